@@ -1,0 +1,43 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>cage</groupId>
+    <artifactId>cage-parent</artifactId>
+    <version>1.0.0</version>
+  </parent>
+
+  <artifactId>cage.cli</artifactId>
+  <description>The cage command and its distribution.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>cage</groupId>
+      <artifactId>cage.api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>cage</groupId>
+      <artifactId>cage.shell</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>cage</groupId>
+      <artifactId>cage.backend.helper</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>cage</groupId>
+      <artifactId>cage.backend.jnr</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>ch.qos.logback</groupId>
+      <artifactId>logback-classic</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.felix</groupId>
+      <artifactId>org.apache.felix.framework</artifactId>
+    </dependency>
+  </dependencies>
+</project>
