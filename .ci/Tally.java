@@ -1,0 +1,75 @@
+import static java.util.stream.Collectors.joining;
+
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.regex.Pattern;
+import javax.xml.parsers.DocumentBuilderFactory;
+import org.w3c.dom.Element;
+import org.w3c.dom.NodeList;
+
+/**
+ * Adds up JUnit XML reports. Fails on a failed test, on a skip that is not allowed, and when no test passed.
+ *
+ * <p>Usage: {@code java Tally.java ALLOWED_SKIPS REPORT...}
+ */
+final class Tally {
+    private final List<Pattern> allowedSkips;
+    private int passed;
+    private int failed;
+    private int skipped;
+
+    private Tally(List<String> allowedSkips) {
+        this.allowedSkips = allowedSkips.stream()
+                .map(String::strip)
+                .filter(line -> !line.isEmpty() && !line.startsWith("#"))
+                .map(Tally::glob)
+                .toList();
+    }
+
+    public static void main(String[] args) throws Exception {
+        Tally tally = new Tally(Files.readAllLines(Path.of(args[0])));
+        var parser = DocumentBuilderFactory.newInstance().newDocumentBuilder();
+        for (int i = 1; i < args.length; i++) {
+            File report = new File(args[i]);
+            NodeList tests = parser.parse(report).getElementsByTagName("testcase");
+            for (int t = 0; t < tests.getLength(); t++) {
+                tally.add(report.getParentFile().getName(), (Element) tests.item(t));
+            }
+        }
+        System.out.println(tally.passed + " passed, " + tally.failed + " failed, " + tally.skipped + " skipped");
+        System.exit(tally.failed == 0 && tally.passed > 0 ? 0 : 1);
+    }
+
+    private void add(String run, Element test) {
+        String name = run + "/" + test.getAttribute("classname") + "#" + test.getAttribute("name");
+        if (has(test, "failure") || has(test, "error")) {
+            System.out.println("failed: " + name);
+            failed++;
+        } else if (!has(test, "skipped")) {
+            passed++;
+        } else if (allowedSkips.stream().anyMatch(glob -> glob.matcher(name).matches())) {
+            skipped++;
+        } else {
+            System.out.println("skipped, but not in .ci/allowed-skips: " + name + ": " + reason(test));
+            failed++;
+        }
+    }
+
+    private static boolean has(Element test, String child) {
+        return test.getElementsByTagName(child).getLength() > 0;
+    }
+
+    private static String reason(Element test) {
+        Element skip = (Element) test.getElementsByTagName("skipped").item(0);
+        String text = skip.getAttribute("message") + "\n" + skip.getTextContent();
+        return text.strip().lines().findFirst().orElse("no reason given");
+    }
+
+    private static Pattern glob(String glob) {
+        return Pattern.compile(
+                Arrays.stream(glob.split("\\*", -1)).map(Pattern::quote).collect(joining(".*")));
+    }
+}
