@@ -1,0 +1,94 @@
+package cage.api;
+
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The argument checks that builders share. Each quotes the value that it refuses. */
+final class Checks {
+    private static final int QUOTED_CHARS = 200;
+
+    private Checks() {}
+
+    /** Text that can reach the kernel exactly. */
+    static String text(String what, String value) {
+        String fault = fault(Objects.requireNonNull(value, what));
+        if (fault != null) {
+            throw new IllegalArgumentException(what + " contains " + fault + ": " + quote(value));
+        }
+        return value;
+    }
+
+    static String variableName(String name) {
+        if (text("a variable's name", name).isEmpty() || name.contains("=")) {
+            throw new IllegalArgumentException("a variable's name must not be empty or contain '=': " + quote(name));
+        }
+        return name;
+    }
+
+    /** Like {@link #text}, but the value may be a secret and is never quoted. */
+    static String variableValue(String name, String value) {
+        String fault = fault(Objects.requireNonNull(value, name));
+        if (fault != null) {
+            throw new IllegalArgumentException("the value of " + quote(name) + " contains " + fault);
+        }
+        return value;
+    }
+
+    /** An absolute path inside the sandbox, returned without "." and repeated or trailing slashes. */
+    static String sandboxPath(String what, String path) {
+        if (!text(what, path).startsWith("/")) {
+            throw new IllegalArgumentException(what + " must be an absolute path, not a relative one: " + quote(path));
+        }
+        StringBuilder clean = new StringBuilder();
+        for (String part : path.split("/", -1)) {
+            if (part.equals("..")) {
+                throw new IllegalArgumentException(what + " must not contain '..': " + quote(path));
+            }
+            if (!part.isEmpty() && !part.equals(".")) {
+                clean.append('/').append(part);
+            }
+        }
+        return clean.isEmpty() ? "/" : clean.toString();
+    }
+
+    static Duration positive(String what, Duration value) {
+        if (value.isNegative() || value.isZero()) {
+            throw new IllegalArgumentException(what + " must be positive: " + value);
+        }
+        return value;
+    }
+
+    static long positive(String what, long value) {
+        if (value <= 0) {
+            throw new IllegalArgumentException(what + " must be positive: " + value);
+        }
+        return value;
+    }
+
+    static int range(String what, int value, int least, int most) {
+        if (value < least || value > most) {
+            throw new IllegalArgumentException(what + " must be from " + least + " to " + most + ": " + value);
+        }
+        return value;
+    }
+
+    static String quote(String value) {
+        String shown = value.length() > QUOTED_CHARS ? value.substring(0, QUOTED_CHARS) + "..." : value;
+        return '"' + Text.printable(shown) + '"';
+    }
+
+    private static @Nullable String fault(String value) {
+        for (int at = 0; at < value.length(); ) {
+            int c = value.codePointAt(at);
+            if (c == 0) {
+                return "a NUL character";
+            }
+            if (Character.getType(c) == Character.SURROGATE) {
+                return "half of a surrogate pair, which UTF-8 cannot express";
+            }
+            at += Character.charCount(c);
+        }
+        return null;
+    }
+}

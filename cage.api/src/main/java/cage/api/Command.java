@@ -1,0 +1,253 @@
+package cage.api;
+
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What runs in a sandbox: a program with its arguments, environment, directory and streams.
+ *
+ * <p>No shell is involved, and text arrives exactly, as UTF-8, under any locale. A program name without a slash is
+ * looked up on the sandbox's {@code PATH}, inside the sandbox. Each getter returns what the {@link Builder} method of
+ * the same name set.
+ */
+public final class Command {
+    /** How much of each output {@code run} keeps unless told otherwise: 16 MiB. */
+    public static final int DEFAULT_CAPTURE_LIMIT = 16 << 20;
+
+    /** A private copy that nothing changes. */
+    private final Builder values;
+
+    private Command(Builder values) {
+        this.values = values;
+    }
+
+    /** Returns a command with the defaults: three pipes, and the policy's environment and directory. */
+    public static Command of(String... arguments) {
+        return builder(arguments).build();
+    }
+
+    /** See {@link #of(String...)}. */
+    public static Command of(List<String> arguments) {
+        return builder(arguments).build();
+    }
+
+    /** Returns a builder for a program and its arguments. */
+    public static Builder builder(String... arguments) {
+        return builder(Arrays.asList(arguments));
+    }
+
+    /** See {@link #builder(String...)}. */
+    public static Builder builder(List<String> arguments) {
+        return new Builder().arguments(arguments);
+    }
+
+    /** Returns a builder that starts from this command. */
+    public Builder toBuilder() {
+        return new Builder(values);
+    }
+
+    /** Returns the program and its arguments. */
+    public List<String> arguments() {
+        return values.arguments;
+    }
+
+    /** Returns the variables that are set on top of the policy's. */
+    public Map<String, String> env() {
+        return Collections.unmodifiableMap(values.env);
+    }
+
+    /** Returns the names of the caller's variables that are passed on. */
+    public Set<String> keepEnv() {
+        return Collections.unmodifiableSet(values.keepEnv);
+    }
+
+    /** Returns the working directory, or empty for the policy's. */
+    public Optional<String> directory() {
+        return Optional.ofNullable(values.directory);
+    }
+
+    /** Returns where stdin comes from. */
+    public Redirect stdin() {
+        return values.stdin;
+    }
+
+    /** Returns where stdout goes. */
+    public Redirect stdout() {
+        return values.stdout;
+    }
+
+    /** Returns where stderr goes. */
+    public Redirect stderr() {
+        return values.stderr;
+    }
+
+    /** Returns the command's own limit on wall time. */
+    public Optional<Duration> timeout() {
+        return Optional.ofNullable(values.timeout);
+    }
+
+    /** Returns how many bytes of each output {@code run} keeps. */
+    public int captureLimit() {
+        return values.captureLimit;
+    }
+
+    /** Returns the size of the command's own terminal, if it gets one. */
+    public Optional<Terminal> terminal() {
+        return Optional.ofNullable(values.terminal);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Command that && values.fields().equals(that.values.fields());
+    }
+
+    @Override
+    public int hashCode() {
+        return values.fields().hashCode();
+    }
+
+    /** Returns the arguments, and the variables by name only. */
+    @Override
+    public String toString() {
+        String variables = values.env.isEmpty() ? "" : " with " + values.env.keySet();
+        return Text.printable("Command" + values.arguments + variables);
+    }
+
+    /** Builds a command. A method refuses a bad value at once with an {@link IllegalArgumentException}. */
+    public static final class Builder {
+        private final Map<String, String> env = new LinkedHashMap<>();
+        private final Set<String> keepEnv = new LinkedHashSet<>();
+        private List<String> arguments = List.of();
+        private @Nullable String directory;
+        private Redirect stdin = Redirect.pipe();
+        private Redirect stdout = Redirect.pipe();
+        private Redirect stderr = Redirect.pipe();
+        private @Nullable Duration timeout;
+        private int captureLimit = DEFAULT_CAPTURE_LIMIT;
+        private @Nullable Terminal terminal;
+
+        private Builder() {}
+
+        private Builder(Builder from) {
+            env.putAll(from.env);
+            keepEnv.addAll(from.keepEnv);
+            arguments = from.arguments;
+            directory = from.directory;
+            stdin = from.stdin;
+            stdout = from.stdout;
+            stderr = from.stderr;
+            timeout = from.timeout;
+            captureLimit = from.captureLimit;
+            terminal = from.terminal;
+        }
+
+        private List<?> fields() {
+            return Arrays.asList(
+                    env, keepEnv, arguments, directory, stdin, stdout, stderr, timeout, captureLimit, terminal);
+        }
+
+        /** Replaces the program and its arguments. */
+        public Builder arguments(List<String> words) {
+            List<String> copy = List.copyOf(words);
+            if (copy.isEmpty() || copy.get(0).isEmpty()) {
+                throw new IllegalArgumentException("a command needs the name of a program");
+            }
+            for (int i = 0; i < copy.size(); i++) {
+                Checks.text("argument " + i, copy.get(i));
+            }
+            arguments = copy;
+            return this;
+        }
+
+        /** Sets a variable, on top of the policy's. */
+        public Builder env(String name, String value) {
+            env.put(Checks.variableName(name), Checks.variableValue(name, value));
+            keepEnv.remove(name);
+            return this;
+        }
+
+        /** Passes on the caller's variable of this name, if the caller has it. */
+        public Builder keepEnv(String name) {
+            keepEnv.add(Checks.variableName(name));
+            env.remove(name);
+            return this;
+        }
+
+        /** Sets the working directory, an absolute path inside the sandbox. */
+        public Builder directory(String path) {
+            directory = Checks.sandboxPath("the working directory", path);
+            return this;
+        }
+
+        /** Sets where stdin comes from. */
+        public Builder stdin(Redirect source) {
+            stdin = refuse("stdin", source, Redirect.Kind.WRITE, Redirect.Kind.APPEND, Redirect.Kind.STDOUT);
+            return this;
+        }
+
+        /** Gives stdin these bytes, then end-of-file. */
+        public Builder stdin(byte[] content) {
+            return stdin(Redirect.bytes(content));
+        }
+
+        /** Sets where stdout goes. */
+        public Builder stdout(Redirect target) {
+            stdout = refuse("stdout", target, Redirect.Kind.READ, Redirect.Kind.BYTES, Redirect.Kind.STDOUT);
+            return this;
+        }
+
+        /** Sets where stderr goes. {@link Redirect#stdout()} joins it to stdout. */
+        public Builder stderr(Redirect target) {
+            stderr = refuse("stderr", target, Redirect.Kind.READ, Redirect.Kind.BYTES);
+            return this;
+        }
+
+        /** Gives the command the JVM's own three streams. */
+        public Builder inheritStreams() {
+            return stdin(Redirect.inherit()).stdout(Redirect.inherit()).stderr(Redirect.inherit());
+        }
+
+        /** Limits this command's wall time. It can tighten the policy's timeout and never loosens it. */
+        public Builder timeout(Duration limit) {
+            timeout = Checks.positive("timeout", limit);
+            return this;
+        }
+
+        /** Sets how many bytes of each output {@code run} keeps, up to 1 GiB. The rest is dropped; the command goes on. */
+        public Builder captureLimit(int bytes) {
+            captureLimit = Checks.range("captureLimit", bytes, 0, 1 << 30);
+            return this;
+        }
+
+        /**
+         * Gives the command a terminal and a session of its own, with job control. What comes from stdin is typed into
+         * it, and all that it shows goes to stdout. If stdin is an inherited terminal, that one is in raw mode until the
+         * command ends; a kill gives cage no chance to restore it, so a program that kills restores it itself.
+         */
+        public Builder terminal(Terminal size) {
+            terminal = Objects.requireNonNull(size, "size");
+            return this;
+        }
+
+        /** Returns the command. */
+        public Command build() {
+            return new Command(new Builder(this));
+        }
+
+        private static Redirect refuse(String stream, Redirect redirect, Redirect.Kind... unfit) {
+            if (List.of(unfit).contains(redirect.kind())) {
+                throw new IllegalArgumentException(stream + " cannot be redirected as: " + redirect);
+            }
+            return redirect;
+        }
+    }
+}

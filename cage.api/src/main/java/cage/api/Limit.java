@@ -1,0 +1,31 @@
+package cage.api;
+
+/** A limit that can end a run. {@code toString()} is the name of its option. Later releases may add limits. */
+public final class Limit extends Named {
+    /** The wall time of the policy or of the command. */
+    public static final Limit TIMEOUT = new Limit("timeout");
+
+    /** The CPU time of all processes together. */
+    public static final Limit CPU_TIME = new Limit("cpu-time");
+
+    /** The memory of all processes together. */
+    public static final Limit MEMORY = new Limit("memory");
+
+    /** The bytes written to stdout and stderr together. */
+    public static final Limit MAX_OUTPUT = new Limit("max-output");
+
+    /** The size of one file: the command died of SIGXFSZ. */
+    public static final Limit FILE_SIZE = new Limit("file-size");
+
+    /** The size of the copy-on-write layers. */
+    public static final Limit COW_SIZE = new Limit("cow-size");
+
+    private Limit(String name) {
+        super(name);
+    }
+
+    /** Returns the name of the option that sets this limit, such as {@code "timeout"}. */
+    public String name() {
+        return toString();
+    }
+}

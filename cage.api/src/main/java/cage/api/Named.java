@@ -1,0 +1,15 @@
+package cage.api;
+
+/** A member of a set of constants that may grow, known by its name. */
+abstract class Named {
+    private final String name;
+
+    Named(String name) {
+        this.name = name;
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+}

@@ -1,0 +1,152 @@
+package cage.api;
+
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a run ended. Exactly one of {@link #exitCode()} and {@link #signal()} is present.
+ *
+ * <table>
+ *   <caption>Four ends that a shell would all report as 137</caption>
+ *   <tr><th>End</th><th>exitCode</th><th>signal</th><th>killed</th><th>limit</th></tr>
+ *   <tr><td>{@code exit 137}</td><td>137</td><td></td><td>false</td><td></td></tr>
+ *   <tr><td>{@code kill -9 $$}</td><td></td><td>9</td><td>false</td><td></td></tr>
+ *   <tr><td>{@link SandboxProcess#kill()}</td><td></td><td>9</td><td>true</td><td></td></tr>
+ *   <tr><td>too much memory</td><td></td><td>9</td><td>false</td><td>memory</td></tr>
+ * </table>
+ */
+public final class Outcome {
+    private final OptionalInt exitCode;
+    private final OptionalInt signal;
+    private final boolean killed;
+    private final @Nullable Limit limit;
+    private final Usage usage;
+
+    private Outcome(Builder builder) {
+        exitCode = builder.exitCode;
+        signal = builder.signal;
+        killed = builder.killed;
+        limit = builder.limit;
+        usage = builder.usage;
+    }
+
+    /** Returns a builder that starts from exit code 0. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /** Returns a builder that starts from this outcome. */
+    public Builder toBuilder() {
+        Builder builder = new Builder().killed(killed).usage(usage);
+        builder.exitCode = exitCode;
+        builder.signal = signal;
+        builder.limit = limit;
+        return builder;
+    }
+
+    /** Returns the code that the command exited with, or empty if a signal ended it. */
+    public OptionalInt exitCode() {
+        return exitCode;
+    }
+
+    /** Returns the number of the signal that ended the command, or empty if it exited. */
+    public OptionalInt signal() {
+        return signal;
+    }
+
+    /** Returns whether it was killed from outside: through a handle, by name, by the tie, or with its supervisor. */
+    public boolean killed() {
+        return killed;
+    }
+
+    /** Returns the limit that ended the run. After a timeout it is present even if the command exited on SIGTERM. */
+    public Optional<Limit> limit() {
+        return Optional.ofNullable(limit);
+    }
+
+    /** Returns what the run used. */
+    public Usage usage() {
+        return usage;
+    }
+
+    /** Returns whether the command exited with 0 within its limits. */
+    public boolean succeeded() {
+        return exitValue() == 0 && limit == null;
+    }
+
+    /** Returns the exit code, or 128 plus the signal, as {@link Process#exitValue()} does. */
+    public int exitValue() {
+        return exitCode.orElse(128 + signal.orElse(0));
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Outcome that
+                && exitCode.equals(that.exitCode)
+                && signal.equals(that.signal)
+                && killed == that.killed
+                && Objects.equals(limit, that.limit)
+                && usage.equals(that.usage);
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(exitCode, signal, killed, limit, usage);
+    }
+
+    @Override
+    public String toString() {
+        String end = signal.isPresent() ? "signal " + signal.getAsInt() : "exit " + exitValue();
+        return end + (killed ? " (killed)" : "") + (limit != null ? " (limit: " + limit + ")" : "");
+    }
+
+    /** Builds an outcome, for backends and for fakes in tests. */
+    public static final class Builder {
+        private OptionalInt exitCode = OptionalInt.of(0);
+        private OptionalInt signal = OptionalInt.empty();
+        private boolean killed;
+        private @Nullable Limit limit;
+        private Usage usage = Usage.builder().build();
+
+        private Builder() {}
+
+        /** Says that the command exited, in place of any signal. */
+        public Builder exitCode(int code) {
+            exitCode = OptionalInt.of(Checks.range("exitCode", code, 0, 255));
+            signal = OptionalInt.empty();
+            return this;
+        }
+
+        /** Says that a signal ended the command, in place of any exit code. */
+        public Builder signal(int number) {
+            signal = OptionalInt.of(Checks.range("signal", number, 1, 127));
+            exitCode = OptionalInt.empty();
+            return this;
+        }
+
+        /** Says whether it was killed from outside. */
+        public Builder killed(boolean value) {
+            killed = value;
+            return this;
+        }
+
+        /** Names the limit that ended the run. */
+        public Builder limit(Limit value) {
+            limit = Objects.requireNonNull(value, "limit");
+            return this;
+        }
+
+        /** Sets what the run used. */
+        public Builder usage(Usage value) {
+            usage = Objects.requireNonNull(value, "usage");
+            return this;
+        }
+
+        /** Returns the outcome. */
+        public Outcome build() {
+            return new Outcome(this);
+        }
+    }
+}

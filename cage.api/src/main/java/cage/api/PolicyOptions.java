@@ -1,0 +1,266 @@
+package cage.api;
+
+import static cage.api.OptionValues.addBind;
+import static cage.api.OptionValues.mounts;
+import static cage.api.OptionValues.network;
+import static cage.api.OptionValues.number;
+import static cage.api.OptionValues.parsePorts;
+import static cage.api.OptionValues.resolve;
+import static cage.api.OptionValues.truth;
+import static cage.api.OptionValues.words;
+
+import cage.api.SandboxPolicy.Builder;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** The table of policy options. A new setting needs one row here to reach every command, profile and listing. */
+final class PolicyOptions {
+    static final List<PolicyOption> ALL = List.of(
+            bind(Mount.Kind.READ_ONLY, "Shows a host file or folder read-only, at DEST or at its own path."),
+            bind(Mount.Kind.WRITABLE, "Shows a host file or folder as writable."),
+            bind(Mount.Kind.COPY_ON_WRITE, "Shows a host folder as writable and leaves it untouched."),
+            many(
+                    "tmpfs",
+                    "DEST[:SIZE]",
+                    "Adds an empty folder in memory, of 512M unless a size is given.",
+                    OptionValues::addTmpfs,
+                    policy -> mounts(policy, Mount.Kind.TMPFS)),
+            path(
+                    "rootfs",
+                    "DIR|ARCHIVE",
+                    "Uses a folder or a tar file as the root.",
+                    Builder::rootfs,
+                    SandboxPolicy::rootfs),
+            flag(
+                    "no-proc",
+                    "Mounts no /proc, for containers that allow no fresh one.",
+                    (policy, on) -> policy.mountProc(!on),
+                    policy -> !policy.mountProc()),
+            one(
+                    "chdir",
+                    "DIR",
+                    "Sets the working directory inside the sandbox.",
+                    Builder::directory,
+                    SandboxPolicy::directory),
+            many("env", "KEY=VALUE", "Sets a variable.", OptionValues::addVariable, policy -> List.of()),
+            many(
+                    "keep-env",
+                    "KEY",
+                    "Passes on one of the caller's variables.",
+                    Builder::keepEnv,
+                    policy -> Stream.concat(policy.env().keySet().stream(), policy.keepEnv().stream())
+                            .toList()),
+            one("hostname", "NAME", "Sets the host name.", Builder::hostname, policy -> Optional.of(policy.hostname())),
+            user(
+                    "user",
+                    "Sets the identity inside the sandbox (default 1000).",
+                    Builder::user,
+                    policy -> Optional.of(policy.user())),
+            user(
+                    "host-user",
+                    "Sets the identity on the host when the caller is root (default 65530).",
+                    Builder::hostUser,
+                    SandboxPolicy::hostUser),
+            flag(
+                    "no-pid-namespace",
+                    "Shows the host's processes; descendants can outlive the command.",
+                    (policy, on) -> policy.pidNamespace(!on),
+                    policy -> !policy.pidNamespace()),
+            flag(
+                    "new-session",
+                    "Leaves the caller's session and process group.",
+                    Builder::newSession,
+                    SandboxPolicy::newSession),
+            one(
+                    "network",
+                    "none|host",
+                    "Gives only a private loopback (default) or the host's network.",
+                    (policy, mode) -> policy.changeNetwork(network(mode)::withPortsOf),
+                    policy -> Optional.of(policy.network().mode())),
+            ports("connect-ports", "Limits the TCP ports to connect to.", Network::connectOnly, Network::connectPorts),
+            ports("bind-ports", "Limits the TCP ports to bind.", Network::bindOnly, Network::bindPorts),
+            many(
+                    "deny-syscalls",
+                    "NAME[,NAME]",
+                    "Denies further system calls.",
+                    (policy, names) -> words(names).forEach(policy::denySyscalls),
+                    SandboxPolicy::denySyscalls),
+            many(
+                    "allow-syscalls",
+                    "GROUP[,GROUP]",
+                    "Allows groups of system calls back: " + SyscallGroup.all() + ".",
+                    (policy, names) -> words(names).map(SyscallGroup::named).forEach(policy::allowSyscalls),
+                    SandboxPolicy::allowSyscalls),
+            duration("timeout", "Limits wall time.", Builder::timeout, SandboxPolicy::timeout),
+            duration(
+                    "grace",
+                    "Sets the time between SIGTERM and the kill (default 2s).",
+                    Builder::grace,
+                    policy -> Optional.of(policy.grace())),
+            duration(
+                    "cpu-time",
+                    "Limits the CPU time of all processes together.",
+                    Builder::cpuTime,
+                    SandboxPolicy::cpuTime),
+            size("memory", "Limits the memory of all processes together.", Builder::memory, SandboxPolicy::memory),
+            count("processes", "Limits processes and threads together.", Builder::processes, SandboxPolicy::processes),
+            size("max-output", "Limits stdout and stderr together.", Builder::maxOutput, SandboxPolicy::maxOutput),
+            size("file-size", "Limits the size of each file written.", Builder::fileSize, SandboxPolicy::fileSize),
+            size("stack", "Sets each process's stack size.", Builder::stack, SandboxPolicy::stack),
+            count("open-files", "Limits each process's open files.", Builder::openFiles, SandboxPolicy::openFiles),
+            size(
+                    "cow-size",
+                    "Limits the copy-on-write layers (default 1G).",
+                    Builder::cowSize,
+                    policy -> OptionalLong.of(policy.cowSize())),
+            path(
+                    "cgroup",
+                    "DIR",
+                    "Enforces limits exactly, under a delegated cgroup v2.",
+                    Builder::cgroup,
+                    SandboxPolicy::cgroup),
+            flag(
+                    "require-cgroup",
+                    "Fails without a cgroup, rather than sample.",
+                    Builder::requireCgroup,
+                    SandboxPolicy::requireCgroup));
+
+    private interface UserSetter {
+        void set(Builder policy, int uid, int gid);
+    }
+
+    private PolicyOptions() {}
+
+    private static PolicyOption one(
+            String name,
+            String syntax,
+            String help,
+            BiConsumer<Builder, String> set,
+            Function<SandboxPolicy, Optional<?>> get) {
+        return new PolicyOption(
+                name,
+                syntax,
+                help,
+                false,
+                (policy, value, base) -> set.accept(policy, value),
+                policy -> get.apply(policy).stream().map(Object::toString).toList());
+    }
+
+    private static PolicyOption many(
+            String name,
+            String syntax,
+            String help,
+            BiConsumer<Builder, String> set,
+            Function<SandboxPolicy, Collection<?>> get) {
+        return new PolicyOption(
+                name,
+                syntax,
+                help,
+                true,
+                (policy, value, base) -> set.accept(policy, value),
+                policy -> get.apply(policy).stream().map(Object::toString).toList());
+    }
+
+    private static PolicyOption bind(Mount.Kind kind, String help) {
+        return new PolicyOption(
+                kind.toString(),
+                "SRC[:DEST]",
+                help,
+                true,
+                (policy, value, base) -> addBind(policy, kind, value, base),
+                policy -> mounts(policy, kind));
+    }
+
+    private static PolicyOption path(
+            String name,
+            String syntax,
+            String help,
+            BiConsumer<Builder, String> set,
+            Function<SandboxPolicy, Optional<HostPath>> get) {
+        return new PolicyOption(
+                name,
+                syntax,
+                help,
+                false,
+                (policy, value, base) -> set.accept(policy, resolve(value, base)),
+                policy -> get.apply(policy).stream().map(OptionValues::absolute).toList());
+    }
+
+    private static PolicyOption flag(
+            String name, String help, BiConsumer<Builder, Boolean> set, Predicate<SandboxPolicy> get) {
+        return one(
+                name,
+                "",
+                help,
+                (policy, value) -> set.accept(policy, truth(value)),
+                policy -> Optional.of(get.test(policy)));
+    }
+
+    private static PolicyOption duration(
+            String name,
+            String help,
+            BiConsumer<Builder, Duration> set,
+            Function<SandboxPolicy, Optional<Duration>> get) {
+        return one(
+                name,
+                "TIME",
+                help,
+                (policy, value) -> set.accept(policy, Units.parseDuration(value)),
+                policy -> get.apply(policy).map(Units::formatDuration));
+    }
+
+    private static PolicyOption size(
+            String name, String help, BiConsumer<Builder, Long> set, Function<SandboxPolicy, OptionalLong> get) {
+        return one(
+                name,
+                "SIZE",
+                help,
+                (policy, value) -> set.accept(policy, Units.parseSize(value)),
+                policy -> get.apply(policy).stream().mapToObj(Units::formatSize).findFirst());
+    }
+
+    private static PolicyOption count(
+            String name, String help, BiConsumer<Builder, Integer> set, Function<SandboxPolicy, OptionalInt> get) {
+        return one(
+                name,
+                "COUNT",
+                help,
+                (policy, value) -> set.accept(policy, number(value)),
+                policy -> get.apply(policy).stream().boxed().findFirst());
+    }
+
+    private static PolicyOption user(
+            String name, String help, UserSetter set, Function<SandboxPolicy, Optional<?>> get) {
+        return one(
+                name,
+                "UID[:GID]",
+                help,
+                (policy, value) -> {
+                    String[] ids = value.split(":", 2);
+                    set.set(policy, number(ids[0]), number(ids[ids.length - 1]));
+                },
+                get);
+    }
+
+    private static PolicyOption ports(
+            String name,
+            String help,
+            BiFunction<Network, int[], Network> set,
+            Function<Network, Optional<List<Integer>>> get) {
+        return one(
+                name,
+                "PORT[,PORT]|none",
+                help,
+                (policy, value) -> policy.changeNetwork(network -> set.apply(network, parsePorts(value))),
+                policy -> get.apply(policy.network()).map(OptionValues::formatPorts));
+    }
+}

@@ -1,0 +1,66 @@
+package cage.api;
+
+import org.osgi.annotation.versioning.ProviderType;
+
+/**
+ * Starts sandboxes.
+ *
+ * <p>When a {@code start} method returns, the command is executing. If any method here throws, no process of that
+ * sandbox remains. Starting is not interrupted: the thread keeps its interrupt status.
+ *
+ * <p>A name is 1 to 64 of {@code A-Z a-z 0-9 . _ -} and starts with a letter or digit; any other is an
+ * {@link IllegalArgumentException}. Names are shared by all of a user's JVMs and backends in one network namespace.
+ */
+@ProviderType
+public interface SandboxLauncher {
+    /**
+     * Starts a command in a new sandbox with a generated name.
+     *
+     * @throws CommandNotFoundException if the command does not exist in the sandbox
+     * @throws CommandNotExecutableException if it exists and cannot be executed
+     * @throws SandboxUnavailableException if this host cannot run sandboxes, or the backend has stopped
+     * @throws SandboxException if another step fails; the message names the step, its subject and the cause
+     */
+    SandboxProcess start(SandboxPolicy policy, Command command) throws SandboxException;
+
+    /**
+     * Starts a command in a new sandbox with the given name.
+     *
+     * @throws NameInUseException if a sandbox holds the name; nothing has run
+     */
+    SandboxProcess start(String name, SandboxPolicy policy, Command command) throws SandboxException;
+
+    /**
+     * Runs a command to its end in a new sandbox that is tied to this JVM, whatever the policy says.
+     *
+     * <p>An output that is a pipe is captured up to {@link Command#captureLimit()}, and an input that is a pipe is
+     * empty. No size or order of output can deadlock, and no background process can delay the return.
+     *
+     * @throws InterruptedException if the thread is interrupted; the sandbox was killed and is gone
+     */
+    RunResult run(SandboxPolicy policy, Command command) throws SandboxException, InterruptedException;
+
+    /** Like {@link #run(SandboxPolicy, Command)}, under the given name. */
+    RunResult run(String name, SandboxPolicy policy, Command command) throws SandboxException, InterruptedException;
+
+    /**
+     * Opens a sandbox with no main command, for {@link SandboxProcess#exec}. It stays until it is closed, terminated or
+     * killed, or reaches a limit. The handle's streams are empty.
+     */
+    SandboxProcess open(SandboxPolicy policy) throws SandboxException;
+
+    /** Like {@link #open(SandboxPolicy)}, under the given name. */
+    SandboxProcess open(String name, SandboxPolicy policy) throws SandboxException;
+
+    /**
+     * Returns a pool that keeps {@code size} sandboxes, from 1 to 1024, set up and waiting for a command. The pool is
+     * full when this returns, so a policy that cannot be set up fails here.
+     */
+    SandboxPool prepare(SandboxPolicy policy, int size) throws SandboxException;
+
+    /** Returns the directory of all of this user's sandboxes, whoever started them. */
+    SandboxDirectory directory();
+
+    /** Returns the backend behind this launcher. */
+    SandboxBackend backend();
+}

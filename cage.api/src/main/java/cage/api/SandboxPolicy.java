@@ -1,0 +1,595 @@
+package cage.api;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a sandbox is: its files, network, identity and limits.
+ *
+ * <p>{@link #defaults()} shows the host's installed programs read-only and none of its data, has no network, and sets
+ * no time or memory limit. What a policy asks for is enforced, or the launch fails. Each getter returns what the
+ * {@link Builder} method of the same name set; sizes are in bytes.
+ */
+public final class SandboxPolicy {
+    /** The size of a tmpfs for which none is given, and of each of the default root's: 512 MiB. */
+    public static final long DEFAULT_TMPFS_SIZE = 512L << 20;
+
+    private static final SandboxPolicy DEFAULTS = builder().build();
+
+    /** A private copy that nothing changes. */
+    private final Builder values;
+
+    private SandboxPolicy(Builder values) {
+        this.values = values;
+    }
+
+    /** Returns the default policy. */
+    public static SandboxPolicy defaults() {
+        return DEFAULTS;
+    }
+
+    /** Returns a builder that starts from the defaults. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /** Returns a builder that starts from this policy. */
+    public Builder toBuilder() {
+        return new Builder(values);
+    }
+
+    /** Returns the mounts sorted by target, so that each comes after any that holds it. */
+    public List<Mount> mounts() {
+        return List.copyOf(values.mounts);
+    }
+
+    /** Returns the root, or empty for the default one. */
+    public Optional<HostPath> rootfs() {
+        return Optional.ofNullable(values.rootfs);
+    }
+
+    /** Returns whether the sandbox has a {@code /proc}. */
+    public boolean mountProc() {
+        return values.mountProc;
+    }
+
+    /** Returns the working directory of commands that set none, or empty for the home folder. */
+    public Optional<String> directory() {
+        return Optional.ofNullable(values.directory);
+    }
+
+    /** Returns the variables that are set for every command. */
+    public Map<String, String> env() {
+        return Collections.unmodifiableMap(values.env);
+    }
+
+    /** Returns the names of the caller's variables that every command gets. */
+    public Set<String> keepEnv() {
+        return Collections.unmodifiableSet(values.keepEnv);
+    }
+
+    /** Returns the network. */
+    public Network network() {
+        return values.network;
+    }
+
+    /** Returns the host name. */
+    public String hostname() {
+        return values.hostname;
+    }
+
+    /** Returns the identity inside the sandbox. */
+    public User user() {
+        return values.user;
+    }
+
+    /** Returns the identity on the host when the caller is root, or empty for the default. */
+    public Optional<User> hostUser() {
+        return Optional.ofNullable(values.hostUser);
+    }
+
+    /** Returns whether the sandbox has a PID namespace and an init. */
+    public boolean pidNamespace() {
+        return values.pidNamespace;
+    }
+
+    /** Returns whether the command leaves the caller's session and process group. */
+    public boolean newSession() {
+        return values.newSession;
+    }
+
+    /** Returns whether the sandbox is tied to the JVM and to its handle. */
+    public boolean stopWithCaller() {
+        return values.stopWithCaller;
+    }
+
+    /** Returns the system calls that are denied beyond the default filter. */
+    public Set<String> denySyscalls() {
+        return Collections.unmodifiableSet(values.denySyscalls);
+    }
+
+    /** Returns the groups of system calls that are allowed back. */
+    public Set<SyscallGroup> allowSyscalls() {
+        return Collections.unmodifiableSet(values.allowSyscalls);
+    }
+
+    /** Returns the limit on wall time. */
+    public Optional<Duration> timeout() {
+        return Optional.ofNullable(values.timeout);
+    }
+
+    /** Returns the time between a timeout's SIGTERM and the kill. */
+    public Duration grace() {
+        return values.grace;
+    }
+
+    /** Returns the limit on CPU time. */
+    public Optional<Duration> cpuTime() {
+        return Optional.ofNullable(values.cpuTime);
+    }
+
+    /** Returns the limit on memory. */
+    public OptionalLong memory() {
+        return values.memory;
+    }
+
+    /** Returns the limit on processes and threads. */
+    public OptionalInt processes() {
+        return values.processes;
+    }
+
+    /** Returns the limit on output. */
+    public OptionalLong maxOutput() {
+        return values.maxOutput;
+    }
+
+    /** Returns the limit on the size of a file. */
+    public OptionalLong fileSize() {
+        return values.fileSize;
+    }
+
+    /** Returns the limit on a process's stack. */
+    public OptionalLong stack() {
+        return values.stack;
+    }
+
+    /** Returns the limit on a process's open files. */
+    public OptionalInt openFiles() {
+        return values.openFiles;
+    }
+
+    /** Returns the limit on the copy-on-write layers. */
+    public long cowSize() {
+        return values.cowSize;
+    }
+
+    /** Returns the delegated cgroup. */
+    public Optional<HostPath> cgroup() {
+        return Optional.ofNullable(values.cgroup);
+    }
+
+    /** Returns whether a launch without a cgroup is refused. */
+    public boolean requireCgroup() {
+        return values.requireCgroup;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof SandboxPolicy that && values.fields().equals(that.values.fields());
+    }
+
+    @Override
+    public int hashCode() {
+        return values.fields().hashCode();
+    }
+
+    /** Returns the options that differ from the defaults. Variables appear by name only. */
+    @Override
+    public String toString() {
+        return Text.printable("SandboxPolicy" + PolicyOption.describe(this));
+    }
+
+    /**
+     * Builds a policy. A method refuses a bad value at once with an {@link IllegalArgumentException}, and none touches
+     * the file system. A path inside the sandbox is absolute and has no {@code ..}. The order of mounts does not matter.
+     */
+    public static final class Builder {
+        private static final int OVERFLOW_UID = 65_534;
+
+        private final List<Mount> mounts = new ArrayList<>();
+        private final Map<String, String> env = new LinkedHashMap<>();
+        private final Set<String> keepEnv = new LinkedHashSet<>();
+        private final Set<String> denySyscalls = new TreeSet<>();
+        private final Set<SyscallGroup> allowSyscalls = new LinkedHashSet<>();
+        private @Nullable HostPath rootfs;
+        private boolean mountProc = true;
+        private @Nullable String directory;
+        private Network network = Network.none();
+        private String hostname = "sandbox";
+        private User user = User.of(1000, 1000);
+        private @Nullable User hostUser;
+        private boolean pidNamespace = true;
+        private boolean newSession;
+        private boolean stopWithCaller;
+        private @Nullable Duration timeout;
+        private Duration grace = Duration.ofSeconds(2);
+        private @Nullable Duration cpuTime;
+        private OptionalLong memory = OptionalLong.empty();
+        private OptionalInt processes = OptionalInt.empty();
+        private OptionalLong maxOutput = OptionalLong.empty();
+        private OptionalLong fileSize = OptionalLong.empty();
+        private OptionalLong stack = OptionalLong.empty();
+        private OptionalInt openFiles = OptionalInt.empty();
+        private long cowSize = 1L << 30;
+        private @Nullable HostPath cgroup;
+        private boolean requireCgroup;
+
+        private Builder() {}
+
+        private Builder(Builder from) {
+            mounts.addAll(from.mounts);
+            env.putAll(from.env);
+            keepEnv.addAll(from.keepEnv);
+            denySyscalls.addAll(from.denySyscalls);
+            allowSyscalls.addAll(from.allowSyscalls);
+            rootfs = from.rootfs;
+            mountProc = from.mountProc;
+            directory = from.directory;
+            network = from.network;
+            hostname = from.hostname;
+            user = from.user;
+            hostUser = from.hostUser;
+            pidNamespace = from.pidNamespace;
+            newSession = from.newSession;
+            stopWithCaller = from.stopWithCaller;
+            timeout = from.timeout;
+            grace = from.grace;
+            cpuTime = from.cpuTime;
+            memory = from.memory;
+            processes = from.processes;
+            maxOutput = from.maxOutput;
+            fileSize = from.fileSize;
+            stack = from.stack;
+            openFiles = from.openFiles;
+            cowSize = from.cowSize;
+            cgroup = from.cgroup;
+            requireCgroup = from.requireCgroup;
+        }
+
+        private List<?> fields() {
+            return Arrays.asList(
+                    mounts,
+                    env,
+                    keepEnv,
+                    denySyscalls,
+                    allowSyscalls,
+                    rootfs,
+                    mountProc,
+                    directory,
+                    network,
+                    hostname,
+                    user,
+                    hostUser,
+                    pidNamespace,
+                    newSession,
+                    stopWithCaller,
+                    timeout,
+                    grace,
+                    cpuTime,
+                    memory,
+                    processes,
+                    maxOutput,
+                    fileSize,
+                    stack,
+                    openFiles,
+                    cowSize,
+                    cgroup,
+                    requireCgroup);
+        }
+
+        /** Shows a host file or folder at {@code target}, read-only with all its submounts. */
+        public Builder readOnly(Path source, String target) {
+            return bind(Mount.Kind.READ_ONLY, HostPath.of(source), target);
+        }
+
+        /** See {@link #readOnly(Path, String)}. */
+        public Builder readOnly(String source, String target) {
+            return bind(Mount.Kind.READ_ONLY, HostPath.of(source), target);
+        }
+
+        /** Shows a host file or folder at {@code target}. What the command writes there belongs to the caller. */
+        public Builder writable(Path source, String target) {
+            return bind(Mount.Kind.WRITABLE, HostPath.of(source), target);
+        }
+
+        /** See {@link #writable(Path, String)}. */
+        public Builder writable(String source, String target) {
+            return bind(Mount.Kind.WRITABLE, HostPath.of(source), target);
+        }
+
+        /** Shows a host folder at {@code target} as writable, and keeps what is written apart as {@link Changes}. */
+        public Builder copyOnWrite(Path source, String target) {
+            return bind(Mount.Kind.COPY_ON_WRITE, HostPath.of(source), target);
+        }
+
+        /** See {@link #copyOnWrite(Path, String)}. */
+        public Builder copyOnWrite(String source, String target) {
+            return bind(Mount.Kind.COPY_ON_WRITE, HostPath.of(source), target);
+        }
+
+        Builder bind(Mount.Kind kind, HostPath source, String target) {
+            mounts.add(new Mount(kind, source, target, OptionalLong.empty()));
+            return this;
+        }
+
+        /** Puts an empty folder in memory at {@code target}, of {@link #DEFAULT_TMPFS_SIZE}. */
+        public Builder tmpfs(String target) {
+            return tmpfs(target, DEFAULT_TMPFS_SIZE);
+        }
+
+        /** Puts an empty folder in memory at {@code target}. Writing more than {@code bytes} fails with ENOSPC. */
+        public Builder tmpfs(String target, long bytes) {
+            mounts.add(
+                    new Mount(Mount.Kind.TMPFS, null, target, OptionalLong.of(Checks.positive("tmpfs size", bytes))));
+            return this;
+        }
+
+        /** Removes the mounts that this builder has at {@code target}, so that another can take the place. */
+        public Builder withoutMount(String target) {
+            String clean = Checks.sandboxPath("a mount target", target);
+            mounts.removeIf(mount -> mount.target().equals(clean));
+            return this;
+        }
+
+        /**
+         * Uses a folder as the root, read-only, in place of the host's programs. It is never modified. A tar file is
+         * unpacked once by the {@link RootCache}, which the module {@code cage.archive} provides.
+         */
+        public Builder rootfs(Path root) {
+            rootfs = HostPath.of(root);
+            return this;
+        }
+
+        /** See {@link #rootfs(Path)}. */
+        public Builder rootfs(String root) {
+            rootfs = HostPath.of(root);
+            return this;
+        }
+
+        /**
+         * Sets whether the sandbox has a {@code /proc}; it does by default. A container that masks parts of its own
+         * allows no fresh one. Without it {@code /dev/stdout} and its kin do not work, nor do some programs.
+         */
+        public Builder mountProc(boolean mounted) {
+            mountProc = mounted;
+            return this;
+        }
+
+        /** Sets the working directory of commands that set none. The default is the home, {@code /home/sandbox}. */
+        public Builder directory(String path) {
+            directory = Checks.sandboxPath("the working directory", path);
+            return this;
+        }
+
+        /** Sets a variable for every command. The defaults are {@code PATH}, {@code HOME} and {@code LANG}. */
+        public Builder env(String name, String value) {
+            env.put(Checks.variableName(name), Checks.variableValue(name, value));
+            keepEnv.remove(name);
+            return this;
+        }
+
+        /** Gives every command the caller's variable of this name, if the caller has it. */
+        public Builder keepEnv(String name) {
+            keepEnv.add(Checks.variableName(name));
+            env.remove(name);
+            return this;
+        }
+
+        /** Sets the network. The default is {@link Network#none()}. */
+        public Builder network(Network value) {
+            network = Objects.requireNonNull(value, "network");
+            return this;
+        }
+
+        Builder changeNetwork(UnaryOperator<Network> change) {
+            return network(change.apply(network));
+        }
+
+        /** Sets the host name: up to 64 letters, digits, dots, hyphens and underscores. The default is {@code sandbox}. */
+        public Builder hostname(String name) {
+            if (!name.matches("[A-Za-z0-9][A-Za-z0-9._-]{0,63}")) {
+                throw new IllegalArgumentException("hostname must be 1 to 64 of A-Z a-z 0-9 . _ - and start with a"
+                        + " letter or digit: " + Checks.quote(name));
+            }
+            hostname = name;
+            return this;
+        }
+
+        /** Sets the identity inside the sandbox, 1000 and 1000 by default. Uid 0 has no capabilities either. */
+        public Builder user(int uid, int gid) {
+            if (uid == OVERFLOW_UID) {
+                throw new IllegalArgumentException(
+                        "user must not be 65534, which stands for all other users inside a sandbox; pick another uid");
+            }
+            user = User.of(uid, gid);
+            return this;
+        }
+
+        /**
+         * Sets who the command is on the host when the caller is root: 65530 and 65530 by default. Any other caller's
+         * command runs as that caller, and naming someone else fails the launch.
+         */
+        public Builder hostUser(int uid, int gid) {
+            if (uid == 0 || gid == 0) {
+                throw new IllegalArgumentException("host-user must not be root or its group: " + uid + ":" + gid);
+            }
+            hostUser = User.of(uid, gid);
+            return this;
+        }
+
+        /**
+         * Sets whether the sandbox has a PID namespace; it does by default. Without one the command sees the host's
+         * processes, its descendants can outlive it, and pools, {@code exec} and tree limits without a cgroup are refused.
+         */
+        public Builder pidNamespace(boolean own) {
+            pidNamespace = own;
+            return this;
+        }
+
+        /**
+         * Gives the command a session and process group of its own. By default it shares the caller's, so that Ctrl-C
+         * and Ctrl-Z at a terminal reach it.
+         */
+        public Builder newSession(boolean own) {
+            newSession = own;
+            return this;
+        }
+
+        /**
+         * Ties the sandbox to the caller: it is killed when the JVM ends in any way, when the bundle that started it or
+         * the backend stops, or when its handle, streams, kill handle and exit futures are all collected. The thread
+         * that launched it does not matter. Off by default; {@code run} is always tied.
+         */
+        public Builder stopWithCaller(boolean tied) {
+            stopWithCaller = tied;
+            return this;
+        }
+
+        /** Denies further system calls, by their Linux names, with EPERM. An unknown name fails the launch. */
+        public Builder denySyscalls(String... names) {
+            for (String name : names) {
+                if (!name.matches("[a-z0-9_]+")) {
+                    throw new IllegalArgumentException("not the name of a system call: " + Checks.quote(name));
+                }
+                denySyscalls.add(name);
+            }
+            return this;
+        }
+
+        /** Allows groups of system calls that the default filter denies. */
+        public Builder allowSyscalls(SyscallGroup... groups) {
+            allowSyscalls.addAll(List.of(groups));
+            return this;
+        }
+
+        /** Limits wall time from the command's start: it then gets SIGTERM, and after the grace period all is killed. */
+        public Builder timeout(Duration limit) {
+            timeout = Checks.positive("timeout", limit);
+            return this;
+        }
+
+        /** Sets the time between a timeout's SIGTERM and the kill. The default is 2 seconds. */
+        public Builder grace(Duration period) {
+            grace = Checks.positive("grace", period);
+            return this;
+        }
+
+        /** Limits the CPU time of all processes together. The sandbox is killed when it is used up. */
+        public Builder cpuTime(Duration limit) {
+            cpuTime = Checks.positive("cpu-time", limit);
+            return this;
+        }
+
+        /**
+         * Limits the memory of all processes together, with their tmpfs files and shared memory. The sandbox is killed
+         * beyond it: exactly with a {@link #cgroup(Path) cgroup}, otherwise when a sample shows it.
+         */
+        public Builder memory(long bytes) {
+            memory = OptionalLong.of(Checks.positive("memory", bytes));
+            return this;
+        }
+
+        /** Limits processes and threads together; making more fails with EAGAIN. A JVM needs about 32. */
+        public Builder processes(int count) {
+            processes = OptionalInt.of(Checks.range("processes", count, 1, 1 << 22));
+            return this;
+        }
+
+        /** Limits what a command writes to stdout and stderr together. The rest is dropped and the command is killed. */
+        public Builder maxOutput(long bytes) {
+            maxOutput = OptionalLong.of(Checks.positive("max-output", bytes));
+            return this;
+        }
+
+        /** Limits the size of each file written. A process that writes past it gets SIGXFSZ. */
+        public Builder fileSize(long bytes) {
+            fileSize = OptionalLong.of(Checks.positive("file-size", bytes));
+            return this;
+        }
+
+        /** Sets the size of each process's main stack. The default is the caller's. */
+        public Builder stack(long bytes) {
+            stack = OptionalLong.of(Checks.positive("stack", bytes));
+            return this;
+        }
+
+        /** Limits each process's open files. The default is the caller's limit. */
+        public Builder openFiles(int count) {
+            openFiles = OptionalInt.of(Checks.range("open-files", count, 1, Integer.MAX_VALUE));
+            return this;
+        }
+
+        /** Limits the copy-on-write layers together, to 1 GiB by default. The sandbox is killed when a sample is larger. */
+        public Builder cowSize(long bytes) {
+            cowSize = Checks.positive("cow-size", bytes);
+            return this;
+        }
+
+        /**
+         * Names a delegated cgroup v2 folder, under which each sandbox gets a child in which the kernel enforces its
+         * limits exactly. The default is the system property {@code cage.cgroup}, else none.
+         */
+        public Builder cgroup(Path folder) {
+            cgroup = HostPath.of(folder);
+            return this;
+        }
+
+        /** See {@link #cgroup(Path)}. */
+        public Builder cgroup(String folder) {
+            cgroup = HostPath.of(folder);
+            return this;
+        }
+
+        /** Makes a launch fail when it has no cgroup, rather than sample its limits. */
+        public Builder requireCgroup(boolean required) {
+            requireCgroup = required;
+            return this;
+        }
+
+        /**
+         * Returns the policy.
+         *
+         * @throws IllegalArgumentException if two mounts have one target
+         */
+        public SandboxPolicy build() {
+            Map<String, Mount> byTarget = new TreeMap<>();
+            for (Mount mount : mounts) {
+                Mount first = byTarget.put(mount.target(), mount);
+                if (first != null) {
+                    throw new IllegalArgumentException("two mounts have the target " + Checks.quote(mount.target())
+                            + " (" + first + ", and " + mount + "); remove one");
+                }
+            }
+            Builder copy = new Builder(this);
+            copy.mounts.clear();
+            copy.mounts.addAll(byTarget.values());
+            return new SandboxPolicy(copy);
+        }
+    }
+}

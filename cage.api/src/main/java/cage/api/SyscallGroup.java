@@ -1,0 +1,37 @@
+package cage.api;
+
+import java.util.List;
+
+/** System calls that the default filter denies and that a policy can allow back. Each widens the kernel's exposure. */
+public final class SyscallGroup extends Named {
+    /** Tracing the sandbox's own processes, for debuggers, {@code strace} and leak checkers. */
+    public static final SyscallGroup DEBUG = new SyscallGroup("debug");
+
+    /** Nested namespaces and mounts within them, for programs that make a sandbox of their own. */
+    public static final SyscallGroup NAMESPACES = new SyscallGroup("namespaces");
+
+    /** Performance counters. */
+    public static final SyscallGroup PERF = new SyscallGroup("perf");
+
+    private SyscallGroup(String name) {
+        super(name);
+    }
+
+    /** Returns all groups. */
+    public static List<SyscallGroup> all() {
+        return List.of(DEBUG, NAMESPACES, PERF);
+    }
+
+    /**
+     * Returns the group whose {@code toString()} is the name.
+     *
+     * @throws IllegalArgumentException if there is none
+     */
+    public static SyscallGroup named(String name) {
+        return all().stream()
+                .filter(group -> group.toString().equals(name))
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException(
+                        "unknown system call group " + Checks.quote(name) + "; the groups are " + all()));
+    }
+}

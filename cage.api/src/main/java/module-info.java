@@ -1,0 +1,9 @@
+/** The stable service API of cage. */
+module cage.api {
+    requires static org.jspecify;
+    requires static osgi.annotation;
+
+    exports cage.api;
+
+    uses cage.api.SandboxLauncher;
+}
