@@ -1,0 +1,34 @@
+package cage.itest.harness;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A JVM of its own, without OSGi, for tests of a caller that dies, is stopped or gets signals. */
+public final class ChildJvm {
+    private ChildJvm() {}
+
+    /**
+     * Prepares a JVM that runs {@code main} on the distribution's {@code lib/*} and the test classes. It has no JUnit
+     * and no AssertJ. There, {@code Cage.launcher()} gives the backend under test. Its stderr goes to the run's log.
+     */
+    public static ProcessBuilder of(Class<?> main, String... arguments) {
+        return new ProcessBuilder(command(List.of(), main, arguments)).redirectError(ProcessBuilder.Redirect.INHERIT);
+    }
+
+    /** The same as a command line, with further JVM options, for starting it through another program. */
+    public static List<String> command(List<String> options, Class<?> main, String... arguments) {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"));
+        if (Runtime.version().feature() >= 23) {
+            command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "--sun-misc-unsafe-memory-access=allow"));
+        }
+        command.add("-Dcage.backend=" + Run.backend());
+        command.add("-Djava.io.tmpdir=" + Run.staged("tmp"));
+        command.addAll(options);
+        command.addAll(List.of("-cp", Run.distribution() + "/lib/*:" + Run.staged("classes"), main.getName()));
+        command.addAll(List.of(arguments));
+        return command;
+    }
+}

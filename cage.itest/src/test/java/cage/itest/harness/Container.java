@@ -1,0 +1,64 @@
+package cage.itest.harness;
+
+import static org.ops4j.pax.exam.Constants.START_LEVEL_TEST_BUNDLE;
+import static org.ops4j.pax.exam.CoreOptions.bootDelegationPackages;
+import static org.ops4j.pax.exam.CoreOptions.bundle;
+import static org.ops4j.pax.exam.CoreOptions.composite;
+import static org.ops4j.pax.exam.CoreOptions.frameworkProperty;
+import static org.ops4j.pax.exam.CoreOptions.frameworkStartLevel;
+import static org.ops4j.pax.exam.CoreOptions.options;
+import static org.ops4j.pax.exam.CoreOptions.systemPackages;
+import static org.ops4j.pax.exam.CoreOptions.systemProperty;
+
+import java.time.Duration;
+import java.util.stream.Stream;
+import org.ops4j.pax.exam.Option;
+
+/** What each suite's framework holds. Bundles are named by artifact id; the POM has their versions. */
+final class Container {
+    private Container() {}
+
+    static Option[] contract() {
+        return options(exam(), core(), bundles("cage.backend." + Run.backend()));
+    }
+
+    static Option[] platform() {
+        return options(
+                exam(),
+                bundles("org.osgi.service.log", "org.apache.felix.configadmin", "org.apache.felix.metatype"),
+                bundles("org.apache.felix.gogo.runtime", "org.apache.felix.gogo.command"),
+                core(),
+                bundles("cage.backend.helper", "cage.backend.jnr", "picocli", "cage.shell"));
+    }
+
+    private static Option core() {
+        return composite(
+                bundles("org.osgi.util.function", "org.osgi.util.promise"),
+                bundles("org.osgi.service.component", "org.apache.felix.scr"),
+                bundles("cage.api", "cage.core"));
+    }
+
+    /** JUnit, AssertJ and SLF4J come from the class path, so the runner knows the types of what a test throws. */
+    private static Option exam() {
+        long serviceTimeout = Run.scaled(Duration.ofSeconds(2)).toMillis();
+        return composite(
+                frameworkStartLevel(START_LEVEL_TEST_BUNDLE),
+                systemProperty("pax.exam.invoker").value("junit"),
+                systemProperty("pax.exam.service.timeout").value(Long.toString(serviceTimeout)),
+                frameworkProperty("org.osgi.framework.bundle.parent").value("app"),
+                bootDelegationPackages("org.junit", "org.junit.*", "org.hamcrest", "org.assertj.*"),
+                systemPackages(
+                        "org.junit;org.junit.internal;org.junit.internal.requests;org.junit.internal.runners.model",
+                        "org.junit.runner;org.junit.runner.notification;org.junit.runners;org.junit.runners.model",
+                        "org.slf4j;org.slf4j.event;org.slf4j.helpers;org.slf4j.spi;version=1.7.36"),
+                bundles("ops4j-base", "jakarta.inject-api"),
+                bundles("pax-swissbox-core", "pax-swissbox-extender", "pax-swissbox-lifecycle", "pax-swissbox-tracker"),
+                bundles("pax-exam", "pax-exam-extender-service", "pax-exam-inject", "pax-exam-invoker-junit"));
+    }
+
+    private static Option bundles(String... artifactIds) {
+        return composite(Stream.of(artifactIds)
+                .map(id -> bundle(Run.jar(id).toUri().toString()))
+                .toArray(Option[]::new));
+    }
+}

@@ -1,0 +1,66 @@
+package cage.itest.harness;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+
+/** The facts of this run. The script {@code run} copies all these files to a folder that every user can read. */
+public final class Run {
+    private Run() {}
+
+    /** The backend under test. In the platform suite it is the one that child JVMs use. */
+    public static String backend() {
+        return property("cage.itest.backend");
+    }
+
+    /** The user id of this JVM. */
+    public static int uid() {
+        try {
+            return (Integer) Files.getAttribute(Path.of("/proc/self"), "unix:uid");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public static boolean isRoot() {
+        return uid() == 0;
+    }
+
+    /** Stretches a deadline by the factor of {@code --slow}, for an emulated machine. */
+    public static Duration scaled(Duration deadline) {
+        return deadline.multipliedBy(Long.parseLong(property("cage.itest.slow")));
+    }
+
+    /** The unpacked distribution. */
+    public static Path distribution() {
+        return staged("cage");
+    }
+
+    /** The distribution's {@code bin/cage}. */
+    public static Path cageCommand() {
+        return staged("cage/bin/cage");
+    }
+
+    /** The jar of one of cage's modules or of a test dependency, by its artifact id. */
+    public static Path jar(String artifactId) {
+        return staged((artifactId.startsWith("cage.") ? "bundles/" : "lib/") + artifactId + ".jar");
+    }
+
+    static Path staged(String name) {
+        Path path = Path.of(property("cage.itest.stage"), name);
+        if (!Files.exists(path)) {
+            throw new IllegalStateException(name + " was not built: run mvn package -DskipTests");
+        }
+        return path;
+    }
+
+    private static String property(String key) {
+        String value = System.getProperty(key);
+        if (value == null) {
+            throw new IllegalStateException(key + " is not set: start this test with cage.itest/run");
+        }
+        return value;
+    }
+}
