@@ -582,7 +582,8 @@
                   <compilerArgs combine.children="append">
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=cage -XepOpt:NullAway:JSpecifyMode=true -XepExcludedPaths:.*/target/generated-sources/.*</arg>
+                    <!-- BadImport is a matter of taste: it forbids importing a nested Builder. -->
+                    <arg>-Xplugin:ErrorProne -Xep:BadImport:OFF -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=cage -XepOpt:NullAway:JSpecifyMode=true -XepExcludedPaths:.*/target/generated-sources/.*</arg>
                   </compilerArgs>
                   <annotationProcessorPaths combine.children="append">
                     <path>
