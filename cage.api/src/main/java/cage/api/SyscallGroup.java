@@ -13,13 +13,19 @@ public final class SyscallGroup extends Named {
     /** Performance counters. */
     public static final SyscallGroup PERF = new SyscallGroup("perf");
 
+    /**
+     * Signal-driven I/O ({@code O_ASYNC}), for nginx and a few older servers. With the caller's terminal as a stream,
+     * it can let the command signal that terminal's foreground processes.
+     */
+    public static final SyscallGroup SIGIO = new SyscallGroup("sigio");
+
     private SyscallGroup(String name) {
         super(name);
     }
 
     /** Returns all groups. */
     public static List<SyscallGroup> all() {
-        return List.of(DEBUG, NAMESPACES, PERF);
+        return List.of(DEBUG, NAMESPACES, PERF, SIGIO);
     }
 
     /**

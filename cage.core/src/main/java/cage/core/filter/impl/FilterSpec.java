@@ -1,0 +1,29 @@
+package cage.core.filter.impl;
+
+import cage.api.SyscallGroup;
+import java.util.Set;
+
+/**
+ * All that the default filter depends on.
+ *
+ * @param architecture the processor
+ * @param allowed the groups that the policy allows back
+ * @param pidNamespace whether the sandbox has its own pids, with the init as 1
+ * @param sharedProcessGroup whether the command starts in the caller's process group
+ * @param signalsScoped whether Landlock's signal scope is in force
+ * @param rootCaller whether files that the command creates can belong to the host's root
+ * @param portsLimited whether Landlock limits TCP ports
+ */
+public record FilterSpec(
+        Architecture architecture,
+        Set<SyscallGroup> allowed,
+        boolean pidNamespace,
+        boolean sharedProcessGroup,
+        boolean signalsScoped,
+        boolean rootCaller,
+        boolean portsLimited) {
+    /** Copies the groups. */
+    public FilterSpec {
+        allowed = Set.copyOf(allowed);
+    }
+}

@@ -1,0 +1,232 @@
+package cage.core.filter.impl;
+
+import static cage.core.filter.impl.Condition.arg;
+import static cage.core.filter.impl.Condition.upperHalfOfArg;
+
+import cage.api.SyscallGroup;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * What the default filter denies, and why. A call's first rule that matches decides, and a call that none matches is
+ * allowed. The constants are the same on both processors. {@code docs/system-calls.md} lists the result.
+ */
+final class Rules {
+    static final int EPERM = 1;
+    static final int ENOSYS = 38;
+    private static final int EPROTONOSUPPORT = 93;
+    private static final int EOPNOTSUPP = 95;
+    private static final int EAFNOSUPPORT = 97;
+
+    private static final int CLONE_NEWCGROUP = 0x0200_0000;
+    /** Mount, cgroup, UTS, IPC, user, PID and network. {@code clone} cannot ask for a time namespace. */
+    private static final int CLONE_NEW_ANY = 0x7E02_0000;
+    /** VM, FS, FILES, SIGHAND, THREAD and SYSVSEM: what {@code unshare} does besides namespaces. */
+    private static final int CLONE_SHARING = 0x0005_0F00;
+
+    /** PER_LINUX32, UNAME26 and ADDR_NO_RANDOMIZE, which build tools, debuggers and sanitizers set. */
+    private static final int HARMLESS_PERSONALITIES = 0x0006_0008;
+
+    private static final int PRIO_PROCESS = 0;
+    private static final int IOPRIO_WHO_PROCESS = 1;
+    private static final int PIDFD_SIGNAL_PROCESS_GROUP = 4;
+
+    private static final int F_SETFL = 4;
+    private static final int F_SETOWN = 8;
+    private static final int F_SETOWN_EX = 15;
+    private static final int O_ASYNC = 0x2000;
+    /** O_CREAT and O_TMPFILE's own bit. Without one of them, the mode is whatever was left in the register. */
+    private static final int O_CREATING = 0x40_0040;
+
+    private static final int SETUID_OR_SETGID = 06000;
+
+    private static final int KEYBOARD_IOCTLS = 0x4B00;
+    private static final int TIOCSTI = 0x5412;
+    private static final int TIOCLINUX = 0x541C;
+    private static final int TIOCSETD = 0x5423;
+    private static final int FIOASYNC = 0x5452;
+    private static final int CONSOLE_IOCTLS = 0x5600;
+    private static final int FIOSETOWN = 0x8901;
+    private static final int SIOCSPGRP = 0x8902;
+
+    private static final int AF_UNIX = 1;
+    private static final int AF_INET = 2;
+    private static final int AF_INET6 = 10;
+    private static final int AF_NETLINK = 16;
+    private static final int NETLINK_ROUTE = 0;
+    /** The bits that no type has among SOCK_STREAM, SOCK_DGRAM and SOCK_RAW. */
+    private static final int RARE_SOCKET_TYPES = 0xC;
+
+    private static final int IPPROTO_ICMP = 1;
+    private static final int IPPROTO_TCP = 6;
+    private static final int IPPROTO_UDP = 17;
+    private static final int IPPROTO_ICMPV6 = 58;
+    private static final int TCP_ULP = 31;
+    private static final int MSG_FASTOPEN = 0x2000_0000;
+
+    private final FilterSpec spec;
+    private final List<Rule> rules = new ArrayList<>();
+
+    private Rules(FilterSpec spec) {
+        this.spec = spec;
+    }
+
+    static List<Rule> of(FilterSpec spec) {
+        Rules all = new Rules(spec);
+        all.kernelSurface();
+        all.namespaces();
+        all.otherProcesses();
+        all.groupSignals();
+        all.signalDrivenIo();
+        all.terminals();
+        all.sockets();
+        if (spec.rootCaller()) {
+            all.privilegedFiles();
+        }
+        if (spec.portsLimited()) {
+            all.waysAroundPortRules();
+        }
+        return all.rules;
+    }
+
+    private void kernelSurface() {
+        // The host's administration. Most need a capability too, which a kernel bug could supply.
+        deny("acct reboot swapon swapoff syslog vhangup quotactl quotactl_fd iopl ioperm", EPERM);
+        deny("init_module finit_module delete_module kexec_load kexec_file_load settimeofday clock_settime", EPERM);
+        deny("name_to_handle_at open_by_handle_at fanotify_init fanotify_mark listns lsm_set_self_attr", EPERM);
+        // No namespace separates the keyrings.
+        deny("add_key request_key keyctl", EPERM);
+        deny("bpf userfaultfd modify_ldt migrate_pages move_pages process_mrelease", EPERM);
+        // A filter cannot see what these are asked to do. On ENOSYS, programs fall back to calls that it can.
+        deny("clone3 io_uring_setup io_uring_enter io_uring_register", ENOSYS);
+        // Programs already cope with kernels that lack these.
+        deny("memfd_secret remap_file_pages uselib ustat sysfs _sysctl lookup_dcookie nfsservctl", ENOSYS);
+        deny("create_module get_kernel_syms query_module getpmsg putpmsg afs_syscall tuxcall security", ENOSYS);
+        deny("vserver epoll_ctl_old epoll_wait_old", ENOSYS);
+        deny("personality", EPERM, arg(0).isNot(-1), arg(0).hasAnyOf(~HARMLESS_PERSONALITIES));
+        if (!allows(SyscallGroup.DEBUG)) {
+            deny("ptrace process_vm_readv process_vm_writev process_madvise kcmp pidfd_getfd", EPERM);
+        }
+        if (!allows(SyscallGroup.PERF)) {
+            deny("perf_event_open", EPERM);
+        }
+    }
+
+    private void namespaces() {
+        if (allows(SyscallGroup.NAMESPACES)) {
+            // The owner of a cgroup namespace can mount the sandbox's cgroup and rewrite its limits.
+            deny("clone unshare", EPERM, arg(0).hasAnyOf(CLONE_NEWCGROUP));
+            return;
+        }
+        deny("clone", EPERM, arg(0).hasAnyOf(CLONE_NEW_ANY));
+        deny("unshare", EPERM, arg(0).hasAnyOf(~CLONE_SHARING));
+        deny("setns chroot fchroot pivot_root sethostname setdomainname mount umount2 mount_setattr", EPERM);
+        deny("open_tree open_tree_attr move_mount fsopen fsconfig fsmount fspick", EPERM);
+    }
+
+    /** For limits and priorities the kernel compares uids, and the command's is that of the init and of the caller. */
+    private void otherProcesses() {
+        Condition foreign = spec.pidNamespace() ? arg(0).is(1) : arg(0).isNot(0);
+        deny("prlimit64", EPERM, foreign, arg(2).isNot(0));
+        deny("prlimit64", EPERM, foreign, upperHalfOfArg(2).isNot(0));
+        deny("setpriority", EPERM, arg(0).isNot(PRIO_PROCESS));
+        deny("ioprio_set", EPERM, arg(0).isNot(IOPRIO_WHO_PROCESS));
+        if (spec.pidNamespace() && allows(SyscallGroup.NAMESPACES)) {
+            // The init's scheduling is safe from processes that lack its capabilities. For that check, those of a
+            // nested user namespace count.
+            deny("setpriority ioprio_set", EPERM, arg(1).is(1));
+            deny("sched_setaffinity sched_setattr sched_setparam sched_setscheduler", EPERM, arg(0).is(1));
+        }
+    }
+
+    /** A PID namespace hides the number of the caller's process group, but "my own group" needs no number. */
+    private void groupSignals() {
+        if (spec.signalsScoped()) {
+            return;
+        }
+        if (spec.sharedProcessGroup()) {
+            deny("kill", EPERM, arg(0).is(0));
+            deny("pidfd_send_signal", EPERM, arg(3).hasAnyOf(PIDFD_SIGNAL_PROCESS_GROUP));
+        }
+        if (!spec.pidNamespace()) {
+            deny("kill", EPERM, arg(0).is(-1));
+        }
+    }
+
+    /**
+     * O_ASYNC on a terminal makes its foreground process group the target of SIGIO, whoever asks. Some kernels exempt
+     * that from Landlock's scope when the one who asks is in the group.
+     */
+    private void signalDrivenIo() {
+        if (allows(SyscallGroup.SIGIO) || (spec.signalsScoped() && !spec.sharedProcessGroup())) {
+            return;
+        }
+        deny("fcntl", EPERM, arg(1).is(F_SETFL), arg(2).hasAnyOf(O_ASYNC));
+        deny("ioctl", EPERM, arg(1).is(FIOASYNC));
+        if (spec.sharedProcessGroup() && !spec.signalsScoped()) {
+            deny("fcntl", EPERM, arg(1).is(F_SETOWN), arg(2).hasAnyOf(Integer.MIN_VALUE));
+            // These pass the owner in memory, where a filter cannot tell a group from a process.
+            deny("fcntl", EPERM, arg(1).is(F_SETOWN_EX));
+            deny("ioctl", EPERM, arg(1).is(FIOSETOWN));
+            deny("ioctl", EPERM, arg(1).is(SIOCSPGRP));
+        }
+    }
+
+    private void terminals() {
+        deny("ioctl", EPERM, arg(1).is(TIOCSTI));
+        deny("ioctl", EPERM, arg(1).is(TIOCLINUX));
+        deny("ioctl", EPERM, arg(1).is(TIOCSETD));
+        // On a virtual console, whoever has it as controlling terminal can make a key type any text.
+        deny("ioctl", EPERM, arg(1).atLeast(KEYBOARD_IOCTLS), arg(1).below(KEYBOARD_IOCTLS + 0x100));
+        deny("ioctl", EPERM, arg(1).atLeast(CONSOLE_IOCTLS), arg(1).below(CONSOLE_IOCTLS + 0x100));
+    }
+
+    /**
+     * The errors are those of a kernel built without the protocol. Asking for a rare one loads its module, vsock
+     * ignores network namespaces, and Landlock's port rules do not see MPTCP, SCTP or SMC.
+     */
+    private void sockets() {
+        String calls = "socket socketpair";
+        Condition notUnix = arg(0).isNot(AF_UNIX);
+        deny(calls, EAFNOSUPPORT, notUnix, arg(0).isNot(AF_INET), arg(0).isNot(AF_INET6), arg(0).isNot(AF_NETLINK));
+        deny(calls, EPROTONOSUPPORT, arg(0).is(AF_NETLINK), arg(2).isNot(NETLINK_ROUTE));
+        deny(calls, EPROTONOSUPPORT, notUnix, arg(1).hasAnyOf(RARE_SOCKET_TYPES));
+        deny(
+                calls,
+                EPROTONOSUPPORT,
+                arg(2).isNot(0),
+                arg(2).isNot(IPPROTO_TCP),
+                arg(2).isNot(IPPROTO_UDP),
+                arg(2).isNot(IPPROTO_ICMP),
+                arg(2).isNot(IPPROTO_ICMPV6));
+    }
+
+    /** What the command writes through an id-mapped bind belongs to root. {@code mkdir} drops these bits itself. */
+    private void privilegedFiles() {
+        deny("chmod fchmod creat mknod", EPERM, arg(1).hasAnyOf(SETUID_OR_SETGID));
+        deny("fchmodat fchmodat2 mknodat", EPERM, arg(2).hasAnyOf(SETUID_OR_SETGID));
+        deny("open", EPERM, arg(1).hasAnyOf(O_CREATING), arg(2).hasAnyOf(SETUID_OR_SETGID));
+        deny("openat", EPERM, arg(2).hasAnyOf(O_CREATING), arg(3).hasAnyOf(SETUID_OR_SETGID));
+        // Its mode is in memory.
+        deny("openat2", ENOSYS);
+        if (allows(SyscallGroup.NAMESPACES)) {
+            // The root of a nested namespace can set file capabilities, and the id map would make them the host's.
+            deny("setxattr lsetxattr fsetxattr setxattrat", EOPNOTSUPP);
+        }
+    }
+
+    /** Landlock checks {@code connect} on TCP sockets. Fast open connects without it, and a ULP can turn TCP to SMC. */
+    private void waysAroundPortRules() {
+        deny("sendto sendmmsg", EOPNOTSUPP, arg(3).hasAnyOf(MSG_FASTOPEN));
+        deny("sendmsg", EOPNOTSUPP, arg(2).hasAnyOf(MSG_FASTOPEN));
+        deny("setsockopt", EOPNOTSUPP, arg(1).is(IPPROTO_TCP), arg(2).is(TCP_ULP));
+    }
+
+    private boolean allows(SyscallGroup group) {
+        return spec.allowed().contains(group);
+    }
+
+    private void deny(String calls, int errno, Condition... conditions) {
+        rules.add(new Rule(List.of(calls.split(" ", 0)), errno, List.of(conditions)));
+    }
+}
