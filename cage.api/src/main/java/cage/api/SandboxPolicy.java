@@ -401,6 +401,13 @@ public final class SandboxPolicy {
             return this;
         }
 
+        /** Removes a variable that this builder sets or keeps. The defaults stay. */
+        public Builder withoutEnv(String name) {
+            env.remove(name);
+            keepEnv.remove(name);
+            return this;
+        }
+
         /** Sets the network. The default is {@link Network#none()}. */
         public Builder network(Network value) {
             network = Objects.requireNonNull(value, "network");

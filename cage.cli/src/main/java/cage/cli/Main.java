@@ -1,0 +1,83 @@
+package cage.cli;
+
+import cage.shell.Caller;
+import cage.shell.Messages;
+import cage.shell.Reply;
+import cage.shell.Verb;
+import cage.shell.Views;
+import cage.shell.dto.OutcomeDTO;
+import java.io.IOException;
+import java.util.List;
+import java.util.Objects;
+
+/** The {@code cage} command. */
+public final class Main {
+    private Main() {}
+
+    /** Runs one command and exits with its status. */
+    public static void main(String[] arguments) {
+        Caller caller = new ProcessCaller();
+        Reply reply;
+        try {
+            Logging.configure(System.getenv(Logging.VARIABLE));
+            reply = dispatch(caller, ExactArguments.of(arguments));
+        } catch (IOException | IllegalArgumentException e) {
+            reply = Messages.fail(caller, Reply.FAILURE, String.valueOf(e.getMessage()));
+        } catch (RuntimeException | Error e) {
+            // The JVM's own status would be 1, which a caller would take for the command's.
+            e.printStackTrace(caller.err());
+            reply = new Reply(Reply.FAILURE, null);
+        }
+        System.exit(show(caller, reply));
+    }
+
+    static List<Verb> verbs() {
+        return Verb.all();
+    }
+
+    static Reply dispatch(Caller caller, List<String> words) {
+        if (words.isEmpty()) {
+            caller.err().println(overview());
+            return new Reply(Reply.FAILURE, null);
+        }
+        String first = words.get(0);
+        List<String> rest = words.subList(1, words.size());
+        for (Verb verb : verbs()) {
+            if (verb.name().equals(first)) {
+                return verb.call(caller, rest);
+            }
+        }
+        return switch (first) {
+            case "--version" -> new Reply(0, "cage " + version());
+            case "help", "--help", "-h" ->
+                rest.isEmpty() ? new Reply(0, overview()) : dispatch(caller, List.of(rest.get(0), "--help"));
+            default -> Messages.fail(caller, Reply.FAILURE, "unknown command \"" + first + "\"; see cage --help");
+        };
+    }
+
+    static String version() {
+        return Objects.requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "(unpackaged)");
+    }
+
+    /** Prints the reply's value and returns the exit status. An outcome is told by the status alone. */
+    private static int show(Caller caller, Reply reply) {
+        Object value = reply.value();
+        if (value == null || value instanceof OutcomeDTO) {
+            return reply.status();
+        }
+        String text = Views.full(value).orElseGet(value::toString);
+        if (!text.isEmpty()) {
+            caller.out().println(text);
+        }
+        return caller.out().checkError()
+                ? Messages.fail(caller, Reply.FAILURE, "cannot write to stdout").status()
+                : reply.status();
+    }
+
+    private static String overview() {
+        StringBuilder text = new StringBuilder("Usage: cage COMMAND [ARGUMENTS]\n");
+        text.append("Runs untrusted programs in Linux sandboxes.\n\n");
+        verbs().forEach(verb -> text.append(String.format("  %-10s%s\n", verb.name(), verb.summary())));
+        return text + "\ncage COMMAND --help shows a command's options, and cage --version the version.";
+    }
+}

@@ -1,0 +1,78 @@
+package cage.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import cage.api.Terminal;
+import cage.shell.Caller;
+import cage.shell.OwnStreams;
+import cage.shell.Services;
+import java.io.Closeable;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintStream;
+import java.nio.file.Path;
+import java.util.function.Consumer;
+
+/** This process as the caller of a command. */
+final class ProcessCaller implements Caller {
+    private final PrintStream out = new PrintStream(new FileOutputStream(FileDescriptor.out), true, UTF_8);
+    private final PrintStream err = new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8);
+
+    @Override
+    public String prefix() {
+        return "cage ";
+    }
+
+    @Override
+    public Services services() {
+        return new ClassPathServices();
+    }
+
+    @Override
+    public Path directory() throws IOException {
+        // The JVM's own idea of it has passed through the locale.
+        return Path.of("/proc/self/cwd").toRealPath();
+    }
+
+    @Override
+    public InputStream in() {
+        return System.in;
+    }
+
+    @Override
+    public PrintStream out() {
+        return out;
+    }
+
+    @Override
+    public PrintStream err() {
+        return err;
+    }
+
+    @Override
+    public boolean inheritable(int stream) {
+        return true;
+    }
+
+    @Override
+    public boolean isTerminal(int stream) {
+        return OwnStreams.isTerminal(stream);
+    }
+
+    @Override
+    public Terminal terminal() {
+        return Terminal.inherit();
+    }
+
+    @Override
+    public Closeable listen(Consumer<Signal> listener) {
+        Signals.handle("INT", () -> listener.accept(Signal.INTERRUPT));
+        Signals.handle("TERM", () -> listener.accept(Signal.STOP));
+        Signals.handle("HUP", () -> listener.accept(Signal.STOP));
+        Signals.handle("WINCH", () -> listener.accept(Signal.RESIZE));
+        // The handlers stay: the process is about to exit, and a late signal must not replace the command's status.
+        return () -> {};
+    }
+}

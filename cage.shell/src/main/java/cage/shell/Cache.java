@@ -1,0 +1,29 @@
+package cage.shell;
+
+import cage.api.RootCache;
+import cage.shell.dto.RootDTO;
+import java.io.IOException;
+import java.util.List;
+import picocli.CommandLine.Model.CommandSpec;
+
+/** {@code cache}: lists or clears the roots that were unpacked from archives. */
+final class Cache extends Verb {
+    Cache() {
+        super("cache", "[--json] [--clear]", "Lists the roots that were unpacked from archives.");
+    }
+
+    @Override
+    protected void define(CommandSpec model) {
+        model.addOption(Arguments.jsonOption())
+                .addOption(Arguments.flag(
+                        "--clear", "Removes them and lists what went. A sandbox that runs on one loses its files."));
+    }
+
+    @Override
+    protected Reply execute(Arguments arguments, Caller caller) throws IOException {
+        RootCache cache = caller.services().roots();
+        List<RootDTO> roots = (arguments.has("--clear") ? cache.clear() : cache.list())
+                .stream().map(Dtos::of).toList();
+        return Reply.of(arguments.has("--json") ? Json.write(roots) : new Listing<>(roots, Views::roots));
+    }
+}

@@ -1,0 +1,95 @@
+package cage.shell;
+
+import cage.api.Command;
+import cage.api.Outcome;
+import cage.api.SandboxProcess;
+import java.io.Closeable;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import picocli.CommandLine.Model.OptionSpec;
+
+/**
+ * Attends to one command, from before its launch to its end: gives it the caller's streams and terminal, and turns the
+ * caller's signals into a graceful stop. A signal that comes during the launch takes effect right after it.
+ */
+final class Foreground implements Closeable {
+    private final Caller caller;
+    private final Command command;
+    private final Duration grace;
+    private final boolean hearsCtrlC;
+    private final Closeable terminalModes;
+    private final Closeable signals;
+    private final CompletableFuture<SandboxProcess> started = new CompletableFuture<>();
+    private final AtomicBoolean stopping = new AtomicBoolean();
+
+    /** Starts to listen. {@code sharesGroup} says whether the policy leaves the command in this process group. */
+    Foreground(Caller caller, Arguments arguments, Duration grace, boolean sharesGroup) throws IOException {
+        boolean tty = arguments.has("--tty");
+        Command.Builder builder = Relay.connect(caller, Command.builder(arguments.rest()));
+        this.caller = caller;
+        this.command = (tty ? builder.terminal(caller.terminal()) : builder).build();
+        this.grace = grace;
+        this.hearsCtrlC = sharesGroup && !tty;
+        this.terminalModes = tty && caller.inheritable(0) && caller.isTerminal(0) ? TerminalModes.save() : () -> {};
+        this.signals = caller.listen(this::onSignal);
+    }
+
+    static OptionSpec ttyOption() {
+        return Arguments.flag("--tty", "Gives the command a terminal of its own, with job control.");
+    }
+
+    /** Returns what to launch. */
+    Command command() {
+        return command;
+    }
+
+    /** Waits until the command has ended and its output is delivered. An interrupt stops it, and a second kills it. */
+    Outcome await(SandboxProcess process) throws IOException, InterruptedException {
+        started.complete(process);
+        try (Relay relay = new Relay(caller, process);
+                terminalModes) {
+            Outcome outcome;
+            try {
+                outcome = process.await();
+            } catch (InterruptedException e) {
+                outcome = process.stop(grace);
+            }
+            relay.drain();
+            return outcome;
+        }
+    }
+
+    private void onSignal(Caller.Signal signal) {
+        boolean launching = !started.isDone();
+        SandboxProcess process = started.exceptionally(cancelled -> null).join();
+        if (process == null) {
+            return;
+        }
+        if (signal == Caller.Signal.RESIZE) {
+            command.terminal().ifPresent(first -> process.resize(caller.terminal()));
+        } else if (signal == Caller.Signal.STOP || launching || !hearsCtrlC) {
+            stop(process);
+        }
+    }
+
+    private void stop(SandboxProcess process) {
+        if (stopping.getAndSet(true)) {
+            return;
+        }
+        try {
+            process.stop(grace);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        started.cancel(false);
+        try (signals) {
+            terminalModes.close();
+        }
+    }
+}

@@ -1,0 +1,41 @@
+package cage.shell;
+
+import cage.api.NoSuchSandboxException;
+import cage.api.SandboxException;
+import cage.api.SandboxInfo;
+import java.io.IOException;
+import picocli.CommandLine.Model.CommandSpec;
+
+/** {@code inspect}: describes one sandbox. */
+final class Inspect extends Verb {
+    Inspect() {
+        super("inspect", "[--json | --toml] NAME", "Shows one sandbox and what is in force on it.");
+    }
+
+    @Override
+    protected void define(CommandSpec model) {
+        model.addPositional(Arguments.sandboxParameter())
+                .addOption(Arguments.jsonOption())
+                .addOption(Arguments.flag("--toml", "Prints its policy as a profile, with variables by name only."))
+                .addOption(Arguments.backendOption());
+    }
+
+    @Override
+    protected Reply execute(Arguments arguments, Caller caller) throws IOException {
+        arguments.exclude("--json", "--toml", "choose one form");
+        SandboxInfo sandbox;
+        try {
+            sandbox = arguments.launcher(caller.services()).directory().inspect(arguments.sandbox());
+        } catch (NoSuchSandboxException e) {
+            return Messages.fail(caller, Reply.NO, e);
+        }
+        if (!arguments.has("--toml")) {
+            return Reply.of(arguments.has("--json") ? Json.write(Dtos.of(sandbox)) : Dtos.of(sandbox));
+        }
+        // Without an answer the options are empty, which would read as the default policy.
+        if (sandbox.started().isEmpty()) {
+            throw new SandboxException("the policy of " + sandbox.name() + " is unknown: it is " + sandbox.state());
+        }
+        return Reply.of(caller.services().profiles().write(sandbox.policy()).stripTrailing());
+    }
+}

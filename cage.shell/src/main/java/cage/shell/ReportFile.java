@@ -1,0 +1,82 @@
+package cage.shell;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import cage.shell.dto.OutcomeDTO;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The file of {@code --report}. It is opened before the launch, so that a bad path costs no run, and so that a command
+ * which can write to its folder cannot lead the report elsewhere with a link. Without an outcome it stays as it was.
+ */
+final class ReportFile implements Closeable {
+    private final @Nullable Reserved reserved;
+    private boolean written;
+
+    private record Reserved(Path path, FileChannel channel, Object identity, boolean created) {}
+
+    private ReportFile(@Nullable Reserved reserved) {
+        this.reserved = reserved;
+    }
+
+    /** Opens the file, or returns a report that goes nowhere. */
+    static ReportFile reserve(Optional<Path> file) throws IOException {
+        if (file.isEmpty()) {
+            return new ReportFile(null);
+        }
+        Path path = file.get();
+        try {
+            boolean created = Files.notExists(path, LinkOption.NOFOLLOW_LINKS);
+            FileChannel channel = FileChannel.open(path, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+            return new ReportFile(new Reserved(path, channel, identity(path), created));
+        } catch (IOException e) {
+            throw new IOException("--report: " + Messages.describe(e), e);
+        }
+    }
+
+    void write(OutcomeDTO outcome) throws IOException {
+        if (reserved == null) {
+            return;
+        }
+        written = true;
+        Path path = reserved.path();
+        if (!Files.exists(path) || !identity(path).equals(reserved.identity())) {
+            throw new IOException("--report: " + path + " was replaced or removed during the run, so do not trust it;"
+                    + " keep it out of the sandbox's writable folders");
+        }
+        // A name such as /dev/stderr stands for a stream, whose earlier content is not an old report.
+        boolean stream = path.startsWith("/proc") || (path.startsWith("/dev") && !path.startsWith("/dev/shm"));
+        if (!stream && Files.isRegularFile(path)) {
+            reserved.channel().truncate(0);
+        }
+        try {
+            Channels.newOutputStream(reserved.channel()).write((Json.write(outcome) + "\n").getBytes(UTF_8));
+        } catch (IOException e) {
+            throw new IOException("--report: " + path + ": " + Messages.describe(e), e);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (reserved != null) {
+            reserved.channel().close();
+            if (reserved.created() && !written) {
+                Files.deleteIfExists(reserved.path());
+            }
+        }
+    }
+
+    private static Object identity(Path path) throws IOException {
+        return Files.readAttributes(path, BasicFileAttributes.class).fileKey();
+    }
+}

@@ -1,0 +1,116 @@
+package cage.shell;
+
+import static cage.shell.Arguments.flag;
+import static cage.shell.Arguments.option;
+
+import cage.api.Changes;
+import cage.api.Command;
+import cage.api.Mount;
+import cage.api.Outcome;
+import cage.api.PolicyOption;
+import cage.api.Redirect;
+import cage.api.SandboxLauncher;
+import cage.api.SandboxPolicy;
+import cage.api.SandboxProcess;
+import cage.shell.dto.OutcomeDTO;
+import java.io.IOException;
+import java.util.Optional;
+import picocli.CommandLine.Model.CommandSpec;
+
+/** {@code run}: starts a command in a new sandbox, in the foreground or detached. */
+final class Run extends Verb {
+    Run() {
+        super("run", "[OPTIONS] [--] COMMAND...", "Runs a command in a new sandbox.");
+    }
+
+    @Override
+    protected void define(CommandSpec model) {
+        model.addPositional(Arguments.commandParameter(0))
+                .addOption(option("--name", "NAME", "Names the sandbox, in place of a generated name."))
+                .addOption(Arguments.backendOption())
+                .addOption(flag("--detach", "Prints the name and returns, while the sandbox runs on."))
+                .addOption(option("--output", "FILE", "With --detach, appends stdout and stderr to a file."))
+                .addOption(flag("--idle", "With --detach, runs no command: the sandbox stays for exec."))
+                .addOption(option("--report", "FILE", "Writes the outcome to a file as JSON."))
+                .addOption(flag("--apply", "Applies the changes in --cow folders to the host after exit 0."))
+                .addOption(Foreground.ttyOption());
+        PolicyArguments.define(model);
+    }
+
+    @Override
+    protected Reply execute(Arguments arguments, Caller caller) throws IOException, InterruptedException {
+        arguments.exclude("--report", "--detach", "nobody waits for the outcome");
+        arguments.exclude("--apply", "--detach", "nobody waits for the outcome");
+        arguments.exclude("--tty", "--detach", "nobody is at the terminal");
+        arguments.exclude("--output", "--idle", "no command writes to it");
+        arguments.imply("--output", "--detach");
+        arguments.imply("--idle", "--detach");
+        if (arguments.has("--idle")) {
+            arguments.require(arguments.rest().isEmpty(), "--idle takes no command");
+        } else {
+            arguments.require(!arguments.rest().isEmpty(), "no command was given");
+        }
+        SandboxPolicy policy = PolicyArguments.read(arguments, caller);
+        arguments.require(!arguments.has("--apply") || hasCopyOnWrite(policy), "--apply needs --cow");
+        SandboxLauncher launcher = arguments.launcher(caller.services());
+        UnpackProgress.show(policy, caller);
+        return arguments.has("--detach")
+                ? detach(launcher, policy, arguments, caller)
+                : attend(launcher, policy, arguments, caller);
+    }
+
+    private static Reply detach(SandboxLauncher launcher, SandboxPolicy asked, Arguments arguments, Caller caller)
+            throws IOException {
+        SandboxPolicy policy =
+                asked.toBuilder().newSession(true).stopWithCaller(false).build();
+        SandboxProcess process;
+        if (arguments.has("--idle")) {
+            Optional<String> name = arguments.value("--name");
+            process = name.isPresent() ? launcher.open(name.get(), policy) : launcher.open(policy);
+        } else {
+            Command command = Command.builder(arguments.rest())
+                    .stdin(Redirect.discard())
+                    .stdout(arguments
+                            .path("--output", caller)
+                            .map(Redirect::appendTo)
+                            .orElse(Redirect.discard()))
+                    .stderr(Redirect.stdout())
+                    .build();
+            process = start(launcher, policy, command, arguments);
+        }
+        process.detach();
+        return Reply.of(process.name());
+    }
+
+    private static Reply attend(SandboxLauncher launcher, SandboxPolicy asked, Arguments arguments, Caller caller)
+            throws IOException, InterruptedException {
+        SandboxPolicy policy = asked.toBuilder().stopWithCaller(true).build();
+        try (ReportFile report = ReportFile.reserve(arguments.path("--report", caller));
+                Foreground foreground = new Foreground(caller, arguments, policy.grace(), !policy.newSession());
+                SandboxProcess process = start(launcher, policy, foreground.command(), arguments)) {
+            Outcome outcome = foreground.await(process);
+            Ending.explain(caller, outcome, PolicyOption.describe(policy));
+            OutcomeDTO result = Dtos.of(process.name(), outcome);
+            try (Changes changes = process.changes().orElse(null)) {
+                if (changes != null) {
+                    result.changes = changes.list().stream().map(Dtos::of).toList();
+                }
+                report.write(result);
+                if (changes != null && arguments.has("--apply") && outcome.succeeded()) {
+                    changes.apply();
+                }
+            }
+            return new Reply(Ending.status(outcome), result);
+        }
+    }
+
+    private static SandboxProcess start(
+            SandboxLauncher launcher, SandboxPolicy policy, Command command, Arguments arguments) throws IOException {
+        Optional<String> name = arguments.value("--name");
+        return name.isPresent() ? launcher.start(name.get(), policy, command) : launcher.start(policy, command);
+    }
+
+    private static boolean hasCopyOnWrite(SandboxPolicy policy) {
+        return policy.mounts().stream().anyMatch(mount -> mount.kind().equals(Mount.Kind.COPY_ON_WRITE));
+    }
+}

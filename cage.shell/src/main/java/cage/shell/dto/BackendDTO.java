@@ -1,0 +1,18 @@
+package cage.shell.dto;
+
+import java.util.List;
+
+/** A backend on this host, from {@code backends} and {@code doctor}. */
+public final class BackendDTO {
+    /** The name. */
+    public String name = "";
+    /** Whether commands use it unless told otherwise. */
+    public boolean selected;
+    /** Whether every required check passed. */
+    public boolean usable;
+    /** What was tried. */
+    public List<CheckDTO> checks = List.of();
+
+    /** Creates an empty one. */
+    public BackendDTO() {}
+}

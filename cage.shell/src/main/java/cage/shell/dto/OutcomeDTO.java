@@ -1,0 +1,34 @@
+package cage.shell.dto;
+
+import cage.api.Outcome;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** How {@code run} or {@code exec} ended, and the content of a report. See {@link Outcome}. */
+public final class OutcomeDTO {
+    /** The sandbox's name. */
+    public String name = "";
+    /** The code that the command exited with. */
+    public @Nullable Integer exitCode;
+    /** The signal that ended the command. */
+    public @Nullable Integer signal;
+    /** Whether it was killed from outside. */
+    public boolean killed;
+    /** The option whose limit ended the run. */
+    public @Nullable String limit;
+    /** The time from the command's start to its end. */
+    public long wallMillis;
+    /** The CPU time of all processes together. */
+    public @Nullable Long cpuMillis;
+    /** Where {@link #cpuMillis} comes from. */
+    public @Nullable String cpuSource;
+    /** The peak memory. */
+    public @Nullable Long peakMemoryBytes;
+    /** Where {@link #peakMemoryBytes} comes from. */
+    public @Nullable String peakMemorySource;
+    /** What changed in the copy-on-write folders, if there were any. */
+    public @Nullable List<ChangeDTO> changes;
+
+    /** Creates an empty one. */
+    public OutcomeDTO() {}
+}
