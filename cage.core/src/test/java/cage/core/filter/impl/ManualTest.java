@@ -1,0 +1,105 @@
+package cage.core.filter.impl;
+
+import static cage.core.filter.impl.Interpreter.ALLOW;
+import static cage.core.filter.impl.Interpreter.ENOSYS;
+import static cage.core.filter.impl.Interpreter.EPERM;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import cage.api.SyscallGroup;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+
+/** The manual's tables list exactly what the compiled filters deny. x86-64 has every call that aarch64 has. */
+class ManualTest {
+    private static final FilterSpec USUAL = Specs.usual(Architecture.X86_64);
+    private static final Pattern CODE = Pattern.compile("`(\\w+)`");
+    private static final Map<String, Integer> ERRORS =
+            Map.of("EPERM", 1, "ENOSYS", 38, "EPROTONOSUPPORT", 93, "EOPNOTSUPP", 95, "EAFNOSUPPORT", 97);
+
+    @Test
+    void listsTheCallsThatAlwaysFail() throws IOException {
+        FilterSpec widest = Specs.usual(Architecture.X86_64, SyscallGroup.all().toArray(SyscallGroup[]::new));
+        for (String error : List.of("EPERM", "ENOSYS")) {
+            assertThat(listed("Always denied", row -> row.endsWith(error + " |")))
+                    .isEqualTo(failing(widest, error.equals("EPERM") ? EPERM : ENOSYS));
+        }
+    }
+
+    @Test
+    void listsWhatEachGroupAllows() throws IOException {
+        for (SyscallGroup group : SyscallGroup.all()) {
+            Set<String> freed = failing(USUAL, EPERM);
+            freed.removeAll(failing(Specs.usual(Architecture.X86_64, group), EPERM));
+            assertThat(rows("Groups")).anyMatch(row -> row.endsWith("`" + group + "` |"));
+            assertThat(listed("Groups", row -> row.endsWith("`" + group + "` |")))
+                    .isEqualTo(freed);
+        }
+    }
+
+    @Test
+    void listsEveryOtherRuleWithItsError() throws IOException {
+        Set<String> outright = failing(USUAL, EPERM);
+        outright.addAll(failing(USUAL, ENOSYS));
+        List<Rule> rules =
+                Specs.all().stream().map(Rules::of).flatMap(Collection::stream).toList();
+        assertThat(rules).extracting(Rule::errno).isSubsetOf(ERRORS.values());
+        for (Map.Entry<String, Integer> error : ERRORS.entrySet()) {
+            assertThat(listed("Denied in part", row -> row.endsWith(error.getKey() + " |")))
+                    .isEqualTo(rules.stream()
+                            .filter(rule -> rule.errno() == error.getValue())
+                            .flatMap(rule -> rule.calls().stream())
+                            .filter(call -> !outright.contains(call))
+                            .collect(Collectors.toCollection(TreeSet::new)));
+        }
+    }
+
+    @Test
+    void aarch64DeniesTheSameCalls() {
+        Interpreter x86 = Interpreter.of(USUAL);
+        Interpreter arm = Interpreter.of(Specs.usual(Architecture.AARCH64));
+        assertThat(Interpreter.numbers(Architecture.AARCH64).keySet())
+                .allSatisfy(call -> assertThat(arm.action(call)).isEqualTo(x86.action(call)))
+                .anyMatch(call -> arm.action(call) != ALLOW);
+    }
+
+    /** Returns the calls that fail whatever their arguments are. */
+    private static Set<String> failing(FilterSpec spec, int action) {
+        Interpreter filter = Interpreter.of(spec);
+        Set<String> calls = new TreeSet<>();
+        Interpreter.numbers(spec.architecture()).forEach((call, number) -> {
+            Interpreter.Run run = filter.run(number);
+            if (run.action() == action && !run.readArgument()) {
+                calls.add(call);
+            }
+        });
+        return calls;
+    }
+
+    /** Returns the calls in the first column of some rows. */
+    private static Set<String> listed(String heading, Predicate<String> which) throws IOException {
+        return rows(heading).stream()
+                .filter(which)
+                .flatMap(row -> CODE.matcher(row.split("\\|")[1]).results())
+                .map(call -> call.group(1))
+                .collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    private static List<String> rows(String heading) throws IOException {
+        return Files.readAllLines(Path.of("../docs/system-calls.md")).stream()
+                .dropWhile(line -> !line.equals("## " + heading))
+                .skip(1)
+                .takeWhile(line -> !line.startsWith("## "))
+                .filter(line -> line.startsWith("|"))
+                .toList();
+    }
+}

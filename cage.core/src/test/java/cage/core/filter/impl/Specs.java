@@ -1,0 +1,34 @@
+package cage.core.filter.impl;
+
+import cage.api.SyscallGroup;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** The specs that tests compile. */
+final class Specs {
+    private Specs() {}
+
+    /** Every spec there is. */
+    static List<FilterSpec> all() {
+        List<SyscallGroup> groups = SyscallGroup.all();
+        return IntStream.range(0, 64 << groups.size())
+                .mapToObj(bits -> new FilterSpec(
+                        Architecture.values()[bits & 1],
+                        groups.stream()
+                                .filter(group -> (bits & 64 << groups.indexOf(group)) != 0)
+                                .collect(Collectors.toSet()),
+                        (bits & 2) != 0,
+                        (bits & 4) != 0,
+                        (bits & 8) != 0,
+                        (bits & 16) != 0,
+                        (bits & 32) != 0))
+                .toList();
+    }
+
+    /** The default policy, for an ordinary user on a recent kernel. */
+    static FilterSpec usual(Architecture architecture, SyscallGroup... allowed) {
+        return new FilterSpec(architecture, Set.of(allowed), true, true, true, false, false);
+    }
+}
