@@ -1,5 +1,11 @@
 package cage.api;
 
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CharsetDecoder;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+
 /** Makes text that came from a user or a sandbox safe to show. */
 public final class Text {
     private Text() {}
@@ -27,6 +33,29 @@ public final class Text {
             }
         }
         return out.toString();
+    }
+
+    /**
+     * Returns the last name of a path, read as UTF-8 under any locale. A byte that is not UTF-8 becomes a lone surrogate,
+     * U+DC00 plus its value, so different names always give different text.
+     */
+    public static String fileName(Path path) {
+        Path name = path.getFileName();
+        String text = name == null ? "" : name.toString();
+        if (text.chars().allMatch(c -> c < 0x80)) {
+            return text;
+        }
+        // Taking a Path's bytes looks the path up. Nothing can be found beneath this one.
+        String nowhere = "/dev/null/";
+        ByteBuffer bytes = ByteBuffer.wrap(
+                        HostPath.of(Path.of(nowhere).resolve(name)).toBytes())
+                .position(nowhere.length());
+        CharBuffer chars = CharBuffer.allocate(bytes.remaining());
+        CharsetDecoder utf8 = StandardCharsets.UTF_8.newDecoder();
+        while (utf8.decode(bytes, chars, true).isError()) {
+            chars.put((char) (Character.MIN_LOW_SURROGATE + Byte.toUnsignedInt(bytes.get())));
+        }
+        return chars.flip().toString();
     }
 
     private static boolean isUnsafe(int c) {

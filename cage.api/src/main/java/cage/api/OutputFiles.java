@@ -1,0 +1,55 @@
+package cage.api;
+
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.SortedMap;
+
+/**
+ * Reads what a command left in a writable folder.
+ *
+ * <p>A command can leave a link to one of the caller's secrets there, a FIFO that never opens, or a sparse file of a
+ * terabyte. These methods read regular files only, follow no link beneath the folder, and stop at a cap. That holds even
+ * while a program is still changing the folder.
+ *
+ * <pre>{@code
+ * launcher.run(policy.writable(out, "/out").build(), command);
+ * byte[] pdf = OutputFiles.read(out, "report.pdf", 20 << 20);
+ * }</pre>
+ */
+public final class OutputFiles {
+    private OutputFiles() {}
+
+    /**
+     * Reads every regular file beneath a folder, and passes over links, FIFOs and sockets.
+     *
+     * @param maxBytes the most that the files may hold together
+     * @return each file's content by its relative path, such as {@code pages/1.png}. The program chose the names: see
+     *     {@link Text#fileName} and {@link Text#printable}.
+     * @throws SandboxException if the files hold more, or the folder has more than 10,000 entries or 32 levels
+     * @throws java.io.InterruptedIOException if the thread is interrupted; it keeps its interrupt status
+     */
+    public static SortedMap<String, byte[]> read(Path folder, int maxBytes) throws IOException {
+        return new OutputReader(folder, maxBytes).readAll();
+    }
+
+    /**
+     * Reads one regular file beneath a folder, whatever else is there.
+     *
+     * @param name a relative path without {@code ..}
+     * @throws NoSuchFileException if there is no such file
+     * @throws SandboxException if it holds more than {@code maxBytes}, is not a regular file or lies behind a link
+     * @throws java.io.InterruptedIOException if the thread is interrupted; it keeps its interrupt status
+     */
+    public static byte[] read(Path folder, String name, int maxBytes) throws IOException {
+        List<String> parts = List.of(Checks.text("a file's name", name).split("/", -1));
+        if (parts.contains("") || parts.contains("..")) {
+            throw new IllegalArgumentException(
+                    "a file's name must be a relative path without '..': " + Checks.quote(name));
+        }
+        // Through HostPath, the name is UTF-8 under any locale.
+        Path absolute = HostPath.of("/dev/null/" + name).toPath();
+        return new OutputReader(folder, maxBytes).readOne(absolute.subpath(2, absolute.getNameCount()), name);
+    }
+}

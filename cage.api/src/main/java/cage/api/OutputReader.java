@@ -1,0 +1,201 @@
+package cage.api;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardOpenOption.READ;
+
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.channels.Channels;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.SecureDirectoryStream;
+import java.nio.file.attribute.BasicFileAttributeView;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Collections;
+import java.util.Objects;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * One call of {@link OutputFiles}. Each name is opened relative to its folder's descriptor and never through a link.
+ *
+ * <p>Java cannot open without blocking, and a running program can swap a FIFO in between the look at a name and its
+ * opening. So a thread of its own does the work, and the caller gives up on one that is stuck.
+ */
+final class OutputReader {
+    private static final int MAX_ENTRIES = 10_000;
+    private static final int MAX_LEVELS = 32;
+    private static final int STUCK_SECONDS = 5;
+
+    private final Path folder;
+    private final int maxBytes;
+    private final SortedMap<String, byte[]> files = new TreeMap<>();
+
+    /** Counts up before and after each opening, so it is odd during one. */
+    private final AtomicLong openings = new AtomicLong();
+
+    private volatile String current = "";
+    private int bytes;
+    private int entries;
+
+    OutputReader(Path folder, int maxBytes) {
+        this.folder = Objects.requireNonNull(folder, "folder");
+        this.maxBytes = Checks.range("maxBytes", maxBytes, 0, Integer.MAX_VALUE - 8);
+    }
+
+    SortedMap<String, byte[]> readAll() throws IOException {
+        return watch(() -> {
+            try (SecureDirectoryStream<Path> top = openTop()) {
+                walk(top, "", 1);
+            }
+            return Collections.unmodifiableSortedMap(files);
+        });
+    }
+
+    byte[] readOne(Path path, String name) throws IOException {
+        return watch(() -> {
+            try (SecureDirectoryStream<Path> top = openTop()) {
+                current = name;
+                return find(top, path);
+            }
+        });
+    }
+
+    private void walk(SecureDirectoryStream<Path> parent, String prefix, int level) throws IOException {
+        for (Path entry : parent) {
+            if (++entries > MAX_ENTRIES || level > MAX_LEVELS) {
+                throw refuse("is past the limit of " + MAX_ENTRIES + " entries and " + MAX_LEVELS + " levels");
+            }
+            Path name = entry.getFileName();
+            current = prefix + Text.fileName(name);
+            BasicFileAttributes found = look(parent, name);
+            if (found.isRegularFile()) {
+                files.put(current, read(parent, name));
+            } else if (found.isDirectory()) {
+                try (SecureDirectoryStream<Path> child = open(() -> parent.newDirectoryStream(name, NOFOLLOW_LINKS))) {
+                    walk(child, current + "/", level + 1);
+                }
+            }
+        }
+    }
+
+    private byte[] find(SecureDirectoryStream<Path> parent, Path path) throws IOException {
+        Path name = path.getName(0);
+        BasicFileAttributes found = look(parent, name);
+        if (path.getNameCount() == 1 && found.isRegularFile()) {
+            return read(parent, name);
+        }
+        if (path.getNameCount() == 1 || !found.isDirectory()) {
+            throw refuse(found.isSymbolicLink() ? "leads through a link" : "is not a regular file");
+        }
+        try (SecureDirectoryStream<Path> child = open(() -> parent.newDirectoryStream(name, NOFOLLOW_LINKS))) {
+            return find(child, path.subpath(1, path.getNameCount()));
+        }
+    }
+
+    /** Reads no more than the size of what was opened, which for a FIFO is nothing. */
+    private byte[] read(SecureDirectoryStream<Path> parent, Path name) throws IOException {
+        try (SeekableByteChannel file = open(() -> parent.newByteChannel(name, Set.of(READ, NOFOLLOW_LINKS)))) {
+            long size = file.size();
+            if (size > maxBytes - bytes) {
+                throw refuse(
+                        "has " + size + " bytes, which takes the output past the cap of " + Units.formatSize(maxBytes));
+            }
+            bytes += (int) size;
+            return Channels.newInputStream(file).readNBytes((int) size);
+        }
+    }
+
+    @SuppressWarnings("StreamResourceLeak") // the caller closes it
+    private SecureDirectoryStream<Path> openTop() throws IOException {
+        DirectoryStream<Path> top = open(() -> Files.newDirectoryStream(folder));
+        if (top instanceof SecureDirectoryStream<Path> secure) {
+            return secure;
+        }
+        top.close();
+        throw new SandboxException("this system cannot read " + folder + " without the risk of following a link");
+    }
+
+    private static BasicFileAttributes look(SecureDirectoryStream<Path> parent, Path name) throws IOException {
+        return parent.getFileAttributeView(name, BasicFileAttributeView.class, NOFOLLOW_LINKS)
+                .readAttributes();
+    }
+
+    private interface Opening<T> {
+        T open() throws IOException;
+    }
+
+    private <T> T open(Opening<T> opening) throws IOException {
+        openings.incrementAndGet();
+        try {
+            return opening.open();
+        } finally {
+            openings.incrementAndGet();
+        }
+    }
+
+    private <T> T watch(Callable<T> work) throws IOException {
+        FutureTask<T> task = new FutureTask<>(work);
+        Thread thread = new Thread(task, "cage-output");
+        thread.setDaemon(true);
+        thread.start();
+        try {
+            while (true) {
+                long before = openings.get();
+                try {
+                    return task.get(STUCK_SECONDS, TimeUnit.SECONDS);
+                } catch (TimeoutException slow) {
+                    if (before % 2 == 1 && openings.get() == before) {
+                        throw refuse("does not open; a running program may have replaced it by a FIFO");
+                    }
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("interrupted while reading " + folder);
+        } catch (ExecutionException e) {
+            throw explain(Objects.requireNonNull(e.getCause()));
+        } finally {
+            task.cancel(true);
+        }
+    }
+
+    /** The JDK's own messages hold the last name alone, and unescaped. */
+    private IOException explain(Throwable cause) {
+        if (cause instanceof SandboxException refusal) {
+            return refusal;
+        } else if (cause instanceof NoSuchFileException) {
+            return new NoSuchFileException(subject(), null, "No such file or directory");
+        } else if (cause instanceof AccessDeniedException) {
+            return refuse("cannot be read: Permission denied");
+        } else if (cause instanceof DirectoryIteratorException wrapped) {
+            return explain(Objects.requireNonNull(wrapped.getCause()));
+        } else if (cause instanceof Error error) {
+            throw error;
+        }
+        String reason =
+                cause instanceof FileSystemException e && e.getReason() != null ? e.getReason() : cause.toString();
+        return new SandboxException(subject() + " cannot be read: " + Text.printable(reason), cause);
+    }
+
+    private SandboxException refuse(String why) {
+        return new SandboxException(subject() + " " + why);
+    }
+
+    private String subject() {
+        return Text.printable(current.isEmpty() ? folder.toString() : folder + "/" + current);
+    }
+}

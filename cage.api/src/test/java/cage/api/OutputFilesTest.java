@@ -1,0 +1,129 @@
+package cage.api;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.InterruptedIOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+
+@EnabledOnOs(OS.LINUX)
+@Timeout(60)
+class OutputFilesTest {
+    @TempDir
+    Path dir;
+
+    @Test
+    void readsRegularFilesAndPassesOverTheRest() throws Exception {
+        Path out = leave(
+                "printf a >a; mkdir -p d/e; printf bc >d/e/b; : >empty; mkfifo fifo; ln -s ../secret link; ln -s .. up");
+
+        var files = OutputFiles.read(out, 3);
+
+        assertThat(files.keySet()).containsExactly("a", "d/e/b", "empty");
+        assertThat(files.get("d/e/b")).asString(UTF_8).isEqualTo("bc");
+        assertThat(Files.readString(out.resolve("link"))).isEqualTo("secret");
+    }
+
+    @Test
+    void oneFileMustBeRegularAndBehindNoLink() throws Exception {
+        Path out = leave("mkdir d; printf a >d/a; mkfifo fifo; ln -s ../secret link; ln -s .. up");
+
+        assertThat(OutputFiles.read(out, "d/a", 1)).asString(UTF_8).isEqualTo("a");
+        for (String name : new String[] {"link", "up/secret"}) {
+            assertThatThrownBy(() -> OutputFiles.read(out, name, 99))
+                    .hasMessageEndingWith(name + " leads through a link");
+        }
+        for (String name : new String[] {"fifo", "fifo/x", "d"}) {
+            assertThatThrownBy(() -> OutputFiles.read(out, name, 99))
+                    .hasMessageEndingWith(name + " is not a regular file");
+        }
+        for (String name : new String[] {"../secret", "/etc/passwd", ""}) {
+            assertThatThrownBy(() -> OutputFiles.read(out, name, 99)).isInstanceOf(IllegalArgumentException.class);
+        }
+        assertThatThrownBy(() -> OutputFiles.read(out, "d/b", 99))
+                .isInstanceOf(NoSuchFileException.class)
+                .hasMessageContaining(out + "/d/b");
+    }
+
+    @Test
+    void theCapCoversAllFilesTogether() throws Exception {
+        Path out = leave("printf 12 >a; ln a b");
+
+        assertThat(OutputFiles.read(out, 4)).hasSize(2);
+        assertThatThrownBy(() -> OutputFiles.read(out, 3)).hasMessageContaining("past the cap of 3");
+    }
+
+    @Test
+    void aHugeSparseFileIsRefusedUnread() throws Exception {
+        Path out = leave("truncate -s 1T huge; printf a >a");
+
+        assertThatThrownBy(() -> OutputFiles.read(out, 1 << 20)).hasMessageContaining("huge has 1099511627776 bytes");
+        assertThat(OutputFiles.read(out, "a", 1)).hasSize(1);
+    }
+
+    @Test
+    void tooManyEntriesOrLevelsAreRefused() throws Exception {
+        Path out = leave("mkdir wide; (cd wide; seq 10001 | xargs touch); mkdir -p deep/$(seq -s / 33)");
+
+        assertThatThrownBy(() -> OutputFiles.read(out.resolve("wide"), 0)).hasMessageContaining("10000 entries");
+        assertThatThrownBy(() -> OutputFiles.read(out.resolve("deep"), 0)).hasMessageContaining("32 levels");
+        Files.delete(out.resolve("wide/1"));
+        assertThat(OutputFiles.read(out.resolve("wide"), 0)).hasSize(10_000);
+        assertThat(OutputFiles.read(out.resolve("deep/1"), 0)).isEmpty();
+    }
+
+    @Test
+    void namesAreUtf8AndStayDistinct() throws Exception {
+        Path out = leave("for n in '\\305\\274' '\\376' '\\377' 'a\\033b'; do printf x >\"$(printf \"$n\")\"; done");
+
+        assertThat(OutputFiles.read(out, 4).keySet()).containsExactly("a\033b", "ż", "\udcfe", "\udcff");
+        assertThat(OutputFiles.read(out, "ż", 1)).hasSize(1);
+        assertThatThrownBy(() -> OutputFiles.read(out, "a\033b", 0)).hasMessageContaining("a\\x1bb");
+    }
+
+    @Test
+    void aLinkSwappedInMeanwhileIsNeverFollowed() throws Exception {
+        Path out = leave("printf plain >plain; ln -s ../secret link; cp plain f");
+        Process swapper = new ProcessBuilder("sh", "-c", "for i in $(seq 200); do ln -Pf link f; ln -f plain f; done")
+                .directory(out.toFile())
+                .start();
+        int read = 0;
+        for (boolean last = false; !last; ) {
+            last = !swapper.isAlive();
+            try {
+                assertThat(OutputFiles.read(out, "f", 99)).asString(UTF_8).isEqualTo("plain");
+                read++;
+            } catch (SandboxException link) {
+                assertThat(link).hasMessageContaining("link");
+            }
+        }
+        assertThat(read).isPositive();
+    }
+
+    @Test
+    void anInterruptIsKept() throws Exception {
+        Path out = leave("seq 5000 | xargs touch");
+        Thread.currentThread().interrupt();
+        assertThatThrownBy(() -> OutputFiles.read(out, 0)).isInstanceOf(InterruptedIOException.class);
+        assertThat(Thread.interrupted()).isTrue();
+    }
+
+    private Path leave(String script) throws Exception {
+        Files.writeString(dir.resolve("secret"), "secret");
+        Path out = Files.createDirectory(dir.resolve("out"));
+        assertThat(new ProcessBuilder("sh", "-ec", script)
+                        .directory(out.toFile())
+                        .start()
+                        .waitFor())
+                .isZero();
+        return out;
+    }
+}
