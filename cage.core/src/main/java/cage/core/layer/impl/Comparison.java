@@ -1,0 +1,144 @@
+package cage.core.layer.impl;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import cage.api.SandboxException;
+import cage.api.Text;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Finds how layers differ from the host. It visits what the program touched, and nothing else of the host's folders. */
+final class Comparison {
+    private static final int MAX_PATHS = 500_000;
+    private static final int MAX_PATH_BYTES = 3_000;
+    private static final int MAX_TOTAL_BYTES = 64 << 20;
+
+    /**
+     * A folder on one side or both.
+     *
+     * @param hides whether what only the host has in it is removed
+     * @param moved whether the host moved it, or a folder above it, into place after the start
+     */
+    private record Folder(String name, Path path, @Nullable Stat host, boolean inLayer, boolean hides, boolean moved) {}
+
+    private final Instant start;
+    private final List<Edit> edits = new ArrayList<>();
+    private final Deque<Folder> pending = new ArrayDeque<>();
+    private int paths;
+    private int totalBytes;
+
+    private Comparison(Instant start) {
+        this.start = start;
+    }
+
+    /** Returns the edits sorted by name, which puts each folder before its content. */
+    static List<Edit> of(List<Layer> layers, Instant start) throws IOException {
+        Comparison comparison = new Comparison(start);
+        for (Layer layer : layers) {
+            comparison.walk(layer);
+        }
+        comparison.edits.sort(Comparator.comparing(Edit::name));
+        return comparison.edits;
+    }
+
+    private void walk(Layer layer) throws IOException {
+        Path top = Path.of("");
+        Stat host = Stat.of(layer.source());
+        Stat upper = layer.unlock(layer.upper());
+        int permissions = layer.sourceAtStart().permissions();
+        if (upper.permissions() != permissions) {
+            edits.add(new Edit(layer, layer.target(), top, host, upper, host.permissions() != permissions));
+        }
+        pending.push(new Folder(layer.target(), top, host, true, false, false));
+        while (!pending.isEmpty()) {
+            Folder folder = pending.pop();
+            Path inLayer = layer.upper().resolve(folder.path());
+            if (folder.inLayer()) {
+                Trees.eachChild(inLayer, child -> compare(layer, folder, child.getFileName(), layer.unlock(child)));
+            }
+            if (folder.hides()) {
+                Trees.eachChild(layer.source().resolve(folder.path()), child -> {
+                    if (!folder.inLayer() || !Files.exists(inLayer.resolve(child.getFileName()), NOFOLLOW_LINKS)) {
+                        compare(layer, folder, child.getFileName(), null);
+                    }
+                });
+            }
+        }
+    }
+
+    private void compare(Layer layer, Folder parent, Path child, @Nullable Stat upper) throws IOException {
+        String name = parent.name() + "/" + Text.fileName(child);
+        count(name);
+        Path path = parent.path().resolve(child);
+        Stat before = parent.host() == null ? null : Stat.find(layer.source().resolve(path));
+        // Whiteouts, FIFOs and sockets have no content to apply, but each takes the place of what the host has.
+        Stat after = upper != null && (upper.isFolder() || upper.isFile() || upper.isLink()) ? upper : null;
+        if (after == null && (before == null || (upper != null && upper.hasTypeOf(before)))) {
+            return;
+        }
+        boolean conflict = parent.moved()
+                || (before != null ? before.changedAfter(start) : hostRemoved(layer, parent, path, after));
+        Edit edit = new Edit(layer, name, path, before, after, conflict);
+        if (before == null || after == null || differs(edit, before, after)) {
+            edits.add(edit);
+        }
+        if (before != null && before.isFolder()) {
+            boolean hides = parent.hides() || !edit.isFolder() || Layer.isOpaque(edit.inLayer());
+            // A new or removed entry sets both of a folder's times, and a rename of the folder only one.
+            boolean moved = conflict && (parent.moved() || !before.changed().equals(before.modified()));
+            pending.push(new Folder(name, path, before, edit.isFolder(), hides, moved));
+        } else if (edit.isFolder()) {
+            pending.push(new Folder(name, path, null, true, false, false));
+        }
+    }
+
+    /** A copy without an original was renamed by the program, unless the host has since changed the folder. */
+    private boolean hostRemoved(Layer layer, Folder parent, Path path, @Nullable Stat after) throws IOException {
+        Stat folder = parent.host();
+        return folder != null
+                && folder.changedAfter(start)
+                && after != null
+                && !after.isLink()
+                && Layer.isCopy(layer.upper().resolve(path));
+    }
+
+    /** Overlayfs copies a file up when it is touched or opened for writing, changed or not. */
+    private static boolean differs(Edit edit, Stat before, Stat after) throws IOException {
+        if (!before.hasTypeOf(after) || before.permissions() != after.permissions()) {
+            return true;
+        }
+        if (after.isLink()) {
+            return !Files.readSymbolicLink(edit.onHost()).equals(Files.readSymbolicLink(edit.inLayer()));
+        }
+        try {
+            return after.isFile()
+                    && (before.size() != after.size() || Files.mismatch(edit.onHost(), edit.inLayer()) >= 0);
+        } catch (AccessDeniedException unreadable) {
+            return true;
+        }
+    }
+
+    private void count(String name) throws IOException {
+        Failures.checkInterrupt();
+        int bytes = name.getBytes(StandardCharsets.UTF_8).length;
+        if (bytes > MAX_PATH_BYTES) {
+            throw new SandboxException(
+                    "a changed path is longer than " + MAX_PATH_BYTES + " bytes: " + name.substring(0, 100) + "...");
+        }
+        totalBytes += bytes;
+        if (++paths > MAX_PATHS || totalBytes > MAX_TOTAL_BYTES) {
+            throw new SandboxException("the program touched more than " + MAX_PATHS + " paths, or more than "
+                    + (MAX_TOTAL_BYTES >> 20) + " MiB of them");
+        }
+    }
+}

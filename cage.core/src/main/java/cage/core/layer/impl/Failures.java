@@ -1,0 +1,40 @@
+package cage.core.layer.impl;
+
+import cage.api.SandboxException;
+import cage.api.Text;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.DirectoryNotEmptyException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.NoSuchFileException;
+
+/** Words for failed file operations. A message is safe to print, although the program chose the paths in it. */
+final class Failures {
+    private Failures() {}
+
+    static SandboxException of(String step, IOException cause) {
+        return new SandboxException(Text.printable(step + ": " + reason(cause)), cause);
+    }
+
+    /** For its commonest errors the JDK's message is the path alone. */
+    static String reason(IOException e) {
+        String cause = "";
+        if (e instanceof NoSuchFileException) {
+            cause = ": No such file or directory";
+        } else if (e instanceof AccessDeniedException) {
+            cause = ": Permission denied";
+        } else if (e instanceof FileAlreadyExistsException) {
+            cause = ": File exists";
+        } else if (e instanceof DirectoryNotEmptyException) {
+            cause = ": Directory not empty";
+        }
+        return e.getMessage() + cause;
+    }
+
+    static void checkInterrupt() throws InterruptedIOException {
+        if (Thread.currentThread().isInterrupted()) {
+            throw new InterruptedIOException("interrupted; no file is half-written, and the call can be repeated");
+        }
+    }
+}

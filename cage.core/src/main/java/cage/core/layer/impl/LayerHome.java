@@ -1,0 +1,93 @@
+package cage.core.layer.impl;
+
+import cage.api.HostPath;
+import cage.api.SandboxException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/** Chooses the folder that holds this user's layers. */
+final class LayerHome {
+    static final String PROPERTY = "cage.layer.dir";
+    static final FileAttribute<?> PRIVATE =
+            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"));
+
+    /** An overlay cannot write to these, except to tmpfs from Linux 6.6, where a layer would take up memory. */
+    private static final Set<String> UNFIT = Set.of("tmpfs", "ramfs", "overlay", "nfs", "nfs4", "cifs", "9p", "vfat");
+
+    private LayerHome() {}
+
+    /** Returns the first usable candidate, created if need be, as a real path. */
+    static Path choose(List<Path> sources) throws IOException {
+        List<String> refusals = new ArrayList<>();
+        for (Path candidate : candidates()) {
+            try {
+                return prepare(candidate, sources);
+            } catch (IOException e) {
+                refusals.add(Failures.reason(e));
+            }
+        }
+        throw new SandboxException(String.join("; ", refusals) + ". Set the system property " + PROPERTY
+                + " to a folder of your own on a local disk");
+    }
+
+    static int callerUid() throws IOException {
+        return (int) Files.getAttribute(Path.of("/proc/self"), "unix:uid");
+    }
+
+    private static List<Path> candidates() throws IOException {
+        String chosen = System.getProperty(PROPERTY, "");
+        if (!chosen.isEmpty()) {
+            return List.of(HostPath.of(chosen).toPath());
+        }
+        String cache = System.getenv().getOrDefault("XDG_CACHE_HOME", "");
+        if (!cache.startsWith("/")) {
+            cache = System.getenv().getOrDefault("HOME", System.getProperty("user.home", "?")) + "/.cache";
+        }
+        List<Path> candidates = new ArrayList<>();
+        if (cache.startsWith("/")) {
+            Path inCache = HostPath.of(cache + "/cage/layers").toPath();
+            // Under sudo the variables can name another user's home, where root must leave nothing.
+            if (Stat.of(existingPart(inCache).toRealPath()).owner() == callerUid()) {
+                candidates.add(inCache);
+            }
+        }
+        candidates.add(Path.of("/var/tmp/cage-layers-" + callerUid()));
+        return candidates;
+    }
+
+    private static Path prepare(Path candidate, List<Path> sources) throws IOException {
+        Path existing = existingPart(candidate);
+        Path real = existing.toRealPath();
+        for (Path source : sources) {
+            if (real.startsWith(source)) {
+                throw new SandboxException(candidate + " is inside the copy-on-write folder " + source);
+            }
+        }
+        String type = Files.getFileStore(real).type();
+        if (UNFIT.contains(type)) {
+            throw new SandboxException(candidate + " is on " + type + ", which cannot hold a layer");
+        }
+        if (!existing.equals(candidate)) {
+            Files.createDirectories(candidate, PRIVATE);
+        }
+        // In a shared folder, another user may have made this name first, also as a link.
+        int uid = callerUid();
+        Path home = candidate.toRealPath();
+        Stat stat = Stat.of(home);
+        if (Stat.of(candidate).owner() != uid || stat.owner() != uid || !stat.isFolder() || (stat.mode() & 0022) != 0) {
+            throw new SandboxException(candidate + " is not a folder that only uid " + uid + " can write");
+        }
+        return home;
+    }
+
+    private static Path existingPart(Path path) {
+        Path parent = path.getParent();
+        return parent == null || Files.exists(path) ? path : existingPart(parent);
+    }
+}

@@ -1,0 +1,91 @@
+package cage.core.layer.impl;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** What {@code lstat} says of a path. */
+record Stat(int mode, int owner, long device, long inode, long size, Instant modified, Instant changed) {
+    static final int OWNER_READ = 0400;
+    static final int OWNER_ALL = 0700;
+
+    private static final int TYPE = 0170000;
+    private static final int FOLDER = 0040000;
+    private static final int FILE = 0100000;
+    private static final int LINK = 0120000;
+
+    static Stat of(Path path) throws IOException {
+        Map<String, Object> all =
+                Files.readAttributes(path, "unix:mode,uid,dev,ino,size,lastModifiedTime,ctime", NOFOLLOW_LINKS);
+        return new Stat(
+                (int) field(all, "mode"),
+                (int) field(all, "uid"),
+                (long) field(all, "dev"),
+                (long) field(all, "ino"),
+                (long) field(all, "size"),
+                ((FileTime) field(all, "lastModifiedTime")).toInstant(),
+                ((FileTime) field(all, "ctime")).toInstant());
+    }
+
+    /** Returns null if the path does not exist. */
+    static @Nullable Stat find(Path path) throws IOException {
+        try {
+            return of(path);
+        } catch (NoSuchFileException absent) {
+            return null;
+        }
+    }
+
+    static void chmod(Path path, int permissions) throws IOException {
+        Files.setAttribute(path, "unix:mode", permissions);
+    }
+
+    boolean isFolder() {
+        return (mode & TYPE) == FOLDER;
+    }
+
+    boolean isFile() {
+        return (mode & TYPE) == FILE;
+    }
+
+    boolean isLink() {
+        return (mode & TYPE) == LINK;
+    }
+
+    boolean hasTypeOf(Stat other) {
+        return (mode & TYPE) == (other.mode & TYPE);
+    }
+
+    /** The nine bits for reading, writing and executing: never setuid, setgid or sticky. */
+    int permissions() {
+        return mode & 0777;
+    }
+
+    boolean allows(int bits) {
+        return (mode & bits) == bits;
+    }
+
+    boolean isSameInode(Stat other) {
+        return device == other.device && inode == other.inode && hasTypeOf(other);
+    }
+
+    /** Goes by the inode's change time, which no program can set. */
+    boolean changedAfter(Instant moment) {
+        // A file system that keeps whole seconds may have rounded a later time down.
+        boolean rounded = changed.truncatedTo(ChronoUnit.SECONDS).equals(changed);
+        return (rounded ? changed.plusSeconds(1) : changed).isAfter(moment);
+    }
+
+    private static Object field(Map<String, Object> attributes, String name) {
+        return Objects.requireNonNull(attributes.get(name), name);
+    }
+}

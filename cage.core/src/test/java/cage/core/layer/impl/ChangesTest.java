@@ -1,0 +1,265 @@
+package cage.core.layer.impl;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import cage.api.SandboxException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Random;
+import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+@Timeout(120)
+class ChangesTest extends OverlayFixture {
+    private static final String TREE = "echo a >a; echo b >b; mkdir -p d/e; echo c >d/c; echo f >d/e/f; ln -s a l";
+
+    @Test
+    void listsWhatDiffersAndNoMore() throws Exception {
+        onHost(TREE + "; echo s >same; mkdir o; echo 1 >o/1; echo 2 >o/2");
+        String before = describe(host);
+
+        Layers layers =
+                inOverlay("echo A >a; chmod +x b; rm -r d/e; mkdir n; echo new >n/x; touch same d/c; echo t >t; rm t;"
+                        + " rm -r o; mkdir o; echo 1 >o/1; mkfifo fifo");
+
+        assertThat(list(layers))
+                .containsExactly(
+                        "modified /w/a",
+                        "modified /w/b",
+                        "removed /w/d/e",
+                        "removed /w/d/e/f",
+                        "added /w/n",
+                        "added /w/n/x",
+                        "removed /w/o/2");
+        assertThat(describe(host)).isEqualTo(before);
+    }
+
+    @Test
+    void opensOnlyNewRegularFiles() throws Exception {
+        onHost(TREE);
+        Layers layers = inOverlay("echo A >a; chmod 0 a; rm b; ln -s d/c link; ln -s d up; mkfifo fifo; mkdir n");
+
+        try (InputStream in = layers.open("/w/a")) {
+            assertThat(in.readAllBytes()).asString(UTF_8).isEqualTo("A\n");
+        }
+        for (String path : new String[] {"/w/b", "/w/link", "/w/up/c", "/w/fifo", "/w/n", "/w/../../lock", "a"}) {
+            assertThatThrownBy(() -> layers.open(path)).isInstanceOf(NoSuchFileException.class);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "rm a; mkdir a; echo x >a/x; rm -r d; echo file >d; rm l; ln -s /no//where/ l",
+                "rm -r d; mkdir -p d/e; echo g >d/e/g",
+                "mv d moved; mv a b; ln b hard",
+                "mkdir -p n/m; echo x >n/m/x; ln n/m/x y; chmod 0 n/m/x n/m n",
+                "chmod u+w ro; echo y >ro/y; rm ro/x; chmod u-w ro",
+                "chmod u+w ro; rm -r ro; chmod 500 . d",
+                "for n in '\\305\\274' '\\376' '\\377' 'a\\nb' ' %%2F+?#'; do n=$(printf \"$n\"); mkdir \"$n\"; echo x >\"$n/$n\"; done",
+                "mkdir -p $(seq -s / 500); echo x >$(seq -s / 500)/x",
+                "truncate -s 8192 zeros; truncate -s 1M hole; seq 50000 >>hole; truncate -s 3M hole; : >a"
+            })
+    void applyingEqualsRunningOnTheHost(String script) throws Exception {
+        onHost(TREE + "; mkdir ro; echo x >ro/x; chmod 555 ro");
+        assertSameAsOnACopy(script);
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3, 4, 5, 6, 7, 8})
+    void randomScriptsToo(long seed) throws Exception {
+        Random random = new Random(seed);
+        onHost(randomScript(random));
+        assertSameAsOnACopy(randomScript(random));
+    }
+
+    @Test
+    void setuidBitsAndSpecialFilesStayBehind() throws Exception {
+        onHost(TREE);
+        inOverlay("echo x >x; chmod 6755 x; rm a; mkfifo a fifo").apply();
+
+        assertThat(onHost("stat -c %a x; ls")).isEqualTo("755\nb\nd\nl\nx\n");
+    }
+
+    @Test
+    void holesAndHardLinksTakeNoRoomAndTimesAreKept() throws Exception {
+        inOverlay("truncate -s 64M hole; seq 200000 >f; touch -d @1000 f; for i in $(seq 20); do ln f f$i; done")
+                .apply();
+
+        assertThat(Integer.parseInt(onHost("du -sk | cut -f1").trim())).isLessThan(2048);
+        assertThat(onHost("stat -c '%h %Y' f; stat -c %s hole")).isEqualTo("21 1000\n67108864\n");
+    }
+
+    @Test
+    void aFileLargerThanTheDiskIsRefusedBeforeAnythingIsApplied() throws Exception {
+        Layers layers = inOverlay("echo a >a; truncate -s 15T huge");
+
+        assertThatThrownBy(layers::apply).hasMessageContaining("/w/huge").hasMessageContaining("does not fit");
+        assertThat(host).isEmptyDirectory();
+    }
+
+    @Test
+    void aLinkOfTheHostIsReplacedAndNotFollowed() throws Exception {
+        Path outside = Files.createDirectory(dir.resolve("outside"));
+        onHost("echo keep >../outside/x; ln -s ../outside d; ln -s ../outside/x f");
+        String before = describe(outside);
+
+        inOverlay("rm d f; mkdir d; echo new >d/x; echo new >f").apply();
+
+        assertThat(describe(outside)).isEqualTo(before);
+        assertThat(onHost("cat d/x f")).isEqualTo("new\nnew\n");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            echo A >a      | echo H >a                                | /w/a
+            echo A >a      | cp -p a ../t; echo H >a; touch -r ../t a | /w/a
+            echo A >a      | rm a                                     | /w/a
+            rm a           | echo H >>a                               | /w/a
+            echo N >n      | echo H >n                                | /w/n
+            rm -r d        | echo H >d/e/h                            | /w/d/e
+            echo N >d/n    | rm -r d                                  | /w/d
+            echo N >d/n    | mv d ../outside; ln -s ../outside d      | /w/d
+            echo C >d/c    | mv d ../outside; mv other d              | /w/d/c
+            echo A >a      | cd ..; mv host old; cp -a old host       | /w
+            """)
+    void refusesWhatTheHostChangedToo(String program, String meanwhile, String named) throws Exception {
+        for (boolean listedFirst : new boolean[] {false, true}) {
+            sh(dir, "rm -rf host old outside; mkdir host");
+            onHost(TREE + "; cp -a d other");
+            Layers layers = inOverlay("echo z >0; " + program);
+            if (listedFirst) {
+                layers.list();
+            }
+            onHost(meanwhile);
+            String before = describe(host);
+
+            assertThatThrownBy(layers::apply)
+                    .isInstanceOf(SandboxException.class)
+                    .hasMessageContaining("also changed " + named);
+            assertThat(describe(host)).isEqualTo(before);
+        }
+    }
+
+    @Test
+    void otherChangesOfTheHostAreKept() throws Exception {
+        onHost(TREE);
+        Layers layers = inOverlay("echo A >a; echo N >d/n; touch b");
+        onHost("echo H >d/h; rm d/c; echo H >h");
+
+        layers.apply();
+
+        assertThat(onHost("cat a d/n d/h h; ls d")).isEqualTo("A\nN\nH\nH\ne\nh\nn\n");
+    }
+
+    @Test
+    void conflictsCountFromTheStartExactly() throws Exception {
+        for (int round = 0; round < 50; round++) {
+            Layers layers = create();
+            Files.writeString(host.resolve("before"), "host");
+            layers.markStart();
+            Files.writeString(host.resolve("after"), "host");
+            Files.writeString(layers.folder().resolve("0/upper/before"), "program");
+            Files.writeString(layers.folder().resolve("0/upper/after"), "program");
+
+            assertThatThrownBy(layers::apply).hasMessageEndingWith("also changed /w/after");
+        }
+    }
+
+    @Test
+    void anInterruptedApplyLeavesWholeFilesAndCanBeRepeated() throws Exception {
+        onHost("for i in $(seq 1000 2999); do echo old >$i; done; ln 2999 twin; mkdir gone; touch gone/x");
+        Layers layers =
+                inOverlay("rm -r gone; echo new >twin; mkdir z; for i in $(seq 1000 2999); do echo new >$i; done");
+        Thread applier = Thread.currentThread();
+        FutureTask<?> interrupter = new FutureTask<>(() -> {
+            while (Files.exists(host.resolve("gone"))) {
+                Thread.sleep(1);
+            }
+            applier.interrupt();
+            return null;
+        });
+        new Thread(interrupter).start();
+
+        assertThatThrownBy(layers::apply).isInstanceOf(InterruptedIOException.class);
+        assertThat(Thread.interrupted()).isTrue();
+        assertThat(onHost("cat [12]* | grep -cxE 'old|new'; ls -A | wc -l; cat twin"))
+                .isEqualTo("2000\n2001\nold\n");
+
+        layers.apply();
+        layers.apply();
+        assertThat(onHost("cat [12]* twin | grep -cx new; ls -A | wc -l")).isEqualTo("2001\n2002\n");
+    }
+
+    @Test
+    void appliesToAnotherFileSystem() throws Exception {
+        host = Files.createTempDirectory(Path.of("/dev/shm"), "cage-test");
+        try {
+            onHost(TREE);
+            assertSameAsOnACopy("echo A >a; rm -r d; mkdir n; echo x >n/x");
+        } finally {
+            Trees.remove(host);
+        }
+    }
+
+    @Test
+    void aTreeTooDeepIsRefusedAndStillDiscarded() throws Exception {
+        Layers layers = inOverlay(
+                "n=$(printf %0200d 0); mkdir t; for i in $(seq 60); do mkdir u; mv t u/$n; chmod 0 u/$n; mv u t; done");
+
+        assertThatThrownBy(layers::list).hasMessageContaining("longer than 3000 bytes");
+        layers.close();
+        assertThat(home).isEmptyDirectory();
+        assertThatThrownBy(layers::apply).hasMessageContaining("discarded");
+    }
+
+    private void assertSameAsOnACopy(String script) throws Exception {
+        Path copy = dir.resolve("copy");
+        run(dir, "cp", "-a", host.toString(), copy.toString());
+        sh(copy, script);
+
+        try (Layers layers = inOverlay(script)) {
+            layers.apply();
+        }
+
+        assertThat(describe(host)).isEqualTo(describe(copy));
+        assertThat(home).isEmptyDirectory();
+    }
+
+    /** Many of the steps fail, the same way on both sides. */
+    private static String randomScript(Random random) {
+        String[] steps = {
+            "mkdir -p P",
+            "mkdir -p P",
+            "echo N >P",
+            "echo N >>P",
+            "rm -rf P",
+            "mv -T P Q",
+            "chmod 7M P",
+            "ln -sT /absent/N P"
+        };
+        StringBuilder script = new StringBuilder("set +e; exec 2>/dev/null; ");
+        for (int i = 0; i < 60; i++) {
+            String step = steps[random.nextInt(steps.length)].replace("M", random.nextBoolean() ? "00" : "55");
+            script.append(step.replace("N", "" + i)
+                            .replace("P", randomPath(random))
+                            .replace("Q", randomPath(random)))
+                    .append("; ");
+        }
+        return script + "true";
+    }
+
+    private static String randomPath(Random random) {
+        String name = "" + (char) ('a' + random.nextInt(3));
+        return random.nextBoolean() ? name : name + "/" + randomPath(random);
+    }
+}
