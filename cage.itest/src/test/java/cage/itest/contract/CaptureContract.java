@@ -1,0 +1,91 @@
+package cage.itest.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import cage.api.Command;
+import cage.api.RunResult;
+import cage.itest.model.Caller;
+import cage.itest.model.HostProcess;
+import cage.itest.model.ModelBase;
+import java.util.List;
+import java.util.concurrent.FutureTask;
+import java.util.function.Supplier;
+import org.junit.Test;
+
+/** {@code run} moves any amount of data in any order, keeps a bounded part, and cleans up when interrupted. */
+public class CaptureContract extends ModelBase {
+    private static final int LARGE = 3 << 20;
+
+    @Test
+    public void noOrderOfLargeStreamsDeadlocks() throws Exception {
+        String out = "head -c 3M /dev/zero";
+        String err = out + " >&2";
+        String in = "cat >/dev/null";
+        for (String script : List.of(
+                String.join(";", out, err, in),
+                String.join(";", err, in, out),
+                String.join(";", in, err + " & " + out, "wait"),
+                String.join(";", err, out),
+                "tee /dev/stderr")) {
+            RunResult result =
+                    launcher.run(DEFAULTS, sh(script).stdin(new byte[LARGE]).build());
+
+            assertThat(List.of(result.outcome().exitValue(), result.stdout().length, result.stderr().length))
+                    .as(script)
+                    .containsExactly(0, LARGE, LARGE);
+        }
+    }
+
+    @Test
+    public void aPipedStdinIsEmpty() throws Exception {
+        assertThat(output(DEFAULTS, "wc -c")).isEqualTo("0");
+    }
+
+    @Test
+    public void outputIsCutExactlyAtTheCap() throws Exception {
+        RunResult result = launcher.run(
+                DEFAULTS, sh("printf 12345; printf 123456 >&2").captureLimit(5).build());
+
+        assertThat(List.of(result.stdoutText(), result.stderrText())).containsOnly("12345");
+        assertThat(result.stdoutTruncated()).isFalse();
+        assertThat(result.stderrTruncated()).isTrue();
+    }
+
+    @Test
+    public void theDefaultCapApplies() throws Exception {
+        RunResult result = run(DEFAULTS, "head -c 17M /dev/zero");
+
+        assertThat(result.stdout().length).isEqualTo(Command.DEFAULT_CAPTURE_LIMIT);
+        assertThat(result.stdoutTruncated()).isTrue();
+        assertThat(result.outcome().succeeded()).isTrue();
+    }
+
+    @Test
+    public void aFloodFarLargerThanTheHeapIsDroppedAndTheCommandGoesOn() throws Exception {
+        Caller caller = caller(List.of(), List.of("-Xmx24m"));
+
+        assertThat(caller.run("capture=" + (1 << 20), "head -c 99M /dev/zero >&2; echo end"))
+                .isEqualTo("exit 0: end|(stderr cut)");
+    }
+
+    @Test
+    public void anInterruptKillsWaitsAndThrows() throws Exception {
+        for (String script : List.of("sleep 99; true", "exec >&- 2>&-; sleep 99; true", "yes; true")) {
+            String name = uniqueName();
+            Supplier<List<HostProcess>> programs =
+                    () -> HostProcess.all(process -> process.file("cmdline").contains("# " + name));
+            FutureTask<RunResult> run = new FutureTask<>(
+                    () -> launcher.run(name, DEFAULTS, sh(script + " # " + name).build()));
+            Thread thread = new Thread(run);
+            thread.start();
+            eventually(() -> assertThat(programs.get()).isNotEmpty());
+
+            thread.interrupt();
+
+            assertThatThrownBy(run::get).hasCauseInstanceOf(InterruptedException.class);
+            assertThat(HostProcess.holdsName(name)).isFalse();
+            assertThat(programs.get()).isEmpty();
+        }
+    }
+}

@@ -1,0 +1,121 @@
+package cage.itest.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import cage.api.Command;
+import cage.api.Redirect;
+import cage.api.SandboxPolicy;
+import cage.api.SandboxProcess;
+import cage.itest.harness.Probes;
+import cage.itest.model.Caller;
+import cage.itest.model.Footprint;
+import cage.itest.model.HostProcess;
+import cage.itest.model.ModelBase;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Set;
+import org.junit.Test;
+
+/** What a sandbox leaves on the caller's side: nothing. */
+public class ResidueContract extends ModelBase {
+    @Test
+    public void runsAndClosedHandlesLeaveNothing() throws Exception {
+        output(DEFAULTS, "true");
+        Footprint before = Footprint.now();
+
+        for (int round = 0; round < 10; round++) {
+            for (SandboxPolicy policy : WITH_AND_WITHOUT_INIT) {
+                output(policy, sh("cat").stdin(new byte[100_000]).stdout(Redirect.to(scratch.resolve("out"))));
+                output(policy, "echo out; echo err >&2");
+                start(policy, Command.builder("cat")).close();
+                start(policy, Command.builder("cat")).detach();
+            }
+        }
+
+        eventually(before::assertNothingWasAdded);
+    }
+
+    @Test
+    public void handlesThatNobodyWaitsForOrClosesLeaveNothing() throws Exception {
+        output(DEFAULTS, "true");
+        Footprint before = Footprint.now();
+
+        for (int round = 0; round < 10; round++) {
+            for (SandboxPolicy policy : WITH_AND_WITHOUT_INIT) {
+                launcher.start(policy, Command.of("echo", "unread"));
+                launcher.start(policy, Command.of("cat"));
+            }
+        }
+
+        eventually(() -> {
+            System.gc();
+            before.assertNothingWasAdded();
+        });
+    }
+
+    @Test
+    public void unreadOutputOutlastsTheSandboxAndItsHandle() throws Exception {
+        SandboxProcess process = launcher.start(DEFAULTS, Command.of("echo", "kept"));
+        InputStream output = closing(process.getInputStream());
+        process.await();
+        process = null;
+
+        System.gc();
+        output(DEFAULTS, "true");
+
+        assertThat(output).hasContent("kept\n");
+    }
+
+    @Test
+    public void anIdleSandboxHasNoThread() throws Exception {
+        output(DEFAULTS, "true");
+        Set<Thread> before = Thread.getAllStackTraces().keySet();
+
+        for (int i = 0; i < 20; i++) {
+            start(DEFAULTS, Command.builder("cat")).onExit();
+            start(DEFAULTS, sh("sleep 99").stdin(new byte[100_000]).stdout(Redirect.to(scratch.resolve("out"))));
+        }
+
+        eventually(
+                () -> assertThat(before).containsAll(Thread.getAllStackTraces().keySet()));
+        assertThat(before)
+                .filteredOn(thread -> thread.getName().startsWith("cage-"))
+                .hasSizeBetween(1, 6);
+    }
+
+    @Test
+    public void aJvmThatIsPidOneCollectsItsInitsAndNoOtherChild() throws Exception {
+        String script = "tail -f /dev/null & exec \"$@\"";
+        Caller caller = caller(unshared(script, "--pid", "--fork", "--kill-child", "--mount-proc"), List.of());
+        assertThat(caller.jvm().status("NSpid")).endsWith("\t1");
+
+        assertCollectsOnlyItsOwn(caller);
+    }
+
+    @Test
+    public void aJvmThatIsASubreaperCollectsItsInitsAndNoOtherChild() throws Exception {
+        assertCollectsOnlyItsOwn(
+                caller(Probes.compile("as-subreaper").toString(), "sh", "-c", "tail -f /dev/null & exec \"$@\"", "sh"));
+    }
+
+    private static void assertCollectsOnlyItsOwn(Caller caller) throws Exception {
+        HostProcess jvm = caller.jvm();
+        HostProcess foreign = awaitNamed(jvm, "tail", 1).get(0);
+        foreign.signal("KILL");
+
+        assertThat(caller.ask("run-100", "", "sh", "-c", "(true &); sleep 0.1")).isEqualTo("[exit 0:]");
+        assertThat(caller.run("no-pid-namespace", "true")).isEqualTo("exit 0:");
+        assertThat(caller.ask("run", "", "no-such-program")).startsWith("CommandNotFoundException");
+        assertThat(caller.ask("start", "", "true")).containsOnlyDigits();
+        assertThat(caller.ask("start", "tied", "sleep", "99")).containsOnlyDigits();
+        assertThat(caller.ask("start", "", "sh", "-c", "cat; sleep 0.2")).containsOnlyDigits();
+
+        eventually(() -> {
+            caller.ask("forget");
+            assertThat(jvm.tree())
+                    .filteredOn(process -> !(process.isAlive() && process.name().equals("cage-helper")))
+                    .containsExactly(jvm, foreign);
+        });
+        assertThat(foreign.state()).isEqualTo("Z");
+    }
+}
