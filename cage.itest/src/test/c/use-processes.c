@@ -1,0 +1,54 @@
+/*
+ *   forks, threads    makes up to 200 that stay, and prints how many tasks it has, itself included, and why no more
+ *   storm             every process forks 8 times, for 256 at most, and prints a dot
+ */
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MOST = 200,
+    GENERATIONS = 8,
+    LIFETIME_SECONDS = 60
+};
+
+static void *stay(void *unused)
+{
+    sleep(LIFETIME_SECONDS);
+    return unused;
+}
+
+/* Returns 0 or an errno. */
+static int add(const char *kind)
+{
+    pthread_t thread;
+    if (!strcmp(kind, "threads"))
+        return pthread_create(&thread, NULL, stay, NULL);
+    pid_t pid = fork();
+    if (pid == 0) {
+        stay(NULL);
+        _exit(0);
+    }
+    return pid < 0 ? errno : 0;
+}
+
+int main(int argc, char **argv)
+{
+    int count = 1, error = 0;
+    if (argc != 2)
+        return 2;
+    if (!strcmp(argv[1], "storm")) {
+        for (int i = 0; i < GENERATIONS; i++)
+            fork();
+        putchar('.');
+        fflush(stdout);
+        stay(NULL);
+        return 0;
+    }
+    while (count < MOST && !(error = add(argv[1])))
+        count++;
+    printf("%d %s\n", count, error == EAGAIN ? "EAGAIN" : error ? strerror(error) : "enough");
+    return 0;
+}

@@ -1,0 +1,175 @@
+package cage.itest.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import cage.api.Command;
+import cage.api.Outcome;
+import cage.api.RunResult;
+import cage.api.SandboxException;
+import cage.api.SandboxProcess;
+import java.util.List;
+import java.util.concurrent.FutureTask;
+import org.junit.Before;
+import org.junit.Test;
+
+/** The handle of a further command concerns its process group alone. */
+public class ExecLifetimeContract extends ControlBase {
+    private static final Command PARENT_AND_CHILD = sh("sleep 300 & echo ready; wait");
+
+    private SandboxProcess sandbox;
+    private SandboxProcess sibling;
+
+    @Before
+    public void startWithASibling() throws Exception {
+        sandbox = idle(uniqueName());
+        sibling = closing(sandbox.exec(IDLE));
+    }
+
+    @Test
+    public void terminateReachesItsGroup() throws Exception {
+        SandboxProcess further = ready(sandbox.exec(PARENT_AND_CHILD));
+        List<Long> group = groupOf(further);
+
+        further.terminate();
+
+        assertThat(endOf(further).signal()).hasValue(SIGTERM);
+        assertThat(endOf(further).killed()).isFalse();
+        assertOnlyTheseEnd(group);
+    }
+
+    @Test
+    public void killEndsItsGroupEvenWhileStopped() throws Exception {
+        SandboxProcess further = ready(directory().exec(sandbox.name(), PARENT_AND_CHILD));
+        List<Long> group = groupOf(further);
+        HostProcesses.signal("STOP", -further.pid());
+
+        further.kill();
+
+        assertThat(endOf(further).signal()).hasValue(SIGKILL);
+        assertThat(endOf(further).killed()).isTrue();
+        assertOnlyTheseEnd(group);
+    }
+
+    @Test
+    public void closeEndsItsGroup() throws Exception {
+        SandboxProcess further = ready(sandbox.exec(PARENT_AND_CHILD));
+        List<Long> group = groupOf(further);
+
+        further.close();
+
+        assertThat(HostProcesses.isRunning(further.pid())).isFalse();
+        assertOnlyTheseEnd(group);
+    }
+
+    @Test
+    public void itsOutcomeIsItsOwn() throws Exception {
+        Outcome exited = sandbox.run(sh("exit 137")).outcome();
+        Outcome signalled = sandbox.run(sh("kill -9 $$")).outcome();
+
+        assertThat(exited.exitCode()).hasValue(137);
+        assertThat(signalled.signal()).hasValue(SIGKILL);
+        assertThat(signalled.killed()).isFalse();
+        assertOnlyTheseEnd(List.of());
+    }
+
+    @Test
+    public void itsWaitEndsWithItAndItsBackgroundWorkStays() throws Exception {
+        RunResult result = sandbox.run(sh("sleep 300 & echo $!"));
+
+        String background = result.stdoutText().strip();
+        assertThat(result.outcome().succeeded()).isTrue();
+        assertThat(sandbox.run(sh("sleep 0.1; cat /proc/" + background + "/comm"))
+                        .stdoutText())
+                .isEqualTo("sleep\n");
+    }
+
+    @Test
+    public void itIsKilledWithTheJvmThatStartedIt() throws Exception {
+        OtherJvm caller = otherJvm();
+        long pid = caller.pidFrom("exec", sandbox.name(), "sleep 300 & wait");
+        eventually(() -> assertThat(HostProcesses.below(pid)).hasSize(1));
+        List<Long> group = List.of(pid, HostProcesses.below(pid).get(0));
+
+        caller.kill();
+
+        assertOnlyTheseEnd(group);
+    }
+
+    @Test
+    public void itIsKilledWhenItsHandleIsCollected() throws Exception {
+        long pid = sandbox.exec(IDLE).pid();
+
+        eventually(() -> {
+            System.gc();
+            assertThat(HostProcesses.isRunning(pid)).isFalse();
+        });
+        assertOnlyTheseEnd(List.of(pid));
+    }
+
+    @Test
+    public void itCannotBeDetached() throws Exception {
+        assertThatIllegalStateException().isThrownBy(sibling::detach);
+
+        assertOnlyTheseEnd(List.of());
+    }
+
+    @Test
+    public void anInterruptedRunKillsItsGroup() throws Exception {
+        FutureTask<RunResult> run = new FutureTask<>(() -> sandbox.run(PARENT_AND_CHILD));
+        Thread thread = new Thread(run);
+        thread.start();
+        eventually(() -> assertThat(HostProcesses.below(sandbox.pid())).hasSize(4));
+
+        thread.interrupt();
+
+        assertThatThrownBy(run::get).hasCauseInstanceOf(InterruptedException.class);
+        assertOnlyTheseEnd(List.of());
+    }
+
+    @Test
+    public void itEndsWithTheMainCommandAndNoneCanFollow() throws Exception {
+        sandbox.terminate();
+
+        assertThat(endOf(sandbox).signal()).hasValue(SIGTERM);
+        assertThat(HostProcesses.isRunning(sibling.pid())).isFalse();
+        assertThat(endOf(sibling).signal()).hasValue(SIGKILL);
+        assertThatThrownBy(() -> sandbox.exec(TRUE)).isInstanceOf(SandboxException.class);
+    }
+
+    @Test
+    public void itEndsAsKilledWithItsSandbox() throws Exception {
+        directory().kill(sandbox.name());
+
+        assertThat(HostProcesses.isRunning(sibling.pid())).isFalse();
+        assertThat(endOf(sibling).killed()).isTrue();
+    }
+
+    @Test
+    public void anOldHandleDoesNotReachTheNextSandboxOfTheName() throws Exception {
+        directory().kill(sandbox.name());
+        SandboxProcess successor =
+                closing(launcher.open(sandbox.name(), withScratch().build()));
+
+        assertThatThrownBy(() -> sandbox.exec(Command.of("touch", "/d/denied"))).isInstanceOf(SandboxException.class);
+        sandbox.kill();
+        sibling.kill();
+
+        successor.run(Command.of("touch", "/d/control"));
+        assertThat(scratch.toFile().list()).containsExactly("control");
+    }
+
+    private static List<Long> groupOf(SandboxProcess further) {
+        assertThat(HostProcesses.below(further.pid())).hasSize(1);
+        return List.of(further.pid(), HostProcesses.below(further.pid()).get(0));
+    }
+
+    private void assertOnlyTheseEnd(List<Long> pids) throws Exception {
+        eventually(() -> assertThat(pids).noneMatch(HostProcesses::isRunning));
+        eventually(
+                () -> assertThat(HostProcesses.below(sandbox.pid())).hasSize(2).contains(sibling.pid()));
+        assertThat(sandbox.isAlive()).isTrue();
+        assertThat(sibling.isAlive()).isTrue();
+    }
+}
