@@ -14,8 +14,13 @@ import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.api.SyscallGroup;
+import cage.itest.control.ControlBase;
+import cage.itest.control.Operator;
+import cage.itest.control.Pids;
 import cage.itest.harness.ChildJvm;
 import cage.itest.harness.Run;
+import cage.itest.model.Caller;
+import cage.itest.model.HostProcess;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -44,9 +49,10 @@ public class ExecContract extends ControlBase {
 
         for (SandboxProcess further : List.of(sandbox.exec(IDLE), directory().exec(sandbox.name(), IDLE))) {
             long pid = closing(further).pid();
-            assertThat(HostProcesses.status(pid, "Name")).isEqualTo("sleep");
-            assertThat(HostProcesses.status(pid, "PPid")).isEqualTo(Long.toString(sandbox.pid()));
-            assertThat(HostProcesses.status(pid, "NSpgid")).isEqualTo(HostProcesses.status(pid, "NSpid"));
+            assertThat(HostProcess.of(pid).status("Name")).isEqualTo("sleep");
+            assertThat(HostProcess.of(pid).status("PPid")).isEqualTo(Long.toString(sandbox.pid()));
+            assertThat(HostProcess.of(pid).status("NSpgid"))
+                    .isEqualTo(HostProcess.of(pid).status("NSpid"));
             assertThat(further.toHandle().pid()).isEqualTo(pid);
             assertThat(further.name()).isEqualTo(sandbox.name());
         }
@@ -67,8 +73,9 @@ public class ExecContract extends ControlBase {
         String main = Files.readString(scratch.resolve("main"));
         assertThat(main).contains("uid=41", "OF_POLICY=żółw", "TMPDIR=", "Seccomp:\t2");
 
-        assertThat(sandbox.run(sh(CONFINEMENT)).stdoutText()).isEqualTo(main);
-        assertThat(closing(directory().exec(sandbox.name(), sh(CONFINEMENT))).getInputStream())
+        assertThat(sandbox.run(sh(CONFINEMENT).build()).stdoutText()).isEqualTo(main);
+        assertThat(closing(directory().exec(sandbox.name(), sh(CONFINEMENT).build()))
+                        .getInputStream())
                 .hasBinaryContent(main.getBytes(UTF_8));
     }
 
@@ -87,7 +94,7 @@ public class ExecContract extends ControlBase {
         SandboxPolicy policy = SandboxPolicy.builder().env("A", "policy").build();
         SandboxProcess sandbox = closing(launcher.start(
                 policy, IDLE.toBuilder().env("B", "main").directory("/usr").build()));
-        Command show = sh("echo $A ${B:-unset} $PWD");
+        Command show = sh("echo $A ${B:-unset} $PWD").build();
 
         assertThat(sandbox.run(show.toBuilder()
                                 .env("A", "own")
@@ -105,7 +112,7 @@ public class ExecContract extends ControlBase {
         byte[] input = new byte[3 << 20];
         new Random(1).nextBytes(input);
         Path file = scratch.resolve("out");
-        Command copy = sh("cat /dev/stdin > /dev/stdout; echo note > /dev/stderr").toBuilder()
+        Command copy = sh("cat /dev/stdin > /dev/stdout; echo note > /dev/stderr")
                 .stdin(input)
                 .build();
 
@@ -133,8 +140,8 @@ public class ExecContract extends ControlBase {
                 .isInstanceOf(SandboxException.class)
                 .hasMessageContaining("/gone");
 
-        assertThat(sandbox.run(sh("exit 3")).outcome().exitCode()).hasValue(3);
-        assertThat(HostProcesses.below(sandbox.pid())).hasSize(1);
+        assertThat(sandbox.run(sh("exit 3").build()).outcome().exitCode()).hasValue(3);
+        assertThat(Pids.below(sandbox.pid())).hasSize(1);
     }
 
     @Test
@@ -152,7 +159,7 @@ public class ExecContract extends ControlBase {
 
         atOnce(8, () -> {
             for (int code = next.getAndIncrement(); code < 250; code = next.getAndIncrement()) {
-                Command command = sh("echo " + code + "; exit " + code);
+                Command command = sh("echo " + code + "; exit " + code).build();
                 try (SandboxProcess further =
                         code % 2 == 0 ? sandbox.exec(command) : directory().exec(sandbox.name(), command)) {
                     assertThat(further.getInputStream()).hasContent(Integer.toString(code));
@@ -162,7 +169,7 @@ public class ExecContract extends ControlBase {
             return null;
         });
 
-        assertThat(HostProcesses.below(sandbox.pid())).hasSize(1);
+        assertThat(Pids.below(sandbox.pid())).hasSize(1);
     }
 
     @Test
@@ -184,13 +191,14 @@ public class ExecContract extends ControlBase {
     @Test
     public void aRestartedServiceGetsBackIntoItsSandbox() throws Exception {
         String name = nameKilledAfterwards();
-        OtherJvm first = jvmOnTheOtherBackend();
+        Caller first = jvmOnTheOtherBackend();
         first.ask("set", "env", "OF_POLICY=kept");
-        first.pidFrom("open", name);
+        pidIn(first.ask("open", name));
         assertThat(first.ask("exec-and-wait", name, "echo state > /tmp/file")).isEqualTo("exit 0");
-        first.kill();
+        kill(first);
 
-        SandboxProcess further = closing(directory().exec(name, sh("cat /tmp/file; echo $OF_POLICY")));
+        SandboxProcess further = closing(
+                directory().exec(name, sh("cat /tmp/file; echo $OF_POLICY").build()));
 
         assertThat(further.getInputStream()).hasContent("state\nkept");
     }
@@ -210,14 +218,11 @@ public class ExecContract extends ControlBase {
                 .user(Run.uid(), Run.uid())
                 .allowSyscalls(SyscallGroup.DEBUG, SyscallGroup.NAMESPACES)
                 .build();
-        Command operator = Command.builder(ChildJvm.command(List.of(), Operator.class, backend))
-                .stderr(Redirect.inherit())
-                .build();
-        OtherJvm inside = new OtherJvm(closing(launcher.start(open, operator)));
+        String requests = "exec-and-wait\tNAME\ttouch /d/denied\nkill\tNAME\n".replace("NAME", other.name());
+        Command.Builder operator = Command.builder(ChildJvm.command(List.of(), Operator.class, backend));
 
-        assertThat(inside.ask("exec-and-wait", other.name(), "touch /d/denied")).matches("\\w*SandboxException: .*");
-        assertThat(inside.ask("kill", other.name())).matches("\\w*SandboxException: .*");
-
+        assertThat(output(open, operator.stdin(Redirect.text(requests))))
+                .matches("ready(\n\\w*Sandbox\\w*Exception: .*){2}");
         assertThat(otherJvm().ask("exec-and-wait", other.name(), "touch /d/control"))
                 .isEqualTo("exit 0");
         assertThat(scratch.toFile().list()).containsExactly("control");

@@ -9,6 +9,9 @@ import cage.api.Outcome;
 import cage.api.RunResult;
 import cage.api.SandboxException;
 import cage.api.SandboxProcess;
+import cage.itest.control.ControlBase;
+import cage.itest.control.Pids;
+import cage.itest.model.Caller;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import org.junit.Before;
@@ -16,7 +19,8 @@ import org.junit.Test;
 
 /** The handle of a further command concerns its process group alone. */
 public class ExecLifetimeContract extends ControlBase {
-    private static final Command PARENT_AND_CHILD = sh("sleep 300 & echo ready; wait");
+    private static final Command PARENT_AND_CHILD =
+            sh("sleep 300 & echo ready; wait").build();
 
     private SandboxProcess sandbox;
     private SandboxProcess sibling;
@@ -43,7 +47,7 @@ public class ExecLifetimeContract extends ControlBase {
     public void killEndsItsGroupEvenWhileStopped() throws Exception {
         SandboxProcess further = ready(directory().exec(sandbox.name(), PARENT_AND_CHILD));
         List<Long> group = groupOf(further);
-        HostProcesses.signal("STOP", -further.pid());
+        Pids.signal("STOP", -further.pid());
 
         further.kill();
 
@@ -59,14 +63,14 @@ public class ExecLifetimeContract extends ControlBase {
 
         further.close();
 
-        assertThat(HostProcesses.isRunning(further.pid())).isFalse();
+        assertThat(Pids.isRunning(further.pid())).isFalse();
         assertOnlyTheseEnd(group);
     }
 
     @Test
     public void itsOutcomeIsItsOwn() throws Exception {
-        Outcome exited = sandbox.run(sh("exit 137")).outcome();
-        Outcome signalled = sandbox.run(sh("kill -9 $$")).outcome();
+        Outcome exited = sandbox.run(sh("exit 137").build()).outcome();
+        Outcome signalled = sandbox.run(sh("kill -9 $$").build()).outcome();
 
         assertThat(exited.exitCode()).hasValue(137);
         assertThat(signalled.signal()).hasValue(SIGKILL);
@@ -76,23 +80,24 @@ public class ExecLifetimeContract extends ControlBase {
 
     @Test
     public void itsWaitEndsWithItAndItsBackgroundWorkStays() throws Exception {
-        RunResult result = sandbox.run(sh("sleep 300 & echo $!"));
+        RunResult result = sandbox.run(sh("sleep 300 & echo $!").build());
 
         String background = result.stdoutText().strip();
         assertThat(result.outcome().succeeded()).isTrue();
-        assertThat(sandbox.run(sh("sleep 0.1; cat /proc/" + background + "/comm"))
+        assertThat(sandbox.run(sh("sleep 0.1; cat /proc/" + background + "/comm")
+                                .build())
                         .stdoutText())
                 .isEqualTo("sleep\n");
     }
 
     @Test
     public void itIsKilledWithTheJvmThatStartedIt() throws Exception {
-        OtherJvm caller = otherJvm();
-        long pid = caller.pidFrom("exec", sandbox.name(), "sleep 300 & wait");
-        eventually(() -> assertThat(HostProcesses.below(pid)).hasSize(1));
-        List<Long> group = List.of(pid, HostProcesses.below(pid).get(0));
+        Caller caller = otherJvm();
+        long pid = pidIn(caller.ask("exec", sandbox.name(), "sleep 300 & wait"));
+        eventually(() -> assertThat(Pids.below(pid)).hasSize(1));
+        List<Long> group = List.of(pid, Pids.below(pid).get(0));
 
-        caller.kill();
+        kill(caller);
 
         assertOnlyTheseEnd(group);
     }
@@ -103,7 +108,7 @@ public class ExecLifetimeContract extends ControlBase {
 
         eventually(() -> {
             System.gc();
-            assertThat(HostProcesses.isRunning(pid)).isFalse();
+            assertThat(Pids.isRunning(pid)).isFalse();
         });
         assertOnlyTheseEnd(List.of(pid));
     }
@@ -120,7 +125,7 @@ public class ExecLifetimeContract extends ControlBase {
         FutureTask<RunResult> run = new FutureTask<>(() -> sandbox.run(PARENT_AND_CHILD));
         Thread thread = new Thread(run);
         thread.start();
-        eventually(() -> assertThat(HostProcesses.below(sandbox.pid())).hasSize(4));
+        eventually(() -> assertThat(Pids.below(sandbox.pid())).hasSize(4));
 
         thread.interrupt();
 
@@ -133,7 +138,7 @@ public class ExecLifetimeContract extends ControlBase {
         sandbox.terminate();
 
         assertThat(endOf(sandbox).signal()).hasValue(SIGTERM);
-        assertThat(HostProcesses.isRunning(sibling.pid())).isFalse();
+        assertThat(Pids.isRunning(sibling.pid())).isFalse();
         assertThat(endOf(sibling).signal()).hasValue(SIGKILL);
         assertThatThrownBy(() -> sandbox.exec(TRUE)).isInstanceOf(SandboxException.class);
     }
@@ -142,7 +147,7 @@ public class ExecLifetimeContract extends ControlBase {
     public void itEndsAsKilledWithItsSandbox() throws Exception {
         directory().kill(sandbox.name());
 
-        assertThat(HostProcesses.isRunning(sibling.pid())).isFalse();
+        assertThat(Pids.isRunning(sibling.pid())).isFalse();
         assertThat(endOf(sibling).killed()).isTrue();
     }
 
@@ -161,14 +166,13 @@ public class ExecLifetimeContract extends ControlBase {
     }
 
     private static List<Long> groupOf(SandboxProcess further) {
-        assertThat(HostProcesses.below(further.pid())).hasSize(1);
-        return List.of(further.pid(), HostProcesses.below(further.pid()).get(0));
+        assertThat(Pids.below(further.pid())).hasSize(1);
+        return List.of(further.pid(), Pids.below(further.pid()).get(0));
     }
 
     private void assertOnlyTheseEnd(List<Long> pids) throws Exception {
-        eventually(() -> assertThat(pids).noneMatch(HostProcesses::isRunning));
-        eventually(
-                () -> assertThat(HostProcesses.below(sandbox.pid())).hasSize(2).contains(sibling.pid()));
+        eventually(() -> assertThat(pids).noneMatch(Pids::isRunning));
+        eventually(() -> assertThat(Pids.below(sandbox.pid())).hasSize(2).contains(sibling.pid()));
         assertThat(sandbox.isAlive()).isTrue();
         assertThat(sibling.isAlive()).isTrue();
     }

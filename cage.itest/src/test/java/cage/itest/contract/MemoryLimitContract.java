@@ -10,6 +10,7 @@ import cage.api.RunResult;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
+import cage.itest.control.ControlBase;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.Test;
@@ -68,7 +69,9 @@ public class MemoryLimitContract extends ControlBase {
 
     @Test
     public void theLimitHoldsInASandboxWithoutProc() throws Exception {
-        Outcome outcome = launcher.run(limited().mountProc(false).build(), sh("/probe heap 768 1 hold"))
+        Outcome outcome = launcher.run(
+                        limited().mountProc(false).build(),
+                        sh("/probe heap 768 1 hold").build())
                 .outcome();
 
         assertThat(outcome.limit()).hasValue(Limit.MEMORY);
@@ -77,7 +80,8 @@ public class MemoryLimitContract extends ControlBase {
     @Test
     public void memoryThatIsSeenTwiceCountsOnce() throws Exception {
         for (String way : List.of("inherited 160 4", "mapped-tmpfs 160 1", "mapped-memfd 160 1")) {
-            Outcome outcome = launcher.run(limited().build(), sh("/probe " + way + " hold"))
+            Outcome outcome = launcher.run(
+                            limited().build(), sh("/probe " + way + " hold").build())
                     .outcome();
 
             assertThat(outcome.succeeded())
@@ -88,10 +92,11 @@ public class MemoryLimitContract extends ControlBase {
 
     @Test
     public void aFurtherCommandCountsTowardsTheSandboxsLimit() throws Exception {
-        SandboxProcess sandbox = closing(launcher.start(limited().build(), sh("/probe heap 160 1 stay")));
+        SandboxProcess sandbox = closing(
+                launcher.start(limited().build(), sh("/probe heap 160 1 stay").build()));
         assertThat(sandbox.getInputStream().readNBytes(160)).hasSize(160);
 
-        Outcome further = sandbox.run(sh("/probe heap 160 1 stay")).outcome();
+        Outcome further = sandbox.run(sh("/probe heap 160 1 stay").build()).outcome();
 
         assertThat(endOf(sandbox).limit()).hasValue(Limit.MEMORY);
         assertThat(further.limit()).hasValue(Limit.MEMORY);
@@ -137,7 +142,7 @@ public class MemoryLimitContract extends ControlBase {
 
     /** The script prints a byte for each mebibyte that it has taken, which is a measure apart from cage's own. */
     private void assertKilled(String script) throws Exception {
-        RunResult result = launcher.run(limited().build(), sh(script));
+        RunResult result = launcher.run(limited().build(), sh(script).build());
 
         Outcome outcome = result.outcome();
         assertThat(outcome.limit())

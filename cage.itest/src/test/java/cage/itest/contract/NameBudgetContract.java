@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.SandboxInfo;
 import cage.api.SandboxProcess;
+import cage.itest.control.ControlBase;
 import cage.itest.harness.TimeLimit;
+import cage.itest.model.Caller;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -41,9 +43,9 @@ public class NameBudgetContract extends ControlBase {
     @TimeLimit(seconds = 120)
     public void aSupervisorWithFewDescriptorsAnswersAnyNumberOfLookups() throws Exception {
         String name = nameKilledAfterwards();
-        OtherJvm caller = withFewDescriptors();
-        long pid = caller.pidFrom("start", name, "sleep 300");
-        caller.exit();
+        Caller caller = withFewDescriptors();
+        long pid = pidIn(caller.ask("start", name, "sleep 300"));
+        assertThat(caller.exit()).isZero();
 
         for (int i = 0; i < 5_000; i++) {
             assertThat(directory().inspect(name).pid()).hasValue(pid);
@@ -62,23 +64,23 @@ public class NameBudgetContract extends ControlBase {
         names.forEach(this::killAfterwards);
 
         for (List<String> share : List.of(names.subList(0, 100), names.subList(100, 200))) {
-            OtherJvm caller = withFewDescriptors();
+            Caller caller = withFewDescriptors();
             for (String name : share) {
                 assertThat(caller.ask("detach", name, "exec sleep 300")).isEqualTo("done");
             }
-            caller.exit();
+            assertThat(caller.exit()).isZero();
         }
 
         eventually(() -> assertThat(listed(prefix))
                 .allMatch(info -> info.state().equals(SandboxInfo.State.RUNNING))
                 .extracting(SandboxInfo::name)
                 .isEqualTo(names));
-        OtherJvm operator = withFewDescriptors();
+        Caller operator = withFewDescriptors();
         assertThat(operator.ask("list", names.get(199))).isEqualTo("[running]");
         assertThat(operator.ask("exec-and-wait", names.get(0), "exit 4")).isEqualTo("exit 4");
     }
 
-    private OtherJvm withFewDescriptors() throws IOException {
+    private Caller withFewDescriptors() throws IOException {
         return otherJvm(assumeProgram("prlimit").toString(), "--nofile=96");
     }
 }

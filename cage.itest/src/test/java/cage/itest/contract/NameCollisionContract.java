@@ -9,6 +9,9 @@ import cage.api.NameInUseException;
 import cage.api.Redirect;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
+import cage.itest.control.ControlBase;
+import cage.itest.control.Pids;
+import cage.itest.model.Caller;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
@@ -33,7 +36,7 @@ public class NameCollisionContract extends ControlBase {
         SandboxProcess owner = closing(launcher.start(name, DEFAULTS, Command.of("cat")));
         SandboxPolicy policy = withScratch().build();
         Command touch = Command.of("touch", "/d/ran");
-        Set<Long> before = HostProcesses.inits();
+        Set<Long> before = Pids.inits();
         List<ThrowingCallable> attempts = List.of(
                 () -> launcher.start(name, policy, touch),
                 () -> launcher.run(name, policy, touch),
@@ -43,7 +46,7 @@ public class NameCollisionContract extends ControlBase {
 
         for (ThrowingCallable attempt : attempts) {
             assertThatThrownBy(attempt).isInstanceOf(NameInUseException.class);
-            assertThat(HostProcesses.initsSince(before)).isEmpty();
+            assertThat(Pids.initsSince(before)).isEmpty();
         }
 
         assertThat(scratch).isEmptyDirectory();
@@ -58,8 +61,7 @@ public class NameCollisionContract extends ControlBase {
     public void theLoserDoesNotEmptyTheOwnersLog() throws Exception {
         String name = uniqueName();
         Path log = scratch.resolve("log");
-        Command logging =
-                sh("echo first; sleep 300").toBuilder().stdout(Redirect.to(log)).build();
+        Command logging = sh("echo first; sleep 300").stdout(Redirect.to(log)).build();
         closing(launcher.start(name, DEFAULTS, logging));
         eventually(() -> assertThat(log).hasContent("first"));
 
@@ -70,28 +72,29 @@ public class NameCollisionContract extends ControlBase {
 
     @Test
     public void ofSixteenThreadsInTwoJvmsExactlyOneWins() throws Exception {
-        List<OtherJvm> racers = List.of(otherJvm(), jvmOnTheOtherBackend());
-        for (OtherJvm racer : racers) {
+        List<Caller> racers = List.of(otherJvm(), jvmOnTheOtherBackend());
+        for (Caller racer : racers) {
             racer.ask("tie");
             racer.ask("set", "rw", scratch + ":/d");
         }
         String name = uniqueName();
-        Set<Long> before = HostProcesses.inits();
+        Set<Long> before = Pids.inits();
 
         for (int round = 0; round < 10; round++) {
             String marks = "round" + round;
-            for (OtherJvm racer : racers) {
+            for (Caller racer : racers) {
                 racer.send("race", name, "8", "echo ran >> /d/" + marks + "; sleep 300");
             }
 
-            assertThat(List.of(racers.get(0).reply(), racers.get(1).reply())).containsExactlyInAnyOrder("0", "1");
-            assertThat(HostProcesses.initsSince(before))
+            assertThat(List.of(racers.get(0).readLine(), racers.get(1).readLine()))
+                    .containsExactlyInAnyOrder("0", "1");
+            assertThat(Pids.initsSince(before))
                     .containsExactly(directory().inspect(name).pid().orElseThrow());
             eventually(() -> assertThat(scratch.resolve(marks)).hasContent("ran"));
             directory().kill(name);
         }
-        for (OtherJvm racer : racers) {
-            eventually(() -> assertThat(HostProcesses.below(racer.process().pid()))
+        for (Caller racer : racers) {
+            eventually(() -> assertThat(Pids.below(racer.process().pid()))
                     .as("a helper at most")
                     .hasSizeLessThan(2));
         }

@@ -11,6 +11,11 @@ import cage.api.SandboxInfo;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
+import cage.itest.control.ControlBase;
+import cage.itest.control.NameSockets;
+import cage.itest.control.Pids;
+import cage.itest.model.Caller;
+import cage.itest.model.HostProcess;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -121,7 +126,7 @@ public class NameFormContract extends ControlBase {
     @Test
     public void anotherJvmOnTheOtherBackendSharesTheNames() throws Exception {
         SandboxProcess sandbox = idle(uniqueName());
-        OtherJvm other = jvmOnTheOtherBackend();
+        Caller other = jvmOnTheOtherBackend();
 
         assertThat(other.ask("list", sandbox.name())).isEqualTo("[running]");
         assertThat(other.ask("start", sandbox.name(), "true")).startsWith("NameInUseException");
@@ -133,7 +138,7 @@ public class NameFormContract extends ControlBase {
     public void anotherNetworkNamespaceHasNamesOfItsOwn() throws Exception {
         assumeProgram("unshare");
         SandboxProcess sandbox = idle(uniqueName());
-        OtherJvm other = otherJvm("unshare", "--map-current-user", "--net");
+        Caller other = otherJvm("unshare", "--map-current-user", "--net");
 
         assertThat(other.ask("list", sandbox.name())).isEqualTo("[]");
         assertThat(other.ask("kill", sandbox.name())).startsWith("NoSuchSandboxException");
@@ -143,15 +148,15 @@ public class NameFormContract extends ControlBase {
     @Test
     public void aNameOutlivesItsJvmAndTheJvmsHelper() throws Exception {
         String name = nameKilledAfterwards();
-        OtherJvm other = otherJvm();
-        long pid = other.pidFrom("start", name, "sleep 300");
-        List<Long> helpers = HostProcesses.below(other.process().pid());
+        Caller other = otherJvm();
+        long pid = pidIn(other.ask("start", name, "sleep 300"));
+        List<Long> helpers = Pids.below(other.process().pid());
 
-        other.kill();
+        kill(other);
 
-        eventually(() -> assertThat(helpers).noneMatch(HostProcesses::isRunning));
+        eventually(() -> assertThat(helpers).noneMatch(Pids::isRunning));
         assertThat(directory().inspect(name).state()).isEqualTo(SandboxInfo.State.RUNNING);
         assertThat(directory().inspect(name).pid()).hasValue(pid);
-        assertThat(HostProcesses.status(pid, "Threads")).isEqualTo("1");
+        assertThat(HostProcess.of(pid).status("Threads")).isEqualTo("1");
     }
 }

@@ -8,6 +8,8 @@ import cage.api.SandboxDirectory;
 import cage.api.SandboxInfo;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
+import cage.itest.control.ControlBase;
+import cage.itest.model.HostProcess;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -48,7 +50,7 @@ public class NameListingContract extends ControlBase {
         assertThat(info.name()).isEqualTo(sandbox.name());
         assertThat(info.state()).isEqualTo(SandboxInfo.State.RUNNING);
         assertThat(info.pid()).hasValue(sandbox.pid());
-        assertThat(HostProcesses.status(info.commandPid().orElseThrow(), "PPid"))
+        assertThat(HostProcess.of(info.commandPid().orElseThrow()).status("PPid"))
                 .isEqualTo(Long.toString(sandbox.pid()));
         assertThat(info.started().orElseThrow()).isBetween(before, Instant.now());
         assertThat(info.backend()).hasValue(backend);
@@ -60,7 +62,8 @@ public class NameListingContract extends ControlBase {
     @Test
     public void theFiguresCoverTheWholeTreeAndEndedChildren() throws Exception {
         String script = "(ulimit -t 1; while :; do :; done); for i in 1 2; do /probe heap 32 1 stay & done; wait";
-        SandboxProcess sandbox = closing(launcher.start(withProbe("use-memory").build(), sh(script)));
+        SandboxProcess sandbox = closing(
+                launcher.start(withProbe("use-memory").build(), sh(script).build()));
         assertThat(sandbox.getInputStream().readNBytes(64)).hasSize(64);
 
         SandboxInfo info = listed(sandbox.name()).get(0);

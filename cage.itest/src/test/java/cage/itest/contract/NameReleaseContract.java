@@ -9,6 +9,10 @@ import cage.api.NameInUseException;
 import cage.api.NoSuchSandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
+import cage.itest.control.ControlBase;
+import cage.itest.control.ForkingCaller;
+import cage.itest.control.NameSockets;
+import cage.itest.control.Pids;
 import cage.itest.harness.ChildJvm;
 import cage.itest.harness.Probes;
 import cage.itest.harness.TimeLimit;
@@ -21,7 +25,8 @@ public class NameReleaseContract extends ControlBase {
     private static final int ROUNDS = 10;
 
     /** Many processes make the kernel's teardown long enough to be caught in the middle. */
-    private static final Command CROWD = sh("for i in $(seq 12); do setsid sleep 300 & done; echo ready; read line");
+    private static final Command CROWD = sh("for i in $(seq 12); do setsid sleep 300 & done; echo ready; read line")
+            .build();
 
     private interface Ending {
         void end(SandboxProcess sandbox) throws Exception;
@@ -82,20 +87,19 @@ public class NameReleaseContract extends ControlBase {
                 case 1 -> sandbox.stop(Duration.ofSeconds(10));
                 default -> directory().kill(name);
             }
-            assertThat(HostProcesses.isRunning(sandbox.pid()))
-                    .as("round %d", round)
-                    .isFalse();
+            assertThat(Pids.isRunning(sandbox.pid())).as("round %d", round).isFalse();
         }
     }
 
     @Test
     public void aSandboxThatEndedUnobservedLooksDead() throws Exception {
-        SandboxProcess sandbox = closing(launcher.start(DEFAULTS, sh("read line; echo unread")));
+        SandboxProcess sandbox =
+                closing(launcher.start(DEFAULTS, sh("read line; echo unread").build()));
         assertThat(listed(sandbox.name())).hasSize(1);
 
         sandbox.getOutputStream().close();
 
-        eventually(() -> assertThat(HostProcesses.isRunning(sandbox.pid())).isFalse());
+        eventually(() -> assertThat(Pids.isRunning(sandbox.pid())).isFalse());
         assertLooksDead(sandbox.name());
     }
 
@@ -132,12 +136,12 @@ public class NameReleaseContract extends ControlBase {
         String name = uniqueName();
         for (int round = 0; round < ROUNDS; round++) {
             SandboxProcess sandbox = ready(launcher.start(name, DEFAULTS, CROWD));
-            List<Long> programs = HostProcesses.below(sandbox.pid());
+            List<Long> programs = Pids.below(sandbox.pid());
             assertThat(programs).hasSize(13);
 
             ending.end(sandbox);
 
-            assertThat(programs).noneMatch(HostProcesses::isRunning);
+            assertThat(programs).noneMatch(Pids::isRunning);
             assertThat(NameSockets.bound(name)).isEmpty();
         }
         assertLooksDead(name);

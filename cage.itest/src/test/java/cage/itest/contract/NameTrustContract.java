@@ -11,7 +11,11 @@ import cage.api.NoSuchSandboxException;
 import cage.api.SandboxInfo;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
+import cage.itest.control.ControlBase;
+import cage.itest.control.NameSockets;
+import cage.itest.control.Operator;
 import cage.itest.harness.ChildJvm;
+import cage.itest.model.Caller;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -81,10 +85,10 @@ public class NameTrustContract extends ControlBase {
         Files.setAttribute(scratch, "unix:uid", STRANGER);
         List<String> command = ChildJvm.command(List.of(), Operator.class, backend);
         command.replaceAll(word -> word.startsWith("-Djava.io.tmpdir=") ? "-Djava.io.tmpdir=" + scratch : word);
-        OtherJvm owner = new OtherJvm(spawn(as(STRANGER, new ProcessBuilder(command))));
+        Caller owner = callerOf(as(STRANGER, new ProcessBuilder()).command(), command);
         String name = uniqueName();
         owner.ask("tie");
-        owner.pidFrom("start", name, "sleep 300");
+        pidIn(owner.ask("start", name, "sleep 300"));
         String address = "cage/" + STRANGER + "/" + name + "/info";
 
         assertThat(NameSockets.output(as(STRANGER, NameSockets.probe("talk", address)), NOTHING))
@@ -152,7 +156,7 @@ public class NameTrustContract extends ControlBase {
         assumeProgram("unshare");
         SandboxProcess sandbox = idle(uniqueName());
         String name = sandbox.name();
-        OtherJvm blind = otherJvm("setsid", "unshare", "--map-current-user", "--pid", "--kill-child", "--mount-proc");
+        Caller blind = otherJvm("setsid", "unshare", "--map-current-user", "--pid", "--kill-child", "--mount-proc");
 
         assertThat(blind.ask("list", name)).isEqualTo("[unreachable]");
         for (String request : List.of("terminate", "kill", "exec")) {

@@ -7,6 +7,9 @@ import cage.api.Limit;
 import cage.api.SandboxInfo;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
+import cage.itest.control.ControlBase;
+import cage.itest.control.Pids;
+import cage.itest.model.Caller;
 import java.time.Duration;
 import java.util.List;
 import org.assertj.core.api.ThrowingConsumer;
@@ -18,7 +21,7 @@ public class OpenSandboxContract extends ControlBase {
     public void itOutlastsItsCommandsAndKeepsTheirFiles() throws Exception {
         SandboxProcess sandbox = closing(launcher.open(DEFAULTS));
 
-        sandbox.run(sh("echo kept > /tmp/file"));
+        sandbox.run(sh("echo kept > /tmp/file").build());
 
         assertThat(sandbox.await(Duration.ofMillis(100))).isEmpty();
         assertThat(sandbox.run(Command.of("cat", "/tmp/file")).stdoutText()).isEqualTo("kept\n");
@@ -56,7 +59,7 @@ public class OpenSandboxContract extends ControlBase {
             ending.accept(sandbox);
 
             endOf(sandbox);
-            assertThat(HostProcesses.isRunning(further.pid())).isFalse();
+            assertThat(Pids.isRunning(further.pid())).isFalse();
             assertThat(endOf(further).signal()).isPresent();
         }
     }
@@ -76,20 +79,20 @@ public class OpenSandboxContract extends ControlBase {
         launcher.open(name, SandboxPolicy.builder().stopWithCaller(true).build())
                 .detach();
 
-        assertThat(endOf(closing(directory().exec(name, sh("sleep 0.1; exit 5"))))
+        assertThat(endOf(closing(directory().exec(name, sh("sleep 0.1; exit 5").build())))
                         .exitCode())
                 .hasValue(5);
     }
 
     @Test
     public void aTiedOneEndsWithItsJvm() throws Exception {
-        OtherJvm caller = otherJvm();
+        Caller caller = otherJvm();
         caller.ask("tie");
-        long pid = caller.pidFrom("open", nameKilledAfterwards());
-        assertThat(HostProcesses.isRunning(pid)).isTrue();
+        long pid = pidIn(caller.ask("open", nameKilledAfterwards()));
+        assertThat(Pids.isRunning(pid)).isTrue();
 
-        caller.kill();
+        kill(caller);
 
-        eventually(() -> assertThat(HostProcesses.isRunning(pid)).isFalse());
+        eventually(() -> assertThat(Pids.isRunning(pid)).isFalse());
     }
 }

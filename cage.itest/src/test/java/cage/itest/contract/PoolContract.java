@@ -12,6 +12,9 @@ import cage.api.SandboxInfo;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
+import cage.itest.control.ControlBase;
+import cage.itest.control.Pids;
+import cage.itest.model.Caller;
 import java.util.List;
 import java.util.Set;
 import org.junit.Before;
@@ -23,7 +26,7 @@ public class PoolContract extends ControlBase {
 
     @Before
     public void noteOtherSandboxes() {
-        others = HostProcesses.inits();
+        others = Pids.inits();
     }
 
     @Test
@@ -67,13 +70,13 @@ public class PoolContract extends ControlBase {
                 for folder in /tmp /var/tmp /dev/shm ~; do ls -A $folder; touch $folder/left; done
                 tail -n +2 /proc/sysvipc/shm; ipcmk -M 4096 > /dev/null
                 sleep 300 &
-                """);
+                """).build();
 
         for (int i = 0; i < 4; i++) {
             awaitFull(pool, 1);
             Set<Long> waiting = ours();
             assertThat(pool.run(job).stdoutText()).isEqualTo("2\n");
-            eventually(() -> assertThat(waiting).noneMatch(HostProcesses::isRunning));
+            eventually(() -> assertThat(waiting).noneMatch(Pids::isRunning));
         }
         assertThat(pool.misses()).isZero();
     }
@@ -81,7 +84,8 @@ public class PoolContract extends ControlBase {
     @Test
     public void sandboxesOfOnePoolShareNoNamespace() throws Exception {
         SandboxPool pool = closing(launcher.prepare(DEFAULTS, 2));
-        Command show = sh("cd /proc/self/ns; echo $(readlink user pid mnt ipc uts cgroup net); sleep 300");
+        Command show = sh("cd /proc/self/ns; echo $(readlink user pid mnt ipc uts cgroup net); sleep 300")
+                .build();
 
         String[] first = closing(pool.start(show)).inputReader().readLine().split(" ");
         String[] second = closing(pool.start(show)).inputReader().readLine().split(" ");
@@ -94,7 +98,8 @@ public class PoolContract extends ControlBase {
         SandboxPool pool = closing(launcher.prepare(DEFAULTS, 1));
 
         eventually(() -> {
-            assertThat(atOnce(8, () -> pool.run(sh("echo $$")).stdoutText())).containsOnly("2\n");
+            assertThat(atOnce(8, () -> pool.run(sh("echo $$").build()).stdoutText()))
+                    .containsOnly("2\n");
             assertThat(pool.misses()).isPositive();
         });
 
@@ -106,10 +111,10 @@ public class PoolContract extends ControlBase {
     public void aSandboxThatDiedWhileItWaitedIsPassedOver() throws Exception {
         SandboxPool pool = closing(launcher.prepare(DEFAULTS, 2));
         Set<Long> waiting = ours();
-        HostProcesses.signal("KILL", waiting.stream().mapToLong(Long::longValue).toArray());
-        eventually(() -> assertThat(waiting).noneMatch(HostProcesses::isRunning));
+        Pids.signal("KILL", waiting.stream().mapToLong(Long::longValue).toArray());
+        eventually(() -> assertThat(waiting).noneMatch(Pids::isRunning));
 
-        assertThat(pool.run(sh("echo ran")).stdoutText()).isEqualTo("ran\n");
+        assertThat(pool.run(sh("echo ran").build()).stdoutText()).isEqualTo("ran\n");
     }
 
     @Test
@@ -129,25 +134,25 @@ public class PoolContract extends ControlBase {
 
     @Test
     public void withTheJvmEndTheSandboxesThatWaitAndTheTiedOnes() throws Exception {
-        OtherJvm caller = otherJvm();
+        Caller caller = otherJvm();
         caller.ask("prepare", "2");
-        long untied = caller.pidFrom("start-pooled", nameKilledAfterwards(), "sleep 300");
+        long untied = pidIn(caller.ask("start-pooled", nameKilledAfterwards(), "sleep 300"));
         caller.ask("tie");
-        caller.pidFrom("start-pooled", nameKilledAfterwards(), "sleep 300");
+        pidIn(caller.ask("start-pooled", nameKilledAfterwards(), "sleep 300"));
         eventually(() -> assertThat(ours()).hasSize(6));
 
-        caller.kill();
+        kill(caller);
 
         eventually(() -> assertThat(ours()).containsExactly(untied));
     }
 
     @Test
     public void anOpenPoolDoesNotKeepItsJvmFromExiting() throws Exception {
-        OtherJvm caller = otherJvm();
+        Caller caller = otherJvm();
         caller.ask("prepare", "2");
         assertThat(ours()).hasSize(2);
 
-        caller.exit();
+        assertThat(caller.exit()).isZero();
 
         eventually(() -> assertThat(ours()).isEmpty());
     }
@@ -173,7 +178,7 @@ public class PoolContract extends ControlBase {
     }
 
     private Set<Long> ours() {
-        return HostProcesses.initsSince(others);
+        return Pids.initsSince(others);
     }
 
     private static void awaitFull(SandboxPool pool, int size) throws InterruptedException {

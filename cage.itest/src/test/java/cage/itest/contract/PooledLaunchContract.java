@@ -14,7 +14,10 @@ import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
+import cage.itest.control.ControlBase;
+import cage.itest.control.Pids;
 import cage.itest.harness.Run;
+import cage.itest.model.HostProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,7 +40,7 @@ public class PooledLaunchContract extends ControlBase {
                 echo $$ $PPID; id; hostname; pwd; env | sort; cat; echo note > /dev/stderr
                 grep -E '^(Cap|NoNewPrivs|Seccomp|Sig[BI])' /proc/self/status
                 cat /proc/self/limits; cut -d ' ' -f 2,3 /proc/mounts; ls /proc/self/fd
-                """).toBuilder()
+                """)
                 .env("B", "command")
                 .directory("/d")
                 .stdin(Redirect.text("input\n"))
@@ -55,13 +58,13 @@ public class PooledLaunchContract extends ControlBase {
 
     @Test
     public void itSharesTheCallersProcessGroupUnlessThePolicySaysOtherwise() throws Exception {
-        String ours = HostProcesses.status(ProcessHandle.current().pid(), "NSpgid");
+        String ours = HostProcess.jvm().status("NSpgid");
         for (boolean own : List.of(false, true)) {
             SandboxPool pool = closing(
                     launcher.prepare(SandboxPolicy.builder().newSession(own).build(), 1));
-            long command = HostProcesses.below(closing(pool.start(IDLE)).pid()).get(0);
+            long command = Pids.below(closing(pool.start(IDLE)).pid()).get(0);
 
-            assertThat(HostProcesses.status(command, "NSpgid").startsWith(ours + "\t"))
+            assertThat(HostProcess.of(command).status("NSpgid").startsWith(ours + "\t"))
                     .isEqualTo(!own);
         }
     }
@@ -109,7 +112,7 @@ public class PooledLaunchContract extends ControlBase {
                 .readOnly(link, "/link")
                 .build();
         SandboxPool pool = closing(launcher.prepare(policy, 2));
-        Command show = sh("echo $(cat /folder/text /file /link/text)");
+        Command show = sh("echo $(cat /folder/text /file /link/text)").build();
         assertThat(pool.run(show).stdoutText()).isEqualTo("old old old\n");
         assertThat(pool.misses()).isZero();
 

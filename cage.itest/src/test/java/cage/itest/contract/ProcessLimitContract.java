@@ -8,6 +8,8 @@ import cage.api.RunResult;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
+import cage.itest.control.ControlBase;
+import cage.itest.control.Pids;
 import java.time.Duration;
 import java.util.List;
 import org.junit.Test;
@@ -38,7 +40,7 @@ public class ProcessLimitContract extends ControlBase {
 
         assertThat(storm.getInputStream().readNBytes(24)).hasSize(24);
 
-        assertThat(HostProcesses.below(storm.pid())).hasSize(24);
+        assertThat(Pids.below(storm.pid())).hasSize(24);
         assertThat(launcher.run(limitedTo(24), FORKS).stdoutText()).isEqualTo("24 EAGAIN\n");
         directory().kill(storm.name());
         assertThat(storm.getInputStream()).isEmpty();
@@ -53,7 +55,7 @@ public class ProcessLimitContract extends ControlBase {
 
         closing(sandbox.exec(IDLE));
         assertThatThrownBy(() -> sandbox.exec(IDLE)).isInstanceOf(SandboxException.class);
-        assertThat(HostProcesses.below(sandbox.pid())).hasSize(8);
+        assertThat(Pids.below(sandbox.pid())).hasSize(8);
     }
 
     @Test

@@ -9,6 +9,7 @@ import cage.api.Redirect;
 import cage.api.RunResult;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
+import cage.itest.control.ControlBase;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.Test;
@@ -21,7 +22,9 @@ public class SizeLimitContract extends ControlBase {
 
     @Test
     public void aFloodOfOutputIsCutAtTheLimitAndEndsTheRun() throws Exception {
-        RunResult result = launcher.run(LITTLE_OUTPUT, sh("trap '' PIPE; head -c 60000 /dev/zero >&2; yes; sleep 300"));
+        RunResult result = launcher.run(
+                LITTLE_OUTPUT,
+                sh("trap '' PIPE; head -c 60000 /dev/zero >&2; yes; sleep 300").build());
 
         assertThat(result.outcome().limit()).hasValue(Limit.MAX_OUTPUT);
         assertThat(result.outcome().killed()).isFalse();
@@ -30,8 +33,10 @@ public class SizeLimitContract extends ControlBase {
 
     @Test
     public void theOutputLimitIsExactEvenIfTheCommandExitsAtOnce() throws Exception {
-        RunResult within = launcher.run(LITTLE_OUTPUT, sh("head -c " + OUTPUT + " /dev/zero"));
-        RunResult beyond = launcher.run(LITTLE_OUTPUT, sh("head -c " + (OUTPUT + 1) + " /dev/zero"));
+        RunResult within = launcher.run(
+                LITTLE_OUTPUT, sh("head -c " + OUTPUT + " /dev/zero").build());
+        RunResult beyond = launcher.run(
+                LITTLE_OUTPUT, sh("head -c " + (OUTPUT + 1) + " /dev/zero").build());
 
         assertThat(within.outcome().succeeded()).isTrue();
         assertThat(within.stdout().length).isEqualTo(OUTPUT);
@@ -42,7 +47,7 @@ public class SizeLimitContract extends ControlBase {
     @Test
     public void outputToAFileIsLimitedToo() throws Exception {
         Path log = scratch.resolve("log");
-        Command flood = sh("head -c 9M /dev/zero > /dev/stdout").toBuilder()
+        Command flood = sh("head -c 9M /dev/zero > /dev/stdout")
                 .stdout(Redirect.to(log))
                 .build();
 
@@ -76,9 +81,11 @@ public class SizeLimitContract extends ControlBase {
     public void aFileStopsAtItsLimitWhichIsNamed() throws Exception {
         SandboxPolicy policy = withScratch().fileSize(MIB).build();
 
-        Outcome within = launcher.run(policy, sh("exec head -c 1M /dev/zero > /d/within"))
+        Outcome within = launcher.run(
+                        policy, sh("exec head -c 1M /dev/zero > /d/within").build())
                 .outcome();
-        Outcome beyond = launcher.run(policy, sh("exec head -c 2M /dev/zero > /d/beyond"))
+        Outcome beyond = launcher.run(
+                        policy, sh("exec head -c 2M /dev/zero > /d/beyond").build())
                 .outcome();
 
         assertThat(within.succeeded()).isTrue();
@@ -90,7 +97,9 @@ public class SizeLimitContract extends ControlBase {
     public void aFullTmpfsFailsWritesAndEndsNothing() throws Exception {
         SandboxPolicy policy = SandboxPolicy.builder().tmpfs("/tmp", MIB).build();
 
-        RunResult result = launcher.run(policy, sh("head -c 2M /dev/zero > /tmp/file; wc -c < /tmp/file"));
+        RunResult result = launcher.run(
+                policy,
+                sh("head -c 2M /dev/zero > /tmp/file; wc -c < /tmp/file").build());
 
         assertThat(result.stderrText()).contains("No space left");
         assertThat(result.stdoutText()).isEqualTo(MIB + "\n");
@@ -99,8 +108,8 @@ public class SizeLimitContract extends ControlBase {
 
     @Test
     public void everyWritableTmpfsHasASize() throws Exception {
-        Command sizes =
-                sh("awk '$3 == \"tmpfs\" && $4 ~ /^rw/ { print $2 }' /proc/mounts | xargs df -B1 --output=size");
+        Command sizes = sh("awk '$3 == \"tmpfs\" && $4 ~ /^rw/ { print $2 }' /proc/mounts | xargs df -B1 --output=size")
+                .build();
 
         String output = launcher.run(SandboxPolicy.builder().tmpfs("/extra").build(), sizes)
                 .stdoutText();

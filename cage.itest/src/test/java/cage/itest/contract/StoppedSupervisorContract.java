@@ -8,6 +8,9 @@ import cage.api.NameInUseException;
 import cage.api.SandboxException;
 import cage.api.SandboxInfo;
 import cage.api.SandboxProcess;
+import cage.itest.control.ControlBase;
+import cage.itest.control.NameSockets;
+import cage.itest.control.Pids;
 import cage.itest.harness.Run;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,7 +32,7 @@ public class StoppedSupervisorContract extends ControlBase {
         assertThat(info.state()).isEqualTo(SandboxInfo.State.UNRESPONSIVE);
         assertThat(info.name()).isEqualTo(sandbox.name());
 
-        HostProcesses.signal("CONT", sandbox.pid());
+        Pids.signal("CONT", sandbox.pid());
         eventually(() -> assertThat(directory().inspect(sandbox.name()).state()).isEqualTo(SandboxInfo.State.RUNNING));
     }
 
@@ -83,7 +86,7 @@ public class StoppedSupervisorContract extends ControlBase {
         assertThatThrownBy(() -> idle(sandbox.name())).isInstanceOf(NameInUseException.class);
         assertThat(statesWithinASecond(sandbox.name())).containsExactly(SandboxInfo.State.UNRESPONSIVE);
 
-        HostProcesses.signal("CONT", sandbox.pid());
+        Pids.signal("CONT", sandbox.pid());
         eventually(() -> directory().kill(sandbox.name()));
         assertThat(endOf(sandbox).killed()).isTrue();
     }
@@ -95,7 +98,7 @@ public class StoppedSupervisorContract extends ControlBase {
 
         directory().terminate(sandbox.name());
 
-        HostProcesses.signal("CONT", sandbox.pid());
+        Pids.signal("CONT", sandbox.pid());
         assertThat(endOf(sandbox).signal()).hasValue(SIGTERM);
     }
 
@@ -108,8 +111,9 @@ public class StoppedSupervisorContract extends ControlBase {
                 .isInstanceOf(SandboxException.class)
                 .hasMessageContaining(sandbox.name());
 
-        HostProcesses.signal("CONT", sandbox.pid());
-        endOf(closing(directory().exec(sandbox.name(), sh("sleep 0.1; touch /d/control"))));
+        Pids.signal("CONT", sandbox.pid());
+        endOf(closing(directory()
+                .exec(sandbox.name(), sh("sleep 0.1; touch /d/control").build())));
         assertThat(scratch.toFile().list()).containsExactly("control");
     }
 
@@ -127,8 +131,8 @@ public class StoppedSupervisorContract extends ControlBase {
 
     private static void stop(SandboxProcess... sandboxes) throws Exception {
         long[] pids = Stream.of(sandboxes).mapToLong(Process::pid).toArray();
-        HostProcesses.signal("STOP", pids);
-        eventually(() -> assertThat(LongStream.of(pids)).allMatch(HostProcesses::isStopped));
+        Pids.signal("STOP", pids);
+        eventually(() -> assertThat(LongStream.of(pids)).allMatch(Pids::isStopped));
     }
 
     /** The second is a deadline of the listing's own. A machine that is busy with other work gets further tries. */

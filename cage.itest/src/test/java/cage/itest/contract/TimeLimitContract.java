@@ -9,6 +9,8 @@ import cage.api.Redirect;
 import cage.api.RunResult;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
+import cage.itest.control.ControlBase;
+import cage.itest.control.Pids;
 import cage.itest.harness.Run;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -60,7 +62,7 @@ public class TimeLimitContract extends ControlBase {
         SandboxPolicy policy =
                 SandboxPolicy.builder().timeout(afterTrap).grace(afterTrap).build();
         SandboxProcess sandbox = ready(launcher.start(policy, readyAfter("trap 'echo term' TERM; setsid sleep 300 &")));
-        List<Long> programs = HostProcesses.below(sandbox.pid());
+        List<Long> programs = Pids.below(sandbox.pid());
 
         Outcome outcome = endOf(sandbox);
 
@@ -69,7 +71,7 @@ public class TimeLimitContract extends ControlBase {
         assertThat(outcome.signal()).hasValue(SIGKILL);
         assertThat(outcome.killed()).isFalse();
         assertThat(outcome.usage().wallTime()).isGreaterThanOrEqualTo(afterTrap.multipliedBy(2));
-        assertThat(programs).noneMatch(HostProcesses::isRunning);
+        assertThat(programs).noneMatch(Pids::isRunning);
     }
 
     @Test
@@ -129,7 +131,7 @@ public class TimeLimitContract extends ControlBase {
         assertThat(stubborn.limit()).hasValue(Limit.TIMEOUT);
         assertThat(stubborn.signal()).hasValue(SIGKILL);
         assertThat(stubborn.usage().wallTime()).isGreaterThanOrEqualTo(afterTrap.plus(SHORT));
-        eventually(() -> assertThat(HostProcesses.below(sandbox.pid())).isEmpty());
+        eventually(() -> assertThat(Pids.below(sandbox.pid())).isEmpty());
         assertThat(sandbox.run(TRUE).outcome().succeeded()).isTrue();
     }
 
@@ -169,7 +171,7 @@ public class TimeLimitContract extends ControlBase {
         SandboxProcess sandbox =
                 closing(launcher.open(SandboxPolicy.builder().cpuTime(SHORT).build()));
 
-        Outcome further = sandbox.run(sh(SPIN)).outcome();
+        Outcome further = sandbox.run(sh(SPIN).build()).outcome();
 
         assertThat(endOf(sandbox).limit()).hasValue(Limit.CPU_TIME);
         assertThat(further.limit()).hasValue(Limit.CPU_TIME);
@@ -180,7 +182,7 @@ public class TimeLimitContract extends ControlBase {
 
         Outcome outcome = endOf(closing(launcher.start(
                 SandboxPolicy.builder().cpuTime(limit).build(),
-                sh(script).toBuilder().stdout(Redirect.discard()).build())));
+                sh(script).stdout(Redirect.discard()).build())));
 
         assertThat(outcome.limit()).hasValue(Limit.CPU_TIME);
         assertThat(outcome.signal()).hasValue(SIGKILL);

@@ -2,8 +2,11 @@ package cage.itest.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import cage.itest.control.ControlBase;
+import cage.itest.control.Pids;
 import cage.itest.harness.Probes;
 import cage.itest.harness.Run;
+import cage.itest.model.Caller;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -21,12 +24,12 @@ public class UnattendedLimitContract extends ControlBase {
 
     @Test
     public void limitsHoldWhileTheJvmAndItsHelperAreStopped() throws Exception {
-        OtherJvm caller = otherJvm();
+        Caller caller = otherJvm();
         Map<String, Long> sandboxes = startOneForEachLimit(caller);
 
-        HostProcesses.signal("STOP", caller.process().pid());
-        for (long helper : HostProcesses.below(caller.process().pid())) {
-            HostProcesses.signal("STOP", helper);
+        Pids.signal("STOP", caller.process().pid());
+        for (long helper : Pids.below(caller.process().pid())) {
+            Pids.signal("STOP", helper);
         }
 
         assertEachEndsAtItsLimit(sandboxes);
@@ -34,10 +37,10 @@ public class UnattendedLimitContract extends ControlBase {
 
     @Test
     public void limitsHoldWhenTheJvmIsGone() throws Exception {
-        OtherJvm caller = otherJvm();
+        Caller caller = otherJvm();
         Map<String, Long> sandboxes = startOneForEachLimit(caller);
 
-        caller.kill();
+        kill(caller);
 
         assertEachEndsAtItsLimit(sandboxes);
     }
@@ -45,24 +48,24 @@ public class UnattendedLimitContract extends ControlBase {
     @Test
     public void aTimeoutHoldsThroughCtrlZ() throws Exception {
         // timeout gives the JVM a process group as a shell would. The kernel drops SIGTSTP to a group that is orphaned.
-        OtherJvm caller = otherJvm(assumeProgram("timeout").toString(), "300");
-        caller.pidFrom("start", nameKilledAfterwards(), "true");
+        Caller caller = otherJvm(assumeProgram("timeout").toString(), "300");
+        pidIn(caller.ask("start", nameKilledAfterwards(), "true"));
         caller.ask("set", "timeout", Run.scaled(Duration.ofMillis(1500)).toMillis() + "ms");
         caller.ask("set", "grace", "100ms");
-        long withInit = HostProcesses.below(caller.pidFrom("start", nameKilledAfterwards(), "exec sleep 300"))
+        long withInit = Pids.below(pidIn(caller.ask("start", nameKilledAfterwards(), "exec sleep 300")))
                 .get(0);
         caller.ask("set", "no-pid-namespace", "true");
-        List<Long> commands = List.of(withInit, caller.pidFrom("start", nameKilledAfterwards(), "exec sleep 300"));
+        List<Long> commands = List.of(withInit, pidIn(caller.ask("start", nameKilledAfterwards(), "exec sleep 300")));
 
-        HostProcesses.signal("TSTP", -caller.process().pid());
+        Pids.signal("TSTP", -caller.process().pid());
 
-        eventually(() -> assertThat(commands).allMatch(HostProcesses::isStopped));
-        eventually(() -> assertThat(commands).noneMatch(HostProcesses::isRunning));
-        assertThat(HostProcesses.below(caller.process().pid())).anyMatch(HostProcesses::isStopped);
+        eventually(() -> assertThat(commands).allMatch(Pids::isStopped));
+        eventually(() -> assertThat(commands).noneMatch(Pids::isRunning));
+        assertThat(Pids.below(caller.process().pid())).anyMatch(Pids::isStopped);
     }
 
     /** Each goes past its limit once it gets SIGTERM, except the one that ignores it and waits for its timeout. */
-    private Map<String, Long> startOneForEachLimit(OtherJvm caller) throws Exception {
+    private Map<String, Long> startOneForEachLimit(Caller caller) throws Exception {
         Map<String, Long> sandboxes = new HashMap<>();
         caller.ask("set", "ro", Probes.compile("use-memory") + ":/probe");
         for (Excess excess : EXCESSES) {
@@ -76,18 +79,18 @@ public class UnattendedLimitContract extends ControlBase {
         return sandboxes;
     }
 
-    private void start(OtherJvm caller, String trap, Map<String, Long> sandboxes) throws Exception {
+    private void start(Caller caller, String trap, Map<String, Long> sandboxes) throws Exception {
         String name = nameKilledAfterwards();
-        long pid = caller.pidFrom("start", name, trap + "; sleep 300 & wait; wait");
-        eventually(() -> assertThat(HostProcesses.below(pid)).hasSize(2));
+        long pid = pidIn(caller.ask("start", name, trap + "; sleep 300 & wait; wait"));
+        eventually(() -> assertThat(Pids.below(pid)).hasSize(2));
         sandboxes.put(name, pid);
     }
 
     private void assertEachEndsAtItsLimit(Map<String, Long> sandboxes) throws Exception {
-        assertThat(sandboxes.values()).allMatch(HostProcesses::isRunning);
+        assertThat(sandboxes.values()).allMatch(Pids::isRunning);
         for (String name : sandboxes.keySet()) {
             directory().terminate(name);
         }
-        eventually(() -> assertThat(sandboxes.values()).noneMatch(HostProcesses::isRunning));
+        eventually(() -> assertThat(sandboxes.values()).noneMatch(Pids::isRunning));
     }
 }

@@ -7,7 +7,10 @@ import cage.api.RunResult;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.api.Usage;
+import cage.itest.control.ControlBase;
+import cage.itest.control.Pids;
 import cage.itest.harness.Run;
+import cage.itest.model.HostProcess;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -22,7 +25,7 @@ public class UsageContract extends ControlBase {
     public void wallTimeRunsFromTheCommandsStartToItsEndAndSleepIsNoCpuTime() throws Exception {
         Instant start = Instant.now();
         SandboxProcess sandbox = closing(launcher.start(DEFAULTS, Command.of("sleep", "0.3")));
-        eventually(() -> assertThat(HostProcesses.isRunning(sandbox.pid())).isFalse());
+        eventually(() -> assertThat(Pids.isRunning(sandbox.pid())).isFalse());
         Duration longest = Duration.between(start, Instant.now());
         launcher.run(DEFAULTS, Command.of("sleep", "0.2"));
 
@@ -34,7 +37,8 @@ public class UsageContract extends ControlBase {
 
     @Test
     public void cpuTimeCoversAProcessThatIsStillThereAtTheEnd() throws Exception {
-        Command command = sh("(" + ONE_CPU_SECOND + "; echo; exec sleep 300) & read line");
+        Command command =
+                sh("(" + ONE_CPU_SECOND + "; echo; exec sleep 300) & read line").build();
         SandboxProcess sandbox = closing(launcher.start(DEFAULTS, command));
         sandbox.inputReader().readLine();
         sandbox.getOutputStream().close();
@@ -50,7 +54,9 @@ public class UsageContract extends ControlBase {
     public void aSpikeBetweenSamplesShowsInThePeak() throws Exception {
         for (SandboxPolicy.Builder policy :
                 List.of(withProbe("use-memory"), withProbe("use-memory").memory(64L << 30))) {
-            Usage usage = launcher.run(policy.build(), sh("/probe heap 24 1 exit; sleep 0.05"))
+            Usage usage = launcher.run(
+                            policy.build(),
+                            sh("/probe heap 24 1 exit; sleep 0.05").build())
                     .outcome()
                     .usage();
 
@@ -63,8 +69,9 @@ public class UsageContract extends ControlBase {
     public void underAMemoryLimitThePeakIsThatOfAllProcessesTogether() throws Exception {
         SandboxPolicy policy = withProbe("use-memory").memory(256 * MIB).build();
 
-        Usage usage =
-                launcher.run(policy, sh("/probe heap 24 4 hold")).outcome().usage();
+        Usage usage = launcher.run(policy, sh("/probe heap 24 4 hold").build())
+                .outcome()
+                .usage();
 
         assertThat(usage.peakMemory().orElseThrow()).isBetween(72 * MIB, 128 * MIB);
         assertThat(usage.peakMemorySource()).hasValue(Usage.Source.SAMPLED);
@@ -72,9 +79,7 @@ public class UsageContract extends ControlBase {
 
     @Test
     public void thePeakHasNoneOfTheJvmsMemory() throws Exception {
-        assertThat(HostProcesses.status(ProcessHandle.current().pid(), "VmRSS"))
-                .as("over 30 MB")
-                .matches("([3-9]\\d{4}|\\d{6,}) kB");
+        assertThat(HostProcess.jvm().status("VmRSS")).as("over 30 MB").matches("([3-9]\\d{4}|\\d{6,}) kB");
 
         List<RunResult> results = List.of(
                 launcher.run(DEFAULTS, TRUE),
@@ -92,7 +97,7 @@ public class UsageContract extends ControlBase {
     public void aFurtherCommandHasFiguresOfItsOwn() throws Exception {
         SandboxProcess sandbox = closing(launcher.open(withProbe("use-memory").build()));
 
-        Usage large = sandbox.run(sh("/probe heap 24 1 hold")).outcome().usage();
+        Usage large = sandbox.run(sh("/probe heap 24 1 hold").build()).outcome().usage();
         Instant start = Instant.now();
         Usage small = sandbox.run(TRUE).outcome().usage();
 
@@ -103,7 +108,7 @@ public class UsageContract extends ControlBase {
 
     @Test
     public void afterAKillAFigureIsTrueOrAbsent() throws Exception {
-        Command command = sh("/probe heap 24 1 stay");
+        Command command = sh("/probe heap 24 1 stay").build();
         SandboxProcess sandbox = closing(launcher.start(withProbe("use-memory").build(), command));
         sandbox.getInputStream().readNBytes(24);
 

@@ -1,4 +1,4 @@
-package cage.itest.contract;
+package cage.itest.control;
 
 import cage.api.Cage;
 import cage.api.Command;
@@ -16,10 +16,10 @@ import java.util.concurrent.locks.LockSupport;
  * A child JVM whose native code forks without exec, while it ends one sandbox and starts the next under the same name.
  * It prints how many forks are still alive, and then stays until its stdin ends.
  */
-final class ForkingCaller {
+public final class ForkingCaller {
     private static final int ROUNDS = 1000;
     private static final int ROUNDS_BETWEEN_FORKS = 20;
-    static final int FORK_COUNT = ROUNDS / ROUNDS_BETWEEN_FORKS + ROUNDS / (5 * ROUNDS_BETWEEN_FORKS);
+    public static final int FORK_COUNT = ROUNDS / ROUNDS_BETWEEN_FORKS + ROUNDS / (5 * ROUNDS_BETWEEN_FORKS);
     private static final SandboxPolicy TIED =
             SandboxPolicy.builder().stopWithCaller(true).build();
     private static final Command IDLE = Command.of("sleep", "300");
@@ -40,9 +40,8 @@ final class ForkingCaller {
                 reuse(launcher, arguments[1], round);
             }
             bystander.close();
-            long alive = FORKS.stream()
-                    .filter(fork -> HostProcesses.isRunning(fork.pid()))
-                    .count();
+            long alive =
+                    FORKS.stream().filter(fork -> Pids.isRunning(fork.pid())).count();
             System.out.println(alive + " forks are alive");
             System.in.readAllBytes();
         } finally {

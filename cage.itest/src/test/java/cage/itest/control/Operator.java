@@ -1,4 +1,4 @@
-package cage.itest.contract;
+package cage.itest.control;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -31,7 +31,7 @@ import java.util.concurrent.Future;
  * A child JVM that uses cage on request. A request is a line of words with tabs between them. The reply is one line:
  * the result, or the simple name and the message of an exception.
  */
-final class Operator {
+public final class Operator {
     private final SandboxLauncher launcher;
     private final SandboxPolicy.Builder policy = SandboxPolicy.builder();
 
@@ -45,6 +45,7 @@ final class Operator {
     public static void main(String[] arguments) throws Exception {
         Operator operator = new Operator(Cage.launcher(arguments[0]));
         BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+        System.out.println("ready");
         for (String line = requests.readLine(); line != null; line = requests.readLine()) {
             try {
                 System.out.println(operator.answer(line.split("\t")));

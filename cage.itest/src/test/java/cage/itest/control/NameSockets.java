@@ -1,4 +1,4 @@
-package cage.itest.contract;
+package cage.itest.control;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -14,19 +14,19 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The two sockets of a sandbox that a test started, seen without cage. */
-final class NameSockets {
+public final class NameSockets {
     private NameSockets() {}
 
-    static String address(String name) {
+    public static String address(String name) {
         return "cage/" + Run.uid() + "/" + name;
     }
 
-    static String infoAddress(String name) {
+    public static String infoAddress(String name) {
         return address(name) + "/info";
     }
 
     /** The addresses that the kernel lists under a name. */
-    static List<String> bound(String name) throws IOException {
+    public static List<String> bound(String name) throws IOException {
         return Files.readAllLines(Path.of("/proc/net/unix"), ISO_8859_1).stream()
                 .map(line -> line.substring(line.indexOf('@') + 1))
                 .filter(address -> address.equals(address(name)) || address.equals(infoAddress(name)))
@@ -35,27 +35,27 @@ final class NameSockets {
     }
 
     /** The pid that the kernel stamps on a socket, or "refused". */
-    static String peer(String address) throws IOException, InterruptedException {
+    public static String peer(String address) throws IOException, InterruptedException {
         return new String(output(probe("peer", address), new byte[0]), UTF_8).strip();
     }
 
-    static void fillBacklog(String address) throws IOException, InterruptedException {
+    public static void fillBacklog(String address) throws IOException, InterruptedException {
         assertThat(output(probe("fill", address), new byte[0])).asString().isEqualTo("full\n");
     }
 
     /** Sends bytes and returns the reply. */
-    static byte[] talk(String address, byte[] request) throws IOException, InterruptedException {
+    public static byte[] talk(String address, byte[] request) throws IOException, InterruptedException {
         return output(probe("talk", address), request);
     }
 
     /** Prepares {@code name-socket.c}. */
-    static ProcessBuilder probe(String... arguments) throws IOException, InterruptedException {
+    public static ProcessBuilder probe(String... arguments) throws IOException, InterruptedException {
         List<String> command = new ArrayList<>(List.of(arguments));
         command.add(0, Probes.compile("name-socket").toString());
         return new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
     }
 
-    static byte[] output(ProcessBuilder probe, byte[] input) throws IOException, InterruptedException {
+    public static byte[] output(ProcessBuilder probe, byte[] input) throws IOException, InterruptedException {
         Process process = probe.start();
         try (OutputStream stdin = process.getOutputStream()) {
             stdin.write(input);

@@ -1,0 +1,53 @@
+package cage.itest.control;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import cage.itest.model.HostProcess;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+
+/** Questions to the host's {@code /proc}, which is a witness apart from cage, for tests that hold plain pids. */
+public final class Pids {
+    private Pids() {}
+
+    public static boolean isRunning(long pid) {
+        return HostProcess.of(pid).isAlive();
+    }
+
+    public static boolean isStopped(long pid) {
+        return HostProcess.of(pid).state().equals("T");
+    }
+
+    public static List<Long> below(long pid) {
+        return ProcessHandle.of(pid).stream()
+                .flatMap(ProcessHandle::descendants)
+                .map(ProcessHandle::pid)
+                .toList();
+    }
+
+    /** The running inits in this JVM's session. They are nobody's children here, and a waiting one has no name. */
+    public static Set<Long> inits() {
+        String session = HostProcess.jvm().session();
+        return HostProcess.all(process -> process.session().equals(session) && process.isAlive()).stream()
+                .filter(process -> process.file("status").matches("(?s).*\nNSpid:[\t0-9]+\t1\n.*"))
+                .map(HostProcess::pid)
+                .collect(Collectors.toSet());
+    }
+
+    public static Set<Long> initsSince(Set<Long> before) {
+        Set<Long> now = new HashSet<>(inits());
+        now.removeAll(before);
+        return now;
+    }
+
+    /** Sends a signal by its name. A negative pid stands for a process group. */
+    public static void signal(String signal, long... pids) throws IOException, InterruptedException {
+        String targets = LongStream.of(pids).mapToObj(Long::toString).collect(Collectors.joining(" "));
+        Process kill = new ProcessBuilder("sh", "-c", "kill -s " + signal + " -- " + targets).start();
+        assertThat(kill.waitFor()).as("kill -s %s %s", signal, targets).isZero();
+    }
+}
