@@ -20,8 +20,10 @@ final class Checks {
     }
 
     static String variableName(String name) {
-        if (text("a variable's name", name).isEmpty() || name.contains("=")) {
-            throw new IllegalArgumentException("a variable's name must not be empty or contain '=': " + quote(name));
+        // What follows an equals sign is a value that was put in the wrong place, and may be a secret.
+        String shown = name.contains("=") ? name.substring(0, name.indexOf('=')) + "=..." : name;
+        if (text("a variable's name", shown).isEmpty() || name.contains("=")) {
+            throw new IllegalArgumentException("a variable's name must not be empty or contain '=': " + quote(shown));
         }
         return name;
     }

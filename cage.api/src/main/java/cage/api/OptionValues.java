@@ -58,7 +58,7 @@ final class OptionValues {
     }
 
     static int[] parsePorts(String value) {
-        return value.strip().equalsIgnoreCase("none")
+        return value.isBlank() || value.strip().equalsIgnoreCase("none")
                 ? new int[0]
                 : words(value).mapToInt(OptionValues::number).toArray();
     }
