@@ -17,6 +17,7 @@
       <groupId>cage</groupId>
       <artifactId>cage.api</artifactId>
     </dependency>
+    <!-- The bundle embeds it. A class path or module path cannot see an embedded jar, so it is a dependency too. -->
     <dependency>
       <groupId>org.tomlj</groupId>
       <artifactId>tomlj</artifactId>
@@ -24,11 +25,6 @@
     <dependency>
       <groupId>org.osgi</groupId>
       <artifactId>osgi.core</artifactId>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.osgi</groupId>
-      <artifactId>org.osgi.service.cm</artifactId>
       <scope>provided</scope>
     </dependency>
   </dependencies>

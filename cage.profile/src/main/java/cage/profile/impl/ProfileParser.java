@@ -1,0 +1,89 @@
+package cage.profile.impl;
+
+import cage.api.SandboxPolicy;
+import cage.api.Text;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.tomlj.Toml;
+import org.tomlj.TomlArray;
+import org.tomlj.TomlParseError;
+import org.tomlj.TomlParseOptions;
+import org.tomlj.TomlParseResult;
+import org.tomlj.TomlPosition;
+import org.tomlj.TomlTable;
+
+/** Turns TOML into a policy, and says on which line it goes wrong. */
+final class ProfileParser {
+    private static final String BYTE_ORDER_MARK = "\uFEFF";
+
+    private final Settings settings;
+    private int line = 1;
+
+    private ProfileParser(Path base) {
+        settings = new Settings(base);
+    }
+
+    static SandboxPolicy parse(String text, String source, Path base) throws IOException {
+        String clean = (text.startsWith(BYTE_ORDER_MARK) ? text.substring(1) : text).replace("\r\n", "\n");
+        TomlParseResult toml = Toml.parse(clean, TomlParseOptions.sourceless());
+        if (toml.hasErrors()) {
+            TomlParseError error = toml.errors().get(0);
+            throw new IOException(source + ", line " + error.position().line() + ", column "
+                    + error.position().column() + ": " + explain(String.valueOf(error.getMessage())));
+        }
+        ProfileParser parser = new ProfileParser(base);
+        try {
+            return parser.policy(toml);
+        } catch (IllegalArgumentException e) {
+            throw new IOException(source + ", line " + parser.line + ": " + e.getMessage(), e);
+        }
+    }
+
+    private SandboxPolicy policy(TomlTable toml) {
+        SandboxPolicy policy = SandboxPolicy.defaults();
+        for (Map.Entry<String, Object> entry : toml.entrySet()) {
+            String key = entry.getKey();
+            at(toml.inputPositionOf(List.of(key)));
+            if (entry.getValue() instanceof TomlTable table && key.equals(Settings.ENV)) {
+                variables(table);
+            } else if (entry.getValue() instanceof TomlArray array) {
+                settings.setAll(key, array.toList(), index -> at(array.inputPositionOf(index)));
+            } else {
+                settings.set(key, entry.getValue());
+            }
+            // Built after each key, so that two mounts on one target are reported at the second.
+            policy = settings.build();
+        }
+        return policy;
+    }
+
+    private void variables(TomlTable table) {
+        for (Map.Entry<String, Object> variable : table.entrySet()) {
+            String name = variable.getKey();
+            at(table.inputPositionOf(List.of(name)));
+            // In TOML a table runs to the end of the file, so a limit appended to a profile would silently not apply.
+            if (Settings.isKey(name)) {
+                throw new IllegalArgumentException(name + " stands in the table [env], where it would be a variable;"
+                        + " move it above [env], or for a variable of that name write env = [\"" + name + "=...\"]");
+            }
+            settings.setVariable(name, variable.getValue());
+        }
+    }
+
+    private void at(@Nullable TomlPosition position) {
+        if (position != null) {
+            line = position.line();
+        }
+    }
+
+    /** The library quotes the text that it stumbled over, which may be a secret. */
+    private static String explain(String message) {
+        if (message.startsWith("Unexpected '")) {
+            return "not valid TOML; write key = \"value\", with text, sizes and times in straight quotes";
+        }
+        return "not valid TOML: " + Text.printable(message);
+    }
+}

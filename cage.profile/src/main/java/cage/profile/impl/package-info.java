@@ -1,0 +1,5 @@
+/** The TOML format, and the factory configuration that has the same keys. */
+@NullMarked
+package cage.profile.impl;
+
+import org.jspecify.annotations.NullMarked;

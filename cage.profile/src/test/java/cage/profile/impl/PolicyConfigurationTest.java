@@ -1,0 +1,64 @@
+package cage.profile.impl;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import cage.api.Network;
+import cage.api.SandboxPolicy;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class PolicyConfigurationTest {
+    @Test
+    void takesEveryShapeOfValueAndPassesOverTheContainersKeys() {
+        PolicyConfiguration configuration = PolicyConfiguration.of(Map.of(
+                "service.pid",
+                "cage.policy~grader",
+                "felix.fileinstall.filename",
+                "file:/etc/cage.policy-grader.cfg",
+                "component.id",
+                7L,
+                "ro",
+                new String[] {"/a", "/b:/c"},
+                "tmpfs",
+                List.of("/t:1M"),
+                "connect-ports",
+                new int[] {443},
+                "processes",
+                8,
+                "new-session",
+                "true",
+                "env.MODE",
+                "strict"));
+
+        assertThat(configuration.name()).isEqualTo("grader");
+        assertThat(configuration.policy())
+                .isEqualTo(SandboxPolicy.builder()
+                        .readOnly("/a", "/a")
+                        .readOnly("/b", "/c")
+                        .tmpfs("/t", 1 << 20)
+                        .network(Network.none().connectOnly(443))
+                        .processes(8)
+                        .newSession(true)
+                        .env("MODE", "strict")
+                        .build());
+    }
+
+    @Test
+    void aGeneratedPidNeedsAName() {
+        assertThat(PolicyConfiguration.of(Map.of("service.pid", "cage.policy.1", "name", "convert")))
+                .isEqualTo(new PolicyConfiguration("convert", SandboxPolicy.defaults()));
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> PolicyConfiguration.of(Map.of("service.pid", "cage.policy.1")))
+                .withMessageContaining("cage.policy~NAME");
+    }
+
+    @Test
+    void aMisspeltLimitIsNotPassedOver() {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> PolicyConfiguration.of(Map.of("service.pid", "cage.policy~a", "cpu.time", "1s")))
+                .withMessage(
+                        "configuration cage.policy~a: unknown key \"cpu.time\"; the nearest known key is \"cpu-time\"");
+    }
+}
