@@ -1,0 +1,188 @@
+package cage.archive.impl;
+
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import cage.api.RootCache;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The cache on disk.
+ *
+ * <pre>
+ * DIGEST/root   a root. DIGEST appears and vanishes by a rename, so readers need no lock
+ * DIGEST/info   its size and source; the time of this file is its last use
+ * seen/STAMP    a link to the DIGEST of a file that was read before
+ * work          what the holder of the lock is unpacking or removing, or what a crash left
+ * lock          held to add or remove a root
+ * </pre>
+ */
+final class CacheFolder {
+    /** Fills an empty folder and returns the size of its files. */
+    interface Filler {
+        long fill(Path root) throws IOException;
+    }
+
+    private interface Change<T> {
+        T make() throws IOException;
+    }
+
+    static final String REMEDY =
+            "; set XDG_CACHE_HOME or the system property " + ArchiveRoots.FOLDER_PROPERTY + " to a folder of your own";
+
+    private static final String DIGEST_GLOB = "[0-9a-f]".repeat(64);
+    private static final String ROOT = "root";
+    private static final String INFO = "info";
+
+    private final Path folder;
+    private final Path seen;
+    private final Path work;
+
+    private CacheFolder(Path path) throws IOException {
+        folder = path.toRealPath();
+        seen = folder.resolve("seen");
+        work = folder.resolve("work");
+        // Whoever can write here chooses the programs that sandboxes run.
+        Object owner = Files.getAttribute(folder, "unix:uid");
+        if (!owner.equals(Files.getAttribute(Path.of("/proc/self"), "unix:uid"))
+                || ((int) Files.getAttribute(folder, "unix:mode") & 0022) != 0) {
+            throw new IOException("another user owns or can write the cache " + folder + REMEDY);
+        }
+    }
+
+    static CacheFolder create(Path path) throws IOException {
+        if (!Files.isDirectory(path)) {
+            try {
+                Files.createDirectories(
+                        path, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+            } catch (IOException e) {
+                throw new IOException("cannot create the cache " + path + ": " + ArchiveRoots.reason(e) + REMEDY, e);
+            }
+        }
+        return new CacheFolder(path);
+    }
+
+    static Optional<CacheFolder> existing(Path path) throws IOException {
+        return Files.notExists(path) ? Optional.empty() : Optional.of(new CacheFolder(path));
+    }
+
+    /** Returns the root of the file that had this stamp. */
+    Optional<Path> recall(String stamp) throws IOException {
+        try {
+            return use(folder.resolve(Files.readSymbolicLink(seen.resolve(stamp))));
+        } catch (NoSuchFileException e) {
+            return Optional.empty();
+        }
+    }
+
+    void remember(String stamp, String digest) {
+        try {
+            Files.createSymbolicLink(Files.createDirectories(seen).resolve(stamp), Path.of(digest));
+        } catch (IOException e) {
+            // Someone else was first, or the cache is read-only. At worst the file is hashed again.
+        }
+    }
+
+    /** Returns the root with this digest, and has it filled if there is none. */
+    Path obtain(String digest, String source, Filler filler) throws IOException {
+        Path entry = folder.resolve(digest);
+        Optional<Path> root = use(entry);
+        return root.isPresent()
+                ? root.get()
+                : locked(() -> {
+                    if (use(entry).isEmpty()) {
+                        add(entry, source, filler);
+                    }
+                    return entry.resolve(ROOT);
+                });
+    }
+
+    /** Returns the roots, the last used first. */
+    List<RootCache.Entry> list() throws IOException {
+        List<RootCache.Entry> roots = new ArrayList<>();
+        for (Path entry : entries()) {
+            CachedRoot.read(entry.resolve(INFO), entry.resolve(ROOT), String.valueOf(entry.getFileName()))
+                    .ifPresent(roots::add);
+        }
+        roots.sort(Comparator.comparing(RootCache.Entry::lastUsed).reversed());
+        return List.copyOf(roots);
+    }
+
+    List<RootCache.Entry> clear() throws IOException {
+        return locked(() -> {
+            List<RootCache.Entry> roots = list();
+            for (Path entry : entries()) {
+                remove(entry);
+            }
+            if (Files.exists(seen)) {
+                remove(seen);
+            }
+            return roots;
+        });
+    }
+
+    private List<Path> entries() throws IOException {
+        List<Path> entries = new ArrayList<>();
+        try (DirectoryStream<Path> found = Files.newDirectoryStream(folder, DIGEST_GLOB)) {
+            found.forEach(entries::add);
+        }
+        return entries;
+    }
+
+    private static Optional<Path> use(Path entry) {
+        if (!Files.isDirectory(entry.resolve(ROOT)) || !Files.exists(entry.resolve(INFO))) {
+            return Optional.empty();
+        }
+        try {
+            Files.setLastModifiedTime(entry.resolve(INFO), FileTime.from(Instant.now()));
+        } catch (IOException e) {
+            // A cache that was filled while an image was built may be read-only now, and still serves.
+        }
+        return Optional.of(entry.resolve(ROOT));
+    }
+
+    private void add(Path entry, String source, Filler filler) throws IOException {
+        if (Files.exists(entry)) {
+            remove(entry); // someone deleted a part of it
+        }
+        try {
+            long size = filler.fill(Files.createDirectories(work.resolve(ROOT)));
+            CachedRoot.write(work.resolve(INFO), source, size);
+            Trees.sync(work);
+            Files.move(work, entry, ATOMIC_MOVE);
+        } finally {
+            Trees.delete(work);
+        }
+    }
+
+    private void remove(Path tree) throws IOException {
+        Trees.delete(Files.move(tree, work, ATOMIC_MOVE));
+    }
+
+    /**
+     * The kernel frees a file lock when its process dies, but also when any thread of it closes the file. So threads
+     * take turns first, on an interned string, which copies of this class in other class loaders share.
+     */
+    private <T> T locked(Change<T> change) throws IOException {
+        synchronized (("cage.archive:" + folder).intern()) {
+            try (FileChannel lock = FileChannel.open(folder.resolve("lock"), CREATE, WRITE)) {
+                lock.lock();
+                Trees.delete(work);
+                return change.make();
+            }
+        }
+    }
+}

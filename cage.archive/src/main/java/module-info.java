@@ -1,0 +1,12 @@
+/** Sandbox roots from tar files. */
+module cage.archive {
+    requires cage.api;
+    requires com.github.luben.zstd_jni;
+    requires org.apache.commons.compress;
+    requires org.tukaani.xz;
+    requires static org.jspecify;
+    requires static org.osgi.service.component.annotations;
+
+    provides cage.api.RootCache with
+            cage.archive.impl.ArchiveRoots;
+}

@@ -1,0 +1,106 @@
+package cage.archive.impl;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class LimitsTest extends CacheFixture {
+    @Test
+    void aFileIsRefusedByItsHeader() throws IOException {
+        assertRefused(new Tar().file("a", "x").pax("size=" + (16L << 30)).file("b", ""), "more than 16G");
+        assertRefused(new Tar().file("a", "x").pax("size=" + Long.MAX_VALUE).file("b", ""), "more than 16G");
+    }
+
+    @Test
+    void anArchiveThatIsItselfTooLargeIsNotRead() throws IOException {
+        Path archive = save(new Tar().file("a", "x").bytes());
+        try (RandomAccessFile file = new RandomAccessFile(archive.toFile(), "rw")) {
+            file.setLength(1L << 40);
+        }
+
+        assertRefused(archive, Limits.SIZE_PROPERTY);
+    }
+
+    @Test
+    void holesCountAndFilesAddUp() throws IOException {
+        properties.put(Limits.SIZE_PROPERTY, "1 MiB");
+
+        assertThat(unpack(hole(hole(new Tar(), "a", 1 << 19), "b", 1 << 19)).resolve("b"))
+                .hasSize(1 << 19);
+        assertRefused(hole(hole(new Tar(), "a", 1 << 19), "b", (1 << 19) + 1), "more than 1M");
+    }
+
+    @Test
+    void entriesAndTheFoldersThatTheyImplyCount() throws IOException {
+        properties.put(Limits.ENTRIES_PROPERTY, "3");
+
+        assertThat(unpack(new Tar().file("a/b/c", "")).resolve("a/b/c")).exists();
+        assertRefused(new Tar().file("a/b/c/d", ""), "more than 3 entries");
+        assertRefused(new Tar().folder("a", 0).folder("a", 0).folder("a", 0).folder("a", 0), "more than 3 entries");
+    }
+
+    @Test
+    void aLargeArchiveIsMeasuredBeforeItIsWritten() throws IOException {
+        Tar tar = new Tar();
+        for (int i = 0; i < 17; i++) {
+            hole(tar, "file" + i, 1L << 30);
+        }
+        Path archive = save(tar.bytes());
+        List<String> written = new ArrayList<>();
+
+        assertThatIOException()
+                .isThrownBy(() -> cache.unpack(
+                        archive,
+                        read -> written.addAll(
+                                List.of(roots.resolve("work/root").toFile().list()))))
+                .withMessageContaining("more than 16G");
+        assertThat(written).containsOnly("file0");
+    }
+
+    @Test
+    void headersCannotFillTheHeapOrTheStack() throws IOException {
+        Tar chain = new Tar();
+        Tar globals = new Tar();
+        for (int i = 0; i < 2000; i++) {
+            chain.pax();
+            globals.entry('g', "global", 0, "11 k%04d=v\n".formatted(i).getBytes())
+                    .folder("a", 0755);
+        }
+
+        assertRefused(chain.file("a", ""), "extension headers");
+        assertRefused(globals, "extension headers");
+        assertRefused(new Tar().entry('L', "long", 0, new byte[2 << 20]).file("a", ""), "larger than 1 MiB");
+        assertRefused(new Tar().pax("comment=" + "x".repeat(900_000) + "\n").pax("a=" + "x".repeat(900_000)), "1 MiB");
+    }
+
+    @Test
+    void aSparseMapCannotReachPastItsFile() throws IOException {
+        for (String map : new String[] {"0,4,2,4", "8,4", "0,4,9223372036854775807,4"}) {
+            assertRefused(
+                    new Tar()
+                            .file("first", "")
+                            .pax("GNU.sparse.size=10", "GNU.sparse.map=" + map)
+                            .file("a", "12345678"),
+                    "damaged");
+        }
+    }
+
+    @Test
+    void aBadLimitIsRefusedByName() throws IOException {
+        properties.put(Limits.ENTRIES_PROPERTY, "0");
+        assertRefused(new Tar().file("a", ""), Limits.ENTRIES_PROPERTY + ": expected a positive");
+        properties.put(Limits.SIZE_PROPERTY, "lots");
+        assertRefused(new Tar().file("a", ""), Limits.SIZE_PROPERTY + ": expected a size");
+    }
+
+    private static Tar hole(Tar tar, String name, long size) {
+        return tar.pax("GNU.sparse.size=" + size, "GNU.sparse.map=" + size + ",0")
+                .file(name, "");
+    }
+}

@@ -1,0 +1,111 @@
+package cage.archive.impl;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import cage.api.RootCache;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.util.List;
+import java.util.Map;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.Combinators;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import net.jqwik.api.lifecycle.AfterProperty;
+import net.jqwik.api.lifecycle.BeforeProperty;
+
+class RandomArchivesTest {
+    record Entry(char type, String name, String link) {}
+
+    private Path scratch;
+    private Path outside;
+    private RootCache cache;
+
+    @BeforeProperty
+    void makeScratch() throws IOException {
+        scratch = Files.createTempDirectory("cage");
+        outside = Files.createDirectory(scratch.resolve("out"));
+        Files.writeString(outside.resolve("a"), "untouched");
+        cache = new ArchiveRoots(Map.of(ArchiveRoots.FOLDER_PROPERTY, scratch + "/cache")::get, Clock.systemUTC());
+    }
+
+    @AfterProperty
+    void removeScratch() throws IOException {
+        Trees.delete(scratch);
+    }
+
+    @Property(seed = "20263", tries = 300)
+    void noMixOfEntriesTouchesAnythingOutside(@ForAll("entries") List<Entry> entries) throws IOException {
+        Object folderChanged = Files.getAttribute(outside, "unix:ctime");
+        Object fileChanged = Files.getAttribute(outside.resolve("a"), "unix:ctime", NOFOLLOW_LINKS);
+        Tar tar = new Tar();
+        for (Entry entry : entries) {
+            tar.header(entry.type(), entry.name(), entry.link().replace("OUT", outside.toString()), 0777, 0);
+        }
+
+        unpackOrRefuse(tar.bytes());
+
+        assertThat(Files.getAttribute(outside, "unix:ctime")).isEqualTo(folderChanged);
+        assertThat(Files.getAttribute(outside.resolve("a"), "unix:ctime", NOFOLLOW_LINKS))
+                .isEqualTo(fileChanged);
+    }
+
+    @Property(seed = "20264", tries = 200)
+    void anyExtensionHeaderIsReadOrRefused(@ForAll("records") List<String> records) throws IOException {
+        unpackOrRefuse(new Tar()
+                .pax(records.toArray(String[]::new))
+                .file("a", "2\n0\n1\n5\n1\n" + "\0".repeat(502) + "xy")
+                .file("b", "")
+                .bytes());
+    }
+
+    @Provide
+    Arbitrary<List<Entry>> entries() {
+        return Combinators.combine(
+                        Arbitraries.of('0', '1', '2', '2', '3', '5'),
+                        Arbitraries.of("a", "b", "a/", "a/a", "a/b", "b/a", "./a", "a/a/a", "a/."),
+                        Arbitraries.of("OUT", "OUT/a", "../../../../out", "a", "b", "a/a"))
+                .as(Entry::new)
+                .list()
+                .ofMinSize(2)
+                .ofMaxSize(5);
+    }
+
+    @Provide
+    Arbitrary<List<String>> records() {
+        return Combinators.combine(
+                        Arbitraries.of(
+                                "path",
+                                "size",
+                                "mtime",
+                                "uid",
+                                "GNU.sparse.size",
+                                "GNU.sparse.realsize",
+                                "GNU.sparse.name",
+                                "GNU.sparse.map",
+                                "GNU.sparse.offset",
+                                "GNU.sparse.numbytes",
+                                "SCHILY.realsize",
+                                "SCHILY.filetype"),
+                        Arbitraries.of(
+                                "", "0", "6", "-1", "514", "1e9", "0,1,5,1", "/", "a/", "sparse", "9".repeat(18), "é"))
+                .as((key, value) -> key + "=" + value)
+                .list()
+                .ofMaxSize(3);
+    }
+
+    private void unpackOrRefuse(byte[] archive) throws IOException {
+        try {
+            assertThat(cache.unpack(Files.write(scratch.resolve("root.tar"), archive), read -> {}))
+                    .isDirectory();
+        } catch (IOException e) {
+            assertThat(e).hasMessageStartingWith("cannot unpack").hasMessageNotContaining("null");
+        }
+        assertThat(scratch.resolve("cache/roots/work")).doesNotExist();
+    }
+}
