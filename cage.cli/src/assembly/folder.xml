@@ -30,7 +30,26 @@
         <exclude>org.slf4j:*</exclude>
         <exclude>com.github.jnr:*</exclude>
         <exclude>org.ow2.asm:*</exclude>
+        <exclude>org.osgi:*</exclude>
+        <exclude>org.jline:*</exclude>
+        <exclude>org.apache.felix:*.gogo.*</exclude>
+        <exclude>org.apache.felix:*.scr</exclude>
+        <exclude>org.apache.felix:*.configadmin</exclude>
+        <exclude>org.apache.felix:*.metatype</exclude>
       </excludes>
+    </dependencySet>
+    <!-- Bundles that only cage shell needs stay off the class path. -->
+    <dependencySet>
+      <outputDirectory>lib/cli/shell</outputDirectory>
+      <fileMode>0644</fileMode>
+      <includes>
+        <include>org.osgi:*</include>
+        <include>org.jline:*</include>
+        <include>org.apache.felix:*.gogo.*</include>
+        <include>org.apache.felix:*.scr</include>
+        <include>org.apache.felix:*.configadmin</include>
+        <include>org.apache.felix:*.metatype</include>
+      </includes>
     </dependencySet>
     <!-- jffi finds its library by its own names for the processors. -->
     <dependencySet>
@@ -58,6 +77,11 @@
     <fileSet>
       <directory>src/dist/lib</directory>
       <outputDirectory>lib</outputDirectory>
+      <fileMode>0644</fileMode>
+    </fileSet>
+    <fileSet>
+      <directory>target/share</directory>
+      <outputDirectory>share</outputDirectory>
       <fileMode>0644</fileMode>
     </fileSet>
     <fileSet>

@@ -7,6 +7,7 @@ import cage.shell.Verb;
 import cage.shell.Views;
 import cage.shell.dto.OutcomeDTO;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 
@@ -32,7 +33,9 @@ public final class Main {
     }
 
     static List<Verb> verbs() {
-        return Verb.all();
+        List<Verb> verbs = new ArrayList<>(Verb.all());
+        verbs.add(new ShellVerb());
+        return verbs;
     }
 
     static Reply dispatch(Caller caller, List<String> words) {
@@ -65,10 +68,7 @@ public final class Main {
         if (value == null || value instanceof OutcomeDTO) {
             return reply.status();
         }
-        String text = Views.full(value).orElseGet(value::toString);
-        if (!text.isEmpty()) {
-            caller.out().println(text);
-        }
+        Views.print(caller.out(), value);
         return caller.out().checkError()
                 ? Messages.fail(caller, Reply.FAILURE, "cannot write to stdout").status()
                 : reply.status();

@@ -2,6 +2,8 @@ package cage.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import cage.api.Command;
+import cage.api.SandboxProcess;
 import cage.api.Terminal;
 import cage.shell.Caller;
 import cage.shell.OwnStreams;
@@ -10,7 +12,6 @@ import java.io.Closeable;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.function.Consumer;
@@ -37,11 +38,6 @@ final class ProcessCaller implements Caller {
     }
 
     @Override
-    public InputStream in() {
-        return System.in;
-    }
-
-    @Override
     public PrintStream out() {
         return out;
     }
@@ -53,6 +49,16 @@ final class ProcessCaller implements Caller {
 
     @Override
     public boolean inheritable(int stream) {
+        return true;
+    }
+
+    @Override
+    public Closeable relay(SandboxProcess process, Command command) {
+        return () -> {};
+    }
+
+    @Override
+    public boolean sharesProcessGroup() {
         return true;
     }
 

@@ -1,9 +1,10 @@
 package cage.shell;
 
+import cage.api.Command;
+import cage.api.SandboxProcess;
 import cage.api.Terminal;
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.function.Consumer;
@@ -31,9 +32,6 @@ public interface Caller {
     /** Returns the absolute folder at which relative paths start. */
     Path directory() throws IOException;
 
-    /** Returns the input. An interrupt must end a read that waits, unless the stream is {@link #inheritable}. */
-    InputStream in();
-
     /** Returns the output. */
     PrintStream out();
 
@@ -42,6 +40,12 @@ public interface Caller {
 
     /** Returns whether stream 0, 1 or 2 is the JVM's own of that number, which a sandbox can be given as it is. */
     boolean inheritable(int stream);
+
+    /** Connects the command's other streams, which are pipes. Closing the result delivers the rest of its output. */
+    Closeable relay(SandboxProcess process, Command command);
+
+    /** Returns whether a command may share the JVM's process group, so that the terminal's signals reach it. */
+    boolean sharesProcessGroup();
 
     /** Returns whether a person is at stream 0, 1 or 2. */
     boolean isTerminal(int stream);

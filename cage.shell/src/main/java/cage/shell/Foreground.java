@@ -2,6 +2,7 @@ package cage.shell;
 
 import cage.api.Command;
 import cage.api.Outcome;
+import cage.api.Redirect;
 import cage.api.SandboxProcess;
 import java.io.Closeable;
 import java.io.IOException;
@@ -27,7 +28,10 @@ final class Foreground implements Closeable {
     /** Starts to listen. {@code sharesGroup} says whether the policy leaves the command in this process group. */
     Foreground(Caller caller, Arguments arguments, Duration grace, boolean sharesGroup) throws IOException {
         boolean tty = arguments.has("--tty");
-        Command.Builder builder = Relay.connect(caller, Command.builder(arguments.rest()));
+        Command.Builder builder = Command.builder(arguments.rest())
+                .stdin(redirect(caller, 0))
+                .stdout(redirect(caller, 1))
+                .stderr(redirect(caller, 2));
         this.caller = caller;
         this.command = (tty ? builder.terminal(caller.terminal()) : builder).build();
         this.grace = grace;
@@ -48,17 +52,18 @@ final class Foreground implements Closeable {
     /** Waits until the command has ended and its output is delivered. An interrupt stops it, and a second kills it. */
     Outcome await(SandboxProcess process) throws IOException, InterruptedException {
         started.complete(process);
-        try (Relay relay = new Relay(caller, process);
-                terminalModes) {
-            Outcome outcome;
+        try (terminalModes;
+                Closeable relay = caller.relay(process, command)) {
             try {
-                outcome = process.await();
+                return process.await();
             } catch (InterruptedException e) {
-                outcome = process.stop(grace);
+                return process.stop(grace);
             }
-            relay.drain();
-            return outcome;
         }
+    }
+
+    private static Redirect redirect(Caller caller, int stream) {
+        return caller.inheritable(stream) ? Redirect.inherit() : Redirect.pipe();
     }
 
     private void onSignal(Caller.Signal signal) {

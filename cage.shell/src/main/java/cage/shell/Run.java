@@ -84,7 +84,10 @@ final class Run extends Verb {
 
     private static Reply attend(SandboxLauncher launcher, SandboxPolicy asked, Arguments arguments, Caller caller)
             throws IOException, InterruptedException {
-        SandboxPolicy policy = asked.toBuilder().stopWithCaller(true).build();
+        SandboxPolicy policy = asked.toBuilder()
+                .stopWithCaller(true)
+                .newSession(asked.newSession() || !caller.sharesProcessGroup())
+                .build();
         try (ReportFile report = ReportFile.reserve(arguments.path("--report", caller));
                 Foreground foreground = new Foreground(caller, arguments, policy.grace(), !policy.newSession());
                 SandboxProcess process = start(launcher, policy, foreground.command(), arguments)) {

@@ -8,6 +8,7 @@ import cage.shell.dto.CheckDTO;
 import cage.shell.dto.OutcomeDTO;
 import cage.shell.dto.RootDTO;
 import cage.shell.dto.SandboxDTO;
+import java.io.PrintStream;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,6 +22,14 @@ public final class Views {
     private static final Pattern PLAIN_WORD = Pattern.compile("[\\p{L}\\p{N}_@%+=:,./-]+");
 
     private Views() {}
+
+    /** Prints the value of a {@link Reply}. */
+    public static void print(PrintStream out, Object value) {
+        String text = full(value).orElseGet(value::toString);
+        if (!text.isEmpty()) {
+            out.println(text);
+        }
+    }
 
     /** Returns the full view of a value, without a final line break, or empty if no command returns such a value. */
     public static Optional<String> full(Object value) {

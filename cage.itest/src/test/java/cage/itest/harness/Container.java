@@ -28,7 +28,7 @@ final class Container {
                 bundles("org.osgi.service.log", "org.apache.felix.configadmin", "org.apache.felix.metatype"),
                 bundles("org.apache.felix.gogo.runtime", "org.apache.felix.gogo.command"),
                 core(),
-                bundles("cage.backend.helper", "cage.backend.jnr", "picocli", "cage.shell"));
+                bundles("cage.backend.helper", "cage.backend.jnr", "picocli", "gson", "cage.shell"));
     }
 
     private static Option core() {

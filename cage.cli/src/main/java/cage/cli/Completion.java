@@ -1,0 +1,36 @@
+package cage.cli;
+
+import cage.shell.Arguments;
+import java.util.List;
+import java.util.regex.Pattern;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+
+/** What can be completed, read from the labels in a command's model. Bash and Gogo both go by this. */
+public final class Completion {
+    private static final Pattern CHOICES = Pattern.compile("[a-z]+(\\|[a-z]+)+|KILL\\|TERM");
+    private static final Pattern PATH = Pattern.compile("FILE|DIR|SRC");
+
+    private Completion() {}
+
+    /** Returns the words that an option takes, or none if it takes any. */
+    public static List<String> choices(OptionSpec option) {
+        String label = option.paramLabel();
+        return CHOICES.matcher(label).matches() ? List.of(label.split("\\|", -1)) : List.of();
+    }
+
+    /** Returns whether an option takes a path. */
+    public static boolean takesPath(OptionSpec option) {
+        return PATH.matcher(option.paramLabel()).find();
+    }
+
+    /** Returns whether a command takes the name of a live sandbox. */
+    public static boolean takesSandbox(CommandSpec model) {
+        return takes(model, Arguments.SANDBOX);
+    }
+
+    static boolean takes(CommandSpec model, String label) {
+        return model.positionalParameters().stream()
+                .anyMatch(parameter -> parameter.paramLabel().equals(label));
+    }
+}

@@ -1,0 +1,34 @@
+package cage.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import cage.shell.Arguments;
+import cage.shell.Caller;
+import cage.shell.Reply;
+import cage.shell.Verb;
+import java.io.IOException;
+import java.util.Optional;
+import picocli.CommandLine.Model.CommandSpec;
+
+/** {@code shell}: Gogo on an embedded Felix. */
+final class ShellVerb extends Verb {
+    ShellVerb() {
+        super("shell", "[-c SCRIPT]", "Opens the Gogo shell on an embedded OSGi framework.");
+    }
+
+    @Override
+    protected void define(CommandSpec model) {
+        model.addOption(Arguments.option("-c", "SCRIPT", "Runs a script and exits with its status."));
+    }
+
+    @Override
+    protected Reply execute(Arguments arguments, Caller caller) throws IOException, InterruptedException {
+        Optional<String> script = arguments.value("-c");
+        if (script.isEmpty() && !caller.isTerminal(0)) {
+            script = Optional.of(new String(System.in.readAllBytes(), UTF_8).replaceFirst("^\\uFEFF", ""));
+        }
+        try (EmbeddedFramework framework = new EmbeddedFramework()) {
+            return new Reply(framework.start().applyAsInt(script), null);
+        }
+    }
+}

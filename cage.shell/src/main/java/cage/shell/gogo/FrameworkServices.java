@@ -1,0 +1,114 @@
+package cage.shell.gogo;
+
+import cage.api.ProfileFormat;
+import cage.api.RootCache;
+import cage.api.SandboxBackend;
+import cage.api.SandboxLauncher;
+import cage.shell.Services;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.osgi.framework.BundleContext;
+import org.osgi.service.cm.ConfigurationAdmin;
+import org.osgi.service.component.annotations.Activate;
+import org.osgi.service.component.annotations.Component;
+import org.osgi.service.component.annotations.Reference;
+import org.osgi.service.component.annotations.ReferenceCardinality;
+import org.osgi.service.component.annotations.ReferencePolicyOption;
+
+/** Services from the framework. Each is optional, so the commands stay and can say what is missing. */
+@Component(name = "cage.shell.services", service = FrameworkServices.class)
+public final class FrameworkServices implements Services {
+    private static final Duration SWITCH_PATIENCE = Duration.ofSeconds(10);
+
+    private final BundleContext context;
+
+    @Reference
+    private volatile List<SandboxLauncher> launchers = List.of();
+
+    @Reference
+    private volatile List<SandboxBackend> backends = List.of();
+
+    @Reference(cardinality = ReferenceCardinality.OPTIONAL, policyOption = ReferencePolicyOption.GREEDY)
+    private volatile @Nullable ProfileFormat profiles;
+
+    @Reference(cardinality = ReferenceCardinality.OPTIONAL, policyOption = ReferencePolicyOption.GREEDY)
+    private volatile @Nullable RootCache roots;
+
+    /** An Object, because the package of its type may be absent. */
+    @Reference(service = ConfigurationAdmin.class, cardinality = ReferenceCardinality.OPTIONAL)
+    private volatile @Nullable Object configurationAdmin;
+
+    /** Creates the component. */
+    @Activate
+    public FrameworkServices(BundleContext context) {
+        this.context = context;
+    }
+
+    @Override
+    public SandboxLauncher launcher() {
+        return launcher(selected()
+                .orElseThrow(() -> new IllegalStateException("no backend is running; cage:backends says why")));
+    }
+
+    @Override
+    public SandboxLauncher launcher(String backend) {
+        for (SandboxLauncher launcher : launchers) {
+            if (launcher.backend().name().equals(backend)) {
+                return launcher;
+            }
+        }
+        List<String> installed = backends().stream().map(SandboxBackend::name).toList();
+        throw new IllegalArgumentException(
+                installed.contains(backend)
+                        ? "the backend " + backend + " is not usable; cage:backends says why"
+                        : "unknown backend \"" + backend + "\"; installed: " + installed);
+    }
+
+    @Override
+    public List<SandboxBackend> backends() {
+        return backends.stream()
+                .sorted(Comparator.comparing(SandboxBackend::name))
+                .toList();
+    }
+
+    @Override
+    public Optional<String> selected() {
+        return Optional.ofNullable(context.getServiceReference(SandboxLauncher.class))
+                .map(best -> String.valueOf(best.getProperty(SandboxBackend.NAME_PROPERTY)));
+    }
+
+    @Override
+    public void select(String backend) throws IOException, InterruptedException {
+        launcher(backend);
+        Selection.store(required(configurationAdmin, "Configuration Admin"), backend);
+        // Configuration Admin tells the backends on a thread of its own.
+        long deadline = System.nanoTime() + SWITCH_PATIENCE.toNanos();
+        while (!selected().equals(Optional.of(backend))) {
+            if (System.nanoTime() - deadline > 0) {
+                throw new IOException("the configuration names " + backend + ", but it has not taken over");
+            }
+            Thread.sleep(5);
+        }
+    }
+
+    @Override
+    public ProfileFormat profiles() {
+        return required(profiles, "the bundle cage.profile");
+    }
+
+    @Override
+    public RootCache roots() {
+        return required(roots, "the bundle cage.archive");
+    }
+
+    private static <T> T required(@Nullable T service, String provider) {
+        if (service == null) {
+            throw new IllegalStateException("this needs " + provider + ", which is not running");
+        }
+        return service;
+    }
+}

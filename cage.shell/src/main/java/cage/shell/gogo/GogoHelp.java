@@ -1,0 +1,35 @@
+package cage.shell.gogo;
+
+import org.apache.felix.service.command.Descriptor;
+
+/**
+ * What Gogo's {@code help} shows. It reads nothing but the annotations of a method with the command's name, and Gogo
+ * never calls these methods on a function.
+ */
+interface GogoHelp {
+    String OPTIONS = "--help lists the options";
+
+    @Descriptor("Runs a command in a new sandbox.")
+    default void run(@Descriptor(OPTIONS) String[] words) {}
+
+    @Descriptor("Lists this user's sandboxes.")
+    default void ps(@Descriptor(OPTIONS) String[] words) {}
+
+    @Descriptor("Shows one sandbox and what is in force on it.")
+    default void inspect(@Descriptor(OPTIONS) String[] words) {}
+
+    @Descriptor("Kills sandboxes, and returns once their names are free.")
+    default void kill(@Descriptor(OPTIONS) String[] words) {}
+
+    @Descriptor("Runs a further command in a running sandbox.")
+    default void exec(@Descriptor(OPTIONS) String[] words) {}
+
+    @Descriptor("Lists the backends, which is selected, and why any is unusable.")
+    default void backends(@Descriptor(OPTIONS) String[] words) {}
+
+    @Descriptor("Tries what this host allows, and says how to fix what it does not.")
+    default void doctor(@Descriptor(OPTIONS) String[] words) {}
+
+    @Descriptor("Lists the roots that were unpacked from archives.")
+    default void cache(@Descriptor(OPTIONS) String[] words) {}
+}
