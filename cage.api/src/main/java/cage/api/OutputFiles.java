@@ -52,4 +52,12 @@ public final class OutputFiles {
         Path absolute = HostPath.of("/dev/null/" + name).toPath();
         return new OutputReader(folder, maxBytes).readOne(absolute.subpath(2, absolute.getNameCount()), name);
     }
+
+    /**
+     * Deletes a path if it exists, and all beneath it, whatever the permissions and the depth. It follows no link. Unlike
+     * reading, this is safe only once every sandbox that could write there has ended.
+     */
+    public static void delete(Path folder) throws IOException {
+        TreeRemoval.remove(folder);
+    }
 }

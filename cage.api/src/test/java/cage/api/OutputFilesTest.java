@@ -116,6 +116,17 @@ class OutputFilesTest {
         assertThat(Thread.interrupted()).isTrue();
     }
 
+    @Test
+    void deletesWhateverIsThereAndNothingOutside() throws Exception {
+        Path out = leave("mkfifo fifo; ln -s .. up; n=$(printf %0255d 0); mkdir t;"
+                + " for i in $(seq 40); do mkdir u; mv t u/$n; chmod 0 u/$n; mv u t; done; chmod 0 .");
+
+        OutputFiles.delete(out);
+        OutputFiles.delete(out);
+
+        assertThat(dir.toFile().list()).containsExactly("secret");
+    }
+
     private Path leave(String script) throws Exception {
         Files.writeString(dir.resolve("secret"), "secret");
         Path out = Files.createDirectory(dir.resolve("out"));

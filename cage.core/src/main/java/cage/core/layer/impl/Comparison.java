@@ -64,10 +64,10 @@ final class Comparison {
             Folder folder = pending.pop();
             Path inLayer = layer.upper().resolve(folder.path());
             if (folder.inLayer()) {
-                Trees.eachChild(inLayer, child -> compare(layer, folder, child.getFileName(), layer.unlock(child)));
+                Folders.eachChild(inLayer, child -> compare(layer, folder, child.getFileName(), layer.unlock(child)));
             }
             if (folder.hides()) {
-                Trees.eachChild(layer.source().resolve(folder.path()), child -> {
+                Folders.eachChild(layer.source().resolve(folder.path()), child -> {
                     if (!folder.inLayer() || !Files.exists(inLayer.resolve(child.getFileName()), NOFOLLOW_LINKS)) {
                         compare(layer, folder, child.getFileName(), null);
                     }

@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import cage.api.OutputFiles;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.nio.channels.FileChannel;
@@ -54,7 +55,7 @@ final class LayerFolder {
 
     /** Removes the leftovers in {@code home}, then makes and locks a new folder there. */
     static LayerFolder create(Path home) throws IOException {
-        Trees.eachChild(home, LayerFolder::removeIfLeftOver);
+        Folders.eachChild(home, LayerFolder::removeIfLeftOver);
         // Until it is locked, another JVM can take a new folder for a leftover. Then start again.
         for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
             Path path = home.resolve(
@@ -125,12 +126,12 @@ final class LayerFolder {
 
     /** The lock goes last, so that it guards the removal. */
     private static void remove(Path path) throws IOException {
-        Trees.eachChild(path, child -> {
+        Folders.eachChild(path, child -> {
             if (!child.endsWith(LOCK) && !child.endsWith(ABANDONED)) {
                 Staging.removeLeftover(child);
-                Trees.remove(child);
+                OutputFiles.delete(child);
             }
         });
-        Trees.remove(path);
+        OutputFiles.delete(path);
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import cage.api.OutputFiles;
 import cage.api.SandboxException;
 import java.io.Closeable;
 import java.io.IOException;
@@ -60,9 +61,9 @@ final class Staging implements Closeable {
     static void removeLeftover(Path layerFolder) throws IOException {
         Path beside = layerFolder.resolve(NAME);
         if (Files.isSymbolicLink(beside)) {
-            Trees.remove(Files.readSymbolicLink(beside));
+            OutputFiles.delete(Files.readSymbolicLink(beside));
         }
-        Trees.remove(beside);
+        OutputFiles.delete(beside);
     }
 
     /** Builds what an edit creates, and returns where it waits. A folder is empty and still private. */
@@ -88,9 +89,6 @@ final class Staging implements Closeable {
         try (InputStream in = Files.newInputStream(edit.inLayer(), NOFOLLOW_LINKS);
                 FileChannel out = FileChannel.open(staged, CREATE_NEW, WRITE)) {
             copy(in, out, after.size());
-            if (edit.before() != null) {
-                out.force(false); // or a power failure could lose the old content and the new
-            }
         }
         Files.setLastModifiedTime(staged, FileTime.from(after.modified()));
         Stat.chmod(staged, after.permissions());

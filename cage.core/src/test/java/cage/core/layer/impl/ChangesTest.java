@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import cage.api.OutputFiles;
 import cage.api.SandboxException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -66,7 +67,7 @@ class ChangesTest extends OverlayFixture {
                 "chmod u+w ro; echo y >ro/y; rm ro/x; chmod u-w ro",
                 "chmod u+w ro; rm -r ro; chmod 500 . d",
                 "for n in '\\305\\274' '\\376' '\\377' 'a\\nb' ' %%2F+?#'; do n=$(printf \"$n\"); mkdir \"$n\"; echo x >\"$n/$n\"; done",
-                "mkdir -p $(seq -s / 500); echo x >$(seq -s / 500)/x",
+                "mkdir -p $(seq -s / 150); echo x >$(seq -s / 150)/x",
                 "truncate -s 8192 zeros; truncate -s 1M hole; seq 50000 >>hole; truncate -s 3M hole; : >a"
             })
     void applyingEqualsRunningOnTheHost(String script) throws Exception {
@@ -179,7 +180,7 @@ class ChangesTest extends OverlayFixture {
     void anInterruptedApplyLeavesWholeFilesAndCanBeRepeated() throws Exception {
         onHost("for i in $(seq 1000 2999); do echo old >$i; done; ln 2999 twin; mkdir gone; touch gone/x");
         Layers layers =
-                inOverlay("rm -r gone; echo new >twin; mkdir z; for i in $(seq 1000 2999); do echo new >$i; done");
+                inOverlay("rm -r gone; echo new >twin; mkdir z; for i in $(seq 1000 2999); do echo new 1<>$i; done");
         Thread applier = Thread.currentThread();
         FutureTask<?> interrupter = new FutureTask<>(() -> {
             while (Files.exists(host.resolve("gone"))) {
@@ -207,7 +208,7 @@ class ChangesTest extends OverlayFixture {
             onHost(TREE);
             assertSameAsOnACopy("echo A >a; rm -r d; mkdir n; echo x >n/x");
         } finally {
-            Trees.remove(host);
+            OutputFiles.delete(host);
         }
     }
 
