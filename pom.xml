@@ -500,6 +500,7 @@
             <includes>
               <include>src/**/*.java</include>
               <include>.ci/*.java</include>
+              <include>examples/*.java</include>
             </includes>
             <palantirJavaFormat>
               <version>2.89.0</version>
@@ -542,6 +543,7 @@
               <sourceDirectories>
                 <directory>${project.basedir}/src</directory>
                 <directory>${project.basedir}/.ci</directory>
+                <directory>${project.basedir}/examples</directory>
               </sourceDirectories>
               <excludes>**/module-info.java</excludes>
               <includeResources>false</includeResources>

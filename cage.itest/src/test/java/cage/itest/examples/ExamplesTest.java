@@ -1,0 +1,175 @@
+package cage.itest.examples;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Compiles the programs in {@code examples} and runs them on the distribution. */
+@Timeout(value = 300, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+class ExamplesTest {
+    private static final Path EXAMPLES = Path.of("../examples").toAbsolutePath();
+    private static final Path LIB = Path.of("../cage.cli/target/cage/lib").toAbsolutePath();
+    private static final String CLASS_PATH = LIB + "/*";
+    private static final String BIN = System.getProperty("java.home") + "/bin/";
+
+    @TempDir
+    static Path classes;
+
+    @TempDir
+    Path dir;
+
+    @BeforeAll
+    static void compile() throws Exception {
+        List<String> javac = new ArrayList<>(
+                List.of(BIN + "javac", "--release", "17", "-proc:none", "-Xlint:all,-classfile,-path", "-Werror"));
+        javac.addAll(
+                List.of("-cp", CLASS_PATH, "-d", classes.toString(), "Convert.java", "Grader.java", "Workspace.java"));
+        run(EXAMPLES, 0, javac);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"helper", "jnr"})
+    void documentsBecomePdfsAtOnceWithTheHostsFonts(String backend) throws Exception {
+        assumeInstalled("soffice", "pdftotext");
+        for (String name : List.of("one", "two")) {
+            Files.writeString(
+                    dir.resolve(name + " x.rtf"),
+                    "{\\rtf1{\\fonttbl{\\f0 DejaVu Sans Mono;}}\\f0 Document " + name + "\\par}");
+        }
+        Files.write(dir.resolve("broken.docx"), new byte[] {'P', 'K', 3, 4, 0, 0, 0, 0, 1, 2, 3});
+
+        String output = example(backend, 1, "Convert", "pdf", "one x.rtf", "broken.docx", "two x.rtf");
+
+        assertThat(output).contains("no PDF from broken.docx");
+        assertThat(dir.resolve("pdf").toFile().list()).hasSize(2);
+        for (String name : List.of("one", "two")) {
+            String pdf = "pdf/" + name + " x.rtf.pdf";
+            assertThat(run(dir, 0, List.of("pdftotext", pdf, "-"))).startsWith("Document " + name + "\n");
+            assertThat(run(dir, 0, List.of("pdffonts", pdf))).contains("DejaVuSansMono");
+        }
+    }
+
+    @Test
+    void gradesC() throws Exception {
+        String program = "#include <stdio.h>\n#include <stdlib.h>\n"
+                + "int main(void) { int a, b; scanf(\"%%d %%d\", &a, &b); %s; printf(\"%%d\\n\", a + b); }";
+        String hog = "for (int i = 0; i < 1 << 18; i++) *(volatile char *) malloc(4096) = 1; for (;;) {}";
+        assertVerdicts("helper", ".c", program, "for (;;) {}", hog);
+    }
+
+    @Test
+    void gradesJava() throws Exception {
+        assumeInstalled("javac");
+        String program =
+                "public class Main { public static void main(String[] x) { var in = new java.util.Scanner(System.in);"
+                        + " int a = in.nextInt(), b = in.nextInt(); %s; System.out.println(a + b); } }";
+        String hog =
+                "var all = new java.util.ArrayList<byte[]>(); while (all.size() < 64) all.add(new byte[16 << 20]); while (a > 0) {}";
+        assertVerdicts("helper", ".java", program, "while (a > 0) {}", hog);
+    }
+
+    @Test
+    void gradesPython() throws Exception {
+        assumeInstalled("python3");
+        String program = "import time\na, b = map(int, input().split())\n%s\nprint(a + b)\n";
+        assertVerdicts("jnr", ".py", program, "time.sleep(50)", "x = b'x' * (1 << 30); time.sleep(50)");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"helper", "jnr"})
+    void anAgentWorksOnACheckoutThatStaysUntouched(String backend) throws Exception {
+        assumeInstalled("git");
+        Path checkout = Files.createDirectory(dir.resolve("checkout"));
+        run(checkout, 0, List.of("sh", "-ec", "echo old >a; echo b >b; git init -q; git add ."));
+
+        String output = example(
+                backend,
+                0,
+                "Workspace",
+                "checkout",
+                "sed -i s/old/new/ a; rm b",
+                "echo kept >/tmp/note; exit 3",
+                "cp /tmp/note c",
+                "git --no-optional-locks status -s");
+
+        assertThat(output).isEqualTo("""
+                $ sed -i s/old/new/ a; rm b
+                $ echo kept >/tmp/note; exit 3
+                [status 3]
+                $ cp /tmp/note c
+                $ git --no-optional-locks status -s
+                AM a
+                AD b
+                ?? c
+                Changes:
+                  modified /repo/a
+                  removed /repo/b
+                  added /repo/c
+                """);
+        assertThat(run(checkout, 0, List.of("git", "status", "-s"))).isEqualTo("A  a\nA  b\n");
+    }
+
+    /** The program adds two numbers, and has a place for one further statement. */
+    private void assertVerdicts(String backend, String extension, String program, String slow, String hog)
+            throws Exception {
+        List<String> verdicts = List.of("accepted", "wrong answer", "compile error", "time limit", "memory limit");
+        List<String> statements = List.of("", "a += 1", "((", slow, hog);
+        Files.writeString(dir.resolve("input"), "3 4\n");
+        Files.writeString(dir.resolve("answer"), "7\r\n");
+        List<String> arguments = new ArrayList<>(List.of("input", "answer"));
+        StringBuilder expected = new StringBuilder();
+        for (int i = 0; i < verdicts.size(); i++) {
+            Files.writeString(dir.resolve(i + extension), program.formatted(statements.get(i)));
+            arguments.add(i + extension);
+            expected.append(i + extension + ": " + verdicts.get(i) + "\n");
+        }
+
+        assertThat(example(backend, 0, "Grader", arguments.toArray(String[]::new)))
+                .isEqualTo(expected.toString());
+    }
+
+    private String example(String backend, int status, String name, String... arguments) throws Exception {
+        Path temporary = Files.createDirectory(dir.resolve("tmp"));
+        List<String> command =
+                new ArrayList<>(List.of(BIN + "java", "-XX:TieredStopAtLevel=1", "-Dslf4j.internal.verbosity=ERROR"));
+        if (Runtime.version().feature() >= 23) {
+            command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "--sun-misc-unsafe-memory-access=allow"));
+        }
+        command.addAll(List.of(
+                "-Dcage.backend=" + backend, "-Djava.io.tmpdir=" + temporary, "-cp", CLASS_PATH + ":" + classes, name));
+        command.add(EXAMPLES.resolve(name.toLowerCase(Locale.ROOT) + ".toml").toString());
+        command.addAll(List.of(arguments));
+        String output = run(dir, status, command);
+        assertThat(temporary).isDirectoryNotContaining("glob:**/{convert,grader}*");
+        return output;
+    }
+
+    private static String run(Path folder, int status, List<String> command) throws Exception {
+        Process process = new ProcessBuilder(command)
+                .directory(folder.toFile())
+                .redirectErrorStream(true)
+                .start();
+        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+        assertThat(process.waitFor()).as(output).isEqualTo(status);
+        return output;
+    }
+
+    /** A sandbox finds only the programs under /usr. */
+    private static void assumeInstalled(String... programs) {
+        Stream.of(programs)
+                .forEach(name -> assumeTrue(Files.isExecutable(Path.of("/usr/bin", name)), name + " is not installed"));
+    }
+}
