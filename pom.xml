@@ -421,6 +421,8 @@
             <compilerArgs>
               <!-- Left out: what libraries without a module descriptor cause, and resources held only to be closed. -->
               <arg>-Xlint:all,-classfile,-exports,-module,-processing,-requires-automatic,-requires-transitive-automatic,-serial,-try</arg>
+              <!-- Otherwise each shape of string concatenation generates classes when it first runs. -->
+              <arg>-XDstringConcat=inline</arg>
             </compilerArgs>
           </configuration>
           <executions>

@@ -51,18 +51,21 @@
         <include>org.apache.felix:*.metatype</include>
       </includes>
     </dependencySet>
-    <!-- jffi finds its library by its own names for the processors. -->
+    <!-- These libraries would unpack themselves to the temporary folder. They keep their makers' layouts. -->
     <dependencySet>
       <outputDirectory>lib/native</outputDirectory>
       <fileMode>0755</fileMode>
       <includes>
         <include>com.github.jnr:jffi:jar:native:*</include>
+        <include>com.github.luben:zstd-jni</include>
       </includes>
       <unpack>true</unpack>
       <unpackOptions>
         <includes>
           <include>jni/x86_64-Linux/*</include>
           <include>jni/aarch64-Linux/*</include>
+          <include>linux/amd64/*</include>
+          <include>linux/aarch64/*</include>
         </includes>
       </unpackOptions>
     </dependencySet>
@@ -75,8 +78,11 @@
       <fileMode>0755</fileMode>
     </fileSet>
     <fileSet>
-      <directory>src/dist/lib</directory>
-      <outputDirectory>lib</outputDirectory>
+      <directory>src/dist</directory>
+      <outputDirectory>.</outputDirectory>
+      <excludes>
+        <exclude>bin/**</exclude>
+      </excludes>
       <fileMode>0644</fileMode>
     </fileSet>
     <fileSet>

@@ -37,11 +37,9 @@ final class EmbeddedFramework implements Closeable {
     private final Framework framework;
 
     EmbeddedFramework() throws IOException {
-        String folder = System.getProperty("cage.cli.lib");
-        if (folder == null) {
-            throw new IllegalStateException("the shell needs the distribution: start it with bin/cage");
-        }
-        lib = Path.of(folder);
+        lib = Distribution.lib()
+                .orElseThrow(
+                        () -> new IllegalStateException("the shell needs the distribution: start it with bin/cage"));
         Path temporary = Path.of(System.getProperty("java.io.tmpdir"));
         store = Files.createTempDirectory(Files.isWritable(temporary) ? temporary : Path.of("/dev/shm"), "cage-shell-");
         framework = ServiceLoader.load(FrameworkFactory.class)

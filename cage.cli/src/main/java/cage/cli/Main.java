@@ -20,6 +20,7 @@ public final class Main {
         Caller caller = new ProcessCaller();
         Reply reply;
         try {
+            Distribution.useReadyLibraries();
             Logging.configure(System.getenv(Logging.VARIABLE));
             reply = dispatch(caller, ExactArguments.of(arguments));
         } catch (IOException | IllegalArgumentException e) {
