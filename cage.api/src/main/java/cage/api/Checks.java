@@ -58,6 +58,9 @@ final class Checks {
         if (value.isNegative() || value.isZero()) {
             throw new IllegalArgumentException(what + " must be positive: " + value);
         }
+        if (value.compareTo(Duration.ofNanos(Long.MAX_VALUE)) > 0) {
+            throw new IllegalArgumentException(what + " must be at most 292 years: " + value);
+        }
         return value;
     }
 

@@ -1,6 +1,5 @@
 package cage.api;
 
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -92,12 +91,12 @@ final class OptionValues {
         if (HostPath.of(path).toString().startsWith("/")) {
             return path;
         }
-        String folder = new String(HostPath.of(base.toAbsolutePath()).toBytes(), StandardCharsets.UTF_8);
+        String folder = HostPath.of(base.toAbsolutePath()).toString();
         return (folder + "/" + path).replaceAll("/(\\.?/)+", "/").replaceFirst("(?<=.)/\\.$", "");
     }
 
     static String absolute(HostPath path) {
-        return resolve(new String(path.toBytes(), StandardCharsets.UTF_8), Path.of(""));
+        return resolve(path.toString(), Path.of(""));
     }
 
     private static String withoutParents(String path) {

@@ -37,6 +37,8 @@ public interface RootCache {
      * Returns the root that an archive holds, and unpacks it unless that was done before. Safe under concurrent use.
      *
      * @param progress told on this thread, while unpacking, how many of the archive's bytes have been read
+     * @throws java.io.InterruptedIOException if the thread is interrupted while it reads the archive; it stays so
+     * @throws IOException if the archive is damaged, hostile or past a limit; nothing of it stays in the cache
      */
     Path unpack(Path archive, LongConsumer progress) throws IOException;
 

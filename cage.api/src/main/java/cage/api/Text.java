@@ -41,15 +41,14 @@ public final class Text {
      */
     public static String fileName(Path path) {
         Path name = path.getFileName();
-        String text = name == null ? "" : name.toString();
+        if (name == null) {
+            return "";
+        }
+        String text = name.toString();
         if (text.chars().allMatch(c -> c < 0x80)) {
             return text;
         }
-        // Taking a Path's bytes looks the path up. Nothing can be found beneath this one.
-        String nowhere = "/dev/null/";
-        ByteBuffer bytes = ByteBuffer.wrap(
-                        HostPath.of(Path.of(nowhere).resolve(name)).toBytes())
-                .position(nowhere.length());
+        ByteBuffer bytes = ByteBuffer.wrap(HostPath.of(name).toBytes());
         CharBuffer chars = CharBuffer.allocate(bytes.remaining());
         CharsetDecoder utf8 = StandardCharsets.UTF_8.newDecoder();
         while (utf8.decode(bytes, chars, true).isError()) {
