@@ -137,6 +137,8 @@ class ProfilesTest {
             [env];A = 'b';timeout = '1s'          | line 3: timeout stands in the table [env]
             [env];VERSION = 1.10                  | line 2: the variable VERSION takes text in quotes
             [env];'A=B' = 'c'                     | line 2: a variable's name must not
+            grace\u00a0= '1s'                      | line 1, column 6: not valid TOML: remove or retype the character U+00A0
+            grace = “1s”                          | LEFT DOUBLE QUOTATION MARK
             grace = '1s';timeout = 30s            | line 2, column
             grace = '1s';grace = '2s'             | line 2, column 1: not valid TOML: grace previously defined
             """)

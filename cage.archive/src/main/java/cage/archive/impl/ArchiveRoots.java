@@ -1,7 +1,5 @@
 package cage.archive.impl;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import cage.api.HostPath;
 import cage.api.RootCache;
 import cage.api.Text;
@@ -12,7 +10,6 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongConsumer;
 import java.util.function.UnaryOperator;
@@ -22,8 +19,6 @@ import org.osgi.service.component.annotations.Component;
 /** The cache of unpacked roots. It holds no state, so any number of instances and JVMs can share a folder. */
 @Component
 public final class ArchiveRoots implements RootCache {
-    static final String FOLDER_PROPERTY = "cage.cache";
-
     private final UnaryOperator<@Nullable String> properties;
     private final Clock clock;
 
@@ -39,7 +34,7 @@ public final class ArchiveRoots implements RootCache {
 
     @Override
     public Path unpack(Path file, LongConsumer progress) throws IOException {
-        String source = new String(HostPath.of(file.toAbsolutePath()).toBytes(), UTF_8);
+        String source = HostPath.of(file.toAbsolutePath()).toString();
         try {
             Archive archive = Archive.at(file, clock);
             CacheFolder cache = CacheFolder.create(folder());
@@ -80,17 +75,7 @@ public final class ArchiveRoots implements RootCache {
     }
 
     private Path folder() throws IOException {
-        String folder = properties.apply(FOLDER_PROPERTY);
-        if (folder == null || folder.isEmpty()) {
-            Map<String, String> env = System.getenv();
-            String named = env.getOrDefault("XDG_CACHE_HOME", "");
-            String home = env.getOrDefault("HOME", System.getProperty("user.home"));
-            folder = (named.startsWith("/") ? named : home + "/.cache") + "/cage";
-            if (!folder.startsWith("/")) {
-                throw new IOException("this user has no home folder for the cache" + CacheFolder.REMEDY);
-            }
-        }
-        return HostPath.of(folder + "/roots").toPath();
+        return CacheLocation.choose(properties.apply(CacheLocation.PROPERTY), System.getenv());
     }
 
     private static IOException failure(String action, IOException cause) {

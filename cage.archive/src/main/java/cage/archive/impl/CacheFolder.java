@@ -12,22 +12,23 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * The cache on disk.
  *
  * <pre>
- * DIGEST/root   a root. DIGEST appears and vanishes by a rename, so readers need no lock
- * DIGEST/info   its size and source; the time of this file is its last use
- * seen/STAMP    a link to the DIGEST of a file that was read before
- * work          what the holder of the lock is unpacking or removing, or what a crash left
- * lock          held to add or remove a root
+ * DIGEST/root    a root. DIGEST appears and vanishes by a rename, so readers need no lock
+ * DIGEST/info    its size and source; the time of this file is its last use
+ * DIGEST/whole   made first and never used, so a cleaner that deletes files by age takes it before any of the root
+ * seen/STAMP     a link to the DIGEST of a file that was read before
+ * work           what the holder of the lock is unpacking or removing, or what a crash left
+ * lock           held to add or remove a root
  * </pre>
  */
 final class CacheFolder {
@@ -40,38 +41,23 @@ final class CacheFolder {
         T make() throws IOException;
     }
 
-    static final String REMEDY =
-            "; set XDG_CACHE_HOME or the system property " + ArchiveRoots.FOLDER_PROPERTY + " to a folder of your own";
-
     private static final String DIGEST_GLOB = "[0-9a-f]".repeat(64);
     private static final String ROOT = "root";
     private static final String INFO = "info";
+    private static final String WHOLE = "whole";
 
     private final Path folder;
     private final Path seen;
     private final Path work;
 
     private CacheFolder(Path path) throws IOException {
-        folder = path.toRealPath();
+        folder = CacheLocation.requirePrivate(path);
         seen = folder.resolve("seen");
         work = folder.resolve("work");
-        // Whoever can write here chooses the programs that sandboxes run.
-        Object owner = Files.getAttribute(folder, "unix:uid");
-        if (!owner.equals(Files.getAttribute(Path.of("/proc/self"), "unix:uid"))
-                || ((int) Files.getAttribute(folder, "unix:mode") & 0022) != 0) {
-            throw new IOException("another user owns or can write the cache " + folder + REMEDY);
-        }
     }
 
     static CacheFolder create(Path path) throws IOException {
-        if (!Files.isDirectory(path)) {
-            try {
-                Files.createDirectories(
-                        path, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-            } catch (IOException e) {
-                throw new IOException("cannot create the cache " + path + ": " + ArchiveRoots.reason(e) + REMEDY, e);
-            }
-        }
+        CacheLocation.create(path);
         return new CacheFolder(path);
     }
 
@@ -143,7 +129,7 @@ final class CacheFolder {
     }
 
     private static Optional<Path> use(Path entry) {
-        if (!Files.isDirectory(entry.resolve(ROOT)) || !Files.exists(entry.resolve(INFO))) {
+        if (!Stream.of(WHOLE, INFO, ROOT).map(entry::resolve).allMatch(Files::exists)) {
             return Optional.empty();
         }
         try {
@@ -159,7 +145,8 @@ final class CacheFolder {
             remove(entry); // someone deleted a part of it
         }
         try {
-            long size = filler.fill(Files.createDirectories(work.resolve(ROOT)));
+            Files.createFile(Files.createDirectory(work).resolve(WHOLE));
+            long size = filler.fill(Files.createDirectory(work.resolve(ROOT)));
             CachedRoot.write(work.resolve(INFO), source, size);
             Trees.sync(work);
             Files.move(work, entry, ATOMIC_MOVE);

@@ -30,7 +30,7 @@ abstract class CacheFixture {
 
     @BeforeEach
     void placeCache() {
-        properties.put(ArchiveRoots.FOLDER_PROPERTY, scratch + "/cage");
+        properties.put(CacheLocation.PROPERTY, scratch + "/cage");
         roots = scratch.resolve("cage/roots");
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import cage.api.RootCache;
 import java.io.IOException;
@@ -11,6 +12,7 @@ import java.io.InterruptedIOException;
 import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Clock;
@@ -20,6 +22,7 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
@@ -145,6 +148,38 @@ class CacheTest extends CacheFixture {
     }
 
     @Test
+    void aRootThatACleanerThinnedIsUnpackedAgain() throws Exception {
+        Path entry = unpack(LARGE).getParent();
+        shell("find $1 -type f ! -cnewer $1/root/a -delete", entry);
+
+        assertThat(unpack(LARGE).resolve("a")).hasSize(1 << 20);
+    }
+
+    @Test
+    void aCallerWithoutAHomeOfItsOwnGetsAFolderInVarTmp() throws IOException {
+        Object uid = Files.getAttribute(scratch, "unix:uid");
+
+        assertThat(CacheLocation.choose(null, Map.of("HOME", scratch.toString(), "XDG_CACHE_HOME", "relative")))
+                .isEqualTo(scratch.resolve(".cache/cage/roots"));
+        assertThat(CacheLocation.choose(null, Map.of("HOME", "?"))).isEqualTo(Path.of("/var/tmp/cage-roots-" + uid));
+    }
+
+    @Test
+    void rootLeavesNothingInAnotherUsersHomeAndTrustsNothingThere() throws IOException {
+        assumeTrue(Files.getAttribute(scratch, "unix:uid").equals(0), "needs a root caller");
+        unpack(SMALL);
+        Path link = Files.createSymbolicLink(scratch.resolve("planted"), roots);
+        assertThat(CacheLocation.requirePrivate(link)).isEqualTo(roots.toRealPath());
+
+        Files.setAttribute(link, "unix:uid", 12345, LinkOption.NOFOLLOW_LINKS);
+        assertThatIOException().isThrownBy(() -> CacheLocation.requirePrivate(link));
+        Files.setAttribute(roots, "unix:uid", 12345);
+        assertThatIOException().isThrownBy(() -> unpack(SMALL)).withMessageContaining("another user");
+        assertThat(CacheLocation.choose(null, Map.of("HOME", roots.toString())))
+                .isEqualTo(Path.of("/var/tmp/cage-roots-0"));
+    }
+
+    @Test
     void ofManyThreadsOneUnpacks() throws Exception {
         Path archive = save(LARGE.bytes());
         Set<Thread> unpackers = ConcurrentHashMap.newKeySet();
@@ -190,7 +225,7 @@ class CacheTest extends CacheFixture {
 
         assertThatIOException()
                 .isThrownBy(() -> unpack(SMALL))
-                .withMessageContainingAll("another user", roots.toString(), "cage.cache");
+                .withMessageContainingAll("another user", roots.toString(), "cage.archive.dir");
     }
 
     @Test

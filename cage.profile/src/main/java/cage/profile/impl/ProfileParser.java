@@ -32,7 +32,7 @@ final class ProfileParser {
         if (toml.hasErrors()) {
             TomlParseError error = toml.errors().get(0);
             throw new IOException(source + ", line " + error.position().line() + ", column "
-                    + error.position().column() + ": " + explain(String.valueOf(error.getMessage())));
+                    + error.position().column() + ": " + explain(error, clean));
         }
         ProfileParser parser = new ProfileParser(base);
         try {
@@ -80,9 +80,18 @@ final class ProfileParser {
     }
 
     /** The library quotes the text that it stumbled over, which may be a secret. */
-    private static String explain(String message) {
+    private static String explain(TomlParseError error, String text) {
+        String message = String.valueOf(error.getMessage());
         if (message.startsWith("Unexpected '")) {
-            return "not valid TOML; write key = \"value\", with text, sizes and times in straight quotes";
+            int c = text.split("\n", -1)[error.position().line() - 1]
+                    .codePoints()
+                    .skip(error.position().column() - 1L)
+                    .findFirst()
+                    .orElse(' ');
+            // A no-break space, a curly quote or a lone CR looks right in an editor.
+            return (c < ' ' || c > '~') && !Character.isLetterOrDigit(c)
+                    ? "not valid TOML: remove or retype the character U+%04X, %s".formatted(c, Character.getName(c))
+                    : "not valid TOML; write key = \"value\", with text, sizes and times in quotes";
         }
         return "not valid TOML: " + Text.printable(message);
     }

@@ -138,6 +138,6 @@ public final class TomlProfiles implements ProfileFormat {
     }
 
     private static String text(Path path) {
-        return new String(HostPath.of(path).toBytes(), UTF_8);
+        return HostPath.of(path).toString();
     }
 }
