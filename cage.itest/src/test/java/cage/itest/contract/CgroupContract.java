@@ -1,0 +1,192 @@
+package cage.itest.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.Assume.assumeTrue;
+
+import cage.api.Command;
+import cage.api.Limit;
+import cage.api.Outcome;
+import cage.api.RunResult;
+import cage.api.SandboxException;
+import cage.api.SandboxPolicy;
+import cage.api.SandboxPool;
+import cage.api.SandboxProcess;
+import cage.api.Usage;
+import cage.itest.control.ControlBase;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.After;
+import org.junit.Before;
+import org.junit.Test;
+
+/** Limits that the kernel enforces, in the delegated cgroup that {@code -Dcage.itest.cgroup} names. */
+public class CgroupContract extends ControlBase {
+    private static final String DELEGATED = System.getProperty("cage.itest.cgroup");
+    private static final Path OWN_CGROUP = Path.of("/proc/self/cgroup");
+
+    private String callersCgroup;
+
+    @Before
+    public void needsADelegatedCgroup() throws IOException {
+        assumeTrue("needs a delegated cgroup: cage.itest/guest has one", DELEGATED != null);
+        callersCgroup = Files.readString(OWN_CGROUP);
+    }
+
+    @After
+    public void theCallerHasNotMoved() {
+        if (DELEGATED != null) {
+            assertThat(OWN_CGROUP).hasContent(callersCgroup);
+        }
+    }
+
+    @Test
+    public void eachSandboxHasAChildThatGoesWithIt() throws Exception {
+        SandboxPolicy policy = delegated(withScratch()).memory(64 * MIB).build();
+        SandboxProcess first = closing(launcher.start(policy, IDLE));
+        SandboxProcess second = closing(launcher.start(policy, IDLE));
+
+        assertThat(children())
+                .hasSize(2)
+                .allSatisfy(child -> assertThat(child.resolve("memory.max")).hasContent(Long.toString(64 * MIB)));
+        assertThat(directory().inspect(first.name()).layers()).contains("cgroup");
+        assertThat(first.run(Command.of("cat", "/proc/self/cgroup")).stdoutText())
+                .isEqualTo("0::/\n");
+
+        first.terminate();
+        endOf(first);
+        second.kill();
+        endOf(second);
+        eventually(() -> assertThat(children()).isEmpty());
+    }
+
+    @Test
+    public void aFailedLaunchLeavesNoChild() throws Exception {
+        SandboxPolicy policy = delegated(withScratch()).memory(64 * MIB).build();
+
+        assertThatThrownBy(() -> launcher.run(policy, Command.of("/absent"))).isInstanceOf(SandboxException.class);
+
+        eventually(() -> assertThat(children()).isEmpty());
+    }
+
+    @Test
+    public void theMemoryLimitIsExactWhereverTheMemoryIs() throws Exception {
+        SandboxPolicy policy =
+                delegated(withProbe("use-memory")).memory(32 * MIB).build();
+        assertThat(run(policy, "/probe heap 24 1 exit").outcome().succeeded()).isTrue();
+
+        for (String hog : List.of("heap 40 1 exit", "memfd 40 1 exit", "tmpfs 40 1 exit", "heap 10 4 stay")) {
+            RunResult result = run(policy, "/probe " + hog + "; sleep 300");
+
+            assertThat(result.outcome().limit()).as(hog).hasValue(Limit.MEMORY);
+            assertThat(result.stdout()).as("one dot for each MiB of %s", hog).hasSizeBetween(16, 32);
+        }
+    }
+
+    @Test
+    public void theCacheOfAFileIsNoReasonToKill() throws Exception {
+        SandboxPolicy policy = delegated(withScratch()).memory(32 * MIB).build();
+
+        Outcome outcome = run(policy, "head -c 64M /dev/zero > /d/file").outcome();
+
+        assertThat(outcome.succeeded()).as("%s", outcome).isTrue();
+        assertThat(outcome.limit()).isEmpty();
+    }
+
+    @Test
+    public void usageComesFromTheCgroupAlsoAfterAKill() throws Exception {
+        SandboxPolicy policy = delegated(withProbe("use-memory")).build();
+        SandboxProcess sandbox = ready(launcher.start(policy, readyAfter("/probe heap 12 2 hold >/dev/null")));
+
+        sandbox.kill();
+        Usage usage = endOf(sandbox).usage();
+
+        assertThat(usage.peakMemorySource()).hasValue(Usage.Source.CGROUP);
+        assertThat(usage.peakMemory().orElseThrow()).isBetween(12 * MIB, 48 * MIB);
+        assertThat(usage.cpuTimeSource()).hasValue(Usage.Source.CGROUP);
+        assertThat(usage.cpuTime().orElseThrow()).isPositive();
+    }
+
+    @Test
+    public void theProcessLimitCountsThreadsAndNotTheInit() throws Exception {
+        SandboxPolicy policy =
+                delegated(withProbe("use-processes")).processes(8).build();
+        for (String kind : List.of("forks", "threads")) {
+            assertThat(launcher.run(policy, Command.of("/probe", kind)).stdoutText())
+                    .isEqualTo("8 EAGAIN\n");
+        }
+    }
+
+    /** Nobody waits for the children of a parent that ignores SIGCHLD, so only a cgroup has their time. */
+    @Test
+    public void cpuTimeCountsChildrenThatNobodyWaitsFor() throws Exception {
+        assumeProgram("perl");
+        Duration limit = Duration.ofSeconds(1);
+        String script = "$SIG{CHLD} = 'IGNORE'; for (1..5000) { fork or do { 1 for 1..100000; exit }; wait }";
+
+        Outcome outcome = launcher.run(
+                        delegated(withScratch()).cpuTime(limit).build(), Command.of("perl", "-e", script))
+                .outcome();
+
+        assertThat(outcome.limit()).hasValue(Limit.CPU_TIME);
+        assertThat(outcome.usage().cpuTime().orElseThrow()).isBetween(limit, limit.multipliedBy(2));
+    }
+
+    @Test
+    public void treeLimitsHoldWithoutAPidNamespace() throws Exception {
+        SandboxPolicy hog = delegated(withProbe("use-memory"))
+                .pidNamespace(false)
+                .memory(32 * MIB)
+                .build();
+        SandboxPolicy forks = delegated(withProbe("use-processes"))
+                .pidNamespace(false)
+                .processes(8)
+                .build();
+
+        assertThat(run(hog, "/probe heap 10 4 stay").outcome().limit()).hasValue(Limit.MEMORY);
+        assertThat(launcher.run(forks, Command.of("/probe", "threads")).stdoutText())
+                .isEqualTo("8 EAGAIN\n");
+        eventually(() -> assertThat(children()).isEmpty());
+    }
+
+    @Test
+    public void aPooledSandboxHasItsLimitToo() throws Exception {
+        SandboxPolicy policy =
+                delegated(withProbe("use-memory")).memory(32 * MIB).build();
+        try (SandboxPool pool = launcher.prepare(policy, 1)) {
+            eventually(() -> assertThat(children()).hasSize(1));
+
+            assertThat(pool.run(sh("/probe heap 40 1 exit").build()).outcome().limit())
+                    .hasValue(Limit.MEMORY);
+        }
+        eventually(() -> assertThat(children()).isEmpty());
+    }
+
+    @Test
+    public void aCgroupThatLacksTheControllerFailsTheLaunch() throws Exception {
+        Path parent = Files.createDirectory(Path.of(DELEGATED, "plain"));
+        closing(() -> Files.delete(parent));
+        Path bare = Files.createDirectory(parent.resolve("bare"));
+        closing(() -> Files.delete(bare));
+        SandboxPolicy policy = withScratch().cgroup(bare).memory(32 * MIB).build();
+
+        assertThatThrownBy(() -> run(policy, "touch /d/ran"))
+                .isInstanceOf(SandboxException.class)
+                .hasMessageContainingAll(bare.toString(), "memory");
+        assertThat(scratch).isEmptyDirectory();
+    }
+
+    private static SandboxPolicy.Builder delegated(SandboxPolicy.Builder policy) {
+        return policy.cgroup(DELEGATED).requireCgroup(true);
+    }
+
+    private static List<Path> children() throws IOException {
+        try (Stream<Path> entries = Files.list(Path.of(DELEGATED))) {
+            return entries.filter(Files::isDirectory).toList();
+        }
+    }
+}

@@ -1,0 +1,66 @@
+package cage.itest.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import cage.api.Command;
+import cage.api.RunResult;
+import cage.api.SandboxPolicy;
+import cage.api.SyscallGroup;
+import cage.itest.harness.Run;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.Test;
+
+/** What a root caller's command writes belongs to root, so it must never be a file that grants its owner's rights. */
+public class PrivilegedFilesContract extends ConfinementBase {
+    @Test
+    public void aRootCallersCommandCannotMakeASetuidOrSetgidFile() throws Exception {
+        List<String> ways = new ArrayList<>(List.of("openat", "openat2", "mknodat", "tmpfile", "fchmod", "fchmodat"));
+        if (X86) {
+            ways.addAll(List.of("open", "creat", "mknod", "chmod"));
+        }
+        if (outside("setuid fchmodat2 recent").equals(DONE)) {
+            ways.add("fchmodat2");
+        }
+        for (String way : ways) {
+            outside("setuid " + way + " control-" + way);
+            inside(inScratch(), "setuid " + way + " " + way);
+
+            assertThat(privilegedBits("control-" + way)).as(way).isEqualTo(06000);
+            assertThat(privilegedBits(way)).as(way).isEqualTo(Run.isRoot() ? 0 : 06000);
+        }
+    }
+
+    @Test
+    public void otherModesAreTheCommandsToSet() throws Exception {
+        launcher.run(inScratch().build(), Command.of("sh", "-c", "touch file && chmod 1751 file"));
+
+        assertThat(Files.getAttribute(scratch.resolve("file"), "unix:mode")).isEqualTo(0101751);
+    }
+
+    @Test
+    public void norAFileWithCapabilitiesThroughANestedNamespace() throws Exception {
+        assumeProgram("unshare");
+        Attempt attempt = Attempt.of("setuid capability file");
+        List<String> command = new ArrayList<>(List.of("unshare", "-Ur"));
+        command.addAll(attempt.commandLine());
+
+        RunResult result = launcher.run(
+                attempt.visibleIn(inScratch().allowSyscalls(SyscallGroup.NAMESPACES)), Command.of(command));
+
+        // An ordinary caller's is the control: that capability counts in no namespace but the user's own.
+        assertThat(result.stdoutText().strip()).as(result.stderrText()).isEqualTo(Run.isRoot() ? "EOPNOTSUPP" : DONE);
+    }
+
+    private SandboxPolicy.Builder inScratch() {
+        return policy().writable(scratch, "/d").directory("/d");
+    }
+
+    private int privilegedBits(String name) throws IOException {
+        Path file = scratch.resolve(name);
+        return Files.exists(file) ? (Integer) Files.getAttribute(file, "unix:mode") & 06000 : 0;
+    }
+}
