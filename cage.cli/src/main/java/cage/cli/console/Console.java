@@ -4,6 +4,7 @@ import java.util.Collection;
 import java.util.Dictionary;
 import java.util.Hashtable;
 import java.util.Optional;
+import java.util.function.IntConsumer;
 import java.util.function.ToIntFunction;
 import org.apache.felix.gogo.jline.Builtin;
 import org.apache.felix.gogo.jline.Converters;
@@ -25,7 +26,7 @@ import org.osgi.service.component.annotations.Reference;
 @Component(name = "cage.cli.console")
 public final class Console implements ToIntFunction<Optional<String>> {
     /** Tells the commands that the session's streams are the JVM's, and holds what they run after a resize. */
-    static final String VARIABLE = ".cage.console";
+    private static final String VARIABLE = ".cage.console";
 
     private final BundleContext context;
     private final CommandProcessor processor;
@@ -62,12 +63,12 @@ public final class Console implements ToIntFunction<Optional<String>> {
         context.registerService(Object.class, commands, properties);
     }
 
-    /** Gives a session what scripts and the prompt have alike. */
-    static void prepare(CommandSession session, Collection<Runnable> onResize) {
+    /** Gives a session what scripts and the prompt have alike; {@code exit} gets the status of that command. */
+    static void prepare(CommandSession session, Collection<Runnable> onResize, IntConsumer exit) {
         session.put(VARIABLE, onResize);
         session.put(Shell.VAR_SCOPE, "cage:gogo:*");
         session.put("exit", (Function) (ignored, arguments) -> {
-            Runtime.getRuntime().exit(arguments.isEmpty() ? 0 : Integer.parseInt(String.valueOf(arguments.get(0))));
+            exit.accept(arguments.isEmpty() ? 0 : Integer.parseInt(String.valueOf(arguments.get(0))) & 0xff);
             return null;
         });
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.felix.gogo.jline.Shell;
 import org.apache.felix.service.command.CommandProcessor;
 import org.apache.felix.service.command.CommandSession;
@@ -30,7 +31,11 @@ final class Prompt {
                         processor.createSession(terminal.input(), terminal.output(), terminal.output())) {
             List<Runnable> onResize = new CopyOnWriteArrayList<>();
             terminal.handle(Terminal.Signal.WINCH, signal -> onResize.forEach(Runnable::run));
-            Console.prepare(session, onResize);
+            AtomicInteger status = new AtomicInteger();
+            Console.prepare(session, onResize, asked -> {
+                status.set(asked);
+                shell.stop();
+            });
             session.put(Shell.VAR_TERMINAL, terminal);
             session.put(Shell.VAR_PROMPT, "cage> ");
             // The profile calls this, once the line reader exists.
@@ -43,7 +48,7 @@ final class Prompt {
             });
             // The history stays in memory: lines may hold the values of variables.
             shell.gosh(session, new String[] {"--login", "--noshutdown", "--nohistory"});
-            return 0;
+            return status.get();
         }
     }
 }

@@ -11,6 +11,8 @@ import java.io.PrintStream;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.regex.Pattern;
 import org.apache.felix.service.command.CommandProcessor;
@@ -29,8 +31,10 @@ final class Script implements JobListener {
     private final PrintStream out = new PrintStream(new FileOutputStream(FileDescriptor.out), true, UTF_8);
     private final PrintStream err = new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8);
     private final CommandSession session;
+    /** The status of a script that ends early. */
+    private final CompletableFuture<Integer> end = new CompletableFuture<>();
+
     private volatile int status;
-    private volatile int signal;
 
     Script(CommandProcessor processor) {
         session = processor.createSession(new FileInputStream(FileDescriptor.in), out, err);
@@ -39,38 +43,34 @@ final class Script implements JobListener {
     int run(String script) {
         List<Runnable> onResize = new CopyOnWriteArrayList<>();
         Signals.register("WINCH", () -> onResize.forEach(Runnable::run));
-        Console.prepare(session, onResize);
+        ENDING_SIGNALS.forEach((name, number) -> Signals.register(name, () -> abandon(128 + number)));
+        Console.prepare(session, onResize, this::abandon);
         session.setJobListener(this);
-        Thread thread = Thread.currentThread();
-        ENDING_SIGNALS.forEach((name, number) -> Signals.register(name, () -> abandon(thread, number)));
         // The session stays open: closing it would interrupt a command that is in its grace period, and so kill it.
         try {
             session.execute(script);
-            return signal != 0 ? 128 + signal : status;
         } catch (Exception e) {
-            if (signal != 0) {
-                return 128 + signal;
+            if (end.complete(Reply.FAILURE)) {
+                err.println("cage: " + Text.printable(Objects.requireNonNullElseGet(e.getMessage(), e::toString)));
             }
-            err.println("cage: " + Text.printable(Objects.requireNonNullElseGet(e.getMessage(), e::toString)));
-            return Reply.FAILURE;
         }
+        return end.getNow(status);
     }
 
     /** Skips the rest of the script. A foreground command stops gracefully, and the framework's stop waits for it. */
-    private synchronized void abandon(Thread script, int number) {
-        if (signal == 0) {
-            signal = number;
-            Job job = session.foregroundJob();
-            if (job != null) {
-                job.interrupt();
-            } else {
-                script.interrupt();
-            }
+    private void abandon(int exitStatus) {
+        Job job = session.foregroundJob();
+        if (end.complete(exitStatus) && job != null) {
+            job.interrupt();
         }
     }
 
     @Override
     public void jobChanged(Job job, Job.Status previous, Job.Status current) {
+        if (previous == Job.Status.Created && end.isDone()) {
+            // Gogo has no other way to leave a script between two statements.
+            throw new CancellationException();
+        }
         if (job.parent() != null || previous != Job.Status.Foreground || current != Job.Status.Done) {
             return;
         }

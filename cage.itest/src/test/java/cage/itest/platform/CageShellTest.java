@@ -25,6 +25,12 @@ public class CageShellTest extends PlatformBase {
     }
 
     @Test
+    public void exitEndsAScript() throws Exception {
+        assertThat(Typed.run(scratch, "cage shell -c 'echo a; each [1 2] { exit 4; echo b }; echo c'"))
+                .isEqualTo(new Result(4, "a\n", ""));
+    }
+
+    @Test
     public void aBrokenScriptFromStdinFails() throws Exception {
         Result result = Typed.run(scratch, "printf 'echo first\\r\\nabsent\\r\\necho never\\r\\n' | cage shell");
 
