@@ -14,8 +14,7 @@ record Stage(Process process, PrintStream out, PrintStream err) {
         if (process == null) {
             throw new IllegalStateException("a cage command must be called through CommandSession.execute");
         }
-        return new Stage(
-                process, new PrintStream(process.out(), true, UTF_8), new PrintStream(process.err(), true, UTF_8));
+        return new Stage(process, printer(process.out()), printer(process.err()));
     }
 
     /**
@@ -44,6 +43,20 @@ record Stage(Process process, PrintStream out, PrintStream err) {
     /** Returns whether Gogo has given up on the statement, as after Ctrl-C, and so has interrupted its thread. */
     boolean isCancelled() {
         return process.job().status() == Job.Status.Done;
+    }
+
+    /** Writes UTF-8, and hides a pending interrupt meanwhile, on which Gogo's channel would close the whole session. */
+    private static PrintStream printer(PrintStream gogo) {
+        return new PrintStream(gogo, true, UTF_8) {
+            @Override
+            public void write(byte[] bytes, int offset, int length) {
+                boolean interrupted = Thread.interrupted();
+                super.write(bytes, offset, length);
+                if (interrupted) {
+                    Thread.currentThread().interrupt();
+                }
+            }
+        };
     }
 
     private Job outermost() {
