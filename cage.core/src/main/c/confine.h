@@ -1,0 +1,20 @@
+/*
+ * Privileges, Landlock and seccomp. The init confines itself once, and every command inherits that.
+ *
+ * The init keeps its capabilities, which count only in the sandbox's own namespaces. The kernel lets no process trace,
+ * read or reschedule one that has capabilities it lacks, so they are also what protects the init from the command.
+ */
+#pragma once
+
+#include "sandbox.h"
+
+/* From here on, executing a program leaves no capability, whatever the uid or the file. */
+void lock_privileges(const struct sandbox *box);
+
+/* Returns a Landlock ruleset, or -1 if this kernel has nothing that the plan needs. Notes whether it has scopes. */
+int create_ruleset(struct sandbox *box);
+
+/* These return 0 or -errno. */
+int use_capabilities(bool use);
+int enforce_ruleset(int ruleset);
+int load_filter(struct bytes filter);

@@ -1,0 +1,131 @@
+/* How jobs and the sandbox end. */
+#include "launch.h"
+#include "limits.h"
+
+enum { SIGNAL_MASK = 0x7f };
+
+static void note_end(struct job *job, int status)
+{
+    job->state = JOB_DRAINING;
+    job->status = status;
+    job->ended = now();
+    job->killed &= (status & SIGNAL_MASK) == SIGKILL; /* else it had ended by itself first */
+    drain_streams(&job->streams);
+}
+
+static void note_exit(struct sandbox *box, int pid, int status, const struct rusage *usage)
+{
+    struct job *job = box->main;
+    while (job && !(is_alive(job) && job->pid == pid))
+        job = job->next;
+    if (job && job->state == JOB_LAUNCHING)
+        finish_launch(box, job);
+    if (!job || job->state != JOB_RUNNING)
+        return; /* an orphan, or a command that could not be executed */
+    note_end(job, status);
+    job->usage = usage_of_command(usage);
+    if (job->limit == LIMIT_NONE && (status & SIGNAL_MASK) == SIGXFSZ)
+        job->limit = LIMIT_FILE_SIZE;
+    if (job->limit == LIMIT_NONE && !job->killed && (status & SIGNAL_MASK) == SIGKILL && was_killed_for_memory(box))
+        job->limit = LIMIT_MEMORY;
+}
+
+/* Pending SIGCHLDs merge, so one may stand for many exits. Returns whether any child is left. */
+static bool collect(struct sandbox *box, int options)
+{
+    for (;;) {
+        int status = 0;
+        struct rusage usage;
+        int pid = sys(wait4, -1, &status, options | WALL, &usage);
+        if (pid <= 0)
+            return pid == 0;
+        note_exit(box, pid, status, &usage);
+    }
+}
+
+static void blame(struct job *job, enum limit limit)
+{
+    if (is_alive(job) && job->limit == LIMIT_NONE && !job->killed) {
+        job->limit = limit;
+        job->killed = limit == LIMIT_NONE;
+    }
+}
+
+/* When this returns, no program is alive and the name is free. `status` is for a main job without a command. */
+static void end_sandbox(struct sandbox *box, enum limit limit, int status)
+{
+    struct job *main = box->main;
+    box->ended = true;
+    if (collect(box, WNOHANG)) {
+        for (struct job *job = main; job; job = job->next)
+            if (job->pid)
+                blame(job, limit);
+        /* Everything here descends from PID 1. Outside a PID namespace the only child is the command. */
+        if (planned(box, PLAN_PID_NAMESPACE))
+            sys(kill, -1, SIGKILL);
+        else
+            sys(kill, main->pid, SIGKILL);
+        collect(box, 0);
+    }
+    close_names(&box->names);
+    if (is_alive(main)) {
+        blame(main, limit);
+        note_end(main, status);
+    }
+    main->usage = usage_of_sandbox(box);
+    if (main->limit == LIMIT_NONE && !main->killed)
+        main->limit = check_at_end(box);
+    remove_cgroup(&box->cgroup);
+}
+
+static bool has_live_command(const struct sandbox *box)
+{
+    for (const struct job *job = box->main; job; job = job->next)
+        if (job->pid && is_alive(job))
+            return true;
+    return false;
+}
+
+void collect_children(struct sandbox *box)
+{
+    const struct job *main = box->main;
+    collect(box, WNOHANG);
+    if (!box->ended && (main->state == JOB_DRAINING || (main->closing && !has_live_command(box))))
+        end_sandbox(box, LIMIT_NONE, SIGTERM);
+}
+
+static void signal_group(const struct job *job, int number)
+{
+    /* Before its setsid, the child is in no group of its own. */
+    if (sys(kill, -job->pid, number) < 0)
+        sys(kill, job->pid, number);
+}
+
+void terminate_job(struct sandbox *box, struct job *job)
+{
+    if (!is_alive(job))
+        return;
+    if (job != box->main) {
+        signal_group(job, SIGTERM);
+    } else if (job->pid) {
+        sys(kill, job->pid, SIGTERM);
+    } else {
+        /* With no main command, the sandbox asks its commands to end, and ends with the last. */
+        job->closing = true;
+        for (struct job *other = job->next; other; other = other->next)
+            terminate_job(box, other);
+        collect_children(box);
+    }
+}
+
+void kill_job(struct sandbox *box, struct job *job, enum limit limit)
+{
+    if (!is_alive(job))
+        return;
+    if (job == box->main) {
+        end_sandbox(box, limit, SIGKILL);
+    } else {
+        blame(job, limit);
+        signal_group(job, SIGKILL);
+    }
+}

@@ -1,0 +1,9 @@
+/* The init: its set-up, and its one loop. */
+#pragma once
+
+#include "sandbox.h"
+
+/* Sets the sandbox up, once the stage has written a byte to the gate, and supervises it. */
+_Noreturn void run_init(struct sandbox *box, int gate);
+
+_Noreturn void supervise(struct sandbox *box);

@@ -1,0 +1,157 @@
+#include "job.h"
+
+#include "command.h"
+#include "launch.h"
+
+struct job *create_job(int channel, int caller, const int given[3])
+{
+    struct job *job = allocate(sizeof *job);
+    if (!job)
+        return NULL;
+    *job = (struct job){ .caller = { caller, 0 }, .tied = true, .launch = NO_ENDPOINT, .deadline = NEVER };
+    init_streams(&job->streams, given);
+    if (open_channel(&job->channel, channel) == 0)
+        return job;
+    deallocate(job, sizeof *job);
+    return NULL;
+}
+
+void free_job(struct job *job)
+{
+    close_streams(&job->streams);
+    close_channel(&job->channel);
+    close_endpoint(&job->caller);
+    close_endpoint(&job->launch);
+    free_frame(&job->frame);
+    deallocate(job->note, sizeof *job->note);
+    deallocate(job, sizeof *job);
+}
+
+void watch_job(struct watches *watches, struct job *job)
+{
+    watch_channel(watches, &job->channel);
+    watch(watches, &job->caller, POLLIN);
+    watch(watches, &job->launch, 0);
+    if (job->state != JOB_LAUNCHING)
+        watch_streams(watches, &job->streams);
+    watch_clock(watches, job->deadline);
+}
+
+static void obey(struct sandbox *box, struct job *job, struct frame_buffer *frame)
+{
+    struct reader fields = frame_reader(frame);
+    bool waiting = job->state == JOB_WAITING;
+    int error = 0;
+    if (frame->type == FRAME_COMMAND && waiting && decode_command(fields, &job->command)) {
+        job->frame = *frame;
+        frame->data = NULL;
+        launch_job(box, job);
+    } else if (frame->type == FRAME_INPUT && waiting) {
+        if ((error = append_input(&job->streams, frame->data, frame->size)))
+            fail_job(box, job, STEP_STREAM, error, 0);
+    } else if (waiting) {
+        fail_job(box, job, STEP_PROTOCOL, -EPROTO, 0);
+    } else if (frame->type == FRAME_SIGNAL && take32(&fields) == SIGTERM) {
+        terminate_job(box, job);
+    } else if (frame->type == FRAME_UNTIE && job == box->main) {
+        job->tied = false;
+    } else if (frame->type == FRAME_RESIZE) {
+        uint32_t columns = take32(&fields);
+        resize_terminal(&job->streams.terminal, columns, take32(&fields));
+    } else {
+        /* SIGKILL, or a request that cannot be honoured, which must not be passed over. */
+        kill_job(box, job, LIMIT_NONE);
+        if (job->state == JOB_DRAINING)
+            job->deadline = 0;
+    }
+    free_frame(frame);
+}
+
+static void lose_caller(struct sandbox *box, struct job *job)
+{
+    close_endpoint(&job->channel.socket);
+    close_endpoint(&job->caller);
+    if (job->state == JOB_WAITING) {
+        fail_job(box, job, STEP_PROTOCOL, -EPIPE, 0);
+    } else if (job->tied && job->state != JOB_REPORTED) {
+        job->abandoned = true;
+        kill_job(box, job, LIMIT_NONE);
+    }
+}
+
+/* What the caller sent before it left still counts, such as untying. But a dead caller's command does not start. */
+static void listen_to_caller(struct sandbox *box, struct job *job)
+{
+    bool dead = job->caller.ready;
+    int error = -EAGAIN;
+    if (dead ? job->state != JOB_WAITING : job->channel.socket.ready & ~POLLOUT) {
+        struct frame_buffer frame;
+        while ((error = receive_frame(&job->channel, &frame)) == 0)
+            obey(box, job, &frame);
+    }
+    if (dead || error != -EAGAIN)
+        lose_caller(box, job);
+}
+
+static void pass_deadline(struct sandbox *box, struct job *job)
+{
+    if (job->limit == LIMIT_NONE && !job->killed)
+        job->limit = LIMIT_TIMEOUT;
+    job->deadline = now() + box->plan.limits.grace;
+    if (job->state == JOB_DRAINING) {
+        close_streams(&job->streams); /* a reader that is stuck must not hold the outcome past the timeout */
+    } else if (job->timed_out) {
+        kill_job(box, job, LIMIT_TIMEOUT);
+    } else {
+        job->timed_out = true;
+        terminate_job(box, job);
+    }
+}
+
+static void report_outcome(struct job *job)
+{
+    struct writer *out = &job->channel.outgoing;
+    begin_frame(out, FRAME_ENDED);
+    put32(out, job->status);
+    put32(out, job->killed);
+    put32(out, job->limit);
+    put64(out, job->ended - job->started);
+    put64(out, job->usage.cpu_time);
+    put32(out, job->usage.cpu_source);
+    put64(out, job->usage.peak_memory);
+    put32(out, job->usage.memory_source);
+    put32(out, job->streams.relays[1].truncated);
+    put32(out, job->streams.relays[2].truncated);
+    end_frame(out);
+    stop_capturing(&job->streams);
+    job->state = JOB_REPORTED;
+    job->deadline = NEVER;
+}
+
+void advance_job(struct sandbox *box, struct job *job)
+{
+    listen_to_caller(box, job);
+    if (job->state == JOB_WAITING && box->ended)
+        fail_job(box, job, STEP_ENTER, -ESRCH, 0);
+    if (job->launch.ready)
+        finish_launch(box, job);
+    flush_channel(&job->channel);
+    if (job->state != JOB_LAUNCHING && pump_streams(&job->streams)) {
+        kill_job(box, job, LIMIT_MAX_OUTPUT);
+        if (job->limit == LIMIT_NONE && !job->killed)
+            job->limit = LIMIT_MAX_OUTPUT;
+    }
+    if (job->deadline != NEVER && now() >= job->deadline && !(job->state == JOB_DRAINING && streams_allow_outcome(&job->streams)))
+        pass_deadline(box, job);
+    if (job->state == JOB_DRAINING && job->abandoned)
+        close_streams(&job->streams);
+    if (job->state == JOB_DRAINING && streams_allow_outcome(&job->streams))
+        report_outcome(job);
+    flush_channel(&job->channel);
+}
+
+bool is_finished(const struct sandbox *box, const struct job *job)
+{
+    return job->state == JOB_REPORTED && channel_is_flushed(&job->channel) &&
+           (box->ended ? streams_are_drained(&job->streams) : streams_are_closed(&job->streams));
+}

@@ -1,0 +1,71 @@
+/* One command with its caller: the main one, or a further one that came through the door. */
+#pragma once
+
+#include "streams.h"
+
+enum job_state {
+    JOB_WAITING,   /* for the command to arrive */
+    JOB_LAUNCHING, /* forked, and not yet executing */
+    JOB_RUNNING,
+    JOB_DRAINING, /* ended; its output is on its way */
+    JOB_REPORTED, /* the outcome or the failure is queued or sent */
+};
+
+enum { WATCHES_PER_JOB = 9 };
+
+struct job {
+    struct job *next;
+    enum job_state state;
+    struct channel channel;
+    struct endpoint caller; /* a pidfd */
+    bool tied;
+    bool abandoned; /* its caller has gone, so nobody waits for its output */
+
+    struct frame_buffer frame; /* what `command` points into */
+    struct command command;
+    struct streams streams;
+    struct endpoint launch; /* closes at the exec */
+    struct launch_note *note;
+
+    int pid; /* 0 for a main job without a command */
+    uint32_t host_pid;
+    uint64_t started, ended, deadline;
+    bool timed_out; /* it has had its SIGTERM, and the deadline is the end of the grace period */
+    bool closing;   /* a main job without a command was told to terminate */
+
+    int status;
+    bool killed;
+    enum limit limit;
+    struct usage usage;
+};
+
+/* Takes the descriptors. Returns NULL without memory. */
+struct job *create_job(int channel, int caller, const int given[3]);
+void free_job(struct job *job);
+
+static inline bool shares_callers_session(const struct sandbox *box, const struct job *job)
+{
+    return job == box->main && !planned(box, PLAN_NEW_SESSION) && !(job->command.flags & COMMAND_TERMINAL);
+}
+
+static inline bool is_alive(const struct job *job)
+{
+    return job->state == JOB_LAUNCHING || job->state == JOB_RUNNING;
+}
+
+void watch_job(struct watches *watches, struct job *job);
+
+/* Does all that the last wait made possible. */
+void advance_job(struct sandbox *box, struct job *job);
+
+/* Sends SIGTERM as terminate() means it. */
+void terminate_job(struct sandbox *box, struct job *job);
+
+/* Kills a further command's group, or for the main one everything. Without a limit, the outcome says "killed". */
+void kill_job(struct sandbox *box, struct job *job, enum limit limit);
+
+/* Collects the children that have exited, and ends the sandbox if the main command is among them. */
+void collect_children(struct sandbox *box);
+
+/* Whether the init has nothing more to do for it. */
+bool is_finished(const struct sandbox *box, const struct job *job);

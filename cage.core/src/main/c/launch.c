@@ -1,0 +1,108 @@
+#include "launch.h"
+
+#include "command.h"
+
+static void report_failure(struct sandbox *box, struct job *job, const struct launch_note *note)
+{
+    /* The caller may use the name again as soon as it hears of this. */
+    if (job == box->main) {
+        close_names(&box->names);
+        box->ended = true;
+    }
+    close_streams(&job->streams);
+    put_failure(&job->channel.outgoing, note->step, note->error, note->index, note->path, note->missing);
+    job->state = JOB_REPORTED;
+    job->deadline = NEVER;
+}
+
+void fail_job(struct sandbox *box, struct job *job, enum step step, long error, uint32_t index)
+{
+    report_failure(box, job, &(struct launch_note){ .step = step, .error = error, .index = index });
+}
+
+static void report_start(struct sandbox *box, struct job *job, uint64_t start_time)
+{
+    struct writer *out = &job->channel.outgoing;
+    begin_frame(out, FRAME_STARTED);
+    put32(out, job->host_pid);
+    put64(out, start_time);
+    put32(out, box->features);
+    end_frame(out);
+    job->state = JOB_RUNNING;
+    box->names.listening |= job == box->main;
+}
+
+static int take_name(struct sandbox *box, const struct job *job)
+{
+    int error = bind_names(&box->names, &job->command);
+    return error || !planned(box, PLAN_PID_NAMESPACE) ? error : listen_on_names(&box->names);
+}
+
+static void start_clock(const struct sandbox *box, struct job *job)
+{
+    uint64_t timeout = job->command.timeout ? job->command.timeout : NEVER;
+    if (job == box->main && box->plan.limits.timeout)
+        timeout = MIN(timeout, box->plan.limits.timeout);
+    job->started = now();
+    job->deadline = timeout == NEVER ? NEVER : job->started + timeout;
+}
+
+/* It is a true fork, and the init does not wait for the exec: another command could stop the child before that. */
+static int fork_command(const struct sandbox *box, struct job *job)
+{
+    int started[2];
+    job->note = map_pages(sizeof *job->note, MAP_SHARED);
+    int error = job->note ? sys(pipe2, started, O_CLOEXEC) : -ENOMEM;
+    if (error)
+        return error;
+    int pid = sys(clone, SIGCHLD);
+    if (pid == 0)
+        become_command(box, job, started[1]);
+    release(&started[1]);
+    if (pid < 0) {
+        release(&started[0]);
+        return pid;
+    }
+    job->pid = pid;
+    job->launch = (struct endpoint){ started[0], 0 };
+    job->state = JOB_LAUNCHING;
+    return 0;
+}
+
+void launch_job(struct sandbox *box, struct job *job)
+{
+    bool is_main = job == box->main, has_program = job->command.arguments.count > 0;
+    uint32_t stream = 0;
+    int error;
+    job->tied = !is_main || job->command.flags & COMMAND_TIED;
+    start_clock(box, job);
+    if (box->ended)
+        fail_job(box, job, STEP_ENTER, -ESRCH, 0);
+    else if (!has_program && !(is_main && planned(box, PLAN_PID_NAMESPACE)))
+        fail_job(box, job, STEP_PROTOCOL, -EPROTO, 0);
+    else if (is_main && (error = take_name(box, job)))
+        fail_job(box, job, STEP_NAME, error, 0);
+    else if (!has_program)
+        report_start(box, job, 0);
+    else if ((error = connect_streams(&job->streams, box, &job->command, &job->channel, shares_callers_session(box, job), &stream)))
+        fail_job(box, job, stream < 3 ? STEP_STREAM : STEP_TERMINAL, error, stream);
+    else if ((error = fork_command(box, job)))
+        fail_job(box, job, STEP_FORK, error, 0);
+    release_commands_ends(&job->streams);
+
+    /* The init was in the caller's process group only to hand it on. A signal to that group must not arrive twice. */
+    if (is_main)
+        sys(setsid, 0);
+}
+
+void finish_launch(struct sandbox *box, struct job *job)
+{
+    close_endpoint(&job->launch);
+    job->host_pid = job->note->host_pid;
+    if (job->note->error)
+        report_failure(box, job, job->note);
+    else
+        report_start(box, job, job->note->start_time);
+    deallocate(job->note, sizeof *job->note);
+    job->note = NULL;
+}

@@ -1,0 +1,17 @@
+/* Walks the sandbox's processes in /proc, without the init. */
+#pragma once
+
+#include "sandbox.h"
+
+struct members {
+    struct listing listing;
+    uint64_t own_pid;
+    char namespace[32]; /* to look for in the host's /proc; "" in the sandbox's own */
+    uint64_t pid;
+    int folder; /* the current process's */
+};
+
+void open_members(struct members *members, const struct sandbox *box);
+
+/* Releases everything when it returns false, so walk to the end. */
+bool next_member(struct members *members);

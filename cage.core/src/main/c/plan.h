@@ -1,0 +1,53 @@
+/* The plan of a sandbox and the commands to run in it, as Java compiled them. Their strings point into their frames. */
+#pragma once
+
+#include "wire.h"
+
+enum { MOST_MOUNTS = 1024, MOST_RESOURCE_LIMITS = 8, LONGEST_DESCRIPTION = 96 << 10 };
+
+/* A list that stays in its frame, already checked, and is read again where it is used. */
+struct list {
+    uint32_t count;
+    struct reader items;
+};
+
+struct mount {
+    uint32_t kind, flags;
+    const char *source; /* a host path; a tmpfs's mode; a link's or a file's content */
+    const char *target; /* absolute and clean, or "" for the root */
+    uint64_t size;      /* of a tmpfs; for an overlay, the number of its layer */
+};
+
+/* Zero means no limit. Times are in nanoseconds. */
+struct limits {
+    uint64_t timeout, grace, cpu_time, memory, processes, output, layer_size;
+};
+
+struct plan {
+    uint32_t flags, uid, gid;
+    const char *uid_map, *gid_map, *bind_uid_map, *bind_gid_map;
+    const char *hostname, *directory;
+    struct list environment;
+    struct bytes filter_with_scopes, filter_without_scopes, extra_filter;
+    struct list connect_ports, bind_ports; /* 32 bits each */
+    struct limits limits;
+    struct list resource_limits; /* the resource in 32 bits, the value in 64 */
+    const char *cgroup_parent, *cgroup_name, *layer_folder; /* "" for none */
+    struct list mounts;
+};
+
+struct command {
+    uint32_t flags, streams[3], capture_limit, columns, rows;
+    uint64_t timeout;
+    const char *name_address, *info_address; /* "" for a further command */
+    struct bytes description;                /* repeated to whoever inspects the sandbox */
+    const char *directory;                   /* "" for the plan's */
+    struct list arguments;                   /* none for a sandbox without a main command */
+    struct list environment;
+};
+
+/* Each returns whether the frame was whole and well-formed. */
+bool decode_plan(struct reader frame, struct plan *plan);
+bool decode_command(struct reader frame, struct command *command);
+
+struct mount take_mount(struct reader *reader);

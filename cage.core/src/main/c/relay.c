@@ -1,0 +1,167 @@
+#include "relay.h"
+
+#include "files.h"
+
+enum { BUFFER_SIZE = CAPTURE_CHUNK, TERMINAL_ROOM = 256, MOST_IN_A_TERMINAL = 256 << 10 };
+
+struct port private_port(int fd)
+{
+    sys(fcntl, fd, F_SETFL, O_NONBLOCK);
+    return (struct port){ { fd, 0 }, false, BUFFER_SIZE };
+}
+
+struct port shared_port(int proc, int fd, int access)
+{
+    struct statx status = { 0 };
+    status_at(fd, "", 0, &status);
+    struct port port = { { fd, 0 }, is_type(&status, S_IFSOCK), BUFFER_SIZE };
+    bool pipe = is_type(&status, S_IFIFO);
+    bool terminal = is_type(&status, S_IFCHR) && sys(ioctl, fd, TCGETS, &(struct termios){ 0 }) == 0;
+    if (!pipe && !terminal)
+        return port;
+
+    /* Opening it again gives flags of the init's own. A pty's master would give a new pty, and a FIFO would miss the
+       hang-up of a writer that has already left. */
+    bool master = status.rdev_major == PTMX_MAJOR && status.rdev_minor == PTMX_MINOR;
+    bool reopen = terminal ? !master : access == O_WRONLY;
+    int own = reopen ? open_at(proc, phrase("self/fd/", fd, "").text, access | O_NONBLOCK) : -1;
+    if (own >= 0) {
+        release(&fd);
+        port.endpoint.fd = own;
+    } else {
+        port.most = pipe ? PIPE_BUF : TERMINAL_ROOM;
+    }
+    return port;
+}
+
+int open_relay(struct relay *relay, struct port from, struct port to)
+{
+    relay->from = from;
+    relay->to = to;
+    relay->buffer = allocate(BUFFER_SIZE);
+    return relay->buffer ? 0 : -ENOMEM;
+}
+
+void close_relay(struct relay *relay)
+{
+    close_endpoint(&relay->from.endpoint);
+    close_endpoint(&relay->to.endpoint);
+    deallocate(relay->buffer, BUFFER_SIZE);
+    relay->buffer = NULL;
+    relay->start = relay->end = relay->owed = 0;
+}
+
+static bool can_take_more(const struct relay *relay)
+{
+    bool queued = relay->capture && relay->capture_left > 0 && !channel_is_flushed(relay->capture);
+    return relay->from.endpoint.fd >= 0 && relay->start == relay->end && !queued;
+}
+
+void watch_relay(struct watches *watches, struct relay *relay)
+{
+    relay->from.endpoint.ready = 0;
+    if (can_take_more(relay)) {
+        watch(watches, &relay->from.endpoint, POLLIN);
+        if (relay->owed)
+            watch_clock(watches, 0);
+    }
+    watch(watches, &relay->to.endpoint, relay->start < relay->end ? POLLOUT : 0);
+}
+
+static void capture(struct relay *relay, uint32_t count)
+{
+    uint32_t kept = MIN(count, relay->capture_left);
+    relay->truncated |= kept < count;
+    relay->capture_left -= kept;
+    if (kept > 0) {
+        struct writer *out = &relay->capture->outgoing;
+        begin_frame(out, FRAME_OUTPUT);
+        put32(out, relay->stream);
+        put_bytes(out, relay->buffer, kept);
+        end_frame(out);
+        flush_channel(relay->capture);
+    }
+}
+
+static void end_of_input(struct relay *relay)
+{
+    struct termios modes;
+    if (relay->types_eof && sys(ioctl, relay->to.endpoint.fd, TCGETS, &modes) == 0) {
+        /* After an unfinished line, the first one only sends that line. */
+        bool unfinished = relay->end > 0 && relay->buffer[relay->end - 1] != '\n';
+        relay->buffer[0] = relay->buffer[1] = modes.keys[VEOF];
+        relay->start = 0;
+        relay->end = 1 + unfinished;
+    }
+    close_endpoint(&relay->from.endpoint);
+    relay->owed = 0;
+}
+
+static void take_more(struct relay *relay)
+{
+    int fd = relay->from.endpoint.fd;
+    long count = relay->from.socket ? sys(recvfrom, fd, relay->buffer, BUFFER_SIZE, MSG_DONTWAIT)
+                                    : sys(read, fd, relay->buffer, BUFFER_SIZE);
+    if (count == -EAGAIN) {
+        relay->owed = 0;
+        return;
+    }
+    if (count <= 0) {
+        end_of_input(relay);
+        return;
+    }
+    relay->owed -= MIN(relay->owed, (uint64_t)count);
+    if (relay->allowance) {
+        relay->overflowed |= (uint64_t)count > *relay->allowance;
+        count = MIN((uint64_t)count, *relay->allowance);
+        *relay->allowance -= count;
+    }
+    relay->start = 0;
+    relay->end = relay->capture ? 0 : count;
+    if (relay->capture)
+        capture(relay, count);
+}
+
+/* Returns false once the destination takes no more. */
+static bool pass_on(struct relay *relay)
+{
+    const struct port *to = &relay->to;
+    if (relay->start == relay->end)
+        return !(to->endpoint.ready & (POLLERR | POLLHUP));
+    if (to->most < BUFFER_SIZE && !to->endpoint.ready)
+        return true;
+    const char *next = relay->buffer + relay->start;
+    size_t size = MIN(relay->end - relay->start, to->most);
+    long count = to->socket ? sys(sendto, to->endpoint.fd, next, size, MSG_DONTWAIT | MSG_NOSIGNAL)
+                            : sys(write, to->endpoint.fd, next, size);
+    relay->start += MAX(count, 0);
+    return count >= 0 || (count == -EAGAIN && !(to->endpoint.ready & (POLLERR | POLLHUP)));
+}
+
+void pump_relay(struct relay *relay)
+{
+    if (!relay_is_open(relay))
+        return;
+    if (can_take_more(relay) && (relay->from.endpoint.ready || relay->owed))
+        take_more(relay);
+    /* Closing the source gives the command the SIGPIPE that it would have had without a relay. */
+    if (!pass_on(relay) || (relay->from.endpoint.fd < 0 && relay->start == relay->end))
+        close_relay(relay);
+    relay->from.endpoint.ready = relay->to.endpoint.ready = 0;
+}
+
+void begin_draining(struct relay *relay)
+{
+    if (relay->from.endpoint.fd < 0)
+        return;
+    /* A terminal does not count what is still on its way through it. */
+    int waiting = MOST_IN_A_TERMINAL;
+    if (sys(ioctl, relay->from.endpoint.fd, TCGETS, &(struct termios){ 0 }) < 0)
+        sys(ioctl, relay->from.endpoint.fd, FIONREAD, &waiting);
+    relay->owed = waiting;
+}
+
+bool is_drained(const struct relay *relay)
+{
+    return relay->owed == 0 && relay->start == relay->end;
+}

@@ -1,0 +1,49 @@
+/* Copies one stream between the command and the caller, without ever blocking the init. */
+#pragma once
+
+#include "channel.h"
+
+/* One end of a relay. */
+struct port {
+    struct endpoint endpoint;
+    bool socket;
+    uint32_t most; /* bytes that can be written without blocking, once it is ready */
+};
+
+struct relay {
+    struct port from, to;
+    char *buffer;
+    uint32_t start, end;
+    bool types_eof;          /* the destination is a terminal, which has a key for it */
+    struct channel *capture; /* the destination in place of `to` */
+    uint32_t stream;
+    uint64_t capture_left;
+    bool truncated;
+    uint64_t *allowance; /* bytes that may still pass, shared with the other output; NULL for any number */
+    bool overflowed;
+    uint64_t owed; /* after the command's end: bytes of its output that are still to be read */
+};
+
+#define NO_RELAY ((struct relay){ .from.endpoint.fd = -1, .to.endpoint.fd = -1 })
+
+/* A port on a descriptor that only the init uses. */
+struct port private_port(int fd);
+
+/* A port on a descriptor that the caller shares, whose flags must not change. It takes the descriptor. */
+struct port shared_port(int proc, int fd, int access);
+
+/* Returns 0 or -errno. The relay owns its ports either way. */
+int open_relay(struct relay *relay, struct port from, struct port to);
+void close_relay(struct relay *relay);
+
+static inline bool relay_is_open(const struct relay *relay)
+{
+    return relay->from.endpoint.fd >= 0 || relay->to.endpoint.fd >= 0;
+}
+
+void watch_relay(struct watches *watches, struct relay *relay);
+void pump_relay(struct relay *relay);
+
+/* Notes that the command has ended. What a process in the background writes later delays nothing. */
+void begin_draining(struct relay *relay);
+bool is_drained(const struct relay *relay);

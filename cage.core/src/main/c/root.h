@@ -1,0 +1,6 @@
+/* Builds the sandbox's root from the plan's mounts, and moves the init into it. */
+#pragma once
+
+#include "sandbox.h"
+
+void build_root(struct sandbox *box);

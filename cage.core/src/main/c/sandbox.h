@@ -1,0 +1,52 @@
+/* What the stage prepares and the init keeps. */
+#pragma once
+
+#include "cgroup.h"
+#include "files.h"
+#include "names.h"
+#include "plan.h"
+#include "usage.h"
+
+struct job;
+
+struct sandbox {
+    struct plan plan;
+    uint32_t features;
+    int given[3]; /* the main command's streams */
+    int host_proc;
+    int *trees; /* for each mount, a detached copy of its source; then one of the layer folder */
+    int layers; /* the layer folder */
+    int ruleset; /* for the command to enforce, if the init has not */
+    struct cgroup cgroup;
+    struct names names;
+    struct meter meter;
+    struct job *main; /* first in the list of jobs */
+    bool ended;       /* no program is left, and no more may start */
+};
+
+static inline bool planned(const struct sandbox *box, enum plan_flag flag)
+{
+    return box->plan.flags & flag;
+}
+
+/* Returns a result that is no error. An error ends the set-up: it is reported, and the process exits. */
+static inline long must_at(long result, enum step step, uint32_t index)
+{
+    if (result < 0) {
+        send_failure(CHANNEL_FD, step, result, index);
+        exit_now(1);
+    }
+    return result;
+}
+
+static inline long must(long result, enum step step)
+{
+    return must_at(result, step, 0);
+}
+
+static inline void *must_allocate(size_t size)
+{
+    void *pages = allocate(size);
+    must(pages ? 0 : -ENOMEM, STEP_RESOURCES);
+    return pages;
+}

@@ -1,0 +1,78 @@
+#include "sources.h"
+
+#include "idmap.h"
+
+static int copy_tree(const char *path, uint32_t flags)
+{
+    int tree = sys(open_tree, AT_FDCWD, path, OPEN_TREE_CLONE | AT_RECURSIVE | O_CLOEXEC);
+    /* A copy stays a peer of the host's mount, and would share later mounts with it, until it is made private. */
+    struct mount_attr attributes = { .set = MOUNT_ATTR_NOSUID, .propagation = MS_PRIVATE };
+    attributes.set |= flags & ENTRY_DEVICE ? 0 : MOUNT_ATTR_NODEV;
+    attributes.set |= flags & ENTRY_READ_ONLY ? MOUNT_ATTR_RDONLY : 0;
+    int error = tree < 0 ? tree : sys(mount_setattr, tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &attributes, sizeof attributes);
+    if (error)
+        release(&tree);
+    return error ? error : tree;
+}
+
+/* The plan's mounts are followed by one more source: the folder of the copy-on-write layers. */
+static struct mount next_source(const struct plan *plan, struct reader *mounts, uint32_t index)
+{
+    struct mount mount = { MOUNT_BIND, ENTRY_CALLERS, plan->layer_folder, "", 0 };
+    if (index < plan->mounts.count)
+        mount = take_mount(mounts);
+    if (mount.kind == MOUNT_OVERLAY)
+        mount.flags |= ENTRY_READ_ONLY;
+    if (mount.kind != MOUNT_BIND && mount.kind != MOUNT_OVERLAY)
+        mount.source = "";
+    return mount;
+}
+
+/* The lock tells later launches that the layers are still in use, even when their JVM is gone. */
+static void hold_layers(struct sandbox *box)
+{
+    box->layers = must(open_at(AT_FDCWD, box->plan.layer_folder, O_RDONLY | O_DIRECTORY), STEP_LAYER);
+    struct flock shared = { 0 };
+    must(sys(fcntl, must(open_at(box->layers, "lock", O_RDONLY), STEP_LAYER), F_OFD_SETLK, &shared), STEP_LAYER);
+}
+
+void copy_callers_sources(struct sandbox *box)
+{
+    const struct plan *plan = &box->plan;
+    if (plan->layer_folder[0])
+        hold_layers(box);
+    box->trees = must_allocate((plan->mounts.count + 1) * sizeof(int));
+
+    int mapping = -1;
+    bool all_mapped = true;
+    struct reader mounts = plan->mounts.items;
+    for (uint32_t i = 0; i <= plan->mounts.count; i++) {
+        struct mount mount = next_source(plan, &mounts, i);
+        box->trees[i] = -1;
+        if (!planned(box, PLAN_ROOT_CALLER) || !(mount.flags & ENTRY_CALLERS) || !mount.source[0])
+            continue;
+        /* A container's root may not mount here. The init then tries, and reports a source that is really bad. */
+        int tree = box->trees[i] = copy_tree(mount.source, mount.flags);
+        if (tree >= 0 && mapping < 0)
+            mapping = must(create_mapping(box->host_proc, plan->bind_uid_map, plan->bind_gid_map), STEP_USER_NAMESPACE);
+        /* A file system without id-mapping stays plain, which gives the command less access and never more. */
+        struct mount_attr mapped = { .set = MOUNT_ATTR_IDMAP, .user_namespace = mapping };
+        all_mapped &= tree >= 0 && sys(mount_setattr, tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &mapped, sizeof mapped) == 0;
+    }
+    if (mapping >= 0 && all_mapped)
+        box->features |= FEATURE_ID_MAPPED;
+    release(&mapping);
+}
+
+void copy_remaining_sources(struct sandbox *box)
+{
+    struct reader mounts = box->plan.mounts.items;
+    for (uint32_t i = 0; i <= box->plan.mounts.count; i++) {
+        struct mount mount = next_source(&box->plan, &mounts, i);
+        if (box->trees[i] >= 0 || !mount.source[0])
+            continue;
+        int tree = box->trees[i] = copy_tree(mount.source, mount.flags);
+        if (!(mount.flags & ENTRY_OPTIONAL) || (tree != -ENOENT && tree != -ENOTDIR && tree != -EACCES))
+            must_at(tree, i < box->plan.mounts.count ? STEP_MOUNT_SOURCE : STEP_LAYER, i);
+    }
+}

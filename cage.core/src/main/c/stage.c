@@ -1,0 +1,107 @@
+/*
+ * cage-init. Java decides and this program applies: it parses no policy and formats no message.
+ *
+ *   backend ── executes ──> stage     reads the plan, does what needs the caller's own rights, forks the init in new
+ *                             │       namespaces, maps its ids, reports its pid, and exits                  (stage.c)
+ *                             └─> init     PID 1: builds the root, confines itself, then supervises  (init.c, loop.c)
+ *                                   └─> command     PID 2; further commands come through the door  (job.c, command.c)
+ *
+ * The stage starts with the command's streams, a socket to the caller (the channel), a pidfd of the caller's JVM, and
+ * nothing else. Every failure goes to the channel as a step and an errno; stderr belongs to the command.
+ *
+ *   If this dies     then
+ *   the caller       the init ends a sandbox that is tied or not yet started, and otherwise carries on
+ *   the stage        an init that it had not released exits
+ *   the init         the kernel kills the rest of the PID namespace and frees the name
+ *   the command      the init kills the rest, frees the name, reports and exits
+ *
+ * Without a PID namespace the same two processes run, but the "init" is then only the command's parent.
+ */
+#include "channel.h"
+#include "idmap.h"
+#include "init.h"
+#include "sources.h"
+
+/* Frees 0, 1 and 2 of the caller's streams and fills them, so that nothing opened later lands on them. */
+static void take_streams(struct sandbox *box)
+{
+    for (int i = 0; i < 3; i++) {
+        long moved = sys(fcntl, i, F_DUPFD_CLOEXEC, DOOR_FD + 1);
+        box->given[i] = moved == -EBADF ? -1 : must(moved, STEP_RESOURCES);
+    }
+    int filler = must(open_at(AT_FDCWD, "/dev/null", O_PATH), STEP_RESOURCES);
+    const int reserved[] = { 0, 1, 2, DOOR_FD };
+    for (size_t i = 0; i < COUNT(reserved); i++)
+        if (filler != reserved[i])
+            must(sys(dup3, filler, reserved[i], O_CLOEXEC), STEP_RESOURCES);
+    if (filler > DOOR_FD)
+        release(&filler);
+}
+
+static void receive_plan(struct plan *plan)
+{
+    struct channel channel = { .socket = { CHANNEL_FD, 0 } };
+    struct frame_buffer frame;
+    int error;
+    while ((error = receive_frame(&channel, &frame)) == -EAGAIN) {
+        struct pollfd fds[] = { { CHANNEL_FD, POLLIN, 0 }, { CALLER_FD, POLLIN, 0 } };
+        must(sys(ppoll, fds, COUNT(fds), NULL, NULL, 0), STEP_RESOURCES);
+        if (fds[1].revents)
+            exit_now(1);
+    }
+    must(error, STEP_PROTOCOL);
+    must(frame.type == FRAME_PLAN && decode_plan(frame_reader(&frame), plan) ? 0 : -EPROTO, STEP_PROTOCOL);
+}
+
+static void report_anchor(const struct sandbox *box, int init)
+{
+    char room[32];
+    struct writer report = { .data = room, .room = sizeof room };
+    begin_frame(&report, FRAME_ANCHOR);
+    put32(&report, init);
+    put64(&report, must(start_time_of(box->host_proc, init), STEP_HOST_PROC));
+    end_frame(&report);
+    must(sys(sendto, CHANNEL_FD, room, report.size, MSG_NOSIGNAL), STEP_PROTOCOL);
+}
+
+/* A /proc of another PID namespace would give the pids here to other processes. */
+static int open_host_proc(void)
+{
+    int proc = must(open_at(AT_FDCWD, "/proc", O_RDONLY | O_DIRECTORY), STEP_HOST_PROC);
+    char self[16] = { 0 };
+    must(sys(readlinkat, proc, "self", self, sizeof self - 1), STEP_HOST_PROC);
+    must((long)parse_number(self) == sys(getpid, 0) ? 0 : -ESRCH, STEP_HOST_PROC);
+    return proc;
+}
+
+int main(int count, char **arguments)
+{
+    (void)count;
+    (void)arguments;
+    struct sandbox sandbox = { .layers = -1 }, *box = &sandbox;
+
+    sys(prctl, PR_SET_NAME, "cage-init");
+    default_all_signals();
+    take_streams(box);
+    box->host_proc = open_host_proc();
+    receive_plan(&box->plan);
+    create_name_sockets(&box->names);
+    create_cgroup(&box->cgroup, &box->plan);
+    copy_callers_sources(box);
+
+    int gate[2];
+    must(sys(pipe2, gate, O_CLOEXEC), STEP_RESOURCES);
+    long flags = SIGCHLD | CLONE_NEWUSER | (planned(box, PLAN_PID_NAMESPACE) ? CLONE_NEWPID : 0);
+    int init = must(sys(clone, flags), STEP_USER_NAMESPACE);
+    if (init == 0) {
+        release(&gate[1]);
+        run_init(box, gate[0]);
+    }
+
+    /* The init must be the only holder of the name: it is free only when the last copy is closed. */
+    close_names(&box->names);
+    report_anchor(box, init);
+    must(map_ids(box->host_proc, init, box->plan.uid_map, box->plan.gid_map, planned(box, PLAN_ROOT_CALLER)),
+         STEP_ID_MAP);
+    return write_all(gate[1], "", 1) < 0;
+}

@@ -1,0 +1,244 @@
+#include "streams.h"
+
+enum { ROOM_FOR_THE_REST = 256 << 10 };
+
+/* What connect_streams() was called with. */
+struct wiring {
+    struct streams *streams;
+    const struct sandbox *box;
+    const struct command *command;
+    struct channel *channel;
+    bool shares_session;
+};
+
+void init_streams(struct streams *streams, const int given[3])
+{
+    *streams = (struct streams){ .terminal = NO_TERMINAL };
+    for (int i = 0; i < 3; i++) {
+        streams->given[i] = given[i];
+        streams->for_command[i] = -1;
+        streams->relays[i] = NO_RELAY;
+    }
+}
+
+int append_input(struct streams *streams, const char *bytes, size_t size)
+{
+    int *input = &streams->given[0];
+    if (*input < 0)
+        *input = sys(memfd_create, "stdin", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    return *input < 0 ? *input : write_all(*input, bytes, size);
+}
+
+static int take(int *fd)
+{
+    int taken = *fd;
+    *fd = -1;
+    return taken;
+}
+
+/* For pipes and terminals that cage made: a root caller's command could not reopen them otherwise. */
+static int give_to_command(const struct sandbox *box, int fd)
+{
+    return planned(box, PLAN_ROOT_CALLER) ? sys(fchown, fd, box->plan.uid, box->plan.gid) : 0;
+}
+
+/* Makes given[i] what the command asked for, and describes it. */
+static int prepare_given(const struct wiring *wiring, int i, struct statx *status)
+{
+    int *fd = &wiring->streams->given[i];
+    uint32_t kind = wiring->command->streams[i];
+    if (kind == STREAM_CAPTURED || kind == STREAM_JOINED)
+        return 0;
+    if (kind == STREAM_NULL && (*fd = open_at(AT_FDCWD, "/dev/null", i == 0 ? O_RDONLY : O_WRONLY)) < 0)
+        return *fd;
+    int error = kind == STREAM_BYTES ? append_input(wiring->streams, "", 0) : *fd < 0 ? -EBADF : 0;
+    if (error || (error = status_at(*fd, "", 0, status)))
+        return error;
+    if (kind == STREAM_BYTES) {
+        wiring->streams->input_inode = status->inode;
+        error = sys(fcntl, *fd, F_ADD_SEALS, ALL_SEALS);
+        return error ? error : sys(lseek, *fd, 0, SEEK_SET);
+    }
+    /* Only now, with the name won: a launch that lost it must not empty the winner's log. */
+    if (kind == STREAM_EMPTIED_FILE && is_type(status, S_IFREG))
+        return sys(ftruncate, *fd, 0);
+    return is_type(status, S_IFDIR) ? -EISDIR : 0;
+}
+
+/* Relays between given[i], or the capture, and a descriptor of the init's own. */
+static int start_relay(const struct wiring *wiring, int i, int inner)
+{
+    struct streams *streams = wiring->streams;
+    struct relay *relay = &streams->relays[i];
+    uint32_t kind = wiring->command->streams[i];
+    struct port outer = { .endpoint = NO_ENDPOINT };
+    if (kind == STREAM_CAPTURED) {
+        relay->capture = wiring->channel;
+        relay->capture_left = wiring->command->capture_limit;
+        relay->stream = i;
+    } else {
+        outer = shared_port(wiring->box->host_proc, take(&streams->given[i]), i == 0 ? O_RDONLY : O_WRONLY);
+    }
+    if (i > 0 && wiring->box->plan.limits.output)
+        relay->allowance = &streams->output_allowance;
+    streams->may_linger[i] = kind == STREAM_PIPE;
+    return i == 0 ? open_relay(relay, outer, private_port(inner)) : open_relay(relay, private_port(inner), outer);
+}
+
+static int relay_through_pipe(const struct wiring *wiring, int i)
+{
+    int ends[2];
+    int error = sys(pipe2, ends, O_CLOEXEC);
+    if (error)
+        return error;
+    wiring->streams->for_command[i] = ends[i > 0];
+    error = start_relay(wiring, i, ends[i == 0]);
+    return error ? error : give_to_command(wiring->box, ends[i > 0]);
+}
+
+static bool command_could_reopen(const struct sandbox *box, const struct statx *status, int i)
+{
+    int permissions = status->uid == box->plan.uid ? status->mode >> 6 : status->mode;
+    return permissions & (i == 0 ? R_OK : W_OK);
+}
+
+/* Returns a descriptor that the command can be trusted with and can reopen as /dev/stdout, or -1. */
+static int direct_descriptor(const struct wiring *wiring, int i, const struct statx *status)
+{
+    int *fd = &wiring->streams->given[i];
+    uint32_t kind = wiring->command->streams[i];
+    if (kind == STREAM_NULL || kind == STREAM_BYTES)
+        return take(fd);
+    if (kind == STREAM_CAPTURED || (i > 0 && wiring->box->plan.limits.output))
+        return -1;
+    if (kind == STREAM_PIPE)
+        return give_to_command(wiring->box, *fd) == 0 ? take(fd) : -1;
+
+    /* /dev/tty is the same terminal under a name that anyone may open, and whose mode the command cannot change. */
+    if (is_type(status, S_IFCHR) && wiring->shares_session && is_controlling_terminal(*fd)) {
+        int terminal = open_at(AT_FDCWD, "/dev/tty", O_RDWR);
+        wiring->streams->has_callers_terminal |= terminal >= 0;
+        if (terminal >= 0)
+            return terminal;
+    }
+    bool stream = is_type(status, S_IFCHR) || (is_type(status, S_IFIFO) && kind == STREAM_INHERITED);
+    return stream && command_could_reopen(wiring->box, status, i) ? take(fd) : -1;
+}
+
+/* Two relays to one place would reorder what the command wrote. */
+static bool joins_stdout(const struct wiring *wiring, const struct statx status[3])
+{
+    return wiring->command->streams[2] == STREAM_JOINED ||
+           (relay_is_open(&wiring->streams->relays[1]) && status[1].mask && status[2].mask &&
+            status[1].device == status[2].device && status[1].inode == status[2].inode);
+}
+
+static int connect_stream(const struct wiring *wiring, int i, const struct statx status[3])
+{
+    int *end = &wiring->streams->for_command[i];
+    if (i == 2 && joins_stdout(wiring, status)) {
+        *end = sys(fcntl, wiring->streams->for_command[1], F_DUPFD_CLOEXEC, 0);
+        return MIN(*end, 0);
+    }
+    *end = direct_descriptor(wiring, i, &status[i]);
+    return *end >= 0 ? 0 : relay_through_pipe(wiring, i);
+}
+
+static int connect_terminal(const struct wiring *wiring)
+{
+    struct streams *streams = wiring->streams;
+    int inside = streams->for_command[0] = open_terminal(&streams->terminal);
+    int error = inside < 0 ? inside : give_to_command(wiring->box, inside);
+    for (int i = 0; i < 3 && !error; i++)
+        if (wiring->command->streams[i] == STREAM_INHERITED)
+            adopt_callers_terminal(&streams->terminal, streams->given[i], i == 0);
+    resize_terminal(&streams->terminal, wiring->command->columns, wiring->command->rows);
+    streams->relays[0].types_eof = true;
+    for (int i = 0; i < 2 && !error; i++) {
+        int copy = streams->for_command[i + 1] = sys(fcntl, inside, F_DUPFD_CLOEXEC, 0);
+        int master = copy < 0 ? copy : sys(fcntl, streams->terminal.master, F_DUPFD_CLOEXEC, 0);
+        error = master < 0 ? master : start_relay(wiring, i, master);
+    }
+    return error;
+}
+
+int connect_streams(struct streams *streams, const struct sandbox *box, const struct command *command,
+                    struct channel *channel, bool shares_session, uint32_t *failed)
+{
+    const struct wiring wiring = { streams, box, command, channel, shares_session };
+    streams->output_allowance = box->plan.limits.output;
+    struct statx status[3] = { 0 };
+    int error = 0;
+    for (int i = 0; i < 3 && !error; i++)
+        error = prepare_given(&wiring, *failed = i, &status[i]);
+    if (!error && command->flags & COMMAND_TERMINAL) {
+        *failed = 3;
+        error = connect_terminal(&wiring);
+    } else {
+        for (int i = 0; i < 3 && !error; i++)
+            error = connect_stream(&wiring, *failed = i, status);
+    }
+    return error;
+}
+
+void release_commands_ends(struct streams *streams)
+{
+    for (int i = 0; i < 3; i++) {
+        release(&streams->given[i]);
+        release(&streams->for_command[i]);
+    }
+}
+
+void watch_streams(struct watches *watches, struct streams *streams)
+{
+    for (int i = 0; i < 3; i++)
+        watch_relay(watches, &streams->relays[i]);
+}
+
+bool pump_streams(struct streams *streams)
+{
+    for (int i = 0; i < 3; i++)
+        pump_relay(&streams->relays[i]);
+    return streams->relays[1].overflowed || streams->relays[2].overflowed;
+}
+
+void drain_streams(struct streams *streams)
+{
+    close_relay(&streams->relays[0]);
+    for (int i = 1; i < 3; i++) {
+        begin_draining(&streams->relays[i]);
+        /* If the pipe can grow, the init need not stay until the caller reads. */
+        if (streams->may_linger[i] && !is_drained(&streams->relays[i]))
+            sys(fcntl, streams->relays[i].to.endpoint.fd, F_SETPIPE_SZ, ROOM_FOR_THE_REST);
+    }
+}
+
+bool streams_allow_outcome(const struct streams *streams)
+{
+    return (streams->may_linger[1] || is_drained(&streams->relays[1])) &&
+           (streams->may_linger[2] || is_drained(&streams->relays[2]));
+}
+
+bool streams_are_drained(const struct streams *streams)
+{
+    return is_drained(&streams->relays[1]) && is_drained(&streams->relays[2]);
+}
+
+bool streams_are_closed(const struct streams *streams)
+{
+    return !relay_is_open(&streams->relays[1]) && !relay_is_open(&streams->relays[2]);
+}
+
+void stop_capturing(struct streams *streams)
+{
+    streams->relays[1].capture_left = streams->relays[2].capture_left = 0;
+    close_terminal(&streams->terminal);
+}
+
+void close_streams(struct streams *streams)
+{
+    release_commands_ends(streams);
+    for (int i = 0; i < 3; i++)
+        close_relay(&streams->relays[i]);
+    close_terminal(&streams->terminal);
+}

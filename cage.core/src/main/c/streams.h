@@ -1,0 +1,41 @@
+/* Decides for each of a command's streams whether it gets the caller's descriptor or a relay, and runs the relays. */
+#pragma once
+
+#include "relay.h"
+#include "sandbox.h"
+#include "terminal.h"
+
+struct streams {
+    int given[3];       /* from the caller, until they are used */
+    int for_command[3]; /* until it has been forked */
+    struct relay relays[3];
+    bool may_linger[3]; /* the caller reads this pipe when it likes, even after the outcome */
+    struct terminal terminal;
+    bool has_callers_terminal;
+    uint64_t input_inode, output_allowance;
+};
+
+void init_streams(struct streams *streams, const int given[3]);
+
+/* Adds to the bytes for stdin. Returns 0 or -errno. */
+int append_input(struct streams *streams, const char *bytes, size_t size);
+
+/* Returns 0, or -errno with the number of the stream in *failed. */
+int connect_streams(struct streams *streams, const struct sandbox *box, const struct command *command,
+                    struct channel *channel, bool shares_session, uint32_t *failed);
+
+void release_commands_ends(struct streams *streams);
+void watch_streams(struct watches *watches, struct streams *streams);
+
+/* Returns whether the output has passed its limit. */
+bool pump_streams(struct streams *streams);
+
+/* After the command's end. The outcome waits until its output is delivered, unless the caller reads that at will. */
+void drain_streams(struct streams *streams);
+bool streams_allow_outcome(const struct streams *streams);
+bool streams_are_drained(const struct streams *streams);
+bool streams_are_closed(const struct streams *streams);
+
+/* After the outcome, nothing more is captured, but a process in the background may still write. */
+void stop_capturing(struct streams *streams);
+void close_streams(struct streams *streams);

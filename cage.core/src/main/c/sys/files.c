@@ -1,0 +1,63 @@
+#include "files.h"
+
+long read_text(int folder, const char *path, char *text, size_t size)
+{
+    int fd = open_at(folder, path, O_RDONLY);
+    long length = fd < 0 ? fd : sys(read, fd, text, size - 1);
+    release(&fd);
+    text[MAX(length, 0)] = 0;
+    return length;
+}
+
+int write_text(int folder, const char *path, const char *text)
+{
+    int fd = open_at(folder, path, O_WRONLY);
+    int error = fd < 0 ? fd : write_all(fd, text, strlen(text));
+    release(&fd);
+    return error;
+}
+
+int write_all(int fd, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        long written = sys(write, fd, (const char *)bytes + done, size - done);
+        if (written < 0)
+            return written;
+        done += written;
+    }
+    return 0;
+}
+
+const char *next_name(struct listing *listing)
+{
+    for (;;) {
+        if (listing->at >= listing->end) {
+            listing->at = 0;
+            listing->end = sys(getdents64, listing->fd, listing->entries, sizeof listing->entries);
+            if (listing->end <= 0)
+                return NULL;
+        }
+        const struct dirent *entry = (const struct dirent *)(listing->entries + listing->at);
+        listing->at += entry->length;
+        if (!equal(entry->name, ".") && !equal(entry->name, ".."))
+            return entry->name;
+    }
+}
+
+uint64_t stat_field(const char *stat, int field)
+{
+    /* The second field is a name that the process chose, so only the last parenthesis can be trusted. */
+    const char *at = stat + strlen(stat);
+    while (at > stat && *at != ')')
+        at--;
+    for (int passed = 2; *at && passed < field; at++)
+        passed += *at == ' ';
+    return parse_number(at);
+}
+
+long start_time_of(int proc, int pid)
+{
+    char stat[512];
+    long length = read_text(proc, phrase("", pid, "/stat").text, stat, sizeof stat);
+    return length < 0 ? length : (long)stat_field(stat, STAT_START_TIME);
+}

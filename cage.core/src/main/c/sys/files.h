@@ -1,0 +1,42 @@
+/* Small files, folders and /proc. Each function returns -errno on failure. */
+#pragma once
+
+#include "text.h"
+
+static inline int open_at(int folder, const char *path, int flags)
+{
+    return sys(openat, folder, path, flags | O_CLOEXEC | O_NOCTTY, 0666);
+}
+
+/* With the path "", describes the descriptor itself. */
+static inline int status_at(int folder, const char *path, int flags, struct statx *status)
+{
+    return sys(statx, folder, path, flags | AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_BASIC_STATS, status);
+}
+
+static inline bool is_type(const struct statx *status, int type)
+{
+    return (status->mode & S_IFMT) == type;
+}
+
+/* Reads the start of a file as a string, which is empty after a failure. Returns its length. */
+long read_text(int folder, const char *path, char *text, size_t size);
+int write_text(int folder, const char *path, const char *text);
+int write_all(int fd, const void *bytes, size_t size);
+
+/* Start one as { .fd = folder }. */
+struct listing {
+    int fd;
+    long at, end; /* end is -errno once reading has failed */
+    _Alignas(struct dirent) char entries[1024];
+};
+
+/* Returns the next name other than "." and "..", or NULL. */
+const char *next_name(struct listing *listing);
+
+/* The fields of /proc/PID/stat that cage reads, numbered as in proc(5). */
+enum { STAT_UTIME = 14, STAT_STIME, STAT_CUTIME, STAT_CSTIME, STAT_START_TIME = 22 };
+uint64_t stat_field(const char *stat, int field);
+
+/* With the pid, a process's start time tells it from any that gets the same pid later. */
+long start_time_of(int proc, int pid);

@@ -1,0 +1,109 @@
+/*
+ * What Java and the C programs say to each other. cage.core.wire.impl has the same numbers, and a test compares them.
+ *
+ * A frame is a 32-bit type, a 32-bit length and that many bytes of fields. Numbers are little-endian, 32 or 64 bits
+ * wide. A string of bytes is its 32-bit length, the bytes and a NUL. A list is its 32-bit count and the items.
+ */
+#pragma once
+
+enum { PROTOCOL_MAGIC = 0x65676163, PROTOCOL_VERSION = 1, FRAME_HEADER = 8, LARGEST_FRAME = 16 << 20 };
+
+/* The stage starts with the command's streams as 0, 1 and 2, where it has them, and with the first two of these. */
+enum { CHANNEL_FD = 3, CALLER_FD = 4, DOOR_FD = 5 };
+
+enum frame {
+    /* From the caller. */
+    FRAME_PLAN = 1,
+    FRAME_INPUT,
+    FRAME_COMMAND,
+    FRAME_SIGNAL,
+    FRAME_UNTIE,
+    FRAME_RESIZE,
+    /* To the caller. */
+    FRAME_ANCHOR,
+    FRAME_READY,
+    FRAME_STARTED,
+    FRAME_FAILED,
+    FRAME_OUTPUT,
+    FRAME_ENDED,
+    /* To whoever connects to the info socket. */
+    FRAME_INFO,
+};
+
+/* FRAME_FAILED has a step, an errno, an index and two strings. Java writes the message. */
+enum step {
+    STEP_PROTOCOL,
+    STEP_SPAWN,
+    STEP_ENTER,
+    STEP_RESOURCES,
+    STEP_HOST_PROC,
+    STEP_USER_NAMESPACE,
+    STEP_ID_MAP,
+    STEP_NAMESPACES,
+    STEP_NETWORK,
+    STEP_HOSTNAME,
+    STEP_CGROUP,
+    STEP_CGROUP_LIMIT,
+    STEP_CGROUP_JOIN,
+    STEP_LAYER,
+    STEP_ROOT,
+    STEP_MOUNT_SOURCE,
+    STEP_MOUNT_POINT,
+    STEP_MOUNT_POINT_MISSING,
+    STEP_MOUNT,
+    STEP_MOUNT_UNWRITABLE,
+    STEP_PIVOT,
+    STEP_PRIVILEGES,
+    STEP_LANDLOCK,
+    STEP_SECCOMP,
+    STEP_NAME,
+    STEP_STREAM,
+    STEP_TERMINAL,
+    STEP_FORK,
+    STEP_SESSION,
+    STEP_RESOURCE_LIMIT,
+    STEP_DIRECTORY,
+    STEP_LOOKUP,
+    STEP_EXEC,
+    STEP_INTERPRETER,
+    STEP_LOADER,
+    STEP_FOREIGN_PROGRAM,
+};
+
+enum plan_flag {
+    PLAN_PID_NAMESPACE = 1,
+    PLAN_OWN_NETWORK = 2,
+    PLAN_NEW_SESSION = 4,
+    PLAN_ROOT_CALLER = 8,
+    PLAN_ANNOUNCE_READY = 16,
+    PLAN_LIMIT_CONNECT = 32,
+    PLAN_LIMIT_BIND = 64,
+};
+
+enum mount_kind { MOUNT_BIND, MOUNT_OVERLAY, MOUNT_TMPFS, MOUNT_PROC, MOUNT_DEVPTS, MOUNT_SYMLINK, MOUNT_FILE };
+
+enum mount_flag {
+    ENTRY_READ_ONLY = 1,
+    ENTRY_OPTIONAL = 2, /* left out if the host lacks the source */
+    ENTRY_DEVICE = 4,
+    ENTRY_CALLERS = 8, /* named by the policy, so id-mapped for a root caller */
+};
+
+enum stream_kind {
+    STREAM_NULL,
+    STREAM_PIPE,
+    STREAM_INHERITED,
+    STREAM_FILE,
+    STREAM_EMPTIED_FILE,
+    STREAM_BYTES,
+    STREAM_CAPTURED,
+    STREAM_JOINED,
+};
+
+enum command_flag { COMMAND_TIED = 1, COMMAND_TERMINAL = 2 };
+
+enum limit { LIMIT_NONE, LIMIT_TIMEOUT, LIMIT_CPU_TIME, LIMIT_MEMORY, LIMIT_MAX_OUTPUT, LIMIT_FILE_SIZE, LIMIT_COW_SIZE };
+
+enum source { SOURCE_NONE, SOURCE_CGROUP, SOURCE_SAMPLED, SOURCE_LARGEST_PROCESS, SOURCE_WAITED_PROCESSES };
+
+enum feature { FEATURE_SCOPES = 1, FEATURE_ID_MAPPED = 2, FEATURE_DOOR = 4 };

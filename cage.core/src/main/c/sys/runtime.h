@@ -1,0 +1,51 @@
+/* The few services of a C library that cage's programs need. */
+#pragma once
+
+#include "sys.h"
+
+#define MILLISECOND 1000000ull
+#define SECOND (1000 * MILLISECOND)
+#define NEVER UINT64_MAX
+
+int main(int count, char **arguments);
+void *memcpy(void *to, const void *from, size_t size);
+void *memset(void *to, int byte, size_t size);
+size_t strlen(const char *text);
+
+/* Returns zeroed pages, which cost nothing until they are touched, or NULL. */
+static inline void *map_pages(size_t size, int sharing)
+{
+    long address = sys(mmap, NULL, MAX(size, 1), PROT_READ_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
+    return address < 0 ? NULL : (void *)address;
+}
+
+static inline void *allocate(size_t size)
+{
+    return map_pages(size, MAP_PRIVATE);
+}
+
+static inline void deallocate(void *pages, size_t size)
+{
+    if (pages)
+        sys(munmap, pages, MAX(size, 1));
+}
+
+static inline uint64_t clock_nanos(int clock)
+{
+    struct timespec time = { 0 };
+    sys(clock_gettime, clock, &time);
+    return time.seconds * SECOND + time.nanos;
+}
+
+static inline uint64_t now(void)
+{
+    return clock_nanos(CLOCK_MONOTONIC);
+}
+
+/* Ignored signals survive exec, and an ignored SIGCHLD would discard the children's status. */
+static inline void default_all_signals(void)
+{
+    const uint64_t default_action[4] = { 0 };
+    for (int number = 1; number <= LAST_SIGNAL; number++)
+        sys(rt_sigaction, number, default_action, NULL, sizeof(uint64_t)); /* refused for SIGKILL and SIGSTOP alone */
+}

@@ -1,0 +1,130 @@
+/*
+ * The part of Linux's interface that cage uses. There is no C library: sys(name, ...) makes a system call and returns
+ * its result, or -errno. No program here has a signal handler, so no call fails with EINTR.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__x86_64__)
+#include "x86_64.h"
+#elif defined(__aarch64__)
+#include "aarch64.h"
+#else
+#error "cage runs on x86-64 and aarch64"
+#endif
+
+#define SIX_ARGUMENTS(a, b, c, d, e, f, ...) (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f)
+#define sys(name, ...) system_call(SYS_##name, SIX_ARGUMENTS(__VA_ARGS__, 0, 0, 0, 0, 0, 0))
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* clang-format off */
+enum { SYS_pidfd_send_signal = 424, SYS_open_tree = 428, SYS_move_mount = 429, SYS_fsopen = 430, SYS_fsconfig = 431,
+       SYS_fsmount = 432, SYS_pidfd_open = 434, SYS_close_range = 436, SYS_openat2 = 437, SYS_pidfd_getfd = 438,
+       SYS_faccessat2 = 439, SYS_mount_setattr = 442, SYS_landlock_create_ruleset = 444, SYS_landlock_add_rule = 445,
+       SYS_landlock_restrict_self = 446 };
+
+enum { EPERM = 1, ENOENT = 2, ESRCH = 3, ENXIO = 6, ENOEXEC = 8, EBADF = 9, ECHILD = 10, EAGAIN = 11, ENOMEM = 12, EACCES = 13,
+       EBUSY = 16, EEXIST = 17, ENOTDIR = 20, EISDIR = 21, EINVAL = 22, EMFILE = 24, EPIPE = 32, ENAMETOOLONG = 36,
+       ELOOP = 40, EPROTO = 71, EOPNOTSUPP = 95 };
+
+/* Files */
+enum { PATH_MAX = 4096, PIPE_BUF = 4096 };
+enum { O_RDONLY = 0, O_WRONLY = 1, O_RDWR = 2, O_ACCMODE = 3, O_CREAT = 0100, O_EXCL = 0200, O_NOCTTY = 0400,
+       O_APPEND = 02000, O_NONBLOCK = 04000, O_CLOEXEC = 02000000, O_PATH = 010000000 };
+enum { AT_FDCWD = -100, AT_SYMLINK_NOFOLLOW = 0x100, AT_REMOVEDIR = 0x200, AT_EACCESS = 0x200, AT_EMPTY_PATH = 0x1000,
+       AT_STATX_DONT_SYNC = 0x4000, AT_RECURSIVE = 0x8000 };
+enum { X_OK = 1, W_OK = 2, R_OK = 4, SEEK_SET = 0, SEEK_CUR = 1, LOCK_EX = 2, LOCK_NB = 4, LOCK_UN = 8 };
+enum { F_GETFL = 3, F_SETFL = 4, F_OFD_SETLK = 37, F_DUPFD_CLOEXEC = 1030, F_SETPIPE_SZ = 1031, F_ADD_SEALS = 1033 };
+enum { MFD_CLOEXEC = 1, MFD_ALLOW_SEALING = 2, MFD_EXEC = 0x10, ALL_SEALS = 0xf };
+enum { S_IFMT = 0170000, S_IFIFO = 0010000, S_IFCHR = 0020000, S_IFDIR = 0040000, S_IFREG = 0100000,
+       S_IFLNK = 0120000, S_IFSOCK = 0140000, STATX_BASIC_STATS = 0x7ff, ST_RDONLY = 1 };
+enum { RESOLVE_NO_MAGICLINKS = 2, RESOLVE_IN_ROOT = 0x10 };
+struct statx { uint32_t mask, block_size; uint64_t attributes; uint32_t links, uid, gid; uint16_t mode, spare;
+               uint64_t inode, size, blocks, attributes_mask, times[8]; uint32_t rdev_major, rdev_minor;
+               uint64_t device, rest[14]; };
+struct statfs { uint64_t type, block_size, blocks, blocks_free, blocks_available, files, files_free, id, name_length,
+                fragment_size, flags, spare[4]; };
+struct open_how { uint64_t flags, mode, resolve; };
+struct dirent { uint64_t inode, offset; uint16_t length; uint8_t type; char name[]; };
+struct flock { int16_t type, whence; int64_t start, length; int32_t pid; };
+
+/* Mounts */
+enum { OPEN_TREE_CLONE = 1, MOVE_MOUNT_BETWEEN_FDS = 0x44, FSOPEN_CLOEXEC = 1, FSMOUNT_CLOEXEC = 1, MNT_DETACH = 2,
+       FSCONFIG_SET_FLAG = 0, FSCONFIG_SET_STRING = 1, FSCONFIG_CMD_CREATE = 6, MS_PRIVATE = 1 << 18 };
+enum { MOUNT_ATTR_RDONLY = 1, MOUNT_ATTR_NOSUID = 2, MOUNT_ATTR_NODEV = 4, MOUNT_ATTR_NOEXEC = 8,
+       MOUNT_ATTR_IDMAP = 0x100000 };
+struct mount_attr { uint64_t set, clear, propagation, user_namespace; };
+
+/* Processes */
+enum { CLONE_VM = 0x100, CLONE_FILES = 0x400, CLONE_PIDFD = 0x1000, CLONE_VFORK = 0x4000, CLONE_NEWNS = 0x20000,
+       CLONE_NEWCGROUP = 0x2000000, CLONE_NEWUTS = 0x4000000, CLONE_NEWIPC = 0x8000000, CLONE_NEWUSER = 0x10000000,
+       CLONE_NEWPID = 0x20000000, CLONE_NEWNET = 0x40000000 };
+enum { SIGKILL = 9, SIGTERM = 15, SIGCHLD = 17, SIGXFSZ = 25, LAST_SIGNAL = 64, SIG_SETMASK = 2, SI_USER = 0 };
+enum { WNOHANG = 1, WALL = 0x40000000, RUSAGE_CHILDREN = -1, SHM_INFO = 14, TICKS_PER_SECOND = 100 };
+enum { PR_SET_PDEATHSIG = 1, PR_SET_DUMPABLE = 4, PR_SET_NAME = 15, PR_CAPBSET_DROP = 24, PR_SET_SECUREBITS = 28,
+       PR_SET_CHILD_SUBREAPER = 36, PR_SET_NO_NEW_PRIVS = 38 };
+enum { PROT_READ_WRITE = 3, MAP_SHARED = 1, MAP_PRIVATE = 2, MAP_ANONYMOUS = 0x20, CLOCK_REALTIME = 0,
+       CLOCK_MONOTONIC = 1 };
+struct timespec { int64_t seconds, nanos; };
+struct timeval { int64_t seconds, micros; };
+struct rusage { struct timeval user, system; int64_t max_rss_kib, rest[13]; };
+struct signalfd_info { uint32_t number; int32_t error, code; uint32_t pid, rest[28]; };
+struct shm_info { int32_t used_ids; uint64_t total, resident, swapped, rest[2]; };
+
+/* Confinement */
+enum { CAPABILITY_VERSION = 0x20080522, SECCOMP_SET_MODE_FILTER = 1, SECCOMP_FILTER_FLAG_SPEC_ALLOW = 4 };
+enum { SECBIT_NOROOT = 1, SECBIT_NO_SETUID_FIXUP = 4, SECBIT_NO_CAP_AMBIENT_RAISE = 64 }; /* each lock is the next bit */
+enum { LANDLOCK_GET_VERSION = 1, LANDLOCK_RULE_NET_PORT = 2, LANDLOCK_BIND_TCP = 1, LANDLOCK_CONNECT_TCP = 2,
+       LANDLOCK_SCOPE_ABSTRACT_SOCKETS = 1, LANDLOCK_SCOPE_SIGNALS = 2 };
+struct capability_header { uint32_t version; int32_t pid; };
+struct capability_data { uint32_t effective, permitted, inheritable; };
+struct sock_fprog { uint16_t length; const void *instructions; };
+struct landlock_ruleset { uint64_t files, network, scopes; };
+struct landlock_port { uint64_t access, port; };
+
+/* Sockets and polling */
+enum { AF_UNIX = 1, AF_INET = 2, SOCK_STREAM = 1, SOCK_DGRAM = 2, SOL_SOCKET = 1, SCM_RIGHTS = 1, SO_PEERCRED = 17,
+       SHUT_RDWR = 2, SIOCSIFFLAGS = 0x8914, IFF_UP = 1 };
+enum { MSG_CTRUNC = 8, MSG_DONTWAIT = 0x40, MSG_WAITALL = 0x100, MSG_NOSIGNAL = 0x4000, MSG_CMSG_CLOEXEC = 0x40000000 };
+enum { POLLIN = 1, POLLOUT = 4, POLLERR = 8, POLLHUP = 0x10 };
+struct sockaddr_un { uint16_t family; char path[108]; };
+struct ucred { int32_t pid; uint32_t uid, gid; };
+struct iovec { void *base; size_t length; };
+struct msghdr { void *name; uint32_t name_length; struct iovec *parts; size_t part_count; void *control;
+                size_t control_length; int flags; };
+struct cmsghdr { size_t length; int level, type; };
+struct ifreq { char name[16]; int16_t flags; char rest[22]; };
+struct pollfd { int fd; short events, revents; };
+
+/* Terminals */
+enum { TCGETS = 0x5401, TCSETS = 0x5402, TIOCSCTTY = 0x540e, TIOCGWINSZ = 0x5413, TIOCSWINSZ = 0x5414,
+       FIONREAD = 0x541b, TIOCNOTTY = 0x5422, TIOCGSID = 0x5429, TIOCSPTLCK = 0x40045431, TIOCGPTPEER = 0x5441 };
+enum { VEOF = 4, VTIME = 5, VMIN = 6, PTMX_MAJOR = 5, PTMX_MINOR = 2 };
+struct termios { uint32_t input, output, control, local; uint8_t discipline, keys[19]; };
+struct winsize { uint16_t rows, columns, width, height; };
+/* clang-format on */
+
+static inline _Noreturn void exit_now(int status)
+{
+    sys(exit_group, status);
+    __builtin_trap();
+}
+
+/* Closes a descriptor if there is one, and marks it as gone. */
+static inline void release(int *fd)
+{
+    if (*fd >= 0)
+        sys(close, *fd);
+    *fd = -1;
+}
+
+static inline void set_blocked_signals(uint64_t blocked)
+{
+    sys(rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked);
+}

@@ -1,0 +1,53 @@
+#include "text.h"
+
+struct phrase phrase(const char *before, uint64_t number, const char *after)
+{
+    char digits[21] = { 0 };
+    char *first = digits + sizeof digits - 1;
+    do
+        *--first = '0' + number % 10;
+    while (number /= 10);
+
+    struct phrase result;
+    size_t length = 0;
+    const char *parts[] = { before, first, after };
+    for (size_t i = 0; i < COUNT(parts); i++)
+        for (const char *c = parts[i]; *c && length < sizeof result.text - 1; c++)
+            result.text[length++] = *c;
+    result.text[length] = 0;
+    return result;
+}
+
+const char *after_prefix(const char *text, const char *prefix)
+{
+    while (*prefix)
+        if (*text++ != *prefix++)
+            return NULL;
+    return text;
+}
+
+bool equal(const char *a, const char *b)
+{
+    const char *rest = after_prefix(a, b);
+    return rest && !*rest;
+}
+
+uint64_t parse_number(const char *text)
+{
+    while (*text == ' ' || *text == '\t')
+        text++;
+    uint64_t number = 0;
+    while (*text >= '0' && *text <= '9')
+        number = number * 10 + (*text++ - '0');
+    return number;
+}
+
+uint64_t keyed_number(const char *lines, const char *key)
+{
+    for (const char *at = lines; *at; at++) {
+        const char *value = at == lines || at[-1] == '\n' ? after_prefix(at, key) : NULL;
+        if (value)
+            return parse_number(value);
+    }
+    return 0;
+}

@@ -1,0 +1,23 @@
+/* Strings and decimal numbers. */
+#pragma once
+
+#include "runtime.h"
+
+/* Room for a short path or a number. What does not fit is cut, so nothing that a user chose goes in here. */
+struct phrase {
+    char text[96];
+};
+
+/* Returns before, the number and after, joined. */
+struct phrase phrase(const char *before, uint64_t number, const char *after);
+
+/* Returns what follows the prefix, or NULL if the text does not start with it. */
+const char *after_prefix(const char *text, const char *prefix);
+
+bool equal(const char *a, const char *b);
+
+/* Reads the digits after any blanks. Without digits the number is 0. */
+uint64_t parse_number(const char *text);
+
+/* Reads the number on the line that starts with the key, or 0. */
+uint64_t keyed_number(const char *lines, const char *key);

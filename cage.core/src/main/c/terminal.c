@@ -1,0 +1,66 @@
+#include "terminal.h"
+
+/* The flags of termios(3) that raw mode clears: IGNBRK BRKINT PARMRK ISTRIP INLCR IGNCR ICRNL IXON; OPOST; and ISIG
+   ICANON ECHO ECHONL IEXTEN. */
+enum { COOKED_INPUT = 02753, COOKED_OUTPUT = 1, COOKED_LOCAL = 0100113 };
+
+bool is_controlling_terminal(int fd)
+{
+    int session;
+    return sys(ioctl, fd, TIOCGSID, &session) == 0;
+}
+
+int open_terminal(struct terminal *terminal)
+{
+    int locked = 0;
+    int master = open_at(AT_FDCWD, "/dev/pts/ptmx", O_RDWR | O_NONBLOCK);
+    int error = master < 0 ? master : sys(ioctl, master, TIOCSPTLCK, &locked);
+    terminal->master = MAX(master, -1);
+    return error ? error : sys(ioctl, master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
+}
+
+void adopt_callers_terminal(struct terminal *terminal, int fd, bool is_input)
+{
+    if (terminal->callers >= 0 || sys(ioctl, fd, TCGETS, &terminal->saved) < 0)
+        return;
+    terminal->callers = sys(fcntl, fd, F_DUPFD_CLOEXEC, 0);
+    if (!is_input)
+        return;
+    sys(ioctl, terminal->master, TCSETS, &terminal->saved); /* the same keys erase and interrupt inside */
+    struct termios raw = terminal->saved;
+    raw.input &= ~COOKED_INPUT;
+    raw.output &= ~COOKED_OUTPUT;
+    raw.local &= ~COOKED_LOCAL;
+    raw.keys[VMIN] = 1;
+    raw.keys[VTIME] = 0;
+    terminal->raw = sys(ioctl, terminal->callers, TCSETS, &raw) == 0;
+}
+
+void resize_terminal(const struct terminal *terminal, uint32_t columns, uint32_t rows)
+{
+    struct winsize size = { .rows = rows, .columns = columns };
+    if (columns == 0)
+        sys(ioctl, terminal->callers, TIOCGWINSZ, &size);
+    if (size.columns == 0)
+        size = (struct winsize){ .rows = 24, .columns = 80 };
+    sys(ioctl, terminal->master, TIOCSWINSZ, &size);
+}
+
+void close_terminal(struct terminal *terminal)
+{
+    if (terminal->raw)
+        sys(ioctl, terminal->callers, TCSETS, &terminal->saved); /* fails only if it has hung up */
+    terminal->raw = false;
+    release(&terminal->callers);
+    release(&terminal->master);
+}
+
+int leave_controlling_terminal(void)
+{
+    int terminal = open_at(AT_FDCWD, "/dev/tty", O_RDONLY | O_NONBLOCK);
+    if (terminal == -ENXIO || terminal == -ENOENT || terminal == -EACCES)
+        return 0; /* there is none, or no way to it */
+    int error = terminal < 0 ? terminal : sys(ioctl, terminal, TIOCNOTTY);
+    release(&terminal);
+    return error;
+}

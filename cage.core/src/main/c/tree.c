@@ -1,0 +1,164 @@
+#include "tree.h"
+
+enum { SCAFFOLDING_SIZE = 16 << 20, BYTES_PER_INODE = 2048, SPARE_INODES = 1024 };
+
+int create_mount(const char *type, const char *const *options, int attributes)
+{
+    int context = sys(fsopen, type, FSOPEN_CLOEXEC);
+    int result = MIN(context, 0);
+    for (; result == 0 && options[0]; options += 2)
+        result = sys(fsconfig, context, options[1] ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG, options[0], options[1]);
+    if (result == 0)
+        result = sys(fsconfig, context, FSCONFIG_CMD_CREATE);
+    if (result == 0)
+        result = sys(fsmount, context, FSMOUNT_CLOEXEC, attributes | MOUNT_ATTR_NOSUID);
+    release(&context);
+    return result;
+}
+
+int create_tmpfs(struct tree *tree, const char *mode, uint64_t size, bool seal)
+{
+    if (tree->own_count == MOST_OWN_MOUNTS)
+        return -EMFILE;
+    /* Empty files take kernel memory too, which the size alone does not limit. */
+    struct phrase bytes = phrase("", size, ""), inodes = phrase("", size / BYTES_PER_INODE + SPARE_INODES, "");
+    const char *options[] = { "mode", mode, "size", bytes.text, "nr_inodes", inodes.text, NULL };
+    int mount = create_mount("tmpfs", options, MOUNT_ATTR_NODEV);
+    struct statx status;
+    int error = mount < 0 ? mount : status_at(mount, "", 0, &status);
+    if (error)
+        return error;
+    tree->own[tree->own_count++] = (struct own_mount){ mount, seal, status.device };
+    return mount;
+}
+
+int create_scaffolding(struct tree *tree)
+{
+    return create_tmpfs(tree, "0755", SCAFFOLDING_SIZE, true);
+}
+
+int attach(int mount, int point)
+{
+    return mount < 0 ? mount : point < 0 ? point : sys(move_mount, mount, "", point, "", MOVE_MOUNT_BETWEEN_FDS);
+}
+
+int open_in_tree(const struct tree *tree, const char *path, int flags)
+{
+    struct open_how how = { flags | O_CLOEXEC, 0, RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+    /* The kernel gives up on ".." when a mount or rename anywhere on the host raced with it. */
+    int fd = -EAGAIN;
+    for (int tries = 0; fd == -EAGAIN && tries < 1000; tries++)
+        fd = sys(openat2, tree->root, path[0] ? path : "/", &how, sizeof how);
+    return fd;
+}
+
+static int create_entry(int parent, const char *name, bool folder)
+{
+    return folder ? sys(mkdirat, parent, name, 0755) : sys(mknodat, parent, name, S_IFREG | 0444, 0);
+}
+
+static int copy_entry(int from, int to, const char *name)
+{
+    struct statx status;
+    int error = status_at(from, name, AT_SYMLINK_NOFOLLOW, &status);
+    if (!error && is_type(&status, S_IFLNK)) {
+        char target[PATH_MAX + 1];
+        long length = sys(readlinkat, from, name, target, PATH_MAX);
+        target[MAX(length, 0)] = 0;
+        return length < 0 ? length : sys(symlinkat, target, to, name);
+    }
+    if (error || (error = create_entry(to, name, is_type(&status, S_IFDIR))))
+        return error;
+    int copy = sys(open_tree, from, name, OPEN_TREE_CLONE | AT_RECURSIVE | AT_SYMLINK_NOFOLLOW | O_CLOEXEC);
+    int point = open_at(to, name, O_PATH);
+    error = attach(copy, point);
+    release(&copy);
+    release(&point);
+    return error;
+}
+
+/* Covers a read-only folder with scaffolding that shows the same entries and has room for more. */
+static int make_room(struct tree *tree, int folder)
+{
+    struct statx status, root;
+    struct listing listing = { .fd = open_at(folder, ".", O_RDONLY | O_DIRECTORY) };
+    int cover = listing.fd < 0 ? listing.fd : create_scaffolding(tree);
+    int error = attach(cover, folder);
+    for (const char *name; !error && (name = next_name(&listing));)
+        error = copy_entry(listing.fd, cover, name);
+    release(&listing.fd);
+    if (error || (error = listing.end) || (error = status_at(folder, "", 0, &status)) ||
+        (error = status_at(tree->root, "", 0, &root)))
+        return error;
+    if (status.device == root.device && status.inode == root.inode)
+        tree->root = cover;
+    return sys(fcntl, cover, F_DUPFD_CLOEXEC, 0);
+}
+
+/* Takes a folder, and returns one at the same place in which entries can be created. */
+static int make_own(struct tree *tree, int folder)
+{
+    struct statx status;
+    int result = folder < 0 ? folder : status_at(folder, "", 0, &status);
+    for (size_t i = 0; result == 0 && i < tree->own_count; i++)
+        if (tree->own[i].device == status.device)
+            return folder;
+    struct statfs filesystem;
+    if (result == 0 && (result = sys(fstatfs, folder, &filesystem)) == 0)
+        result = filesystem.flags & ST_RDONLY ? make_room(tree, folder) : ON_THE_HOST;
+    release(&folder);
+    return result;
+}
+
+/* Takes a path that it may cut short for a moment. */
+static int open_or_create(struct tree *tree, char *path, bool folder);
+
+static int own_parent(struct tree *tree, char *path, char **name)
+{
+    char *slash = path + strlen(path);
+    while (slash > path && *slash != '/')
+        slash--;
+    if (*slash != '/')
+        return -ENOENT;
+    *name = slash + 1;
+    *slash = 0;
+    int parent = make_own(tree, open_or_create(tree, path, true));
+    *slash = '/';
+    return parent;
+}
+
+static int open_or_create(struct tree *tree, char *path, bool folder)
+{
+    /* A file is mounted on a link itself, which may dangle, as /etc/resolv.conf often does. */
+    int flags = O_PATH | (folder ? O_DIRECTORY : O_NOFOLLOW);
+    int point = open_in_tree(tree, path, flags);
+    if (point != -ENOENT)
+        return point;
+    char *name;
+    int parent = own_parent(tree, path, &name);
+    point = parent < 0 ? parent : create_entry(parent, name, folder);
+    if (point == 0)
+        point = open_at(parent, name, flags);
+    release(&parent);
+    return point;
+}
+
+int open_own_parent(struct tree *tree, const char *path, const char **name)
+{
+    size_t size = strlen(path) + 1;
+    if (size > PATH_MAX)
+        return -ENAMETOOLONG;
+    char copy[size], *last = copy;
+    int parent = own_parent(tree, memcpy(copy, path, size), &last);
+    *name = path + (last - copy);
+    return parent;
+}
+
+int open_mount_point(struct tree *tree, const char *path, bool folder)
+{
+    size_t size = strlen(path) + 1;
+    if (size > PATH_MAX)
+        return -ENAMETOOLONG;
+    char copy[size];
+    return open_or_create(tree, memcpy(copy, path, size), folder);
+}
