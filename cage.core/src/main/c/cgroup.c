@@ -2,7 +2,12 @@
 
 #include "sandbox.h"
 
-enum { CGROUP2_MAGIC = 0x63677270, MEMORY_CONTROLLER = 0, PIDS_CONTROLLER = 1, REMOVAL_TRIES = 1000 };
+enum {
+    CGROUP2_MAGIC = 0x63677270,
+    MEMORY_CONTROLLER = 0,
+    PIDS_CONTROLLER = 1,
+    REMOVAL_TRIES = 1000
+};
 
 /* An init holds a lock on its cgroup, so one that can be locked was left by an init that was killed. */
 static void remove_leftovers(int parent)

@@ -1,6 +1,8 @@
 #include "channel.h"
 
-enum { OUTGOING_ROOM = CAPTURE_CHUNK + 3 * PATH_MAX };
+enum {
+    OUTGOING_ROOM = CAPTURE_CHUNK + 3 * PATH_MAX
+};
 
 int open_channel(struct channel *channel, int socket)
 {

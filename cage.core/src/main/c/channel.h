@@ -4,7 +4,9 @@
 #include "watch.h"
 #include "wire.h"
 
-enum { CAPTURE_CHUNK = 64 << 10 };
+enum {
+    CAPTURE_CHUNK = 64 << 10
+};
 
 struct frame_buffer {
     uint32_t type, size; /* as they lie in the header */

@@ -29,7 +29,8 @@ static int enter_session(const struct sandbox *box, const struct job *job)
     if (shares_callers_session(box, job))
         return job->streams.has_callers_terminal ? 0 : leave_controlling_terminal();
     long error = sys(setsid, 0);
-    return error >= 0 && job->command.flags & COMMAND_TERMINAL ? sys(ioctl, job->streams.for_command[0], TIOCSCTTY, 0) : error;
+    return error >= 0 && job->command.flags & COMMAND_TERMINAL ? sys(ioctl, job->streams.for_command[0], TIOCSCTTY, 0)
+                                                               : error;
 }
 
 /* This comes before any path is resolved: a link to /proc/self/fd/N must find none of the init's descriptors. */
@@ -117,6 +118,7 @@ _Noreturn void become_command(const struct sandbox *box, const struct job *job, 
     if (plan->extra_filter.size)
         check(note, load_filter(plan->extra_filter), STEP_SECCOMP);
     long error = sys(execve, note->path, arguments, environment);
-    check(note, error, error == -ENOENT ? find_missing_part(note->path, note->missing, sizeof note->missing) : STEP_EXEC);
+    check(note, error,
+          error == -ENOENT ? find_missing_part(note->path, note->missing, sizeof note->missing) : STEP_EXEC);
     __builtin_trap();
 }

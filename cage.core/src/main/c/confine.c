@@ -1,6 +1,9 @@
 #include "confine.h"
 
-enum { ABI_WITH_PORTS = 4, ABI_WITH_SCOPES = 6 };
+enum {
+    ABI_WITH_PORTS = 4,
+    ABI_WITH_SCOPES = 6
+};
 
 void lock_privileges(const struct sandbox *box)
 {

@@ -2,7 +2,9 @@
 #include "launch.h"
 #include "limits.h"
 
-enum { SIGNAL_MASK = 0x7f };
+enum {
+    SIGNAL_MASK = 0x7f
+};
 
 static void note_end(struct job *job, int status)
 {

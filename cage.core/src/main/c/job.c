@@ -122,6 +122,7 @@ static void report_outcome(struct job *job)
     put32(out, job->usage.memory_source);
     put32(out, job->streams.relays[1].truncated);
     put32(out, job->streams.relays[2].truncated);
+    put32(out, !streams_are_drained(&job->streams));
     end_frame(out);
     stop_capturing(&job->streams);
     job->state = JOB_REPORTED;
@@ -141,7 +142,8 @@ void advance_job(struct sandbox *box, struct job *job)
         if (job->limit == LIMIT_NONE && !job->killed)
             job->limit = LIMIT_MAX_OUTPUT;
     }
-    if (job->deadline != NEVER && now() >= job->deadline && !(job->state == JOB_DRAINING && streams_allow_outcome(&job->streams)))
+    if (job->deadline != NEVER && now() >= job->deadline &&
+        !(job->state == JOB_DRAINING && streams_allow_outcome(&job->streams)))
         pass_deadline(box, job);
     if (job->state == JOB_DRAINING && job->abandoned)
         close_streams(&job->streams);

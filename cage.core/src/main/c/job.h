@@ -11,7 +11,9 @@ enum job_state {
     JOB_REPORTED, /* the outcome or the failure is queued or sent */
 };
 
-enum { WATCHES_PER_JOB = 9 };
+enum {
+    WATCHES_PER_JOB = 9
+};
 
 struct job {
     struct job *next;

@@ -84,7 +84,8 @@ void launch_job(struct sandbox *box, struct job *job)
         fail_job(box, job, STEP_NAME, error, 0);
     else if (!has_program)
         report_start(box, job, 0);
-    else if ((error = connect_streams(&job->streams, box, &job->command, &job->channel, shares_callers_session(box, job), &stream)))
+    else if ((error = connect_streams(&job->streams, box, &job->command, &job->channel,
+                                      shares_callers_session(box, job), &stream)))
         fail_job(box, job, stream < 3 ? STEP_STREAM : STEP_TERMINAL, error, stream);
     else if ((error = fork_command(box, job)))
         fail_job(box, job, STEP_FORK, error, 0);

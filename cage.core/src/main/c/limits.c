@@ -1,8 +1,15 @@
 #include "limits.h"
 
 /* How fast a sandbox is assumed to use things up, which sets how soon it could next be in trouble. */
-enum { MEMORY_PER_MILLISECOND = 16 << 20, BUSY_PROCESSORS = 16 };
-enum { BLOCK = 512, SMALLEST_FILE = 4096, DEEPEST_FOLDER = 2048 };
+enum {
+    MEMORY_PER_MILLISECOND = 16 << 20,
+    BUSY_PROCESSORS = 16
+};
+enum {
+    BLOCK = 512,
+    SMALLEST_FILE = 4096,
+    DEEPEST_FOLDER = 2048
+};
 
 #define SHORTEST_PAUSE (4 * MILLISECOND)
 #define LONGEST_PAUSE (100 * MILLISECOND)
@@ -28,12 +35,14 @@ static uint64_t disk_usage(int parent, const char *folder, int depth, uint64_t m
 
 static bool layers_are_too_large(const struct sandbox *box)
 {
-    return box->layers >= 0 && disk_usage(box->layers, ".", 0, box->plan.limits.layer_size) > box->plan.limits.layer_size;
+    return box->layers >= 0 &&
+           disk_usage(box->layers, ".", 0, box->plan.limits.layer_size) > box->plan.limits.layer_size;
 }
 
 bool was_killed_for_memory(const struct sandbox *box)
 {
-    return has_cgroup(&box->cgroup) && box->plan.limits.memory && read_cgroup(&box->cgroup, "memory.events", "oom_kill ");
+    return has_cgroup(&box->cgroup) && box->plan.limits.memory &&
+           read_cgroup(&box->cgroup, "memory.events", "oom_kill ");
 }
 
 /* A child of vfork shows its parent's memory a second time for a moment, so one sample alone convicts nobody. */
@@ -50,7 +59,8 @@ static bool has_too_much_memory(struct sandbox *box, struct schedule *schedule, 
 static enum limit check_usage(struct sandbox *box, struct schedule *schedule)
 {
     const struct limits *limits = &box->plan.limits;
-    struct sample sample = has_cgroup(&box->cgroup) ? (struct sample){ .cpu_time = cgroup_cpu_time(box) } : take_sample(box);
+    struct sample sample =
+        has_cgroup(&box->cgroup) ? (struct sample){ .cpu_time = cgroup_cpu_time(box) } : take_sample(box);
     if (was_killed_for_memory(box) || has_too_much_memory(box, schedule, sample))
         return LIMIT_MEMORY;
     if (limits->cpu_time && sample.cpu_time >= limits->cpu_time)

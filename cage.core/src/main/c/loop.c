@@ -4,7 +4,10 @@
 #include "job.h"
 #include "limits.h"
 
-enum { MOST_JOBS = 256, OWN_WATCHES = 4 };
+enum {
+    MOST_JOBS = 256,
+    OWN_WATCHES = 4
+};
 
 struct loop {
     struct sandbox *box;
@@ -16,7 +19,8 @@ struct loop {
 static struct endpoint open_signals(void)
 {
     uint64_t wanted = 1ull << (SIGCHLD - 1) | 1ull << (SIGTERM - 1);
-    return (struct endpoint){ must(sys(signalfd4, -1, &wanted, sizeof wanted, O_CLOEXEC | O_NONBLOCK), STEP_RESOURCES), 0 };
+    return (struct endpoint){ must(sys(signalfd4, -1, &wanted, sizeof wanted, O_CLOEXEC | O_NONBLOCK), STEP_RESOURCES),
+                              0 };
 }
 
 static struct endpoint open_door(struct sandbox *box)
@@ -68,7 +72,10 @@ static void answer_door(struct loop *loop)
     for (int i = 0; i < 3; i++)
         given[i] = knock.streams >> i & 1 ? knock.fds[used++] : -1;
 
-    int error = knock.message.flags & MSG_CTRUNC ? -EMFILE : used != count ? -EPROTO : loop->job_count > MOST_JOBS ? -EBUSY : 0;
+    int error = knock.message.flags & MSG_CTRUNC ? -EMFILE
+                : used != count                  ? -EPROTO
+                : loop->job_count > MOST_JOBS    ? -EBUSY
+                                                 : 0;
     struct job *job = error ? NULL : create_job(knock.fds[0], knock.fds[1], given);
     if (job) {
         admit(loop, job);
@@ -130,6 +137,7 @@ _Noreturn void supervise(struct sandbox *box)
     must(box->main ? 0 : -ENOMEM, STEP_RESOURCES);
     if (planned(box, PLAN_ANNOUNCE_READY)) {
         begin_frame(&box->main->channel.outgoing, FRAME_READY);
+        put32(&box->main->channel.outgoing, box->features);
         end_frame(&box->main->channel.outgoing);
     }
 

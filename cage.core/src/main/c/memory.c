@@ -2,7 +2,11 @@
 
 #include "job.h"
 
-enum { KIB = 1024, BLOCK = 512, BYTES_PER_INODE = 1024 };
+enum {
+    KIB = 1024,
+    BLOCK = 512,
+    BYTES_PER_INODE = 1024
+};
 
 void open_memory_meter(struct meter *meter, size_t most_mounts)
 {
@@ -29,7 +33,8 @@ static int open_live_thread(int process)
     return open_at(process, phrase("task/", last, "").text, O_PATH | O_DIRECTORY);
 }
 
-/* Reads a file that has the key if the thread is alive. Returns the folder that was used; the caller releases a new one. */
+/* Reads a file that has the key if the thread is alive. Returns the folder that was used; the caller releases a new
+ * one. */
 static int read_live(int process, const char *file, const char *key, char *text, size_t size)
 {
     read_text(process, file, text, size);
@@ -110,7 +115,8 @@ static uint64_t bytes_in_files(const struct meter *meter, const struct memory_ta
     for (size_t i = 0; i < meter->tmpfs_count; i++) {
         struct statfs tmpfs;
         if (sys(fstatfs, meter->tmpfs[i], &tmpfs) == 0)
-            bytes += (tmpfs.blocks - tmpfs.blocks_free) * tmpfs.block_size + (tmpfs.files - tmpfs.files_free) * BYTES_PER_INODE;
+            bytes += (tmpfs.blocks - tmpfs.blocks_free) * tmpfs.block_size +
+                     (tmpfs.files - tmpfs.files_free) * BYTES_PER_INODE;
     }
     return bytes;
 }

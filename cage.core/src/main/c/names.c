@@ -2,7 +2,10 @@
 
 #include "job.h"
 
-enum { BACKLOG = 4096, ACCEPTS_PER_TURN = 32 };
+enum {
+    BACKLOG = 4096,
+    ACCEPTS_PER_TURN = 32
+};
 
 static struct endpoint create_socket(void)
 {

@@ -3,7 +3,11 @@
 
 #include "wire.h"
 
-enum { MOST_MOUNTS = 1024, MOST_RESOURCE_LIMITS = 8, LONGEST_DESCRIPTION = 96 << 10 };
+enum {
+    MOST_MOUNTS = 1024,
+    MOST_RESOURCE_LIMITS = 8,
+    LONGEST_DESCRIPTION = 96 << 10
+};
 
 /* A list that stays in its frame, already checked, and is read again where it is used. */
 struct list {
@@ -31,7 +35,7 @@ struct plan {
     struct bytes filter_with_scopes, filter_without_scopes, extra_filter;
     struct list connect_ports, bind_ports; /* 32 bits each */
     struct limits limits;
-    struct list resource_limits; /* the resource in 32 bits, the value in 64 */
+    struct list resource_limits;                            /* the resource in 32 bits, the value in 64 */
     const char *cgroup_parent, *cgroup_name, *layer_folder; /* "" for none */
     struct list mounts;
 };

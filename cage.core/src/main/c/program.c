@@ -1,6 +1,10 @@
 #include "program.h"
 
-enum { ELF_CLASS_32 = 1, PT_INTERP = 3, DEEPEST_INTERPRETER = 5 };
+enum {
+    ELF_CLASS_32 = 1,
+    PT_INTERP = 3,
+    DEEPEST_INTERPRETER = 5
+};
 
 struct elf_header {
     char magic[4];
@@ -96,7 +100,8 @@ static bool read_interpreter(const char *line, char *name, size_t size)
     while (*line == ' ' || *line == '\t')
         line++;
     size_t length = 0;
-    for (; length < size - 1 && line[length] && line[length] != ' ' && line[length] != '\t' && line[length] != '\n'; length++)
+    for (; length < size - 1 && line[length] && line[length] != ' ' && line[length] != '\t' && line[length] != '\n';
+         length++)
         name[length] = line[length];
     name[length] = 0;
     return length > 0;

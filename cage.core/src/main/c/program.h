@@ -4,7 +4,8 @@
 #include "files.h"
 #include "protocol.h"
 
-/* Looks a name without a slash up on the environment's PATH. Finds a file that cannot be executed if there is no better. */
+/* Looks a name without a slash up on the environment's PATH. Finds a file that cannot be executed if there is no
+ * better. */
 int find_program(const char *name, const char *const *environment, char path[PATH_MAX]);
 
 /* Whether it is a 32-bit program, which the filter would kill at its first system call. */

@@ -2,7 +2,11 @@
 
 #include "files.h"
 
-enum { BUFFER_SIZE = CAPTURE_CHUNK, TERMINAL_ROOM = 256, MOST_IN_A_TERMINAL = 256 << 10 };
+enum {
+    BUFFER_SIZE = CAPTURE_CHUNK,
+    TERMINAL_ROOM = 256,
+    MOST_IN_A_TERMINAL = 256 << 10
+};
 
 struct port private_port(int fd)
 {
@@ -135,6 +139,7 @@ static bool pass_on(struct relay *relay)
     long count = to->socket ? sys(sendto, to->endpoint.fd, next, size, MSG_DONTWAIT | MSG_NOSIGNAL)
                             : sys(write, to->endpoint.fd, next, size);
     relay->start += MAX(count, 0);
+    relay->full = relay->start < relay->end;
     return count >= 0 || (count == -EAGAIN && !(to->endpoint.ready & (POLLERR | POLLHUP)));
 }
 

@@ -72,7 +72,8 @@ static void add_overlay(struct builder *builder, const struct mount *mount, int 
     struct phrase upper = phrase("layers/", mount->size, "/upper"), work = phrase("layers/", mount->size, "/work");
     park(builder, *source, lower.text);
     release(source);
-    const char *options[] = { "lowerdir", lower.text, "upperdir", upper.text, "workdir", work.text, "userxattr", NULL, NULL };
+    const char *options[] = { "lowerdir", lower.text,  "upperdir", upper.text, "workdir",
+                              work.text,  "userxattr", NULL,       NULL };
     int overlay = create_mount("overlay", options, MOUNT_ATTR_NODEV);
     mount_at(builder, overlay, mount->target, true);
     check_writable(builder, overlay);

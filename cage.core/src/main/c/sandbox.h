@@ -14,8 +14,8 @@ struct sandbox {
     uint32_t features;
     int given[3]; /* the main command's streams */
     int host_proc;
-    int *trees; /* for each mount, a detached copy of its source; then one of the layer folder */
-    int layers; /* the layer folder */
+    int *trees;  /* for each mount, a detached copy of its source; then one of the layer folder */
+    int layers;  /* the layer folder */
     int ruleset; /* for the command to enforce, if the init has not */
     struct cgroup cgroup;
     struct names names;

@@ -9,7 +9,8 @@ static int copy_tree(const char *path, uint32_t flags)
     struct mount_attr attributes = { .set = MOUNT_ATTR_NOSUID, .propagation = MS_PRIVATE };
     attributes.set |= flags & ENTRY_DEVICE ? 0 : MOUNT_ATTR_NODEV;
     attributes.set |= flags & ENTRY_READ_ONLY ? MOUNT_ATTR_RDONLY : 0;
-    int error = tree < 0 ? tree : sys(mount_setattr, tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &attributes, sizeof attributes);
+    int error =
+        tree < 0 ? tree : sys(mount_setattr, tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &attributes, sizeof attributes);
     if (error)
         release(&tree);
     return error ? error : tree;
@@ -57,7 +58,8 @@ void copy_callers_sources(struct sandbox *box)
             mapping = must(create_mapping(box->host_proc, plan->bind_uid_map, plan->bind_gid_map), STEP_USER_NAMESPACE);
         /* A file system without id-mapping stays plain, which gives the command less access and never more. */
         struct mount_attr mapped = { .set = MOUNT_ATTR_IDMAP, .user_namespace = mapping };
-        all_mapped &= tree >= 0 && sys(mount_setattr, tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &mapped, sizeof mapped) == 0;
+        all_mapped &=
+            tree >= 0 && sys(mount_setattr, tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &mapped, sizeof mapped) == 0;
     }
     if (mapping >= 0 && all_mapped)
         box->features |= FEATURE_ID_MAPPED;

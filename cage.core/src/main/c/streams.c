@@ -1,6 +1,8 @@
 #include "streams.h"
 
-enum { ROOM_FOR_THE_REST = 256 << 10 };
+enum {
+    ROOM_FOR_THE_REST = 256 << 10
+};
 
 /* What connect_streams() was called with. */
 struct wiring {
@@ -208,15 +210,20 @@ void drain_streams(struct streams *streams)
     for (int i = 1; i < 3; i++) {
         begin_draining(&streams->relays[i]);
         /* If the pipe can grow, the init need not stay until the caller reads. */
-        if (streams->may_linger[i] && !is_drained(&streams->relays[i]))
-            sys(fcntl, streams->relays[i].to.endpoint.fd, F_SETPIPE_SZ, ROOM_FOR_THE_REST);
+        if (streams->may_linger[i] && !is_drained(&streams->relays[i]) &&
+            sys(fcntl, streams->relays[i].to.endpoint.fd, F_SETPIPE_SZ, ROOM_FOR_THE_REST) > 0)
+            streams->relays[i].full = false;
     }
 }
 
 bool streams_allow_outcome(const struct streams *streams)
 {
-    return (streams->may_linger[1] || is_drained(&streams->relays[1])) &&
-           (streams->may_linger[2] || is_drained(&streams->relays[2]));
+    for (int i = 1; i < 3; i++) {
+        const struct relay *relay = &streams->relays[i];
+        if (!is_drained(relay) && !(streams->may_linger[i] && relay->full))
+            return false;
+    }
+    return true;
 }
 
 bool streams_are_drained(const struct streams *streams)

@@ -2,7 +2,11 @@
 
 /* The flags of termios(3) that raw mode clears: IGNBRK BRKINT PARMRK ISTRIP INLCR IGNCR ICRNL IXON; OPOST; and ISIG
    ICANON ECHO ECHONL IEXTEN. */
-enum { COOKED_INPUT = 02753, COOKED_OUTPUT = 1, COOKED_LOCAL = 0100113 };
+enum {
+    COOKED_INPUT = 02753,
+    COOKED_OUTPUT = 1,
+    COOKED_LOCAL = 0100113
+};
 
 bool is_controlling_terminal(int fd)
 {

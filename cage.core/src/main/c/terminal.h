@@ -17,7 +17,8 @@ bool is_controlling_terminal(int fd);
 /* Returns the command's end of a new pty, or -errno. */
 int open_terminal(struct terminal *terminal);
 
-/* Follows the caller's terminal. If that is the input, its keys are passed on untouched, and it gets the pty's output as is. */
+/* Follows the caller's terminal. If that is the input, its keys are passed on untouched, and it gets the pty's output
+ * as is. */
 void adopt_callers_terminal(struct terminal *terminal, int fd, bool is_input);
 
 /* Zero takes the size from the caller's terminal. */

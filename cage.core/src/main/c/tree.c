@@ -1,6 +1,10 @@
 #include "tree.h"
 
-enum { SCAFFOLDING_SIZE = 16 << 20, BYTES_PER_INODE = 2048, SPARE_INODES = 1024 };
+enum {
+    SCAFFOLDING_SIZE = 16 << 20,
+    BYTES_PER_INODE = 2048,
+    SPARE_INODES = 1024
+};
 
 int create_mount(const char *type, const char *const *options, int attributes)
 {

@@ -6,7 +6,9 @@
 
 #include "files.h"
 
-enum { MOST_OWN_MOUNTS = 2048 };
+enum {
+    MOST_OWN_MOUNTS = 2048
+};
 
 struct own_mount {
     int fd;
@@ -33,7 +35,9 @@ int attach(int mount, int point);
 int open_in_tree(const struct tree *tree, const char *path, int flags);
 
 /* Returned, as an error, where a mount point could only be made by changing a folder of the host. */
-enum { ON_THE_HOST = -10000 };
+enum {
+    ON_THE_HOST = -10000
+};
 
 /* Returns the folder in which the last part of the path can be created, and points *name at that part. */
 int open_own_parent(struct tree *tree, const char *path, const char **name);

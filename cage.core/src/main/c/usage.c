@@ -2,7 +2,10 @@
 
 #include "memory.h"
 
-enum { MOST_RECORDS = 1 << 16, NANOS_PER_TICK = SECOND / TICKS_PER_SECOND };
+enum {
+    MOST_RECORDS = 1 << 16,
+    NANOS_PER_TICK = SECOND / TICKS_PER_SECOND
+};
 
 struct tick_record {
     uint64_t pid, start_time, ticks;
@@ -91,7 +94,8 @@ struct sample take_sample(struct sandbox *box)
 
     struct rusage collected = collected_children();
     uint64_t waited = cpu_time_of(&collected) + live_ticks * NANOS_PER_TICK;
-    sample.cpu_time = has_cgroup(&box->cgroup) ? cgroup_cpu_time(box) : MAX(waited, meter->sampled_ticks * NANOS_PER_TICK);
+    sample.cpu_time =
+        has_cgroup(&box->cgroup) ? cgroup_cpu_time(box) : MAX(waited, meter->sampled_ticks * NANOS_PER_TICK);
     sample.resident = tally.resident;
     sample.memory = meter->tmpfs ? total_memory(box, &tally) : 0;
     return sample;
@@ -99,7 +103,8 @@ struct sample take_sample(struct sandbox *box)
 
 struct usage usage_of_command(const struct rusage *waited)
 {
-    return (struct usage){ cpu_time_of(waited), waited->max_rss_kib * 1024, SOURCE_WAITED_PROCESSES, SOURCE_LARGEST_PROCESS };
+    return (struct usage){ cpu_time_of(waited), waited->max_rss_kib * 1024, SOURCE_WAITED_PROCESSES,
+                           SOURCE_LARGEST_PROCESS };
 }
 
 struct usage usage_of_sandbox(const struct sandbox *box)

@@ -75,7 +75,10 @@ enum {
     SYS_statx = 291,
 };
 
-enum { O_DIRECTORY = 040000, O_NOFOLLOW = 0100000 };
+enum {
+    O_DIRECTORY = 040000,
+    O_NOFOLLOW = 0100000
+};
 
 /* Calls start() with the stack as the kernel left it. */
 #define ENTRY_POINT "mov x29, #0\n mov x30, #0\n mov x0, sp\n bl start\n"

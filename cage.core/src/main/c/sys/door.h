@@ -20,7 +20,6 @@ static inline void prepare_knock(struct knock *knock, size_t fd_count)
     size_t length = sizeof knock->header + fd_count * sizeof(int);
     knock->part = (struct iovec){ &knock->streams, 1 };
     knock->header = (struct cmsghdr){ length, SOL_SOCKET, SCM_RIGHTS };
-    knock->message = (struct msghdr){
-        .parts = &knock->part, .part_count = 1, .control = &knock->header, .control_length = length
-    };
+    knock->message =
+        (struct msghdr){ .parts = &knock->part, .part_count = 1, .control = &knock->header, .control_length = length };
 }

@@ -35,7 +35,13 @@ struct listing {
 const char *next_name(struct listing *listing);
 
 /* The fields of /proc/PID/stat that cage reads, numbered as in proc(5). */
-enum { STAT_UTIME = 14, STAT_STIME, STAT_CUTIME, STAT_CSTIME, STAT_START_TIME = 22 };
+enum {
+    STAT_UTIME = 14,
+    STAT_STIME,
+    STAT_CUTIME,
+    STAT_CSTIME,
+    STAT_START_TIME = 22
+};
 uint64_t stat_field(const char *stat, int field);
 
 /* With the pid, a process's start time tells it from any that gets the same pid later. */

@@ -6,10 +6,19 @@
  */
 #pragma once
 
-enum { PROTOCOL_MAGIC = 0x65676163, PROTOCOL_VERSION = 1, FRAME_HEADER = 8, LARGEST_FRAME = 16 << 20 };
+enum {
+    PROTOCOL_MAGIC = 0x65676163,
+    PROTOCOL_VERSION = 1,
+    FRAME_HEADER = 8,
+    LARGEST_FRAME = 16 << 20
+};
 
 /* The stage starts with the command's streams as 0, 1 and 2, where it has them, and with the first two of these. */
-enum { CHANNEL_FD = 3, CALLER_FD = 4, DOOR_FD = 5 };
+enum {
+    CHANNEL_FD = 3,
+    CALLER_FD = 4,
+    DOOR_FD = 5
+};
 
 enum frame {
     /* From the caller. */
@@ -80,7 +89,15 @@ enum plan_flag {
     PLAN_LIMIT_BIND = 64,
 };
 
-enum mount_kind { MOUNT_BIND, MOUNT_OVERLAY, MOUNT_TMPFS, MOUNT_PROC, MOUNT_DEVPTS, MOUNT_SYMLINK, MOUNT_FILE };
+enum mount_kind {
+    MOUNT_BIND,
+    MOUNT_OVERLAY,
+    MOUNT_TMPFS,
+    MOUNT_PROC,
+    MOUNT_DEVPTS,
+    MOUNT_SYMLINK,
+    MOUNT_FILE
+};
 
 enum mount_flag {
     ENTRY_READ_ONLY = 1,
@@ -100,10 +117,31 @@ enum stream_kind {
     STREAM_JOINED,
 };
 
-enum command_flag { COMMAND_TIED = 1, COMMAND_TERMINAL = 2 };
+enum command_flag {
+    COMMAND_TIED = 1,
+    COMMAND_TERMINAL = 2
+};
 
-enum limit { LIMIT_NONE, LIMIT_TIMEOUT, LIMIT_CPU_TIME, LIMIT_MEMORY, LIMIT_MAX_OUTPUT, LIMIT_FILE_SIZE, LIMIT_COW_SIZE };
+enum limit {
+    LIMIT_NONE,
+    LIMIT_TIMEOUT,
+    LIMIT_CPU_TIME,
+    LIMIT_MEMORY,
+    LIMIT_MAX_OUTPUT,
+    LIMIT_FILE_SIZE,
+    LIMIT_COW_SIZE
+};
 
-enum source { SOURCE_NONE, SOURCE_CGROUP, SOURCE_SAMPLED, SOURCE_LARGEST_PROCESS, SOURCE_WAITED_PROCESSES };
+enum source {
+    SOURCE_NONE,
+    SOURCE_CGROUP,
+    SOURCE_SAMPLED,
+    SOURCE_LARGEST_PROCESS,
+    SOURCE_WAITED_PROCESSES
+};
 
-enum feature { FEATURE_SCOPES = 1, FEATURE_ID_MAPPED = 2, FEATURE_DOOR = 4 };
+enum feature {
+    FEATURE_SCOPES = 1,
+    FEATURE_ID_MAPPED = 2,
+    FEATURE_DOOR = 4
+};

@@ -4,7 +4,9 @@
 #include "protocol.h"
 #include "sys.h"
 
-enum { STAGE_FDS = CALLER_FD + 1 };
+enum {
+    STAGE_FDS = CALLER_FD + 1
+};
 
 struct spawn {
     int program;

@@ -39,8 +39,11 @@ void put64(struct writer *writer, uint64_t number);
 void put_bytes(struct writer *writer, const void *bytes, uint32_t size);
 void end_frame(struct writer *writer);
 
-enum { FAILURE_ROOM = 64 }; /* for a failure with no strings */
-void put_failure(struct writer *writer, enum step step, long error, uint32_t index, const char *path, const char *cause);
+enum {
+    FAILURE_ROOM = 64
+}; /* for a failure with no strings */
+void put_failure(struct writer *writer, enum step step, long error, uint32_t index, const char *path,
+                 const char *cause);
 
 /* Reports a failure on a channel that has nothing else waiting. */
 void send_failure(int channel, enum step step, long error, uint32_t index);

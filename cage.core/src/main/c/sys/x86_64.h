@@ -75,7 +75,10 @@ enum {
     SYS_statx = 332,
 };
 
-enum { O_DIRECTORY = 0200000, O_NOFOLLOW = 0400000 };
+enum {
+    O_DIRECTORY = 0200000,
+    O_NOFOLLOW = 0400000
+};
 
 /* Calls start() with the stack as the kernel left it. */
 #define ENTRY_POINT "xor %ebp, %ebp\n mov %rsp, %rdi\n and $-16, %rsp\n call start\n"

@@ -1,0 +1,132 @@
+package cage.backend.helper.impl;
+
+import cage.api.SandboxException;
+import cage.core.spi.Channel;
+import cage.core.spi.Errno;
+import cage.core.spi.FrameWriter;
+import cage.core.spi.ProcessId;
+import cage.core.spi.StreamSource;
+import java.io.Closeable;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A connection that the helper has handed to an init. From then on it works without the helper. */
+final class HelperChannel implements Channel {
+    private static final int PATH_MAX = 4096;
+
+    private final HelperDriver driver;
+    private final Connection connection;
+    private final List<Closeable> opened = new ArrayList<>();
+    private final Map<Integer, InputStream> outputs = new HashMap<>();
+    private @Nullable OutputStream input;
+    private volatile @Nullable ProcessId anchor;
+
+    HelperChannel(HelperDriver driver, Connection connection) {
+        this.driver = driver;
+        this.connection = connection;
+    }
+
+    /** Has the helper open the streams, takes this side's ends of the pipes, and sends the request that hands over. */
+    HelperChannel open(List<StreamSource> streams, FrameWriter handOver) throws IOException {
+        try {
+            if (streams.stream().anyMatch(stream -> stream.kind() != StreamSource.Kind.NONE)) {
+                openPipes(openStreams(streams));
+            }
+            connection.write(handOver.end().toBuffer());
+            return this;
+        } catch (IOException e) {
+            for (Closeable pipe : opened) {
+                pipe.close();
+            }
+            throw !(e instanceof SandboxException) && connection.helper().isGone() ? new Connection.LostException() : e;
+        }
+    }
+
+    private List<Integer> openStreams(List<StreamSource> streams) throws IOException {
+        FrameWriter request = new FrameWriter().begin(Connection.STREAMS);
+        for (int i = 0; i < streams.size(); i++) {
+            byte[] path = streams.get(i).path();
+            if (path.length >= PATH_MAX) {
+                throw streams.get(i).failure(i, Errno.ENAMETOOLONG);
+            }
+            request.putInt(streams.get(i).kind().ordinal()).putBytes(path);
+        }
+        Connection.Reply reply = connection.ask(request);
+        if (reply.errno() != 0) {
+            int failed = reply.results().get(0);
+            throw streams.get(failed).failure(failed, reply.errno());
+        }
+        return reply.results().subList(1, 4);
+    }
+
+    private void openPipes(List<Integer> descriptors) throws IOException {
+        if (descriptors.get(0) >= 0) {
+            input = new FileOutputStream(connection.helper().descriptor(descriptors.get(0)), true);
+            opened.add(input);
+        }
+        for (int stream = 1; stream <= 2; stream++) {
+            if (descriptors.get(stream) >= 0) {
+                // The wrapper keeps callers from FileInputStream's own bulk reads, which seek.
+                InputStream pipe = new FilterInputStream(new FileInputStream(connection.helper().descriptor(descriptors.get(stream)))) {};
+                outputs.put(stream, pipe);
+                opened.add(pipe);
+            }
+        }
+    }
+
+    @Override
+    public Optional<OutputStream> input() {
+        return Optional.ofNullable(input);
+    }
+
+    @Override
+    public Optional<InputStream> output(int stream) {
+        return Optional.ofNullable(outputs.get(stream));
+    }
+
+    @Override
+    public void listen(Receiver receiver) throws IOException {
+        connection.forwardTo(new Receiver() {
+            @Override
+            public void received(ByteBuffer bytes) {
+                receiver.received(bytes);
+            }
+
+            @Override
+            public void closed() {
+                ProcessId process = anchor;
+                if (process == null) {
+                    receiver.closed();
+                } else {
+                    driver.afterExit(process, receiver::closed);
+                }
+            }
+        });
+    }
+
+    @Override
+    public void anchor(ProcessId process) {
+        anchor = process;
+    }
+
+    @Override
+    public void write(ByteBuffer bytes) throws IOException {
+        connection.write(bytes);
+    }
+
+    @Override
+    public void close() {
+        connection.close();
+    }
+}

@@ -1,0 +1,148 @@
+package cage.backend.helper.impl;
+
+import cage.api.SandboxUnavailableException;
+import cage.core.spi.Channel;
+import cage.core.spi.Driver;
+import cage.core.spi.FrameWriter;
+import cage.core.spi.Peer;
+import cage.core.spi.ProcessId;
+import cage.core.spi.StreamSource;
+import cage.core.spi.SystemCallException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Makes each system call through the helper, and starts a new helper when it finds the last one dead. */
+final class HelperDriver implements Driver {
+    /** A use of one connection, which it closes or keeps if it returns. */
+    private interface Exchange<T> {
+        T on(Connection connection) throws IOException;
+    }
+
+    private static final Logger LOG = LoggerFactory.getLogger(HelperDriver.class);
+    private static final int TRIES = 3;
+
+    private final SocketLoop loop;
+    private HelperProcess helper;
+    private boolean closed;
+
+    private HelperDriver(HelperProcess helper, SocketLoop loop) {
+        this.helper = helper;
+        this.loop = loop;
+    }
+
+    static Driver open() throws IOException {
+        HelperProcess helper = HelperProcess.start();
+        try {
+            return new HelperDriver(helper, new SocketLoop());
+        } catch (IOException e) {
+            helper.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public Channel spawn(List<StreamSource> streams) throws IOException {
+        return exchange(connection -> new HelperChannel(this, connection).open(streams, new FrameWriter().begin(Connection.SPAWN)));
+    }
+
+    @Override
+    public Channel enter(ProcessId init, List<StreamSource> streams) throws IOException {
+        return exchange(connection -> new HelperChannel(this, connection).open(streams, about(Connection.ENTER, init)));
+    }
+
+    @Override
+    public void signal(ProcessId process, int signal) throws IOException {
+        exchange(connection -> {
+            try (connection) {
+                return succeeded("signal", process, connection.ask(about(Connection.SIGNAL, process).putInt(signal)));
+            }
+        });
+    }
+
+    @Override
+    public boolean awaitExit(ProcessId process, Duration timeout) throws IOException {
+        return exchange(connection -> {
+            try (connection) {
+                Optional<Connection.Reply> reply = connection.ask(about(Connection.WATCH, process), timeout);
+                return reply.isPresent() && succeeded("wait for", process, reply.get());
+            }
+        });
+    }
+
+    @Override
+    public Peer dial(String address) throws IOException {
+        return exchange(connection -> new HelperPeer(connection, address));
+    }
+
+    @Override
+    public void close() {
+        synchronized (this) {
+            closed = true;
+            helper.close();
+        }
+        loop.close();
+    }
+
+    /** Runs an action on the loop's thread once a process has exited. Does not wait. */
+    void afterExit(ProcessId process, Runnable action) {
+        try {
+            exchange(connection -> connection.send(about(Connection.WATCH, process)).whenComplete((reply, lost) -> {
+                connection.close();
+                if (lost == null) {
+                    action.run();
+                } else {
+                    afterExit(process, action);
+                }
+            }));
+        } catch (IOException e) {
+            LOG.warn("Cannot wait for process {}, which has closed its channel and is taken to have exited", process.pid(), e);
+            action.run();
+        }
+    }
+
+    private <T> T exchange(Exchange<T> exchange) throws IOException {
+        for (int tries = 1; ; tries++) {
+            Connection connection = connect();
+            try {
+                return exchange.on(connection);
+            } catch (IOException e) {
+                connection.close();
+                if (!(e instanceof Connection.LostException) || tries == TRIES) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private synchronized Connection connect() throws IOException {
+        if (closed) {
+            throw new SandboxUnavailableException("the backend helper has stopped");
+        }
+        try {
+            return new Connection(helper, loop);
+        } catch (IOException e) {
+            if (!helper.isGone()) {
+                throw new IOException("connect to cage-helper: " + e.getMessage(), e);
+            }
+        }
+        LOG.warn("cage-helper has died, and a new one is started; running sandboxes are not affected");
+        helper.close();
+        helper = HelperProcess.start();
+        return new Connection(helper, loop);
+    }
+
+    private static FrameWriter about(int request, ProcessId process) {
+        return new FrameWriter().begin(request).putInt(process.pid()).putLong(process.startTime());
+    }
+
+    private static boolean succeeded(String action, ProcessId process, Connection.Reply reply) throws IOException {
+        if (reply.errno() != 0) {
+            throw new SystemCallException(action + " process " + process.pid(), reply.errno());
+        }
+        return true;
+    }
+}

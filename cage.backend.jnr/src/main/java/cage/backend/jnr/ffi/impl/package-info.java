@@ -1,0 +1,5 @@
+/** The native functions that JNR-POSIX lacks. Only JNR and this backend use them. */
+@NullMarked
+package cage.backend.jnr.ffi.impl;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,134 @@
+package cage.core.diagnosis.impl;
+
+import cage.api.Diagnosis;
+import cage.api.Diagnosis.Check;
+import cage.api.Network;
+import cage.api.SandboxException;
+import cage.api.SandboxPolicy;
+import cage.api.Text;
+import cage.core.launch.impl.Engine;
+import cage.core.launch.impl.Rehearsal;
+import cage.core.layer.impl.Layers;
+import cage.core.plan.impl.Host;
+import cage.core.plan.impl.Plan;
+import cage.core.spi.NativeFiles;
+import cage.core.wire.impl.Failure;
+import cage.core.wire.impl.Protocol;
+import cage.core.wire.impl.Step;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Finds out what a host allows by setting sandboxes up. They get no command and no name, so nobody sees them. */
+public final class Doctor {
+    /** A set-up that was tried: it got {@code features}, or it has an explanation. */
+    private record Trial(int features, @Nullable Step step, @Nullable Explanation explanation) {
+        Check check(String name, boolean required, String success) {
+            return explanation == null
+                    ? Check.passed(name, required, success)
+                    : Check.failed(name, required, Text.printable(explanation.problem()),
+                            explanation.remedy().isEmpty() ? "see the cause" : explanation.remedy());
+        }
+    }
+
+    private static final SandboxPolicy LEAST = SandboxPolicy.builder().mountProc(false).build();
+
+    private final Engine engine;
+
+    /** Creates one for a backend. */
+    public Doctor(Engine engine) {
+        this.engine = engine;
+    }
+
+    /** Tries only what every sandbox needs, and returns what fails. */
+    public Optional<Check> obstacle() {
+        List<Check> checks = new ArrayList<>();
+        checkEssentials(checks);
+        return checks.stream().filter(check -> !check.ok()).findFirst();
+    }
+
+    /** Tries everything. */
+    public Diagnosis diagnose() {
+        List<Check> checks = new ArrayList<>();
+        Optional<Trial> least = checkEssentials(checks);
+        if (least.isPresent()) {
+            checks.add(attempt(SandboxPolicy.defaults()).check("proc", false, "a fresh /proc can be mounted"));
+            checks.add((least.get().features() & Protocol.FEATURE_SCOPES) != 0
+                    ? Check.passed("landlock", false, "scopes keep signals and abstract sockets inside")
+                    : Check.failed("landlock", false, "no scopes, so `kill 0` fails inside unless the sandbox has a new session", Remedies.LANDLOCK));
+            checks.add(attempt(LEAST.toBuilder().network(Network.none().connectOnly()).build()).check("landlock-ports", false, "TCP ports can be limited"));
+            checkFolders(checks);
+            checks.add(checkCgroup());
+        }
+        return Diagnosis.of(checks);
+    }
+
+    private Optional<Trial> checkEssentials(List<Check> checks) {
+        try {
+            engine.driver();
+            checks.add(Check.passed("backend", true, engine.name() + " is loaded"));
+        } catch (SandboxException e) {
+            String[] parts = String.valueOf(e.getMessage()).split("; ", 2);
+            checks.add(Check.failed("backend", true, parts[0], parts.length == 2 ? parts[1] : "use another backend"));
+            return Optional.empty();
+        }
+        Trial trial = attempt(LEAST);
+        // The filter is loaded last, so a failure there has passed all else.
+        boolean pastNamespaces = trial.explanation() == null || trial.step() == Step.SECCOMP;
+        checks.add((pastNamespaces ? new Trial(0, null, null) : trial).check("user-namespaces", true, "namespaces and mounts can be created"));
+        if (pastNamespaces) {
+            checks.add(trial.check("seccomp", true, "the filter loads"));
+        }
+        return trial.explanation() == null ? Optional.of(trial) : Optional.empty();
+    }
+
+    /** The layers' own folder serves as the source, so that nothing needs a writable temporary folder. */
+    private void checkFolders(List<Check> checks) {
+        try (Layers scratch = Layers.create(List.of())) {
+            checks.add(attempt(LEAST.toBuilder().copyOnWrite(scratch.folder(), "/trial").build()).check("overlay", false, "copy-on-write folders can be mounted"));
+        } catch (IOException e) {
+            checks.add(Check.failed("overlay", false, String.valueOf(e.getMessage()), Remedies.OVERLAY));
+        }
+        Path folder = NativeFiles.temporaryFolder();
+        Trial bind = attempt(LEAST.toBuilder().readOnly(folder, "/trial").build());
+        if (bind.explanation() != null) {
+            checks.add(bind.check("id-mapped-mounts", false, ""));
+        } else if (!isRoot()) {
+            checks.add(Check.passed("id-mapped-mounts", false, "not needed, since the caller is not root"));
+        } else if ((bind.features() & Protocol.FEATURE_ID_MAPPED) != 0) {
+            checks.add(Check.passed("id-mapped-mounts", false, "root's files in " + folder + " appear as the command's own"));
+        } else {
+            checks.add(Check.failed("id-mapped-mounts", false, folder + " cannot be id-mapped, so the command is a stranger to root's files there", Remedies.ID_MAPPING));
+        }
+    }
+
+    private Check checkCgroup() {
+        if (System.getProperty("cage.cgroup", "").isEmpty()) {
+            return Check.failed("cgroup", false, "none is named, so limits on CPU time and memory are sampled",
+                    "for exact limits, " + Remedies.CGROUP + "; the system property cage.cgroup makes it the default");
+        }
+        return attempt(LEAST.toBuilder().memory(64L << 20).processes(8).build()).check("cgroup", false, "the kernel enforces limits on memory and processes");
+    }
+
+    private static boolean isRoot() {
+        try {
+            return Host.current().isRoot();
+        } catch (SandboxException e) {
+            return false;
+        }
+    }
+
+    private Trial attempt(SandboxPolicy policy) {
+        try {
+            Plan plan = engine.compile(policy);
+            Rehearsal result = Rehearsal.of(engine, plan);
+            Failure failure = result.failure();
+            return failure == null ? new Trial(result.features(), null, null) : new Trial(0, failure.step(), Explanation.ofSetUp(failure, plan));
+        } catch (SandboxException e) {
+            return new Trial(0, null, new Explanation(String.valueOf(e.getMessage()), "", false));
+        }
+    }
+}

@@ -1,0 +1,78 @@
+package cage.core.launch.impl;
+
+import cage.api.Command;
+import cage.api.Outcome;
+import cage.api.SandboxEvent;
+import cage.api.SandboxException;
+import cage.api.SandboxListener;
+import cage.api.SandboxPolicy;
+import cage.core.spi.Extensions;
+import java.io.Closeable;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Tells the log and the listeners of launches. */
+final class Events implements Closeable {
+    /** What listeners are told about. */
+    record Event(String name, String backend, SandboxPolicy policy, Optional<Command> command) implements SandboxEvent {}
+
+    private static final Logger LOG = LoggerFactory.getLogger(Events.class);
+    private static final int MOST_WAITING = 10_000;
+
+    private final Extensions extensions;
+    private final Worker worker;
+    private final AtomicBoolean dropping = new AtomicBoolean();
+
+    Events(String backend, Extensions extensions) {
+        this.extensions = extensions;
+        worker = new Worker(backend + "-listeners", MOST_WAITING);
+    }
+
+    /** Finds the listeners on the launching thread, so that the driver's never runs their constructors. */
+    void prepare() {
+        extensions.listeners();
+    }
+
+    void started(Event event) {
+        LOG.debug("Started {} on {}: {}", event.name(), event.backend(), event.command().orElse(null));
+        tell(listener -> listener.started(event));
+    }
+
+    void failed(Event event, SandboxException failure) {
+        LOG.debug("Could not start {} on {}: {}", event.name(), event.backend(), failure.getMessage());
+        tell(listener -> listener.failed(event, failure));
+    }
+
+    void ended(Event event, Outcome outcome) {
+        LOG.debug("{} ended: {}; {}", event.name(), outcome, outcome.usage());
+        tell(listener -> listener.ended(event, outcome));
+    }
+
+    @Override
+    public void close() {
+        worker.close();
+    }
+
+    private void tell(Consumer<SandboxListener> news) {
+        List<SandboxListener> listeners = extensions.listeners();
+        if (listeners.isEmpty()) {
+            return;
+        }
+        boolean dropped = !worker.offer(() -> listeners.forEach(listener -> call(listener, news)));
+        if (dropping.getAndSet(dropped) != dropped && dropped) {
+            LOG.warn("Events are being dropped, because a listener is {} events behind", MOST_WAITING);
+        }
+    }
+
+    private static void call(SandboxListener listener, Consumer<SandboxListener> news) {
+        try {
+            news.accept(listener);
+        } catch (RuntimeException | Error e) {
+            LOG.warn("The listener {} threw", listener.getClass().getName(), e);
+        }
+    }
+}

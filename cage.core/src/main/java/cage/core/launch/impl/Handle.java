@@ -1,0 +1,297 @@
+package cage.core.launch.impl;
+
+import cage.api.Changes;
+import cage.api.Command;
+import cage.api.KillHandle;
+import cage.api.Outcome;
+import cage.api.RunResult;
+import cage.api.SandboxDetachedException;
+import cage.api.SandboxException;
+import cage.api.SandboxProcess;
+import cage.api.Terminal;
+import cage.core.wire.impl.Ending;
+import cage.core.wire.impl.Protocol;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.lang.ref.Reference;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The user's view of a {@link Job}. Its streams, kill handles and exit futures all refer to it, so it is collected only
+ * when none of them is in use.
+ */
+final class Handle extends SandboxProcess {
+    private final Engine engine;
+    private final Job job;
+    private final String name;
+    private final boolean hasTerminal;
+    private final ProcessHandle process;
+    private final Runnable unwatch;
+    private final OutputStream stdin;
+    private final InputStream stdout;
+    private final InputStream stderr;
+
+    Handle(Engine engine, Job job, String name, @Nullable Command command) {
+        this.engine = engine;
+        this.job = job;
+        this.name = name;
+        hasTerminal = command != null && command.terminal().isPresent();
+        process = new SandboxProcessHandle(job);
+        stdin = job.pipes().input().<OutputStream>map(Writing::new).orElseGet(Handle::closedStream);
+        stdout = new Reading(job.pipes().output(1));
+        stderr = new Reading(job.pipes().output(2));
+        unwatch = engine.janitor().watch(this, () -> dropped(job));
+    }
+
+    private static void dropped(Job job) {
+        if (job.isTied() || job.isOver()) {
+            job.abort();
+            job.awaitEnd(Duration.ofSeconds(1));
+        }
+        job.letGo("its handle was dropped");
+        job.pipes().release();
+        job.terms().belongings().close();
+    }
+
+    @Override
+    public String name() {
+        return name;
+    }
+
+    @Override
+    public OutputStream getOutputStream() {
+        return stdin;
+    }
+
+    @Override
+    public InputStream getInputStream() {
+        return stdout;
+    }
+
+    @Override
+    public InputStream getErrorStream() {
+        return stderr;
+    }
+
+    @Override
+    public long pid() {
+        return job.pid();
+    }
+
+    @Override
+    public ProcessHandle toHandle() {
+        return process;
+    }
+
+    @Override
+    public boolean isAlive() {
+        return job.ending().isCompletedExceptionally() ? process.isAlive() : !job.ending().isDone();
+    }
+
+    @Override
+    public Optional<Outcome> outcome() {
+        requireAttached();
+        return Optional.ofNullable(job.ending().getNow(null)).map(Ending::outcome);
+    }
+
+    @Override
+    public Outcome await() throws InterruptedException {
+        try {
+            return job.ending().get().outcome();
+        } catch (ExecutionException e) {
+            throw detached(e);
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    @Override
+    public Optional<Outcome> await(Duration timeout) throws InterruptedException {
+        try {
+            return Optional.of(job.ending().get(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS).outcome());
+        } catch (TimeoutException e) {
+            return Optional.empty();
+        } catch (ExecutionException e) {
+            throw detached(e);
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    @Override
+    public CompletableFuture<Process> onExit() {
+        // A new future, completed off the driver's thread: cancelling it changes nothing, and its callbacks may block.
+        return job.ending().handleAsync((end, failure) -> {
+            requireAttached();
+            return this;
+        });
+    }
+
+    @Override
+    public KillHandle killHandle() {
+        return new KillHandle() {
+            @Override
+            public void terminate() {
+                signal(Protocol.SIGTERM);
+            }
+
+            @Override
+            public void kill() {
+                signal(Protocol.SIGKILL);
+            }
+        };
+    }
+
+    @Override
+    public void detach() {
+        if (!job.isMain()) {
+            throw new IllegalStateException("a further command is tied to its caller; start it in the background instead");
+        }
+        job.untie();
+        job.letGo("it was detached");
+        release();
+    }
+
+    @Override
+    public SandboxProcess exec(Command command) throws SandboxException {
+        return new Handle(engine, enter(command, false), name, command);
+    }
+
+    @Override
+    public RunResult run(Command command) throws SandboxException, InterruptedException {
+        try {
+            return Launch.result(enter(command, true));
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    @Override
+    public void resize(Terminal size) {
+        if (!hasTerminal) {
+            throw new IllegalStateException("the command has no terminal; give it one with Command.Builder.terminal");
+        }
+        requireAttached();
+        job.resize(size);
+    }
+
+    @Override
+    public Optional<Changes> changes() {
+        exitValue();
+        return job.terms().belongings().takeChanges();
+    }
+
+    @Override
+    public void close() {
+        job.discard();
+        release();
+    }
+
+    @Override
+    public String toString() {
+        String state = job.ending().isCompletedExceptionally() ? "detached" : outcome().map(Outcome::toString).orElse("running");
+        return "SandboxProcess[" + name + ", pid " + pid() + ", " + state + "]";
+    }
+
+    private void release() {
+        unwatch.run();
+        job.pipes().close();
+        job.terms().belongings().close();
+    }
+
+    private void signal(int number) {
+        requireAttached();
+        job.signal(number);
+    }
+
+    private Job enter(Command command, boolean capture) throws SandboxException {
+        requireAttached();
+        if (!job.hasPidNamespace()) {
+            throw Launch.noDoor(name);
+        }
+        if (job.isMain() && job.isOver()) {
+            throw new SandboxException("cannot exec in the sandbox " + name + ": it has ended");
+        }
+        return Launch.further(engine, job.caller(), job.init().orElseThrow(), job.terms().plan(), command, capture);
+    }
+
+    private void requireAttached() {
+        if (job.ending().isCompletedExceptionally()) {
+            try {
+                job.ending().join();
+            } catch (CompletionException e) {
+                throw detached(e);
+            }
+        }
+    }
+
+    private SandboxDetachedException detached(Exception wrapper) {
+        String reason = Objects.requireNonNullElse(wrapper.getCause(), wrapper).getMessage();
+        return new SandboxDetachedException("this handle no longer follows the sandbox " + name + ": " + reason + "; find it by name");
+    }
+
+    /** As in the JDK, a stream that is no pipe can be flushed and closed, and not written. */
+    private static OutputStream closedStream() {
+        return new OutputStream() {
+            @Override
+            public void write(int b) throws IOException {
+                throw new IOException("Stream closed");
+            }
+
+            @Override
+            public void write(byte[] bytes, int offset, int length) throws IOException {
+                write(0);
+            }
+        };
+    }
+
+    private final class Reading extends BufferedInputStream {
+        Reading(InputStream pipe) {
+            super(pipe);
+        }
+
+        @Override
+        public synchronized int read() throws IOException {
+            try {
+                return super.read();
+            } finally {
+                Reference.reachabilityFence(Handle.this);
+            }
+        }
+
+        @Override
+        public synchronized int read(byte[] bytes, int offset, int length) throws IOException {
+            try {
+                return super.read(bytes, offset, length);
+            } finally {
+                Reference.reachabilityFence(Handle.this);
+            }
+        }
+    }
+
+    private final class Writing extends BufferedOutputStream {
+        Writing(OutputStream pipe) {
+            super(pipe);
+        }
+
+        @Override
+        public synchronized void write(byte[] bytes, int offset, int length) throws IOException {
+            try {
+                super.write(bytes, offset, length);
+            } finally {
+                Reference.reachabilityFence(Handle.this);
+            }
+        }
+    }
+}

@@ -1,0 +1,376 @@
+package cage.core.launch.impl;
+
+import cage.api.Outcome;
+import cage.api.SandboxDetachedException;
+import cage.api.SandboxException;
+import cage.api.SandboxUnavailableException;
+import cage.api.Terminal;
+import cage.core.plan.impl.Plan;
+import cage.core.spi.Channel;
+import cage.core.spi.Driver;
+import cage.core.spi.FrameWriter;
+import cage.core.spi.ProcessId;
+import cage.core.spi.Threads;
+import cage.core.wire.impl.Ending;
+import cage.core.wire.impl.Failure;
+import cage.core.wire.impl.Fields;
+import cage.core.wire.impl.FrameAssembler;
+import cage.core.wire.impl.Protocol;
+import cage.core.wire.impl.Step;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One command's channel to an init, from the launch to the outcome. This is the one place that records the end.
+ *
+ * <p>The driver keeps a job reachable while it runs, so a job must never refer to a {@link Handle}.
+ */
+final class Job implements Channel.Receiver {
+    /**
+     * What a job is for.
+     *
+     * @param plan null for a further command
+     * @param init known from the start for a job that came through the door
+     */
+    record Terms(@Nullable Caller caller, @Nullable Plan plan, @Nullable ProcessId init, Belongings belongings) {}
+
+    /** Called on the driver's thread. */
+    interface Observer {
+        default void started() {}
+
+        default void ended(Outcome outcome) {}
+    }
+
+    private static final Logger LOG = LoggerFactory.getLogger(Job.class);
+
+    private final Terms terms;
+    private final Driver driver;
+    private final Channel channel;
+    private final Pipes pipes;
+    private final Consumer<Job> forget;
+    private final FrameAssembler frames = new FrameAssembler(this::frame);
+    private final List<ByteArrayOutputStream> captured = List.of(new ByteArrayOutputStream(), new ByteArrayOutputStream());
+    private final AtomicBoolean over = new AtomicBoolean();
+
+    // Each of these two completes with false if the job ends first.
+    private final CompletableFuture<Boolean> ready = new CompletableFuture<>();
+    private final CompletableFuture<Boolean> started = new CompletableFuture<>();
+    private final CompletableFuture<Ending> ending = new CompletableFuture<>();
+
+    private volatile Observer observer = new Observer() {};
+    private volatile boolean tied = true;
+    private volatile boolean killRequested;
+    private volatile @Nullable ProcessId init;
+    private volatile @Nullable ProcessId supervisor;
+    private volatile @Nullable Failure failure;
+    private volatile int commandPid;
+    private volatile int features;
+    private volatile long startNanos;
+
+    Job(Terms terms, Driver driver, Channel channel, Consumer<Job> forget) {
+        this.terms = terms;
+        this.driver = driver;
+        this.channel = channel;
+        this.forget = forget;
+        pipes = new Pipes(channel);
+        init = terms.init();
+    }
+
+    /** Sends the first frames, and starts to listen. */
+    void begin(List<ByteBuffer> first) throws SandboxException {
+        try {
+            ProcessId known = init;
+            if (known != null && isMain()) {
+                channel.anchor(known);
+            }
+            channel.listen(this);
+        } catch (IOException e) {
+            letGo("it could not be followed");
+            throw Engine.asSandboxException(e);
+        }
+        send(first);
+    }
+
+    /** A channel that takes nothing more will also end, and what came before its end says why. */
+    void send(List<ByteBuffer> buffers) {
+        try {
+            synchronized (channel) {
+                for (ByteBuffer buffer : buffers) {
+                    channel.write(buffer);
+                }
+            }
+        } catch (IOException e) {
+            LOG.trace("The init takes no more frames", e);
+        }
+    }
+
+    /** Says how the command that is about to be sent relates to its caller. */
+    void commit(boolean tie, Observer watcher) {
+        tied = tie;
+        observer = watcher;
+    }
+
+    @Override
+    public void received(ByteBuffer bytes) {
+        try {
+            frames.add(bytes);
+        } catch (IllegalArgumentException e) {
+            LOG.error("An init sent a malformed report", e);
+            letGo("its init sent a malformed report");
+        }
+    }
+
+    private void frame(int type, Fields fields) {
+        switch (type) {
+            case Protocol.FRAME_ANCHOR -> {
+                ProcessId anchor = new ProcessId(fields.takeInt(), fields.takeLong());
+                init = anchor;
+                channel.anchor(anchor);
+            }
+            case Protocol.FRAME_READY -> {
+                features = fields.takeInt();
+                ready.complete(true);
+            }
+            case Protocol.FRAME_STARTED -> noteStart(new ProcessId(fields.takeInt(), fields.takeLong()));
+            case Protocol.FRAME_FAILED -> noteFailure(Failure.read(fields));
+            case Protocol.FRAME_OUTPUT -> {
+                ByteArrayOutputStream stream = fields.takeChoice(captured).orElseThrow(IllegalArgumentException::new);
+                ByteBuffer chunk = fields.takeBytes();
+                byte[] bytes = new byte[chunk.remaining()];
+                chunk.get(bytes);
+                stream.writeBytes(bytes);
+            }
+            case Protocol.FRAME_ENDED -> finish(Ending.read(fields));
+            default -> throw new IllegalArgumentException("unknown frame " + type);
+        }
+    }
+
+    private void noteStart(ProcessId command) {
+        ProcessId anchor = Objects.requireNonNull(init);
+        commandPid = command.pid();
+        supervisor = hasPidNamespace() ? anchor : command;
+        startNanos = System.nanoTime();
+        if (!isMain()) {
+            channel.anchor(anchor);
+        }
+        observer.started();
+        started.complete(true);
+    }
+
+    /** A sandbox's failure is passed on only when its init has gone, so that nothing of it remains. */
+    private void noteFailure(Failure reported) {
+        if (failure == null) {
+            failure = reported;
+        }
+        if (!isMain() || reported.step() == Step.ENTER) {
+            closed();
+        }
+    }
+
+    @Override
+    public void closed() {
+        finish(Ending.killed(Duration.ofNanos(hasStarted() ? System.nanoTime() - startNanos : 0)));
+    }
+
+    private void finish(Ending reported) {
+        if (!over.compareAndSet(false, true)) {
+            return;
+        }
+        Ending end = reported;
+        Outcome outcome = end.outcome();
+        // Without a PID namespace, the command's parent cannot tell who sent the SIGKILL.
+        if (killRequested && outcome.limit().isEmpty() && outcome.signal().orElse(0) == Protocol.SIGKILL) {
+            end = new Ending(outcome.toBuilder().killed(true).build(), end.stdoutTruncated(), end.stderrTruncated(), end.outputPending());
+        }
+        channel.close();
+        terms.belongings().sandboxEnded();
+        if (hasStarted()) {
+            pipes.commandEnded(isMain() && hasPidNamespace() && !end.outputPending());
+            observer.ended(end.outcome());
+        } else {
+            pipes.close();
+        }
+        forget.accept(this);
+        ending.complete(end);
+        ready.complete(false);
+        started.complete(false);
+    }
+
+    /** Stops following the job. If the init still holds it as tied, it ends it. */
+    void letGo(String reason) {
+        if (over.compareAndSet(false, true)) {
+            channel.close();
+            pipes.close();
+            terms.belongings().abandon();
+            forget.accept(this);
+            ending.completeExceptionally(new SandboxDetachedException(reason));
+            ready.complete(false);
+            started.complete(false);
+        }
+    }
+
+    /** Lets go of a sandbox whose main command another job has taken over, with its belongings. */
+    void handOver() {
+        if (over.compareAndSet(false, true)) {
+            channel.close();
+            forget.accept(this);
+            ending.completeExceptionally(new SandboxDetachedException("it was handed over"));
+        }
+    }
+
+    void untie() {
+        if (tied) {
+            tied = false;
+            send(List.of(new FrameWriter().begin(Protocol.FRAME_UNTIE).end().toBuffer()));
+        }
+    }
+
+    void resize(Terminal size) {
+        FrameWriter out = new FrameWriter().begin(Protocol.FRAME_RESIZE);
+        send(List.of(out.putInt(size.columns().orElse(0)).putInt(size.rows().orElse(0)).end().toBuffer()));
+    }
+
+    /** Signals the supervisor through a pidfd, or asks the init to signal a further command's group. */
+    void signal(int number) {
+        if (over.get()) {
+            return;
+        }
+        if (number == Protocol.SIGKILL) {
+            killRequested = true;
+        }
+        ProcessId target = hasStarted() ? supervisor : init;
+        if (isMain() && target != null) {
+            try {
+                driver.signal(target, number);
+                // A command's parent may still be passing output on, which a kill cuts short.
+                if (hasPidNamespace() || number != Protocol.SIGKILL) {
+                    return;
+                }
+            } catch (IOException e) {
+                LOG.warn("Cannot signal process {}, so its init is asked to", target.pid(), e);
+            }
+        }
+        send(List.of(new FrameWriter().begin(Protocol.FRAME_SIGNAL).putInt(number).end().toBuffer()));
+    }
+
+    /** Kills it in any state. */
+    void abort() {
+        signal(Protocol.SIGKILL);
+    }
+
+    /** Kills it, waits, and releases all that it has. */
+    void discard() {
+        abort();
+        if (!awaitEnd(Threads.PATIENCE)) {
+            letGo("it did not end when it was killed");
+        }
+        pipes.close();
+        terms.belongings().close();
+    }
+
+    /** Gives a launch that is under way the time to start or fail. */
+    void settle() {
+        Threads.await(started, Threads.PATIENCE);
+    }
+
+    boolean awaitReady() {
+        return ready.join();
+    }
+
+    boolean awaitStart() {
+        return started.join();
+    }
+
+    /** Returns false if the init has neither started the command nor refused it in time. */
+    boolean awaitAnswer(Duration timeout) {
+        return Threads.await(started, timeout);
+    }
+
+    boolean awaitEnd(Duration timeout) {
+        return Threads.await(ending, timeout);
+    }
+
+    boolean hasStarted() {
+        return supervisor != null;
+    }
+
+    boolean isReady() {
+        return ready.getNow(false) && !over.get();
+    }
+
+    boolean isOver() {
+        return over.get();
+    }
+
+    boolean isMain() {
+        return terms.plan() != null;
+    }
+
+    boolean hasPidNamespace() {
+        Plan plan = terms.plan();
+        return plan == null || plan.policy().pidNamespace();
+    }
+
+    boolean isTied() {
+        return tied;
+    }
+
+    /** Returns the pid that a handle shows. */
+    int pid() {
+        return isMain() ? Objects.requireNonNull(supervisor).pid() : commandPid;
+    }
+
+    Optional<ProcessId> init() {
+        return Optional.ofNullable(init);
+    }
+
+    Optional<Failure> failure() {
+        return Optional.ofNullable(failure);
+    }
+
+    /** For a launch that ended with no report. */
+    SandboxException unexplained() {
+        if (ending.isCompletedExceptionally() || killRequested) {
+            return new SandboxUnavailableException("the launch was cut short, because the backend or the calling bundle has stopped");
+        }
+        return new SandboxException(isMain()
+                ? "the sandbox was killed before its command had started"
+                : "the sandbox ended before the command had started");
+    }
+
+    int features() {
+        return features;
+    }
+
+    @Nullable Caller caller() {
+        return terms.caller();
+    }
+
+    Terms terms() {
+        return terms;
+    }
+
+    Pipes pipes() {
+        return pipes;
+    }
+
+    CompletableFuture<Ending> ending() {
+        return ending;
+    }
+
+    /** Returns what was captured of stream 1 or 2, once the job has ended. */
+    byte[] captured(int stream) {
+        return captured.get(stream - 1).toByteArray();
+    }
+}

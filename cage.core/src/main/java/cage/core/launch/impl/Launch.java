@@ -1,0 +1,241 @@
+package cage.core.launch.impl;
+
+import cage.api.Command;
+import cage.api.NameInUseException;
+import cage.api.Outcome;
+import cage.api.RunResult;
+import cage.api.SandboxException;
+import cage.api.SandboxPolicy;
+import cage.api.SandboxProcess;
+import cage.core.diagnosis.impl.Explanation;
+import cage.core.names.impl.Lookup;
+import cage.core.names.impl.Names;
+import cage.core.plan.impl.Order;
+import cage.core.plan.impl.Plan;
+import cage.core.spi.Errno;
+import cage.core.spi.ProcessId;
+import cage.core.spi.StreamSource;
+import cage.core.wire.impl.Description;
+import cage.core.wire.impl.Ending;
+import cage.core.wire.impl.Failure;
+import cage.core.wire.impl.Step;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
+
+/** One launch of a main command, in a new sandbox or in one that waits; and the steps that other launches share. */
+final class Launch {
+    /** Gets the command to a sandbox. */
+    interface Route {
+        Job send(Launch launch) throws IOException;
+    }
+
+    private static final Duration ANSWER_TIME = Duration.ofSeconds(10);
+
+    private final Engine engine;
+    private final @Nullable Caller caller;
+    private final Events.Event event;
+    private final boolean capture;
+    private final boolean tied;
+
+    /**
+     * Creates one.
+     *
+     * @param command null for a sandbox without a main command
+     * @param capture whether this is for {@code run}
+     */
+    Launch(Engine engine, @Nullable Caller caller, String name, SandboxPolicy policy, @Nullable Command command, boolean capture) {
+        this.engine = engine;
+        this.caller = caller;
+        this.capture = capture;
+        event = new Events.Event(Names.check(name), engine.name(), policy, Optional.ofNullable(command));
+        tied = capture || policy.stopWithCaller();
+    }
+
+    SandboxProcess start(Route route) throws SandboxException {
+        return new Handle(engine, started(route), event.name(), command());
+    }
+
+    RunResult run(Route route) throws SandboxException, InterruptedException {
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+        return result(started(route));
+    }
+
+    /** Sends the plan and the command to a new stage. */
+    Job toNewSandbox() throws IOException {
+        Plan plan = engine.compile(event.policy());
+        Order order = order();
+        Job job = spawn(plan, order);
+        // With no word even from the stage nothing has run, as when a helper died with the request unread.
+        if (!job.awaitStart() && job.init().isEmpty() && job.failure().isEmpty()) {
+            job.discard();
+            return spawn(plan, order);
+        }
+        return job;
+    }
+
+    /** Sends the command to a sandbox that waits. Empty if that has died or cannot be reached; it is then discarded. */
+    Optional<Job> toWaitingSandbox(Job waiting) throws IOException {
+        Job.Terms terms = waiting.terms();
+        Order order = order();
+        List<ByteBuffer> frames = frames(Objects.requireNonNull(terms.plan()), order);
+        terms.belongings().commandStarts();
+        Job job = waiting;
+        if (order.needsDescriptors()) {
+            ProcessId init = waiting.init().orElseThrow();
+            job = commit(engine.connect(new Job.Terms(caller, terms.plan(), init, terms.belongings()), driver -> driver.enter(init, order.sources())));
+            job.begin(frames);
+        } else {
+            commit(job).send(frames);
+        }
+        boolean entered = job.awaitStart() || job.failure().filter(failure -> failure.step() != Step.ENTER).isPresent();
+        if (!entered) {
+            waiting.discard();
+        } else if (!job.equals(waiting)) {
+            waiting.handOver();
+        }
+        return entered ? Optional.of(job) : Optional.empty();
+    }
+
+    /** Starts to set up a sandbox that will wait for its command. */
+    static Job prepare(Engine engine, @Nullable Caller caller, Plan plan) throws SandboxException {
+        Belongings belongings = Belongings.of(plan);
+        try {
+            ByteBuffer frame = plan.toFrame(belongings.layerFolder(), true).toBuffer();
+            Job job = engine.connect(new Job.Terms(caller, plan, null, belongings), driver -> driver.spawn(StreamSource.NO_STREAMS));
+            job.begin(List.of(frame));
+            return job;
+        } catch (SandboxException e) {
+            belongings.close();
+            throw e;
+        }
+    }
+
+    /**
+     * Starts a further command.
+     *
+     * @param plan the sandbox's, where this JVM knows it
+     */
+    static Job further(Engine engine, @Nullable Caller caller, ProcessId init, @Nullable Plan plan, Command command, boolean capture) throws SandboxException {
+        Job job;
+        try {
+            Order order = new Order(command, plan == null ? null : plan.policy(), capture);
+            List<ByteBuffer> frames = order.toFrames();
+            job = engine.connect(new Job.Terms(caller, null, init, Belongings.none()), driver -> driver.enter(init, order.sources()));
+            job.begin(frames);
+        } catch (IOException e) {
+            throw Engine.asSandboxException(e);
+        }
+        if (!job.awaitAnswer(ANSWER_TIME)) {
+            job.letGo("its supervisor did not answer");
+            throw new SandboxException("cannot exec: the sandbox's supervisor does not answer; it may be stopped");
+        }
+        if (!job.awaitStart()) {
+            throw job.failure().map(failure -> Explanation.toException(failure, plan, command)).orElseGet(job::unexplained);
+        }
+        return job;
+    }
+
+    static SandboxException noDoor(String name) {
+        return new SandboxException("cannot exec in the sandbox " + name + ": it has no PID namespace, and so no init");
+    }
+
+    /** Waits for a job whose output is captured. */
+    static RunResult result(Job job) throws SandboxException, InterruptedException {
+        try {
+            Ending end = job.ending().get();
+            RunResult.Builder result = RunResult.builder(end.outcome())
+                    .stdout(job.captured(1))
+                    .stderr(job.captured(2))
+                    .stdoutTruncated(end.stdoutTruncated())
+                    .stderrTruncated(end.stderrTruncated());
+            job.terms().belongings().takeChanges().ifPresent(result::changes);
+            return result.build();
+        } catch (ExecutionException e) {
+            throw new SandboxException("lost track of the sandbox: " + Objects.requireNonNullElse(e.getCause(), e).getMessage(), e);
+        } finally {
+            job.discard();
+        }
+    }
+
+    private Job started(Route route) throws SandboxException {
+        engine.events().prepare();
+        SandboxException failure;
+        try {
+            Job job = route.send(this);
+            if (job.awaitStart()) {
+                return job;
+            }
+            failure = job.failure().map(reported -> explain(reported, job.terms().plan())).orElseGet(job::unexplained);
+            job.discard();
+        } catch (IOException e) {
+            failure = Engine.asSandboxException(e);
+        }
+        engine.events().failed(event, failure);
+        throw failure;
+    }
+
+    private SandboxException explain(Failure failure, @Nullable Plan plan) {
+        if (failure.step() == Step.NAME && failure.errno() == Errno.EADDRINUSE) {
+            return new NameInUseException(event.name(), new Lookup(engine).describeHolder(event.name()));
+        }
+        return Explanation.toException(failure, plan, command());
+    }
+
+    private Job spawn(Plan plan, Order order) throws IOException {
+        Belongings belongings = Belongings.of(plan);
+        try {
+            List<ByteBuffer> frames = new ArrayList<>(List.of(plan.toFrame(belongings.layerFolder(), false).toBuffer()));
+            frames.addAll(frames(plan, order));
+            belongings.commandStarts();
+            Job job = commit(engine.connect(new Job.Terms(caller, plan, null, belongings), driver -> driver.spawn(order.sources())));
+            job.begin(frames);
+            return job;
+        } catch (IOException e) {
+            belongings.close();
+            throw e;
+        }
+    }
+
+    private Order order() throws IOException {
+        return new Order(command(), event.policy(), capture);
+    }
+
+    private List<ByteBuffer> frames(Plan plan, Order order) throws SandboxException {
+        if (command() == null && !event.policy().pidNamespace()) {
+            throw new SandboxException("a sandbox without a main command needs a PID namespace, since exec does");
+        }
+        List<String> arguments = event.command().map(Command::arguments).orElse(List.of());
+        Description description = plan.describe(engine.name(), caller == null ? "" : caller.bundle(), arguments);
+        return order.toFrames(Names.address(event.name()), Names.infoAddress(event.name()), description, tied);
+    }
+
+    private Job commit(Job job) {
+        Events events = engine.events();
+        Events.Event subject = event;
+        job.commit(tied, new Job.Observer() {
+            @Override
+            public void started() {
+                events.started(subject);
+            }
+
+            @Override
+            public void ended(Outcome outcome) {
+                events.ended(subject, outcome);
+            }
+        });
+        return job;
+    }
+
+    private @Nullable Command command() {
+        return event.command().orElse(null);
+    }
+}

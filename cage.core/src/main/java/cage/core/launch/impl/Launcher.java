@@ -1,0 +1,75 @@
+package cage.core.launch.impl;
+
+import cage.api.Command;
+import cage.api.RunResult;
+import cage.api.SandboxBackend;
+import cage.api.SandboxDirectory;
+import cage.api.SandboxException;
+import cage.api.SandboxLauncher;
+import cage.api.SandboxPolicy;
+import cage.api.SandboxPool;
+import cage.api.SandboxProcess;
+import cage.core.names.impl.Names;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** An engine as one caller sees it. */
+public class Launcher implements SandboxLauncher {
+    private final Engine engine;
+    private final @Nullable Caller caller;
+
+    /**
+     * Creates one.
+     *
+     * @param caller null outside OSGi
+     */
+    public Launcher(Engine engine, @Nullable Caller caller) {
+        this.engine = engine;
+        this.caller = caller;
+    }
+
+    @Override
+    public SandboxProcess start(SandboxPolicy policy, Command command) throws SandboxException {
+        return start(Names.generate(), policy, command);
+    }
+
+    @Override
+    public SandboxProcess start(String name, SandboxPolicy policy, Command command) throws SandboxException {
+        return new Launch(engine, caller, name, policy, Objects.requireNonNull(command, "command"), false).start(Launch::toNewSandbox);
+    }
+
+    @Override
+    public RunResult run(SandboxPolicy policy, Command command) throws SandboxException, InterruptedException {
+        return run(Names.generate(), policy, command);
+    }
+
+    @Override
+    public RunResult run(String name, SandboxPolicy policy, Command command) throws SandboxException, InterruptedException {
+        return new Launch(engine, caller, name, policy, Objects.requireNonNull(command, "command"), true).run(Launch::toNewSandbox);
+    }
+
+    @Override
+    public SandboxProcess open(SandboxPolicy policy) throws SandboxException {
+        return open(Names.generate(), policy);
+    }
+
+    @Override
+    public SandboxProcess open(String name, SandboxPolicy policy) throws SandboxException {
+        return new Launch(engine, caller, name, policy, null, false).start(Launch::toNewSandbox);
+    }
+
+    @Override
+    public SandboxPool prepare(SandboxPolicy policy, int size) throws SandboxException {
+        return Pool.filled(engine, caller, policy, size);
+    }
+
+    @Override
+    public SandboxDirectory directory() {
+        return new Directory(engine, caller);
+    }
+
+    @Override
+    public SandboxBackend backend() {
+        return engine;
+    }
+}

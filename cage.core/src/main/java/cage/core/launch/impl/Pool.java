@@ -1,0 +1,224 @@
+package cage.core.launch.impl;
+
+import cage.api.Command;
+import cage.api.HostPath;
+import cage.api.RunResult;
+import cage.api.SandboxException;
+import cage.api.SandboxPolicy;
+import cage.api.SandboxPool;
+import cage.api.SandboxProcess;
+import cage.core.diagnosis.impl.Explanation;
+import cage.core.names.impl.Names;
+import cage.core.plan.impl.MountEntry;
+import cage.core.plan.impl.Plan;
+import cage.core.wire.impl.Protocol;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Sandboxes that wait for a command. */
+final class Pool implements SandboxPool {
+    /** A waiting sandbox, and the identity that each of its sources had just before it was set up. */
+    private record Member(Job job, Plan plan, List<Object> sources) {}
+
+    private static final Logger LOG = LoggerFactory.getLogger(Pool.class);
+    private static final int LARGEST = 1024;
+
+    private final Engine engine;
+    private final @Nullable Caller caller;
+    private final SandboxPolicy policy;
+    private final int size;
+    private final Deque<Member> members = new ArrayDeque<>();
+    private final AtomicLong misses = new AtomicLong();
+    private final AtomicBoolean refillDue = new AtomicBoolean();
+
+    /** Held while a member is being set up, so that closing leaves none behind. */
+    private final Object filling = new Object();
+
+    private volatile boolean shutDown;
+    private volatile boolean closed;
+
+    private Pool(Engine engine, @Nullable Caller caller, SandboxPolicy policy, int size) {
+        this.engine = engine;
+        this.caller = caller;
+        this.policy = policy;
+        this.size = size;
+    }
+
+    static Pool filled(Engine engine, @Nullable Caller caller, SandboxPolicy policy, int size) throws SandboxException {
+        if (size < 1 || size > LARGEST) {
+            throw new IllegalArgumentException("a pool's size must be from 1 to " + LARGEST + ": " + size);
+        }
+        if (!policy.pidNamespace()) {
+            throw new SandboxException("a pool needs a PID namespace, whose init waits for the command");
+        }
+        Pool pool = new Pool(engine, caller, policy, size);
+        engine.pools().add(pool);
+        try {
+            pool.fill();
+            return pool;
+        } catch (SandboxException e) {
+            pool.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public SandboxProcess start(Command command) throws SandboxException {
+        return start(Names.generate(), command);
+    }
+
+    @Override
+    public SandboxProcess start(String name, Command command) throws SandboxException {
+        return launch(name, command, false).start(this::send);
+    }
+
+    @Override
+    public RunResult run(Command command) throws SandboxException, InterruptedException {
+        return launch(Names.generate(), command, true).run(this::send);
+    }
+
+    @Override
+    public synchronized int waiting() {
+        return (int) members.stream().filter(member -> member.job().isReady()).count();
+    }
+
+    @Override
+    public long misses() {
+        return misses.get();
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        shutDown();
+    }
+
+    /** Ends the waiting sandboxes. When the backend or the caller does this, a later launch fails with that reason. */
+    void shutDown() {
+        shutDown = true;
+        synchronized (filling) {
+            for (Member member = poll(); member != null; member = poll()) {
+                member.job().discard();
+            }
+        }
+        engine.pools().remove(this);
+    }
+
+    @Nullable Caller caller() {
+        return caller;
+    }
+
+    private Launch launch(String name, Command command, boolean capture) {
+        if (closed) {
+            throw new IllegalStateException("the pool is closed");
+        }
+        return new Launch(engine, caller, name, policy, Objects.requireNonNull(command, "command"), capture);
+    }
+
+    private Job send(Launch launch) throws IOException {
+        try {
+            for (Member member = poll(); member != null; member = poll()) {
+                Optional<Job> job = use(member, launch);
+                if (job.isPresent()) {
+                    return job.get();
+                }
+            }
+            misses.incrementAndGet();
+            return launch.toNewSandbox();
+        } finally {
+            // Only now, so that the refill does not compete with this launch.
+            if (!refillDue.getAndSet(true)) {
+                engine.refills().offer(this::refill);
+            }
+        }
+    }
+
+    private static Optional<Job> use(Member member, Launch launch) throws IOException {
+        try {
+            if (member.job().isReady() && member.sources().equals(sourcesOf(member.plan()))) {
+                return launch.toWaitingSandbox(member.job());
+            }
+            member.job().discard();
+            return Optional.empty();
+        } catch (IOException e) {
+            member.job().discard();
+            throw e;
+        }
+    }
+
+    private synchronized @Nullable Member poll() {
+        return members.poll();
+    }
+
+    private synchronized boolean hasRoom() {
+        return members.size() < size;
+    }
+
+    private void refill() {
+        refillDue.set(false);
+        try {
+            fill();
+        } catch (SandboxException e) {
+            LOG.debug("Cannot refill a pool; the next launch will try again", e);
+        }
+    }
+
+    private void fill() throws SandboxException {
+        while (hasRoom()) {
+            synchronized (filling) {
+                if (shutDown) {
+                    return;
+                }
+                Member member = prepare();
+                synchronized (this) {
+                    members.add(member);
+                }
+            }
+        }
+    }
+
+    private Member prepare() throws SandboxException {
+        Plan plan = engine.compile(policy);
+        List<Object> sources = sourcesOf(plan);
+        Job job = Launch.prepare(engine, caller, plan);
+        if (!job.awaitReady()) {
+            SandboxException failure = job.failure().map(reported -> Explanation.toException(reported, plan, null)).orElseGet(job::unexplained);
+            job.discard();
+            throw failure;
+        }
+        return new Member(job, plan, sources);
+    }
+
+    /** A mount keeps its source's inode in use, so a replacement cannot get the same number. */
+    private static List<Object> sourcesOf(Plan plan) {
+        List<Object> keys = new ArrayList<>();
+        plan.policy().rootfs().ifPresent(root -> keys.add(keyOf(root)));
+        for (MountEntry entry : plan.mounts()) {
+            HostPath source = entry.host();
+            if (source != null && (entry.flags() & Protocol.ENTRY_DEVICE) == 0) {
+                keys.add(keyOf(source));
+            }
+        }
+        return keys;
+    }
+
+    private static Object keyOf(HostPath source) {
+        try {
+            return Files.readAttributes(source.toPath(), BasicFileAttributes.class).fileKey();
+        } catch (IOException e) {
+            return "missing";
+        }
+    }
+}

@@ -1,0 +1,85 @@
+package cage.core.plan.impl;
+
+import cage.api.Command;
+import cage.api.SandboxException;
+import cage.api.SandboxPolicy;
+import cage.api.Text;
+import cage.core.spi.FrameWriter;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Composes variables, and checks that the kernel will take them. */
+final class Environment {
+    /** The kernel's MAX_ARG_STRLEN with pages of 4 KiB, less the NUL. */
+    private static final int LONGEST_STRING = (128 << 10) - 1;
+
+    private Environment() {}
+
+    /** Returns what every command of a sandbox starts from. */
+    static List<byte[]> of(SandboxPolicy policy) throws IOException {
+        Map<String, String> values = new LinkedHashMap<>();
+        values.put("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
+        values.put("HOME", MountTable.HOME);
+        values.put("LANG", "C.UTF-8");
+        values.putAll(policy.env());
+        return compose(values, policy.keepEnv());
+    }
+
+    /** Returns what a command sets on top of that. */
+    static List<byte[]> of(Command command, @Nullable SandboxPolicy policy) throws IOException {
+        Map<String, String> values = new LinkedHashMap<>();
+        if (command.terminal().isPresent() && (policy == null || !policy.env().containsKey("TERM"))) {
+            values.put("TERM", Objects.requireNonNullElse(System.getenv("TERM"), "xterm"));
+        }
+        values.putAll(command.env());
+        return compose(values, command.keepEnv());
+    }
+
+    static byte[] fitting(byte[] string, String what) throws SandboxException {
+        if (string.length > LONGEST_STRING) {
+            throw new SandboxException(what + " is too long: " + string.length + " bytes, where the kernel's limit is "
+                    + LONGEST_STRING + " (E2BIG); pass it through stdin or a file");
+        }
+        return string;
+    }
+
+    static void write(FrameWriter out, List<byte[]> strings) {
+        out.putInt(strings.size());
+        for (byte[] string : strings) {
+            out.putBytes(string);
+        }
+    }
+
+    private static List<byte[]> compose(Map<String, String> values, Set<String> kept) throws IOException {
+        Map<String, byte[]> variables = new LinkedHashMap<>();
+        for (Map.Entry<String, String> value : values.entrySet()) {
+            byte[] assignment = (value.getKey() + "=" + value.getValue()).getBytes(StandardCharsets.UTF_8);
+            variables.put(value.getKey(), fitting(assignment, "the variable " + Text.printable(value.getKey())));
+        }
+        if (!kept.isEmpty()) {
+            keep(kept, variables);
+        }
+        return List.copyOf(variables.values());
+    }
+
+    /** System.getenv() has passed through the locale; these are the bytes. */
+    private static void keep(Set<String> names, Map<String, byte[]> variables) throws IOException {
+        try (InputStream in = new FileInputStream("/proc/self/environ")) {
+            for (String raw : new String(in.readAllBytes(), StandardCharsets.ISO_8859_1).split("\0", -1)) {
+                byte[] assignment = raw.getBytes(StandardCharsets.ISO_8859_1);
+                String name = new String(assignment, 0, Math.max(raw.indexOf('='), 0), StandardCharsets.UTF_8);
+                if (names.contains(name)) {
+                    variables.put(name, assignment);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+package cage.core.plan.impl;
+
+import cage.api.HostPath;
+import cage.api.SandboxException;
+import cage.api.SandboxPolicy;
+import cage.core.spi.FrameWriter;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a policy's limits are enforced on this host.
+ *
+ * @param cgroup the delegated folder, or null if the init samples
+ */
+public record Limits(SandboxPolicy policy, @Nullable HostPath cgroup, Map<Integer, Long> resources) {
+    private static final int RLIMIT_FSIZE = 1;
+    private static final int RLIMIT_STACK = 3;
+    private static final int RLIMIT_CORE = 4;
+    private static final int RLIMIT_NPROC = 6;
+    private static final int RLIMIT_NOFILE = 7;
+
+    /** Refuses what cannot be enforced. */
+    static Limits of(SandboxPolicy policy, Host host) throws SandboxException {
+        String property = System.getProperty("cage.cgroup", "");
+        HostPath cgroup = policy.cgroup().orElse(property.isEmpty() ? null : HostPath.of(property));
+        Map<Integer, Long> resources = new TreeMap<>();
+        resources.put(RLIMIT_CORE, 0L);
+        policy.fileSize().ifPresent(bytes -> resources.put(RLIMIT_FSIZE, bytes));
+        policy.stack().ifPresent(bytes -> resources.put(RLIMIT_STACK, bytes));
+        policy.openFiles().ifPresent(count -> resources.put(RLIMIT_NOFILE, (long) count));
+        if (cgroup == null) {
+            checkWithoutCgroup(policy, host);
+            // The kernel counts by uid, and an ordinary user's init has the command's.
+            policy.processes().ifPresent(count -> resources.put(RLIMIT_NPROC, count + (host.isRoot() ? 0L : 1L)));
+        }
+        return new Limits(policy, cgroup, resources);
+    }
+
+    /** Returns the name of the option behind a resource limit. */
+    public static String optionOf(int resource) {
+        return switch (resource) {
+            case RLIMIT_FSIZE -> "file-size";
+            case RLIMIT_STACK -> "stack";
+            case RLIMIT_NPROC -> "processes";
+            case RLIMIT_NOFILE -> "open-files";
+            default -> "core dump";
+        };
+    }
+
+    static long nanos(Optional<Duration> limit) {
+        return limit.isPresent() ? TimeUnit.NANOSECONDS.convert(limit.get()) : 0;
+    }
+
+    void write(FrameWriter out) {
+        out.putLong(nanos(policy.timeout())).putLong(nanos(Optional.of(policy.grace()))).putLong(nanos(policy.cpuTime()));
+        out.putLong(policy.memory().orElse(0)).putLong(policy.processes().orElse(0));
+        out.putLong(policy.maxOutput().orElse(0)).putLong(policy.cowSize());
+        out.putInt(resources.size());
+        for (Map.Entry<Integer, Long> resource : resources.entrySet()) {
+            out.putInt(resource.getKey()).putLong(resource.getValue());
+        }
+    }
+
+    private static void checkWithoutCgroup(SandboxPolicy policy, Host host) throws SandboxException {
+        String remedy = "; name a delegated cgroup v2 folder as the cgroup";
+        if (policy.requireCgroup()) {
+            throw new SandboxException("the policy requires a cgroup and has none" + remedy + ", or in the system property cage.cgroup");
+        }
+        if (!policy.pidNamespace() && (policy.cpuTime().isPresent() || policy.memory().isPresent() || policy.processes().isPresent())) {
+            throw new SandboxException("without a PID namespace, the limits cpu-time, memory and processes need a cgroup" + remedy);
+        }
+        if (policy.processes().isPresent() && !host.isRoot() && host.uids().isRootOutside(host.uid())) {
+            throw new SandboxException("the limit on processes needs a cgroup here, because this user is root outside its"
+                    + " user namespace and the kernel exempts root" + remedy);
+        }
+    }
+}

@@ -1,0 +1,60 @@
+package cage.core.plan.impl;
+
+import cage.api.HostPath;
+import cage.core.spi.FrameWriter;
+import cage.core.wire.impl.Protocol;
+import java.nio.charset.StandardCharsets;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One step in building a root.
+ *
+ * @param host what a bind or an overlay shows
+ * @param text a tmpfs's mode, or a link's or a file's content
+ * @param target "" for the root itself
+ * @param number a tmpfs's size, or the number of an overlay's layer
+ */
+public record MountEntry(int kind, int flags, @Nullable HostPath host, String text, String target, long number) {
+    static MountEntry bind(HostPath source, String target, int flags) {
+        return new MountEntry(Protocol.MOUNT_BIND, flags, source, "", target, 0);
+    }
+
+    static MountEntry tmpfs(String target, String mode, long size) {
+        return new MountEntry(Protocol.MOUNT_TMPFS, 0, null, mode, target, size);
+    }
+
+    static MountEntry link(String target, String content) {
+        return new MountEntry(Protocol.MOUNT_SYMLINK, 0, null, content, target, 0);
+    }
+
+    static MountEntry file(String target, String content) {
+        return new MountEntry(Protocol.MOUNT_FILE, 0, null, content, target, 0);
+    }
+
+    static MountEntry special(int kind, String target, int flags) {
+        return new MountEntry(kind, flags, null, "", target, 0);
+    }
+
+    boolean isAtOrBeneath(String folder) {
+        return target.startsWith(folder) && (target.length() == folder.length() || target.charAt(folder.length()) == '/');
+    }
+
+    void write(FrameWriter out) {
+        out.putInt(kind).putInt(flags).putBytes(host != null ? host.toBytes() : text.getBytes(StandardCharsets.UTF_8));
+        out.putText(target).putLong(number);
+    }
+
+    /** Says what the step does, as in "bind /srv/data at /data". */
+    @Override
+    public String toString() {
+        String what = switch (kind) {
+            case Protocol.MOUNT_BIND -> "bind " + host;
+            case Protocol.MOUNT_OVERLAY -> "mount " + host + " copy-on-write";
+            case Protocol.MOUNT_TMPFS -> "mount a tmpfs";
+            case Protocol.MOUNT_PROC -> "mount a fresh proc";
+            case Protocol.MOUNT_DEVPTS -> "mount a devpts";
+            default -> "create a file";
+        };
+        return what + (target.isEmpty() ? " as the root" : " at " + target);
+    }
+}

@@ -1,0 +1,121 @@
+package cage.core.plan.impl;
+
+import cage.api.Command;
+import cage.api.Redirect;
+import cage.api.SandboxException;
+import cage.api.SandboxPolicy;
+import cage.api.Terminal;
+import cage.core.spi.FrameWriter;
+import cage.core.spi.StreamSource;
+import cage.core.wire.impl.Description;
+import cage.core.wire.impl.Protocol;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A command, compiled for the init and for the driver that opens its streams. */
+public final class Order {
+    private static final int INPUT_CHUNK = 1 << 20;
+    private static final Command NO_COMMAND = Command.builder("none").stdin(Redirect.discard()).stdout(Redirect.discard()).stderr(Redirect.discard()).build();
+
+    private final Command command;
+    private final List<byte[]> arguments = new ArrayList<>();
+    private final List<byte[]> environment;
+    private final List<Integer> kinds = new ArrayList<>();
+    private final List<StreamSource> sources = new ArrayList<>();
+
+    /**
+     * Compiles a command.
+     *
+     * @param given null for a sandbox without a main command
+     * @param policy null where it is not known
+     * @param capture whether the init sends what would go to a pipe over the channel, as {@code run} wants
+     */
+    public Order(@Nullable Command given, @Nullable SandboxPolicy policy, boolean capture) throws IOException {
+        command = given == null ? NO_COMMAND : given;
+        if (given != null) {
+            for (String argument : given.arguments()) {
+                arguments.add(Environment.fitting(argument.getBytes(StandardCharsets.UTF_8), "argument " + arguments.size()));
+            }
+        }
+        environment = Environment.of(command, policy);
+        add(command.stdin(), capture ? Protocol.STREAM_NULL : Protocol.STREAM_PIPE);
+        add(command.stdout(), capture ? Protocol.STREAM_CAPTURED : Protocol.STREAM_PIPE);
+        add(command.stderr(), capture ? Protocol.STREAM_CAPTURED : Protocol.STREAM_PIPE);
+    }
+
+    /** Returns what the driver must open. */
+    public List<StreamSource> sources() {
+        return sources;
+    }
+
+    /** Returns whether the driver must open anything. */
+    public boolean needsDescriptors() {
+        return sources.stream().anyMatch(source -> source.kind() != StreamSource.Kind.NONE);
+    }
+
+    /** Returns the frames of a main command. */
+    public List<ByteBuffer> toFrames(String nameAddress, String infoAddress, Description description, boolean tied) throws SandboxException {
+        return frames(nameAddress, infoAddress, description.toBytes(), tied);
+    }
+
+    /** Returns the frames of a further command. */
+    public List<ByteBuffer> toFrames() throws SandboxException {
+        return frames("", "", new byte[0], true);
+    }
+
+    private void add(Redirect redirect, int forPipe) {
+        Redirect.Kind kind = redirect.kind();
+        int stream = Protocol.STREAM_NULL;
+        StreamSource.Kind source = StreamSource.Kind.NONE;
+        if (kind.equals(Redirect.Kind.PIPE)) {
+            stream = forPipe;
+            source = forPipe == Protocol.STREAM_PIPE ? StreamSource.Kind.PIPE : StreamSource.Kind.NONE;
+        } else if (kind.equals(Redirect.Kind.INHERIT)) {
+            stream = Protocol.STREAM_INHERITED;
+            source = StreamSource.Kind.INHERIT;
+        } else if (kind.equals(Redirect.Kind.WRITE)) {
+            stream = Protocol.STREAM_EMPTIED_FILE;
+            source = StreamSource.Kind.WRITE;
+        } else if (redirect.file().isPresent()) {
+            stream = Protocol.STREAM_FILE;
+            source = kind.equals(Redirect.Kind.READ) ? StreamSource.Kind.READ : StreamSource.Kind.APPEND;
+        } else if (kind.equals(Redirect.Kind.BYTES)) {
+            stream = Protocol.STREAM_BYTES;
+        } else if (kind.equals(Redirect.Kind.STDOUT)) {
+            stream = Protocol.STREAM_JOINED;
+        }
+        kinds.add(stream);
+        sources.add(new StreamSource(source, redirect.file().orElse(null)));
+    }
+
+    private List<ByteBuffer> frames(String nameAddress, String infoAddress, byte[] description, boolean tied) throws SandboxException {
+        Terminal size = command.terminal().orElse(Terminal.inherit());
+        FrameWriter out = new FrameWriter().begin(Protocol.FRAME_COMMAND);
+        out.putInt(Protocol.PROTOCOL_MAGIC).putInt(Protocol.PROTOCOL_VERSION);
+        out.putInt((tied ? Protocol.COMMAND_TIED : 0) | (command.terminal().isPresent() ? Protocol.COMMAND_TERMINAL : 0));
+        out.putInt(kinds.get(0)).putInt(kinds.get(1)).putInt(kinds.get(2)).putInt(command.captureLimit());
+        out.putInt(size.columns().orElse(0)).putInt(size.rows().orElse(0)).putLong(Limits.nanos(command.timeout()));
+        out.putText(nameAddress).putText(infoAddress).putBytes(description).putText(command.directory().orElse(""));
+        Environment.write(out, arguments);
+        Environment.write(out, environment);
+        if (out.size() > Protocol.LARGEST_FRAME) {
+            throw new SandboxException("the arguments and variables are too long: together they pass the kernel's limit"
+                    + " (E2BIG); pass them through stdin or a file");
+        }
+
+        List<ByteBuffer> frames = new ArrayList<>();
+        ByteBuffer input = command.stdin().content();
+        while (input.hasRemaining()) {
+            int length = Math.min(INPUT_CHUNK, input.remaining());
+            frames.add(new FrameWriter().putInt(Protocol.FRAME_INPUT).putInt(length).toBuffer());
+            frames.add(input.slice(input.position(), length));
+            input.position(input.position() + length);
+        }
+        frames.add(out.end().toBuffer());
+        return frames;
+    }
+}

@@ -1,0 +1,132 @@
+package cage.core.spi;
+
+import cage.api.Diagnosis;
+import cage.api.SandboxBackend;
+import cage.api.SandboxDirectory;
+import cage.api.SandboxLauncher;
+import cage.core.diagnosis.impl.Doctor;
+import cage.core.launch.impl.Caller;
+import cage.core.launch.impl.Engine;
+import cage.core.launch.impl.Launcher;
+import java.io.Closeable;
+import java.util.ArrayList;
+import java.util.Dictionary;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import org.osgi.framework.Bundle;
+import org.osgi.framework.BundleContext;
+import org.osgi.framework.BundleEvent;
+import org.osgi.framework.Constants;
+import org.osgi.framework.ServiceFactory;
+import org.osgi.framework.ServiceRegistration;
+import org.osgi.framework.SynchronousBundleListener;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A backend in OSGi. Its component creates one on activation and closes it on deactivation. */
+@SuppressWarnings("exports") // only a backend's component, which runs in a framework, sees this class
+public final class BackendServices implements Closeable {
+    /** The configuration that names the preferred backend. */
+    public static final String PID = "cage";
+
+    static final String DEFAULT_BACKEND = "helper";
+
+    private static final Logger LOG = LoggerFactory.getLogger(BackendServices.class);
+    private static final int PREFERRED_RANKING = 100;
+
+    private final BundleContext context;
+    private final Engine engine;
+    private final Map<Bundle, Caller> callers = new ConcurrentHashMap<>();
+    private final SynchronousBundleListener stops = this::bundleChanged;
+    private final List<ServiceRegistration<?>> registrations = new ArrayList<>();
+    private int ranking;
+
+    /** Registers the launcher and the directory if the backend works on this host. */
+    public BackendServices(BundleContext context, Map<String, ?> configuration, String name, Driver.Factory factory, Extensions extensions) {
+        this.context = context;
+        engine = new Engine(name, factory, extensions);
+        ranking = rankingIn(configuration);
+        context.addBundleListener(stops);
+        Optional<Diagnosis.Check> obstacle = new Doctor(engine).obstacle();
+        if (obstacle.isPresent()) {
+            LOG.warn("The backend {} does not work on this host: {}", name, obstacle.get());
+        } else {
+            registrations.addAll(register(ranking));
+        }
+    }
+
+    /** Returns the backend, for the component to delegate to. */
+    public SandboxBackend backend() {
+        return engine;
+    }
+
+    /** Follows a change of the configuration. */
+    public synchronized void configure(Map<String, ?> configuration) {
+        if (ranking == rankingIn(configuration) || registrations.isEmpty()) {
+            return;
+        }
+        ranking = rankingIn(configuration);
+        registrations.forEach(registration -> registration.setProperties(properties(ranking)));
+        // Felix SCR rebinds a greedy reference when a service comes or goes, not when its ranking changes. Services
+        // that outrank all others for an instant make it choose again, and leave reluctant references alone.
+        register(Integer.MAX_VALUE).forEach(ServiceRegistration::unregister);
+    }
+
+    /** Refuses new launches, kills the tied sandboxes, lets go of the others, and joins all threads. */
+    @Override
+    public synchronized void close() {
+        registrations.forEach(ServiceRegistration::unregister);
+        registrations.clear();
+        engine.close();
+        context.removeBundleListener(stops);
+    }
+
+    private int rankingIn(Map<String, ?> configuration) {
+        String preferred = Objects.toString(configuration.get("backend"), DEFAULT_BACKEND).strip();
+        if (engine.name().equals(preferred)) {
+            return PREFERRED_RANKING;
+        }
+        return engine.name().equals(DEFAULT_BACKEND) ? 1 : 0;
+    }
+
+    private List<ServiceRegistration<?>> register(int rank) {
+        return List.of(
+                context.registerService(SandboxLauncher.class, new PerBundle<SandboxLauncher>(launcher -> launcher), properties(rank)),
+                context.registerService(SandboxDirectory.class, new PerBundle<>(Launcher::directory), properties(rank)));
+    }
+
+    @SuppressWarnings("JdkObsolete") // the framework takes nothing else
+    private Dictionary<String, Object> properties(int rank) {
+        return new java.util.Hashtable<>(Map.of(SandboxBackend.NAME_PROPERTY, engine.name(), Constants.SERVICE_RANKING, rank));
+    }
+
+    /** A bundle that merely gives the service back, as on a change of backend, keeps its sandboxes. */
+    private void bundleChanged(BundleEvent event) {
+        Caller caller = event.getType() == BundleEvent.STOPPED ? callers.remove(event.getBundle()) : null;
+        if (caller != null) {
+            engine.dismiss(caller);
+        }
+    }
+
+    /** Gives each bundle a launcher of its own, so that its tied sandboxes can end with it. */
+    private final class PerBundle<S> implements ServiceFactory<S> {
+        private final Function<Launcher, S> service;
+
+        PerBundle(Function<Launcher, S> service) {
+            this.service = service;
+        }
+
+        @Override
+        public S getService(Bundle bundle, ServiceRegistration<S> registration) {
+            Caller caller = callers.computeIfAbsent(bundle, key -> new Caller(Objects.toString(key.getSymbolicName(), "")));
+            return service.apply(new Launcher(engine, caller));
+        }
+
+        @Override
+        public void ungetService(Bundle bundle, ServiceRegistration<S> registration, S used) {}
+    }
+}

@@ -1,0 +1,15 @@
+package cage.core.spi;
+
+import cage.api.RootCache;
+import cage.api.SandboxListener;
+import java.util.List;
+import java.util.Optional;
+
+/** The services of others that a backend uses. */
+public interface Extensions {
+    /** Returns the listeners of this moment. */
+    List<SandboxListener> listeners();
+
+    /** Returns the cache that unpacks a root from an archive, if one is installed. */
+    Optional<RootCache> rootCache();
+}

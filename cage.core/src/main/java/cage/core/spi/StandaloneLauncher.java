@@ -1,0 +1,15 @@
+package cage.core.spi;
+
+import cage.core.launch.impl.Engine;
+import cage.core.launch.impl.Launcher;
+import cage.core.launch.impl.Providers;
+import java.util.ServiceLoader;
+
+/** A backend outside OSGi. A subclass with a public constructor is the {@link ServiceLoader} provider. */
+@SuppressWarnings("exports") // a backend uses nothing of the superclass but the API that it implements
+public abstract class StandaloneLauncher extends Launcher {
+    /** Creates the launcher, and opens no driver until one is needed. */
+    protected StandaloneLauncher(String name, Driver.Factory factory) {
+        super(new Engine(name, factory, new Providers()), null);
+    }
+}

@@ -1,0 +1,61 @@
+package cage.core.wire.impl;
+
+import cage.core.spi.FrameWriter;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What the launching JVM says of a sandbox. The init keeps it unread and repeats it to whoever asks, perhaps to a later
+ * version of cage, so fields are only ever added at the end.
+ *
+ * @param bundle empty outside OSGi
+ * @param layers the confinement that does not depend on what the kernel offers
+ */
+public record Description(String backend, long callerPid, String bundle, List<String> command, Map<String, List<String>> policy, List<String> layers, boolean wantsIdMapping) {
+    private static final int COMMAND_CHARS = 8_000;
+    private static final int POLICY_CHARS = 12_000;
+    private static final int CHARS_PER_FIELD = 2;
+
+    /** Reads one. */
+    public static Description read(Fields fields) {
+        String backend = fields.takeText();
+        long callerPid = fields.takeLong();
+        String bundle = fields.takeText();
+        List<String> command = fields.takeTexts();
+        Map<String, List<String>> policy = new LinkedHashMap<>();
+        for (int left = fields.takeCount(); left > 0; left--) {
+            policy.put(fields.takeText(), fields.takeTexts());
+        }
+        return new Description(backend, callerPid, bundle, command, Collections.unmodifiableMap(policy), fields.takeTexts(), fields.takeBoolean());
+    }
+
+    /** Writes it, cut so that the reply fits in a socket's buffer. A list that was cut ends in "...". */
+    public byte[] toBytes() {
+        FrameWriter out = new FrameWriter().putText(backend).putLong(callerPid).putText(bundle);
+        out.putTexts(cut(command, COMMAND_CHARS)).putInt(policy.size());
+        int left = POLICY_CHARS;
+        for (Map.Entry<String, List<String>> option : policy.entrySet()) {
+            int before = out.size();
+            out.putText(option.getKey()).putTexts(cut(option.getValue(), Math.max(left, 100)));
+            left -= out.size() - before;
+        }
+        return out.putTexts(layers).putInt(wantsIdMapping ? 1 : 0).toBytes();
+    }
+
+    private static List<String> cut(List<String> texts, int chars) {
+        List<String> kept = new ArrayList<>();
+        int left = chars;
+        for (String text : texts) {
+            if (text.length() > left) {
+                kept.add(text.substring(0, Math.max(left, 0)) + "...");
+                break;
+            }
+            kept.add(text);
+            left -= text.length() + CHARS_PER_FIELD;
+        }
+        return kept;
+    }
+}

@@ -1,0 +1,76 @@
+package cage.core.wire.impl;
+
+import cage.api.Limit;
+import cage.api.Usage;
+import java.util.List;
+
+/** The numbers of {@code protocol.h}, under the same names. */
+public final class Protocol {
+    public static final int PROTOCOL_MAGIC = 0x65676163;
+    public static final int PROTOCOL_VERSION = 1;
+    public static final int LARGEST_FRAME = 16 << 20;
+
+    public static final int FRAME_PLAN = 1;
+    public static final int FRAME_INPUT = 2;
+    public static final int FRAME_COMMAND = 3;
+    public static final int FRAME_SIGNAL = 4;
+    public static final int FRAME_UNTIE = 5;
+    public static final int FRAME_RESIZE = 6;
+    public static final int FRAME_ANCHOR = 7;
+    public static final int FRAME_READY = 8;
+    public static final int FRAME_STARTED = 9;
+    public static final int FRAME_FAILED = 10;
+    public static final int FRAME_OUTPUT = 11;
+    public static final int FRAME_ENDED = 12;
+    public static final int FRAME_INFO = 13;
+
+    public static final int PLAN_PID_NAMESPACE = 1;
+    public static final int PLAN_OWN_NETWORK = 2;
+    public static final int PLAN_NEW_SESSION = 4;
+    public static final int PLAN_ROOT_CALLER = 8;
+    public static final int PLAN_ANNOUNCE_READY = 16;
+    public static final int PLAN_LIMIT_CONNECT = 32;
+    public static final int PLAN_LIMIT_BIND = 64;
+
+    public static final int MOUNT_BIND = 0;
+    public static final int MOUNT_OVERLAY = 1;
+    public static final int MOUNT_TMPFS = 2;
+    public static final int MOUNT_PROC = 3;
+    public static final int MOUNT_DEVPTS = 4;
+    public static final int MOUNT_SYMLINK = 5;
+    public static final int MOUNT_FILE = 6;
+
+    public static final int ENTRY_READ_ONLY = 1;
+    public static final int ENTRY_OPTIONAL = 2;
+    public static final int ENTRY_DEVICE = 4;
+    public static final int ENTRY_CALLERS = 8;
+
+    public static final int STREAM_NULL = 0;
+    public static final int STREAM_PIPE = 1;
+    public static final int STREAM_INHERITED = 2;
+    public static final int STREAM_FILE = 3;
+    public static final int STREAM_EMPTIED_FILE = 4;
+    public static final int STREAM_BYTES = 5;
+    public static final int STREAM_CAPTURED = 6;
+    public static final int STREAM_JOINED = 7;
+
+    public static final int COMMAND_TIED = 1;
+    public static final int COMMAND_TERMINAL = 2;
+
+    public static final int FEATURE_SCOPES = 1;
+    public static final int FEATURE_ID_MAPPED = 2;
+    public static final int FEATURE_DOOR = 4;
+
+    /** In the order of {@code enum limit}, after its zero. */
+    public static final List<Limit> LIMITS =
+            List.of(Limit.TIMEOUT, Limit.CPU_TIME, Limit.MEMORY, Limit.MAX_OUTPUT, Limit.FILE_SIZE, Limit.COW_SIZE);
+
+    /** In the order of {@code enum source}, after its zero. */
+    public static final List<Usage.Source> SOURCES = List.of(
+            Usage.Source.CGROUP, Usage.Source.SAMPLED, Usage.Source.LARGEST_PROCESS, Usage.Source.WAITED_PROCESSES);
+
+    public static final int SIGKILL = 9;
+    public static final int SIGTERM = 15;
+
+    private Protocol() {}
+}

@@ -1,0 +1,15 @@
+/** All that the backends share. */
+@SuppressWarnings("module") // the backends are compiled later
+module cage.core {
+    requires transitive cage.api;
+    requires org.slf4j;
+    requires static org.jspecify;
+    requires static osgi.annotation;
+    requires static osgi.core;
+    requires static org.osgi.service.metatype.annotations;
+
+    exports cage.core.spi to cage.backend.helper, cage.backend.jnr;
+
+    uses cage.api.RootCache;
+    uses cage.api.SandboxListener;
+}
