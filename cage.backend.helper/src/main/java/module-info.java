@@ -7,5 +7,6 @@ module cage.backend.helper {
     requires static osgi.core;
     requires static org.osgi.service.component.annotations;
 
-    provides cage.api.SandboxLauncher with cage.backend.helper.impl.HelperLauncher;
+    provides cage.api.SandboxLauncher with
+            cage.backend.helper.impl.HelperLauncher;
 }

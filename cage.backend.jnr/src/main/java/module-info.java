@@ -14,5 +14,6 @@ module cage.backend.jnr {
     // JNR implements this module's native interfaces at run time, in a class loader of its own.
     exports cage.backend.jnr.ffi.impl;
 
-    provides cage.api.SandboxLauncher with cage.backend.jnr.impl.JnrLauncher;
+    provides cage.api.SandboxLauncher with
+            cage.backend.jnr.impl.JnrLauncher;
 }

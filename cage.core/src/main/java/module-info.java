@@ -8,7 +8,9 @@ module cage.core {
     requires static osgi.core;
     requires static org.osgi.service.metatype.annotations;
 
-    exports cage.core.spi to cage.backend.helper, cage.backend.jnr;
+    exports cage.core.spi to
+            cage.backend.helper,
+            cage.backend.jnr;
 
     uses cage.api.RootCache;
     uses cage.api.SandboxListener;

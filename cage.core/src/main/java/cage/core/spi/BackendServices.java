@@ -46,7 +46,12 @@ public final class BackendServices implements Closeable {
     private int ranking;
 
     /** Registers the launcher and the directory if the backend works on this host. */
-    public BackendServices(BundleContext context, Map<String, ?> configuration, String name, Driver.Factory factory, Extensions extensions) {
+    public BackendServices(
+            BundleContext context,
+            Map<String, ?> configuration,
+            String name,
+            Driver.Factory factory,
+            Extensions extensions) {
         this.context = context;
         engine = new Engine(name, factory, extensions);
         ranking = rankingIn(configuration);
@@ -86,7 +91,8 @@ public final class BackendServices implements Closeable {
     }
 
     private int rankingIn(Map<String, ?> configuration) {
-        String preferred = Objects.toString(configuration.get("backend"), DEFAULT_BACKEND).strip();
+        String preferred =
+                Objects.toString(configuration.get("backend"), DEFAULT_BACKEND).strip();
         if (engine.name().equals(preferred)) {
             return PREFERRED_RANKING;
         }
@@ -95,13 +101,16 @@ public final class BackendServices implements Closeable {
 
     private List<ServiceRegistration<?>> register(int rank) {
         return List.of(
-                context.registerService(SandboxLauncher.class, new PerBundle<SandboxLauncher>(launcher -> launcher), properties(rank)),
-                context.registerService(SandboxDirectory.class, new PerBundle<>(Launcher::directory), properties(rank)));
+                context.registerService(
+                        SandboxLauncher.class, new PerBundle<SandboxLauncher>(launcher -> launcher), properties(rank)),
+                context.registerService(
+                        SandboxDirectory.class, new PerBundle<>(Launcher::directory), properties(rank)));
     }
 
     @SuppressWarnings("JdkObsolete") // the framework takes nothing else
     private Dictionary<String, Object> properties(int rank) {
-        return new java.util.Hashtable<>(Map.of(SandboxBackend.NAME_PROPERTY, engine.name(), Constants.SERVICE_RANKING, rank));
+        return new java.util.Hashtable<>(
+                Map.of(SandboxBackend.NAME_PROPERTY, engine.name(), Constants.SERVICE_RANKING, rank));
     }
 
     /** A bundle that merely gives the service back, as on a change of backend, keeps its sandboxes. */
@@ -122,7 +131,8 @@ public final class BackendServices implements Closeable {
 
         @Override
         public S getService(Bundle bundle, ServiceRegistration<S> registration) {
-            Caller caller = callers.computeIfAbsent(bundle, key -> new Caller(Objects.toString(key.getSymbolicName(), "")));
+            Caller caller =
+                    callers.computeIfAbsent(bundle, key -> new Caller(Objects.toString(key.getSymbolicName(), "")));
             return service.apply(new Launcher(engine, caller));
         }
 

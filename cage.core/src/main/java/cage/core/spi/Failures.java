@@ -20,6 +20,12 @@ public final class Failures {
     @SuppressWarnings("EnumOrdinal") // the order is the protocol
     private static byte[] frame(Step step, int errno) {
         FrameWriter out = new FrameWriter().begin(Protocol.FRAME_FAILED);
-        return out.putInt(step.ordinal()).putInt(errno).putInt(0).putText("").putText("").end().toBytes();
+        return out.putInt(step.ordinal())
+                .putInt(errno)
+                .putInt(0)
+                .putText("")
+                .putText("")
+                .end()
+                .toBytes();
     }
 }

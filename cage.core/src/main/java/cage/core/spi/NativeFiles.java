@@ -64,12 +64,14 @@ public final class NativeFiles implements Closeable {
         if (named != null) {
             Path ready = Path.of(named, name).toAbsolutePath();
             if (!isReady(ready, content)) {
-                throw new SandboxUnavailableException(READY_PROPERTY + " has no executable " + name + " of this build of"
-                        + " cage at " + ready + "; copy it from the distribution's lib/native/" + architecture);
+                throw new SandboxUnavailableException(
+                        READY_PROPERTY + " has no executable " + name + " of this build of" + " cage at " + ready
+                                + "; copy it from the distribution's lib/native/" + architecture);
             }
             return ready;
         }
-        Optional<Path> beside = jarOf(owner).map(jar -> jar.resolveSibling("native").resolve(architecture).resolve(name));
+        Optional<Path> beside = jarOf(owner)
+                .map(jar -> jar.resolveSibling("native").resolve(architecture).resolve(name));
         return beside.isPresent() && isReady(beside.get(), content) ? beside.get() : unpack(name, content);
     }
 
@@ -103,13 +105,15 @@ public final class NativeFiles implements Closeable {
 
     private Path unpack(String name, byte[] content) throws IOException {
         Path parent = temporaryFolder().toAbsolutePath();
-        String remedy = "; set the system property " + TEMPORARY_PROPERTY + " to a writable folder that allows programs, or "
-                + READY_PROPERTY + " to a copy of the distribution's lib/native/" + architecture;
+        String remedy =
+                "; set the system property " + TEMPORARY_PROPERTY + " to a writable folder that allows programs, or "
+                        + READY_PROPERTY + " to a copy of the distribution's lib/native/" + architecture;
         Path file;
         try {
             if (created.isEmpty()) {
                 // Creating it fails if the name is taken, so the name need not be secret.
-                Path folder = parent.resolve("cage-" + Long.toHexString(ThreadLocalRandom.current().nextLong()));
+                Path folder = parent.resolve(
+                        "cage-" + Long.toHexString(ThreadLocalRandom.current().nextLong()));
                 created.add(Files.createDirectory(
                         folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"))));
             }
@@ -120,10 +124,12 @@ public final class NativeFiles implements Closeable {
             }
             Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("r-x------"));
         } catch (IOException e) {
-            throw new SandboxUnavailableException("cannot unpack " + name + " in " + parent + " (" + e + ")" + remedy, e);
+            throw new SandboxUnavailableException(
+                    "cannot unpack " + name + " in " + parent + " (" + e + ")" + remedy, e);
         }
         if (!Files.isExecutable(file)) {
-            throw new SandboxUnavailableException("cannot run " + name + " from " + parent + ", which is mounted noexec" + remedy);
+            throw new SandboxUnavailableException(
+                    "cannot run " + name + " from " + parent + ", which is mounted noexec" + remedy);
         }
         return file;
     }

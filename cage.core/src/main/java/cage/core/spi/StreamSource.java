@@ -35,7 +35,8 @@ public record StreamSource(Kind kind, @Nullable HostPath file) {
 
     /** Returns the exception for a failure to open this as the given stream. */
     public SandboxException failure(int stream, int errno) {
-        String subject = file == null ? "a " + (kind == Kind.PIPE ? "pipe" : "stream") : Text.printable(file.toString());
+        String subject =
+                file == null ? "a " + (kind == Kind.PIPE ? "pipe" : "stream") : Text.printable(file.toString());
         return new SandboxException("open " + subject + " as " + name(stream) + ": " + Errno.describe(errno));
     }
 

@@ -83,7 +83,8 @@ final class Connection implements Channel.Receiver, Closeable {
     }
 
     Reply ask(FrameWriter request) throws IOException {
-        return ask(request, Threads.PATIENCE).orElseThrow(() -> new IOException("cage-helper does not answer; it may be stopped"));
+        return ask(request, Threads.PATIENCE)
+                .orElseThrow(() -> new IOException("cage-helper does not answer; it may be stopped"));
     }
 
     /** Names who gets what follows the reply. Nothing may arrive for it before this call. */
@@ -120,7 +121,8 @@ final class Connection implements Channel.Receiver, Closeable {
             receiver = next;
         }
         if (!replyBytes.hasRemaining() && !reply.isDone()) {
-            reply.complete(new Reply(replyBytes.getInt(0),
+            reply.complete(new Reply(
+                    replyBytes.getInt(0),
                     List.of(replyBytes.getInt(4), replyBytes.getInt(8), replyBytes.getInt(12), replyBytes.getInt(16))));
         }
         if (receiver != null && bytes.hasRemaining()) {

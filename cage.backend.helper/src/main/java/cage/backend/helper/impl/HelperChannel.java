@@ -78,7 +78,8 @@ final class HelperChannel implements Channel {
         for (int stream = 1; stream <= 2; stream++) {
             if (descriptors.get(stream) >= 0) {
                 // The wrapper keeps callers from FileInputStream's own bulk reads, which seek.
-                InputStream pipe = new FilterInputStream(new FileInputStream(connection.helper().descriptor(descriptors.get(stream)))) {};
+                InputStream pipe = new FilterInputStream(
+                        new FileInputStream(connection.helper().descriptor(descriptors.get(stream)))) {};
                 outputs.put(stream, pipe);
                 opened.add(pipe);
             }

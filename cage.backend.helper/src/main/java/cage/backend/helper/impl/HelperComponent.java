@@ -17,7 +17,10 @@ import org.osgi.service.component.annotations.Modified;
 import org.osgi.service.component.annotations.Reference;
 
 /** The backend in OSGi. */
-@Component(immediate = true, service = SandboxBackend.class, configurationPid = BackendServices.PID,
+@Component(
+        immediate = true,
+        service = SandboxBackend.class,
+        configurationPid = BackendServices.PID,
         property = SandboxBackend.NAME_PROPERTY + "=" + HelperLauncher.NAME)
 public final class HelperComponent implements SandboxBackend, Extensions {
     private final BackendServices services;

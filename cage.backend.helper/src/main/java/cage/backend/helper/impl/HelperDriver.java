@@ -46,7 +46,8 @@ final class HelperDriver implements Driver {
 
     @Override
     public Channel spawn(List<StreamSource> streams) throws IOException {
-        return exchange(connection -> new HelperChannel(this, connection).open(streams, new FrameWriter().begin(Connection.SPAWN)));
+        return exchange(connection ->
+                new HelperChannel(this, connection).open(streams, new FrameWriter().begin(Connection.SPAWN)));
     }
 
     @Override
@@ -58,7 +59,10 @@ final class HelperDriver implements Driver {
     public void signal(ProcessId process, int signal) throws IOException {
         exchange(connection -> {
             try (connection) {
-                return succeeded("signal", process, connection.ask(about(Connection.SIGNAL, process).putInt(signal)));
+                return succeeded(
+                        "signal",
+                        process,
+                        connection.ask(about(Connection.SIGNAL, process).putInt(signal)));
             }
         });
     }
@@ -90,16 +94,21 @@ final class HelperDriver implements Driver {
     /** Runs an action on the loop's thread once a process has exited. Does not wait. */
     void afterExit(ProcessId process, Runnable action) {
         try {
-            exchange(connection -> connection.send(about(Connection.WATCH, process)).whenComplete((reply, lost) -> {
-                connection.close();
-                if (lost == null) {
-                    action.run();
-                } else {
-                    afterExit(process, action);
-                }
-            }));
+            exchange(connection -> connection
+                    .send(about(Connection.WATCH, process))
+                    .whenComplete((reply, lost) -> {
+                        connection.close();
+                        if (lost == null) {
+                            action.run();
+                        } else {
+                            afterExit(process, action);
+                        }
+                    }));
         } catch (IOException e) {
-            LOG.warn("Cannot wait for process {}, which has closed its channel and is taken to have exited", process.pid(), e);
+            LOG.warn(
+                    "Cannot wait for process {}, which has closed its channel and is taken to have exited",
+                    process.pid(),
+                    e);
             action.run();
         }
     }

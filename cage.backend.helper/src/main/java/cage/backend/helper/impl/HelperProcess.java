@@ -30,7 +30,8 @@ final class HelperProcess implements Closeable {
     static HelperProcess start() throws IOException {
         try (NativeFiles files = new NativeFiles()) {
             ProcessBuilder builder = new ProcessBuilder(
-                    files.file(HelperProcess.class, "/cage/backend/helper/native/", "cage-helper").toString(),
+                    files.file(HelperProcess.class, "/cage/backend/helper/native/", "cage-helper")
+                            .toString(),
                     Long.toString(ProcessHandle.current().pid()),
                     files.init().toString(),
                     NativeFiles.temporaryFolder().toString(),
@@ -67,8 +68,11 @@ final class HelperProcess implements Closeable {
             } catch (IOException e) {
                 if (!process.isAlive()) {
                     int status = process.exitValue();
-                    throw new IOException("cage-helper exited with " + (status > 128 ? "signal " + (status - 128) : Errno.describe(status))
-                            + "; it needs a writable folder for an instant, which the system property cage.tmpdir can name", e);
+                    throw new IOException(
+                            "cage-helper exited with "
+                                    + (status > 128 ? "signal " + (status - 128) : Errno.describe(status))
+                                    + "; it needs a writable folder for an instant, which the system property cage.tmpdir can name",
+                            e);
                 }
                 if (System.nanoTime() - deadline > 0) {
                     close();

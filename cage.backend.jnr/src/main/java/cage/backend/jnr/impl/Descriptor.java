@@ -48,9 +48,10 @@ final class Descriptor implements Closeable {
     boolean awaitReadable(Duration timeout) throws IOException {
         long deadline = System.nanoTime() + timeout.toNanos();
         return call("poll", fd -> {
-            long millis = Math.max(0, (deadline - System.nanoTime() + 999_999) / 1_000_000);
-            return Linux.C.poll(new int[] {fd, Linux.POLLIN}, 1, (int) millis);
-        }) > 0;
+                    long millis = Math.max(0, (deadline - System.nanoTime() + 999_999) / 1_000_000);
+                    return Linux.C.poll(new int[] {fd, Linux.POLLIN}, 1, (int) millis);
+                })
+                > 0;
     }
 
     @Override

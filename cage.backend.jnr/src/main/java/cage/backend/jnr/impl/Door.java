@@ -38,7 +38,8 @@ final class Door {
             return copy;
         }
         try (Descriptor door = new Descriptor(copy)) {
-            return (int) Math.min(0, door.attempt(fd -> Linux.C.sendmsg(fd, knock, Linux.MSG_DONTWAIT | Linux.MSG_NOSIGNAL)));
+            return (int) Math.min(
+                    0, door.attempt(fd -> Linux.C.sendmsg(fd, knock, Linux.MSG_DONTWAIT | Linux.MSG_NOSIGNAL)));
         } finally {
             java.lang.ref.Reference.reachabilityFence(knock);
         }

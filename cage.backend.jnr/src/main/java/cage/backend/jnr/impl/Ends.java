@@ -25,7 +25,9 @@ final class Ends implements Closeable {
             }
         }
         int[] pair = new int[2];
-        Linux.call("create a channel", () -> Linux.POSIX.socketpair(Linux.AF_UNIX, Linux.SOCK_STREAM | Linux.O_CLOEXEC, 0, pair));
+        Linux.call(
+                "create a channel",
+                () -> Linux.POSIX.socketpair(Linux.AF_UNIX, Linux.SOCK_STREAM | Linux.O_CLOEXEC, 0, pair));
         near[CHANNEL] = pair[0];
         far[CHANNEL] = pair[1];
     }

@@ -43,7 +43,8 @@ final class EpollLoop implements Closeable {
         /** Closing alone would not end the watch while a fork has a copy of the descriptor. */
         void cancel() {
             if (watches.remove(key) != null) {
-                descriptor.attempt(fd -> epoll.attempt(set -> Linux.C.epoll_ctl(set, EPOLL_CTL_DEL, fd, new int[EVENT_INTS])));
+                descriptor.attempt(
+                        fd -> epoll.attempt(set -> Linux.C.epoll_ctl(set, EPOLL_CTL_DEL, fd, new int[EVENT_INTS])));
             }
         }
 
@@ -78,7 +79,8 @@ final class EpollLoop implements Closeable {
         event[EVENT_INTS - 2] = watch.key;
         watches.put(watch.key, watch);
         try {
-            watch.descriptor.call("watch a descriptor", fd -> epoll.attempt(set -> Linux.C.epoll_ctl(set, EPOLL_CTL_ADD, fd, event)));
+            watch.descriptor.call(
+                    "watch a descriptor", fd -> epoll.attempt(set -> Linux.C.epoll_ctl(set, EPOLL_CTL_ADD, fd, event)));
         } catch (IOException e) {
             watches.remove(watch.key);
             throw e;

@@ -43,7 +43,8 @@ final class JnrChannel implements Channel {
         socket = ends.takeNear(Ends.CHANNEL).orElseThrow();
         socketWatch = loop.watch(socket, this::read);
         input = ends.takeNear(0).map(Pipe.Writer::new);
-        outputs = List.of(ends.takeNear(1).map(Pipe.Reader::new), ends.takeNear(2).map(Pipe.Reader::new));
+        outputs =
+                List.of(ends.takeNear(1).map(Pipe.Reader::new), ends.takeNear(2).map(Pipe.Reader::new));
     }
 
     /** Collects the stage when it exits. */
@@ -97,7 +98,8 @@ final class JnrChannel implements Channel {
         while (bytes.hasRemaining()) {
             byte[] chunk = new byte[Math.min(bytes.remaining(), LARGEST_WRITE)];
             bytes.get(bytes.position(), chunk);
-            int sent = socket.call("write to the init", fd -> Linux.C.send(fd, chunk, chunk.length, Linux.MSG_NOSIGNAL));
+            int sent =
+                    socket.call("write to the init", fd -> Linux.C.send(fd, chunk, chunk.length, Linux.MSG_NOSIGNAL));
             bytes.position(bytes.position() + sent);
         }
     }

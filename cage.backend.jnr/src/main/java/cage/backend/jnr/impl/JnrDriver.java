@@ -65,14 +65,20 @@ final class JnrDriver implements Driver {
         if (loadedShim == null) {
             Path library = files.file(JnrDriver.class, "/cage/backend/jnr/native/", "libcage-spawn.so");
             if (System.getProperty("cage.tmpdir") != null && System.getProperty(JFFI_FOLDER_PROPERTY) == null) {
-                System.setProperty(JFFI_FOLDER_PROPERTY, NativeFiles.temporaryFolder().toString());
+                System.setProperty(
+                        JFFI_FOLDER_PROPERTY, NativeFiles.temporaryFolder().toString());
             }
             try {
                 loadedShim = LibraryLoader.create(Shim.class).failImmediately().load(library.toString());
             } catch (LinkageError e) {
-                throw new SandboxUnavailableException("JNR cannot load its native library ("
-                        + String.valueOf(e.getMessage()).lines().findFirst().orElse("") + "); if the temporary folder is read-only or"
-                        + " noexec, set the system property cage.tmpdir to another, or use the backend helper", e);
+                throw new SandboxUnavailableException(
+                        "JNR cannot load its native library ("
+                                + String.valueOf(e.getMessage())
+                                        .lines()
+                                        .findFirst()
+                                        .orElse("") + "); if the temporary folder is read-only or"
+                                + " noexec, set the system property cage.tmpdir to another, or use the backend helper",
+                        e);
             }
         }
         return loadedShim;
@@ -82,7 +88,13 @@ final class JnrDriver implements Driver {
     public Channel spawn(List<StreamSource> streams) throws IOException {
         try (Ends ends = new Ends()) {
             ends.open(streams);
-            int[] fds = {ends.far(0), ends.far(1), ends.far(2), ends.far(Ends.CHANNEL), jvm.descriptor().number()};
+            int[] fds = {
+                ends.far(0),
+                ends.far(1),
+                ends.far(2),
+                ends.far(Ends.CHANNEL),
+                jvm.descriptor().number()
+            };
             int[] pidfd = {-1};
             int error = shim.cage_spawn(init.number(), fds, pidfd);
             if (error != 0) {
@@ -104,9 +116,12 @@ final class JnrDriver implements Driver {
 
     @Override
     public Channel enter(ProcessId process, List<StreamSource> streams) throws IOException {
-        try (Ends ends = new Ends(); Pidfd pidfd = Pidfd.open(process)) {
+        try (Ends ends = new Ends();
+                Pidfd pidfd = Pidfd.open(process)) {
             ends.open(streams);
-            int error = pidfd == null ? -Errno.ESRCH : Door.knock(pidfd, ends, jvm.descriptor().number());
+            int error = pidfd == null
+                    ? -Errno.ESRCH
+                    : Door.knock(pidfd, ends, jvm.descriptor().number());
             if (error != 0) {
                 reportFailure(ends, Failures.ofEnter(-error));
             }
@@ -148,6 +163,8 @@ final class JnrDriver implements Driver {
     }
 
     private static void reportFailure(Ends ends, byte[] frame) throws IOException {
-        Linux.call("report a failure", () -> Linux.C.send(ends.far(Ends.CHANNEL), frame, frame.length, Linux.MSG_NOSIGNAL));
+        Linux.call(
+                "report a failure",
+                () -> Linux.C.send(ends.far(Ends.CHANNEL), frame, frame.length, Linux.MSG_NOSIGNAL));
     }
 }

@@ -20,13 +20,18 @@ final class JnrPeer implements Peer {
 
     JnrPeer(String address) throws IOException {
         byte[] name = address.getBytes(StandardCharsets.UTF_8);
-        byte[] abstractAddress = ByteBuffer.allocate(3 + name.length).put(new byte[] {Linux.AF_UNIX, 0, 0}).put(name).array();
+        byte[] abstractAddress = ByteBuffer.allocate(3 + name.length)
+                .put(new byte[] {Linux.AF_UNIX, 0, 0})
+                .put(name)
+                .array();
         int type = Linux.SOCK_STREAM | Linux.O_CLOEXEC | Linux.O_NONBLOCK;
         socket = new Descriptor(Linux.call("create a socket", () -> Linux.C.socket(Linux.AF_UNIX, type, 0)));
         try {
             socket.call("connect to " + address, fd -> Linux.C.connect(fd, abstractAddress, abstractAddress.length));
             int[] size = {credentials.length * Integer.BYTES};
-            socket.call("ask who holds " + address, fd -> Linux.C.getsockopt(fd, Linux.SOL_SOCKET, SO_PEERCRED, credentials, size));
+            socket.call(
+                    "ask who holds " + address,
+                    fd -> Linux.C.getsockopt(fd, Linux.SOL_SOCKET, SO_PEERCRED, credentials, size));
         } catch (IOException e) {
             socket.close();
             throw e;

@@ -26,7 +26,9 @@ final class Linux {
     static final int POLLIN = 1;
 
     static final POSIX POSIX = POSIXFactory.getNativePOSIX();
-    static final LibC C = LibraryLoader.create(LibC.class).failImmediately().load(Platform.getNativePlatform().getStandardCLibraryName());
+    static final LibC C = LibraryLoader.create(LibC.class)
+            .failImmediately()
+            .load(Platform.getNativePlatform().getStandardCLibraryName());
 
     private Linux() {}
 

@@ -23,7 +23,9 @@ final class Pidfd implements Closeable {
     }
 
     static Pidfd ofThisJvm() throws IOException {
-        return new Pidfd(Linux.call("open a pidfd", () -> Linux.C.syscall(SYS_PIDFD_OPEN, ProcessHandle.current().pid(), 0, 0, 0)));
+        return new Pidfd(Linux.call(
+                "open a pidfd",
+                () -> Linux.C.syscall(SYS_PIDFD_OPEN, ProcessHandle.current().pid(), 0, 0, 0)));
     }
 
     /** Returns null if that process is gone. */

@@ -17,7 +17,9 @@ final class Pipe {
     /** JNR would copy a whole array for each call, so bytes pass through a direct buffer that grows with their use. */
     private static ByteBuffer fitting(@Nullable ByteBuffer buffer, int length) {
         int size = Math.min(length, CAPACITY);
-        ByteBuffer fit = buffer != null && buffer.capacity() >= size ? buffer : ByteBuffer.allocateDirect(buffer == null ? size : CAPACITY);
+        ByteBuffer fit = buffer != null && buffer.capacity() >= size
+                ? buffer
+                : ByteBuffer.allocateDirect(buffer == null ? size : CAPACITY);
         return fit.clear().limit(size);
     }
 

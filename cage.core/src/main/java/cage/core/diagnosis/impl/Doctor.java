@@ -25,16 +25,21 @@ import org.jspecify.annotations.Nullable;
 /** Finds out what a host allows by setting sandboxes up. They get no command and no name, so nobody sees them. */
 public final class Doctor {
     /** A set-up that was tried: it got {@code features}, or it has an explanation. */
-    private record Trial(int features, @Nullable Step step, @Nullable Explanation explanation) {
+    private record Trial(
+            int features, @Nullable Step step, @Nullable Explanation explanation) {
         Check check(String name, boolean required, String success) {
             return explanation == null
                     ? Check.passed(name, required, success)
-                    : Check.failed(name, required, Text.printable(explanation.problem()),
+                    : Check.failed(
+                            name,
+                            required,
+                            Text.printable(explanation.problem()),
                             explanation.remedy().isEmpty() ? "see the cause" : explanation.remedy());
         }
     }
 
-    private static final SandboxPolicy LEAST = SandboxPolicy.builder().mountProc(false).build();
+    private static final SandboxPolicy LEAST =
+            SandboxPolicy.builder().mountProc(false).build();
 
     private final Engine engine;
 
@@ -56,10 +61,18 @@ public final class Doctor {
         Optional<Trial> least = checkEssentials(checks);
         if (least.isPresent()) {
             checks.add(attempt(SandboxPolicy.defaults()).check("proc", false, "a fresh /proc can be mounted"));
-            checks.add((least.get().features() & Protocol.FEATURE_SCOPES) != 0
-                    ? Check.passed("landlock", false, "scopes keep signals and abstract sockets inside")
-                    : Check.failed("landlock", false, "no scopes, so `kill 0` fails inside unless the sandbox has a new session", Remedies.LANDLOCK));
-            checks.add(attempt(LEAST.toBuilder().network(Network.none().connectOnly()).build()).check("landlock-ports", false, "TCP ports can be limited"));
+            checks.add(
+                    (least.get().features() & Protocol.FEATURE_SCOPES) != 0
+                            ? Check.passed("landlock", false, "scopes keep signals and abstract sockets inside")
+                            : Check.failed(
+                                    "landlock",
+                                    false,
+                                    "no scopes, so `kill 0` fails inside unless the sandbox has a new session",
+                                    Remedies.LANDLOCK));
+            checks.add(attempt(LEAST.toBuilder()
+                            .network(Network.none().connectOnly())
+                            .build())
+                    .check("landlock-ports", false, "TCP ports can be limited"));
             checkFolders(checks);
             checks.add(checkCgroup());
         }
@@ -78,7 +91,8 @@ public final class Doctor {
         Trial trial = attempt(LEAST);
         // The filter is loaded last, so a failure there has passed all else.
         boolean pastNamespaces = trial.explanation() == null || trial.step() == Step.SECCOMP;
-        checks.add((pastNamespaces ? new Trial(0, null, null) : trial).check("user-namespaces", true, "namespaces and mounts can be created"));
+        checks.add((pastNamespaces ? new Trial(0, null, null) : trial)
+                .check("user-namespaces", true, "namespaces and mounts can be created"));
         if (pastNamespaces) {
             checks.add(trial.check("seccomp", true, "the filter loads"));
         }
@@ -88,7 +102,10 @@ public final class Doctor {
     /** The layers' own folder serves as the source, so that nothing needs a writable temporary folder. */
     private void checkFolders(List<Check> checks) {
         try (Layers scratch = Layers.create(List.of())) {
-            checks.add(attempt(LEAST.toBuilder().copyOnWrite(scratch.folder(), "/trial").build()).check("overlay", false, "copy-on-write folders can be mounted"));
+            checks.add(attempt(LEAST.toBuilder()
+                            .copyOnWrite(scratch.folder(), "/trial")
+                            .build())
+                    .check("overlay", false, "copy-on-write folders can be mounted"));
         } catch (IOException e) {
             checks.add(Check.failed("overlay", false, String.valueOf(e.getMessage()), Remedies.OVERLAY));
         }
@@ -99,18 +116,27 @@ public final class Doctor {
         } else if (!isRoot()) {
             checks.add(Check.passed("id-mapped-mounts", false, "not needed, since the caller is not root"));
         } else if ((bind.features() & Protocol.FEATURE_ID_MAPPED) != 0) {
-            checks.add(Check.passed("id-mapped-mounts", false, "root's files in " + folder + " appear as the command's own"));
+            checks.add(Check.passed(
+                    "id-mapped-mounts", false, "root's files in " + folder + " appear as the command's own"));
         } else {
-            checks.add(Check.failed("id-mapped-mounts", false, folder + " cannot be id-mapped, so the command is a stranger to root's files there", Remedies.ID_MAPPING));
+            checks.add(Check.failed(
+                    "id-mapped-mounts",
+                    false,
+                    folder + " cannot be id-mapped, so the command is a stranger to root's files there",
+                    Remedies.ID_MAPPING));
         }
     }
 
     private Check checkCgroup() {
         if (System.getProperty("cage.cgroup", "").isEmpty()) {
-            return Check.failed("cgroup", false, "none is named, so limits on CPU time and memory are sampled",
+            return Check.failed(
+                    "cgroup",
+                    false,
+                    "none is named, so limits on CPU time and memory are sampled",
                     "for exact limits, " + Remedies.CGROUP + "; the system property cage.cgroup makes it the default");
         }
-        return attempt(LEAST.toBuilder().memory(64L << 20).processes(8).build()).check("cgroup", false, "the kernel enforces limits on memory and processes");
+        return attempt(LEAST.toBuilder().memory(64L << 20).processes(8).build())
+                .check("cgroup", false, "the kernel enforces limits on memory and processes");
     }
 
     private static boolean isRoot() {
@@ -126,7 +152,9 @@ public final class Doctor {
             Plan plan = engine.compile(policy);
             Rehearsal result = Rehearsal.of(engine, plan);
             Failure failure = result.failure();
-            return failure == null ? new Trial(result.features(), null, null) : new Trial(0, failure.step(), Explanation.ofSetUp(failure, plan));
+            return failure == null
+                    ? new Trial(result.features(), null, null)
+                    : new Trial(0, failure.step(), Explanation.ofSetUp(failure, plan));
         } catch (SandboxException e) {
             return new Trial(0, null, new Explanation(String.valueOf(e.getMessage()), "", false));
         }

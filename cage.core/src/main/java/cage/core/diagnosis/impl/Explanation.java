@@ -39,19 +39,27 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
         if (explanation == null) {
             explanation = ofSetUp(failure, plan);
         }
-        String message = Text.printable(explanation.problem + (explanation.remedy.isEmpty() ? "" : "; " + explanation.remedy));
+        String message =
+                Text.printable(explanation.problem + (explanation.remedy.isEmpty() ? "" : "; " + explanation.remedy));
         return switch (failure.step()) {
-            case LOOKUP -> failure.errno() == Errno.EACCES ? new CommandNotExecutableException(message) : new CommandNotFoundException(message);
+            case LOOKUP ->
+                failure.errno() == Errno.EACCES
+                        ? new CommandNotExecutableException(message)
+                        : new CommandNotFoundException(message);
             case INTERPRETER, LOADER, FOREIGN_PROGRAM -> new CommandNotExecutableException(message);
-            case EXEC -> failure.errno() == Errno.E2BIG || failure.errno() == Errno.EAGAIN
-                    ? new SandboxException(message)
-                    : new CommandNotExecutableException(message);
-            default -> explanation.hostAtFault ? new SandboxUnavailableException(message) : new SandboxException(message);
+            case EXEC ->
+                failure.errno() == Errno.E2BIG || failure.errno() == Errno.EAGAIN
+                        ? new SandboxException(message)
+                        : new CommandNotExecutableException(message);
+            default ->
+                explanation.hostAtFault ? new SandboxUnavailableException(message) : new SandboxException(message);
         };
     }
 
     static Explanation ofSetUp(Failure failure, @Nullable Plan plan) {
-        String cgroup = plan == null ? "" : plan.cgroupParent().map(path -> " under " + path).orElse("");
+        String cgroup = plan == null
+                ? ""
+                : plan.cgroupParent().map(path -> " under " + path).orElse("");
         return switch (failure.step()) {
             case USER_NAMESPACE -> ofNamespaces("create a user namespace", failure);
             case ID_MAP -> ofNamespaces("map the ids of the user namespace", failure);
@@ -62,16 +70,30 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
             case PIVOT -> ofNamespaces("move into the new root", failure);
             case PRIVILEGES -> ofNamespaces("drop privileges", failure);
             case HOST_PROC -> of("find this process in /proc", failure, "mount a /proc of the JVM's own PID namespace");
-            case SECCOMP -> new Explanation("load the seccomp filter: " + Errno.describe(failure.errno()), Remedies.SECCOMP, true);
+            case SECCOMP ->
+                new Explanation("load the seccomp filter: " + Errno.describe(failure.errno()), Remedies.SECCOMP, true);
             case LANDLOCK -> of("enforce the Landlock rules for ports and scopes", failure, Remedies.LANDLOCK);
             case CGROUP -> of("create a cgroup" + cgroup, failure, Remedies.CGROUP);
-            case CGROUP_LIMIT -> of("use the " + (failure.index() == 0 ? "memory" : "pids") + " controller of the cgroup" + cgroup, failure, Remedies.CGROUP);
+            case CGROUP_LIMIT ->
+                of(
+                        "use the " + (failure.index() == 0 ? "memory" : "pids") + " controller of the cgroup" + cgroup,
+                        failure,
+                        Remedies.CGROUP);
             case CGROUP_JOIN -> of("move the command into its cgroup" + cgroup, failure, Remedies.CGROUP);
             case LAYER -> of("open the copy-on-write layers", failure, Remedies.OVERLAY);
-            case MOUNT_SOURCE, MOUNT_POINT, MOUNT_POINT_MISSING, MOUNT, MOUNT_UNWRITABLE -> ofMount(failure, Objects.requireNonNull(plan));
-            case RESOURCE_LIMIT -> of("set the limit " + Limits.optionOf(failure.index()), failure, "it cannot be above the caller's own hard limit (ulimit -H)");
+            case MOUNT_SOURCE, MOUNT_POINT, MOUNT_POINT_MISSING, MOUNT, MOUNT_UNWRITABLE ->
+                ofMount(failure, Objects.requireNonNull(plan));
+            case RESOURCE_LIMIT ->
+                of(
+                        "set the limit " + Limits.optionOf(failure.index()),
+                        failure,
+                        "it cannot be above the caller's own hard limit (ulimit -H)");
             case ENTER -> ofEntering(failure);
-            case PROTOCOL -> of("talk to the init", failure, "a sandbox that an incompatible version of cage started takes no commands");
+            case PROTOCOL ->
+                of(
+                        "talk to the init",
+                        failure,
+                        "a sandbox that an incompatible version of cage started takes no commands");
             case SPAWN -> of("start the init", failure, "");
             case NAME -> of("take the name", failure, "");
             case TERMINAL -> of("create a terminal", failure, "");
@@ -85,60 +107,117 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
         String program = command.arguments().get(0);
         String exists = "execute " + failure.path() + ": the file exists, but ";
         return switch (failure.step()) {
-            case STREAM -> ofStream(failure, List.of(command.stdin(), command.stdout(), command.stderr()).get(failure.index()));
-            case DIRECTORY -> of("change to the working directory " + command.directory().orElse(plan == null ? "of the policy" : plan.directory()),
-                    failure, "it must be a folder inside the sandbox");
-            case LOOKUP -> program.contains("/")
-                    ? of("command not found: " + program, failure, "it must be a path inside the sandbox")
-                    : new Explanation("command not found: " + program + " is not on the sandbox's PATH (" + failure.path() + ")", "", false);
-            case INTERPRETER -> new Explanation(exists + "its #! interpreter " + failure.missing() + " is missing in the sandbox",
-                    failure.missing().endsWith("\r") ? "the file has CRLF line endings, so save it with LF" : "", false);
-            case LOADER -> new Explanation(exists + "its loader " + failure.missing() + " is missing in the sandbox", "", false);
-            case FOREIGN_PROGRAM -> new Explanation(exists + "it is a 32-bit program, and those are not supported", "build it for 64 bits", false);
-            case EXEC -> switch (failure.errno()) {
-                case Errno.EACCES -> of(exists + "it is not executable", failure, "it must be a regular file with execute permission, on a mount without noexec");
-                case Errno.ENOEXEC -> of(exists + "its format is unknown", failure, "a script needs a #! line at its very start, with no byte order mark");
-                case Errno.E2BIG -> of("execute " + failure.path(), failure, "the arguments and variables together pass the kernel's limit, so use stdin or a file");
-                default -> of("execute " + failure.path(), failure, "");
-            };
+            case STREAM ->
+                ofStream(
+                        failure,
+                        List.of(command.stdin(), command.stdout(), command.stderr())
+                                .get(failure.index()));
+            case DIRECTORY ->
+                of(
+                        "change to the working directory "
+                                + command.directory().orElse(plan == null ? "of the policy" : plan.directory()),
+                        failure,
+                        "it must be a folder inside the sandbox");
+            case LOOKUP ->
+                program.contains("/")
+                        ? of("command not found: " + program, failure, "it must be a path inside the sandbox")
+                        : new Explanation(
+                                "command not found: " + program + " is not on the sandbox's PATH (" + failure.path()
+                                        + ")",
+                                "",
+                                false);
+            case INTERPRETER ->
+                new Explanation(
+                        exists + "its #! interpreter " + failure.missing() + " is missing in the sandbox",
+                        failure.missing().endsWith("\r") ? "the file has CRLF line endings, so save it with LF" : "",
+                        false);
+            case LOADER ->
+                new Explanation(exists + "its loader " + failure.missing() + " is missing in the sandbox", "", false);
+            case FOREIGN_PROGRAM ->
+                new Explanation(
+                        exists + "it is a 32-bit program, and those are not supported", "build it for 64 bits", false);
+            case EXEC ->
+                switch (failure.errno()) {
+                    case Errno.EACCES ->
+                        of(
+                                exists + "it is not executable",
+                                failure,
+                                "it must be a regular file with execute permission, on a mount without noexec");
+                    case Errno.ENOEXEC ->
+                        of(
+                                exists + "its format is unknown",
+                                failure,
+                                "a script needs a #! line at its very start, with no byte order mark");
+                    case Errno.E2BIG ->
+                        of(
+                                "execute " + failure.path(),
+                                failure,
+                                "the arguments and variables together pass the kernel's limit, so use stdin or a file");
+                    default -> of("execute " + failure.path(), failure, "");
+                };
             default -> null;
         };
     }
 
     private static Explanation ofStream(Failure failure, Redirect redirect) {
         String subject = redirect.file().map(HostPath::toString).orElse("the caller's stream");
-        return of("use " + subject + " as " + StreamSource.name(failure.index()), failure,
+        return of(
+                "use " + subject + " as " + StreamSource.name(failure.index()),
+                failure,
                 failure.errno() == Errno.EISDIR ? "a folder cannot be a stream" : "");
     }
 
     private static Explanation ofEntering(Failure failure) {
-        return of("enter the sandbox", failure, switch (failure.errno()) {
-            case Errno.ESRCH -> "it has ended";
-            case Errno.EBUSY -> "it already has 256 further commands";
-            case Errno.EAGAIN -> "its supervisor does not answer";
-            case Errno.EPERM, Errno.ENOSYS -> "this needs pidfd_getfd, which a container's seccomp profile or kernel.yama.ptrace_scope may forbid";
-            default -> "";
-        });
+        return of(
+                "enter the sandbox",
+                failure,
+                switch (failure.errno()) {
+                    case Errno.ESRCH -> "it has ended";
+                    case Errno.EBUSY -> "it already has 256 further commands";
+                    case Errno.EAGAIN -> "its supervisor does not answer";
+                    case Errno.EPERM, Errno.ENOSYS ->
+                        "this needs pidfd_getfd, which a container's seccomp profile or kernel.yama.ptrace_scope may forbid";
+                    default -> "";
+                });
     }
 
     private static Explanation ofMount(Failure failure, Plan plan) {
         MountEntry entry = plan.mounts().get(failure.index());
         boolean refused = failure.errno() == Errno.EPERM || failure.errno() == Errno.ENOSYS;
         return switch (failure.step()) {
-            case MOUNT_SOURCE -> refused || failure.errno() == Errno.ENOSPC
-                    ? ofNamespaces(entry.toString(), failure)
-                    : of(entry.toString(), failure, "the source must exist on the host, where the caller can reach it");
-            case MOUNT_POINT -> of(entry + ": open the mount point", failure,
-                    "a folder can be mounted only on a folder and a file only on a file, and a link on the way must lead somewhere inside the sandbox");
-            case MOUNT_POINT_MISSING -> of(entry + ": the mount point is missing", failure,
-                    "it lies in a writable folder of the host, where cage creates nothing, so create it there first");
-            case MOUNT_UNWRITABLE -> of(entry + ": the command, which is uid " + plan.identity().hostUid() + " on the host, cannot write there", failure,
-                    "make it writable for that uid (chown), name its owner as host-user, or have root own it and " + Remedies.ID_MAPPING);
-            default -> of(entry.toString(), failure, switch (entry.kind()) {
-                case Protocol.MOUNT_PROC -> refused ? Remedies.PROC : "";
-                case Protocol.MOUNT_OVERLAY -> Remedies.OVERLAY;
-                default -> "";
-            });
+            case MOUNT_SOURCE ->
+                refused || failure.errno() == Errno.ENOSPC
+                        ? ofNamespaces(entry.toString(), failure)
+                        : of(
+                                entry.toString(),
+                                failure,
+                                "the source must exist on the host, where the caller can reach it");
+            case MOUNT_POINT ->
+                of(
+                        entry + ": open the mount point",
+                        failure,
+                        "a folder can be mounted only on a folder and a file only on a file, and a link on the way must lead somewhere inside the sandbox");
+            case MOUNT_POINT_MISSING ->
+                of(
+                        entry + ": the mount point is missing",
+                        failure,
+                        "it lies in a writable folder of the host, where cage creates nothing, so create it there first");
+            case MOUNT_UNWRITABLE ->
+                of(
+                        entry + ": the command, which is uid " + plan.identity().hostUid()
+                                + " on the host, cannot write there",
+                        failure,
+                        "make it writable for that uid (chown), name its owner as host-user, or have root own it and "
+                                + Remedies.ID_MAPPING);
+            default ->
+                of(
+                        entry.toString(),
+                        failure,
+                        switch (entry.kind()) {
+                            case Protocol.MOUNT_PROC -> refused ? Remedies.PROC : "";
+                            case Protocol.MOUNT_OVERLAY -> Remedies.OVERLAY;
+                            default -> "";
+                        });
         };
     }
 
@@ -149,7 +228,8 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
     }
 
     private static Explanation of(String action, Failure failure, String remedy) {
-        Optional<String> shortage = failure.step() == Step.ENTER ? Optional.empty() : Remedies.forResources(failure.errno());
+        Optional<String> shortage =
+                failure.step() == Step.ENTER ? Optional.empty() : Remedies.forResources(failure.errno());
         return new Explanation(action + ": " + Errno.describe(failure.errno()), shortage.orElse(remedy), false);
     }
 }

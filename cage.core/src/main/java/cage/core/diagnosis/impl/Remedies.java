@@ -9,51 +9,63 @@ import java.util.Optional;
 
 /** What to do about the ways in which hosts refuse sandboxes. Launch errors and the doctor say the same. */
 final class Remedies {
-    static final String PROC = "a container that masks parts of /proc allows no fresh one: use the option no-proc, or start the"
-            + " container with --security-opt systempaths=unconfined (Docker) or procMount: Unmasked (Kubernetes)";
-    static final String OVERLAY = "the kernel needs overlayfs, the folder must have no mounts beneath it, and the layers need a local"
-            + " file system with user attributes: the system property cage.layer.dir names their folder";
-    static final String CGROUP = "name a cgroup v2 folder that is delegated to this user, has no processes of its own and offers the"
-            + " memory and pids controllers; an ordinary user's JVM must run in another cgroup of the same delegated tree";
+    static final String PROC =
+            "a container that masks parts of /proc allows no fresh one: use the option no-proc, or start the"
+                    + " container with --security-opt systempaths=unconfined (Docker) or procMount: Unmasked (Kubernetes)";
+    static final String OVERLAY =
+            "the kernel needs overlayfs, the folder must have no mounts beneath it, and the layers need a local"
+                    + " file system with user attributes: the system property cage.layer.dir names their folder";
+    static final String CGROUP =
+            "name a cgroup v2 folder that is delegated to this user, has no processes of its own and offers the"
+                    + " memory and pids controllers; an ordinary user's JVM must run in another cgroup of the same delegated tree";
     static final String SECCOMP = "the kernel must be built with CONFIG_SECCOMP_FILTER";
-    static final String LANDLOCK = "add landlock to the kernel's lsm= list; port limits need Linux 6.7, and scopes 6.12";
-    static final String ID_MAPPING = "use a file system that supports id-mapped mounts (ext4, xfs, btrfs, tmpfs) with CAP_SYS_ADMIN,"
-            + " or run as an ordinary user";
+    static final String LANDLOCK =
+            "add landlock to the kernel's lsm= list; port limits need Linux 6.7, and scopes 6.12";
+    static final String ID_MAPPING =
+            "use a file system that supports id-mapped mounts (ext4, xfs, btrfs, tmpfs) with CAP_SYS_ADMIN,"
+                    + " or run as an ordinary user";
 
     private Remedies() {}
 
     /** For a step that any kernel with unrestricted user namespaces allows. Empty if the cause is something else. */
     static Optional<String> forNamespaces(int errno) {
         if (errno == Errno.ENOSPC) {
-            return Optional.of(read("/proc/sys/user/max_user_namespaces").equals("0")
-                    ? "user namespaces are switched off: raise the sysctl user.max_user_namespaces above 0"
-                    : "a limit on namespaces is used up, here or in an enclosing user namespace: raise the sysctl"
-                            + " user.max_user_namespaces or its kin in /proc/sys/user");
+            return Optional.of(
+                    read("/proc/sys/user/max_user_namespaces").equals("0")
+                            ? "user namespaces are switched off: raise the sysctl user.max_user_namespaces above 0"
+                            : "a limit on namespaces is used up, here or in an enclosing user namespace: raise the sysctl"
+                                    + " user.max_user_namespaces or its kin in /proc/sys/user");
         }
         if (errno != Errno.EPERM && errno != Errno.EACCES && errno != Errno.ENOSYS && errno != Errno.EINVAL) {
             return Optional.empty();
         }
         if (read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns").equals("1")) {
-            return Optional.of("AppArmor restricts user namespaces (kernel.apparmor_restrict_unprivileged_userns=1): install the"
-                    + " profile share/apparmor/cage from the distribution in /etc/apparmor.d, and use the helper backend with"
-                    + " the system property cage.native.dir set to the folder that the profile names");
+            return Optional.of(
+                    "AppArmor restricts user namespaces (kernel.apparmor_restrict_unprivileged_userns=1): install the"
+                            + " profile share/apparmor/cage from the distribution in /etc/apparmor.d, and use the helper backend with"
+                            + " the system property cage.native.dir set to the folder that the profile names");
         }
         if (read("/proc/sys/kernel/unprivileged_userns_clone").equals("0")) {
-            return Optional.of("user namespaces are switched off for ordinary users: set the sysctl kernel.unprivileged_userns_clone to 1");
+            return Optional.of(
+                    "user namespaces are switched off for ordinary users: set the sysctl kernel.unprivileged_userns_clone to 1");
         }
         if (read("/proc/self/status").contains("\nSeccomp:\t2")) {
-            return Optional.of("a seccomp filter on this process, such as Docker's default profile, forbids it: start the container"
-                    + " with a profile that allows user namespaces and mounts, or with --security-opt seccomp=unconfined");
+            return Optional.of(
+                    "a seccomp filter on this process, such as Docker's default profile, forbids it: start the container"
+                            + " with a profile that allows user namespaces and mounts, or with --security-opt seccomp=unconfined");
         }
-        return Optional.of("this host does not allow it: cage needs Linux 5.15 with user namespaces, outside any chroot, and no"
-                + " security module that forbids mounts in them");
+        return Optional.of(
+                "this host does not allow it: cage needs Linux 5.15 with user namespaces, outside any chroot, and no"
+                        + " security module that forbids mounts in them");
     }
 
     /** For any step. */
     static Optional<String> forResources(int errno) {
         return switch (errno) {
-            case Errno.EMFILE -> Optional.of("raise the limit on open files (ulimit -n), or close handles that are done");
-            case Errno.EAGAIN -> Optional.of("a limit on processes is used up (the policy's, ulimit -u or a cgroup's pids.max)");
+            case Errno.EMFILE ->
+                Optional.of("raise the limit on open files (ulimit -n), or close handles that are done");
+            case Errno.EAGAIN ->
+                Optional.of("a limit on processes is used up (the policy's, ulimit -u or a cgroup's pids.max)");
             default -> Optional.empty();
         };
     }

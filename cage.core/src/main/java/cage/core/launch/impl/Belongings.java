@@ -34,10 +34,12 @@ final class Belongings implements Closeable {
 
     static Belongings of(Plan plan) throws SandboxException {
         List<Mount> folders = plan.copyOnWrite();
-        return new Belongings(folders.isEmpty() ? null : Layers.create(folders), plan.cgroup().orElse(null));
+        return new Belongings(
+                folders.isEmpty() ? null : Layers.create(folders), plan.cgroup().orElse(null));
     }
 
-    @Nullable Path layerFolder() {
+    @Nullable
+    Path layerFolder() {
         return layers == null ? null : layers.folder();
     }
 

@@ -53,8 +53,9 @@ final class Directory implements SandboxDirectory {
         try {
             engine.driver().signal(supervisor, Protocol.SIGKILL);
             if (!engine.driver().awaitExit(supervisor, Threads.PATIENCE) || !lookup.awaitRelease(name, supervisor)) {
-                throw new SandboxException("the sandbox " + name + " was killed but has not ended: one of its processes is"
-                        + " stuck in the kernel, or its command's parent is stopped");
+                throw new SandboxException(
+                        "the sandbox " + name + " was killed but has not ended: one of its processes is"
+                                + " stuck in the kernel, or its command's parent is stopped");
             }
         } catch (IOException e) {
             throw Engine.asSandboxException(e);
@@ -66,7 +67,8 @@ final class Directory implements SandboxDirectory {
         ProcessId supervisor = lookup.supervisor(Names.check(name));
         Info info = lookup.inspect(name);
         if (!info.state().equals(SandboxInfo.State.RUNNING) || info.pid().orElse(0) != supervisor.pid()) {
-            throw new SandboxException("cannot exec in the sandbox " + name + ": its supervisor is unresponsive; it may be stopped");
+            throw new SandboxException(
+                    "cannot exec in the sandbox " + name + ": its supervisor is unresponsive; it may be stopped");
         }
         // Without an init the supervisor is the untrusted command, which must never be handed descriptors.
         if (!info.hasDoor()) {

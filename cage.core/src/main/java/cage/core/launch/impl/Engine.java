@@ -91,8 +91,10 @@ public final class Engine implements SandboxBackend, Closeable {
         HostPath root = policy.rootfs().orElse(null);
         try {
             if (root != null && Files.isRegularFile(root.toPath())) {
-                RootCache cache = extensions.rootCache().orElseThrow(() -> new SandboxException(
-                        "the root " + Text.printable(policy.rootfs().orElseThrow().toString())
+                RootCache cache = extensions
+                        .rootCache()
+                        .orElseThrow(() -> new SandboxException("the root "
+                                + Text.printable(policy.rootfs().orElseThrow().toString())
                                 + " is a file, not a folder; to use a tar file, install the module cage.archive"));
                 root = HostPath.of(cache.unpack(root.toPath(), bytes -> {}));
             }
@@ -106,7 +108,9 @@ public final class Engine implements SandboxBackend, Closeable {
     public void dismiss(Caller caller) {
         closeAdmission(caller::stop);
         pools.stream().filter(pool -> caller.equals(pool.caller())).forEach(Pool::shutDown);
-        end(jobs.stream().filter(job -> caller.equals(job.caller()) && job.isTied()).toList());
+        end(jobs.stream()
+                .filter(job -> caller.equals(job.caller()) && job.isTied())
+                .toList());
     }
 
     /** Refuses new launches, kills what is tied, lets go of the rest, and releases everything. */
@@ -135,7 +139,8 @@ public final class Engine implements SandboxBackend, Closeable {
         try {
             Caller caller = terms.caller();
             if (caller != null && caller.hasStopped()) {
-                throw new SandboxUnavailableException("the bundle " + caller.bundle() + ", whose launcher this is, has stopped");
+                throw new SandboxUnavailableException(
+                        "the bundle " + caller.bundle() + ", whose launcher this is, has stopped");
             }
             Driver current = driver();
             Job job = new Job(terms, current, connector.connect(current), jobs::remove);
@@ -170,7 +175,9 @@ public final class Engine implements SandboxBackend, Closeable {
 
     /** Gives any failure of input or output the API's type. */
     public static SandboxException asSandboxException(IOException e) {
-        return e instanceof SandboxException known ? known : new SandboxException(Text.printable(String.valueOf(e.getMessage())), e);
+        return e instanceof SandboxException known
+                ? known
+                : new SandboxException(Text.printable(String.valueOf(e.getMessage())), e);
     }
 
     private void closeAdmission(Runnable refusal) {

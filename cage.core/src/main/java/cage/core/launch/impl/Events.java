@@ -18,7 +18,8 @@ import org.slf4j.LoggerFactory;
 /** Tells the log and the listeners of launches. */
 final class Events implements Closeable {
     /** What listeners are told about. */
-    record Event(String name, String backend, SandboxPolicy policy, Optional<Command> command) implements SandboxEvent {}
+    record Event(String name, String backend, SandboxPolicy policy, Optional<Command> command)
+            implements SandboxEvent {}
 
     private static final Logger LOG = LoggerFactory.getLogger(Events.class);
     private static final int MOST_WAITING = 10_000;
@@ -38,7 +39,11 @@ final class Events implements Closeable {
     }
 
     void started(Event event) {
-        LOG.debug("Started {} on {}: {}", event.name(), event.backend(), event.command().orElse(null));
+        LOG.debug(
+                "Started {} on {}: {}",
+                event.name(),
+                event.backend(),
+                event.command().orElse(null));
         tell(listener -> listener.started(event));
     }
 

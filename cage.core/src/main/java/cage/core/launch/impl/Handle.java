@@ -96,7 +96,9 @@ final class Handle extends SandboxProcess {
 
     @Override
     public boolean isAlive() {
-        return job.ending().isCompletedExceptionally() ? process.isAlive() : !job.ending().isDone();
+        return job.ending().isCompletedExceptionally()
+                ? process.isAlive()
+                : !job.ending().isDone();
     }
 
     @Override
@@ -119,7 +121,9 @@ final class Handle extends SandboxProcess {
     @Override
     public Optional<Outcome> await(Duration timeout) throws InterruptedException {
         try {
-            return Optional.of(job.ending().get(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS).outcome());
+            return Optional.of(job.ending()
+                    .get(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS)
+                    .outcome());
         } catch (TimeoutException e) {
             return Optional.empty();
         } catch (ExecutionException e) {
@@ -156,7 +160,8 @@ final class Handle extends SandboxProcess {
     @Override
     public void detach() {
         if (!job.isMain()) {
-            throw new IllegalStateException("a further command is tied to its caller; start it in the background instead");
+            throw new IllegalStateException(
+                    "a further command is tied to its caller; start it in the background instead");
         }
         job.untie();
         job.letGo("it was detached");
@@ -200,7 +205,9 @@ final class Handle extends SandboxProcess {
 
     @Override
     public String toString() {
-        String state = job.ending().isCompletedExceptionally() ? "detached" : outcome().map(Outcome::toString).orElse("running");
+        String state = job.ending().isCompletedExceptionally()
+                ? "detached"
+                : outcome().map(Outcome::toString).orElse("running");
         return "SandboxProcess[" + name + ", pid " + pid() + ", " + state + "]";
     }
 
@@ -223,7 +230,8 @@ final class Handle extends SandboxProcess {
         if (job.isMain() && job.isOver()) {
             throw new SandboxException("cannot exec in the sandbox " + name + ": it has ended");
         }
-        return Launch.further(engine, job.caller(), job.init().orElseThrow(), job.terms().plan(), command, capture);
+        return Launch.further(
+                engine, job.caller(), job.init().orElseThrow(), job.terms().plan(), command, capture);
     }
 
     private void requireAttached() {
@@ -238,7 +246,8 @@ final class Handle extends SandboxProcess {
 
     private SandboxDetachedException detached(Exception wrapper) {
         String reason = Objects.requireNonNullElse(wrapper.getCause(), wrapper).getMessage();
-        return new SandboxDetachedException("this handle no longer follows the sandbox " + name + ": " + reason + "; find it by name");
+        return new SandboxDetachedException(
+                "this handle no longer follows the sandbox " + name + ": " + reason + "; find it by name");
     }
 
     /** As in the JDK, a stream that is no pipe can be flushed and closed, and not written. */

@@ -43,7 +43,11 @@ final class Job implements Channel.Receiver {
      * @param plan null for a further command
      * @param init known from the start for a job that came through the door
      */
-    record Terms(@Nullable Caller caller, @Nullable Plan plan, @Nullable ProcessId init, Belongings belongings) {}
+    record Terms(
+            @Nullable Caller caller,
+            @Nullable Plan plan,
+            @Nullable ProcessId init,
+            Belongings belongings) {}
 
     /** Called on the driver's thread. */
     interface Observer {
@@ -60,7 +64,8 @@ final class Job implements Channel.Receiver {
     private final Pipes pipes;
     private final Consumer<Job> forget;
     private final FrameAssembler frames = new FrameAssembler(this::frame);
-    private final List<ByteArrayOutputStream> captured = List.of(new ByteArrayOutputStream(), new ByteArrayOutputStream());
+    private final List<ByteArrayOutputStream> captured =
+            List.of(new ByteArrayOutputStream(), new ByteArrayOutputStream());
     private final AtomicBoolean over = new AtomicBoolean();
 
     // Each of these two completes with false if the job ends first.
@@ -191,7 +196,11 @@ final class Job implements Channel.Receiver {
         Outcome outcome = end.outcome();
         // Without a PID namespace, the command's parent cannot tell who sent the SIGKILL.
         if (killRequested && outcome.limit().isEmpty() && outcome.signal().orElse(0) == Protocol.SIGKILL) {
-            end = new Ending(outcome.toBuilder().killed(true).build(), end.stdoutTruncated(), end.stderrTruncated(), end.outputPending());
+            end = new Ending(
+                    outcome.toBuilder().killed(true).build(),
+                    end.stdoutTruncated(),
+                    end.stderrTruncated(),
+                    end.outputPending());
         }
         channel.close();
         terms.belongings().sandboxEnded();
@@ -238,7 +247,10 @@ final class Job implements Channel.Receiver {
 
     void resize(Terminal size) {
         FrameWriter out = new FrameWriter().begin(Protocol.FRAME_RESIZE);
-        send(List.of(out.putInt(size.columns().orElse(0)).putInt(size.rows().orElse(0)).end().toBuffer()));
+        send(List.of(out.putInt(size.columns().orElse(0))
+                .putInt(size.rows().orElse(0))
+                .end()
+                .toBuffer()));
     }
 
     /** Signals the supervisor through a pidfd, or asks the init to signal a further command's group. */
@@ -261,7 +273,11 @@ final class Job implements Channel.Receiver {
                 LOG.warn("Cannot signal process {}, so its init is asked to", target.pid(), e);
             }
         }
-        send(List.of(new FrameWriter().begin(Protocol.FRAME_SIGNAL).putInt(number).end().toBuffer()));
+        send(List.of(new FrameWriter()
+                .begin(Protocol.FRAME_SIGNAL)
+                .putInt(number)
+                .end()
+                .toBuffer()));
     }
 
     /** Kills it in any state. */
@@ -342,18 +358,21 @@ final class Job implements Channel.Receiver {
     /** For a launch that ended with no report. */
     SandboxException unexplained() {
         if (ending.isCompletedExceptionally() || killRequested) {
-            return new SandboxUnavailableException("the launch was cut short, because the backend or the calling bundle has stopped");
+            return new SandboxUnavailableException(
+                    "the launch was cut short, because the backend or the calling bundle has stopped");
         }
-        return new SandboxException(isMain()
-                ? "the sandbox was killed before its command had started"
-                : "the sandbox ended before the command had started");
+        return new SandboxException(
+                isMain()
+                        ? "the sandbox was killed before its command had started"
+                        : "the sandbox ended before the command had started");
     }
 
     int features() {
         return features;
     }
 
-    @Nullable Caller caller() {
+    @Nullable
+    Caller caller() {
         return terms.caller();
     }
 

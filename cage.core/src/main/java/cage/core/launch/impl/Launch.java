@@ -50,7 +50,13 @@ final class Launch {
      * @param command null for a sandbox without a main command
      * @param capture whether this is for {@code run}
      */
-    Launch(Engine engine, @Nullable Caller caller, String name, SandboxPolicy policy, @Nullable Command command, boolean capture) {
+    Launch(
+            Engine engine,
+            @Nullable Caller caller,
+            String name,
+            SandboxPolicy policy,
+            @Nullable Command command,
+            boolean capture) {
         this.engine = engine;
         this.caller = caller;
         this.capture = capture;
@@ -91,12 +97,15 @@ final class Launch {
         Job job = waiting;
         if (order.needsDescriptors()) {
             ProcessId init = waiting.init().orElseThrow();
-            job = commit(engine.connect(new Job.Terms(caller, terms.plan(), init, terms.belongings()), driver -> driver.enter(init, order.sources())));
+            job = commit(engine.connect(
+                    new Job.Terms(caller, terms.plan(), init, terms.belongings()),
+                    driver -> driver.enter(init, order.sources())));
             job.begin(frames);
         } else {
             commit(job).send(frames);
         }
-        boolean entered = job.awaitStart() || job.failure().filter(failure -> failure.step() != Step.ENTER).isPresent();
+        boolean entered = job.awaitStart()
+                || job.failure().filter(failure -> failure.step() != Step.ENTER).isPresent();
         if (!entered) {
             waiting.discard();
         } else if (!job.equals(waiting)) {
@@ -110,7 +119,8 @@ final class Launch {
         Belongings belongings = Belongings.of(plan);
         try {
             ByteBuffer frame = plan.toFrame(belongings.layerFolder(), true).toBuffer();
-            Job job = engine.connect(new Job.Terms(caller, plan, null, belongings), driver -> driver.spawn(StreamSource.NO_STREAMS));
+            Job job = engine.connect(
+                    new Job.Terms(caller, plan, null, belongings), driver -> driver.spawn(StreamSource.NO_STREAMS));
             job.begin(List.of(frame));
             return job;
         } catch (SandboxException e) {
@@ -124,12 +134,21 @@ final class Launch {
      *
      * @param plan the sandbox's, where this JVM knows it
      */
-    static Job further(Engine engine, @Nullable Caller caller, ProcessId init, @Nullable Plan plan, Command command, boolean capture) throws SandboxException {
+    static Job further(
+            Engine engine,
+            @Nullable Caller caller,
+            ProcessId init,
+            @Nullable Plan plan,
+            Command command,
+            boolean capture)
+            throws SandboxException {
         Job job;
         try {
             Order order = new Order(command, plan == null ? null : plan.policy(), capture);
             List<ByteBuffer> frames = order.toFrames();
-            job = engine.connect(new Job.Terms(caller, null, init, Belongings.none()), driver -> driver.enter(init, order.sources()));
+            job = engine.connect(
+                    new Job.Terms(caller, null, init, Belongings.none()),
+                    driver -> driver.enter(init, order.sources()));
             job.begin(frames);
         } catch (IOException e) {
             throw Engine.asSandboxException(e);
@@ -139,7 +158,9 @@ final class Launch {
             throw new SandboxException("cannot exec: the sandbox's supervisor does not answer; it may be stopped");
         }
         if (!job.awaitStart()) {
-            throw job.failure().map(failure -> Explanation.toException(failure, plan, command)).orElseGet(job::unexplained);
+            throw job.failure()
+                    .map(failure -> Explanation.toException(failure, plan, command))
+                    .orElseGet(job::unexplained);
         }
         return job;
     }
@@ -160,7 +181,10 @@ final class Launch {
             job.terms().belongings().takeChanges().ifPresent(result::changes);
             return result.build();
         } catch (ExecutionException e) {
-            throw new SandboxException("lost track of the sandbox: " + Objects.requireNonNullElse(e.getCause(), e).getMessage(), e);
+            throw new SandboxException(
+                    "lost track of the sandbox: "
+                            + Objects.requireNonNullElse(e.getCause(), e).getMessage(),
+                    e);
         } finally {
             job.discard();
         }
@@ -174,7 +198,9 @@ final class Launch {
             if (job.awaitStart()) {
                 return job;
             }
-            failure = job.failure().map(reported -> explain(reported, job.terms().plan())).orElseGet(job::unexplained);
+            failure = job.failure()
+                    .map(reported -> explain(reported, job.terms().plan()))
+                    .orElseGet(job::unexplained);
             job.discard();
         } catch (IOException e) {
             failure = Engine.asSandboxException(e);
@@ -193,10 +219,12 @@ final class Launch {
     private Job spawn(Plan plan, Order order) throws IOException {
         Belongings belongings = Belongings.of(plan);
         try {
-            List<ByteBuffer> frames = new ArrayList<>(List.of(plan.toFrame(belongings.layerFolder(), false).toBuffer()));
+            List<ByteBuffer> frames = new ArrayList<>(
+                    List.of(plan.toFrame(belongings.layerFolder(), false).toBuffer()));
             frames.addAll(frames(plan, order));
             belongings.commandStarts();
-            Job job = commit(engine.connect(new Job.Terms(caller, plan, null, belongings), driver -> driver.spawn(order.sources())));
+            Job job = commit(engine.connect(
+                    new Job.Terms(caller, plan, null, belongings), driver -> driver.spawn(order.sources())));
             job.begin(frames);
             return job;
         } catch (IOException e) {

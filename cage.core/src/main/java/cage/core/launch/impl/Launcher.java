@@ -35,7 +35,8 @@ public class Launcher implements SandboxLauncher {
 
     @Override
     public SandboxProcess start(String name, SandboxPolicy policy, Command command) throws SandboxException {
-        return new Launch(engine, caller, name, policy, Objects.requireNonNull(command, "command"), false).start(Launch::toNewSandbox);
+        return new Launch(engine, caller, name, policy, Objects.requireNonNull(command, "command"), false)
+                .start(Launch::toNewSandbox);
     }
 
     @Override
@@ -44,8 +45,10 @@ public class Launcher implements SandboxLauncher {
     }
 
     @Override
-    public RunResult run(String name, SandboxPolicy policy, Command command) throws SandboxException, InterruptedException {
-        return new Launch(engine, caller, name, policy, Objects.requireNonNull(command, "command"), true).run(Launch::toNewSandbox);
+    public RunResult run(String name, SandboxPolicy policy, Command command)
+            throws SandboxException, InterruptedException {
+        return new Launch(engine, caller, name, policy, Objects.requireNonNull(command, "command"), true)
+                .run(Launch::toNewSandbox);
     }
 
     @Override

@@ -20,7 +20,9 @@ final class Pipes implements Closeable {
 
     Pipes(Channel channel) {
         input = channel.input().orElse(null);
-        outputs = List.of(new PipeReader(channel.output(1).orElse(null)), new PipeReader(channel.output(2).orElse(null)));
+        outputs = List.of(
+                new PipeReader(channel.output(1).orElse(null)),
+                new PipeReader(channel.output(2).orElse(null)));
     }
 
     Optional<OutputStream> input() {

@@ -116,7 +116,8 @@ final class Pool implements SandboxPool {
         engine.pools().remove(this);
     }
 
-    @Nullable Caller caller() {
+    @Nullable
+    Caller caller() {
         return caller;
     }
 
@@ -194,7 +195,9 @@ final class Pool implements SandboxPool {
         List<Object> sources = sourcesOf(plan);
         Job job = Launch.prepare(engine, caller, plan);
         if (!job.awaitReady()) {
-            SandboxException failure = job.failure().map(reported -> Explanation.toException(reported, plan, null)).orElseGet(job::unexplained);
+            SandboxException failure = job.failure()
+                    .map(reported -> Explanation.toException(reported, plan, null))
+                    .orElseGet(job::unexplained);
             job.discard();
             throw failure;
         }
@@ -216,7 +219,8 @@ final class Pool implements SandboxPool {
 
     private static Object keyOf(HostPath source) {
         try {
-            return Files.readAttributes(source.toPath(), BasicFileAttributes.class).fileKey();
+            return Files.readAttributes(source.toPath(), BasicFileAttributes.class)
+                    .fileKey();
         } catch (IOException e) {
             return "missing";
         }

@@ -36,7 +36,8 @@ public final class Providers implements Extensions {
 
     private static <T> List<T> load(Class<T> type) {
         List<T> providers = new ArrayList<>();
-        Iterator<T> found = ServiceLoader.load(type, Providers.class.getClassLoader()).iterator();
+        Iterator<T> found =
+                ServiceLoader.load(type, Providers.class.getClassLoader()).iterator();
         // A broken provider is passed over, but a loader need not get past it.
         for (int errors = 0; errors < 100; ) {
             try {

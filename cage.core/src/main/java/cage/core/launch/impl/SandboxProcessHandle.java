@@ -84,7 +84,8 @@ final class SandboxProcessHandle implements ProcessHandle {
     @Override
     public CompletableFuture<ProcessHandle> onExit() {
         return job.ending()
-                .handleAsync((end, detached) -> live().map(ProcessHandle::onExit).orElse(CompletableFuture.completedFuture(this)))
+                .handleAsync((end, detached) ->
+                        live().map(ProcessHandle::onExit).orElse(CompletableFuture.completedFuture(this)))
                 .thenCompose(exit -> exit.thenApply(gone -> this));
     }
 
@@ -115,7 +116,9 @@ final class SandboxProcessHandle implements ProcessHandle {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof SandboxProcessHandle that ? job.equals(that.job) : system.isPresent() && system.get().equals(other);
+        return other instanceof SandboxProcessHandle that
+                ? job.equals(that.job)
+                : system.isPresent() && system.get().equals(other);
     }
 
     @Override

@@ -91,7 +91,9 @@ public final class Info implements SandboxInfo {
 
     @Override
     public List<String> layers() {
-        return Stream.concat(description().stream().flatMap(known -> known.layers().stream()), optionalLayers(true).stream()).toList();
+        return Stream.concat(
+                        description().stream().flatMap(known -> known.layers().stream()), optionalLayers(true).stream())
+                .toList();
     }
 
     @Override
@@ -119,7 +121,8 @@ public final class Info implements SandboxInfo {
         if (reply.isPresent() && has(Protocol.FEATURE_SCOPES) == inForce) {
             layers.add("landlock-scopes");
         }
-        if (description().filter(Description::wantsIdMapping).isPresent() && has(Protocol.FEATURE_ID_MAPPED) == inForce) {
+        if (description().filter(Description::wantsIdMapping).isPresent()
+                && has(Protocol.FEATURE_ID_MAPPED) == inForce) {
             layers.add("id-mapped-mounts");
         }
         return List.copyOf(layers);

@@ -95,13 +95,19 @@ public final class Lookup {
     public String describeHolder(String name) {
         try {
             for (Info info : ask(List.of(name))) {
-                return "a sandbox" + (info.pid().isPresent() ? " with pid " + info.pid().getAsLong() : " in another PID namespace")
-                        + (info.callerPid().isPresent() ? ", started by process " + info.callerPid().getAsLong() : "")
-                        + (info.command().isEmpty() ? "" : ", that runs " + Text.printable(info.command().get(0)));
+                return "a sandbox"
+                        + (info.pid().isPresent() ? " with pid " + info.pid().getAsLong() : " in another PID namespace")
+                        + (info.callerPid().isPresent()
+                                ? ", started by process " + info.callerPid().getAsLong()
+                                : "")
+                        + (info.command().isEmpty()
+                                ? ""
+                                : ", that runs " + Text.printable(info.command().get(0)));
             }
             try (Peer peer = dial(Names.address(name))) {
                 if (peer != null) {
-                    return "process " + peer.pid() + " of " + (isOurs(peer) ? "this user" : "another user, uid " + peer.uid());
+                    return "process " + peer.pid() + " of "
+                            + (isOurs(peer) ? "this user" : "another user, uid " + peer.uid());
                 }
             }
             return "a process that does not listen on it, or a sandbox that is just starting or ending";
@@ -116,12 +122,17 @@ public final class Lookup {
                 throw new NoSuchSandboxException(name);
             }
             if (peer.pid() == 0) {
-                throw new SandboxException("the sandbox " + name + " is unreachable: its PID namespace is not visible from here");
+                throw new SandboxException(
+                        "the sandbox " + name + " is unreachable: its PID namespace is not visible from here");
             }
             return peer.pid();
         } catch (SystemCallException e) {
-            throw e.errno() != Errno.EAGAIN ? e : new SandboxException("cannot reach the sandbox " + name + ": the backlog of its name"
-                    + " socket is full, so its supervisor is probably stopped; signal the pid that ps shows", e);
+            throw e.errno() != Errno.EAGAIN
+                    ? e
+                    : new SandboxException(
+                            "cannot reach the sandbox " + name + ": the backlog of its name"
+                                    + " socket is full, so its supervisor is probably stopped; signal the pid that ps shows",
+                            e);
         }
     }
 

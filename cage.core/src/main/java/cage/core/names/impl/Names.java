@@ -21,15 +21,18 @@ public final class Names {
     public static String check(String name) {
         if (!isValid(name)) {
             String shown = name.length() > 2 * LONGEST ? name.substring(0, 2 * LONGEST) + "..." : name;
-            throw new IllegalArgumentException("a sandbox's name must be 1 to 64 of A-Z a-z 0-9 . _ - and start with a letter or digit: \""
-                    + Text.printable(shown) + '"');
+            throw new IllegalArgumentException(
+                    "a sandbox's name must be 1 to 64 of A-Z a-z 0-9 . _ - and start with a letter or digit: \""
+                            + Text.printable(shown) + '"');
         }
         return name;
     }
 
     /** Returns a name of 60 random bits that starts with a letter, so that no shell reads it as a number. */
     public static String generate() {
-        return "box-" + Long.toString(1L << 60 | ThreadLocalRandom.current().nextLong(1L << 60), 32).substring(1);
+        return "box-"
+                + Long.toString(1L << 60 | ThreadLocalRandom.current().nextLong(1L << 60), 32)
+                        .substring(1);
     }
 
     /** Returns the socket that holds a name. */

@@ -58,7 +58,9 @@ final class SocketTable {
                 break;
             }
             try {
-                if (Character.isDigit(pid.charAt(0)) && read("/proc/" + pid + "/comm").equals("cage-init\n") && read("/proc/" + pid + "/status").contains(owner)) {
+                if (Character.isDigit(pid.charAt(0))
+                        && read("/proc/" + pid + "/comm").equals("cage-init\n")
+                        && read("/proc/" + pid + "/status").contains(owner)) {
                     nameHeldBy(pid).filter(names::contains).ifPresent(name -> holders.put(name, Integer.parseInt(pid)));
                 }
             } catch (IOException | java.nio.file.DirectoryIteratorException e) {
@@ -71,7 +73,8 @@ final class SocketTable {
     private Optional<String> nameHeldBy(String pid) throws IOException {
         try (DirectoryStream<Path> descriptors = Files.newDirectoryStream(Path.of("/proc", pid, "fd"))) {
             for (Path descriptor : descriptors) {
-                String name = nameBySocket.get(Files.readSymbolicLink(descriptor).toString());
+                String name =
+                        nameBySocket.get(Files.readSymbolicLink(descriptor).toString());
                 if (name != null) {
                     return Optional.of(name);
                 }

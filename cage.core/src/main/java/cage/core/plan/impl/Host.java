@@ -33,16 +33,22 @@ public record Host(Architecture architecture, long pid, long uid, long gid, IdRa
         String system = System.getProperty("os.name", "");
         Optional<Architecture> architecture = Architecture.current();
         if (!system.equals("Linux") || architecture.isEmpty()) {
-            throw new SandboxUnavailableException(
-                    "cage runs sandboxes on Linux, on x86-64 and aarch64; this is " + system + " on " + System.getProperty("os.arch"));
+            throw new SandboxUnavailableException("cage runs sandboxes on Linux, on x86-64 and aarch64; this is "
+                    + system + " on " + System.getProperty("os.arch"));
         }
         try {
             String status = readSelf("status");
-            return new Host(architecture.get(), ProcessHandle.current().pid(), effectiveId(status, "\nUid:"), effectiveId(status, "\nGid:"),
-                    IdRanges.parse(readSelf("uid_map")), IdRanges.parse(readSelf("gid_map")));
+            return new Host(
+                    architecture.get(),
+                    ProcessHandle.current().pid(),
+                    effectiveId(status, "\nUid:"),
+                    effectiveId(status, "\nGid:"),
+                    IdRanges.parse(readSelf("uid_map")),
+                    IdRanges.parse(readSelf("gid_map")));
         } catch (IOException e) {
             throw new SandboxUnavailableException(
-                    "cannot read " + e.getMessage() + "; cage needs a mounted /proc and a kernel with user namespaces", e);
+                    "cannot read " + e.getMessage() + "; cage needs a mounted /proc and a kernel with user namespaces",
+                    e);
         }
     }
 

@@ -18,9 +18,21 @@ import org.jspecify.annotations.Nullable;
 final class HostPrograms {
     private static final List<String> TOP = List.of("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32");
     private static final List<String> CONFIGURATION = List.of(
-            "/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/certs", "/etc/pki/ca-trust", "/etc/pki/java",
-            "/etc/pki/tls/certs", "/etc/pki/tls/cert.pem", "/etc/ssl/cert.pem", "/etc/ca-certificates/extracted",
-            "/etc/crypto-policies", "/etc/fonts", "/etc/services", "/etc/protocols", "/etc/maven/m2.conf", "/etc/maven/logging");
+            "/etc/alternatives",
+            "/etc/ld.so.cache",
+            "/etc/ssl/certs",
+            "/etc/pki/ca-trust",
+            "/etc/pki/java",
+            "/etc/pki/tls/certs",
+            "/etc/pki/tls/cert.pem",
+            "/etc/ssl/cert.pem",
+            "/etc/ca-certificates/extracted",
+            "/etc/crypto-policies",
+            "/etc/fonts",
+            "/etc/services",
+            "/etc/protocols",
+            "/etc/maven/m2.conf",
+            "/etc/maven/logging");
     private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private record Scan(long time, List<MountEntry> entries) {}

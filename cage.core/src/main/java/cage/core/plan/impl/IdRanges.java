@@ -19,7 +19,10 @@ public record IdRanges(List<Range> ranges) {
         List<Range> ranges = new ArrayList<>();
         StringTokenizer numbers = new StringTokenizer(map);
         while (numbers.hasMoreTokens()) {
-            ranges.add(new Range(Long.parseLong(numbers.nextToken()), Long.parseLong(numbers.nextToken()), Long.parseLong(numbers.nextToken())));
+            ranges.add(new Range(
+                    Long.parseLong(numbers.nextToken()),
+                    Long.parseLong(numbers.nextToken()),
+                    Long.parseLong(numbers.nextToken())));
         }
         return new IdRanges(List.copyOf(ranges));
     }
@@ -66,6 +69,13 @@ public record IdRanges(List<Range> ranges) {
     }
 
     static StringBuilder line(StringBuilder map, long inside, long outside, long count) {
-        return count == 0 ? map : map.append(inside).append(' ').append(outside).append(' ').append(count).append('\n');
+        return count == 0
+                ? map
+                : map.append(inside)
+                        .append(' ')
+                        .append(outside)
+                        .append(' ')
+                        .append(count)
+                        .append('\n');
     }
 }

@@ -19,19 +19,33 @@ public record Identity(long hostUid, String uidMap, String gidMap, String bindUi
         User inside = policy.user();
         Optional<User> named = policy.hostUser();
         if (!host.isRoot()) {
-            if (named.isPresent() && (named.get().uid() != host.uid() || named.get().gid() != host.gid())) {
-                throw new SandboxException("host-user " + named.get() + ": only root can run a command as another user; leave it out");
+            if (named.isPresent()
+                    && (named.get().uid() != host.uid() || named.get().gid() != host.gid())) {
+                throw new SandboxException(
+                        "host-user " + named.get() + ": only root can run a command as another user; leave it out");
             }
-            return new Identity(host.uid(), map(inside.uid(), host.uid()).toString(), map(inside.gid(), host.gid()).toString(), "", "");
+            return new Identity(
+                    host.uid(),
+                    map(inside.uid(), host.uid()).toString(),
+                    map(inside.gid(), host.gid()).toString(),
+                    "",
+                    "");
         }
         long uid = host.uids().highestUpTo(named.isPresent() ? named.get().uid() : DEFAULT_HOST_ID);
         long gid = host.gids().highestUpTo(named.isPresent() ? named.get().gid() : DEFAULT_HOST_ID);
-        if (uid == 0 || gid == 0 || (named.isPresent() && (uid != named.get().uid() || gid != named.get().gid()))) {
+        if (uid == 0
+                || gid == 0
+                || (named.isPresent()
+                        && (uid != named.get().uid() || gid != named.get().gid()))) {
             throw new SandboxException("host-user " + named.map(User::toString).orElse(Long.toString(DEFAULT_HOST_ID))
                     + " does not exist in this user namespace; name ids from /proc/self/uid_map and gid_map");
         }
-        return new Identity(uid, withCaller(inside.uid(), uid, host.uid()), withCaller(inside.gid(), gid, host.gid()),
-                host.uids().swapping(host.uid(), uid), host.gids().swapping(host.gid(), gid));
+        return new Identity(
+                uid,
+                withCaller(inside.uid(), uid, host.uid()),
+                withCaller(inside.gid(), gid, host.gid()),
+                host.uids().swapping(host.uid(), uid),
+                host.gids().swapping(host.gid(), gid));
     }
 
     private static StringBuilder map(long inside, long outside) {
@@ -40,6 +54,7 @@ public record Identity(long hostUid, String uidMap, String gidMap, String bindUi
 
     /** The init stays the caller, so the caller needs an id inside too. The command can never take it. */
     private static String withCaller(long inside, long outside, long caller) {
-        return IdRanges.line(map(inside, outside), inside == 0 ? 1 : 0, caller, outside == caller ? 0 : 1).toString();
+        return IdRanges.line(map(inside, outside), inside == 0 ? 1 : 0, caller, outside == caller ? 0 : 1)
+                .toString();
     }
 }

@@ -56,7 +56,9 @@ public record Limits(SandboxPolicy policy, @Nullable HostPath cgroup, Map<Intege
     }
 
     void write(FrameWriter out) {
-        out.putLong(nanos(policy.timeout())).putLong(nanos(Optional.of(policy.grace()))).putLong(nanos(policy.cpuTime()));
+        out.putLong(nanos(policy.timeout()))
+                .putLong(nanos(Optional.of(policy.grace())))
+                .putLong(nanos(policy.cpuTime()));
         out.putLong(policy.memory().orElse(0)).putLong(policy.processes().orElse(0));
         out.putLong(policy.maxOutput().orElse(0)).putLong(policy.cowSize());
         out.putInt(resources.size());
@@ -68,14 +70,20 @@ public record Limits(SandboxPolicy policy, @Nullable HostPath cgroup, Map<Intege
     private static void checkWithoutCgroup(SandboxPolicy policy, Host host) throws SandboxException {
         String remedy = "; name a delegated cgroup v2 folder as the cgroup";
         if (policy.requireCgroup()) {
-            throw new SandboxException("the policy requires a cgroup and has none" + remedy + ", or in the system property cage.cgroup");
+            throw new SandboxException(
+                    "the policy requires a cgroup and has none" + remedy + ", or in the system property cage.cgroup");
         }
-        if (!policy.pidNamespace() && (policy.cpuTime().isPresent() || policy.memory().isPresent() || policy.processes().isPresent())) {
-            throw new SandboxException("without a PID namespace, the limits cpu-time, memory and processes need a cgroup" + remedy);
+        if (!policy.pidNamespace()
+                && (policy.cpuTime().isPresent()
+                        || policy.memory().isPresent()
+                        || policy.processes().isPresent())) {
+            throw new SandboxException(
+                    "without a PID namespace, the limits cpu-time, memory and processes need a cgroup" + remedy);
         }
         if (policy.processes().isPresent() && !host.isRoot() && host.uids().isRootOutside(host.uid())) {
-            throw new SandboxException("the limit on processes needs a cgroup here, because this user is root outside its"
-                    + " user namespace and the kernel exempts root" + remedy);
+            throw new SandboxException(
+                    "the limit on processes needs a cgroup here, because this user is root outside its"
+                            + " user namespace and the kernel exempts root" + remedy);
         }
     }
 }

@@ -36,7 +36,8 @@ public record MountEntry(int kind, int flags, @Nullable HostPath host, String te
     }
 
     boolean isAtOrBeneath(String folder) {
-        return target.startsWith(folder) && (target.length() == folder.length() || target.charAt(folder.length()) == '/');
+        return target.startsWith(folder)
+                && (target.length() == folder.length() || target.charAt(folder.length()) == '/');
     }
 
     void write(FrameWriter out) {
@@ -47,14 +48,15 @@ public record MountEntry(int kind, int flags, @Nullable HostPath host, String te
     /** Says what the step does, as in "bind /srv/data at /data". */
     @Override
     public String toString() {
-        String what = switch (kind) {
-            case Protocol.MOUNT_BIND -> "bind " + host;
-            case Protocol.MOUNT_OVERLAY -> "mount " + host + " copy-on-write";
-            case Protocol.MOUNT_TMPFS -> "mount a tmpfs";
-            case Protocol.MOUNT_PROC -> "mount a fresh proc";
-            case Protocol.MOUNT_DEVPTS -> "mount a devpts";
-            default -> "create a file";
-        };
+        String what =
+                switch (kind) {
+                    case Protocol.MOUNT_BIND -> "bind " + host;
+                    case Protocol.MOUNT_OVERLAY -> "mount " + host + " copy-on-write";
+                    case Protocol.MOUNT_TMPFS -> "mount a tmpfs";
+                    case Protocol.MOUNT_PROC -> "mount a fresh proc";
+                    case Protocol.MOUNT_DEVPTS -> "mount a devpts";
+                    default -> "create a file";
+                };
         return what + (target.isEmpty() ? " as the root" : " at " + target);
     }
 }

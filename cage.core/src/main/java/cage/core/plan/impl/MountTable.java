@@ -29,8 +29,8 @@ final class MountTable {
     /** Returns the entries in the order in which the init makes them. */
     static List<MountEntry> of(SandboxPolicy policy, @Nullable HostPath root) throws IOException {
         if (policy.mounts().size() > MOST_MOUNTS) {
-            throw new SandboxException("a policy can have " + MOST_MOUNTS + " mounts, not " + policy.mounts().size()
-                    + "; mount a folder that holds several");
+            throw new SandboxException("a policy can have " + MOST_MOUNTS + " mounts, not "
+                    + policy.mounts().size() + "; mount a folder that holds several");
         }
         List<MountEntry> entries = new ArrayList<>();
         if (root == null) {
@@ -72,9 +72,11 @@ final class MountTable {
         for (Mount mount : policy.mounts()) {
             HostPath source = mount.source().orElse(null);
             if (source == null) {
-                entries.add(MountEntry.tmpfs(mount.target(), SHARED, mount.size().orElseThrow()));
+                entries.add(
+                        MountEntry.tmpfs(mount.target(), SHARED, mount.size().orElseThrow()));
             } else if (mount.kind().equals(Mount.Kind.COPY_ON_WRITE)) {
-                entries.add(new MountEntry(Protocol.MOUNT_OVERLAY, Protocol.ENTRY_CALLERS, source, "", mount.target(), layer++));
+                entries.add(new MountEntry(
+                        Protocol.MOUNT_OVERLAY, Protocol.ENTRY_CALLERS, source, "", mount.target(), layer++));
             } else {
                 int readOnly = mount.kind().equals(Mount.Kind.WRITABLE) ? 0 : Protocol.ENTRY_READ_ONLY;
                 entries.add(MountEntry.bind(source, mount.target(), Protocol.ENTRY_CALLERS | readOnly));
@@ -85,9 +87,10 @@ final class MountTable {
 
     private static void addNames(List<MountEntry> entries, SandboxPolicy policy, boolean givenRoot) {
         User user = policy.user();
-        String passwd = (user.uid() == 0 ? "root" : "root:x:0:0:root:/:/bin/false\nsandbox")
-                + ":x:" + user + ":sandbox:" + HOME + ":/bin/sh\nnobody:x:65534:65534:nobody:/:/bin/false\n";
-        String group = "root:x:0:\n" + (user.gid() == 0 ? "" : "sandbox:x:" + user.gid() + ":\n") + "nogroup:x:65534:\n";
+        String passwd = (user.uid() == 0 ? "root" : "root:x:0:0:root:/:/bin/false\nsandbox") + ":x:" + user
+                + ":sandbox:" + HOME + ":/bin/sh\nnobody:x:65534:65534:nobody:/:/bin/false\n";
+        String group =
+                "root:x:0:\n" + (user.gid() == 0 ? "" : "sandbox:x:" + user.gid() + ":\n") + "nogroup:x:65534:\n";
         entries.add(MountEntry.file("/etc/passwd", passwd));
         entries.add(MountEntry.file("/etc/group", group));
         entries.add(MountEntry.file("/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n"));
@@ -95,7 +98,10 @@ final class MountTable {
         if (policy.network().mode().equals("host")) {
             hosts += hostsOfHost();
             entries.add(HostPrograms.readOnly("/etc/resolv.conf"));
-            if (givenRoot && !policy.rootfs().map(path -> Files.isDirectory(path.toPath().resolve("etc/ssl/certs"))).orElse(false)) {
+            if (givenRoot
+                    && !policy.rootfs()
+                            .map(path -> Files.isDirectory(path.toPath().resolve("etc/ssl/certs")))
+                            .orElse(false)) {
                 entries.add(HostPrograms.readOnly("/etc/ssl/certs/ca-certificates.crt"));
             }
         }
@@ -112,7 +118,10 @@ final class MountTable {
 
     private static void addDevices(List<MountEntry> entries) {
         for (String name : List.of("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty")) {
-            entries.add(MountEntry.bind(HostPath.of(name), name, Protocol.ENTRY_DEVICE | Protocol.ENTRY_READ_ONLY | Protocol.ENTRY_OPTIONAL));
+            entries.add(MountEntry.bind(
+                    HostPath.of(name),
+                    name,
+                    Protocol.ENTRY_DEVICE | Protocol.ENTRY_READ_ONLY | Protocol.ENTRY_OPTIONAL));
         }
         entries.add(MountEntry.special(Protocol.MOUNT_DEVPTS, "/dev/pts", 0));
         entries.add(MountEntry.link("/dev/ptmx", "pts/ptmx"));

@@ -19,7 +19,11 @@ import org.jspecify.annotations.Nullable;
 /** A command, compiled for the init and for the driver that opens its streams. */
 public final class Order {
     private static final int INPUT_CHUNK = 1 << 20;
-    private static final Command NO_COMMAND = Command.builder("none").stdin(Redirect.discard()).stdout(Redirect.discard()).stderr(Redirect.discard()).build();
+    private static final Command NO_COMMAND = Command.builder("none")
+            .stdin(Redirect.discard())
+            .stdout(Redirect.discard())
+            .stderr(Redirect.discard())
+            .build();
 
     private final Command command;
     private final List<byte[]> arguments = new ArrayList<>();
@@ -38,7 +42,8 @@ public final class Order {
         command = given == null ? NO_COMMAND : given;
         if (given != null) {
             for (String argument : given.arguments()) {
-                arguments.add(Environment.fitting(argument.getBytes(StandardCharsets.UTF_8), "argument " + arguments.size()));
+                arguments.add(
+                        Environment.fitting(argument.getBytes(StandardCharsets.UTF_8), "argument " + arguments.size()));
             }
         }
         environment = Environment.of(command, policy);
@@ -58,7 +63,8 @@ public final class Order {
     }
 
     /** Returns the frames of a main command. */
-    public List<ByteBuffer> toFrames(String nameAddress, String infoAddress, Description description, boolean tied) throws SandboxException {
+    public List<ByteBuffer> toFrames(String nameAddress, String infoAddress, Description description, boolean tied)
+            throws SandboxException {
         return frames(nameAddress, infoAddress, description.toBytes(), tied);
     }
 
@@ -92,14 +98,19 @@ public final class Order {
         sources.add(new StreamSource(source, redirect.file().orElse(null)));
     }
 
-    private List<ByteBuffer> frames(String nameAddress, String infoAddress, byte[] description, boolean tied) throws SandboxException {
+    private List<ByteBuffer> frames(String nameAddress, String infoAddress, byte[] description, boolean tied)
+            throws SandboxException {
         Terminal size = command.terminal().orElse(Terminal.inherit());
         FrameWriter out = new FrameWriter().begin(Protocol.FRAME_COMMAND);
         out.putInt(Protocol.PROTOCOL_MAGIC).putInt(Protocol.PROTOCOL_VERSION);
-        out.putInt((tied ? Protocol.COMMAND_TIED : 0) | (command.terminal().isPresent() ? Protocol.COMMAND_TERMINAL : 0));
+        out.putInt(
+                (tied ? Protocol.COMMAND_TIED : 0) | (command.terminal().isPresent() ? Protocol.COMMAND_TERMINAL : 0));
         out.putInt(kinds.get(0)).putInt(kinds.get(1)).putInt(kinds.get(2)).putInt(command.captureLimit());
         out.putInt(size.columns().orElse(0)).putInt(size.rows().orElse(0)).putLong(Limits.nanos(command.timeout()));
-        out.putText(nameAddress).putText(infoAddress).putBytes(description).putText(command.directory().orElse(""));
+        out.putText(nameAddress)
+                .putText(infoAddress)
+                .putBytes(description)
+                .putText(command.directory().orElse(""));
         Environment.write(out, arguments);
         Environment.write(out, environment);
         if (out.size() > Protocol.LARGEST_FRAME) {
@@ -111,7 +122,10 @@ public final class Order {
         ByteBuffer input = command.stdin().content();
         while (input.hasRemaining()) {
             int length = Math.min(INPUT_CHUNK, input.remaining());
-            frames.add(new FrameWriter().putInt(Protocol.FRAME_INPUT).putInt(length).toBuffer());
+            frames.add(new FrameWriter()
+                    .putInt(Protocol.FRAME_INPUT)
+                    .putInt(length)
+                    .toBuffer());
             frames.add(input.slice(input.position(), length));
             input.position(input.position() + length);
         }

@@ -42,8 +42,12 @@ public final class Plan {
         limits = Limits.of(policy, host);
         mounts = MountTable.of(policy, root);
         environment = Environment.of(policy);
-        extraFilter = policy.denySyscalls().isEmpty() ? new byte[0] : SyscallFilter.denying(host.architecture(), policy.denySyscalls());
-        cgroupName = limits.cgroup() == null ? "" : "cage-sandbox-" + Long.toHexString(ThreadLocalRandom.current().nextLong());
+        extraFilter = policy.denySyscalls().isEmpty()
+                ? new byte[0]
+                : SyscallFilter.denying(host.architecture(), policy.denySyscalls());
+        cgroupName = limits.cgroup() == null
+                ? ""
+                : "cage-sandbox-" + Long.toHexString(ThreadLocalRandom.current().nextLong());
         if (!policy.pidNamespace() && !copyOnWrite().isEmpty()) {
             throw new SandboxException("a copy-on-write folder needs a PID namespace, or a process could go on changing"
                     + " the layer while it is read");
@@ -74,7 +78,9 @@ public final class Plan {
 
     /** Returns the mounts that need a layer. */
     public List<Mount> copyOnWrite() {
-        return policy.mounts().stream().filter(mount -> mount.kind().equals(Mount.Kind.COPY_ON_WRITE)).toList();
+        return policy.mounts().stream()
+                .filter(mount -> mount.kind().equals(Mount.Kind.COPY_ON_WRITE))
+                .toList();
     }
 
     /** Returns where a command starts unless it says otherwise. */
@@ -88,7 +94,8 @@ public final class Plan {
 
     /** Returns what the sandbox will say of itself. */
     public Description describe(String backend, String bundle, List<String> command) {
-        List<String> layers = new ArrayList<>(List.of("user-namespace", "mount-namespace", "ipc-namespace", "uts-namespace", "cgroup-namespace"));
+        List<String> layers = new ArrayList<>(
+                List.of("user-namespace", "mount-namespace", "ipc-namespace", "uts-namespace", "cgroup-namespace"));
         if (policy.pidNamespace()) {
             layers.add("pid-namespace");
         }
@@ -106,7 +113,8 @@ public final class Plan {
         for (MountEntry entry : mounts) {
             wantsIdMapping |= host.isRoot() && (entry.flags() & Protocol.ENTRY_CALLERS) != 0;
         }
-        return new Description(backend, host.pid(), bundle, command, PolicyOption.describe(policy), layers, wantsIdMapping);
+        return new Description(
+                backend, host.pid(), bundle, command, PolicyOption.describe(policy), layers, wantsIdMapping);
     }
 
     /**
@@ -127,7 +135,10 @@ public final class Plan {
         FrameWriter out = new FrameWriter().begin(Protocol.FRAME_PLAN);
         out.putInt(Protocol.PROTOCOL_MAGIC).putInt(Protocol.PROTOCOL_VERSION);
         out.putInt(flags).putInt(policy.user().uid()).putInt(policy.user().gid());
-        out.putText(identity.uidMap()).putText(identity.gidMap()).putText(identity.bindUidMap()).putText(identity.bindGidMap());
+        out.putText(identity.uidMap())
+                .putText(identity.gidMap())
+                .putText(identity.bindUidMap())
+                .putText(identity.bindGidMap());
         out.putText(policy.hostname()).putText(directory());
         Environment.write(out, environment);
         out.putBytes(filter(true)).putBytes(filter(false)).putBytes(extraFilter);
@@ -142,7 +153,8 @@ public final class Plan {
             entry.write(out);
         }
         if (out.size() > Protocol.LARGEST_FRAME) {
-            throw new SandboxException("the policy's variables and paths are too long: together they pass 16 MiB (E2BIG)");
+            throw new SandboxException(
+                    "the policy's variables and paths are too long: together they pass 16 MiB (E2BIG)");
         }
         return out.end();
     }
@@ -152,13 +164,20 @@ public final class Plan {
     }
 
     private boolean limitsPorts() {
-        return policy.network().connectPorts().isPresent() || policy.network().bindPorts().isPresent();
+        return policy.network().connectPorts().isPresent()
+                || policy.network().bindPorts().isPresent();
     }
 
     /** Only the init can ask the kernel whether it has Landlock's scopes, so it gets a filter for each answer. */
     private byte[] filter(boolean scoped) {
-        return SyscallFilter.compile(new FilterSpec(host.architecture(), policy.allowSyscalls(), policy.pidNamespace(),
-                !policy.newSession(), scoped, host.isRoot(), limitsPorts()));
+        return SyscallFilter.compile(new FilterSpec(
+                host.architecture(),
+                policy.allowSyscalls(),
+                policy.pidNamespace(),
+                !policy.newSession(),
+                scoped,
+                host.isRoot(),
+                limitsPorts()));
     }
 
     private static void writePorts(FrameWriter out, List<Integer> ports) {

@@ -14,7 +14,14 @@ import java.util.Map;
  * @param bundle empty outside OSGi
  * @param layers the confinement that does not depend on what the kernel offers
  */
-public record Description(String backend, long callerPid, String bundle, List<String> command, Map<String, List<String>> policy, List<String> layers, boolean wantsIdMapping) {
+public record Description(
+        String backend,
+        long callerPid,
+        String bundle,
+        List<String> command,
+        Map<String, List<String>> policy,
+        List<String> layers,
+        boolean wantsIdMapping) {
     private static final int COMMAND_CHARS = 8_000;
     private static final int POLICY_CHARS = 12_000;
     private static final int CHARS_PER_FIELD = 2;
@@ -29,7 +36,14 @@ public record Description(String backend, long callerPid, String bundle, List<St
         for (int left = fields.takeCount(); left > 0; left--) {
             policy.put(fields.takeText(), fields.takeTexts());
         }
-        return new Description(backend, callerPid, bundle, command, Collections.unmodifiableMap(policy), fields.takeTexts(), fields.takeBoolean());
+        return new Description(
+                backend,
+                callerPid,
+                bundle,
+                command,
+                Collections.unmodifiableMap(policy),
+                fields.takeTexts(),
+                fields.takeBoolean());
     }
 
     /** Writes it, cut so that the reply fits in a socket's buffer. A list that was cut ends in "...". */

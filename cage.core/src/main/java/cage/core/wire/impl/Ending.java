@@ -28,12 +28,21 @@ public record Ending(Outcome outcome, boolean stdoutTruncated, boolean stderrTru
         fields.takeChoice(Protocol.SOURCES).ifPresent(source -> usage.cpuTime(cpuTime, source));
         long peak = fields.takeLong();
         fields.takeChoice(Protocol.SOURCES).ifPresent(source -> usage.peakMemory(peak, source));
-        return new Ending(outcome.usage(usage.build()).build(), fields.takeBoolean(), fields.takeBoolean(), fields.takeBoolean());
+        return new Ending(
+                outcome.usage(usage.build()).build(), fields.takeBoolean(), fields.takeBoolean(), fields.takeBoolean());
     }
 
     /** Returns what is known when the supervisor died before it could report. */
     public static Ending killed(Duration wallTime) {
         Usage usage = Usage.builder().wallTime(wallTime).build();
-        return new Ending(Outcome.builder().signal(Protocol.SIGKILL).killed(true).usage(usage).build(), false, false, false);
+        return new Ending(
+                Outcome.builder()
+                        .signal(Protocol.SIGKILL)
+                        .killed(true)
+                        .usage(usage)
+                        .build(),
+                false,
+                false,
+                false);
     }
 }

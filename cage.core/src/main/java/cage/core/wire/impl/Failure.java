@@ -14,6 +14,7 @@ public record Failure(Step step, int errno, int index, String path, String missi
         if (step < 0 || step >= Step.values().length) {
             throw new IllegalArgumentException("unknown step " + step);
         }
-        return new Failure(Step.values()[step], fields.takeInt(), fields.takeInt(), fields.takeText(), fields.takeText());
+        return new Failure(
+                Step.values()[step], fields.takeInt(), fields.takeInt(), fields.takeText(), fields.takeText());
     }
 }

@@ -29,7 +29,10 @@ public final class FrameAssembler {
      */
     public void add(ByteBuffer bytes) {
         ByteBuffer all = partial.hasRemaining()
-                ? ByteBuffer.allocate(partial.remaining() + bytes.remaining()).put(partial).put(bytes).flip()
+                ? ByteBuffer.allocate(partial.remaining() + bytes.remaining())
+                        .put(partial)
+                        .put(bytes)
+                        .flip()
                 : bytes.slice();
         all.order(ByteOrder.LITTLE_ENDIAN);
         while (all.remaining() >= FrameWriter.HEADER) {
