@@ -74,9 +74,11 @@ public class CopyOnWriteContract extends CopyOnWriteBase {
 
     @Test
     public void aMountInsideIsNoChange() throws Exception {
-        RunResult result = run(policy().tmpfs("/w/d").tmpfs("/w/build/cache"), "touch d/t build/cache/t; echo A >a");
+        RunResult result = run(policy().tmpfs("/w/d"), "touch d/t; echo A >a");
 
         assertThat(list(closing(result.changes().orElseThrow()))).containsExactly("modified /w/a");
+        // A mount point that cage made would be applied to the host.
+        assertThatThrownBy(() -> run(policy().tmpfs("/w/absent"), "true")).hasMessageContaining("/w/absent");
     }
 
     @Test
