@@ -14,7 +14,6 @@ import cage.itest.control.Pids;
 import cage.itest.model.Caller;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Set;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.Test;
 
@@ -33,10 +32,9 @@ public class NameCollisionContract extends ControlBase {
     @Test
     public void theLoserRunsNothingAndLeavesNoProcessAndTheOwnerIsUntouched() throws Exception {
         String name = uniqueName();
-        SandboxProcess owner = closing(launcher.start(name, DEFAULTS, Command.of("cat")));
         SandboxPolicy policy = withScratch().build();
+        SandboxProcess owner = closing(launcher.start(name, policy, Command.of("cat")));
         Command touch = Command.of("touch", "/d/ran");
-        Set<Long> before = Pids.inits();
         List<ThrowingCallable> attempts = List.of(
                 () -> launcher.start(name, policy, touch),
                 () -> launcher.run(name, policy, touch),
@@ -46,7 +44,7 @@ public class NameCollisionContract extends ControlBase {
 
         for (ThrowingCallable attempt : attempts) {
             assertThatThrownBy(attempt).isInstanceOf(NameInUseException.class);
-            assertThat(Pids.initsSince(before)).isEmpty();
+            assertThat(Pids.initsWith(scratch)).containsExactly(owner.pid());
         }
 
         assertThat(scratch).isEmptyDirectory();
@@ -78,7 +76,6 @@ public class NameCollisionContract extends ControlBase {
             racer.ask("set", "rw", scratch + ":/d");
         }
         String name = uniqueName();
-        Set<Long> before = Pids.inits();
 
         for (int round = 0; round < 10; round++) {
             String marks = "round" + round;
@@ -88,7 +85,7 @@ public class NameCollisionContract extends ControlBase {
 
             assertThat(List.of(racers.get(0).readLine(), racers.get(1).readLine()))
                     .containsExactlyInAnyOrder("0", "1");
-            assertThat(Pids.initsSince(before))
+            assertThat(Pids.initsWith(scratch))
                     .containsExactly(directory().inspect(name).pid().orElseThrow());
             eventually(() -> assertThat(scratch.resolve(marks)).hasContent("ran"));
             directory().kill(name);

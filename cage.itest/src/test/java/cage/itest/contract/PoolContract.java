@@ -17,21 +17,13 @@ import cage.itest.control.Pids;
 import cage.itest.model.Caller;
 import java.util.List;
 import java.util.Set;
-import org.junit.Before;
 import org.junit.Test;
 
 /** Sandboxes that are set up ahead: how they wait, are used and end. */
 public class PoolContract extends ControlBase {
-    private Set<Long> others;
-
-    @Before
-    public void noteOtherSandboxes() {
-        others = Pids.inits();
-    }
-
     @Test
     public void aLaunchUsesASandboxThatWaitedAndThePoolRefills() throws Exception {
-        SandboxPool pool = closing(launcher.prepare(DEFAULTS, 3));
+        SandboxPool pool = prepare(3);
         Set<Long> waiting = ours();
         assertThat(waiting).hasSize(3);
         assertThat(pool.waiting()).isEqualTo(3);
@@ -46,7 +38,7 @@ public class PoolContract extends ControlBase {
 
     @Test
     public void waitingSandboxesAreNotListed() throws Exception {
-        SandboxPool pool = closing(launcher.prepare(DEFAULTS, 2));
+        SandboxPool pool = prepare(2);
         Set<Long> waiting = ours();
         assertThat(directory().list())
                 .noneMatch(info -> waiting.contains(info.pid().orElse(0)));
@@ -64,7 +56,7 @@ public class PoolContract extends ControlBase {
 
     @Test
     public void nothingPassesFromOneJobToTheNext() throws Exception {
-        SandboxPool pool = closing(launcher.prepare(DEFAULTS, 1));
+        SandboxPool pool = prepare(1);
         Command job = sh("""
                 echo $$
                 for folder in /tmp /var/tmp /dev/shm ~; do ls -A $folder; touch $folder/left; done
@@ -83,7 +75,7 @@ public class PoolContract extends ControlBase {
 
     @Test
     public void sandboxesOfOnePoolShareNoNamespace() throws Exception {
-        SandboxPool pool = closing(launcher.prepare(DEFAULTS, 2));
+        SandboxPool pool = prepare(2);
         Command show = sh("cd /proc/self/ns; echo $(readlink user pid mnt ipc uts cgroup net); sleep 300")
                 .build();
 
@@ -95,7 +87,7 @@ public class PoolContract extends ControlBase {
 
     @Test
     public void anEmptyPoolLaunchesAllTheSame() throws Exception {
-        SandboxPool pool = closing(launcher.prepare(DEFAULTS, 1));
+        SandboxPool pool = prepare(1);
 
         eventually(() -> {
             assertThat(atOnce(8, () -> pool.run(sh("echo $$").build()).stdoutText()))
@@ -109,7 +101,7 @@ public class PoolContract extends ControlBase {
 
     @Test
     public void aSandboxThatDiedWhileItWaitedIsPassedOver() throws Exception {
-        SandboxPool pool = closing(launcher.prepare(DEFAULTS, 2));
+        SandboxPool pool = prepare(2);
         Set<Long> waiting = ours();
         Pids.signal("KILL", waiting.stream().mapToLong(Long::longValue).toArray());
         eventually(() -> assertThat(waiting).noneMatch(Pids::isRunning));
@@ -119,7 +111,7 @@ public class PoolContract extends ControlBase {
 
     @Test
     public void closeEndsTheSandboxesThatWaitAndNoOthers() throws Exception {
-        SandboxPool pool = closing(launcher.prepare(DEFAULTS, 3));
+        SandboxPool pool = prepare(3);
         SandboxProcess running = closing(pool.start(IDLE));
 
         pool.close();
@@ -135,6 +127,7 @@ public class PoolContract extends ControlBase {
     @Test
     public void withTheJvmEndTheSandboxesThatWaitAndTheTiedOnes() throws Exception {
         Caller caller = otherJvm();
+        caller.ask("set", "rw", scratch + ":/d");
         caller.ask("prepare", "2");
         long untied = pidIn(caller.ask("start-pooled", nameKilledAfterwards(), "sleep 300"));
         caller.ask("tie");
@@ -149,6 +142,7 @@ public class PoolContract extends ControlBase {
     @Test
     public void anOpenPoolDoesNotKeepItsJvmFromExiting() throws Exception {
         Caller caller = otherJvm();
+        caller.ask("set", "rw", scratch + ":/d");
         caller.ask("prepare", "2");
         assertThat(ours()).hasSize(2);
 
@@ -160,7 +154,7 @@ public class PoolContract extends ControlBase {
     @Test
     public void whatCannotBePreparedIsRefusedAndLeavesNothing() {
         SandboxPolicy missing =
-                SandboxPolicy.builder().readOnly(scratch.resolve("gone"), "/in").build();
+                withScratch().readOnly(scratch.resolve("gone"), "/in").build();
         SandboxPolicy noInit = SandboxPolicy.builder().pidNamespace(false).build();
 
         assertThatThrownBy(() -> launcher.prepare(missing, 2))
@@ -177,8 +171,13 @@ public class PoolContract extends ControlBase {
         assertThat(ours()).isEmpty();
     }
 
+    /** The scratch folder marks the sandboxes of this test. */
+    private SandboxPool prepare(int size) throws SandboxException {
+        return closing(launcher.prepare(withScratch().build(), size));
+    }
+
     private Set<Long> ours() {
-        return Pids.initsSince(others);
+        return Pids.initsWith(scratch);
     }
 
     private static void awaitFull(SandboxPool pool, int size) throws InterruptedException {

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.itest.model.HostProcess;
 import java.io.IOException;
-import java.util.HashSet;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -29,19 +29,12 @@ public final class Pids {
                 .toList();
     }
 
-    /** The running inits in this JVM's session. They are nobody's children here, and a waiting one has no name. */
-    public static Set<Long> inits() {
-        String session = HostProcess.jvm().session();
-        return HostProcess.all(process -> process.session().equals(session) && process.isAlive()).stream()
-                .filter(process -> process.file("status").matches("(?s).*\nNSpid:[\t0-9]+\t1\n.*"))
+    /** The inits that have a folder mounted. They are nobody's children here, and a waiting one has no name. */
+    public static Set<Long> initsWith(Path folder) {
+        return HostProcess.all(process -> process.file("status").matches("(?s).*\nNSpid:[\t0-9]+\t1\n.*")).stream()
+                .filter(init -> init.file("mountinfo").contains("/" + folder.getFileName() + " "))
                 .map(HostProcess::pid)
                 .collect(Collectors.toSet());
-    }
-
-    public static Set<Long> initsSince(Set<Long> before) {
-        Set<Long> now = new HashSet<>(inits());
-        now.removeAll(before);
-        return now;
     }
 
     /** Sends a signal by its name. A negative pid stands for a process group. */
