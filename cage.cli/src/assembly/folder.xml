@@ -11,32 +11,28 @@
     <dependencySet>
       <outputDirectory>lib</outputDirectory>
       <fileMode>0644</fileMode>
-      <includes>
-        <include>cage:cage.api</include>
-        <include>cage:cage.core</include>
-        <include>cage:cage.backend.*</include>
-        <include>org.slf4j:*</include>
-        <include>com.github.jnr:*</include>
-        <include>org.ow2.asm:*</include>
-      </includes>
+      <excludes>
+        <exclude>cage:cage.cli</exclude>
+        <exclude>cage:cage.shell</exclude>
+        <exclude>info.picocli:*</exclude>
+        <exclude>com.google.code.gson:*</exclude>
+        <exclude>ch.qos.logback:*</exclude>
+        <exclude>org.apache.felix:*</exclude>
+        <exclude>org.osgi:*</exclude>
+        <exclude>org.jline:*</exclude>
+      </excludes>
     </dependencySet>
     <dependencySet>
       <outputDirectory>lib/cli</outputDirectory>
       <fileMode>0644</fileMode>
-      <excludes>
-        <exclude>cage:cage.api</exclude>
-        <exclude>cage:cage.core</exclude>
-        <exclude>cage:cage.backend.*</exclude>
-        <exclude>org.slf4j:*</exclude>
-        <exclude>com.github.jnr:*</exclude>
-        <exclude>org.ow2.asm:*</exclude>
-        <exclude>org.osgi:*</exclude>
-        <exclude>org.jline:*</exclude>
-        <exclude>org.apache.felix:*.gogo.*</exclude>
-        <exclude>org.apache.felix:*.scr</exclude>
-        <exclude>org.apache.felix:*.configadmin</exclude>
-        <exclude>org.apache.felix:*.metatype</exclude>
-      </excludes>
+      <includes>
+        <include>cage:cage.cli</include>
+        <include>cage:cage.shell</include>
+        <include>info.picocli:*</include>
+        <include>com.google.code.gson:*</include>
+        <include>ch.qos.logback:*</include>
+        <include>org.apache.felix:*.framework</include>
+      </includes>
     </dependencySet>
     <!-- Bundles that only cage shell needs stay off the class path. -->
     <dependencySet>

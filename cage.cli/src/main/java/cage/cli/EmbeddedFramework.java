@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
-import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -24,8 +23,9 @@ import org.osgi.framework.launch.FrameworkFactory;
 
 /** Felix with the distribution's jars as bundles, and a store of its own that goes when it does. */
 final class EmbeddedFramework implements Closeable {
-    /** The framework, and the logging that it exports to the bundles. */
-    private static final Pattern FROM_CLASS_PATH = Pattern.compile("(org\\.apache\\.felix\\.framework|logback)-.*");
+    /** The framework, the logging that it exports to the bundles, and what cage's bundles embed. */
+    private static final Pattern NOT_INSTALLED =
+            Pattern.compile("(org\\.apache\\.felix\\.framework|logback|slf4j|jnr|jffi|asm|tomlj)-.*");
     /** Its activator would open a console of its own. */
     private static final String NEVER_STARTED = "org.apache.felix.gogo.jline";
 
@@ -66,8 +66,7 @@ final class EmbeddedFramework implements Closeable {
                 bundles.add(context.installBundle("reference:" + jar.toUri()));
             }
             for (Bundle bundle : bundles) {
-                if (bundle.getSymbolicName() != null
-                        && !bundle.getSymbolicName().equals(NEVER_STARTED)) {
+                if (!NEVER_STARTED.equals(bundle.getSymbolicName())) {
                     bundle.start();
                 }
             }
@@ -83,19 +82,18 @@ final class EmbeddedFramework implements Closeable {
 
     /** Lists the bundles in the order of their start. They stop in reverse, so the commands end before the backends. */
     private List<Path> jars() throws IOException {
-        List<Path> jars = new ArrayList<>(list(lib.resolve("cli/shell"), name -> true));
-        jars.addAll(list(lib, name -> name.startsWith("cage.")));
-        jars.addAll(list(lib.resolve("cli"), FROM_CLASS_PATH.asMatchPredicate().negate()));
+        List<Path> jars = new ArrayList<>();
+        for (Path folder : List.of(lib.resolve("cli/shell"), lib, lib.resolve("cli"))) {
+            try (Stream<Path> files = Files.list(folder)) {
+                files.filter(EmbeddedFramework::isBundle).sorted().forEach(jars::add);
+            }
+        }
         return jars;
     }
 
-    private static List<Path> list(Path folder, Predicate<String> wanted) throws IOException {
-        try (Stream<Path> files = Files.list(folder)) {
-            return files.filter(file -> file.toString().endsWith(".jar"))
-                    .filter(file -> wanted.test(String.valueOf(file.getFileName())))
-                    .sorted()
-                    .toList();
-        }
+    private static boolean isBundle(Path file) {
+        String name = String.valueOf(file.getFileName());
+        return name.endsWith(".jar") && !NOT_INSTALLED.matcher(name).matches();
     }
 
     @Override

@@ -22,10 +22,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ExamplesTest {
     private static final Path EXAMPLES = Path.of("../examples").toAbsolutePath();
     private static final Path LIB = Path.of("../cage.cli/target/cage/lib").toAbsolutePath();
-    private static final String CLASS_PATH = Stream.of(LIB.resolve("cli").toFile().list())
-            .filter(jar -> jar.startsWith("cage.profile-") || jar.startsWith("tomlj-"))
-            .map(jar -> ":" + LIB + "/cli/" + jar)
-            .reduce(LIB + "/*", String::concat);
+    private static final String CLASS_PATH = LIB + "/*";
     private static final String BIN = System.getProperty("java.home") + "/bin/";
 
     @TempDir
