@@ -53,6 +53,7 @@ final class HelperChannel implements Channel {
         }
     }
 
+    @SuppressWarnings("EnumOrdinal") // the order is the protocol
     private List<Integer> openStreams(List<StreamSource> streams) throws IOException {
         FrameWriter request = new FrameWriter().begin(Connection.STREAMS);
         for (int i = 0; i < streams.size(); i++) {

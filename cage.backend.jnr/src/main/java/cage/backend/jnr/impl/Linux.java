@@ -25,6 +25,7 @@ final class Linux {
     static final int MSG_NOSIGNAL = 0x4000;
     static final int POLLIN = 1;
 
+    @SuppressWarnings("VariableNameSameAsType") // it is only ever used as Linux.POSIX
     static final POSIX POSIX = POSIXFactory.getNativePOSIX();
     static final LibC C = LibraryLoader.create(LibC.class)
             .failImmediately()

@@ -84,9 +84,10 @@ final class SandboxProcessHandle implements ProcessHandle {
     @Override
     public CompletableFuture<ProcessHandle> onExit() {
         return job.ending()
-                .handleAsync((end, detached) ->
-                        live().map(ProcessHandle::onExit).orElse(CompletableFuture.completedFuture(this)))
-                .thenCompose(exit -> exit.thenApply(gone -> this));
+                .handleAsync((end, detached) -> live())
+                .thenCompose(running -> running.isEmpty()
+                        ? CompletableFuture.<ProcessHandle>completedFuture(this)
+                        : running.get().onExit().thenApply(gone -> this));
     }
 
     @Override

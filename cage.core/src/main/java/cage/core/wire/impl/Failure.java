@@ -9,6 +9,7 @@ package cage.core.wire.impl;
  */
 public record Failure(Step step, int errno, int index, String path, String missing) {
     /** Reads one. */
+    @SuppressWarnings("EnumOrdinal") // the order is the protocol
     public static Failure read(Fields fields) {
         int step = fields.takeInt();
         if (step < 0 || step >= Step.values().length) {
