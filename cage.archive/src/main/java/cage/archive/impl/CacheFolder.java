@@ -4,6 +4,7 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import cage.api.OutputFiles;
 import cage.api.RootCache;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -148,15 +149,15 @@ final class CacheFolder {
             Files.createFile(Files.createDirectory(work).resolve(WHOLE));
             long size = filler.fill(Files.createDirectory(work.resolve(ROOT)));
             CachedRoot.write(work.resolve(INFO), source, size);
-            Trees.sync(work);
+            TreeSync.sync(work);
             Files.move(work, entry, ATOMIC_MOVE);
         } finally {
-            Trees.delete(work);
+            OutputFiles.delete(work);
         }
     }
 
     private void remove(Path tree) throws IOException {
-        Trees.delete(Files.move(tree, work, ATOMIC_MOVE));
+        OutputFiles.delete(Files.move(tree, work, ATOMIC_MOVE));
     }
 
     /**
@@ -167,7 +168,7 @@ final class CacheFolder {
         synchronized (("cage.archive:" + folder).intern()) {
             try (FileChannel lock = FileChannel.open(folder.resolve("lock"), CREATE, WRITE)) {
                 lock.lock();
-                Trees.delete(work);
+                OutputFiles.delete(work);
                 return change.make();
             }
         }

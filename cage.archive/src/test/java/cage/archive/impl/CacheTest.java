@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import cage.api.OutputFiles;
 import cage.api.RootCache;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -142,7 +143,7 @@ class CacheTest extends CacheFixture {
     @Test
     void aRootThatWasDeletedByHandIsUnpackedAgain() throws IOException {
         Path archive = save(SMALL.bytes());
-        Trees.delete(later.unpack(archive, read -> {}));
+        OutputFiles.delete(later.unpack(archive, read -> {}));
 
         assertThat(unpack(archive).resolve("etc/motd")).hasContent("hello");
     }

@@ -3,6 +3,7 @@ package cage.archive.impl;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import cage.api.OutputFiles;
 import cage.api.RootCache;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -36,7 +37,7 @@ class RandomArchivesTest {
 
     @AfterProperty
     void removeScratch() throws IOException {
-        Trees.delete(scratch);
+        OutputFiles.delete(scratch);
     }
 
     @Property(seed = "20263", tries = 300)

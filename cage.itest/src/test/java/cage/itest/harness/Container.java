@@ -19,7 +19,7 @@ final class Container {
     private Container() {}
 
     static Option[] contract() {
-        return options(exam(), core(), bundles("cage.backend." + Run.backend()));
+        return options(exam(), core(), archives(), bundles("cage.backend." + Run.backend()));
     }
 
     static Option[] platform() {
@@ -28,6 +28,8 @@ final class Container {
                 bundles("org.osgi.service.log", "org.apache.felix.configadmin", "org.apache.felix.metatype"),
                 bundles("org.apache.felix.gogo.runtime", "org.apache.felix.gogo.command"),
                 core(),
+                archives(),
+                bundles("cage.profile"),
                 bundles("cage.backend.helper", "cage.backend.jnr", "picocli", "gson", "cage.shell"));
     }
 
@@ -36,6 +38,10 @@ final class Container {
                 bundles("org.osgi.util.function", "org.osgi.util.promise"),
                 bundles("org.osgi.service.component", "org.apache.felix.scr"),
                 bundles("cage.api", "cage.core"));
+    }
+
+    private static Option archives() {
+        return bundles("commons-io", "commons-lang3", "xz", "zstd-jni", "commons-compress", "cage.archive");
     }
 
     /** JUnit, AssertJ and SLF4J come from the class path, so the runner knows the types of what a test throws. */

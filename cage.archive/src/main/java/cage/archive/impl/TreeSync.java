@@ -1,15 +1,10 @@
 package cage.archive.impl;
 
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.channels.FileChannel;
-import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.SimpleFileVisitor;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.concurrent.Callable;
@@ -20,32 +15,12 @@ import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Whole trees of files. No link in one is followed. */
-final class Trees {
+/** Forces a tree of files to disk. */
+final class TreeSync {
     /** Java has no syncfs. Calls to fsync that overlap share a commit of the journal. */
     private static final int SYNC_THREADS = 16;
 
-    private Trees() {}
-
-    static void delete(Path tree) throws IOException {
-        if (Files.notExists(tree, NOFOLLOW_LINKS)) {
-            return;
-        }
-        Files.walkFileTree(tree, new SimpleFileVisitor<>() {
-            @Override
-            public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) throws IOException {
-                Files.delete(file);
-                return FileVisitResult.CONTINUE;
-            }
-
-            @Override
-            public FileVisitResult postVisitDirectory(Path folder, @Nullable IOException failure) throws IOException {
-                super.postVisitDirectory(folder, failure);
-                Files.delete(folder);
-                return FileVisitResult.CONTINUE;
-            }
-        });
-    }
+    private TreeSync() {}
 
     /** Returns once the tree would survive a loss of power. */
     static void sync(Path tree) throws IOException {
