@@ -92,11 +92,11 @@ public class ArchiveRootContract extends ModelBase {
 
     @Test
     public void aLaunchAfterClearingUnpacksAgain() throws Exception {
-        output(policy, "true");
+        SandboxPool pool = closing(launcher.prepare(policy, 1));
 
         assertThat(cache.clear()).hasSize(1);
 
-        assertThat(output(policy, "cat /etc/motd")).isEqualTo("first");
+        assertThat(pool.run(Command.of("cat", "/etc/motd")).stdoutText()).isEqualTo("first\n");
     }
 
     @Test
@@ -142,8 +142,7 @@ public class ArchiveRootContract extends ModelBase {
         String classes = java.get(classPath).substring(java.get(classPath).indexOf(':'));
         String lib = Run.distribution() + "/lib/";
 
-        java.set(classPath, lib + "*:" + lib + "cli/*" + classes);
-        assertThat(onHost("'" + String.join("' '", java) + "' 2>/dev/null")).endsWith("first");
+        assertThat(onHost("'" + String.join("' '", java) + "' 2>/dev/null")).isEqualTo("first");
 
         java.set(classPath, onHost("ls " + lib + "*.jar | grep -v cage.archive").replace('\n', ':') + classes);
         assertThat(onHost("! '" + String.join("' '", java) + "'")).contains("SandboxException", "cage.archive");
@@ -192,7 +191,7 @@ public class ArchiveRootContract extends ModelBase {
         String script = OWN_CACHE + """
                 mkdir cache; mount -t tmpfs -o size=256k cache cache
                 "$@" || ls cache/cage/roots
-                mount -o remount,size=16m cache; "$@"
+                mount -t tmpfs -o size=16m cache cache; "$@"
                 mount -o remount,bind,ro cache; "$@"
                 """;
         List<String> command = new ArrayList<>(unshared(script));

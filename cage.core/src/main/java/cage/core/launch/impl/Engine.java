@@ -88,19 +88,41 @@ public final class Engine implements SandboxBackend, Closeable {
     /** Checks a policy against this host, and unpacks its root if that is an archive. */
     public Plan compile(SandboxPolicy policy) throws SandboxException {
         Host host = Host.current();
-        HostPath root = policy.rootfs().orElse(null);
         try {
-            if (root != null && Files.isRegularFile(root.toPath())) {
-                RootCache cache = extensions
-                        .rootCache()
-                        .orElseThrow(() -> new SandboxException("the root "
-                                + Text.printable(policy.rootfs().orElseThrow().toString())
-                                + " is a file, not a folder; to use a tar file, install the module cage.archive"));
-                root = HostPath.of(cache.unpack(root.toPath(), bytes -> {}));
-            }
-            return new Plan(policy, host, root);
+            return new Plan(policy, host, rootFolder(policy));
         } catch (IOException e) {
             throw asSandboxException(e);
+        }
+    }
+
+    /** Returns the folder that is the policy's root now, or null for the default root. */
+    @Nullable
+    HostPath rootFolder(SandboxPolicy policy) throws SandboxException {
+        HostPath root = policy.rootfs().orElse(null);
+        if (root == null || !Files.isRegularFile(root.toPath())) {
+            return root;
+        }
+        RootCache cache = extensions
+                .rootCache()
+                .orElseThrow(() -> new SandboxException("the root " + Text.printable(root.toString())
+                        + " is a file, not a folder; to use a tar file, install the module cage.archive"));
+        // Unpacking can be interrupted, and starting cannot.
+        boolean interrupted = false;
+        try {
+            while (true) {
+                interrupted |= Thread.interrupted();
+                try {
+                    return HostPath.of(cache.unpack(root.toPath(), bytes -> {}));
+                } catch (IOException e) {
+                    if (!Thread.currentThread().isInterrupted()) {
+                        throw asSandboxException(e);
+                    }
+                }
+            }
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 

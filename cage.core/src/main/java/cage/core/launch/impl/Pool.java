@@ -146,9 +146,10 @@ final class Pool implements SandboxPool {
         }
     }
 
-    private static Optional<Job> use(Member member, Launch launch) throws IOException {
+    private Optional<Job> use(Member member, Launch launch) throws IOException {
         try {
-            if (member.job().isReady() && member.sources().equals(sourcesOf(member.plan()))) {
+            if (member.job().isReady()
+                    && member.sources().equals(sourcesOf(member.plan(), engine.rootFolder(policy)))) {
                 return launch.toWaitingSandbox(member.job());
             }
             member.job().discard();
@@ -191,8 +192,9 @@ final class Pool implements SandboxPool {
     }
 
     private Member prepare() throws SandboxException {
+        HostPath root = engine.rootFolder(policy);
         Plan plan = engine.compile(policy);
-        List<Object> sources = sourcesOf(plan);
+        List<Object> sources = sourcesOf(plan, root);
         Job job = Launch.prepare(engine, caller, plan);
         if (!job.awaitReady()) {
             SandboxException failure = job.failure()
@@ -205,9 +207,11 @@ final class Pool implements SandboxPool {
     }
 
     /** A mount keeps its source's inode in use, so a replacement cannot get the same number. */
-    private static List<Object> sourcesOf(Plan plan) {
+    private static List<Object> sourcesOf(Plan plan, @Nullable HostPath root) {
         List<Object> keys = new ArrayList<>();
-        plan.policy().rootfs().ifPresent(root -> keys.add(keyOf(root)));
+        if (root != null) {
+            keys.add(keyOf(root));
+        }
         for (MountEntry entry : plan.mounts()) {
             HostPath source = entry.host();
             if (source != null && (entry.flags() & Protocol.ENTRY_DEVICE) == 0) {
