@@ -1,0 +1,71 @@
+package cage.core.wire.impl;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.reflect.Field;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** Java and C each have their own copy of the protocol's numbers. */
+class ProtocolTest {
+    private final Map<String, Integer> header = readHeader();
+
+    @Test
+    void constantsHaveTheValuesOfTheHeader() throws Exception {
+        Map<String, Integer> java = new TreeMap<>();
+        for (Field field : Protocol.class.getFields()) {
+            if (field.getType() == int.class && !field.getName().startsWith("SIG")) {
+                java.put(field.getName(), field.getInt(null));
+            }
+        }
+        assertThat(header).containsAllEntriesOf(java);
+        assertThat(java).hasSizeGreaterThan(40);
+    }
+
+    @Test
+    void stepsLimitsAndSourcesAreInTheOrderOfTheHeader() {
+        assertThat(namesAfter("STEP_")).isEqualTo(spelled(List.of(Step.values()).stream()));
+        assertThat(namesAfter("LIMIT_")).isEqualTo(spelled(Stream.concat(Stream.of("none"), Protocol.LIMITS.stream())));
+        assertThat(namesAfter("SOURCE_")).isEqualTo(spelled(Stream.concat(Stream.of("none"), Protocol.SOURCES.stream())));
+    }
+
+    private List<String> namesAfter(String prefix) {
+        return header.keySet().stream().filter(name -> name.startsWith(prefix)).map(name -> name.substring(prefix.length())).toList();
+    }
+
+    private static List<String> spelled(Stream<?> values) {
+        return values.map(value -> value.toString().toUpperCase(Locale.ROOT).replace('-', '_')).toList();
+    }
+
+    private static Map<String, Integer> readHeader() {
+        Map<String, Integer> values = new LinkedHashMap<>();
+        String text;
+        try {
+            text = Files.readString(Path.of("src/main/c/sys/protocol.h")).replaceAll("(?s)/\\*.*?\\*/", "");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        for (Matcher body = Pattern.compile("\\{([^}]*)}").matcher(text); body.find(); ) {
+            int next = 0;
+            for (Matcher item = Pattern.compile("(\\w+)(?: = (\\w+)(?: << (\\d+))?)?").matcher(body.group(1)); item.find(); ) {
+                if (item.group(2) != null) {
+                    next = Integer.decode(item.group(2)) << Integer.parseInt(Objects.requireNonNullElse(item.group(3), "0"));
+                }
+                values.put(item.group(1), next++);
+            }
+        }
+        return values;
+    }
+}
