@@ -1,24 +1,14 @@
 #include "init.h"
 
 #include "confine.h"
+#include "network.h"
 #include "root.h"
-
-static int create_network(void)
-{
-    int error = sys(unshare, CLONE_NEWNET);
-    int socket = error ? error : sys(socket, AF_INET, SOCK_DGRAM | O_CLOEXEC, 0);
-    struct ifreq loopback = { .name = "lo", .flags = IFF_UP };
-    error = socket < 0 ? socket : sys(ioctl, socket, SIOCSIFFLAGS, &loopback);
-    release(&socket);
-    return error;
-}
 
 static void await_stage(int gate)
 {
     char released;
     if (sys(read, gate, &released, 1) != 1)
         exit_now(1);
-    release(&gate);
 }
 
 static void confine(struct sandbox *box)
@@ -33,17 +23,20 @@ static void confine(struct sandbox *box)
     must(load_filter(scoped ? box->plan.filter_with_scopes : box->plan.filter_without_scopes), STEP_SECCOMP);
 }
 
-_Noreturn void run_init(struct sandbox *box, int gate)
+_Noreturn void run_init(struct sandbox *box, int gate, int stage)
 {
-    /* The network takes longest and needs no ids, so it is made while the stage maps them. */
-    int network = planned(box, PLAN_OWN_NETWORK) ? create_network() : 0;
+    /* This needs no ids, so it is done while the stage maps them. */
+    int error = sys(unshare, CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP);
     await_stage(gate);
-    must(sys(unshare, CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP), STEP_NAMESPACES);
-    must(network, STEP_NETWORK);
+    must(error, STEP_NAMESPACES);
     must(sys(sethostname, box->plan.hostname, strlen(box->plan.hostname)), STEP_HOSTNAME);
     lock_privileges(box);
     open_meter(box);
     build_root(box);
+    if (planned(box, PLAN_OWN_NETWORK))
+        join_network(gate, stage);
+    release(&gate);
+    release(&stage);
     /* A change of ids cleared this, and a caller without CAP_SYS_PTRACE needs it to reach the door. */
     must(sys(prctl, PR_SET_DUMPABLE, 1), STEP_PRIVILEGES);
     confine(box);

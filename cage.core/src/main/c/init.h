@@ -3,7 +3,7 @@
 
 #include "sandbox.h"
 
-/* Sets the sandbox up, once the stage has written a byte to the gate, and supervises it. */
-_Noreturn void run_init(struct sandbox *box, int gate);
+/* Sets the sandbox up, once the stage has written a byte to the gate, and supervises it. `stage` is a pidfd. */
+_Noreturn void run_init(struct sandbox *box, int gate, int stage);
 
 _Noreturn void supervise(struct sandbox *box);

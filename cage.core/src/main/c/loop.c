@@ -6,12 +6,12 @@
 
 enum {
     MOST_JOBS = 256,
-    OWN_WATCHES = 4
+    OWN_WATCHES = 5
 };
 
 struct loop {
     struct sandbox *box;
-    struct endpoint signals, door;
+    struct endpoint signals, door, former;
     struct schedule schedule;
     size_t job_count;
 };
@@ -51,7 +51,10 @@ static void read_signals(struct loop *loop)
 static void admit(struct loop *loop, struct job *job)
 {
     struct sandbox *box = loop->box;
-    if (box->main->state == JOB_WAITING) {
+    if (box->main->state == JOB_WAITING && loop->former.fd < 0) {
+        /* The channel on which it waited stays until the caller closes it, which would take its end for a death. */
+        loop->former = box->main->channel.socket;
+        box->main->channel.socket = NO_ENDPOINT;
         free_job(box->main);
         box->main = job;
     } else {
@@ -95,6 +98,7 @@ static void await_events(struct loop *loop)
     struct watches watches = { fds, endpoints, 0, NEVER };
     watch(&watches, &loop->signals, POLLIN);
     watch(&watches, &loop->door, POLLIN);
+    watch(&watches, &loop->former, POLLIN);
     watch_names(&watches, &box->names);
     for (struct job *job = box->main; job; job = job->next) {
         watch_job(&watches, job);
@@ -133,6 +137,7 @@ static bool advance_jobs(struct loop *loop)
 _Noreturn void supervise(struct sandbox *box)
 {
     struct loop loop = { .box = box, .signals = open_signals(), .door = open_door(box), .job_count = 1 };
+    loop.former = NO_ENDPOINT;
     box->main = create_job(CHANNEL_FD, CALLER_FD, box->given);
     must(box->main ? 0 : -ENOMEM, STEP_RESOURCES);
     if (planned(box, PLAN_ANNOUNCE_READY)) {
@@ -148,6 +153,8 @@ _Noreturn void supervise(struct sandbox *box)
         enum limit passed = box->main->state == JOB_RUNNING ? check_limits(box, &loop.schedule) : LIMIT_NONE;
         if (passed != LIMIT_NONE)
             kill_job(box, box->main, passed);
+        if (loop.former.ready)
+            close_endpoint(&loop.former);
         if (loop.door.ready)
             answer_door(&loop);
         busy = advance_jobs(&loop);

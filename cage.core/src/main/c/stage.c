@@ -2,7 +2,7 @@
  * cage-init. Java decides and this program applies: it parses no policy and formats no message.
  *
  *   backend ── executes ──> stage     reads the plan, does what needs the caller's own rights, forks the init in new
- *                             │       namespaces, maps its ids, reports its pid, and exits                  (stage.c)
+ *                             │       namespaces, maps its ids, makes its network, and exits                (stage.c)
  *                             └─> init     PID 1: builds the root, confines itself, then supervises  (init.c, loop.c)
  *                                   └─> command     PID 2; further commands come through the door  (job.c, command.c)
  *
@@ -20,6 +20,7 @@
 #include "channel.h"
 #include "idmap.h"
 #include "init.h"
+#include "network.h"
 #include "sources.h"
 
 /* Frees 0, 1 and 2 of the caller's streams and fills them, so that nothing opened later lands on them. */
@@ -89,19 +90,26 @@ int main(int count, char **arguments)
     create_cgroup(&box->cgroup, &box->plan);
     copy_callers_sources(box);
 
-    int gate[2];
-    must(sys(pipe2, gate, O_CLOEXEC), STEP_RESOURCES);
-    long flags = SIGCHLD | CLONE_NEWUSER | (planned(box, PLAN_PID_NAMESPACE) ? CLONE_NEWPID : 0);
-    int init = must(sys(clone, flags), STEP_USER_NAMESPACE);
+    int gate[2], init_pidfd = -1;
+    must(sys(socketpair, AF_UNIX, SOCK_STREAM | O_CLOEXEC, 0, gate), STEP_RESOURCES);
+    int stage = must(sys(pidfd_open, sys(getpid, 0), 0), STEP_RESOURCES);
+    long flags = SIGCHLD | CLONE_PIDFD | CLONE_NEWUSER | (planned(box, PLAN_PID_NAMESPACE) ? CLONE_NEWPID : 0);
+    int init = must(sys(clone, flags, NULL, &init_pidfd), STEP_USER_NAMESPACE);
     if (init == 0) {
         release(&gate[1]);
-        run_init(box, gate[0]);
+        run_init(box, gate[0], stage);
     }
 
-    /* The init must be the only holder of the name: it is free only when the last copy is closed. */
-    close_names(&box->names);
     report_anchor(box, init);
     must(map_ids(box->host_proc, init, box->plan.uid_map, box->plan.gid_map, planned(box, PLAN_ROOT_CALLER)),
          STEP_ID_MAP);
-    return write_all(gate[1], "", 1) < 0;
+    if (planned(box, PLAN_OWN_NETWORK))
+        must(sys(setns, init_pidfd, CLONE_NEWUSER), STEP_NETWORK);
+
+    /* The init must be the only holder of the name, the streams and the channel before it is released. */
+    must(sys(dup3, gate[1], 0, 0), STEP_RESOURCES);
+    must(sys(close_range, 1, ~0u, 0), STEP_RESOURCES);
+    if (write_all(0, "", 1) == 0 && planned(box, PLAN_OWN_NETWORK))
+        offer_network(0);
+    return 0;
 }

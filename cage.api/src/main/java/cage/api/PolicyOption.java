@@ -56,6 +56,10 @@ public final class PolicyOption {
      * secret, and the names appear under {@code keep-env}.
      */
     public static Map<String, List<String>> describe(SandboxPolicy policy) {
+        return policy.options();
+    }
+
+    static Map<String, List<String>> differences(SandboxPolicy policy) {
         Map<String, List<String>> options = new LinkedHashMap<>();
         for (PolicyOption option : all()) {
             List<String> values = option.getter.apply(policy);

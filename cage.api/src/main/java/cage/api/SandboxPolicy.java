@@ -35,6 +35,9 @@ public final class SandboxPolicy {
     /** A private copy that nothing changes. */
     private final Builder values;
 
+    /** Every launch asks for these, and they take longer to work out than all else that it needs of a policy. */
+    private volatile @Nullable Map<String, List<String>> options;
+
     private SandboxPolicy(Builder values) {
         this.values = values;
     }
@@ -187,6 +190,15 @@ public final class SandboxPolicy {
     /** Returns whether a launch without a cgroup is refused. */
     public boolean requireCgroup() {
         return values.requireCgroup;
+    }
+
+    Map<String, List<String>> options() {
+        Map<String, List<String>> known = options;
+        if (known == null) {
+            known = equals(DEFAULTS) ? Map.of() : PolicyOption.differences(this);
+            options = known;
+        }
+        return known;
     }
 
     @Override

@@ -23,6 +23,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,6 +35,7 @@ final class Pool implements SandboxPool {
 
     private static final Logger LOG = LoggerFactory.getLogger(Pool.class);
     private static final int LARGEST = 1024;
+    private static final long HEAD_START_NANOS = 2_000_000;
 
     private final Engine engine;
     private final @Nullable Caller caller;
@@ -169,6 +171,10 @@ final class Pool implements SandboxPool {
     }
 
     private void refill() {
+        // A set-up keeps two processors busy. While others wait, it can let a short command finish first.
+        if (waiting() > size / 2) {
+            LockSupport.parkNanos(HEAD_START_NANOS);
+        }
         refillDue.set(false);
         try {
             fill();

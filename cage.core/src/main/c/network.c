@@ -1,0 +1,25 @@
+#include "network.h"
+
+static int create_network(void)
+{
+    int error = sys(unshare, CLONE_NEWNET);
+    int socket = error ? error : sys(socket, AF_INET, SOCK_DGRAM | O_CLOEXEC, 0);
+    struct ifreq loopback = { .name = "lo", .flags = IFF_UP };
+    error = socket < 0 ? socket : sys(ioctl, socket, SIOCSIFFLAGS, &loopback);
+    release(&socket);
+    return error;
+}
+
+void offer_network(int gate)
+{
+    int result = create_network();
+    if (write_all(gate, &result, sizeof result) == 0)
+        sys(read, gate, &result, 1); /* ends when the init closes its side, or dies */
+}
+
+void join_network(int gate, int stage)
+{
+    int result;
+    must(sys(read, gate, &result, sizeof result) == sizeof result ? result : -ESRCH, STEP_NETWORK);
+    must(sys(setns, stage, CLONE_NEWNET), STEP_NETWORK);
+}

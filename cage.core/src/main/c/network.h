@@ -1,0 +1,13 @@
+/*
+ * A network namespace takes as long to make as all the rest of a sandbox, so the stage makes it while the init builds
+ * the root. The gate is a socket pair between the two.
+ */
+#pragma once
+
+#include "sandbox.h"
+
+/* In the stage, which has joined the init's user namespace. Returns when the init no longer needs it. */
+void offer_network(int gate);
+
+/* In the init. `stage` is a pidfd. */
+void join_network(int gate, int stage);
