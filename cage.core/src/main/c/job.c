@@ -3,6 +3,9 @@
 #include "command.h"
 #include "launch.h"
 
+/* After a kill, how long output may take to reach a reader before it is dropped. */
+enum { LAST_OUTPUT_NANOS = 100 * 1000 * 1000 };
+
 struct job *create_job(int channel, int caller, const int given[3])
 {
     struct job *job = allocate(sizeof *job);
@@ -62,7 +65,7 @@ static void obey(struct sandbox *box, struct job *job, struct frame_buffer *fram
         /* SIGKILL, or a request that cannot be honoured, which must not be passed over. */
         kill_job(box, job, LIMIT_NONE);
         if (job->state == JOB_DRAINING)
-            job->deadline = 0;
+            job->deadline = now() + LAST_OUTPUT_NANOS;
     }
     free_frame(frame);
 }

@@ -48,7 +48,10 @@ public abstract class SandboxProcess extends Process implements Closeable {
         killHandle().terminate();
     }
 
-    /** Kills everything in the sandbox, stopped or not. Does not wait. Does nothing after the end. */
+    /**
+     * Kills everything in the sandbox, stopped or not. Does nothing after the end. Does not wait, except for up to a
+     * second while the supervisor passes on the last of the output that it relays, such as to a file.
+     */
     public void kill() {
         killHandle().kill();
     }

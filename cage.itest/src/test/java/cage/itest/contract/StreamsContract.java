@@ -12,6 +12,7 @@ import cage.itest.harness.Probes;
 import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import cage.itest.model.CallerMain;
+import cage.itest.model.HostProcess;
 import cage.itest.model.ModelBase;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -120,6 +121,14 @@ public class StreamsContract extends ModelBase {
 
             assertThat(out).hasSize(60_000);
         }
+    }
+
+    @Test
+    public void aStoppedSupervisorThatRelaysToAFileCanBeKilled() throws Exception {
+        SandboxProcess process = start(DEFAULTS, sh("sleep 9999").stdout(Redirect.to(scratch.resolve("out"))));
+        HostProcess.of(process).signal("STOP");
+
+        assertThat(process.destroyForcibly().await()).hasToString("signal 9 (killed)");
     }
 
     @Test

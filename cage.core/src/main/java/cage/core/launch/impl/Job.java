@@ -58,6 +58,9 @@ final class Job implements Channel.Receiver {
 
     private static final Logger LOG = LoggerFactory.getLogger(Job.class);
 
+    /** How long an init has to pass on the last output before it is killed. Only a stopped one needs so long. */
+    private static final Duration TIME_TO_DRAIN = Duration.ofSeconds(1);
+
     private final Terms terms;
     private final Driver driver;
     private final Channel channel;
@@ -75,6 +78,7 @@ final class Job implements Channel.Receiver {
 
     private volatile Observer observer = new Observer() {};
     private volatile boolean tied = true;
+    private volatile boolean outputIsRelayed;
     private volatile boolean killRequested;
     private volatile @Nullable ProcessId init;
     private volatile @Nullable ProcessId supervisor;
@@ -121,8 +125,9 @@ final class Job implements Channel.Receiver {
     }
 
     /** Says how the command that is about to be sent relates to its caller. */
-    void commit(boolean tie, Observer watcher) {
+    void commit(boolean tie, boolean relayed, Observer watcher) {
         tied = tie;
+        outputIsRelayed = relayed;
         observer = watcher;
     }
 
@@ -260,6 +265,13 @@ final class Job implements Channel.Receiver {
         }
         if (number == Protocol.SIGKILL) {
             killRequested = true;
+            // Output that the init has not yet passed on would die with it, so it first gets to do the killing itself.
+            if (outputIsRelayed && hasStarted()) {
+                askInitToSignal(number);
+                if (awaitEnd(TIME_TO_DRAIN)) {
+                    return;
+                }
+            }
         }
         ProcessId target = hasStarted() ? supervisor : init;
         if (isMain() && target != null) {
@@ -273,6 +285,10 @@ final class Job implements Channel.Receiver {
                 LOG.warn("Cannot signal process {}, so its init is asked to", target.pid(), e);
             }
         }
+        askInitToSignal(number);
+    }
+
+    private void askInitToSignal(int number) {
         send(List.of(new FrameWriter()
                 .begin(Protocol.FRAME_SIGNAL)
                 .putInt(number)

@@ -3,6 +3,7 @@ package cage.core.launch.impl;
 import cage.api.Command;
 import cage.api.NameInUseException;
 import cage.api.Outcome;
+import cage.api.Redirect;
 import cage.api.RunResult;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
@@ -37,6 +38,8 @@ final class Launch {
     }
 
     private static final Duration ANSWER_TIME = Duration.ofSeconds(10);
+    private static final List<Redirect.Kind> DIRECT_OUTPUTS =
+            List.of(Redirect.Kind.PIPE, Redirect.Kind.DISCARD, Redirect.Kind.STDOUT);
 
     private final Engine engine;
     private final @Nullable Caller caller;
@@ -249,7 +252,7 @@ final class Launch {
     private Job commit(Job job) {
         Events events = engine.events();
         Events.Event subject = event;
-        job.commit(tied, new Job.Observer() {
+        job.commit(tied, relaysOutput(), new Job.Observer() {
             @Override
             public void started() {
                 events.started(subject);
@@ -261,6 +264,19 @@ final class Launch {
             }
         });
         return job;
+    }
+
+    /** Returns whether output that outlasts a kill may pass through the init on its way. */
+    private boolean relaysOutput() {
+        Command command = command();
+        if (command == null) {
+            return false;
+        }
+        List<Redirect.Kind> outputs =
+                List.of(command.stdout().kind(), command.stderr().kind());
+        return command.terminal().isPresent()
+                || event.policy().maxOutput().isPresent()
+                || !DIRECT_OUTPUTS.containsAll(outputs);
     }
 
     private @Nullable Command command() {
