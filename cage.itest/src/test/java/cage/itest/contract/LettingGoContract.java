@@ -9,6 +9,8 @@ import cage.itest.model.Caller;
 import cage.itest.model.HostProcess;
 import cage.itest.model.ModelBase;
 import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.Test;
 
 /** An untied sandbox runs to its end, supervised, without its handle or its JVM. */
@@ -32,9 +34,12 @@ public class LettingGoContract extends ModelBase {
 
     @Test
     public void aSandboxRunsToItsEndAfterItsHandleIsCollected() throws Exception {
-        HostProcess init =
-                killedAfterwards(HostProcess.of(launcher.start(withScratch().build(), sh(WORK).build())));
+        List<SandboxProcess> handle =
+                new ArrayList<>(List.of(launcher.start(withScratch().build(), sh(WORK).build())));
+        HostProcess init = killedAfterwards(HostProcess.of(handle.get(0)));
         HostProcess reader = awaitNamed(init, "cat", 1).get(0);
+
+        handle.clear();
 
         eventually(() -> {
             System.gc();

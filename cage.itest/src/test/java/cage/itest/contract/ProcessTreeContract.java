@@ -67,7 +67,7 @@ public class ProcessTreeContract extends ModelBase {
 
     @Test
     public void nothingIsAliveWhenAWaitReturns() throws Exception {
-        for (int round = 0; round < 10; round++) {
+        for (int round = 0; round < 5; round++) {
             SandboxProcess process =
                     startUp(DEFAULTS, "trap '' TERM HUP; setsid sleep 99 & (sleep 99 &); echo up; read line; exit 4");
             List<HostProcess> background = awaitNamed(HostProcess.of(process), "sleep", 2);

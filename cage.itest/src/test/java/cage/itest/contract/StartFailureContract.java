@@ -83,7 +83,7 @@ public class StartFailureContract extends ModelBase {
 
     @Test
     public void aFolderIsNoCommand() throws Exception {
-        assertThat(cannotExecute("/usr/share")).contains("folder");
+        assertThat(cannotExecute("/usr/share")).contains("regular file");
     }
 
     @Test

@@ -13,7 +13,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Random;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -43,20 +42,16 @@ public class TieContract extends ModelBase {
     public void sigkillAtAnyMomentOfALaunchLeavesNoProcessAndNoName() throws Exception {
         for (int delay : List.of(0, 70, 500)) {
             String name = uniqueName();
-            String seconds = "99." + new Random().nextInt(Integer.MAX_VALUE);
-            Caller caller = caller("setsid");
-            String session = caller.jvm().session();
+            List<HostProcess> before = HostProcess.ofThisRun();
+            Caller caller = caller();
             caller.run("", "true");
-            caller.ask("churn", "tied name=" + name, "sh", "-c", "setsid sleep $0 & sleep $0", seconds);
-            caller.ask("churn", "tied no-pid-namespace name=" + name, "sleep", seconds);
+            caller.ask("churn", "tied name=" + name, "sh", "-c", "setsid sleep 99 & sleep 99");
+            caller.ask("churn", "tied no-pid-namespace name=" + name, "sleep", "99");
 
             assertThat(caller.process().waitFor(delay, TimeUnit.MILLISECONDS)).isFalse();
             caller.process().toHandle().destroyForcibly();
 
-            eventually(() -> assertThat(HostProcess.all(process -> process.isAlive()
-                            && (process.session().equals(session)
-                                    || process.file("cmdline").contains(seconds))))
-                    .isEmpty());
+            eventually(() -> assertThat(HostProcess.ofThisRun()).isSubsetOf(before));
             eventually(() -> assertThat(HostProcess.holdsName(name)).isFalse());
         }
     }
@@ -100,6 +95,7 @@ public class TieContract extends ModelBase {
         collectUntilGone(List.of(startAndKeep(process -> "nothing", handles)));
         assertThat(inits).extracting(HostProcess::isAlive).containsOnly(true);
 
+        // A future that has not completed stays in use: something may yet run when it does.
         handles.clear();
         collectUntilGone(inits.subList(0, 5));
     }

@@ -115,7 +115,7 @@ public class WaitContract extends ModelBase {
     public void theOutcomeTellsApartFourEndsThatAShellCalls137() throws Exception {
         for (SandboxPolicy policy : WITH_AND_WITHOUT_INIT) {
             SandboxPolicy timed = policy.toBuilder()
-                    .timeout(Duration.ofMillis(300))
+                    .timeout(Duration.ofSeconds(1))
                     .grace(MOMENT)
                     .build();
             List<SandboxProcess> processes = List.of(
@@ -125,8 +125,7 @@ public class WaitContract extends ModelBase {
                     start(timed, sh("trap '' TERM; read line")));
 
             for (SandboxProcess process : processes) {
-                assertThat(process.await().limit().isPresent() || process.exitValue() == 137)
-                        .isTrue();
+                assertThat(process.waitFor()).isEqualTo(137);
             }
             assertThat(processes.subList(0, 3))
                     .extracting(process -> process.outcome().orElseThrow().toString())

@@ -10,9 +10,7 @@ import java.util.List;
 public record Footprint(List<HostProcess> processes, long descriptors, List<String> files, String mounts) {
     public static Footprint now() throws IOException {
         HostProcess jvm = HostProcess.jvm();
-        String session = jvm.session();
-        List<HostProcess> processes =
-                HostProcess.all(process -> process.session().equals(session));
+        List<HostProcess> processes = HostProcess.ofThisRun();
         List<String> descriptors = new ArrayList<>(jvm.descriptors());
         for (HostProcess child : jvm.children()) {
             if (child.name().equals("cage-helper") && child.isAlive()) {

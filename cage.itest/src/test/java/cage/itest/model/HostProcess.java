@@ -41,6 +41,12 @@ public record HostProcess(long pid, String startTime) {
                 .toList();
     }
 
+    /** Every process that this run has started, wherever it is now. The script {@code run} marks them with a limit. */
+    public static List<HostProcess> ofThisRun() {
+        String mark = jvm().line("limits", "Max file locks");
+        return all(process -> process.line("limits", "Max file locks").equals(mark));
+    }
+
     /** Whether a sandbox name of this user that starts with the text is bound. */
     public static boolean holdsName(String prefix) {
         return read(Path.of("/proc/net/unix")).contains("@cage/" + Run.uid() + "/" + prefix);
@@ -90,12 +96,7 @@ public record HostProcess(long pid, String startTime) {
 
     /** The value of a line of {@code /proc/PID/status}. */
     public String status(String key) {
-        return file("status")
-                .lines()
-                .filter(line -> line.startsWith(key + ":"))
-                .map(line -> line.substring(key.length() + 1).strip())
-                .findFirst()
-                .orElseThrow();
+        return line("status", key + ":");
     }
 
     /** What the open descriptors lead to. */
@@ -130,6 +131,15 @@ public record HostProcess(long pid, String startTime) {
     @Override
     public String toString() {
         return pid + " (" + name() + ") " + state();
+    }
+
+    private String line(String file, String key) {
+        return file(file)
+                .lines()
+                .filter(line -> line.startsWith(key))
+                .map(line -> line.substring(key.length()).strip())
+                .findFirst()
+                .orElse("missing");
     }
 
     private static String stat(long pid, int field) {
