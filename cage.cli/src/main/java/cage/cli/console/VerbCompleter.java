@@ -4,7 +4,6 @@ import cage.cli.Completion;
 import cage.shell.Verb;
 import java.util.List;
 import java.util.Optional;
-import org.apache.felix.gogo.jline.Shell;
 import org.apache.felix.service.command.CommandSession;
 import org.jline.builtins.Completers;
 import org.jline.reader.Candidate;
@@ -26,10 +25,9 @@ final class VerbCompleter implements Completer {
 
     @Override
     public void complete(LineReader reader, ParsedLine line, List<Candidate> candidates) {
-        String command =
-                line.wordIndex() == 0 ? "" : Shell.resolve(session, line.words().get(0));
+        String command = line.wordIndex() == 0 ? "" : line.words().get(0).replaceFirst("^cage:", "");
         Optional<CommandSpec> model = Verb.all().stream()
-                .filter(verb -> command.equals("cage:" + verb.name()))
+                .filter(verb -> command.equals(verb.name()))
                 .map(Verb::model)
                 .findFirst();
         if (model.isEmpty()) {

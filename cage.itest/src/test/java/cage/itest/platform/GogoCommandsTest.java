@@ -54,7 +54,7 @@ public class GogoCommandsTest extends PlatformBase {
     @Test
     public void pipesAndRedirectionsCarryExactlyTheBytes() throws Exception {
         session.execute("cage:run seq 50000 | cage:run cat | cage:run wc -l");
-        session.execute("{ cage:run printf a } | cage:run od -An -c");
+        session.execute("f = { cage:run printf a }; f | cage:run od -An -c");
         session.execute("cage:run yes | cage:run head -n 1 > " + scratch.resolve("file"));
 
         assertThat(out.toString(UTF_8)).isEqualTo("50000\n   a\n");
