@@ -6,24 +6,31 @@ import cage.api.RootCache;
 import cage.api.SandboxBackend;
 import cage.api.SandboxLauncher;
 import cage.shell.Services;
+import java.io.Closeable;
+import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
 
 /** Services from {@link ServiceLoader}. */
-final class ClassPathServices implements Services {
+final class ClassPathServices implements Services, Closeable {
+    private boolean used;
+
     @Override
     public SandboxLauncher launcher() {
+        used = true;
         return Cage.launcher();
     }
 
     @Override
     public SandboxLauncher launcher(String backend) {
+        used = true;
         return Cage.launcher(backend);
     }
 
     @Override
     public List<SandboxBackend> backends() {
+        used = true;
         return Cage.launchers().stream().map(SandboxLauncher::backend).toList();
     }
 
@@ -46,6 +53,16 @@ final class ClassPathServices implements Services {
     @Override
     public RootCache roots() {
         return load(RootCache.class, "cage.archive");
+    }
+
+    /** Ends the backends' threads. While one is blocked in a system call, the JVM puts off its exit for 300 ms. */
+    @Override
+    public void close() throws IOException {
+        for (SandboxLauncher launcher : used ? Cage.launchers() : List.<SandboxLauncher>of()) {
+            if (launcher instanceof Closeable backend) {
+                backend.close();
+            }
+        }
     }
 
     private static <T> T load(Class<T> service, String module) {

@@ -17,9 +17,10 @@ public final class Main {
 
     /** Runs one command and exits with its status. */
     public static void main(String[] arguments) {
-        Caller caller = new ProcessCaller();
+        ClassPathServices services = new ClassPathServices();
+        Caller caller = new ProcessCaller(services);
         Reply reply;
-        try {
+        try (services) {
             Distribution.useReadyLibraries();
             Logging.configure(System.getenv(Logging.VARIABLE));
             reply = dispatch(caller, ExactArguments.of(arguments));

@@ -21,6 +21,12 @@ final class ProcessCaller implements Caller {
     private final PrintStream out = new PrintStream(new FileOutputStream(FileDescriptor.out), true, UTF_8);
     private final PrintStream err = new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8);
 
+    private final Services services;
+
+    ProcessCaller(Services services) {
+        this.services = services;
+    }
+
     @Override
     public String prefix() {
         return "cage ";
@@ -28,7 +34,7 @@ final class ProcessCaller implements Caller {
 
     @Override
     public Services services() {
-        return new ClassPathServices();
+        return services;
     }
 
     @Override
