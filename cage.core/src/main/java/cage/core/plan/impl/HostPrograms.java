@@ -29,6 +29,8 @@ final class HostPrograms {
             "/etc/ca-certificates/extracted",
             "/etc/crypto-policies",
             "/etc/fonts",
+            "/etc/libreoffice",
+            "/etc/papersize",
             "/etc/services",
             "/etc/protocols",
             "/etc/maven/m2.conf",
