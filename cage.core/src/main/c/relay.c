@@ -87,20 +87,6 @@ static void capture(struct relay *relay, uint32_t count)
     }
 }
 
-static void end_of_input(struct relay *relay)
-{
-    struct termios modes;
-    if (relay->types_eof && sys(ioctl, relay->to.endpoint.fd, TCGETS, &modes) == 0) {
-        /* After an unfinished line, the first one only sends that line. */
-        bool unfinished = relay->end > 0 && relay->buffer[relay->end - 1] != '\n';
-        relay->buffer[0] = relay->buffer[1] = modes.keys[VEOF];
-        relay->start = 0;
-        relay->end = 1 + unfinished;
-    }
-    close_endpoint(&relay->from.endpoint);
-    relay->owed = 0;
-}
-
 static void take_more(struct relay *relay)
 {
     int fd = relay->from.endpoint.fd;
@@ -111,7 +97,8 @@ static void take_more(struct relay *relay)
         return;
     }
     if (count <= 0) {
-        end_of_input(relay);
+        close_endpoint(&relay->from.endpoint);
+        relay->owed = 0;
         return;
     }
     relay->owed -= MIN(relay->owed, (uint64_t)count);

@@ -15,7 +15,6 @@ struct relay {
     char *buffer;
     uint32_t start, end;
     bool full;               /* the destination did not take all of the last write */
-    bool types_eof;          /* the destination is a terminal, which has a key for it */
     struct channel *capture; /* the destination in place of `to` */
     uint32_t stream;
     uint64_t capture_left;

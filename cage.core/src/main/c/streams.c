@@ -155,7 +155,6 @@ static int connect_terminal(const struct wiring *wiring)
         if (wiring->command->streams[i] == STREAM_INHERITED)
             adopt_callers_terminal(&streams->terminal, streams->given[i], i == 0);
     resize_terminal(&streams->terminal, wiring->command->columns, wiring->command->rows);
-    streams->relays[0].types_eof = true;
     for (int i = 0; i < 2 && !error; i++) {
         int copy = streams->for_command[i + 1] = sys(fcntl, inside, F_DUPFD_CLOEXEC, 0);
         int master = copy < 0 ? copy : sys(fcntl, streams->terminal.master, F_DUPFD_CLOEXEC, 0);
@@ -195,18 +194,23 @@ void watch_streams(struct watches *watches, struct streams *streams)
 {
     for (int i = 0; i < 3; i++)
         watch_relay(watches, &streams->relays[i]);
+    if (!relay_is_open(&streams->relays[0]))
+        watch_clock(watches, streams->terminal.next_eof);
 }
 
 bool pump_streams(struct streams *streams)
 {
     for (int i = 0; i < 3; i++)
         pump_relay(&streams->relays[i]);
+    if (!relay_is_open(&streams->relays[0]))
+        type_end_of_input(&streams->terminal);
     return streams->relays[1].overflowed || streams->relays[2].overflowed;
 }
 
 void drain_streams(struct streams *streams)
 {
     close_relay(&streams->relays[0]);
+    streams->terminal.next_eof = NEVER;
     for (int i = 1; i < 3; i++) {
         begin_draining(&streams->relays[i]);
         /* If the pipe can grow, the init need not stay until the caller reads. */

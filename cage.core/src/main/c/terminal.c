@@ -8,6 +8,8 @@ enum {
     COOKED_LOCAL = 0100113
 };
 
+#define LONGEST_EOF_PAUSE (200 * MILLISECOND)
+
 bool is_controlling_terminal(int fd)
 {
     int session;
@@ -20,6 +22,7 @@ int open_terminal(struct terminal *terminal)
     int master = open_at(AT_FDCWD, "/dev/pts/ptmx", O_RDWR | O_NONBLOCK);
     int error = master < 0 ? master : sys(ioctl, master, TIOCSPTLCK, &locked);
     terminal->master = MAX(master, -1);
+    terminal->next_eof = 0;
     return error ? error : sys(ioctl, master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
 }
 
@@ -50,8 +53,26 @@ void resize_terminal(const struct terminal *terminal, uint32_t columns, uint32_t
     sys(ioctl, terminal->master, TIOCSWINSZ, &size);
 }
 
+/* A terminal has no lasting end of input, only a key that ends one read. The key is used up by an unfinished line, and
+   is lost when a line editor changes the mode. So it is typed again whenever nothing is left to read. */
+void type_end_of_input(struct terminal *terminal)
+{
+    if (terminal->next_eof == NEVER || now() < terminal->next_eof)
+        return;
+    terminal->eof_pause = MIN(2 * terminal->eof_pause + MILLISECOND, LONGEST_EOF_PAUSE);
+    terminal->next_eof = now() + terminal->eof_pause;
+
+    struct pollfd inside = { sys(ioctl, terminal->master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC), POLLIN, 0 };
+    struct termios modes;
+    if (sys(ppoll, &inside, 1, &(struct timespec){ 0 }, NULL, 0) == 0 &&
+        sys(ioctl, terminal->master, TCGETS, &modes) == 0)
+        sys(write, terminal->master, &modes.keys[VEOF], 1); /* if it fails, there is a next time */
+    release(&inside.fd);
+}
+
 void close_terminal(struct terminal *terminal)
 {
+    terminal->next_eof = NEVER;
     if (terminal->raw)
         sys(ioctl, terminal->callers, TCSETS, &terminal->saved); /* fails only if it has hung up */
     terminal->raw = false;
