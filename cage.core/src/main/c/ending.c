@@ -2,9 +2,7 @@
 #include "launch.h"
 #include "limits.h"
 
-enum {
-    SIGNAL_MASK = 0x7f
-};
+enum { SIGNAL_MASK = 0x7f, COLLECTED_PER_TURN = 256 };
 
 static void note_end(struct job *job, int status)
 {
@@ -13,6 +11,9 @@ static void note_end(struct job *job, int status)
     job->ended = now();
     job->killed &= (status & SIGNAL_MASK) == SIGKILL; /* else it had ended by itself first */
     drain_streams(&job->streams);
+    /* A caller that captures will read it all, however long it is paused. */
+    if (streams_only_capture(&job->streams))
+        job->deadline = NEVER;
 }
 
 static void note_exit(struct sandbox *box, int pid, int status, const struct rusage *usage)
@@ -35,7 +36,7 @@ static void note_exit(struct sandbox *box, int pid, int status, const struct rus
 /* Pending SIGCHLDs merge, so one may stand for many exits. Returns whether any child is left. */
 static bool collect(struct sandbox *box, int options)
 {
-    for (;;) {
+    for (int count = 0; count < COLLECTED_PER_TURN || !(options & WNOHANG); count++) {
         int status = 0;
         struct rusage usage;
         int pid = sys(wait4, -1, &status, options | WALL, &usage);
@@ -43,6 +44,9 @@ static bool collect(struct sandbox *box, int options)
             return pid == 0;
         note_exit(box, pid, status, &usage);
     }
+    /* A stream of orphans must not keep the loop from the limits, so the rest waits for the next turn. */
+    sys(kill, sys(getpid, 0), SIGCHLD);
+    return true;
 }
 
 static void blame(struct job *job, enum limit limit)

@@ -235,6 +235,11 @@ bool streams_are_drained(const struct streams *streams)
     return is_drained(&streams->relays[1]) && is_drained(&streams->relays[2]);
 }
 
+bool streams_only_capture(const struct streams *streams)
+{
+    return streams->relays[1].to.endpoint.fd < 0 && streams->relays[2].to.endpoint.fd < 0;
+}
+
 bool streams_are_closed(const struct streams *streams)
 {
     return !relay_is_open(&streams->relays[1]) && !relay_is_open(&streams->relays[2]);

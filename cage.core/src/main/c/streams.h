@@ -34,6 +34,7 @@ bool pump_streams(struct streams *streams);
 void drain_streams(struct streams *streams);
 bool streams_allow_outcome(const struct streams *streams);
 bool streams_are_drained(const struct streams *streams);
+bool streams_only_capture(const struct streams *streams);
 bool streams_are_closed(const struct streams *streams);
 
 /* After the outcome, nothing more is captured, but a process in the background may still write. */

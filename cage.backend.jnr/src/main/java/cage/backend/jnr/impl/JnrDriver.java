@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.ToIntFunction;
 import jnr.ffi.LibraryLoader;
 import org.jspecify.annotations.Nullable;
 
@@ -116,12 +117,10 @@ final class JnrDriver implements Driver {
 
     @Override
     public Channel enter(ProcessId process, List<StreamSource> streams) throws IOException {
-        try (Ends ends = new Ends();
-                Pidfd pidfd = Pidfd.open(process)) {
+        try (Ends ends = new Ends()) {
             ends.open(streams);
-            int error = pidfd == null
-                    ? -Errno.ESRCH
-                    : Door.knock(pidfd, ends, jvm.descriptor().number());
+            int error = through(
+                    process, pidfd -> Door.knock(pidfd, ends, jvm.descriptor().number()));
             if (error != 0) {
                 reportFailure(ends, Failures.ofEnter(-error));
             }
@@ -131,15 +130,9 @@ final class JnrDriver implements Driver {
 
     @Override
     public void signal(ProcessId process, int signal) throws IOException {
-        Pidfd held = anchors.get(process);
-        if (held != null && held.signal(signal) == 0) {
-            return;
-        }
-        try (Pidfd pidfd = Pidfd.open(process)) {
-            long result = pidfd == null ? 0 : pidfd.signal(signal);
-            if (result != 0 && result != -Errno.ESRCH) {
-                throw new SystemCallException("signal process " + process.pid(), (int) -result);
-            }
+        int result = through(process, pidfd -> (int) pidfd.signal(signal));
+        if (result != 0 && result != -Errno.ESRCH) {
+            throw new SystemCallException("signal process " + process.pid(), -result);
         }
     }
 
@@ -160,6 +153,17 @@ final class JnrDriver implements Driver {
         loop.close();
         jvm.close();
         init.close();
+    }
+
+    /** Makes a call that returns 0 or minus errno, on a channel's pidfd if that is still open, else on a new one. */
+    private int through(ProcessId process, ToIntFunction<Pidfd> call) throws IOException {
+        Pidfd held = anchors.get(process);
+        if (held != null && call.applyAsInt(held) == 0) {
+            return 0;
+        }
+        try (Pidfd pidfd = Pidfd.open(process)) {
+            return pidfd == null ? -Errno.ESRCH : call.applyAsInt(pidfd);
+        }
     }
 
     private static void reportFailure(Ends ends, byte[] frame) throws IOException {

@@ -27,6 +27,7 @@ final class Linux {
 
     @SuppressWarnings("VariableNameSameAsType") // it is only ever used as Linux.POSIX
     static final POSIX POSIX = POSIXFactory.getNativePOSIX();
+
     static final LibC C = LibraryLoader.create(LibC.class)
             .failImmediately()
             .load(Platform.getNativePlatform().getStandardCLibraryName());

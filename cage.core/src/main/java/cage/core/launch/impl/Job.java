@@ -70,6 +70,7 @@ final class Job implements Channel.Receiver {
     private final List<ByteArrayOutputStream> captured =
             List.of(new ByteArrayOutputStream(), new ByteArrayOutputStream());
     private final AtomicBoolean over = new AtomicBoolean();
+    private final Object writing = new Object();
 
     // Each of these two completes with false if the job ends first.
     private final CompletableFuture<Boolean> ready = new CompletableFuture<>();
@@ -114,7 +115,7 @@ final class Job implements Channel.Receiver {
     /** A channel that takes nothing more will also end, and what came before its end says why. */
     void send(List<ByteBuffer> buffers) {
         try {
-            synchronized (channel) {
+            synchronized (writing) {
                 for (ByteBuffer buffer : buffers) {
                     channel.write(buffer);
                 }
@@ -171,11 +172,11 @@ final class Job implements Channel.Receiver {
         commandPid = command.pid();
         supervisor = hasPidNamespace() ? anchor : command;
         startNanos = System.nanoTime();
+        observer.started();
+        started.complete(true);
         if (!isMain()) {
             channel.anchor(anchor);
         }
-        observer.started();
-        started.complete(true);
     }
 
     /** A sandbox's failure is passed on only when its init has gone, so that nothing of it remains. */

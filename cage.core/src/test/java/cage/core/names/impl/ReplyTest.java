@@ -16,13 +16,15 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 
 class ReplyTest {
-    private static final Description DESCRIPTION =
-            new Description("helper", 77, "shop", List.of("sleep", "9"), Map.of("timeout", List.of("1m")), List.of("seccomp"), true);
+    private static final Description DESCRIPTION = new Description(
+            "helper", 77, "shop", List.of("sleep", "9"), Map.of("timeout", List.of("1m")), List.of("seccomp"), true);
 
     @Example
     void aReplyOfALaterVersionWithMoreFieldsIsRead() {
-        Reply reply = Reply.read(reply(2).putText("a later field").end().toBytes()).orElseThrow();
-        assertThat(reply).isEqualTo(new Reply(5, 42, Instant.ofEpochSecond(3), 2, Duration.ofMillis(1), 4096, DESCRIPTION));
+        Reply reply =
+                Reply.read(reply(2).putText("a later field").end().toBytes()).orElseThrow();
+        assertThat(reply)
+                .isEqualTo(new Reply(5, 42, Instant.ofEpochSecond(3), 2, Duration.ofMillis(1), 4096, DESCRIPTION));
     }
 
     @Property(seed = "1")
@@ -35,11 +37,22 @@ class ReplyTest {
     void aDamagedReplyIsRefusedOrShownAsOneLine(@ForAll @IntRange(max = 140) int at, @ForAll byte value) {
         byte[] bytes = reply(1).end().toBytes();
         bytes[at] = value;
-        assertThat(new Info("job", 9, Reply.read(bytes)).toString()).startsWith("job (").doesNotContainPattern("\\p{Cntrl}");
+        assertThat(new Info("job", 9, Reply.read(bytes)).toString())
+                .startsWith("job (")
+                .doesNotContainPattern("\\p{Cntrl}");
     }
 
     private static FrameWriter reply(int version) {
-        FrameWriter out = new FrameWriter().begin(Protocol.FRAME_INFO).putInt(Protocol.PROTOCOL_MAGIC).putInt(version);
-        return out.putInt(5).putInt(42).putLong(3_000_000_000L).putInt(2).putLong(1_000_000).putLong(4096).putBytes(DESCRIPTION.toBytes());
+        FrameWriter out = new FrameWriter()
+                .begin(Protocol.FRAME_INFO)
+                .putInt(Protocol.PROTOCOL_MAGIC)
+                .putInt(version);
+        return out.putInt(5)
+                .putInt(42)
+                .putLong(3_000_000_000L)
+                .putInt(2)
+                .putLong(1_000_000)
+                .putLong(4096)
+                .putBytes(DESCRIPTION.toBytes());
     }
 }

@@ -31,19 +31,23 @@ class IdentityTest {
 
     @Test
     void rootOfASmallNamespaceGivesItsHighestId() throws Exception {
-        assertThat(Identity.of(SandboxPolicy.defaults(), host(0, "0 1000 1\n1 100000 999\n")).hostUid()).isEqualTo(999);
+        assertThat(Identity.of(SandboxPolicy.defaults(), host(0, "0 1000 1\n1 100000 999\n"))
+                        .hostUid())
+                .isEqualTo(999);
     }
 
     @Test
     void rootOfANamespaceWithOneIdIsAnOrdinaryUser() throws Exception {
-        assertThat(Identity.of(SandboxPolicy.defaults(), host(0, "0 1000 1\n")).uidMap()).isEqualTo("1000 0 1\n");
+        assertThat(Identity.of(SandboxPolicy.defaults(), host(0, "0 1000 1\n")).uidMap())
+                .isEqualTo("1000 0 1\n");
     }
 
     @Test
     void aHostUserThatCannotBeHadIsRefused() {
         SandboxPolicy policy = SandboxPolicy.builder().hostUser(5000, 5000).build();
         assertThatThrownBy(() -> Identity.of(policy, host(501, ALL_IDS))).hasMessageContaining("only root");
-        assertThatThrownBy(() -> Identity.of(policy, host(0, "0 1000 100\n"))).hasMessageContaining("5000:5000 does not exist");
+        assertThatThrownBy(() -> Identity.of(policy, host(0, "0 1000 100\n")))
+                .hasMessageContaining("5000:5000 does not exist");
     }
 
     private static Host host(long id, String map) {

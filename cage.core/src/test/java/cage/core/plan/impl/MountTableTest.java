@@ -9,22 +9,33 @@ import org.junit.jupiter.api.Test;
 class MountTableTest {
     @Test
     void aMountReplacesTheDefaultsAtAndBeneathItsTarget() throws Exception {
-        List<String> targets = targets(SandboxPolicy.builder().tmpfs("/tmp", 4096).readOnly("/srv", "/etc").readOnly("/srv", "/va"));
-        assertThat(targets).containsOnlyOnce("/tmp").contains("/var/tmp").noneMatch(target -> target.startsWith("/etc/"));
+        List<String> targets = targets(SandboxPolicy.builder()
+                .tmpfs("/tmp", 4096)
+                .readOnly("/srv", "/etc")
+                .readOnly("/srv", "/va"));
+        assertThat(targets)
+                .containsOnlyOnce("/tmp")
+                .contains("/var/tmp")
+                .noneMatch(target -> target.startsWith("/etc/"));
     }
 
     @Test
     void aMountFollowsTheOneThatHoldsIt() throws Exception {
-        List<String> targets = targets(SandboxPolicy.builder().readOnly("/srv", "/home/sandbox/in").readOnly("/srv", "/home"));
+        List<String> targets = targets(
+                SandboxPolicy.builder().readOnly("/srv", "/home/sandbox/in").readOnly("/srv", "/home"));
         assertThat(targets).endsWith("/home", "/home/sandbox", "/home/sandbox/in");
     }
 
     @Test
     void noHomeIsMadeInAWritableFolderOfTheHost() throws Exception {
-        assertThat(targets(SandboxPolicy.builder().writable("/srv", "/home"))).contains("/home").doesNotContain("/home/sandbox");
+        assertThat(targets(SandboxPolicy.builder().writable("/srv", "/home")))
+                .contains("/home")
+                .doesNotContain("/home/sandbox");
     }
 
     private static List<String> targets(SandboxPolicy.Builder policy) throws Exception {
-        return MountTable.of(policy.build(), null).stream().map(MountEntry::target).toList();
+        return MountTable.of(policy.build(), null).stream()
+                .map(MountEntry::target)
+                .toList();
     }
 }

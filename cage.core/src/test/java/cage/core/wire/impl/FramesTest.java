@@ -19,7 +19,8 @@ import net.jqwik.api.constraints.Size;
 
 class FramesTest {
     @Property(seed = "1", tries = 200)
-    void framesArriveWholeHoweverTheStreamIsCut(@ForAll @Size(max = 8) List<byte[]> bodies, @ForAll @IntRange(min = 1, max = 40) int piece) {
+    void framesArriveWholeHoweverTheStreamIsCut(
+            @ForAll @Size(max = 8) List<byte[]> bodies, @ForAll @IntRange(min = 1, max = 40) int piece) {
         FrameWriter out = new FrameWriter();
         bodies.forEach(body -> out.begin(Protocol.FRAME_OUTPUT).putBytes(body).end());
         List<ByteBuffer> received = new ArrayList<>();
@@ -34,19 +35,24 @@ class FramesTest {
     @Example
     void anAbsurdLengthAndAnUnknownStepAreRefused() {
         FrameAssembler assembler = new FrameAssembler((type, fields) -> {});
-        assertThatIllegalArgumentException().isThrownBy(() -> assembler.add(new FrameWriter().putInt(1).putInt(-1).toBuffer()));
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> Failure.read(new Fields(new FrameWriter().putInt(999).toBuffer())))
+                .isThrownBy(() ->
+                        assembler.add(new FrameWriter().putInt(1).putInt(-1).toBuffer()));
+        assertThatIllegalArgumentException()
+                .isThrownBy(() ->
+                        Failure.read(new Fields(new FrameWriter().putInt(999).toBuffer())))
                 .withMessageContaining("999");
     }
 
     @Property(seed = "1", tries = 50)
-    void aDescriptionFitsWhatTheInitTakes(@ForAll @IntRange(max = 30_000) int length, @ForAll @IntRange(min = 1, max = 20_000) int count) {
+    void aDescriptionFitsWhatTheInitTakes(
+            @ForAll @IntRange(max = 30_000) int length, @ForAll @IntRange(min = 1, max = 20_000) int count) {
         List<String> words = Collections.nCopies(count, "猫".repeat(length));
         Map<String, List<String>> policy = new LinkedHashMap<>();
         PolicyOption.all().forEach(option -> policy.put(option.name(), words));
         byte[] bytes = new Description("jnr", 1, "", words, policy, List.of(), false).toBytes();
         assertThat(bytes.length).isLessThan(96 << 10);
-        assertThat(Description.read(new Fields(ByteBuffer.wrap(bytes))).policy()).containsOnlyKeys(policy.keySet());
+        assertThat(Description.read(new Fields(ByteBuffer.wrap(bytes))).policy())
+                .containsOnlyKeys(policy.keySet());
     }
 }

@@ -38,15 +38,20 @@ class ProtocolTest {
     void stepsLimitsAndSourcesAreInTheOrderOfTheHeader() {
         assertThat(namesAfter("STEP_")).isEqualTo(spelled(List.of(Step.values()).stream()));
         assertThat(namesAfter("LIMIT_")).isEqualTo(spelled(Stream.concat(Stream.of("none"), Protocol.LIMITS.stream())));
-        assertThat(namesAfter("SOURCE_")).isEqualTo(spelled(Stream.concat(Stream.of("none"), Protocol.SOURCES.stream())));
+        assertThat(namesAfter("SOURCE_"))
+                .isEqualTo(spelled(Stream.concat(Stream.of("none"), Protocol.SOURCES.stream())));
     }
 
     private List<String> namesAfter(String prefix) {
-        return header.keySet().stream().filter(name -> name.startsWith(prefix)).map(name -> name.substring(prefix.length())).toList();
+        return header.keySet().stream()
+                .filter(name -> name.startsWith(prefix))
+                .map(name -> name.substring(prefix.length()))
+                .toList();
     }
 
     private static List<String> spelled(Stream<?> values) {
-        return values.map(value -> value.toString().toUpperCase(Locale.ROOT).replace('-', '_')).toList();
+        return values.map(value -> value.toString().toUpperCase(Locale.ROOT).replace('-', '_'))
+                .toList();
     }
 
     private static Map<String, Integer> readHeader() {
@@ -59,9 +64,12 @@ class ProtocolTest {
         }
         for (Matcher body = Pattern.compile("\\{([^}]*)}").matcher(text); body.find(); ) {
             int next = 0;
-            for (Matcher item = Pattern.compile("(\\w+)(?: = (\\w+)(?: << (\\d+))?)?").matcher(body.group(1)); item.find(); ) {
+            for (Matcher item = Pattern.compile("(\\w+)(?: = (\\w+)(?: << (\\d+))?)?")
+                            .matcher(body.group(1));
+                    item.find(); ) {
                 if (item.group(2) != null) {
-                    next = Integer.decode(item.group(2)) << Integer.parseInt(Objects.requireNonNullElse(item.group(3), "0"));
+                    next = Integer.decode(item.group(2))
+                            << Integer.parseInt(Objects.requireNonNullElse(item.group(3), "0"));
                 }
                 values.put(item.group(1), next++);
             }
