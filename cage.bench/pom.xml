@@ -18,6 +18,10 @@
       <artifactId>cage.api</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.google.code.gson</groupId>
+      <artifactId>gson</artifactId>
+    </dependency>
+    <dependency>
       <groupId>cage</groupId>
       <artifactId>cage.backend.helper</artifactId>
       <scope>runtime</scope>

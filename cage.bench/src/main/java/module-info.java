@@ -1,0 +1,6 @@
+/** Benchmarks and the soak test, beside bubblewrap. Both run on the class path. */
+module cage.bench {
+    requires cage.api;
+    requires com.google.gson;
+    requires static org.jspecify;
+}

@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# For run and soak. Another user may be unable to read the checkout, and a build may change it meanwhile, so both work
+# on a copy of what Maven has built.
+
+module=$(dirname "$(readlink -f "$0")")
+jdk=${JAVA_HOME:-$(dirname "$(dirname "$(readlink -f "$(command -v java)")")")}
+
+fail() {
+    echo "${0##*/}: $*" >&2
+    exit 2
+}
+
+# Root runs everything as an ordinary user and as itself.
+users=("$EUID")
+((EUID != 0)) || users=(12345 0)
+
+make_stage() {
+    local jars=("$module"/target/cage.bench-*[0-9].jar) distribution=$module/../cage.cli/target/cage
+    [[ -e ${jars[0]} && -d $distribution ]] || fail "nothing is built yet: run mvn package -DskipTests"
+    command -v bwrap >/dev/null || fail "bwrap was not found: install bubblewrap"
+    umask 022
+    stage=$(mktemp -d -t cage-bench.XXXXXX)
+    trap 'rm -rf "$stage"' EXIT
+    cp "${jars[0]}" "$stage/bench.jar"
+    cp -R "$distribution" "$stage/cage"
+    rm -rf "$stage/cage/lib/cli/primed"
+    chmod -R a+rX "$stage"
+    jars=("$stage"/cage/lib/cli/*gson*.jar)
+    class_path="$stage/bench.jar:$stage/cage/lib/*:${jars[0]}"
+}
+
+# Usage: java_as UID ARGUMENT...    The JVM's home and temporary folder is $stage/UID.
+java_as() {
+    ((EUID == 0 || $1 == EUID)) || fail "only root can run as another user"
+    local user=$1 home=$stage/$1 wrappers=()
+    shift
+    mkdir -p "$home"
+    if ((EUID == 0)); then
+        # Names belong to a network namespace, so in a new one the user's other sandboxes are not listed.
+        wrappers=(unshare --net)
+        if ((user != 0)); then
+            chown "$user:$user" "$home"
+            wrappers+=(setpriv --reuid="$user" --regid="$user" --clear-groups)
+        fi
+    fi
+    "${wrappers[@]}" env --ignore-environment --chdir="$home" HOME="$home" LANG=C.UTF-8 JAVA_HOME="$jdk" \
+        PATH=/usr/local/bin:/usr/bin:/bin "$jdk/bin/java" -cp "$class_path" -Duser.home="$home" \
+        -Djava.io.tmpdir="$home" -Dslf4j.internal.verbosity=ERROR "$@"
+}
