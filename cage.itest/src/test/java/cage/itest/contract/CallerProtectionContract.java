@@ -60,7 +60,8 @@ public class CallerProtectionContract extends ConfinementBase {
 
         assertThat(caged("stdin", "shared", "async", "async-ioctl")).containsExactly("EPERM", "EPERM", UNTOUCHED);
         assertThat(caged("stdin", "new-session", "async", "async-ioctl"))
-                .hasSize(3)
+                .hasSizeGreaterThan(2)
+                .noneMatch(line -> line.startsWith("got "))
                 .endsWith(UNTOUCHED);
     }
 

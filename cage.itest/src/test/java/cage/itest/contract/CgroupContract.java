@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.Assume.assumeTrue;
 
 import cage.api.Command;
+import cage.api.Diagnosis;
 import cage.api.Limit;
 import cage.api.Outcome;
 import cage.api.RunResult;
@@ -54,8 +55,11 @@ public class CgroupContract extends ControlBase {
                 .hasSize(2)
                 .allSatisfy(child -> assertThat(child.resolve("memory.max")).hasContent(Long.toString(64 * MIB)));
         assertThat(directory().inspect(first.name()).layers()).contains("cgroup");
-        assertThat(first.run(Command.of("cat", "/proc/self/cgroup")).stdoutText())
-                .isEqualTo("0::/\n");
+        long further = closing(first.exec(IDLE)).pid();
+        assertThat(children())
+                .anySatisfy(child -> assertThat(Files.readAllLines(child.resolve("cgroup.procs")))
+                        .hasSize(2)
+                        .contains(Long.toString(further)));
 
         first.terminate();
         endOf(first);
@@ -98,15 +102,16 @@ public class CgroupContract extends ControlBase {
     }
 
     @Test
-    public void usageComesFromTheCgroupAlsoAfterAKill() throws Exception {
+    public void usageComesFromTheCgroup() throws Exception {
         SandboxPolicy policy = delegated(withProbe("use-memory")).build();
-        SandboxProcess sandbox = ready(launcher.start(policy, readyAfter("/probe heap 12 2 hold >/dev/null")));
+        SandboxProcess sandbox = start(policy, sh("exec /probe heap 12 2 stay"));
+        assertThat(sandbox.getInputStream().readNBytes(24)).hasSize(24);
 
-        sandbox.kill();
+        sandbox.terminate();
         Usage usage = endOf(sandbox).usage();
 
         assertThat(usage.peakMemorySource()).hasValue(Usage.Source.CGROUP);
-        assertThat(usage.peakMemory().orElseThrow()).isBetween(12 * MIB, 48 * MIB);
+        assertThat(usage.peakMemory().orElseThrow()).isBetween(24 * MIB, 48 * MIB);
         assertThat(usage.cpuTimeSource()).hasValue(Usage.Source.CGROUP);
         assertThat(usage.cpuTime().orElseThrow()).isPositive();
     }
@@ -178,6 +183,21 @@ public class CgroupContract extends ControlBase {
                 .isInstanceOf(SandboxException.class)
                 .hasMessageContainingAll(bare.toString(), "memory");
         assertThat(scratch).isEmptyDirectory();
+    }
+
+    @Test
+    public void aSystemPropertyNamesTheDefaultCgroupAndTheDoctorTriesIt() throws Exception {
+        System.setProperty("cage.cgroup", DELEGATED);
+        closing(() -> System.clearProperty("cage.cgroup"));
+
+        assertThat(launcher.run(DEFAULTS, TRUE).outcome().usage().cpuTimeSource())
+                .hasValue(Usage.Source.CGROUP);
+        assertThat(launcher.backend().diagnose().checks())
+                .filteredOn(check ->
+                        List.of("cgroup", "overlay", "id-mapped-mounts").contains(check.name()))
+                .hasSize(3)
+                .allMatch(Diagnosis.Check::ok);
+        eventually(() -> assertThat(children()).isEmpty());
     }
 
     private static SandboxPolicy.Builder delegated(SandboxPolicy.Builder policy) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.Assume.assumeTrue;
 
 import cage.api.Command;
+import cage.api.Diagnosis;
 import cage.api.Network;
 import cage.api.SandboxException;
 import cage.api.SandboxInfo;
@@ -16,6 +17,8 @@ import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.junit.Test;
 
 /** What Landlock adds where the kernel has it, and what takes its place where not. A guest runs this on Linux 6.1. */
@@ -30,6 +33,16 @@ public class LandlockContract extends ConfinementBase {
         assertThat(info.layers()).contains("seccomp");
         assertThat(info.layers().contains(SCOPES)).isEqualTo(kernelHasScopes());
         assertThat(info.missingLayers().contains(SCOPES)).isEqualTo(!kernelHasScopes());
+    }
+
+    @Test
+    public void theDoctorFindsWhatThisKernelHas() throws Exception {
+        Map<String, Boolean> checks = launcher.backend().diagnose().checks().stream()
+                .collect(Collectors.toMap(Diagnosis.Check::name, Diagnosis.Check::ok));
+
+        assertThat(checks)
+                .containsEntry("landlock", kernelHasScopes())
+                .containsEntry("landlock-ports", kernelHasPortRules());
     }
 
     /** The signal is SIGURG, which does nothing to this JVM if it gets out. */

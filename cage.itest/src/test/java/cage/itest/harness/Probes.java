@@ -22,6 +22,11 @@ public final class Probes {
         Path folder = Run.staged("probes")
                 .resolve(Integer.toHexString(List.of(gccOptions).hashCode()));
         Path program = Files.createDirectories(folder).resolve(name);
+        // In an emulated machine gcc would take much of the time, so the host has built the probes without options.
+        String prebuilt = System.getProperty("cage.itest.probes");
+        if (!Files.exists(program) && prebuilt != null && gccOptions.length == 0) {
+            Files.copy(Path.of(prebuilt, name), program);
+        }
         if (!Files.exists(program)) {
             List<String> command = new ArrayList<>(List.of("gcc", "-O1", "-Wall", "-Wextra", "-Werror", "-pthread"));
             command.addAll(List.of("-o", program.toString(), Run.staged("c") + "/" + name + ".c"));

@@ -5,6 +5,8 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 
 /** What to do about the ways in which hosts refuse sandboxes. Launch errors and the doctor say the same. */
@@ -25,6 +27,9 @@ final class Remedies {
             "use a file system that supports id-mapped mounts (ext4, xfs, btrfs, tmpfs) with CAP_SYS_ADMIN,"
                     + " or run as an ordinary user";
 
+    /** CAP_SETGID, CAP_SETUID, and CAP_SETFCAP, without which no map may contain uid 0. */
+    private static final long TO_MAP_IDS = 1L << 6 | 1L << 7 | 1L << 31;
+
     private Remedies() {}
 
     /** For a step that any kernel with unrestricted user namespaces allows. Empty if the cause is something else. */
@@ -39,24 +44,43 @@ final class Remedies {
         if (errno != Errno.EPERM && errno != Errno.EACCES && errno != Errno.ENOSYS && errno != Errno.EINVAL) {
             return Optional.empty();
         }
+        List<String> causes = possibleCauses();
+        return Optional.of(
+                causes.isEmpty()
+                        ? "this host does not allow it: cage needs Linux 5.15 with user namespaces, outside any chroot,"
+                                + " and no security module that forbids mounts in them"
+                        : String.join("; also, ", causes));
+    }
+
+    /** The error does not tell which of these it was, and a container on Ubuntu has several. */
+    private static List<String> possibleCauses() {
+        List<String> causes = new ArrayList<>();
+        String status = read("/proc/self/status");
+        if (status.contains("\nUid:\t0\t") && (capabilities(status) & TO_MAP_IDS) != TO_MAP_IDS) {
+            causes.add("root needs CAP_SETUID, CAP_SETGID and CAP_SETFCAP to give the command another id: add them, or"
+                    + " run as an ordinary user, who needs none");
+        }
         if (read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns").equals("1")) {
-            return Optional.of(
+            causes.add(
                     "AppArmor restricts user namespaces (kernel.apparmor_restrict_unprivileged_userns=1): install the"
-                            + " profile share/apparmor/cage from the distribution in /etc/apparmor.d, and use the helper backend with"
-                            + " the system property cage.native.dir set to the folder that the profile names");
+                            + " profile share/apparmor/cage from the distribution in /etc/apparmor.d, and use the helper backend"
+                            + " with the system property cage.native.dir set to the folder that the profile names");
         }
         if (read("/proc/sys/kernel/unprivileged_userns_clone").equals("0")) {
-            return Optional.of(
-                    "user namespaces are switched off for ordinary users: set the sysctl kernel.unprivileged_userns_clone to 1");
+            causes.add("user namespaces are switched off for ordinary users: set the sysctl"
+                    + " kernel.unprivileged_userns_clone to 1");
         }
-        if (read("/proc/self/status").contains("\nSeccomp:\t2")) {
-            return Optional.of(
-                    "a seccomp filter on this process, such as Docker's default profile, forbids it: start the container"
-                            + " with a profile that allows user namespaces and mounts, or with --security-opt seccomp=unconfined");
+        if (status.contains("\nSeccomp:\t2")) {
+            causes.add(
+                    "this process has a seccomp filter, and Docker's default one forbids it: start the container with"
+                            + " a profile that allows user namespaces and mounts, or with --security-opt seccomp=unconfined");
         }
-        return Optional.of(
-                "this host does not allow it: cage needs Linux 5.15 with user namespaces, outside any chroot, and no"
-                        + " security module that forbids mounts in them");
+        return causes;
+    }
+
+    private static long capabilities(String status) {
+        int start = status.indexOf("\nCapEff:\t") + "\nCapEff:\t".length();
+        return Long.parseUnsignedLong(status, start, start + 16, 16);
     }
 
     /** For any step. */

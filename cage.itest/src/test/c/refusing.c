@@ -1,0 +1,46 @@
+/*
+ * Usage: refusing namespaces|capabilities|seccomp COMMAND...
+ *
+ * Runs a command on what looks like a stricter host.
+ *
+ *   namespaces      no user namespace can be made, as under Docker's default seccomp profile
+ *   capabilities    clone makes one, but unshare is refused in it, as under Ubuntu's AppArmor restriction
+ *   seccomp         no further filter can be loaded
+ */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
+#define FAIL_IF(test, value, error)                                                                                    \
+    BPF_JUMP(BPF_JMP | (test), value, 0, 1), BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | (error))
+
+int main(int argc, char **argv)
+{
+    if (argc < 3)
+        return 2;
+    unsigned call = strcmp(argv[1], "seccomp") ? SYS_unshare : SYS_seccomp;
+    unsigned clone_flags = strcmp(argv[1], "namespaces") ? 0 : CLONE_NEWUSER;
+    struct sock_filter filter[] = {
+        LOAD(nr),
+        FAIL_IF(BPF_JEQ, call, EPERM),
+        FAIL_IF(BPF_JEQ, SYS_clone3, ENOSYS),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_clone, 0, 3),
+        LOAD(args[0]),
+        FAIL_IF(BPF_JSET, clone_flags, EPERM),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog program = { sizeof filter / sizeof *filter, filter };
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0)
+        execvp(argv[2], argv + 2);
+    perror(argv[2]);
+    return 2;
+}
