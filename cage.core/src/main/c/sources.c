@@ -37,6 +37,16 @@ static void hold_layers(struct sandbox *box)
     must(sys(fcntl, must(open_at(box->layers, "lock", O_RDONLY), STEP_LAYER), F_OFD_SETLK, &shared), STEP_LAYER);
 }
 
+/* Mapping swaps root with the command's uid on the host, and so would take a source that this uid owns away from it. */
+static bool belongs_to_command(const struct plan *plan, int tree)
+{
+    const char *host_uid = plan->uid_map; /* its first line is the command's uid inside, then on the host */
+    while (*host_uid && *host_uid != ' ')
+        host_uid++;
+    struct statx status;
+    return status_at(tree, "", 0, &status) == 0 && status.uid == parse_number(host_uid);
+}
+
 void copy_callers_sources(struct sandbox *box)
 {
     const struct plan *plan = &box->plan;
@@ -54,6 +64,8 @@ void copy_callers_sources(struct sandbox *box)
             continue;
         /* A container's root may not mount here. The init then tries, and reports a source that is really bad. */
         int tree = box->trees[i] = copy_tree(mount.source, mount.flags);
+        if (tree >= 0 && belongs_to_command(plan, tree))
+            continue;
         if (tree >= 0 && mapping < 0)
             mapping = must(create_mapping(box->host_proc, plan->bind_uid_map, plan->bind_gid_map), STEP_USER_NAMESPACE);
         /* A file system without id-mapping stays plain, which gives the command less access and never more. */

@@ -148,6 +148,19 @@ public class IdentityContract extends ModelBase {
     }
 
     @Test
+    public void forRootTheRemediesForAnotherUsersFolderWork() throws Exception {
+        assumeRoot();
+        onHost("chown 54321:54321 .");
+        assertThat(refusal(withScratch().build(), sh("true"))).hasMessageContainingAll("chown", "host-user");
+
+        output(withScratch().hostUser(54_321, 54_321).build(), "touch /d/named");
+        onHost("chown 65530 .");
+        output(withScratch().build(), "touch /d/given");
+
+        assertThat(onHost("stat -c %u named given")).isEqualTo("54321\n65530");
+    }
+
+    @Test
     public void rootOfANamespaceWithNoOtherUidIsAnOrdinaryUser() throws Exception {
         assumeOrdinaryUser();
         Caller caller = caller(assumeProgram("unshare").toString(), "--map-root-user");

@@ -132,6 +132,23 @@ public class MountsContract extends ModelBase {
     }
 
     @Test
+    public void aMountPointThatAReadOnlyFolderLacksIsMadeInMemory() throws Exception {
+        Path file = write("file", "text", "rw-r--r--");
+        SandboxPolicy policy = SandboxPolicy.builder()
+                .readOnly(scratch, "/d")
+                .tmpfs("/d/absent")
+                .readOnly(file, "/usr/absent/file")
+                .build();
+
+        assertThat(
+                        output(
+                                policy,
+                                "touch /d/denied /usr/denied /d/absent/new; cat /usr/absent/file; find /d /usr/denied -type f | sort"))
+                .isEqualTo("text/d/absent/new\n/d/file");
+        assertThat(onHost("ls")).isEqualTo("file");
+    }
+
+    @Test
     public void aLinkCannotLeadAMountOutsideTheSandbox() throws Exception {
         Path root = busyboxRoot();
         Path source = write("source/file", "", "rw-r--r--").getParent();
