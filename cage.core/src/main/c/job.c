@@ -4,7 +4,9 @@
 #include "launch.h"
 
 /* After a kill, how long output may take to reach a reader before it is dropped. */
-enum { LAST_OUTPUT_NANOS = 100 * 1000 * 1000 };
+enum {
+    LAST_OUTPUT_NANOS = 100 * 1000 * 1000
+};
 
 struct job *create_job(int channel, int caller, const int given[3])
 {

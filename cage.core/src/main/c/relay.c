@@ -126,6 +126,8 @@ static bool pass_on(struct relay *relay)
     long count = to->socket ? sys(sendto, to->endpoint.fd, next, size, MSG_DONTWAIT | MSG_NOSIGNAL)
                             : sys(write, to->endpoint.fd, next, size);
     relay->start += MAX(count, 0);
+    /* The command may have ended already, and then only the caller can learn that a disk was full. */
+    relay->truncated |= count < 0 && count != -EAGAIN && count != -EPIPE;
     relay->full = relay->start < relay->end;
     return count >= 0 || (count == -EAGAIN && !(to->endpoint.ready & (POLLERR | POLLHUP)));
 }

@@ -52,12 +52,12 @@ public final class RunResult {
         return new String(values.stderr, StandardCharsets.UTF_8);
     }
 
-    /** Returns whether stdout went past {@link Command#captureLimit()} and was cut there. */
+    /** Returns whether stdout was cut: at {@link Command#captureLimit()}, or because its file could take no more. */
     public boolean stdoutTruncated() {
         return values.stdoutTruncated;
     }
 
-    /** Returns whether stderr went past {@link Command#captureLimit()} and was cut there. */
+    /** Returns whether stderr was cut: at {@link Command#captureLimit()}, or because its file could take no more. */
     public boolean stderrTruncated() {
         return values.stderrTruncated;
     }

@@ -171,7 +171,8 @@ public final class CallerMain {
         String run() throws SandboxException, InterruptedException {
             RunResult result = Cage.launcher().run(policy, command);
             String stderr = result.stderrTruncated() ? "(stderr cut)" : result.stderrText();
-            return oneLine(result.outcome() + ": " + result.stdoutText() + stderr);
+            String stdout = result.stdoutTruncated() ? "(stdout cut)" : result.stdoutText();
+            return oneLine(result.outcome() + ": " + stdout + stderr);
         }
     }
 }
