@@ -31,6 +31,7 @@ final class HelperChannel implements Channel {
     private final Map<Integer, InputStream> outputs = new HashMap<>();
     private @Nullable OutputStream input;
     private volatile @Nullable ProcessId anchor;
+    private volatile boolean letGo;
 
     HelperChannel(HelperDriver driver, Connection connection) {
         this.driver = driver;
@@ -107,6 +108,10 @@ final class HelperChannel implements Channel {
 
             @Override
             public void closed() {
+                // Closing this side reads as an end too, and a watch would then last as long as a detached sandbox.
+                if (letGo) {
+                    return;
+                }
                 ProcessId process = anchor;
                 if (process == null) {
                     receiver.closed();
@@ -129,6 +134,7 @@ final class HelperChannel implements Channel {
 
     @Override
     public void close() {
+        letGo = true;
         connection.close();
     }
 }
