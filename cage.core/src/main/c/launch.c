@@ -1,6 +1,7 @@
 #include "launch.h"
 
 #include "command.h"
+#include "limits.h"
 
 static void report_failure(struct sandbox *box, struct job *job, const struct launch_note *note)
 {
@@ -82,6 +83,8 @@ void launch_job(struct sandbox *box, struct job *job)
         fail_job(box, job, STEP_PROTOCOL, -EPROTO, 0);
     else if (is_main && (error = take_name(box, job)))
         fail_job(box, job, STEP_NAME, error, 0);
+    else if (!is_main && !has_room_for_process(box))
+        fail_job(box, job, STEP_PROCESS_LIMIT, -EAGAIN, 0);
     else if (!has_program)
         report_start(box, job, 0);
     else if ((error = connect_streams(&job->streams, box, &job->command, &job->channel,

@@ -1,5 +1,7 @@
 #include "limits.h"
 
+#include "members.h"
+
 /* How fast a sandbox is assumed to use things up, which sets how soon it could next be in trouble. */
 enum {
     MEMORY_PER_MILLISECOND = 16 << 20,
@@ -75,6 +77,20 @@ static enum limit check_usage(struct sandbox *box, struct schedule *schedule)
     }
     schedule->usage = now() + (schedule->suspect_memory ? MILLISECOND : MAX(pause, SHORTEST_PAUSE));
     return LIMIT_NONE;
+}
+
+bool has_room_for_process(const struct sandbox *box)
+{
+    if (!box->plan.limits.processes)
+        return true;
+    uint64_t threads = 0;
+    struct members members;
+    for (open_members(&members, box); next_member(&members);) {
+        char stat[512];
+        if (read_text(members.folder, "stat", stat, sizeof stat) > 0)
+            threads += stat_field(stat, STAT_THREADS);
+    }
+    return threads < box->plan.limits.processes;
 }
 
 uint64_t next_check(const struct schedule *schedule)

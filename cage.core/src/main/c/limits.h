@@ -17,3 +17,6 @@ bool was_killed_for_memory(const struct sandbox *box);
 
 /* Returns a limit that the kernel enforced, or that was passed after the last check. */
 enum limit check_at_end(const struct sandbox *box);
+
+/* For a further command. The kernel checks neither a fork by the init nor a move into a cgroup against the limit. */
+bool has_room_for_process(const struct sandbox *box);

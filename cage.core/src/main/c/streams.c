@@ -109,10 +109,10 @@ static int direct_descriptor(const struct wiring *wiring, int i, const struct st
 {
     int *fd = &wiring->streams->given[i];
     uint32_t kind = wiring->command->streams[i];
-    if (kind == STREAM_NULL || kind == STREAM_BYTES)
-        return take(fd);
     if (kind == STREAM_CAPTURED || (i > 0 && wiring->box->plan.limits.output))
         return -1;
+    if (kind == STREAM_NULL || kind == STREAM_BYTES)
+        return take(fd);
     if (kind == STREAM_PIPE)
         return give_to_command(wiring->box, *fd) == 0 ? take(fd) : -1;
 

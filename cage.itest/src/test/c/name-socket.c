@@ -3,6 +3,7 @@
  *
  *   peer ADDRESS        prints the pid that the kernel stamps on the socket, or "refused"
  *   fill ADDRESS        connects until the backlog is full, and prints "full"
+ *   knock ADDRESS N     connects N times
  *   silent ADDRESS N    opens N connections, prints "ready", and neither reads nor writes
  *   talk ADDRESS        sends its stdin and copies the reply to stdout
  *   serve ADDRESS...    listens, prints "ready", and answers every client with what it read from stdin
@@ -89,6 +90,12 @@ static void fill(const char *name)
     puts(fd == -EAGAIN ? "full" : "not full");
 }
 
+static void knock(const char *name, int count)
+{
+    while (count-- > 0)
+        close(must_dial(name));
+}
+
 static void silent(const char *name, int count)
 {
     while (count-- > 0)
@@ -140,6 +147,8 @@ int main(int argc, char **argv)
         peer(argv[2]);
     else if (!strcmp(mode, "fill"))
         fill(argv[2]);
+    else if (!strcmp(mode, "knock") && argc == 4)
+        knock(argv[2], atoi(argv[3]));
     else if (!strcmp(mode, "silent") && argc == 4)
         silent(argv[2], atoi(argv[3]));
     else if (!strcmp(mode, "talk"))

@@ -40,6 +40,7 @@ enum {
     STAT_STIME,
     STAT_CUTIME,
     STAT_CSTIME,
+    STAT_THREADS = 20,
     STAT_START_TIME = 22
 };
 uint64_t stat_field(const char *stat, int field);

@@ -77,6 +77,7 @@ enum step {
     STEP_INTERPRETER,
     STEP_LOADER,
     STEP_FOREIGN_PROGRAM,
+    STEP_PROCESS_LIMIT,
 };
 
 enum plan_flag {

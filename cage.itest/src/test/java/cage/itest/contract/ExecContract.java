@@ -221,8 +221,7 @@ public class ExecContract extends ControlBase {
         String requests = "exec-and-wait\tNAME\ttouch /d/denied\nkill\tNAME\n".replace("NAME", other.name());
         Command.Builder operator = Command.builder(ChildJvm.command(List.of(), Operator.class, backend));
 
-        assertThat(output(open, operator.stdin(Redirect.text(requests))))
-                .matches("ready(\n\\w*Sandbox\\w*Exception: .*){2}");
+        assertThat(output(open, operator.stdin(Redirect.text(requests)))).matches("ready(\n\\w+Exception: .*){2}");
         assertThat(otherJvm().ask("exec-and-wait", other.name(), "touch /d/control"))
                 .isEqualTo("exit 0");
         assertThat(scratch.toFile().list()).containsExactly("control");

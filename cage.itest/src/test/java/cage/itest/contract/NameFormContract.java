@@ -150,7 +150,7 @@ public class NameFormContract extends ControlBase {
         String name = nameKilledAfterwards();
         Caller other = otherJvm();
         long pid = pidIn(other.ask("start", name, "sleep 300"));
-        List<Long> helpers = Pids.below(other.process().pid());
+        List<Long> helpers = Pids.helpersOf(other);
 
         kill(other);
 

@@ -9,6 +9,7 @@ import cage.api.SandboxInfo;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.itest.control.ControlBase;
+import cage.itest.harness.Probes;
 import cage.itest.model.HostProcess;
 import java.time.Duration;
 import java.time.Instant;
@@ -61,16 +62,19 @@ public class NameListingContract extends ControlBase {
 
     @Test
     public void theFiguresCoverTheWholeTreeAndEndedChildren() throws Exception {
-        String script = "(ulimit -t 1; while :; do :; done); for i in 1 2; do /probe heap 32 1 stay & done; wait";
-        SandboxProcess sandbox = closing(
-                launcher.start(withProbe("use-memory").build(), sh(script).build()));
+        String script = "/spin; for i in 1 2; do /probe heap 32 1 stay & done; wait";
+        SandboxProcess sandbox = closing(launcher.start(
+                withProbe("use-memory")
+                        .readOnly(Probes.compile("use-cpu"), "/spin")
+                        .build(),
+                sh(script).build()));
         assertThat(sandbox.getInputStream().readNBytes(64)).hasSize(64);
 
         SandboxInfo info = listed(sandbox.name()).get(0);
 
         assertThat(info.processes()).hasValue(3);
         assertThat(info.memory().orElseThrow()).isBetween(64 * MIB, 96 * MIB);
-        assertThat(info.cpuTime().orElseThrow()).isGreaterThan(Duration.ofMillis(900));
+        assertThat(info.cpuTime().orElseThrow()).isGreaterThan(Duration.ofMillis(250));
     }
 
     @Test

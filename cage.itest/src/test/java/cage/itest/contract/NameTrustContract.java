@@ -18,6 +18,8 @@ import cage.itest.harness.ChildJvm;
 import cage.itest.model.Caller;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.util.Arrays;
 import java.util.List;
@@ -149,6 +151,22 @@ public class NameTrustContract extends ControlBase {
             directory().kill(name);
             assertThat(holder.waitFor()).isEqualTo(128 + SIGKILL);
         }
+    }
+
+    @Test
+    public void theReplyOfALaterVersionIsUnderstood() throws Exception {
+        byte[] today = replyOf(idle(uniqueName()).name());
+        // The frame's type and length come first, then the magic number and the version.
+        ByteBuffer later =
+                ByteBuffer.wrap(Arrays.copyOf(today, today.length + 16)).order(ByteOrder.LITTLE_ENDIAN);
+        assertThat(new String(today, 8, 4, ISO_8859_1)).isEqualTo("cage");
+        assertThat(later.getInt(12)).isPositive();
+        later.putInt(4, later.getInt(4) + 16).putInt(12, later.getInt(12) + 1);
+        String name = uniqueName();
+
+        serve(imitation(name), later.array());
+
+        assertThat(directory().inspect(name).command()).isEqualTo(IDLE.arguments());
     }
 
     @Test

@@ -54,7 +54,9 @@ public class ProcessLimitContract extends ControlBase {
         assertThat(sandbox.run(FORKS).stdoutText()).isEqualTo("6 EAGAIN\n");
 
         closing(sandbox.exec(IDLE));
-        assertThatThrownBy(() -> sandbox.exec(IDLE)).isInstanceOf(SandboxException.class);
+        assertThatThrownBy(() -> sandbox.exec(IDLE))
+                .isInstanceOf(SandboxException.class)
+                .hasMessageContaining("limit on processes");
         assertThat(Pids.below(sandbox.pid())).hasSize(8);
     }
 

@@ -45,7 +45,7 @@ public class SizeLimitContract extends ControlBase {
     }
 
     @Test
-    public void outputToAFileIsLimitedToo() throws Exception {
+    public void outputToAFileOrToNowhereIsLimitedToo() throws Exception {
         Path log = scratch.resolve("log");
         Command flood = sh("head -c 9M /dev/zero > /dev/stdout")
                 .stdout(Redirect.to(log))
@@ -53,6 +53,12 @@ public class SizeLimitContract extends ControlBase {
 
         assertThat(launcher.run(LITTLE_OUTPUT, flood).outcome().limit()).hasValue(Limit.MAX_OUTPUT);
         assertThat(log).hasSize(OUTPUT);
+        assertThat(launcher.run(
+                                LITTLE_OUTPUT,
+                                flood.toBuilder().stdout(Redirect.discard()).build())
+                        .outcome()
+                        .limit())
+                .hasValue(Limit.MAX_OUTPUT);
     }
 
     @Test

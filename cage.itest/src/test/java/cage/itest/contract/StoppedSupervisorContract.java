@@ -12,8 +12,6 @@ import cage.itest.control.ControlBase;
 import cage.itest.control.NameSockets;
 import cage.itest.control.Pids;
 import cage.itest.harness.Run;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,10 +40,10 @@ public class StoppedSupervisorContract extends ControlBase {
         stop(sandbox);
         NameSockets.fillBacklog(NameSockets.infoAddress(sandbox.name()));
 
-        // More polls than the name socket's backlog holds, had they gone there.
-        int backlog = Integer.parseInt(
-                Files.readAllLines(Path.of("/proc/sys/net/core/somaxconn")).get(0));
-        for (int poll = 0; poll < Math.min(backlog, 4096) + 2; poll++) {
+        // Had the polls gone to the name socket, they would take the last places in its backlog.
+        NameSockets.fillBacklogExcept(NameSockets.address(sandbox.name()), 20);
+        for (int poll = 0; poll < 30; poll++) {
+            assertThat(listed(sandbox.name())).hasSize(1);
             assertThat(directory().inspect(sandbox.name()).state()).isEqualTo(SandboxInfo.State.UNRESPONSIVE);
         }
 

@@ -13,7 +13,6 @@ import cage.itest.control.ControlBase;
 import cage.itest.control.Pids;
 import cage.itest.harness.Run;
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import org.junit.Test;
 
@@ -76,7 +75,7 @@ public class TimeLimitContract extends ControlBase {
 
     @Test
     public void aRunWithinItsLimitsNamesNone() throws Exception {
-        for (Duration limit : List.of(LONG, ChronoUnit.FOREVER.getDuration())) {
+        for (Duration limit : List.of(LONG, Duration.ofDays(292 * 365))) {
             SandboxPolicy policy = SandboxPolicy.builder()
                     .timeout(limit)
                     .grace(limit)

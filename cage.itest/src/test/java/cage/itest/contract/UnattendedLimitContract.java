@@ -28,7 +28,7 @@ public class UnattendedLimitContract extends ControlBase {
         Map<String, Long> sandboxes = startOneForEachLimit(caller);
 
         Pids.signal("STOP", caller.process().pid());
-        for (long helper : Pids.below(caller.process().pid())) {
+        for (long helper : Pids.helpersOf(caller)) {
             Pids.signal("STOP", helper);
         }
 

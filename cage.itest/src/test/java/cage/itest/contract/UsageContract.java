@@ -19,8 +19,6 @@ import org.junit.Test;
 
 /** What an outcome says that a run used. */
 public class UsageContract extends ControlBase {
-    private static final String ONE_CPU_SECOND = "(ulimit -t 1; while :; do :; done)";
-
     @Test
     public void wallTimeRunsFromTheCommandsStartToItsEndAndSleepIsNoCpuTime() throws Exception {
         Instant start = Instant.now();
@@ -37,16 +35,14 @@ public class UsageContract extends ControlBase {
 
     @Test
     public void cpuTimeCoversAProcessThatIsStillThereAtTheEnd() throws Exception {
-        Command command =
-                sh("(" + ONE_CPU_SECOND + "; echo; exec sleep 300) & read line").build();
-        SandboxProcess sandbox = closing(launcher.start(DEFAULTS, command));
+        Command command = sh("(/probe; echo; exec sleep 300) & read line").build();
+        SandboxProcess sandbox = closing(launcher.start(withProbe("use-cpu").build(), command));
         sandbox.inputReader().readLine();
         sandbox.getOutputStream().close();
 
         Usage usage = endOf(sandbox).usage();
 
-        assertThat(usage.cpuTime().orElseThrow())
-                .isBetween(Duration.ofMillis(900), Run.scaled(Duration.ofMillis(1800)));
+        assertThat(usage.cpuTime().orElseThrow()).isBetween(Duration.ofMillis(300), Run.scaled(Duration.ofMillis(590)));
         assertThat(usage.cpuTimeSource()).isPresent().isNotEqualTo(Optional.of(Usage.Source.CGROUP));
     }
 

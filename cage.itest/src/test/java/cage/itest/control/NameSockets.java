@@ -15,6 +15,8 @@ import java.util.List;
 
 /** The two sockets of a sandbox that a test started, seen without cage. */
 public final class NameSockets {
+    private static final int BACKLOG = 4096;
+
     private NameSockets() {}
 
     public static String address(String name) {
@@ -41,6 +43,13 @@ public final class NameSockets {
 
     public static void fillBacklog(String address) throws IOException, InterruptedException {
         assertThat(output(probe("fill", address), new byte[0])).asString().isEqualTo("full\n");
+    }
+
+    /** Leaves so many places in the backlog of a socket that nobody has connected to yet. */
+    public static void fillBacklogExcept(String address, int places) throws IOException, InterruptedException {
+        int most = Integer.parseInt(
+                Files.readAllLines(Path.of("/proc/sys/net/core/somaxconn")).get(0));
+        output(probe("knock", address, Integer.toString(Math.min(most, BACKLOG) - places)), new byte[0]);
     }
 
     /** Sends bytes and returns the reply. */

@@ -2,6 +2,7 @@ package cage.itest.control;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import cage.itest.model.Caller;
 import cage.itest.model.HostProcess;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -27,6 +28,11 @@ public final class Pids {
                 .flatMap(ProcessHandle::descendants)
                 .map(ProcessHandle::pid)
                 .toList();
+    }
+
+    /** A JVM's helper, if it has one. */
+    public static List<Long> helpersOf(Caller caller) {
+        return caller.process().children().map(ProcessHandle::pid).toList();
     }
 
     /** The inits that have a folder mounted. They are nobody's children here, and a waiting one has no name. */

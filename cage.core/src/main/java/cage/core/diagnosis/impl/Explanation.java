@@ -98,6 +98,11 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
             case NAME -> of("take the name", failure, "");
             case TERMINAL -> of("create a terminal", failure, "");
             case FORK -> of("fork the command", failure, "");
+            case PROCESS_LIMIT ->
+                new Explanation(
+                        "start a further command: the sandbox is at its limit on processes",
+                        "end some, or raise the limit",
+                        false);
             case SESSION -> of("set up the command's session", failure, "");
             default -> of("set up the sandbox", failure, "");
         };

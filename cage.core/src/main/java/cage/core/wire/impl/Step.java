@@ -37,5 +37,6 @@ public enum Step {
     EXEC,
     INTERPRETER,
     LOADER,
-    FOREIGN_PROGRAM
+    FOREIGN_PROGRAM,
+    PROCESS_LIMIT
 }
