@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -43,6 +44,12 @@ class DebianRootTest {
                 cp -R '%s' cage; chmod -R a+rX cage debian.tar.zst; chmod 755 .
                 install -d home-0; install -d -o 12345 -g 12345 home-12345
                 """.formatted(DISTRIBUTION));
+    }
+
+    /** JUnit would warn of every absolute link in the roots. */
+    @AfterAll
+    static void removeRoots() throws Exception {
+        output("rm -rf debian home-0 home-12345");
     }
 
     @ParameterizedTest
