@@ -25,15 +25,17 @@ static void confine(struct sandbox *box)
 
 _Noreturn void run_init(struct sandbox *box, int gate, int stage)
 {
-    /* This needs no ids, so it is done while the stage maps them. */
+    /* These need no ids, so they are done while the stage maps them. */
     int error = sys(unshare, CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP);
+    int network = planned(box, PLAN_OWN_NETWORK) && !stage_makes_network(box) ? create_network() : 0;
     await_stage(gate);
     must(error, STEP_NAMESPACES);
+    must(network, STEP_NETWORK);
     must(sys(sethostname, box->plan.hostname, strlen(box->plan.hostname)), STEP_HOSTNAME);
     lock_privileges(box);
     open_meter(box);
     build_root(box);
-    if (planned(box, PLAN_OWN_NETWORK))
+    if (stage_makes_network(box))
         join_network(gate, stage);
     release(&gate);
     release(&stage);

@@ -1,6 +1,12 @@
 #include "network.h"
 
-static int create_network(void)
+bool stage_makes_network(const struct sandbox *box)
+{
+    /* In the user namespace, a stage with the command's uid would count against RLIMIT_NPROC until it is collected. */
+    return planned(box, PLAN_OWN_NETWORK) && (planned(box, PLAN_ROOT_CALLER) || !box->plan.limits.processes);
+}
+
+int create_network(void)
 {
     int error = sys(unshare, CLONE_NEWNET);
     int socket = error ? error : sys(socket, AF_INET, SOCK_DGRAM | O_CLOEXEC, 0);

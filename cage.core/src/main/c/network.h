@@ -11,3 +11,7 @@ void offer_network(int gate);
 
 /* In the init. `stage` is a pidfd. */
 void join_network(int gate, int stage);
+
+/* If not, an init that needs a network calls create_network() itself, which returns 0 or -errno. */
+bool stage_makes_network(const struct sandbox *box);
+int create_network(void);

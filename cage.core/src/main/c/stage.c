@@ -103,13 +103,13 @@ int main(int count, char **arguments)
     report_anchor(box, init);
     must(map_ids(box->host_proc, init, box->plan.uid_map, box->plan.gid_map, planned(box, PLAN_ROOT_CALLER)),
          STEP_ID_MAP);
-    if (planned(box, PLAN_OWN_NETWORK))
+    if (stage_makes_network(box))
         must(sys(setns, init_pidfd, CLONE_NEWUSER), STEP_NETWORK);
 
     /* The init must be the only holder of the name, the streams and the channel before it is released. */
     must(sys(dup3, gate[1], 0, 0), STEP_RESOURCES);
     must(sys(close_range, 1, ~0u, 0), STEP_RESOURCES);
-    if (write_all(0, "", 1) == 0 && planned(box, PLAN_OWN_NETWORK))
+    if (write_all(0, "", 1) == 0 && stage_makes_network(box))
         offer_network(0);
     return 0;
 }

@@ -35,6 +35,16 @@ public class ProcessLimitContract extends ControlBase {
     }
 
     @Test
+    public void theWholeCountIsThereFromTheFirstMoment() throws Exception {
+        SandboxPolicy policy = limitedTo(2);
+
+        for (int round = 0; round < 10; round++) {
+            assertThat(atOnce(8, () -> launcher.run(policy, FORKS).stdoutText()))
+                    .containsOnly("2 EAGAIN\n");
+        }
+    }
+
+    @Test
     public void aForkStormIsHeldAndTakesNothingFromAnotherSandbox() throws Exception {
         SandboxProcess storm = closing(launcher.start(limitedTo(24), Command.of("/probe", "storm")));
 

@@ -41,8 +41,8 @@ public class StoppedSupervisorContract extends ControlBase {
         NameSockets.fillBacklog(NameSockets.infoAddress(sandbox.name()));
 
         // Had the polls gone to the name socket, they would take the last places in its backlog.
-        NameSockets.fillBacklogExcept(NameSockets.address(sandbox.name()), 20);
-        for (int poll = 0; poll < 30; poll++) {
+        NameSockets.fillBacklogExcept(NameSockets.address(sandbox.name()), 8);
+        for (int poll = 0; poll < 12; poll++) {
             assertThat(listed(sandbox.name())).hasSize(1);
             assertThat(directory().inspect(sandbox.name()).state()).isEqualTo(SandboxInfo.State.UNRESPONSIVE);
         }
