@@ -2,7 +2,10 @@
 #include "launch.h"
 #include "limits.h"
 
-enum { SIGNAL_MASK = 0x7f, COLLECTED_PER_TURN = 256 };
+enum {
+    SIGNAL_MASK = 0x7f,
+    COLLECTED_PER_TURN = 256
+};
 
 static void note_end(struct job *job, int status)
 {

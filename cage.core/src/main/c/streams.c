@@ -15,7 +15,7 @@ struct wiring {
 
 void init_streams(struct streams *streams, const int given[3])
 {
-    *streams = (struct streams){ .terminal = NO_TERMINAL };
+    *streams = (struct streams){ .input = -1, .terminal = NO_TERMINAL };
     for (int i = 0; i < 3; i++) {
         streams->given[i] = given[i];
         streams->for_command[i] = -1;
@@ -25,7 +25,7 @@ void init_streams(struct streams *streams, const int given[3])
 
 int append_input(struct streams *streams, const char *bytes, size_t size)
 {
-    int *input = &streams->given[0];
+    int *input = &streams->input;
     if (*input < 0)
         *input = sys(memfd_create, "stdin", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     return *input < 0 ? *input : write_all(*input, bytes, size);
@@ -51,9 +51,13 @@ static int prepare_given(const struct wiring *wiring, int i, struct statx *statu
     uint32_t kind = wiring->command->streams[i];
     if (kind == STREAM_CAPTURED || kind == STREAM_JOINED)
         return 0;
-    if (kind == STREAM_NULL && (*fd = open_at(AT_FDCWD, "/dev/null", i == 0 ? O_RDONLY : O_WRONLY)) < 0)
-        return *fd;
-    int error = kind == STREAM_BYTES ? append_input(wiring->streams, "", 0) : *fd < 0 ? -EBADF : 0;
+    int error = kind == STREAM_BYTES ? append_input(wiring->streams, "", 0) : 0;
+    if (kind == STREAM_NULL || kind == STREAM_BYTES) {
+        release(fd); /* a pipe that was made before the command was known */
+        *fd = kind == STREAM_BYTES ? take(&wiring->streams->input)
+                                   : open_at(AT_FDCWD, "/dev/null", i == 0 ? O_RDONLY : O_WRONLY);
+        error = MIN(*fd, error);
+    }
     if (error || (error = status_at(*fd, "", 0, status)))
         return error;
     if (kind == STREAM_BYTES) {
@@ -184,6 +188,7 @@ int connect_streams(struct streams *streams, const struct sandbox *box, const st
 
 void release_commands_ends(struct streams *streams)
 {
+    release(&streams->input);
     for (int i = 0; i < 3; i++) {
         release(&streams->given[i]);
         release(&streams->for_command[i]);

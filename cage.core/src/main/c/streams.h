@@ -7,6 +7,7 @@
 
 struct streams {
     int given[3];       /* from the caller, until they are used */
+    int input;          /* a memfd with the bytes for stdin, until it is used */
     int for_command[3]; /* until it has been forked */
     struct relay relays[3];
     bool may_linger[3]; /* the caller reads this pipe when it likes, even after the outcome */

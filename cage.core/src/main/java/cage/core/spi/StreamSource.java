@@ -25,9 +25,6 @@ public record StreamSource(Kind kind, @Nullable HostPath file) {
         APPEND
     }
 
-    /** No stream at all. */
-    public static final List<StreamSource> NO_STREAMS = Collections.nCopies(3, new StreamSource(Kind.NONE, null));
-
     /** Returns the file's path, or no bytes. */
     public byte[] path() {
         return file == null ? new byte[0] : file.toBytes();

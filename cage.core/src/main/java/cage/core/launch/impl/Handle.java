@@ -4,6 +4,7 @@ import cage.api.Changes;
 import cage.api.Command;
 import cage.api.KillHandle;
 import cage.api.Outcome;
+import cage.api.Redirect;
 import cage.api.RunResult;
 import cage.api.SandboxDetachedException;
 import cage.api.SandboxException;
@@ -48,7 +49,8 @@ final class Handle extends SandboxProcess {
         this.name = name;
         hasTerminal = command != null && command.terminal().isPresent();
         process = new SandboxProcessHandle(job);
-        stdin = job.pipes().input().<OutputStream>map(Writing::new).orElseGet(Handle::closedStream);
+        boolean piped = command != null && command.stdin().kind().equals(Redirect.Kind.PIPE);
+ stdin = job.pipes().input().filter(pipe -> piped).<OutputStream>map(Writing::new).orElseGet(Handle::closedStream);
         stdout = new Reading(job.pipes().output(1));
         stderr = new Reading(job.pipes().output(2));
         unwatch = engine.janitor().watch(this, () -> dropped(job));

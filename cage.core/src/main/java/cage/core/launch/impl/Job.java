@@ -99,6 +99,7 @@ final class Job implements Channel.Receiver {
 
     /** Sends the first frames, and starts to listen. */
     void begin(List<ByteBuffer> first) throws SandboxException {
+        send(first);
         try {
             ProcessId known = init;
             if (known != null && isMain()) {
@@ -109,7 +110,6 @@ final class Job implements Channel.Receiver {
             letGo("it could not be followed");
             throw Engine.asSandboxException(e);
         }
-        send(first);
     }
 
     /** A channel that takes nothing more will also end, and what came before its end says why. */
@@ -239,6 +239,7 @@ final class Job implements Channel.Receiver {
     void handOver() {
         if (over.compareAndSet(false, true)) {
             channel.close();
+            pipes.close();
             forget.accept(this);
             ending.completeExceptionally(new SandboxDetachedException("it was handed over"));
         }

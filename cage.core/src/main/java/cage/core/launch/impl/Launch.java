@@ -24,6 +24,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -37,6 +38,7 @@ final class Launch {
         Job send(Launch launch) throws IOException;
     }
 
+    private static final List<StreamSource> PIPES = Collections.nCopies(3, new StreamSource(StreamSource.Kind.PIPE, null));
     private static final Duration ANSWER_TIME = Duration.ofSeconds(10);
     private static final List<Redirect.Kind> DIRECT_OUTPUTS =
             List.of(Redirect.Kind.PIPE, Redirect.Kind.DISCARD, Redirect.Kind.STDOUT);
@@ -98,7 +100,7 @@ final class Launch {
         List<ByteBuffer> frames = frames(Objects.requireNonNull(terms.plan()), order);
         terms.belongings().commandStarts();
         Job job = waiting;
-        if (order.needsDescriptors()) {
+        if (order.needsMoreThanPipes()) {
             ProcessId init = waiting.init().orElseThrow();
             job = commit(engine.connect(
                     new Job.Terms(caller, terms.plan(), init, terms.belongings()),
@@ -117,13 +119,13 @@ final class Launch {
         return entered ? Optional.of(job) : Optional.empty();
     }
 
-    /** Starts to set up a sandbox that will wait for its command. */
+    /** Starts to set up a sandbox that will wait for its command, with the pipes that most commands want. */
     static Job prepare(Engine engine, @Nullable Caller caller, Plan plan) throws SandboxException {
         Belongings belongings = Belongings.of(plan);
         try {
             ByteBuffer frame = plan.toFrame(belongings.layerFolder(), true).toBuffer();
             Job job = engine.connect(
-                    new Job.Terms(caller, plan, null, belongings), driver -> driver.spawn(StreamSource.NO_STREAMS));
+                    new Job.Terms(caller, plan, null, belongings), driver -> driver.spawn(PIPES));
             job.begin(List.of(frame));
             return job;
         } catch (SandboxException e) {

@@ -57,9 +57,14 @@ public final class Order {
         return sources;
     }
 
-    /** Returns whether the driver must open anything. */
-    public boolean needsDescriptors() {
-        return sources.stream().anyMatch(source -> source.kind() != StreamSource.Kind.NONE);
+    /** Returns whether a stream is a file or inherited, which cannot be opened before the command is known. */
+    public boolean needsMoreThanPipes() {
+        for (StreamSource source : sources) {
+            if (source.kind() != StreamSource.Kind.NONE && source.kind() != StreamSource.Kind.PIPE) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Returns the frames of a main command. */
