@@ -3,24 +3,52 @@
 #include "confine.h"
 #include "program.h"
 
-static void check(struct launch_note *note, long result, enum step step)
+enum {
+    STACK_SIZE = 32 << 10,
+    PAGE = 4096
+};
+
+struct launch *create_launch(const struct sandbox *box, const struct job *job, int started)
+{
+    size_t slots =
+        (size_t)job->command.arguments.count + box->plan.environment.count + job->command.environment.count + 2;
+    size_t size = (sizeof(struct launch) + slots * sizeof(char *) + STACK_SIZE) / PAGE * PAGE;
+    struct launch *launch = allocate(size);
+    if (launch) {
+        launch->size = size;
+        launch->box = *box;
+        launch->box.main = job == box->main ? &launch->job : NULL;
+        launch->job = *job;
+        launch->started = started;
+    }
+    return launch;
+}
+
+void free_launch(struct launch **launch)
+{
+    if (*launch)
+        deallocate(*launch, (*launch)->size);
+    *launch = NULL;
+}
+
+static void check(struct launch *launch, long result, enum step step)
 {
     if (result < 0) {
-        note->step = step;
-        note->error = result;
+        launch->step = step;
+        launch->error = result;
         exit_now(1);
     }
 }
 
-static void note_identity(const struct sandbox *box, struct launch_note *note)
+static void note_identity(const struct sandbox *box, struct launch *launch)
 {
     char self[16] = { 0 };
-    check(note, sys(readlinkat, box->host_proc, "self", self, sizeof self - 1), STEP_HOST_PROC);
-    note->host_pid = parse_number(self);
+    check(launch, sys(readlinkat, box->host_proc, "self", self, sizeof self - 1), STEP_HOST_PROC);
+    launch->host_pid = parse_number(self);
     if (!planned(box, PLAN_PID_NAMESPACE)) {
-        long start_time = start_time_of(box->host_proc, note->host_pid);
-        check(note, start_time, STEP_HOST_PROC);
-        note->start_time = start_time;
+        long start_time = start_time_of(box->host_proc, launch->host_pid);
+        check(launch, start_time, STEP_HOST_PROC);
+        launch->start_time = start_time;
     }
 }
 
@@ -44,16 +72,16 @@ static int keep_only_streams(const struct job *job, int started)
     return result < 0 ? result : sys(close_range, 4, ~0u, 0);
 }
 
-static void set_resource_limits(struct list limits, struct launch_note *note)
+static void set_resource_limits(struct list limits, struct launch *launch)
 {
     for (uint32_t i = 0; i < limits.count; i++) {
-        note->index = take32(&limits.items);
+        launch->index = take32(&limits.items);
         uint64_t value = take64(&limits.items), both[] = { value, value };
-        check(note, sys(prlimit64, 0, note->index, both, NULL), STEP_RESOURCE_LIMIT);
+        check(launch, sys(prlimit64, 0, launch->index, both, NULL), STEP_RESOURCE_LIMIT);
     }
 }
 
-/* The permitted capabilities stay until exec takes them, so that no other command can trace this copy of the init. */
+/* The permitted capabilities stay until exec takes them, so that no other command can trace the init's memory. */
 static int become_user(const struct plan *plan)
 {
     int error = sys(setresgid, plan->gid, plan->gid, plan->gid);
@@ -82,43 +110,43 @@ static size_t append(const char **vector, size_t count, size_t replaceable, stru
     return count;
 }
 
-_Noreturn void become_command(const struct sandbox *box, const struct job *job, int started)
+_Noreturn void become_command(void *argument)
 {
+    struct launch *launch = argument;
+    const struct sandbox *box = &launch->box;
+    const struct job *job = &launch->job;
     const struct plan *plan = &box->plan;
     const struct command *command = &job->command;
-    struct launch_note *note = job->note;
     long parent = sys(getppid, 0);
 
-    size_t slots = (size_t)command->arguments.count + plan->environment.count + command->environment.count + 2;
-    const char **arguments = allocate(slots * sizeof(char *));
-    check(note, arguments ? 0 : -ENOMEM, STEP_RESOURCES);
+    const char **arguments = launch->vectors;
     const char **environment = arguments + append(arguments, 0, 0, command->arguments) + 1;
     size_t defaults = append(environment, 0, 0, plan->environment);
     append(environment, defaults, defaults, command->environment);
 
-    note_identity(box, note);
+    note_identity(box, launch);
     if (!planned(box, PLAN_PID_NAMESPACE))
-        check(note, listen_on_names(&box->names), STEP_NAME);
-    check(note, join_cgroup(&box->cgroup), STEP_CGROUP_JOIN);
-    check(note, enter_session(box, job), STEP_SESSION);
-    check(note, enforce_ruleset(box->ruleset), STEP_LANDLOCK);
-    check(note, keep_only_streams(job, started), STEP_RESOURCES);
-    set_resource_limits(plan->resource_limits, note);
-    check(note, become_user(plan), STEP_PRIVILEGES);
+        check(launch, listen_on_names(&box->names), STEP_NAME);
+    check(launch, join_cgroup(&box->cgroup), STEP_CGROUP_JOIN);
+    check(launch, enter_session(box, job), STEP_SESSION);
+    check(launch, enforce_ruleset(box->ruleset), STEP_LANDLOCK);
+    check(launch, keep_only_streams(job, launch->started), STEP_RESOURCES);
+    set_resource_limits(plan->resource_limits, launch);
+    check(launch, become_user(plan), STEP_PRIVILEGES);
     if (!planned(box, PLAN_PID_NAMESPACE)) {
         /* A change of ids clears this, so it comes after. */
-        check(note, sys(prctl, PR_SET_PDEATHSIG, SIGKILL), STEP_PRIVILEGES);
-        check(note, sys(getppid, 0) == parent ? 0 : -ESRCH, STEP_PRIVILEGES);
+        check(launch, sys(prctl, PR_SET_PDEATHSIG, SIGKILL), STEP_PRIVILEGES);
+        check(launch, sys(getppid, 0) == parent ? 0 : -ESRCH, STEP_PRIVILEGES);
     }
-    check(note, sys(chdir, command->directory[0] ? command->directory : plan->directory), STEP_DIRECTORY);
-    check(note, find_program(arguments[0], environment, note->path), STEP_LOOKUP);
-    check(note, is_foreign_program(note->path) ? -ENOEXEC : 0, STEP_FOREIGN_PROGRAM);
+    check(launch, sys(chdir, command->directory[0] ? command->directory : plan->directory), STEP_DIRECTORY);
+    check(launch, find_program(arguments[0], environment, launch->path), STEP_LOOKUP);
+    check(launch, is_foreign_program(launch->path) ? -ENOEXEC : 0, STEP_FOREIGN_PROGRAM);
 
     set_blocked_signals(0);
     if (plan->extra_filter.size)
-        check(note, load_filter(plan->extra_filter), STEP_SECCOMP);
-    long error = sys(execve, note->path, arguments, environment);
-    check(note, error,
-          error == -ENOENT ? find_missing_part(note->path, note->missing, sizeof note->missing) : STEP_EXEC);
+        check(launch, load_filter(plan->extra_filter), STEP_SECCOMP);
+    long error = sys(execve, launch->path, arguments, environment);
+    check(launch, error,
+          error == -ENOENT ? find_missing_part(launch->path, launch->missing, sizeof launch->missing) : STEP_EXEC);
     __builtin_trap();
 }

@@ -1,18 +1,33 @@
-/* From the init's fork to the command's exec. */
+/* From the init's clone to the command's exec. */
 #pragma once
 
 #include "job.h"
 
-/* Memory that the child shares with the init until it executes, so that no filter can keep it from reporting. */
-struct launch_note {
+/*
+ * Until it executes, the child runs in the init's memory, since a copy would cost a fifth of a short command. The init
+ * does not wait for it meanwhile, so the child touches nothing but this, and the frames that the copies point into.
+ */
+struct launch {
+    size_t size; /* of this mapping, whose top is the child's stack */
+    struct sandbox box;
+    struct job job;
+    int started; /* a pipe that closes when the child executes or exits */
+
+    /* From the child, in memory so that no filter can keep it from reporting. */
     uint32_t host_pid;
     uint64_t start_time;
     long error; /* 0 unless a step failed */
     enum step step;
     uint32_t index;
-    char path[PATH_MAX];
     char missing[256]; /* the interpreter or loader that `path` needs */
+    char path[PATH_MAX];
+
+    const char *vectors[]; /* the arguments and the environment */
 };
 
-/* `started` is a pipe that closes when the child executes or exits. */
-_Noreturn void become_command(const struct sandbox *box, const struct job *job, int started);
+/* Returns NULL without memory. */
+struct launch *create_launch(const struct sandbox *box, const struct job *job, int started);
+void free_launch(struct launch **launch);
+
+/* Takes a struct launch. */
+_Noreturn void become_command(void *argument);

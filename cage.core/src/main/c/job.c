@@ -13,7 +13,7 @@ struct job *create_job(int channel, int caller, const int given[3])
     struct job *job = allocate(sizeof *job);
     if (!job)
         return NULL;
-    *job = (struct job){ .caller = { caller, 0 }, .tied = true, .launch = NO_ENDPOINT, .deadline = NEVER };
+    *job = (struct job){ .caller = { caller, 0 }, .tied = true, .executed = NO_ENDPOINT, .deadline = NEVER };
     init_streams(&job->streams, given);
     if (open_channel(&job->channel, channel) == 0)
         return job;
@@ -26,9 +26,9 @@ void free_job(struct job *job)
     close_streams(&job->streams);
     close_channel(&job->channel);
     close_endpoint(&job->caller);
-    close_endpoint(&job->launch);
+    close_endpoint(&job->executed);
     free_frame(&job->frame);
-    deallocate(job->note, sizeof *job->note);
+    free_launch(&job->launch);
     deallocate(job, sizeof *job);
 }
 
@@ -36,7 +36,7 @@ void watch_job(struct watches *watches, struct job *job)
 {
     watch_channel(watches, &job->channel);
     watch(watches, &job->caller, POLLIN);
-    watch(watches, &job->launch, 0);
+    watch(watches, &job->executed, 0);
     if (job->state != JOB_LAUNCHING)
         watch_streams(watches, &job->streams);
     watch_clock(watches, job->deadline);
@@ -139,7 +139,7 @@ void advance_job(struct sandbox *box, struct job *job)
     listen_to_caller(box, job);
     if (job->state == JOB_WAITING && box->ended)
         fail_job(box, job, STEP_ENTER, -ESRCH, 0);
-    if (job->launch.ready)
+    if (job->executed.ready)
         finish_launch(box, job);
     flush_channel(&job->channel);
     if (job->state != JOB_LAUNCHING && pump_streams(&job->streams)) {

@@ -26,8 +26,8 @@ struct job {
     struct frame_buffer frame; /* what `command` points into */
     struct command command;
     struct streams streams;
-    struct endpoint launch; /* closes at the exec */
-    struct launch_note *note;
+    struct endpoint executed; /* closes at the exec */
+    struct launch *launch;
 
     int pid; /* 0 for a main job without a command */
     uint32_t host_pid;

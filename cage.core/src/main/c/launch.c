@@ -3,7 +3,7 @@
 #include "command.h"
 #include "limits.h"
 
-static void report_failure(struct sandbox *box, struct job *job, const struct launch_note *note)
+static void give_up(struct sandbox *box, struct job *job)
 {
     /* The caller may use the name again as soon as it hears of this. */
     if (job == box->main) {
@@ -11,14 +11,14 @@ static void report_failure(struct sandbox *box, struct job *job, const struct la
         box->ended = true;
     }
     close_streams(&job->streams);
-    put_failure(&job->channel.outgoing, note->step, note->error, note->index, note->path, note->missing);
     job->state = JOB_REPORTED;
     job->deadline = NEVER;
 }
 
 void fail_job(struct sandbox *box, struct job *job, enum step step, long error, uint32_t index)
 {
-    report_failure(box, job, &(struct launch_note){ .step = step, .error = error, .index = index });
+    give_up(box, job);
+    put_failure(&job->channel.outgoing, step, error, index, "", "");
 }
 
 static void report_start(struct sandbox *box, struct job *job, uint64_t start_time)
@@ -48,24 +48,23 @@ static void start_clock(const struct sandbox *box, struct job *job)
     job->deadline = timeout == NEVER ? NEVER : job->started + timeout;
 }
 
-/* It is a true fork, and the init does not wait for the exec: another command could stop the child before that. */
+/* This is no vfork: another command could stop the child, and with it an init that waited for the exec. */
 static int fork_command(const struct sandbox *box, struct job *job)
 {
     int started[2];
-    job->note = map_pages(sizeof *job->note, MAP_SHARED);
-    int error = job->note ? sys(pipe2, started, O_CLOEXEC) : -ENOMEM;
+    int error = sys(pipe2, started, O_CLOEXEC);
     if (error)
         return error;
-    int pid = sys(clone, SIGCHLD);
-    if (pid == 0)
-        become_command(box, job, started[1]);
+    struct launch *launch = job->launch = create_launch(box, job, started[1]);
+    int pid = launch ? clone_running(CLONE_VM | SIGCHLD, (char *)launch + launch->size, NULL, become_command, launch)
+                     : -ENOMEM;
     release(&started[1]);
     if (pid < 0) {
         release(&started[0]);
         return pid;
     }
     job->pid = pid;
-    job->launch = (struct endpoint){ started[0], 0 };
+    job->executed = (struct endpoint){ started[0], 0 };
     job->state = JOB_LAUNCHING;
     return 0;
 }
@@ -101,12 +100,17 @@ void launch_job(struct sandbox *box, struct job *job)
 
 void finish_launch(struct sandbox *box, struct job *job)
 {
-    close_endpoint(&job->launch);
-    job->host_pid = job->note->host_pid;
-    if (job->note->error)
-        report_failure(box, job, job->note);
-    else
-        report_start(box, job, job->note->start_time);
-    deallocate(job->note, sizeof *job->note);
-    job->note = NULL;
+    close_endpoint(&job->executed);
+    const struct launch *launch = job->launch;
+    job->host_pid = launch->host_pid;
+    if (launch->error) {
+        give_up(box, job);
+        put_failure(&job->channel.outgoing, launch->step, launch->error, launch->index, launch->path, launch->missing);
+    } else {
+        report_start(box, job, launch->start_time);
+    }
+    /* The flag belongs to the memory, so the child's change of ids cleared it here too. */
+    if (planned(box, PLAN_ROOT_CALLER))
+        sys(prctl, PR_SET_DUMPABLE, 1);
+    free_launch(&job->launch);
 }

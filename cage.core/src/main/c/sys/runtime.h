@@ -13,15 +13,10 @@ void *memset(void *to, int byte, size_t size);
 size_t strlen(const char *text);
 
 /* Returns zeroed pages, which cost nothing until they are touched, or NULL. */
-static inline void *map_pages(size_t size, int sharing)
-{
-    long address = sys(mmap, NULL, MAX(size, 1), PROT_READ_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
-    return address < 0 ? NULL : (void *)address;
-}
-
 static inline void *allocate(size_t size)
 {
-    return map_pages(size, MAP_PRIVATE);
+    long address = sys(mmap, NULL, MAX(size, 1), PROT_READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return address < 0 ? NULL : (void *)address;
 }
 
 static inline void deallocate(void *pages, size_t size)

@@ -3,7 +3,6 @@ package cage.core.spi;
 import cage.api.HostPath;
 import cage.api.SandboxException;
 import cage.api.Text;
-import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

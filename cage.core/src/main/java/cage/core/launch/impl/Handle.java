@@ -50,7 +50,11 @@ final class Handle extends SandboxProcess {
         hasTerminal = command != null && command.terminal().isPresent();
         process = new SandboxProcessHandle(job);
         boolean piped = command != null && command.stdin().kind().equals(Redirect.Kind.PIPE);
- stdin = job.pipes().input().filter(pipe -> piped).<OutputStream>map(Writing::new).orElseGet(Handle::closedStream);
+        stdin = job.pipes()
+                .input()
+                .filter(pipe -> piped)
+                .<OutputStream>map(Writing::new)
+                .orElseGet(Handle::closedStream);
         stdout = new Reading(job.pipes().output(1));
         stderr = new Reading(job.pipes().output(2));
         unwatch = engine.janitor().watch(this, () -> dropped(job));

@@ -38,7 +38,8 @@ final class Launch {
         Job send(Launch launch) throws IOException;
     }
 
-    private static final List<StreamSource> PIPES = Collections.nCopies(3, new StreamSource(StreamSource.Kind.PIPE, null));
+    private static final List<StreamSource> PIPES =
+            Collections.nCopies(3, new StreamSource(StreamSource.Kind.PIPE, null));
     private static final Duration ANSWER_TIME = Duration.ofSeconds(10);
     private static final List<Redirect.Kind> DIRECT_OUTPUTS =
             List.of(Redirect.Kind.PIPE, Redirect.Kind.DISCARD, Redirect.Kind.STDOUT);
@@ -124,8 +125,7 @@ final class Launch {
         Belongings belongings = Belongings.of(plan);
         try {
             ByteBuffer frame = plan.toFrame(belongings.layerFolder(), true).toBuffer();
-            Job job = engine.connect(
-                    new Job.Terms(caller, plan, null, belongings), driver -> driver.spawn(PIPES));
+            Job job = engine.connect(new Job.Terms(caller, plan, null, belongings), driver -> driver.spawn(PIPES));
             job.begin(List.of(frame));
             return job;
         } catch (SandboxException e) {
