@@ -3,6 +3,7 @@ package cage.itest.model;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -19,7 +20,8 @@ public record Footprint(List<HostProcess> processes, long descriptors, List<Stri
         }
         // A class loader opens its jars when it likes.
         descriptors.removeIf(target -> target.endsWith(".jar"));
-        List<String> files = List.of(new java.io.File(System.getProperty("java.io.tmpdir")).list());
+        List<String> files =
+                List.of(Path.of(System.getProperty("java.io.tmpdir")).toFile().list());
         return new Footprint(processes, descriptors.size(), files, jvm.file("mountinfo"));
     }
 

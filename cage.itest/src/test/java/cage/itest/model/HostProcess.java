@@ -9,7 +9,9 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A process as the host's {@code /proc} shows it. The start time tells it from a later one with the same pid. */
@@ -34,11 +36,7 @@ public record HostProcess(long pid, String startTime) {
     }
 
     public static List<HostProcess> all(Predicate<HostProcess> wanted) {
-        return Stream.of(new java.io.File("/proc").list())
-                .filter(name -> Character.isDigit(name.charAt(0)))
-                .map(name -> of(Long.parseLong(name)))
-                .filter(wanted)
-                .toList();
+        return pids().map(HostProcess::of).filter(wanted).toList();
     }
 
     /** Every process that this run has started, wherever it is now. The script {@code run} marks them with a limit. */
@@ -83,8 +81,12 @@ public record HostProcess(long pid, String startTime) {
 
     /** This process and all its descendants, each parent before its children. */
     public List<HostProcess> tree() {
-        return Stream.concat(Stream.of(this), children().stream().flatMap(child -> child.tree().stream()))
-                .toList();
+        Map<String, List<Long>> byParent = pids().collect(Collectors.groupingBy(other -> stat(other, PARENT)));
+        List<HostProcess> tree = new ArrayList<>(List.of(this));
+        for (int i = 0; i < tree.size(); i++) {
+            byParent.getOrDefault(Long.toString(tree.get(i).pid), List.of()).forEach(child -> tree.add(of(child)));
+        }
+        return tree;
     }
 
     /** The live processes of the tree that have this name. */
@@ -140,6 +142,12 @@ public record HostProcess(long pid, String startTime) {
                 .map(line -> line.substring(key.length()).strip())
                 .findFirst()
                 .orElse("missing");
+    }
+
+    private static Stream<Long> pids() {
+        return Stream.of(Path.of("/proc").toFile().list())
+                .filter(name -> Character.isDigit(name.charAt(0)))
+                .map(Long::valueOf);
     }
 
     private static String stat(long pid, int field) {
