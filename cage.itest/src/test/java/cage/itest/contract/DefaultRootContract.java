@@ -33,8 +33,10 @@ public class DefaultRootContract extends ModelBase {
     public void etcHoldsOnlyWhatProgramsNeed() throws Exception {
         assertThat(output(DEFAULTS, "ls -A /etc").lines())
                 .contains("passwd", "group", "hosts", "nsswitch.conf")
-                .allMatch(name -> name.matches("passwd|group|hosts|hostname|nsswitch.conf|alternatives|ld.so.cache"
-                        + "|java.*|ssl|pki|ca-certificates|crypto-policies|fonts|services|protocols|maven"));
+                .allMatch(
+                        name -> name.matches(
+                                "passwd|group|hosts|hostname|nsswitch.conf|alternatives|ld.so.cache"
+                                        + "|java.*|ssl|pki|ca-certificates|crypto-policies|fonts|services|protocols|maven|libreoffice|papersize"));
         assertThat(output(DEFAULTS, "ls -A /etc/ssl /etc/maven 2>/dev/null; true"))
                 .doesNotContain("private", "settings.xml");
         assertThat(output(DEFAULTS, "cut -d: -f1 /etc/passwd").lines()).isSubsetOf("root", "sandbox", "nobody");
