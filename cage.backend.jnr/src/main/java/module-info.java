@@ -6,6 +6,9 @@ module cage.backend.jnr {
     requires jdk.unsupported;
     requires org.jnrproject.ffi;
     requires org.jnrproject.posix;
+    // JNR's automatic modules cannot say that they need these.
+    requires org.objectweb.asm.commons;
+    requires org.objectweb.asm.util;
     requires org.slf4j;
     requires static org.jspecify;
     requires static osgi.core;

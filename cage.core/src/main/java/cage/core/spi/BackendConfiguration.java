@@ -6,8 +6,8 @@ import org.osgi.service.metatype.annotations.Option;
 
 /** Describes the configuration that all backends share. */
 @ObjectClassDefinition(
-        id = BackendServices.PID,
-        pid = BackendServices.PID,
+        id = BackendComponent.PID,
+        pid = BackendComponent.PID,
         name = "cage",
         description = "Sandboxes for untrusted programs.")
 @interface BackendConfiguration {

@@ -4,6 +4,7 @@ import cage.api.Diagnosis;
 import cage.api.SandboxBackend;
 import cage.api.SandboxDirectory;
 import cage.api.SandboxLauncher;
+import cage.api.Text;
 import cage.core.diagnosis.impl.Doctor;
 import cage.core.launch.impl.Caller;
 import cage.core.launch.impl.Engine;
@@ -27,16 +28,17 @@ import org.osgi.framework.SynchronousBundleListener;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A backend in OSGi. Its component creates one on activation and closes it on deactivation. */
-@SuppressWarnings("exports") // only a backend's component, which runs in a framework, sees this class
-public final class BackendServices implements Closeable {
-    /** The configuration that names the preferred backend. */
-    public static final String PID = "cage";
-
+/** A backend's launcher and directory in the service registry. */
+final class BackendServices implements Closeable {
     static final String DEFAULT_BACKEND = "helper";
 
     private static final Logger LOG = LoggerFactory.getLogger(BackendServices.class);
-    private static final int PREFERRED_RANKING = 100;
+    private static final List<String> BACKENDS = List.of(DEFAULT_BACKEND, "jnr");
+
+    // The default's ranking is fixed and the other backend's moves around it, so a change is a single step.
+    private static final int SPARE_RANKING = 0;
+    private static final int DEFAULT_RANKING = 1;
+    private static final int PREFERRED_RANKING = 2;
 
     private final BundleContext context;
     private final Engine engine;
@@ -46,39 +48,30 @@ public final class BackendServices implements Closeable {
     private int ranking;
 
     /** Registers the launcher and the directory if the backend works on this host. */
-    public BackendServices(
-            BundleContext context,
-            Map<String, ?> configuration,
-            String name,
-            Driver.Factory factory,
-            Extensions extensions) {
+    BackendServices(BundleContext context, Engine engine, Map<String, ?> configuration) {
         this.context = context;
-        engine = new Engine(name, factory, extensions);
+        this.engine = engine;
         ranking = rankingIn(configuration);
         context.addBundleListener(stops);
         Optional<Diagnosis.Check> obstacle = new Doctor(engine).obstacle();
         if (obstacle.isPresent()) {
-            LOG.warn("The backend {} does not work on this host: {}", name, obstacle.get());
+            LOG.warn("The backend {} does not work on this host: {}", engine.name(), obstacle.get());
         } else {
             registrations.addAll(register(ranking));
         }
     }
 
-    /** Returns the backend, for the component to delegate to. */
-    public SandboxBackend backend() {
-        return engine;
-    }
-
     /** Follows a change of the configuration. */
-    public synchronized void configure(Map<String, ?> configuration) {
-        if (ranking == rankingIn(configuration) || registrations.isEmpty()) {
+    synchronized void configure(Map<String, ?> configuration) {
+        int wanted = rankingIn(configuration);
+        if (wanted == ranking || registrations.isEmpty()) {
             return;
         }
-        ranking = rankingIn(configuration);
-        registrations.forEach(registration -> registration.setProperties(properties(ranking)));
+        ranking = wanted;
+        registrations.forEach(registration -> registration.setProperties(properties(wanted)));
         // Felix SCR rebinds a greedy reference when a service comes or goes, not when its ranking changes. Services
-        // that outrank all others for an instant make it choose again, and leave reluctant references alone.
-        register(Integer.MAX_VALUE).forEach(ServiceRegistration::unregister);
+        // that outrank both backends for an instant make it choose again, and leave reluctant references alone.
+        register(PREFERRED_RANKING + 1).forEach(ServiceRegistration::unregister);
     }
 
     /** Refuses new launches, kills the tied sandboxes, lets go of the others, and joins all threads. */
@@ -93,10 +86,18 @@ public final class BackendServices implements Closeable {
     private int rankingIn(Map<String, ?> configuration) {
         String preferred =
                 Objects.toString(configuration.get("backend"), DEFAULT_BACKEND).strip();
-        if (engine.name().equals(preferred)) {
-            return PREFERRED_RANKING;
+        if (!BACKENDS.contains(preferred)) {
+            LOG.warn(
+                    "The configuration {} names the backend \"{}\", which is none of {}; {} is preferred",
+                    BackendComponent.PID,
+                    Text.printable(preferred),
+                    BACKENDS,
+                    DEFAULT_BACKEND);
         }
-        return engine.name().equals(DEFAULT_BACKEND) ? 1 : 0;
+        if (engine.name().equals(DEFAULT_BACKEND)) {
+            return DEFAULT_RANKING;
+        }
+        return engine.name().equals(preferred) ? PREFERRED_RANKING : SPARE_RANKING;
     }
 
     private List<ServiceRegistration<?>> register(int rank) {

@@ -27,7 +27,7 @@ final class HelperDriver implements Driver {
 
     private final SocketLoop loop;
     private HelperProcess helper;
-    private boolean closed;
+    private volatile boolean closed;
 
     private HelperDriver(HelperProcess helper, SocketLoop loop) {
         this.helper = helper;
@@ -105,10 +105,12 @@ final class HelperDriver implements Driver {
                         }
                     }));
         } catch (IOException e) {
-            LOG.warn(
-                    "Cannot wait for process {}, which has closed its channel and is taken to have exited",
-                    process.pid(),
-                    e);
+            if (!closed) {
+                LOG.warn(
+                        "Cannot wait for process {}, which has closed its channel and is taken to have exited",
+                        process.pid(),
+                        e);
+            }
             action.run();
         }
     }

@@ -1,6 +1,9 @@
 package cage.backend.jnr.impl;
 
-import jnr.ffi.Memory;
+import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.LongBuffer;
 import jnr.ffi.Pointer;
 
 /** Sends descriptors to a running init, as {@code door.h} describes. */
@@ -18,20 +21,23 @@ final class Door {
 
     /** Returns 0 or minus errno. */
     static int knock(Pidfd init, Ends ends, int caller) {
-        Pointer knock = Memory.allocateDirect(jnr.ffi.Runtime.getRuntime(Linux.C), STREAMS + 1, true);
+        // JNR's own allocator would start a thread that outlives the bundle.
+        ByteBuffer knock = ByteBuffer.allocateDirect(STREAMS + 1).order(ByteOrder.nativeOrder());
+        long address = Pointer.wrap(jnr.ffi.Runtime.getRuntime(Linux.C), knock).address();
         knock.putInt(FDS, ends.far(Ends.CHANNEL));
         knock.putInt(FDS + Integer.BYTES, caller);
-        long end = FDS + 2 * Integer.BYTES;
+        int end = FDS + 2 * Integer.BYTES;
         for (int i = 0; i < Ends.CHANNEL; i++) {
             if (ends.far(i) >= 0) {
-                knock.putByte(STREAMS, (byte) (knock.getByte(STREAMS) | 1 << i));
+                knock.put(STREAMS, (byte) (knock.get(STREAMS) | 1 << i));
                 knock.putInt(end, ends.far(i));
                 end += Integer.BYTES;
             }
         }
-        knock.put(0, new long[] {0, 0, knock.address() + PART, 1, knock.address() + HEADER, end - HEADER}, 0, 6);
-        knock.put(PART, new long[] {knock.address() + STREAMS, 1, end - HEADER}, 0, 3);
-        knock.put(HEADER + Long.BYTES, new int[] {Linux.SOL_SOCKET, SCM_RIGHTS}, 0, 2);
+        LongBuffer words = knock.asLongBuffer();
+        words.put(0, new long[] {0, 0, address + PART, 1, address + HEADER, end - HEADER});
+        words.put(PART / Long.BYTES, new long[] {address + STREAMS, 1, end - HEADER});
+        knock.putInt(HEADER + Long.BYTES, Linux.SOL_SOCKET).putInt(HEADER + Long.BYTES + Integer.BYTES, SCM_RIGHTS);
 
         int copy = init.copyDescriptor(DOOR_FD);
         if (copy < 0) {
@@ -41,7 +47,7 @@ final class Door {
             return (int) Math.min(
                     0, door.attempt(fd -> Linux.C.sendmsg(fd, knock, Linux.MSG_DONTWAIT | Linux.MSG_NOSIGNAL)));
         } finally {
-            java.lang.ref.Reference.reachabilityFence(knock);
+            Reference.reachabilityFence(knock);
         }
     }
 }

@@ -87,6 +87,9 @@ public final class Engine implements SandboxBackend, Closeable {
 
     /** Checks a policy against this host, and unpacks its root if that is an archive. */
     public Plan compile(SandboxPolicy policy) throws SandboxException {
+        if (stopped) {
+            throw stoppedException();
+        }
         Host host = Host.current();
         try {
             return new Plan(policy, host, rootFolder(policy));

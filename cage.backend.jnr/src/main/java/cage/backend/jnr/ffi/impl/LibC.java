@@ -1,7 +1,6 @@
 package cage.backend.jnr.ffi.impl;
 
 import java.nio.ByteBuffer;
-import jnr.ffi.Pointer;
 import jnr.ffi.annotations.In;
 import jnr.ffi.annotations.Out;
 
@@ -33,7 +32,7 @@ public interface LibC {
 
     long recv(int socket, @Out ByteBuffer bytes, long length, int flags);
 
-    long sendmsg(int socket, Pointer message, int flags);
+    long sendmsg(int socket, @In ByteBuffer message, int flags);
 
     int shutdown(int socket, int how);
 
