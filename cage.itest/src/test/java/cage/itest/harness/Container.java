@@ -44,7 +44,7 @@ final class Container {
         return bundles("commons-io", "commons-lang3", "xz", "zstd-jni", "commons-compress", "cage.archive");
     }
 
-    /** JUnit, AssertJ and SLF4J come from the class path, so the runner knows the types of what a test throws. */
+    /** JUnit, AssertJ and logging come from the class path, so the runner knows the types of what a test throws. */
     private static Option exam() {
         long serviceTimeout = Run.scaled(Duration.ofSeconds(2)).toMillis();
         return composite(
@@ -52,7 +52,7 @@ final class Container {
                 systemProperty("pax.exam.invoker").value("junit"),
                 systemProperty("pax.exam.service.timeout").value(Long.toString(serviceTimeout)),
                 frameworkProperty("org.osgi.framework.bundle.parent").value("app"),
-                bootDelegationPackages("org.junit", "org.junit.*", "org.hamcrest", "org.assertj.*"),
+                bootDelegationPackages("org.junit", "org.junit.*", "org.hamcrest", "org.assertj.*", "ch.qos.logback.*"),
                 systemPackages(
                         "org.junit;org.junit.internal;org.junit.internal.requests;org.junit.internal.runners.model",
                         "org.junit.runner;org.junit.runner.notification;org.junit.runners;org.junit.runners.model",

@@ -1,0 +1,40 @@
+package cage.itest.platform;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import cage.itest.cli.Typed;
+import cage.itest.harness.PlatformBase;
+import java.nio.file.Files;
+import org.junit.Test;
+
+/** The distribution in a mount namespace of the test's own, whose temporary folder is of little use. */
+public class TemporaryFolderTest extends PlatformBase {
+    private static final String SCRIPT = """
+            set -e
+            mkdir tmp
+            mount -t tmpfs -o "$1" none tmp
+            if { cp /bin/true tmp/ && tmp/true; } 2>/dev/null; then echo "the folder takes programs"; fi
+            export CAGE_JAVA_OPTS=-Djava.io.tmpdir=$PWD/tmp
+            cage run --backend helper echo helper
+            cage run --backend jnr echo jnr
+            cage shell -c 'cage:run --backend helper echo helper; cage:run --backend jnr echo jnr'
+            """;
+
+    @Test
+    public void itMayBeReadOnly() throws Exception {
+        assertBothBackendsRun("ro");
+    }
+
+    @Test
+    public void itMayBeNoexec() throws Exception {
+        assertBothBackendsRun("noexec");
+    }
+
+    private void assertBothBackendsRun(String mountOption) throws Exception {
+        assumeProgram("unshare");
+        Files.writeString(scratch.resolve("script"), SCRIPT);
+
+        assertThat(Typed.output(scratch, "unshare --map-root-user --mount sh script " + mountOption))
+                .isEqualTo("helper\njnr\nhelper\njnr\n");
+    }
+}
