@@ -14,6 +14,7 @@
 
   <properties>
     <skipTests>false</skipTests>
+    <spring-boot.version>3.5.16</spring-boot.version>
   </properties>
 
   <dependencies>
@@ -172,6 +173,32 @@
       <artifactId>picocli</artifactId>
       <scope>test</scope>
     </dependency>
+
+    <!-- What the deployment tests build their applications with -->
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot</artifactId>
+      <version>${spring-boot.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-loader-tools</artifactId>
+      <version>${spring-boot.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>biz.aQute.bnd</groupId>
+      <artifactId>biz.aQute.bndlib</artifactId>
+      <version>7.4.0</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>org.osgi</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
   </dependencies>
 
   <build>
@@ -191,6 +218,36 @@
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>
+            <!-- Karaf, and the bundles of its feature scr, which it would otherwise download. -->
+            <id>karaf</id>
+            <phase>generate-test-resources</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <skip>${skipTests}</skip>
+              <outputDirectory>${project.build.directory}/karaf</outputDirectory>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.karaf</groupId>
+                  <artifactId>apache-karaf</artifactId>
+                  <version>4.4.10</version>
+                  <type>tar.gz</type>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.felix</groupId>
+                  <artifactId>org.apache.felix.scr</artifactId>
+                  <version>2.2.6</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.osgi</groupId>
+                  <artifactId>org.osgi.service.component</artifactId>
+                  <version>1.5.1</version>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+          <execution>
             <id>libraries</id>
             <phase>package</phase>
             <goals>
@@ -199,7 +256,7 @@
             <configuration>
               <outputDirectory>${project.build.directory}/lib</outputDirectory>
               <stripVersion>true</stripVersion>
-              <excludeGroupIds>cage,net.jqwik,org.junit.jupiter</excludeGroupIds>
+              <excludeGroupIds>cage,net.jqwik,org.junit.jupiter,org.springframework,io.micrometer,biz.aQute.bnd</excludeGroupIds>
               <!-- A class path has room for one framework, which brings the core API with it. -->
               <excludeArtifactIds>org.apache.felix.framework,org.eclipse.osgi,osgi.core,org.osgi.core</excludeArtifactIds>
             </configuration>

@@ -1,0 +1,45 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<features xmlns="http://karaf.apache.org/xmlns/features/v1.6.0" name="cage-${project.version}">
+  <feature name="cage" version="${project.version}" description="Sandboxes, with both backends">
+    <feature version="${project.version}">cage-helper</feature>
+    <feature version="${project.version}">cage-jnr</feature>
+  </feature>
+
+  <feature name="cage-core" version="${project.version}" description="The API and what the backends share" hidden="true">
+    <feature>scr</feature>
+    <bundle>mvn:cage/cage.api/${project.version}</bundle>
+    <bundle>mvn:cage/cage.core/${project.version}</bundle>
+  </feature>
+
+  <feature name="cage-helper" version="${project.version}" description="Sandboxes through a resident helper">
+    <feature version="${project.version}">cage-core</feature>
+    <bundle>mvn:cage/cage.backend.helper/${project.version}</bundle>
+  </feature>
+
+  <feature name="cage-jnr" version="${project.version}" description="Sandboxes from inside the JVM">
+    <feature version="${project.version}">cage-core</feature>
+    <bundle>mvn:cage/cage.backend.jnr/${project.version}</bundle>
+  </feature>
+
+  <feature name="cage-profile" version="${project.version}" description="Policies from TOML and from configurations">
+    <feature version="${project.version}">cage-core</feature>
+    <bundle>mvn:cage/cage.profile/${project.version}</bundle>
+  </feature>
+
+  <feature name="cage-archive" version="${project.version}" description="Roots from tar files">
+    <feature version="${project.version}">cage-core</feature>
+    <bundle>mvn:commons-io/commons-io/2.20.0</bundle>
+    <bundle>mvn:org.apache.commons/commons-lang3/3.18.0</bundle>
+    <bundle>mvn:org.apache.commons/commons-compress/1.28.0</bundle>
+    <bundle>mvn:org.tukaani/xz/1.12</bundle>
+    <bundle>mvn:com.github.luben/zstd-jni/1.6.0-1</bundle>
+    <bundle>mvn:cage/cage.archive/${project.version}</bundle>
+  </feature>
+
+  <feature name="cage-shell" version="${project.version}" description="The commands cage:run, cage:ps and their kin">
+    <feature version="${project.version}">cage-core</feature>
+    <bundle>mvn:info.picocli/picocli/4.7.7</bundle>
+    <bundle>mvn:com.google.code.gson/gson/2.15.0</bundle>
+    <bundle>mvn:cage/cage.shell/${project.version}</bundle>
+  </feature>
+</features>

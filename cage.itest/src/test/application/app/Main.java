@@ -1,0 +1,67 @@
+package app;
+
+import cage.api.Cage;
+import cage.api.Command;
+import cage.api.CommandNotFoundException;
+import cage.api.Outcome;
+import cage.api.SandboxEvent;
+import cage.api.SandboxException;
+import cage.api.SandboxLauncher;
+import cage.api.SandboxListener;
+import cage.api.SandboxPolicy;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+
+/** On each backend, runs one command and fails to run another. Then prints what a listener heard of that. */
+public final class Main {
+    private static final BlockingQueue<String> HEARD = new LinkedBlockingQueue<>();
+    private static volatile CompletableFuture<Void> launchesAreOver;
+
+    private Main() {}
+
+    public static void main(String[] args) throws Exception {
+        for (SandboxLauncher launcher : Cage.launchers()) {
+            launchesAreOver = new CompletableFuture<>();
+            System.out.print(launcher.run(SandboxPolicy.defaults(), Command.of("sh", "-c", "echo pid $$"))
+                    .stdoutText());
+            try {
+                launcher.run(SandboxPolicy.defaults(), Command.of("missing"));
+            } catch (CommandNotFoundException e) {
+                launchesAreOver.complete(null);
+            }
+            System.out.println(HEARD.take() + ", " + HEARD.take() + ", " + HEARD.take());
+        }
+    }
+
+    public static final class Throwing implements SandboxListener {
+        @Override
+        public void started(SandboxEvent event) {
+            throw new IllegalStateException("a listener's exception");
+        }
+    }
+
+    public static final class Stuck implements SandboxListener {
+        @Override
+        public void started(SandboxEvent event) {
+            launchesAreOver.join();
+        }
+    }
+
+    public static final class Journal implements SandboxListener {
+        @Override
+        public void started(SandboxEvent event) {
+            HEARD.add("started on " + event.backend());
+        }
+
+        @Override
+        public void ended(SandboxEvent event, Outcome outcome) {
+            HEARD.add("ended with " + outcome.exitValue());
+        }
+
+        @Override
+        public void failed(SandboxEvent event, SandboxException failure) {
+            HEARD.add("failed");
+        }
+    }
+}

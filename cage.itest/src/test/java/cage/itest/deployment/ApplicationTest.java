@@ -1,0 +1,101 @@
+package cage.itest.deployment;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.boot.loader.tools.Library;
+import org.springframework.boot.loader.tools.LibraryScope;
+import org.springframework.boot.loader.tools.Repackager;
+
+/** One application, with listeners that throw and block, deployed in each way that needs no OSGi. */
+class ApplicationTest {
+    private static final Path SOURCES = Path.of("src/test/application").toAbsolutePath();
+    private static final Path MAIN = SOURCES.resolve("app/Main.java");
+
+    @TempDir
+    Path dir;
+
+    /** The JDK of the build, and the one that {@code cage.itest.jdk} may name. */
+    static Stream<String> jdks() {
+        return Stream.of(System.getProperty("java.home"), System.getProperty("cage.itest.jdk", ""))
+                .filter(home -> !home.isEmpty());
+    }
+
+    @ParameterizedTest
+    @MethodSource("jdks")
+    void runsOnTheClassPath(String jdk) throws Exception {
+        Path jar = jar("-cp", Build.TEST_CLASS_PATH, MAIN);
+
+        assertRuns(jdk, "-cp", jar + ":" + Build.LIB + "/*", "app.Main");
+    }
+
+    @ParameterizedTest
+    @MethodSource("jdks")
+    void runsOnTheModulePath(String jdk) throws Exception {
+        Path jar = jar("-p", Build.LIB, MAIN, SOURCES.resolve("module-info.java"));
+
+        assertRuns(jdk, "-p", jar + ":" + Build.LIB, "-m", "app/app.Main");
+    }
+
+    @ParameterizedTest
+    @MethodSource("jdks")
+    void runsInASpringBootJar(String jdk) throws Exception {
+        Path jar = jar("-cp", Build.TEST_CLASS_PATH, MAIN, SOURCES.resolve("app/boot/Application.java"));
+        List<Path> libraries = new ArrayList<>(Build.jarsIn(Build.LIB));
+        Stream.of(Build.TEST_CLASS_PATH.split(File.pathSeparator))
+                .filter(entry -> entry.matches(".*/(spring|micrometer)-[^/]*") && !entry.contains("loader-tools"))
+                .forEach(entry -> libraries.add(Path.of(entry)));
+        Repackager repackager = new Repackager(jar.toFile());
+        repackager.setMainClass("app.boot.Application");
+        repackager.repackage(callback -> {
+            for (Path library : libraries) {
+                callback.library(new Library(library.toFile(), LibraryScope.COMPILE));
+            }
+        });
+
+        assertRuns(jdk, "-jar", jar.toString());
+    }
+
+    private Path jar(Object... javacArguments) {
+        Path classes = dir.resolve("classes");
+        Path jar = dir.resolve("app.jar");
+        Stream<Object> options = Stream.of("--release", "17", "-proc:none", "-d", classes);
+        Build.tool("javac", Stream.concat(options, Stream.of(javacArguments)).toArray());
+        Build.tool("jar", "-cf", jar, "-C", classes, ".", "-C", SOURCES, "META-INF");
+        return jar;
+    }
+
+    private void assertRuns(String jdk, String... arguments) throws Exception {
+        Path temporary = Files.createDirectory(dir.resolve("tmp"));
+        List<String> command =
+                new ArrayList<>(List.of(jdk + "/bin/java", "-XX:TieredStopAtLevel=1", "-Djava.io.tmpdir=" + temporary));
+        command.addAll(List.of(arguments));
+        Process java = new ProcessBuilder(command)
+                .redirectOutput(dir.resolve("stdout").toFile())
+                .redirectError(dir.resolve("stderr").toFile())
+                .start();
+        try {
+            boolean succeeded = java.waitFor(2, TimeUnit.MINUTES) && java.exitValue() == 0;
+            assertThat(succeeded).as(Files.readString(dir.resolve("stderr"))).isTrue();
+        } finally {
+            java.destroyForcibly();
+        }
+
+        assertThat(dir.resolve("stdout")).hasContent("""
+                pid 2
+                started on helper, ended with 0, failed
+                pid 2
+                started on jnr, ended with 0, failed
+                """);
+        assertThat(temporary).isEmptyDirectory();
+    }
+}

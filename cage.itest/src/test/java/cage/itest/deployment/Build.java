@@ -1,0 +1,37 @@
+package cage.itest.deployment;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.spi.ToolProvider;
+import java.util.stream.Stream;
+
+/** The distribution, and the JDK's tools to build on it. */
+final class Build {
+    static final Path DISTRIBUTION =
+            Path.of("../cage.cli/target/cage").toAbsolutePath().normalize();
+    static final Path LIB = DISTRIBUTION.resolve("lib");
+    static final String TEST_CLASS_PATH = System.getProperty("java.class.path");
+
+    private Build() {}
+
+    static List<Path> jarsIn(Path folder) throws IOException {
+        try (Stream<Path> files = Files.list(folder)) {
+            return files.filter(file -> file.toString().endsWith(".jar")).toList();
+        }
+    }
+
+    /** Runs {@code javac} or {@code jar}, which must succeed. */
+    static void tool(String name, Object... arguments) {
+        StringWriter messages = new StringWriter();
+        PrintWriter out = new PrintWriter(messages, true);
+        String[] words = Stream.of(arguments).map(Object::toString).toArray(String[]::new);
+        int status = ToolProvider.findFirst(name).orElseThrow().run(out, out, words);
+        assertThat(status).as("%s%n%s", name, messages).isZero();
+    }
+}
