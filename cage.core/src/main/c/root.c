@@ -113,7 +113,9 @@ static void add_file_or_link(struct builder *builder, const struct mount *mount)
 static void add_proc(struct builder *builder, const struct mount *mount)
 {
     int attributes = MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC | (mount->flags & ENTRY_READ_ONLY ? MOUNT_ATTR_RDONLY : 0);
-    int proc = create_mount("proc", (const char *[]){ NULL }, attributes);
+    /* An ordinary caller's command owns the init's oom_score_adj and autogroup, so a writable /proc hides the init. */
+    const char *options[] = { mount->flags & ENTRY_READ_ONLY ? NULL : "hidepid", "ptraceable", NULL };
+    int proc = create_mount("proc", options, attributes);
     mount_at(builder, proc, mount->target, true);
     builder->box->meter.own_proc = proc;
 }

@@ -97,7 +97,7 @@ public class InitProtectionContract extends ConfinementBase {
                     .isEqualTo(DONE);
             assertThat(inside(policy, probe + action + " 1"))
                     .as("%s on the init", action)
-                    .isIn("EPERM", "EACCES");
+                    .isIn("EPERM", "EACCES", "ENOENT");
         }
     }
 }
