@@ -23,7 +23,11 @@ final class ReportFile implements Closeable {
     private final @Nullable Reserved reserved;
     private boolean written;
 
-    private record Reserved(Path path, FileChannel channel, Object identity, boolean created) {}
+    private record Reserved(Path path, FileChannel channel, Object identity, boolean created) {
+        boolean isInPlace() throws IOException {
+            return Files.exists(path) && identityOf(path).equals(identity);
+        }
+    }
 
     private ReportFile(@Nullable Reserved reserved) {
         this.reserved = reserved;
@@ -38,7 +42,7 @@ final class ReportFile implements Closeable {
         try {
             boolean created = Files.notExists(path, LinkOption.NOFOLLOW_LINKS);
             FileChannel channel = FileChannel.open(path, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
-            return new ReportFile(new Reserved(path, channel, identity(path), created));
+            return new ReportFile(new Reserved(path, channel, identityOf(path), created));
         } catch (IOException e) {
             throw new IOException("--report: " + Messages.describe(e), e);
         }
@@ -50,7 +54,7 @@ final class ReportFile implements Closeable {
         }
         written = true;
         Path path = reserved.path();
-        if (!Files.exists(path) || !identity(path).equals(reserved.identity())) {
+        if (!reserved.isInPlace()) {
             throw new IOException("--report: " + path + " was replaced or removed during the run, so do not trust it;"
                     + " keep it out of the sandbox's writable folders");
         }
@@ -70,13 +74,13 @@ final class ReportFile implements Closeable {
     public void close() throws IOException {
         if (reserved != null) {
             reserved.channel().close();
-            if (reserved.created() && !written) {
+            if (reserved.created() && !written && reserved.isInPlace()) {
                 Files.deleteIfExists(reserved.path());
             }
         }
     }
 
-    private static Object identity(Path path) throws IOException {
+    private static Object identityOf(Path path) throws IOException {
         return Files.readAttributes(path, BasicFileAttributes.class).fileKey();
     }
 }

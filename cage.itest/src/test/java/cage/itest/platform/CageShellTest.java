@@ -87,8 +87,9 @@ public class CageShellTest extends PlatformBase {
         shell.expect("running");
         shell.expect(PROMPT);
 
-        shell.type("run sh -c 'trap \"echo saved $$; exit\" TERM; read line; echo got $line; sleep 30 & wait'\r");
-        shell.expect("\n");
+        shell.type(
+                "run sh -c 'trap \"echo saved $$; exit\" TERM; echo up $$; read line; echo got $line; sleep 30 & wait'\r");
+        shell.expect("up 2");
         shell.type("typed\r");
         shell.expect("got typed");
         shell.type("\003");
