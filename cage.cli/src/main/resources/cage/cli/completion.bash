@@ -16,7 +16,6 @@ _cage() {
     fi
     case ${COMP_WORDS[1]} in
     # @TABLE@
-    *) return ;;
     esac
 
     # Bash splits words at = and :, so those join what is on both sides.
