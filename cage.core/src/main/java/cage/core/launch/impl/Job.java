@@ -97,9 +97,8 @@ final class Job implements Channel.Receiver {
         init = terms.init();
     }
 
-    /** Sends the first frames, and starts to listen. */
+    /** Starts to listen, and only then sends the first frames: a channel drops what arrives for nobody. */
     void begin(List<ByteBuffer> first) throws SandboxException {
-        send(first);
         try {
             ProcessId known = init;
             if (known != null && isMain()) {
@@ -110,6 +109,7 @@ final class Job implements Channel.Receiver {
             letGo("it could not be followed");
             throw Engine.asSandboxException(e);
         }
+        send(first);
     }
 
     /** A channel that takes nothing more will also end, and what came before its end says why. */
