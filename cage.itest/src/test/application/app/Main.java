@@ -9,6 +9,8 @@ import cage.api.SandboxException;
 import cage.api.SandboxLauncher;
 import cage.api.SandboxListener;
 import cage.api.SandboxPolicy;
+import cage.profile.Profiles;
+import java.io.StringReader;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -21,12 +23,13 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] args) throws Exception {
+        SandboxPolicy policy = Profiles.read(new StringReader("env.WORD = 'pid'"));
         for (SandboxLauncher launcher : Cage.launchers()) {
             launchesAreOver = new CompletableFuture<>();
-            System.out.print(launcher.run(SandboxPolicy.defaults(), Command.of("sh", "-c", "echo pid $$"))
+            System.out.print(launcher.run(policy, Command.of("sh", "-c", "echo $WORD $$"))
                     .stdoutText());
             try {
-                launcher.run(SandboxPolicy.defaults(), Command.of("missing"));
+                launcher.run(policy, Command.of("missing"));
             } catch (CommandNotFoundException e) {
                 launchesAreOver.complete(null);
             }

@@ -20,6 +20,7 @@ import org.springframework.boot.loader.tools.Repackager;
 class ApplicationTest {
     private static final Path SOURCES = Path.of("src/test/application").toAbsolutePath();
     private static final Path MAIN = SOURCES.resolve("app/Main.java");
+    private static final String COMPILE_PATH = Build.TEST_CLASS_PATH + ":../cage.profile/target/classes";
 
     @TempDir
     Path dir;
@@ -33,7 +34,7 @@ class ApplicationTest {
     @ParameterizedTest
     @MethodSource("jdks")
     void runsOnTheClassPath(String jdk) throws Exception {
-        Path jar = jar("-cp", Build.TEST_CLASS_PATH, MAIN);
+        Path jar = jar("-cp", COMPILE_PATH, MAIN);
 
         assertRuns(jdk, "-cp", jar + ":" + Build.LIB + "/*", "app.Main");
     }
@@ -49,7 +50,7 @@ class ApplicationTest {
     @ParameterizedTest
     @MethodSource("jdks")
     void runsInASpringBootJar(String jdk) throws Exception {
-        Path jar = jar("-cp", Build.TEST_CLASS_PATH, MAIN, SOURCES.resolve("app/boot/Application.java"));
+        Path jar = jar("-cp", COMPILE_PATH, MAIN, SOURCES.resolve("app/boot/Application.java"));
         List<Path> libraries = new ArrayList<>(Build.jarsIn(Build.LIB));
         Stream.of(Build.TEST_CLASS_PATH.split(File.pathSeparator))
                 .filter(entry -> entry.matches(".*/(spring|micrometer)-[^/]*") && !entry.contains("loader-tools"))
