@@ -27,6 +27,7 @@ final class Events implements Closeable {
     private final Extensions extensions;
     private final Worker worker;
     private final AtomicBoolean dropping = new AtomicBoolean();
+    private volatile boolean closed;
 
     Events(String backend, Extensions extensions) {
         this.extensions = extensions;
@@ -59,12 +60,13 @@ final class Events implements Closeable {
 
     @Override
     public void close() {
+        closed = true;
         worker.close();
     }
 
     private void tell(Consumer<SandboxListener> news) {
         List<SandboxListener> listeners = extensions.listeners();
-        if (listeners.isEmpty()) {
+        if (closed || listeners.isEmpty()) {
             return;
         }
         boolean dropped = !worker.offer(() -> listeners.forEach(listener -> call(listener, news)));
