@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# For run and soak. Another user may be unable to read the checkout, and a build may change it meanwhile, so both work
+# For the scripts beside it. Another user may be unable to read the checkout, and a build may change it meanwhile, so they work
 # on a copy of what Maven has built.
 
 module=$(dirname "$(readlink -f "$0")")
@@ -13,6 +13,9 @@ fail() {
 # Root runs everything as an ordinary user and as itself.
 users=("$EUID")
 ((EUID != 0)) || users=(12345 0)
+
+# A command that java_as puts before the JVM.
+tracer=()
 
 make_stage() {
     local jars=("$module"/target/cage.bench-*[0-9].jar) distribution=$module/../cage.cli/target/cage
@@ -43,7 +46,26 @@ java_as() {
             wrappers+=(setpriv --reuid="$user" --regid="$user" --clear-groups)
         fi
     fi
-    "${wrappers[@]}" env --ignore-environment --chdir="$home" HOME="$home" LANG=C.UTF-8 JAVA_HOME="$jdk" \
-        PATH=/usr/local/bin:/usr/bin:/bin "$jdk/bin/java" -cp "$class_path" -Duser.home="$home" \
-        -Djava.io.tmpdir="$home" -Dslf4j.internal.verbosity=ERROR "$@"
+    # The limit marks all that descends from the JVM: see Relatives.java.
+    "${wrappers[@]}" prlimit --locks=$((1000000 + $$)) \
+        env --ignore-environment --chdir="$home" HOME="$home" LANG=C.UTF-8 JAVA_HOME="$jdk" \
+        PATH=/usr/local/bin:/usr/bin:/bin "${tracer[@]}" "$jdk/bin/java" -cp "$class_path" \
+        -Duser.home="$home" -Djava.io.tmpdir="$home" -Dslf4j.internal.verbosity=ERROR "$@"
+}
+
+# Sets mode, backends and users for soak and faults.
+# shellcheck disable=SC2034 # They read them.
+read_test_options() {
+    local chosen=''
+    mode=full backends=helper,jnr
+    while (($#)); do
+        case $1 in
+        --short) mode=short users=("${users[0]}") ;;
+        --backend) backends=${2?} && shift ;;
+        --user) chosen=${2?} && shift ;;
+        *) fail "the options are --short, --backend helper|jnr and --user UID" ;;
+        esac
+        shift
+    done
+    [[ -z $chosen ]] || users=("$chosen")
 }

@@ -61,10 +61,6 @@ final class Processes {
         return (int) figure(ProcessHandle.current().pid(), "status", "Uid");
     }
 
-    static long threads() throws IOException {
-        return figure(ProcessHandle.current().pid(), "status", "Threads");
-    }
-
     /** Reads the first number of a line such as "Pss: 12 kB" from a file in /proc/PID. */
     static long figure(long pid, String file, String key) throws IOException {
         Path path = Path.of("/proc/" + pid, file);

@@ -1,0 +1,86 @@
+package cage.bench;
+
+import cage.api.Cage;
+import cage.api.Command;
+import cage.api.RunResult;
+import cage.api.SandboxException;
+import cage.api.SandboxPolicy;
+import java.time.Duration;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** A launch whose command describes its own confinement, so that a fault which is passed over in silence shows. */
+public final class Witness {
+    private static final int EXIT_CODE = 7;
+    private static final String SCRIPT = """
+            grep -E '^(Uid|Gid|Groups|Cap...|NoNewPrivs|Seccomp.*|SigBlk|SigIgn):' /proc/self/status
+            cut -d ' ' -f 5,6 /proc/self/mountinfo
+            cat /proc/self/limits /proc/sys/kernel/hostname /etc/passwd
+            readlink /proc/self/ns/* | grep -Fx "$1" | cut -d : -f 1
+            echo $$ "$PWD" /proc/self/fd/* /* /dev/*
+            exit 7
+            """;
+
+    private final SandboxLauncher launcher;
+    private final SandboxPolicy policy;
+    private final Command command;
+    private final String expected;
+
+    Witness(SandboxLauncher launcher) throws IOException, InterruptedException {
+        this.launcher = launcher;
+        policy = policy();
+        StringJoiner callersNamespaces = new StringJoiner("\n");
+        try (Stream<Path> links = Files.list(Path.of("/proc/self/ns"))) {
+            for (Path link : links.toList()) {
+                callersNamespaces.add(Files.readSymbolicLink(link).toString());
+            }
+        }
+        command = Command.of("sh", "-c", SCRIPT, "sh", callersNamespaces.toString());
+        expected = launcher.run("witness", policy, command).stdoutText();
+        Findings.expect(expected.contains("Seccomp:\t2"), expected);
+    }
+
+    /** A caller to be killed. It launches on the given backend when its input ends. */
+    public static void main(String[] arguments) throws Exception {
+        System.in.readAllBytes();
+        // The command does not end by itself, so a broken tie leaves it behind.
+        Cage.launcher(arguments[0]).start("witness", policy(), Command.of("sleep", "3600"));
+        Runtime.getRuntime().halt(0);
+    }
+
+    /** Returns how the launch ended, and throws if that is neither a refusal nor the truth. */
+    String launch(boolean mayBeKilled) throws InterruptedException {
+        RunResult result;
+        try {
+            result = launcher.run("witness", policy, command);
+        } catch (SandboxException e) {
+            return "refused: " + String.valueOf(e.getMessage()).replaceAll("(?<= )/[^ :,;]*", "PATH");
+        }
+        if (mayBeKilled && result.outcome().exitValue() == 137) {
+            return "killed";
+        }
+        Findings.expect(result.outcome().exitCode().equals(OptionalInt.of(EXIT_CODE)), result.outcome() + result.stderrText());
+        Set<String> lines = result.stdoutText().lines().collect(Collectors.toSet());
+        Findings.expect(
+                result.stdoutText().equals(expected),
+                "lacks " + expected.lines().filter(line -> !lines.contains(line)).toList() + " and has "
+                        + lines.stream().filter(line -> !expected.contains(line)).toList());
+        return "ran";
+    }
+
+    void launchUndisturbed() throws InterruptedException {
+        String ending = launch(false);
+        Findings.expect(ending.equals("ran"), ending);
+    }
+
+    private static SandboxPolicy policy() {
+        return SandboxPolicy.builder()
+                .writable(System.getProperty("java.io.tmpdir"), "/out")
+                .timeout(Duration.ofHours(1))
+                .openFiles(100)
+                .denySyscalls("mkdirat")
+                .stopWithCaller(true)
+                .build();
+    }
+}
