@@ -18,7 +18,8 @@ import java.util.concurrent.Callable;
 
 /** Kills sandboxes and their callers at random moments, under cage and under bubblewrap, and counts what is left. */
 public final class Endings {
-    private static final SandboxPolicy TIED = SandboxPolicy.builder().stopWithCaller(true).build();
+    private static final SandboxPolicy TIED =
+            SandboxPolicy.builder().stopWithCaller(true).build();
     private static final Duration SETTLING = Duration.ofSeconds(2);
 
     private Endings() {}
@@ -36,14 +37,19 @@ public final class Endings {
     static void compare(List<String> backends, int kills, int deaths, Findings findings) throws Exception {
         Map<String, List<String>> contenders = new LinkedHashMap<>();
         backends.forEach(backend -> contenders.put(backend, List.of(backend)));
-        ProcessBuilder bubblewrap = Bubblewrap.like(Cage.launcher(backends.get(0)), Path.of(System.getProperty("java.io.tmpdir")))
+        ProcessBuilder bubblewrap = Bubblewrap.like(
+                        Cage.launcher(backends.get(0)), Path.of(System.getProperty("java.io.tmpdir")))
                 .tiedCommand(Scenarios.TREE);
-        List<String> words = new ArrayList<>(List.of(bubblewrap.redirectInput().file().toString()));
+        List<String> words =
+                new ArrayList<>(List.of(bubblewrap.redirectInput().file().toString()));
         words.addAll(bubblewrap.command());
         contenders.put(Session.BUBBLEWRAP, words);
 
         List<List<String>> table = new ArrayList<>();
-        table.add(List.of("", "waits that returned early, of " + kills, "processes left by these kills",
+        table.add(List.of(
+                "",
+                "waits that returned early, of " + kills,
+                "processes left by these kills",
                 "processes left by " + deaths + " killed JVMs"));
         for (Map.Entry<String, List<String>> contender : contenders.entrySet()) {
             int early = kill(starter(contender.getValue()), kills);
@@ -75,7 +81,8 @@ public final class Endings {
             Process sandbox = start.call();
             Scenarios.pause(30);
             sandbox.destroyForcibly().waitFor();
-            if (seen.addAll(Relatives.all().stream().filter(Endings::isLiveProgram).toList())) {
+            if (seen.addAll(
+                    Relatives.all().stream().filter(Endings::isLiveProgram).toList())) {
                 early++;
             }
         }
@@ -101,7 +108,9 @@ public final class Endings {
     /** Counts the processes that do not end by themselves, and ends them. */
     private static int sweep() throws InterruptedException {
         List<ProcessHandle> left = Relatives.after(SETTLING, () -> {});
-        long stuck = left.stream().filter(process -> !Relatives.read(process, "cmdline").isEmpty()).count();
+        long stuck = left.stream()
+                .filter(process -> !Relatives.read(process, "cmdline").isEmpty())
+                .count();
         Relatives.kill(left);
         Relatives.after(Findings.PATIENCE, () -> Relatives.kill(Relatives.all()));
         return (int) stuck;

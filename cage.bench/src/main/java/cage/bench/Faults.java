@@ -66,7 +66,9 @@ public final class Faults {
         exhaustDescriptors();
         // Failures load classes and start threads that a good launch never needs, so only these are compared.
         findings.expectNoGrowth(
-                backend, new Footprint(base.descriptors(), Integer.MAX_VALUE, base.mounts(), Integer.MAX_VALUE, Integer.MAX_VALUE));
+                backend,
+                new Footprint(
+                        base.descriptors(), Integer.MAX_VALUE, base.mounts(), Integer.MAX_VALUE, Integer.MAX_VALUE));
     }
 
     /** Goes on until a launch ends before the call is reached. */
@@ -95,7 +97,8 @@ public final class Faults {
     }
 
     private String killCaller(int call) throws Exception {
-        Process caller = Processes.java("-XX:TieredStopAtLevel=1", Witness.class.getName(), backend).start();
+        Process caller = Processes.java("-XX:TieredStopAtLevel=1", Witness.class.getName(), backend)
+                .start();
         order(call, caller.pid());
         caller.getOutputStream().close();
         int status = caller.waitFor();

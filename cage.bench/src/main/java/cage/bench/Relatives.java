@@ -18,14 +18,16 @@ import java.util.stream.Stream;
  */
 final class Relatives {
     private static final String MARK = markOf(ProcessHandle.current());
-    private static final List<ProcessHandle> OWN =
-            Stream.concat(Stream.of(ProcessHandle.current()), ProcessHandle.current().parent().stream()).toList();
+    private static final List<ProcessHandle> OWN = Stream.concat(
+                    Stream.of(ProcessHandle.current()), ProcessHandle.current().parent().stream())
+            .toList();
 
     private Relatives() {}
 
-    /** All but this JVM, its parent and its own helper. Zombies count. */
+    /** All but this JVM, its parent and its own helper. A zombie counts if it is theirs to collect. */
     static List<ProcessHandle> all() {
-        return marked().filter(process -> !OWN.contains(process) && !isOwnHelper(process)).toList();
+        return marked().filter(process -> !OWN.contains(process) && !isOwnHelper(process) && !isAnothersZombie(process))
+                .toList();
     }
 
     static Optional<ProcessHandle> helper() {
@@ -47,7 +49,9 @@ final class Relatives {
 
     /** Kills them, and returns what they were. */
     static List<String> kill(List<ProcessHandle> processes) {
-        List<String> found = processes.stream().map(process -> read(process, "stat").replaceAll("(\\) \\S+ \\d+).*\\s*", "$1")).toList();
+        List<String> found = processes.stream()
+                .map(process -> read(process, "stat").replaceAll("(\\) \\S+ \\d+).*\\s*", "$1"))
+                .toList();
         processes.forEach(ProcessHandle::destroyForcibly);
         return found;
     }
@@ -66,6 +70,12 @@ final class Relatives {
             throw new IllegalStateException("this JVM is not marked; start it with a script of cage.bench");
         }
         return ProcessHandle.allProcesses().filter(process -> markOf(process).equals(MARK));
+    }
+
+    /** Some machines' PID 1 takes seconds to collect an orphan. */
+    private static boolean isAnothersZombie(ProcessHandle process) {
+        return read(process, "status").contains("State:\tZ")
+                && process.parent().filter(parent -> markOf(parent).equals(MARK)).isEmpty();
     }
 
     private static boolean isOwnHelper(ProcessHandle process) {

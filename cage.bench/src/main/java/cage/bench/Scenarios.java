@@ -26,7 +26,8 @@ import java.util.concurrent.locks.LockSupport;
 /** The ways in which the soak uses a launcher. Each launches once, and throws if the outcome is wrong. */
 final class Scenarios implements Closeable {
     private static final SandboxPolicy UNTIED = SandboxPolicy.defaults();
-    private static final SandboxPolicy TIED = SandboxPolicy.builder().stopWithCaller(true).build();
+    private static final SandboxPolicy TIED =
+            SandboxPolicy.builder().stopWithCaller(true).build();
     private static final Command SLEEP = Command.of("sleep", "3600");
     private static final int SIGTERM = 15;
 
@@ -111,7 +112,9 @@ final class Scenarios implements Closeable {
 
     private void timeout() throws Exception {
         Duration limit = Duration.ofMillis(ThreadLocalRandom.current().nextInt(1, 20));
-        Outcome outcome = launcher.run(ownName(), UNTIED.toBuilder().timeout(limit).build(), Command.of(TREE)).outcome();
+        Outcome outcome = launcher.run(
+                        ownName(), UNTIED.toBuilder().timeout(limit).build(), Command.of(TREE))
+                .outcome();
         Findings.expect(outcome.limit().equals(Optional.of(Limit.TIMEOUT)), outcome);
     }
 

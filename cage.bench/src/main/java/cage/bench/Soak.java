@@ -55,7 +55,8 @@ public final class Soak {
             List<Map.Entry<String, Race.Action>> all = scenarios.all();
             Parallel.run(THREADS, () -> {
                 for (int n = launches.incrementAndGet(); n <= size.launchesInAPhase(); n = launches.incrementAndGet()) {
-                    Map.Entry<String, Race.Action> scenario = all.get(ThreadLocalRandom.current().nextInt(all.size()));
+                    Map.Entry<String, Race.Action> scenario =
+                            all.get(ThreadLocalRandom.current().nextInt(all.size()));
                     findings.attempt(backend + ", " + scenario.getKey(), scenario.getValue());
                     if (n % LAUNCHES_FOR_A_COLLECTION == 0) {
                         System.gc();
@@ -71,10 +72,14 @@ public final class Soak {
         try (Held held = new Held()) {
             Set<String> names = new HashSet<>();
             for (int i = 0; i < size.held(); i++) {
-                findings.attempt(backend + ", hold", () -> names.add(held.add(Held.sleeper(launcher)).name()));
+                findings.attempt(
+                        backend + ", hold",
+                        () -> names.add(held.add(Held.sleeper(launcher)).name()));
             }
             findings.attempt(backend + ", list", () -> {
-                long listed = launcher.directory().list().stream().filter(info -> names.contains(info.name())).count();
+                long listed = launcher.directory().list().stream()
+                        .filter(info -> names.contains(info.name()))
+                        .count();
                 Findings.expect(listed == size.held(), listed + " listed");
             });
             findings.attempt(backend + ", release", held::close);

@@ -4,11 +4,17 @@ import cage.api.Cage;
 import cage.api.Command;
 import cage.api.RunResult;
 import cage.api.SandboxException;
+import cage.api.SandboxLauncher;
 import cage.api.SandboxPolicy;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A launch whose command describes its own confinement, so that a fault which is passed over in silence shows. */
 public final class Witness {
@@ -60,12 +66,16 @@ public final class Witness {
         if (mayBeKilled && result.outcome().exitValue() == 137) {
             return "killed";
         }
-        Findings.expect(result.outcome().exitCode().equals(OptionalInt.of(EXIT_CODE)), result.outcome() + result.stderrText());
+        Findings.expect(
+                result.outcome().exitCode().equals(OptionalInt.of(EXIT_CODE)), result.outcome() + result.stderrText());
         Set<String> lines = result.stdoutText().lines().collect(Collectors.toSet());
         Findings.expect(
                 result.stdoutText().equals(expected),
-                "lacks " + expected.lines().filter(line -> !lines.contains(line)).toList() + " and has "
-                        + lines.stream().filter(line -> !expected.contains(line)).toList());
+                "lacks "
+                        + expected.lines().filter(line -> !lines.contains(line)).toList() + " and has "
+                        + lines.stream()
+                                .filter(line -> !expected.contains(line))
+                                .toList());
         return "ran";
     }
 
