@@ -13,7 +13,7 @@ final class Pidfd implements Closeable {
     private static final int SYS_PIDFD_OPEN = 434;
     private static final int SYS_PIDFD_GETFD = 438;
     private static final int P_PIDFD = 3;
-    private static final int WNOHANG_WEXITED_WALL = 0x40000005;
+    private static final int WEXITED_WALL = 0x40000004;
     private static final int SIGINFO_SIZE = 128;
 
     private final Descriptor descriptor;
@@ -64,9 +64,12 @@ final class Pidfd implements Closeable {
         return (int) descriptor.attempt(fd -> Linux.C.syscall(SYS_PIDFD_GETFD, fd, number, 0, 0));
     }
 
-    /** Collects the process if it has exited and is this JVM's child. For any other, the kernel refuses. */
+    /**
+     * Collects a process that has exited, if it is this JVM's child. For any other, the kernel refuses. This waits only
+     * under a tracer such as strace, which gets to see the exit first.
+     */
     void collect() {
-        descriptor.attempt(fd -> Linux.C.waitid(P_PIDFD, fd, new byte[SIGINFO_SIZE], WNOHANG_WEXITED_WALL));
+        descriptor.attempt(fd -> Linux.C.waitid(P_PIDFD, fd, new byte[SIGINFO_SIZE], WEXITED_WALL));
     }
 
     @Override
