@@ -9,6 +9,7 @@ public final class Errno {
     public static final int E2BIG = 7;
     public static final int ENOEXEC = 8;
     public static final int EAGAIN = 11;
+    public static final int ENOMEM = 12;
     public static final int EACCES = 13;
     public static final int EBUSY = 16;
     public static final int ENOTDIR = 20;
@@ -36,7 +37,7 @@ public final class Errno {
             case ENOEXEC -> "ENOEXEC (Exec format error)";
             case 9 -> "EBADF (Bad file descriptor)";
             case EAGAIN -> "EAGAIN (Resource temporarily unavailable)";
-            case 12 -> "ENOMEM (Cannot allocate memory)";
+            case ENOMEM -> "ENOMEM (Cannot allocate memory)";
             case EACCES -> "EACCES (Permission denied)";
             case EBUSY -> "EBUSY (Device or resource busy)";
             case 17 -> "EEXIST (File exists)";

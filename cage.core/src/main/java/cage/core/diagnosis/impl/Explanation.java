@@ -48,7 +48,8 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
                         : new CommandNotFoundException(message);
             case INTERPRETER, LOADER, FOREIGN_PROGRAM -> new CommandNotExecutableException(message);
             case EXEC ->
-                failure.errno() == Errno.E2BIG || failure.errno() == Errno.EAGAIN
+                failure.errno() == Errno.E2BIG
+                                || Remedies.forResources(failure.errno()).isPresent()
                         ? new SandboxException(message)
                         : new CommandNotExecutableException(message);
             default ->

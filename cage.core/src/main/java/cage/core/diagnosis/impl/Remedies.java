@@ -90,6 +90,7 @@ final class Remedies {
                 Optional.of("raise the limit on open files (ulimit -n), or close handles that are done");
             case Errno.EAGAIN ->
                 Optional.of("a limit on processes is used up (the policy's, ulimit -u or a cgroup's pids.max)");
+            case Errno.ENOMEM -> Optional.of("the host, or a cgroup that this runs in, is out of memory");
             default -> Optional.empty();
         };
     }
