@@ -75,7 +75,9 @@ final class Relatives {
     /** Some machines' PID 1 takes seconds to collect an orphan. */
     private static boolean isAnothersZombie(ProcessHandle process) {
         return read(process, "status").contains("State:\tZ")
-                && process.parent().filter(parent -> markOf(parent).equals(MARK)).isEmpty();
+                && process.parent()
+                        .filter(parent -> markOf(parent).equals(MARK))
+                        .isEmpty();
     }
 
     private static boolean isOwnHelper(ProcessHandle process) {
