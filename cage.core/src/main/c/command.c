@@ -87,6 +87,9 @@ static int become_user(const struct plan *plan)
     int error = sys(setresgid, plan->gid, plan->gid, plan->gid);
     if (!error)
         error = sys(setresuid, plan->uid, plan->uid, plan->uid);
+    /* A change of ids clears this flag of the shared memory, without which the init's door may be out of reach. */
+    if (!error)
+        error = sys(prctl, PR_SET_DUMPABLE, 1);
     return error ? error : use_capabilities(false);
 }
 

@@ -4,6 +4,7 @@
 
 enum {
     SIGNAL_MASK = 0x7f,
+    STOPPED = 0x7f,
     COLLECTED_PER_TURN = 256
 };
 
@@ -45,7 +46,9 @@ static bool collect(struct sandbox *box, int options)
         int pid = sys(wait4, -1, &status, options | WALL, &usage);
         if (pid <= 0)
             return pid == 0;
-        note_exit(box, pid, status, &usage);
+        /* A child that asked to be traced reports its stops here too. */
+        if ((status & 0xff) != STOPPED)
+            note_exit(box, pid, status, &usage);
     }
     /* A stream of orphans must not keep the loop from the limits, so the rest waits for the next turn. */
     sys(kill, sys(getpid, 0), SIGCHLD);

@@ -66,7 +66,8 @@ static void obey(struct sandbox *box, struct job *job, struct frame_buffer *fram
     } else {
         /* SIGKILL, or a request that cannot be honoured, which must not be passed over. */
         kill_job(box, job, LIMIT_NONE);
-        if (job->state == JOB_DRAINING)
+        job->cut_short = job->state != JOB_REPORTED;
+        if (job->cut_short && !streams_only_capture(&job->streams))
             job->deadline = now() + LAST_OUTPUT_NANOS;
     }
     free_frame(frame);
@@ -100,9 +101,9 @@ static void listen_to_caller(struct sandbox *box, struct job *job)
 
 static void pass_deadline(struct sandbox *box, struct job *job)
 {
-    if (job->limit == LIMIT_NONE && !job->killed)
+    if (job->limit == LIMIT_NONE && !job->killed && !job->cut_short)
         job->limit = LIMIT_TIMEOUT;
-    job->deadline = now() + box->plan.limits.grace;
+    job->deadline = now() + (job->cut_short ? LAST_OUTPUT_NANOS : box->plan.limits.grace);
     if (job->state == JOB_DRAINING) {
         close_streams(&job->streams); /* a reader that is stuck must not hold the outcome past the timeout */
     } else if (job->timed_out) {

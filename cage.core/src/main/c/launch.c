@@ -109,8 +109,5 @@ void finish_launch(struct sandbox *box, struct job *job)
     } else {
         report_start(box, job, launch->start_time);
     }
-    /* The flag belongs to the memory, so the child's change of ids cleared it here too. */
-    if (planned(box, PLAN_ROOT_CALLER))
-        sys(prctl, PR_SET_DUMPABLE, 1);
     free_launch(&job->launch);
 }

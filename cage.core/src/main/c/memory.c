@@ -5,7 +5,9 @@
 enum {
     KIB = 1024,
     BLOCK = 512,
-    BYTES_PER_INODE = 1024
+    BYTES_PER_INODE = 1024,
+    FREE_DESCRIPTORS = 4096,
+    BYTES_PER_DESCRIPTOR = 4096
 };
 
 void open_memory_meter(struct meter *meter, size_t most_mounts)
@@ -56,12 +58,19 @@ static bool is_counted(const struct sandbox *box, const struct memory_tally *tal
     return false;
 }
 
+/* Descriptors take kernel memory, and each costs a sample time. Charging for many puts a bound on both. */
+static uint64_t descriptor_bytes(const struct memory_tally *tally)
+{
+    return (tally->descriptors - MIN(tally->descriptors, FREE_DESCRIPTORS)) * BYTES_PER_DESCRIPTOR;
+}
+
 /* A memfd that is not mapped is in nobody's resident set. */
 static void tally_memfds(const struct sandbox *box, struct memory_tally *tally, int process)
 {
     struct listing fds = { .fd = open_at(process, "fd", O_RDONLY | O_DIRECTORY) };
-    for (const char *name; (name = next_name(&fds));) {
+    for (const char *name; descriptor_bytes(tally) <= box->plan.limits.memory && (name = next_name(&fds));) {
         struct statx file;
+        tally->descriptors++;
         if (status_at(fds.fd, name, 0, &file) < 0 || file.device != box->meter.memfd_device ||
             is_counted(box, tally, file.inode))
             continue;
@@ -124,7 +133,7 @@ static uint64_t bytes_in_files(const struct meter *meter, const struct memory_ta
 /* Mapped shared memory is mostly those same files, so the larger of the two counts. */
 static uint64_t add_up(const struct memory_tally *tally, uint64_t files)
 {
-    return tally->anonymous + tally->page_tables + MAX(tally->shared, files);
+    return tally->anonymous + tally->page_tables + descriptor_bytes(tally) + MAX(tally->shared, files);
 }
 
 uint64_t total_memory(const struct sandbox *box, const struct memory_tally *tally)

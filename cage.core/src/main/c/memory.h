@@ -7,7 +7,7 @@ struct memory_tally {
     uint32_t processes;
     uint64_t resident;
     uint64_t anonymous, page_tables, shared; /* a page that several processes map is in these once for each */
-    uint64_t memfd_bytes, memfds[64];
+    uint64_t descriptors, memfd_bytes, memfds[64];
     size_t memfd_count;
 };
 

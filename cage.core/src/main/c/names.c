@@ -89,9 +89,12 @@ static void answer(struct sandbox *box, struct endpoint *socket)
         if (client < 0)
             break;
         struct pollfd left = { client, 0, 0 };
+        /* A reply takes a sample, so there is one a turn. */
         if (socket == &box->names.info && is_callers(client, socket->fd) &&
-            sys(ppoll, &left, 1, &(struct timespec){ 0 }, NULL, 0) == 0)
+            sys(ppoll, &left, 1, &(struct timespec){ 0 }, NULL, 0) == 0) {
             describe(box, client);
+            socket->ready = 0;
+        }
         release(&client);
     }
 }

@@ -4,39 +4,8 @@
 
 enum {
     BUFFER_SIZE = CAPTURE_CHUNK,
-    TERMINAL_ROOM = 256,
     MOST_IN_A_TERMINAL = 256 << 10
 };
-
-struct port private_port(int fd)
-{
-    sys(fcntl, fd, F_SETFL, O_NONBLOCK);
-    return (struct port){ { fd, 0 }, false, BUFFER_SIZE };
-}
-
-struct port shared_port(int proc, int fd, int access)
-{
-    struct statx status = { 0 };
-    status_at(fd, "", 0, &status);
-    struct port port = { { fd, 0 }, is_type(&status, S_IFSOCK), BUFFER_SIZE };
-    bool pipe = is_type(&status, S_IFIFO);
-    bool terminal = is_type(&status, S_IFCHR) && sys(ioctl, fd, TCGETS, &(struct termios){ 0 }) == 0;
-    if (!pipe && !terminal)
-        return port;
-
-    /* Opening it again gives flags of the init's own. A pty's master would give a new pty, and a FIFO would miss the
-       hang-up of a writer that has already left. */
-    bool master = status.rdev_major == PTMX_MAJOR && status.rdev_minor == PTMX_MINOR;
-    bool reopen = terminal ? !master : access == O_WRONLY;
-    int own = reopen ? open_at(proc, phrase("self/fd/", fd, "").text, access | O_NONBLOCK) : -1;
-    if (own >= 0) {
-        release(&fd);
-        port.endpoint.fd = own;
-    } else {
-        port.most = pipe ? PIPE_BUF : TERMINAL_ROOM;
-    }
-    return port;
-}
 
 int open_relay(struct relay *relay, struct port from, struct port to)
 {
@@ -89,9 +58,7 @@ static void capture(struct relay *relay, uint32_t count)
 
 static void take_more(struct relay *relay)
 {
-    int fd = relay->from.endpoint.fd;
-    long count = relay->from.socket ? sys(recvfrom, fd, relay->buffer, BUFFER_SIZE, MSG_DONTWAIT)
-                                    : sys(read, fd, relay->buffer, BUFFER_SIZE);
+    long count = read_port(&relay->from, relay->buffer, BUFFER_SIZE);
     if (count == -EAGAIN) {
         relay->owed = 0;
         return;
@@ -119,12 +86,7 @@ static bool pass_on(struct relay *relay)
     const struct port *to = &relay->to;
     if (relay->start == relay->end)
         return !(to->endpoint.ready & (POLLERR | POLLHUP));
-    if (to->most < BUFFER_SIZE && !to->endpoint.ready)
-        return true;
-    const char *next = relay->buffer + relay->start;
-    size_t size = MIN(relay->end - relay->start, to->most);
-    long count = to->socket ? sys(sendto, to->endpoint.fd, next, size, MSG_DONTWAIT | MSG_NOSIGNAL)
-                            : sys(write, to->endpoint.fd, next, size);
+    long count = write_port(to, relay->buffer + relay->start, relay->end - relay->start);
     relay->start += MAX(count, 0);
     /* The command may have ended already, and then only the caller can learn that a disk was full. */
     relay->truncated |= count < 0 && count != -EAGAIN && count != -EPIPE;

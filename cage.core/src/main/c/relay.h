@@ -2,13 +2,7 @@
 #pragma once
 
 #include "channel.h"
-
-/* One end of a relay. */
-struct port {
-    struct endpoint endpoint;
-    bool socket;
-    uint32_t most; /* bytes that can be written without blocking, once it is ready */
-};
+#include "port.h"
 
 struct relay {
     struct port from, to;
@@ -25,12 +19,6 @@ struct relay {
 };
 
 #define NO_RELAY ((struct relay){ .from.endpoint.fd = -1, .to.endpoint.fd = -1 })
-
-/* A port on a descriptor that only the init uses. */
-struct port private_port(int fd);
-
-/* A port on a descriptor that the caller shares, whose flags must not change. It takes the descriptor. */
-struct port shared_port(int proc, int fd, int access);
 
 /* Returns 0 or -errno. The relay owns its ports either way. */
 int open_relay(struct relay *relay, struct port from, struct port to);

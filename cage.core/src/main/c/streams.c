@@ -127,7 +127,10 @@ static int direct_descriptor(const struct wiring *wiring, int i, const struct st
         if (terminal >= 0)
             return terminal;
     }
-    bool stream = is_type(status, S_IFCHR) || (is_type(status, S_IFIFO) && kind == STREAM_INHERITED);
+    /* Its owner could change the mode of a device or a named FIFO, and that would outlast the sandbox. */
+    struct statfs filesystem;
+    bool stream = is_type(status, S_IFCHR) ? status->uid != wiring->box->plan.uid
+                                           : sys(fstatfs, *fd, &filesystem) == 0 && filesystem.type == PIPEFS_MAGIC;
     return stream && command_could_reopen(wiring->box, status, i) ? take(fd) : -1;
 }
 

@@ -27,6 +27,7 @@ enum {
     SYS_pread64 = 67,
     SYS_ppoll = 73,
     SYS_signalfd4 = 74,
+    SYS_splice = 76,
     SYS_readlinkat = 78,
     SYS_capget = 90,
     SYS_capset = 91,

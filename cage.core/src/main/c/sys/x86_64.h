@@ -62,6 +62,7 @@ enum {
     SYS_readlinkat = 267,
     SYS_ppoll = 271,
     SYS_unshare = 272,
+    SYS_splice = 275,
     SYS_accept4 = 288,
     SYS_signalfd4 = 289,
     SYS_dup3 = 292,

@@ -14,16 +14,19 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A connection that the helper has handed to an init. From then on it works without the helper. */
 final class HelperChannel implements Channel {
     private static final int PATH_MAX = 4096;
+    private static final Pattern OWN_PROCESS = Pattern.compile("^/+(proc/+(thread-)?self/|dev/+(?=fd/))");
 
     private final HelperDriver driver;
     private final Connection connection;
@@ -58,7 +61,7 @@ final class HelperChannel implements Channel {
     private List<Integer> openStreams(List<StreamSource> streams) throws IOException {
         FrameWriter request = new FrameWriter().begin(Connection.STREAMS);
         for (int i = 0; i < streams.size(); i++) {
-            byte[] path = streams.get(i).path();
+            byte[] path = asTheJvmSeesIt(streams.get(i).path());
             if (path.length >= PATH_MAX) {
                 throw streams.get(i).failure(i, Errno.ENAMETOOLONG);
             }
@@ -70,6 +73,15 @@ final class HelperChannel implements Channel {
             throw streams.get(failed).failure(failed, reply.errno());
         }
         return reply.results().subList(1, 4);
+    }
+
+    /** In the helper these names would lead to its own descriptors, which are other commands' streams. */
+    private static byte[] asTheJvmSeesIt(byte[] path) {
+        String jvm = "/proc/" + ProcessHandle.current().pid() + "/";
+        return OWN_PROCESS
+                .matcher(new String(path, StandardCharsets.ISO_8859_1))
+                .replaceFirst(jvm)
+                .getBytes(StandardCharsets.ISO_8859_1);
     }
 
     private void openPipes(List<Integer> descriptors) throws IOException {

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -34,6 +35,7 @@ final class JnrChannel implements Channel {
     private final AtomicInteger unfinished = new AtomicInteger(1);
 
     private volatile @Nullable Receiver receiver;
+    private volatile CompletableFuture<Void> stageGone = CompletableFuture.completedFuture(null);
     private Runnable dropAnchor = () -> {};
     private volatile boolean closed;
 
@@ -49,7 +51,9 @@ final class JnrChannel implements Channel {
 
     /** Collects the stage when it exits. */
     void follow(Pidfd stage) {
-        watchExit(stage, () -> {});
+        CompletableFuture<Void> gone = new CompletableFuture<>();
+        stageGone = gone;
+        watchExit(stage, () -> gone.complete(null));
     }
 
     @Override
@@ -132,10 +136,14 @@ final class JnrChannel implements Channel {
     private EpollLoop.Watch watchExit(Pidfd process, Runnable then) {
         EpollLoop.Watch[] watch = new EpollLoop.Watch[1];
         watch[0] = loop.watch(process.descriptor(), () -> {
-            process.collect();
+            watch[0].cancel();
             then.run();
-            watch[0].close();
-            finishOne();
+            // An init that dies before the stage becomes this JVM's child, if at all, only when the stage has gone too.
+            var unused = stageGone.thenRun(() -> {
+                process.collect();
+                watch[0].close();
+                finishOne();
+            });
         });
         unfinished.incrementAndGet();
         try {
@@ -144,6 +152,7 @@ final class JnrChannel implements Channel {
             LOG.warn("Cannot watch a process", e);
             unfinished.decrementAndGet();
             process.close();
+            stageGone.complete(null);
         }
         return watch[0];
     }

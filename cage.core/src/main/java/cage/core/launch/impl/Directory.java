@@ -70,8 +70,9 @@ final class Directory implements SandboxDirectory {
             throw new SandboxException(
                     "cannot exec in the sandbox " + name + ": its supervisor is unresponsive; it may be stopped");
         }
-        // Without an init the supervisor is the untrusted command, which must never be handed descriptors.
-        if (!info.hasDoor()) {
+        // Without an init the supervisor is the untrusted command, which must never be handed descriptors. Nor
+        // must a command that has bound the name itself, through the host's network, and forged the reply.
+        if (!info.hasDoor() || !Lookup.isInit(supervisor)) {
             throw Launch.noDoor(name);
         }
         return new Handle(engine, Launch.further(engine, caller, supervisor, null, command, false), name, command);

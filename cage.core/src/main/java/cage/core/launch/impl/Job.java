@@ -100,10 +100,6 @@ final class Job implements Channel.Receiver {
     /** Starts to listen, and only then sends the first frames: a channel drops what arrives for nobody. */
     void begin(List<ByteBuffer> first) throws SandboxException {
         try {
-            ProcessId known = init;
-            if (known != null && isMain()) {
-                channel.anchor(known);
-            }
             channel.listen(this);
         } catch (IOException e) {
             letGo("it could not be followed");
@@ -112,16 +108,18 @@ final class Job implements Channel.Receiver {
         send(first);
     }
 
-    /** A channel that takes nothing more will also end, and what came before its end says why. */
-    void send(List<ByteBuffer> buffers) {
+    /** Returns whether all was taken. If not, the channel will also end, and what came before its end says why. */
+    boolean send(List<ByteBuffer> buffers) {
         try {
             synchronized (writing) {
                 for (ByteBuffer buffer : buffers) {
                     channel.write(buffer);
                 }
             }
+            return true;
         } catch (IOException e) {
             LOG.trace("The init takes no more frames", e);
+            return false;
         }
     }
 
@@ -174,7 +172,7 @@ final class Job implements Channel.Receiver {
         startNanos = System.nanoTime();
         observer.started();
         started.complete(true);
-        if (!isMain()) {
+        if (terms.init() != null) {
             channel.anchor(anchor);
         }
     }

@@ -101,6 +101,7 @@ final class Launch {
         List<ByteBuffer> frames = frames(Objects.requireNonNull(terms.plan()), order);
         terms.belongings().commandStarts();
         Job job = waiting;
+        boolean sent = true;
         if (order.needsMoreThanPipes()) {
             ProcessId init = waiting.init().orElseThrow();
             job = commit(engine.connect(
@@ -108,16 +109,22 @@ final class Launch {
                     driver -> driver.enter(init, order.sources())));
             job.begin(frames);
         } else {
-            commit(job).send(frames);
+            sent = commit(job).send(frames);
         }
-        boolean entered = job.awaitStart()
-                || job.failure().filter(failure -> failure.step() != Step.ENTER).isPresent();
-        if (!entered) {
+        if (!job.awaitAnswer(ANSWER_TIME)) {
+            job.discard();
+            throw new SandboxException(
+                    "a sandbox of the pool did not answer, and was killed; it may have been stopped");
+        }
+        // Only a command that is known not to have arrived may be sent to another sandbox.
+        boolean arrived =
+                job.failure().map(failure -> failure.step() != Step.ENTER).orElse(sent);
+        if (!job.hasStarted()) {
             waiting.discard();
         } else if (!job.equals(waiting)) {
             waiting.handOver();
         }
-        return entered ? Optional.of(job) : Optional.empty();
+        return arrived ? Optional.of(job) : Optional.empty();
     }
 
     /** Starts to set up a sandbox that will wait for its command, with the pipes that most commands want. */

@@ -22,6 +22,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Finds sandboxes through their sockets. Who holds a socket is always the kernel's word, never a name's or a reply's. */
@@ -33,6 +34,9 @@ public final class Lookup {
     private static final Duration ANSWER_TIME = Duration.ofMillis(500);
     private static final Duration LEAST_ANSWER_TIME = Duration.ofMillis(50);
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    private static final Pattern FIRST_IN_ITS_NAMESPACE = Pattern.compile("\nNSpid:[\t0-9]+\t1\n");
+    private static final String NO_CAPABILITIES = "0000000000000000";
 
     private final Engine engine;
 
@@ -89,6 +93,18 @@ public final class Lookup {
             LockSupport.parkNanos(RETRY_NANOS);
         }
         return false;
+    }
+
+    /** Returns whether the kernel shows a process as an init: a PID 1 with capabilities that it cannot pass on. */
+    public static boolean isInit(ProcessId process) {
+        try {
+            String status = SocketTable.read("/proc/" + process.pid() + "/status");
+            return FIRST_IN_ITS_NAMESPACE.matcher(status).find()
+                    && status.contains("\nCapBnd:\t" + NO_CAPABILITIES)
+                    && !status.contains("\nCapPrm:\t" + NO_CAPABILITIES);
+        } catch (IOException e) {
+            return false;
+        }
     }
 
     /** Says who holds a name, as well as can be found out. */

@@ -83,7 +83,7 @@ final class SocketTable {
         return Optional.empty();
     }
 
-    private static String read(String file) throws IOException {
+    static String read(String file) throws IOException {
         try (InputStream in = new FileInputStream(file)) {
             return new String(in.readAllBytes(), StandardCharsets.ISO_8859_1);
         }
