@@ -1,0 +1,112 @@
+package cage.itest.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import cage.api.Command;
+import cage.api.Outcome;
+import cage.api.Redirect;
+import cage.api.SandboxPolicy;
+import cage.api.SandboxProcess;
+import cage.itest.harness.ContractBase;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.stream.Stream;
+import org.junit.Before;
+import org.junit.Test;
+
+/** A FIFO that this test holds open and never reads. */
+public class StuckStreamsContract extends ContractBase {
+    private static final Duration LONG = Duration.ofSeconds(15);
+
+    private Path fifo;
+
+    @Before
+    public void createFifo() throws Exception {
+        fifo = scratch.resolve("fifo");
+        assertThat(new ProcessBuilder("mkfifo", "-m", "600", fifo.toString())
+                        .start()
+                        .waitFor())
+                .isZero();
+    }
+
+    @Test
+    public void killingAFurtherCommandEndsItsWait() throws Exception {
+        try (RandomAccessFile held = hold();
+                SandboxProcess sandbox = launcher.open(SandboxPolicy.defaults());
+                SandboxProcess flood = sandbox.exec(
+                        Command.builder("yes").stdout(Redirect.to(fifo)).build())) {
+            assertThat(held.read()).isEqualTo('y');
+            flood.kill();
+
+            Outcome outcome = flood.await(LONG).orElseThrow();
+            assertThat(outcome.killed()).isTrue();
+            assertThat(outcome.limit()).isEmpty();
+            assertThat(sandbox.isAlive()).isTrue();
+        }
+    }
+
+    @Test
+    public void outputThatAKillCutsShortIsNoTimeout() throws Exception {
+        // More than the FIFO holds, and less than it and the relay do together.
+        Command command = Command.builder("head", "-c", "100000", "/dev/zero")
+                .stdout(Redirect.to(fifo))
+                .build();
+        try (RandomAccessFile held = hold();
+                SandboxProcess process = launcher.start(SandboxPolicy.defaults(), command)) {
+            assertThat(held.read()).isZero();
+            eventually(() -> assertThat(process.descendants()).isEmpty());
+            assertThat(process.isAlive()).isTrue();
+            process.kill();
+
+            assertThat(process.await(LONG).orElseThrow().limit()).isEmpty();
+        }
+    }
+
+    @Test
+    public void theCommandCannotChangeItsMode() throws Exception {
+        Command command = Command.builder("sh", "-c", "chmod 666 /dev/stdin && stat -Lc %a /dev/stdin")
+                .stdin(Redirect.from(fifo))
+                .build();
+        try (RandomAccessFile held = hold()) {
+            held.write('x');
+            assertThat(launcher.run(SandboxPolicy.defaults(), command).stdoutText())
+                    .isEqualTo("666\n");
+        }
+        assertThat(Files.getPosixFilePermissions(fifo)).isEqualTo(PosixFilePermissions.fromString("rw-------"));
+    }
+
+    @Test
+    public void aDescriptorsNameMeansTheJvmsDescriptor() throws Exception {
+        try (RandomAccessFile held = hold();
+                Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
+            Path number = descriptors
+                    .filter(this::leadsToFifo)
+                    .findAny()
+                    .orElseThrow()
+                    .getFileName();
+            Command echo = Command.builder("echo", "through")
+                    .stdout(Redirect.to("/dev/fd/" + number))
+                    .build();
+
+            assertThat(launcher.run(SandboxPolicy.defaults(), echo).outcome().succeeded())
+                    .isTrue();
+            assertThat(held.readLine()).isEqualTo("through");
+        }
+    }
+
+    private boolean leadsToFifo(Path descriptor) {
+        try {
+            return Files.isSameFile(descriptor, fifo);
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    private RandomAccessFile hold() throws IOException {
+        return new RandomAccessFile(fifo.toFile(), "rw");
+    }
+}
