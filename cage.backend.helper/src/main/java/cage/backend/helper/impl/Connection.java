@@ -3,6 +3,7 @@ package cage.backend.helper.impl;
 import cage.core.spi.Channel;
 import cage.core.spi.FrameWriter;
 import cage.core.spi.Threads;
+import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -41,6 +42,7 @@ final class Connection implements Channel.Receiver, Closeable {
     private final SocketChannel socket;
     private final SocketLoop loop;
     private final ByteBuffer replyBytes = ByteBuffer.allocate(5 * Integer.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    private final ByteArrayOutputStream early = new ByteArrayOutputStream();
     private final CompletableFuture<Reply> reply = new CompletableFuture<>();
     private Channel.@Nullable Receiver next;
     private boolean listening;
@@ -87,10 +89,13 @@ final class Connection implements Channel.Receiver, Closeable {
                 .orElseThrow(() -> new IOException("cage-helper does not answer; it may be stopped"));
     }
 
-    /** Names who gets what follows the reply. Nothing may arrive for it before this call. */
+    /** Names who gets what follows the reply. A failure can be reported before this call, and is kept for it. */
     void forwardTo(Channel.Receiver receiver) throws IOException {
         synchronized (this) {
             next = receiver;
+            if (early.size() > 0) {
+                receiver.received(ByteBuffer.wrap(early.toByteArray()));
+            }
             if (!ended) {
                 listen();
                 return;
@@ -119,6 +124,9 @@ final class Connection implements Channel.Receiver, Closeable {
                 replyBytes.put(bytes.get());
             }
             receiver = next;
+            while (receiver == null && bytes.hasRemaining()) {
+                early.write(bytes.get());
+            }
         }
         if (!replyBytes.hasRemaining() && !reply.isDone()) {
             reply.complete(new Reply(
