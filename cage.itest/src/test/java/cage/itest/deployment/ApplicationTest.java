@@ -86,7 +86,8 @@ class ApplicationTest {
                 .start();
         try {
             boolean succeeded = java.waitFor(2, TimeUnit.MINUTES) && java.exitValue() == 0;
-            assertThat(succeeded).as(Files.readString(dir.resolve("stderr"))).isTrue();
+            String shown = Files.readString(dir.resolve("stdout")) + Files.readString(dir.resolve("stderr"));
+            assertThat(succeeded).as("%s", shown).isTrue();
         } finally {
             java.destroyForcibly();
         }

@@ -20,6 +20,7 @@ final class Karaf implements AutoCloseable {
     private static final Path DOWNLOADS = Path.of("target/karaf").toAbsolutePath();
     private static final Pattern BUNDLE = Pattern.compile("mvn:([^/<]+)/([^/<]+)/([^/<]+)</bundle>");
     private static final Pattern ESCAPES = Pattern.compile("\033(\\[[0-9;?]*[@-~]|[=>])|\r");
+    private static final Pattern PROMPTS = Pattern.compile("karaf@root\\(\\)> *");
 
     /** Karaf would download what its feature scr has for JMX, the web console and bundle:diag, and install none of it. */
     private static final String WITHOUT_SCR_ADD_ONS = """
@@ -142,9 +143,9 @@ final class Karaf implements AutoCloseable {
         Files.writeString(home.resolve("etc").resolve(file), "\n" + setting + "\n", StandardOpenOption.APPEND);
     }
 
+    /** The console's text without its colours and prompts. */
     private String shown() throws IOException {
-        return ESCAPES.matcher(new String(Files.readAllBytes(console), UTF_8))
-                .replaceAll("")
-                .replaceAll("(karaf@root\\(\\)> +)+", "> ");
+        String text = new String(Files.readAllBytes(console), UTF_8);
+        return PROMPTS.matcher(ESCAPES.matcher(text).replaceAll("")).replaceAll("");
     }
 }
