@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -165,19 +166,17 @@ final class Scenarios implements Closeable {
 
     private void interrupt() throws Exception {
         Thread victim = Thread.currentThread();
-        Thread interrupter = new Thread(() -> {
+        Runnable interrupter = () -> {
             pause(20);
             victim.interrupt();
-        });
-        interrupter.start();
+        };
+        CompletableFuture<Void> sent = CompletableFuture.runAsync(interrupter, task -> new Thread(task).start());
         try {
             Findings.expect(false, launcher.run(ownName(), UNTIED, Command.of(TREE)));
         } catch (InterruptedException e) {
             // As it should be. The thread's next launch shows that the name is free.
         } finally {
-            while (interrupter.isAlive()) {
-                Thread.yield();
-            }
+            sent.join();
             Thread.interrupted();
         }
     }
