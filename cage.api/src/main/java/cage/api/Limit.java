@@ -1,6 +1,6 @@
 package cage.api;
 
-/** A limit that can end a run. {@code toString()} is the name of its option. Later releases may add limits. */
+/** A limit that can end a run. Its name is that of its option, such as {@code timeout}. Later releases may add limits. */
 public final class Limit extends Named {
     /** The wall time of the policy or of the command. */
     public static final Limit TIMEOUT = new Limit("timeout");
@@ -22,10 +22,5 @@ public final class Limit extends Named {
 
     private Limit(String name) {
         super(name);
-    }
-
-    /** Returns the name of the option that sets this limit, such as {@code "timeout"}. */
-    public String name() {
-        return toString();
     }
 }

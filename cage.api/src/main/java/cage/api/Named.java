@@ -8,6 +8,11 @@ abstract class Named {
         this.name = name;
     }
 
+    /** Returns the name, which is also what {@code toString()} gives. It is the same in every release. */
+    public String name() {
+        return name;
+    }
+
     @Override
     public String toString() {
         return name;

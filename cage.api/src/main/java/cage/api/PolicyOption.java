@@ -86,12 +86,12 @@ public final class PolicyOption {
     }
 
     /** Returns whether this is a flag, whose value is {@code true} or {@code false}. */
-    public boolean isFlag() {
+    public boolean flag() {
         return syntax.isEmpty();
     }
 
     /** Returns whether a further value adds to the earlier ones rather than replaces them. */
-    public boolean isRepeatable() {
+    public boolean repeatable() {
         return repeatable;
     }
 

@@ -172,7 +172,7 @@ final class PolicyOptions {
 
     private static PolicyOption bind(Mount.Kind kind, String help) {
         return new PolicyOption(
-                kind.toString(),
+                kind.name(),
                 "SRC[:DEST]",
                 help,
                 true,

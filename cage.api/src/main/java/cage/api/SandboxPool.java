@@ -21,6 +21,9 @@ public interface SandboxPool extends Closeable {
     /** Runs a command to its end and captures its output. */
     RunResult run(Command command) throws SandboxException, InterruptedException;
 
+    /** Like {@link #run(Command)}, under the given name. */
+    RunResult run(String name, Command command) throws SandboxException, InterruptedException;
+
     /** Returns how many sandboxes are waiting now. */
     int waiting();
 

@@ -29,13 +29,13 @@ public final class SyscallGroup extends Named {
     }
 
     /**
-     * Returns the group whose {@code toString()} is the name.
+     * Returns the group of this name.
      *
      * @throws IllegalArgumentException if there is none
      */
     public static SyscallGroup named(String name) {
         return all().stream()
-                .filter(group -> group.toString().equals(name))
+                .filter(group -> group.name().equals(name))
                 .findFirst()
                 .orElseThrow(() -> new IllegalArgumentException(
                         "unknown system call group " + Checks.quote(name) + "; the groups are " + all()));

@@ -24,8 +24,8 @@ final class PolicyArguments {
 
     static void define(CommandSpec model, PolicyOption option) {
         String name = "--" + option.name();
-        String help = option.description() + (option.isRepeatable() ? " Repeatable." : "");
-        model.addOption(option.isFlag() ? Arguments.flag(name, help) : Arguments.option(name, option.syntax(), help));
+        String help = option.description() + (option.repeatable() ? " Repeatable." : "");
+        model.addOption(option.flag() ? Arguments.flag(name, help) : Arguments.option(name, option.syntax(), help));
     }
 
     static SandboxPolicy read(Arguments arguments, Caller caller) throws IOException {

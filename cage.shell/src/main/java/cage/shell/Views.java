@@ -111,7 +111,7 @@ public final class Views {
         String label = "policy";
         for (Map.Entry<String, List<String>> option : sandbox.policy.entrySet()) {
             boolean flag = PolicyOption.named(option.getKey())
-                    .filter(PolicyOption::isFlag)
+                    .filter(PolicyOption::flag)
                     .isPresent();
             for (String value : option.getValue()) {
                 table.row(label, "--" + option.getKey() + (flag ? "" : " " + quote(value)));

@@ -78,6 +78,8 @@ public class PooledLaunchContract extends ControlBase {
                 .isInstanceOf(CommandNotFoundException.class);
         assertThatThrownBy(() -> pool.start(owner.name(), Command.of("touch", "/d/denied")))
                 .isInstanceOf(NameInUseException.class);
+        assertThatThrownBy(() -> pool.run(owner.name(), Command.of("touch", "/d/denied")))
+                .isInstanceOf(NameInUseException.class);
 
         owner.close();
         endOf(closing(pool.start(owner.name(), Command.of("touch", "/d/control"))));

@@ -39,7 +39,7 @@ final class Settings {
     /** Sets a key to a list, and tells {@code before} the index of each value that it applies on its own. */
     void setAll(String key, List<?> values, IntConsumer before) {
         PolicyOption option = option(key);
-        if (option.isRepeatable()) {
+        if (option.repeatable()) {
             for (int i = 0; i < values.size(); i++) {
                 before.accept(i);
                 option.apply(policy, text(key, values.get(i)), base);

@@ -83,9 +83,9 @@ public final class TomlProfiles implements ProfileFormat {
     /** An unknown key comes from a sandbox that a later release started. It is kept, so that loading it fails. */
     private static String literal(String key, List<String> values) {
         Optional<PolicyOption> option = PolicyOption.named(key);
-        if (values.size() == 1 && option.filter(PolicyOption::isRepeatable).isEmpty()) {
+        if (values.size() == 1 && option.filter(PolicyOption::repeatable).isEmpty()) {
             String value = values.get(0);
-            boolean flag = option.filter(PolicyOption::isFlag).isPresent();
+            boolean flag = option.filter(PolicyOption::flag).isPresent();
             return value.matches(flag ? "true|false" : "[1-9][0-9]{0,8}") ? value : quoted(value);
         }
         List<String> items = values.stream().map(TomlProfiles::quoted).toList();

@@ -88,7 +88,12 @@ final class Pool implements SandboxPool {
 
     @Override
     public RunResult run(Command command) throws SandboxException, InterruptedException {
-        return launch(Names.generate(), command, true).run(this::send);
+        return run(Names.generate(), command);
+    }
+
+    @Override
+    public RunResult run(String name, Command command) throws SandboxException, InterruptedException {
+        return launch(name, command, true).run(this::send);
     }
 
     @Override
