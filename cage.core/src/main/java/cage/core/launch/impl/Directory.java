@@ -73,8 +73,9 @@ final class Directory implements SandboxDirectory {
         // Without an init the supervisor is the untrusted command, which must never be handed descriptors. Nor
         // must a command that has bound the name itself, through the host's network, and forged the reply.
         if (!info.hasDoor() || !Lookup.isInit(supervisor)) {
-            throw Launch.noDoor(name);
+            throw FurtherCommand.noDoor(name);
         }
-        return new Handle(engine, Launch.further(engine, caller, supervisor, null, command, false), name, command);
+        return new Handle(
+                engine, FurtherCommand.start(engine, caller, supervisor, null, command, false), name, command);
     }
 }

@@ -182,7 +182,7 @@ final class Handle extends SandboxProcess {
     @Override
     public RunResult run(Command command) throws SandboxException, InterruptedException {
         try {
-            return Launch.result(enter(command, true));
+            return Capture.resultOf(enter(command, true));
         } finally {
             Reference.reachabilityFence(this);
         }
@@ -231,12 +231,12 @@ final class Handle extends SandboxProcess {
     private Job enter(Command command, boolean capture) throws SandboxException {
         requireAttached();
         if (!job.hasPidNamespace()) {
-            throw Launch.noDoor(name);
+            throw FurtherCommand.noDoor(name);
         }
         if (job.isMain() && job.isOver()) {
             throw new SandboxException("cannot exec in the sandbox " + name + ": it has ended");
         }
-        return Launch.further(
+        return FurtherCommand.start(
                 engine, job.caller(), job.init().orElseThrow(), job.terms().plan(), command, capture);
     }
 

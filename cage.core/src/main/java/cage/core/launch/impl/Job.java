@@ -8,7 +8,6 @@ import cage.api.Terminal;
 import cage.core.plan.impl.Plan;
 import cage.core.spi.Channel;
 import cage.core.spi.Driver;
-import cage.core.spi.FrameWriter;
 import cage.core.spi.ProcessId;
 import cage.core.spi.Threads;
 import cage.core.wire.impl.Ending;
@@ -16,8 +15,8 @@ import cage.core.wire.impl.Failure;
 import cage.core.wire.impl.Fields;
 import cage.core.wire.impl.FrameAssembler;
 import cage.core.wire.impl.Protocol;
+import cage.core.wire.impl.Requests;
 import cage.core.wire.impl.Step;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -56,19 +55,18 @@ final class Job implements Channel.Receiver {
         default void ended(Outcome outcome) {}
     }
 
+    /** How long an init that was running has to start a command or refuse it. */
+    static final Duration ANSWER_TIME = Duration.ofSeconds(10);
+
     private static final Logger LOG = LoggerFactory.getLogger(Job.class);
 
-    /** How long an init has to pass on the last output before it is killed. Only a stopped one needs so long. */
-    private static final Duration TIME_TO_DRAIN = Duration.ofSeconds(1);
-
     private final Terms terms;
-    private final Driver driver;
+    private final Signals signals;
     private final Channel channel;
     private final Pipes pipes;
     private final Consumer<Job> forget;
     private final FrameAssembler frames = new FrameAssembler(this::frame);
-    private final List<ByteArrayOutputStream> captured =
-            List.of(new ByteArrayOutputStream(), new ByteArrayOutputStream());
+    private final Capture capture = new Capture();
     private final AtomicBoolean over = new AtomicBoolean();
     private final Object writing = new Object();
 
@@ -79,8 +77,6 @@ final class Job implements Channel.Receiver {
 
     private volatile Observer observer = new Observer() {};
     private volatile boolean tied = true;
-    private volatile boolean outputIsRelayed;
-    private volatile boolean killRequested;
     private volatile @Nullable ProcessId init;
     private volatile @Nullable ProcessId supervisor;
     private volatile @Nullable Failure failure;
@@ -90,9 +86,9 @@ final class Job implements Channel.Receiver {
 
     Job(Terms terms, Driver driver, Channel channel, Consumer<Job> forget) {
         this.terms = terms;
-        this.driver = driver;
         this.channel = channel;
         this.forget = forget;
+        signals = new Signals(this, driver);
         pipes = new Pipes(channel);
         init = terms.init();
     }
@@ -126,7 +122,7 @@ final class Job implements Channel.Receiver {
     /** Says how the command that is about to be sent relates to its caller. */
     void commit(boolean tie, boolean relayed, Observer watcher) {
         tied = tie;
-        outputIsRelayed = relayed;
+        signals.expectRelay(relayed);
         observer = watcher;
     }
 
@@ -153,13 +149,7 @@ final class Job implements Channel.Receiver {
             }
             case Protocol.FRAME_STARTED -> noteStart(new ProcessId(fields.takeInt(), fields.takeLong()));
             case Protocol.FRAME_FAILED -> noteFailure(Failure.read(fields));
-            case Protocol.FRAME_OUTPUT -> {
-                ByteArrayOutputStream stream = fields.takeChoice(captured).orElseThrow(IllegalArgumentException::new);
-                ByteBuffer chunk = fields.takeBytes();
-                byte[] bytes = new byte[chunk.remaining()];
-                chunk.get(bytes);
-                stream.writeBytes(bytes);
-            }
+            case Protocol.FRAME_OUTPUT -> capture.add(fields);
             case Protocol.FRAME_ENDED -> finish(Ending.read(fields));
             default -> throw new IllegalArgumentException("unknown frame " + type);
         }
@@ -196,16 +186,7 @@ final class Job implements Channel.Receiver {
         if (!over.compareAndSet(false, true)) {
             return;
         }
-        Ending end = reported;
-        Outcome outcome = end.outcome();
-        // Without a PID namespace, the command's parent cannot tell who sent the SIGKILL.
-        if (killRequested && outcome.limit().isEmpty() && outcome.signal().orElse(0) == Protocol.SIGKILL) {
-            end = new Ending(
-                    outcome.toBuilder().killed(true).build(),
-                    end.stdoutTruncated(),
-                    end.stderrTruncated(),
-                    end.outputPending());
-        }
+        Ending end = signals.withBlame(reported);
         channel.close();
         terms.belongings().sandboxEnded();
         if (hasStarted()) {
@@ -246,54 +227,16 @@ final class Job implements Channel.Receiver {
     void untie() {
         if (tied) {
             tied = false;
-            send(List.of(new FrameWriter().begin(Protocol.FRAME_UNTIE).end().toBuffer()));
+            send(List.of(Requests.untie()));
         }
     }
 
     void resize(Terminal size) {
-        FrameWriter out = new FrameWriter().begin(Protocol.FRAME_RESIZE);
-        send(List.of(out.putInt(size.columns().orElse(0))
-                .putInt(size.rows().orElse(0))
-                .end()
-                .toBuffer()));
+        send(List.of(Requests.resize(size)));
     }
 
-    /** Signals the supervisor through a pidfd, or asks the init to signal a further command's group. */
     void signal(int number) {
-        if (over.get()) {
-            return;
-        }
-        if (number == Protocol.SIGKILL) {
-            killRequested = true;
-            // Output that the init has not yet passed on would die with it, so it first gets to do the killing itself.
-            if (outputIsRelayed && hasStarted()) {
-                askInitToSignal(number);
-                if (awaitEnd(TIME_TO_DRAIN)) {
-                    return;
-                }
-            }
-        }
-        ProcessId target = hasStarted() ? supervisor : init;
-        if (isMain() && target != null) {
-            try {
-                driver.signal(target, number);
-                // A command's parent may still be passing output on, which a kill cuts short.
-                if (hasPidNamespace() || number != Protocol.SIGKILL) {
-                    return;
-                }
-            } catch (IOException e) {
-                LOG.warn("Cannot signal process {}, so its init is asked to", target.pid(), e);
-            }
-        }
-        askInitToSignal(number);
-    }
-
-    private void askInitToSignal(int number) {
-        send(List.of(new FrameWriter()
-                .begin(Protocol.FRAME_SIGNAL)
-                .putInt(number)
-                .end()
-                .toBuffer()));
+        signals.send(number);
     }
 
     /** Kills it in any state. */
@@ -367,13 +310,18 @@ final class Job implements Channel.Receiver {
         return Optional.ofNullable(init);
     }
 
+    /** Returns the process that a handle is anchored on, once the command has started. */
+    Optional<ProcessId> supervisor() {
+        return Optional.ofNullable(supervisor);
+    }
+
     Optional<Failure> failure() {
         return Optional.ofNullable(failure);
     }
 
     /** For a launch that ended with no report. */
     SandboxException unexplained() {
-        if (ending.isCompletedExceptionally() || killRequested) {
+        if (ending.isCompletedExceptionally() || signals.killRequested()) {
             return new SandboxUnavailableException(
                     "the launch was cut short, because the backend or the calling bundle has stopped");
         }
@@ -404,8 +352,7 @@ final class Job implements Channel.Receiver {
         return ending;
     }
 
-    /** Returns what was captured of stream 1 or 2, once the job has ended. */
-    byte[] captured(int stream) {
-        return captured.get(stream - 1).toByteArray();
+    Capture capture() {
+        return capture;
     }
 }

@@ -17,21 +17,18 @@ import cage.core.spi.Errno;
 import cage.core.spi.ProcessId;
 import cage.core.spi.StreamSource;
 import cage.core.wire.impl.Description;
-import cage.core.wire.impl.Ending;
 import cage.core.wire.impl.Failure;
 import cage.core.wire.impl.Step;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
-/** One launch of a main command, in a new sandbox or in one that waits; and the steps that other launches share. */
+/** One launch of a main command, in a new sandbox or in one that waits. */
 final class Launch {
     /** Gets the command to a sandbox. */
     interface Route {
@@ -40,7 +37,6 @@ final class Launch {
 
     private static final List<StreamSource> PIPES =
             Collections.nCopies(3, new StreamSource(StreamSource.Kind.PIPE, null));
-    private static final Duration ANSWER_TIME = Duration.ofSeconds(10);
     private static final List<Redirect.Kind> DIRECT_OUTPUTS =
             List.of(Redirect.Kind.PIPE, Redirect.Kind.DISCARD, Redirect.Kind.STDOUT);
 
@@ -78,7 +74,7 @@ final class Launch {
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
-        return result(started(route));
+        return Capture.resultOf(started(route));
     }
 
     /** Sends the plan and the command to a new stage. */
@@ -111,7 +107,7 @@ final class Launch {
         } else {
             sent = commit(job).send(frames);
         }
-        if (!job.awaitAnswer(ANSWER_TIME)) {
+        if (!job.awaitAnswer(Job.ANSWER_TIME)) {
             job.discard();
             throw new SandboxException(
                     "a sandbox of the pool did not answer, and was killed; it may have been stopped");
@@ -138,67 +134,6 @@ final class Launch {
         } catch (SandboxException e) {
             belongings.close();
             throw e;
-        }
-    }
-
-    /**
-     * Starts a further command.
-     *
-     * @param plan the sandbox's, where this JVM knows it
-     */
-    static Job further(
-            Engine engine,
-            @Nullable Caller caller,
-            ProcessId init,
-            @Nullable Plan plan,
-            Command command,
-            boolean capture)
-            throws SandboxException {
-        Job job;
-        try {
-            Order order = new Order(command, plan == null ? null : plan.policy(), capture);
-            List<ByteBuffer> frames = order.toFrames();
-            job = engine.connect(
-                    new Job.Terms(caller, null, init, Belongings.none()),
-                    driver -> driver.enter(init, order.sources()));
-            job.begin(frames);
-        } catch (IOException e) {
-            throw Engine.asSandboxException(e);
-        }
-        if (!job.awaitAnswer(ANSWER_TIME)) {
-            job.letGo("its supervisor did not answer");
-            throw new SandboxException("cannot exec: the sandbox's supervisor does not answer; it may be stopped");
-        }
-        if (!job.awaitStart()) {
-            throw job.failure()
-                    .map(failure -> Explanation.toException(failure, plan, command))
-                    .orElseGet(job::unexplained);
-        }
-        return job;
-    }
-
-    static SandboxException noDoor(String name) {
-        return new SandboxException("cannot exec in the sandbox " + name + ": it has no PID namespace, and so no init");
-    }
-
-    /** Waits for a job whose output is captured. */
-    static RunResult result(Job job) throws SandboxException, InterruptedException {
-        try {
-            Ending end = job.ending().get();
-            RunResult.Builder result = RunResult.builder(end.outcome())
-                    .stdout(job.captured(1))
-                    .stderr(job.captured(2))
-                    .stdoutTruncated(end.stdoutTruncated())
-                    .stderrTruncated(end.stderrTruncated());
-            job.terms().belongings().takeChanges().ifPresent(result::changes);
-            return result.build();
-        } catch (ExecutionException e) {
-            throw new SandboxException(
-                    "lost track of the sandbox: "
-                            + Objects.requireNonNullElse(e.getCause(), e).getMessage(),
-                    e);
-        } finally {
-            job.discard();
         }
     }
 
