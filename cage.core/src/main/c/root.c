@@ -11,11 +11,12 @@ struct builder {
     uint32_t index; /* of the mount at work */
 };
 
-static int must_reach(const struct builder *builder, int point)
+static struct place must_reach(const struct builder *builder, struct place place)
 {
-    if (point == ON_THE_HOST)
+    if (place.at == ON_THE_HOST)
         must_at(-ENOENT, STEP_MOUNT_POINT_MISSING, builder->index);
-    return must_at(point, STEP_MOUNT_POINT, builder->index);
+    must_at(place.at, STEP_MOUNT_POINT, builder->index);
+    return place;
 }
 
 static int must_mount(const struct builder *builder, int result)
@@ -26,12 +27,8 @@ static int must_mount(const struct builder *builder, int result)
 static void mount_at(struct builder *builder, int mount, const char *target, bool folder)
 {
     must_mount(builder, mount);
-    int point = must_reach(builder, open_mount_point(&builder->tree, target, folder));
-    struct statx status;
-    if (!folder && status_at(point, "", 0, &status) == 0 && is_type(&status, S_IFDIR))
-        must_reach(builder, -EISDIR);
-    must_mount(builder, attach(mount, point));
-    release(&point);
+    struct place point = must_reach(builder, find_mount_point(&builder->tree, target, folder));
+    must_mount(builder, attach(mount, point.at, point.name));
 }
 
 /* A root caller's command is a stranger to the host, unless the mount could be id-mapped. */
@@ -47,9 +44,7 @@ static void check_writable(const struct builder *builder, int mount)
 static void park(const struct builder *builder, int mount, const char *name)
 {
     must_mount(builder, sys(mkdirat, builder->yard, name, 0700));
-    int point = open_at(builder->yard, name, O_PATH);
-    must_mount(builder, attach(mount, point));
-    release(&point);
+    must_mount(builder, attach(mount, builder->yard, name));
 }
 
 static void add_bind(struct builder *builder, const struct mount *mount, int *source)
@@ -101,13 +96,11 @@ static void add_file_by_mount(struct builder *builder, const struct mount *mount
 
 static void add_file_or_link(struct builder *builder, const struct mount *mount)
 {
-    const char *name;
-    int parent = must_reach(builder, open_own_parent(&builder->tree, mount->target, &name));
+    struct place place = must_reach(builder, find_own_place(&builder->tree, mount->target));
     if (mount->kind == MOUNT_FILE)
-        write_file(builder, parent, name, mount->source);
+        write_file(builder, place.at, place.name, mount->source);
     else
-        must_mount(builder, sys(symlinkat, mount->source, parent, name));
-    release(&parent);
+        must_mount(builder, sys(symlinkat, mount->source, place.at, place.name));
 }
 
 static void add_proc(struct builder *builder, const struct mount *mount)
@@ -162,7 +155,7 @@ static void open_site(struct builder *builder, bool given_root)
 {
     int site = open_at(AT_FDCWD, "/proc", O_PATH);
     int base = builder->tree.root = create_scaffolding(&builder->tree);
-    must(attach(base, site), STEP_ROOT);
+    must(attach(base, site, ""), STEP_ROOT);
     release(&site);
     builder->yard = base;
 
@@ -172,7 +165,7 @@ static void open_site(struct builder *builder, bool given_root)
         park(builder, *layers, "layers");
         release(layers);
         if (!given_root)
-            must(attach(builder->tree.root = create_scaffolding(&builder->tree), base), STEP_ROOT);
+            must(attach(builder->tree.root = create_scaffolding(&builder->tree), base, ""), STEP_ROOT);
     }
 }
 
@@ -196,6 +189,7 @@ static void hand_over(struct builder *builder)
     for (size_t i = 0; i < tree->own_count; i++)
         if (tree->own[i].seal || !meter_tmpfs(&builder->box->meter, tree->own[i].fd))
             release(&tree->own[i].fd);
+    release(&tree->last);
     deallocate(tree->own, MOST_OWN_MOUNTS * sizeof *tree->own);
     deallocate(builder->box->trees, (builder->box->plan.mounts.count + 1) * sizeof(int));
 }
@@ -204,7 +198,8 @@ void build_root(struct sandbox *box)
 {
     const struct plan *plan = &box->plan;
     copy_remaining_sources(box);
-    struct builder builder = { .box = box, .tree.own = must_allocate(MOST_OWN_MOUNTS * sizeof(struct own_mount)) };
+    struct builder builder = { .box = box, .tree.last = -1 };
+    builder.tree.own = must_allocate(MOST_OWN_MOUNTS * sizeof(struct own_mount));
     struct reader mounts = plan->mounts.items, first = mounts;
     bool given_root = plan->mounts.count > 0 && !take_mount(&first).target[0];
 

@@ -41,12 +41,12 @@ int create_scaffolding(struct tree *tree)
     return create_tmpfs(tree, "0755", SCAFFOLDING_SIZE, true);
 }
 
-int attach(int mount, int point)
+int attach(int mount, int at, const char *name)
 {
-    return mount < 0 ? mount : point < 0 ? point : sys(move_mount, mount, "", point, "", MOVE_MOUNT_BETWEEN_FDS);
+    return mount < 0 ? mount : at < 0 ? at : sys(move_mount, mount, "", at, name, MOVE_MOUNT_BETWEEN_FDS);
 }
 
-int open_in_tree(const struct tree *tree, const char *path, int flags)
+static int open_in_tree(const struct tree *tree, const char *path, int flags)
 {
     struct open_how how = { flags | O_CLOEXEC, 0, RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
     /* The kernel gives up on ".." when a mount or rename anywhere on the host raced with it. */
@@ -74,10 +74,8 @@ static int copy_entry(int from, int to, const char *name)
     if (error || (error = create_entry(to, name, is_type(&status, S_IFDIR))))
         return error;
     int copy = sys(open_tree, from, name, OPEN_TREE_CLONE | AT_RECURSIVE | AT_SYMLINK_NOFOLLOW | O_CLOEXEC);
-    int point = open_at(to, name, O_PATH);
-    error = attach(copy, point);
+    error = attach(copy, to, name);
     release(&copy);
-    release(&point);
     return error;
 }
 
@@ -87,7 +85,7 @@ static int make_room(struct tree *tree, int folder)
     struct statx status, root;
     struct listing listing = { .fd = open_at(folder, ".", O_RDONLY | O_DIRECTORY) };
     int cover = listing.fd < 0 ? listing.fd : create_scaffolding(tree);
-    int error = attach(cover, folder);
+    int error = attach(cover, folder, "");
     for (const char *name; !error && (name = next_name(&listing));)
         error = copy_entry(listing.fd, cover, name);
     release(&listing.fd);
@@ -114,55 +112,73 @@ static int make_own(struct tree *tree, int folder)
     return result;
 }
 
-/* Takes a path that it may cut short for a moment. */
-static int open_or_create(struct tree *tree, char *path, bool folder);
-
-static int own_parent(struct tree *tree, char *path, char **name)
+static size_t parent_length(const char *path, size_t length)
 {
-    char *slash = path + strlen(path);
-    while (slash > path && *slash != '/')
-        slash--;
-    if (*slash != '/')
-        return -ENOENT;
-    *name = slash + 1;
-    *slash = 0;
-    int parent = make_own(tree, open_or_create(tree, path, true));
-    *slash = '/';
-    return parent;
+    while (length > 0 && path[--length] != '/')
+        ;
+    return length;
 }
 
-static int open_or_create(struct tree *tree, char *path, bool folder)
+/* Opens the folder that the first `length` bytes of the path name, and creates what is missing of it. */
+static int open_folder(struct tree *tree, char *path, size_t length)
 {
-    /* A file is mounted on a link itself, which may dangle, as /etc/resolv.conf often does. */
-    int flags = O_PATH | (folder ? O_DIRECTORY : O_NOFOLLOW);
-    int point = open_in_tree(tree, path, flags);
-    if (point != -ENOENT)
-        return point;
-    char *name;
-    int parent = own_parent(tree, path, &name);
-    point = parent < 0 ? parent : create_entry(parent, name, folder);
-    if (point == 0)
-        point = open_at(parent, name, flags);
+    path[length] = 0;
+    int folder = open_in_tree(tree, path, O_PATH | O_DIRECTORY);
+    if (folder != -ENOENT || length == 0)
+        return folder;
+    size_t slash = parent_length(path, length);
+    int parent = make_own(tree, open_folder(tree, path, slash));
+    const char *name = path + slash + 1;
+    int error = parent < 0 ? parent : create_entry(parent, name, true);
+    folder = error ? error : open_at(parent, name, O_PATH | O_DIRECTORY);
     release(&parent);
-    return point;
+    return folder;
 }
 
-int open_own_parent(struct tree *tree, const char *path, const char **name)
+/* Entries come folder by folder, and a new one changes nothing on the way to its folder, so that is not found again. */
+static bool is_in_last_folder(const struct tree *tree, const char *path, size_t slash)
 {
-    size_t size = strlen(path) + 1;
-    if (size > PATH_MAX)
-        return -ENAMETOOLONG;
-    char copy[size], *last = copy;
-    int parent = own_parent(tree, memcpy(copy, path, size), &last);
-    *name = path + (last - copy);
-    return parent;
+    bool same = tree->last_folder && slash == tree->last_length;
+    for (size_t i = 0; same && i < slash; i++)
+        same = path[i] == tree->last_folder[i];
+    return same;
 }
 
-int open_mount_point(struct tree *tree, const char *path, bool folder)
+static void remember(struct tree *tree, int fd, const char *folder, size_t length)
 {
-    size_t size = strlen(path) + 1;
-    if (size > PATH_MAX)
-        return -ENAMETOOLONG;
-    char copy[size];
-    return open_or_create(tree, memcpy(copy, path, size), folder);
+    release(&tree->last);
+    tree->last = fd;
+    tree->last_folder = fd < 0 ? NULL : folder;
+    tree->last_length = length;
+}
+
+struct place find_own_place(struct tree *tree, const char *path)
+{
+    size_t length = strlen(path), slash = parent_length(path, length);
+    if (length == 0 || length >= PATH_MAX)
+        return (struct place){ length ? -ENAMETOOLONG : -ENOENT, "" };
+    if (!is_in_last_folder(tree, path, slash)) {
+        char copy[slash + 1];
+        remember(tree, make_own(tree, open_folder(tree, memcpy(copy, path, slash), slash)), path, slash);
+    }
+    return (struct place){ tree->last, path + slash + 1 };
+}
+
+struct place find_mount_point(struct tree *tree, const char *path, bool folder)
+{
+    size_t slash = parent_length(path, strlen(path));
+    if (path[0] && is_in_last_folder(tree, path, slash) && create_entry(tree->last, path + slash + 1, folder) == 0)
+        return (struct place){ tree->last, path + slash + 1 };
+
+    /* A file is mounted on a link itself, which may dangle, as /etc/resolv.conf often does. */
+    int point = open_in_tree(tree, path, O_PATH | (folder ? O_DIRECTORY : O_NOFOLLOW));
+    if (point == -ENOENT) {
+        struct place place = find_own_place(tree, path);
+        int error = place.at < 0 ? place.at : create_entry(place.at, place.name, folder);
+        return error ? (struct place){ error, "" } : place;
+    }
+    remember(tree, point, NULL, 0);
+    struct statx status;
+    bool unfit = !folder && point >= 0 && status_at(point, "", 0, &status) == 0 && is_type(&status, S_IFDIR);
+    return (struct place){ unfit ? -EISDIR : point, "" };
 }
