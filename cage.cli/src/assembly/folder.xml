@@ -82,6 +82,11 @@
       <fileMode>0644</fileMode>
     </fileSet>
     <fileSet>
+      <directory>../cnf/licenses</directory>
+      <outputDirectory>licenses</outputDirectory>
+      <fileMode>0644</fileMode>
+    </fileSet>
+    <fileSet>
       <directory>target/share</directory>
       <outputDirectory>share</outputDirectory>
       <fileMode>0644</fileMode>
