@@ -459,6 +459,24 @@
           <version>3.5.1</version>
         </plugin>
         <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <version>3.12.0</version>
+          <configuration>
+            <!-- The contract is in the text, so a method need not repeat it in tags. -->
+            <doclint>all,-missing</doclint>
+            <detectOfflineLinks>false</detectOfflineLinks>
+            <locale>en</locale>
+            <notimestamp>true</notimestamp>
+            <use>false</use>
+            <bottom>cage ${project.version}</bottom>
+            <quiet>true</quiet>
+            <additionalJOptions>
+              <option>-J-XX:TieredStopAtLevel=1</option>
+              <option>-J-XX:+UseSerialGC</option>
+            </additionalJOptions>
+          </configuration>
+        </plugin>
+        <plugin>
           <artifactId>maven-install-plugin</artifactId>
           <version>3.2.0</version>
         </plugin>
@@ -479,6 +497,38 @@
           <groupId>org.codehaus.mojo</groupId>
           <artifactId>exec-maven-plugin</artifactId>
           <version>3.6.4</version>
+        </plugin>
+        <plugin>
+          <!-- A module that exports an API names this plugin, and has a baseline. -->
+          <groupId>com.github.siom79.japicmp</groupId>
+          <artifactId>japicmp-maven-plugin</artifactId>
+          <version>0.27.0</version>
+          <executions>
+            <execution>
+              <id>baseline</id>
+              <phase>verify</phase>
+              <goals>
+                <goal>cmp</goal>
+              </goals>
+              <configuration>
+                <oldVersion>
+                  <file>
+                    <path>${cnf}/baseline/${project.artifactId}.jar</path>
+                  </file>
+                </oldVersion>
+                <parameter>
+                  <onlyModified>true</onlyModified>
+                  <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                  <!-- Among these is a new method without a body. -->
+                  <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+                  <ignoreMissingOldVersion>false</ignoreMissingOldVersion>
+                  <skipHtmlReport>true</skipHtmlReport>
+                  <skipMarkdownReport>true</skipMarkdownReport>
+                  <skipXmlReport>true</skipXmlReport>
+                </parameter>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
       </plugins>
     </pluginManagement>
@@ -520,6 +570,52 @@
 
   <profiles>
     <profile>
+      <!-- The source and Javadoc jars. They come after package, which is where ./cage stops. -->
+      <id>documentation</id>
+      <activation>
+        <file>
+          <exists>src/main/java</exists>
+        </file>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>javadoc</id>
+                <phase>post-integration-test</phase>
+                <goals>
+                  <goal>javadoc-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <!-- The source and Javadoc plugins would leave the C out and let the builder's umask into the jars. -->
+            <artifactId>maven-assembly-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>documentation</id>
+                <phase>verify</phase>
+                <goals>
+                  <goal>single</goal>
+                </goals>
+                <configuration>
+                  <appendAssemblyId>true</appendAssemblyId>
+                  <attach>true</attach>
+                  <descriptors>
+                    <descriptor>${cnf}/assembly/sources.xml</descriptor>
+                    <descriptor>${cnf}/assembly/javadoc.xml</descriptor>
+                  </descriptors>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
       <id>lint</id>
       <build>
         <plugins>
@@ -534,6 +630,12 @@
                 </goals>
               </execution>
             </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <configuration>
+              <failOnWarnings>true</failOnWarnings>
+            </configuration>
           </plugin>
           <plugin>
             <artifactId>maven-checkstyle-plugin</artifactId>

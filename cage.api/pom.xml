@@ -11,4 +11,13 @@
 
   <artifactId>cage.api</artifactId>
   <description>The service API: interfaces, immutable values and exceptions.</description>
+
+  <build>
+    <plugins>
+      <plugin>
+        <groupId>com.github.siom79.japicmp</groupId>
+        <artifactId>japicmp-maven-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -12,6 +12,14 @@
   <artifactId>cage.bench</artifactId>
   <description>Benchmarks beside bubblewrap.</description>
 
+  <properties>
+    <!-- This module is not published. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+    <assembly.skipAssembly>true</assembly.skipAssembly>
+    <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>cage</groupId>

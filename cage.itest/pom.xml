@@ -15,6 +15,12 @@
   <properties>
     <skipTests>false</skipTests>
     <spring-boot.version>3.5.16</spring-boot.version>
+
+    <!-- This module is not published. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+    <assembly.skipAssembly>true</assembly.skipAssembly>
+    <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
   </properties>
 
   <dependencies>
@@ -174,6 +180,13 @@
       <scope>test</scope>
     </dependency>
 
+    <!-- The module rules -->
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <scope>test</scope>
+    </dependency>
+
     <!-- What the deployment tests build their applications with -->
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -256,7 +269,7 @@
             <configuration>
               <outputDirectory>${project.build.directory}/lib</outputDirectory>
               <stripVersion>true</stripVersion>
-              <excludeGroupIds>cage,net.jqwik,org.junit.jupiter,org.springframework,io.micrometer,biz.aQute.bnd</excludeGroupIds>
+              <excludeGroupIds>cage,net.jqwik,org.junit.jupiter,org.springframework,io.micrometer,biz.aQute.bnd,com.tngtech.archunit</excludeGroupIds>
               <!-- A class path has room for one framework, which brings the core API with it. -->
               <excludeArtifactIds>org.apache.felix.framework,org.eclipse.osgi,osgi.core,org.osgi.core</excludeArtifactIds>
             </configuration>

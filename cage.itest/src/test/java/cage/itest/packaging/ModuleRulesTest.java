@@ -1,0 +1,132 @@
+package cage.itest.packaging;
+
+import static com.tngtech.archunit.base.DescribedPredicate.describe;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noMethods;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.ArchConfiguration;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.Locations;
+import java.io.IOException;
+import java.net.URL;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Who may use what, checked on the classes that are shipped. */
+class ModuleRulesTest {
+    private static final String EVERYBODY_MAY_USE =
+            "java.. cage.api org.jspecify.annotations org.osgi.annotation.. org.osgi.service.*.annotations";
+
+    /** Beside its own packages. No module is given another's {@code impl}, and only the backends the {@code spi}. */
+    private static final Map<String, String> MAY_USE = Map.of(
+            "cage.api", "",
+            "cage.core", "org.slf4j.. org.osgi.framework..",
+            "cage.backend.helper", "cage.core.spi org.slf4j..",
+            "cage.backend.jnr", "cage.core.spi org.slf4j.. jnr..",
+            "cage.profile", "org.tomlj org.osgi.framework",
+            "cage.archive", "org.apache.commons.compress.. org.tukaani.xz com.github.luben.zstd",
+            "cage.shell",
+                    "picocli com.google.gson org.apache.felix.service.command org.osgi.framework org.osgi.service.cm",
+            "cage.cli",
+                    "cage.shell cage.shell.dto picocli org.apache.felix.. org.jline.. org.osgi.framework.. sun.misc");
+
+    private static JavaClasses shipped;
+
+    @BeforeAll
+    static void readClasses() throws IOException {
+        ArchConfiguration.get().setResolveMissingDependenciesFromClassPath(false);
+        List<URL> jars = new ArrayList<>();
+        for (Path jar : Shipped.modules()) {
+            jars.add(jar.toRealPath().toUri().toURL());
+        }
+        shipped = new ClassFileImporter().importLocations(Locations.of(jars));
+    }
+
+    @ParameterizedTest
+    @MethodSource("cage.itest.packaging.Shipped#modules")
+    void aModuleUsesOnlyWhatItMay(Path jar) {
+        String module = Shipped.artifact(jar);
+        assertThat(MAY_USE).containsKey(module);
+        String[] allowed = (module + ".. " + EVERYBODY_MAY_USE + " " + MAY_USE.get(module)).split(" ");
+
+        classes()
+                .that()
+                .resideInAPackage(module + "..")
+                .should()
+                .onlyDependOnClassesThat(resideInAnyPackage(allowed)
+                        .or(describe(
+                                "are primitive",
+                                type -> type.getBaseComponentType().isPrimitive())))
+                .check(shipped);
+    }
+
+    @Test
+    void whatIsExportedShowsNothingThatIsPrivate() {
+        Set<String> exported = Set.of("cage.api", "cage.core.spi", "cage.profile", "cage.shell", "cage.shell.dto");
+
+        assertThat(shipped.stream()
+                        .filter(type -> exported.contains(type.getPackageName()))
+                        .filter(type -> type.getModifiers().contains(JavaModifier.PUBLIC))
+                        .flatMap(type -> type.getMembers().stream())
+                        .filter(member -> member.getModifiers().contains(JavaModifier.PUBLIC)
+                                || member.getModifiers().contains(JavaModifier.PROTECTED)))
+                .isNotEmpty()
+                .filteredOn(member -> member.getAllInvolvedRawTypes().stream()
+                        .anyMatch(type ->
+                                type.getName().startsWith("cage.") && !exported.contains(type.getPackageName())))
+                .isEmpty();
+    }
+
+    @Test
+    void theOnlyProgramsThatJavaStartsAreTheHelperAndStty() {
+        noClasses()
+                .that()
+                .haveNameNotMatching("cage.backend.helper.impl.HelperProcess|cage.shell.TerminalModes")
+                .should()
+                .dependOnClassesThat()
+                .haveFullyQualifiedName(ProcessBuilder.class.getName())
+                .orShould()
+                .callMethodWhere(describe(
+                        "is Runtime.exec",
+                        call -> call.getTarget().getFullName().startsWith("java.lang.Runtime.exec(")))
+                .check(shipped);
+    }
+
+    @Test
+    void nativeCodeEntersTheJvmThroughLibrariesAlone() {
+        noMethods().should().haveModifier(JavaModifier.NATIVE).check(shipped);
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("cage.backend.jnr..")
+                .should()
+                .callMethodWhere(describe(
+                        "loads a library",
+                        call -> call.getTarget()
+                                .getFullName()
+                                .matches("java\\.lang\\.(System|Runtime)\\.load(Library)?\\(.*")))
+                .check(shipped);
+    }
+
+    @Test
+    void theSuiteSeesCageThroughItsApiAlone() {
+        noClasses()
+                .should()
+                .dependOnClassesThat(
+                        resideInAPackage("cage..").and(resideOutsideOfPackages("cage.api", "cage.itest..")))
+                .check(new ClassFileImporter().importPath("target/test-classes"));
+    }
+}
