@@ -521,6 +521,8 @@
                   <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
                   <!-- Among these is a new method without a body. -->
                   <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+                  <!-- A public method that comes from a hidden superclass shows only as a bridge. -->
+                  <includeSynthetic>true</includeSynthetic>
                   <ignoreMissingOldVersion>false</ignoreMissingOldVersion>
                   <skipHtmlReport>true</skipHtmlReport>
                   <skipMarkdownReport>true</skipMarkdownReport>
