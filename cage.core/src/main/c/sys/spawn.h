@@ -57,7 +57,9 @@ static inline int spawn_stage(int program, const int fds[STAGE_FDS], int *pidfd)
     uint64_t all = ~0ull, before = 0;
     sys(rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
     *pidfd = -1;
-    long pid = clone_running(CLONE_VM | CLONE_VFORK | CLONE_PIDFD, stack + sizeof stack, pidfd, become_stage, &spawn);
+    /* Without SIGCHLD, the kernel would not collect a child of the helper that ends before its exec. */
+    long flags = CLONE_VM | CLONE_VFORK | CLONE_PIDFD | SIGCHLD;
+    long pid = clone_running(flags, stack + sizeof stack, pidfd, become_stage, &spawn);
     set_blocked_signals(before);
     if (pid < 0)
         *pidfd = -1;
