@@ -7,7 +7,8 @@ enum {
     BLOCK = 512,
     BYTES_PER_INODE = 1024,
     FREE_DESCRIPTORS = 4096,
-    BYTES_PER_DESCRIPTOR = 4096
+    BYTES_PER_DESCRIPTOR = 4096,
+    STATUS_SIZE = 4096 + 65536 * 6 /* the caller's groups come before the figures, each as "65534 " */
 };
 
 void open_memory_meter(struct meter *meter, size_t most_mounts)
@@ -83,7 +84,7 @@ static void tally_memfds(const struct sandbox *box, struct memory_tally *tally, 
 
 void tally_process(const struct sandbox *box, struct memory_tally *tally, int process)
 {
-    char status[4096];
+    char status[STATUS_SIZE];
     int thread = read_live(process, "status", "VmSize:", status, sizeof status);
     tally->processes++;
     tally->resident += keyed_number(status, "VmRSS:") * KIB;
@@ -102,7 +103,7 @@ static void tally_shares(const struct sandbox *box, struct memory_tally *tally)
     tally->anonymous = tally->shared = 0;
     struct members members;
     for (open_members(&members, box); next_member(&members);) {
-        char text[4096];
+        char text[STATUS_SIZE];
         int thread = read_live(members.folder, "smaps_rollup", "Rss:", text, sizeof text);
         /* A process that cannot be looked into, such as one that runs an unreadable program, counts in full. */
         bool exact = text[0];
