@@ -71,6 +71,10 @@ static void add_overlay(struct builder *builder, const struct mount *mount, int 
                               work.text,  "userxattr", NULL,       NULL };
     int overlay = create_mount("overlay", options, MOUNT_ATTR_NODEV);
     mount_at(builder, overlay, mount->target, true);
+    /* If it cannot make its work folder, as on a full disk, overlayfs does not fail but turns read-only. */
+    struct statfs filesystem;
+    must_mount(builder, sys(fstatfs, overlay, &filesystem));
+    must_mount(builder, filesystem.flags & ST_RDONLY ? -EROFS : 0);
     check_writable(builder, overlay);
     release(&overlay);
 }

@@ -30,8 +30,8 @@ enum { SYS_pidfd_send_signal = 424, SYS_open_tree = 428, SYS_move_mount = 429, S
        SYS_landlock_restrict_self = 446 };
 
 enum { EPERM = 1, ENOENT = 2, ESRCH = 3, ENXIO = 6, ENOEXEC = 8, EBADF = 9, ECHILD = 10, EAGAIN = 11, ENOMEM = 12, EACCES = 13,
-       EBUSY = 16, EEXIST = 17, ENOTDIR = 20, EISDIR = 21, EINVAL = 22, EMFILE = 24, EPIPE = 32, ENAMETOOLONG = 36,
-       ELOOP = 40, EPROTO = 71, EOPNOTSUPP = 95 };
+       EBUSY = 16, EEXIST = 17, ENOTDIR = 20, EISDIR = 21, EINVAL = 22, EMFILE = 24, EROFS = 30, EPIPE = 32,
+       ENAMETOOLONG = 36, ELOOP = 40, EPROTO = 71, EOPNOTSUPP = 95 };
 
 /* Files */
 enum { PATH_MAX = 4096, SPLICE_F_NONBLOCK = 2, PIPEFS_MAGIC = 0x50495045 };
