@@ -1,5 +1,6 @@
 package cage.core.spi;
 
+import cage.api.SandboxException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -25,6 +26,25 @@ public final class Threads {
         thread.setDaemon(true);
         thread.setContextClassLoader(Threads.class.getClassLoader());
         return thread;
+    }
+
+    /** Starts a thread unless it runs already. After a failure it can be started again. */
+    public static void start(Thread thread) throws SandboxException {
+        try {
+            if (thread.getState() == Thread.State.NEW) {
+                thread.start();
+            }
+        } catch (OutOfMemoryError e) {
+            throw refused(thread.getName(), e);
+        }
+    }
+
+    /** Explains the error with which the JVM says that it cannot start a thread. */
+    public static SandboxException refused(String thread, OutOfMemoryError cause) {
+        return new SandboxException(
+                "cannot start the thread " + thread
+                        + ": memory or a limit on processes is used up (ulimit -u or a cgroup's pids.max)",
+                cause);
     }
 
     /** Waits through interrupts, and leaves the thread's interrupt status as it would have been. */

@@ -17,6 +17,7 @@ final class HelperProcess implements Closeable {
     private static final int RENDEZVOUS_FD = 9;
     private static final long POLL_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
     private static final int BUSY_TRIES = 50;
+    private static final int ETXTBSY = 26;
 
     private final Process process;
     private final UnixDomainSocketAddress address;
@@ -49,13 +50,25 @@ final class HelperProcess implements Closeable {
         for (int tries = 1; ; tries++) {
             try {
                 return builder.start();
+            } catch (OutOfMemoryError e) {
+                // The JDK has lost the process by then. It idles until the JVM exits.
+                throw Threads.refused("that waits for cage-helper", e);
             } catch (IOException e) {
-                if (tries == BUSY_TRIES || !String.valueOf(e.getMessage()).matches("(?s).*error[=:] ?26\\b.*")) {
+                if (failedWith(e, Errno.EAGAIN)) {
+                    throw new IOException(
+                            "cannot start cage-helper: a limit on processes is used up (ulimit -u or a cgroup's pids.max)",
+                            e);
+                }
+                if (tries == BUSY_TRIES || !failedWith(e, ETXTBSY)) {
                     throw e;
                 }
                 LockSupport.parkNanos(tries * POLL_NANOS);
             }
         }
+    }
+
+    private static boolean failedWith(IOException e, int errno) {
+        return String.valueOf(e.getMessage()).matches("(?s).*error[=:] ?" + errno + "\\b.*");
     }
 
     /** The helper's streams are the JVM's, for commands to inherit, so it has none on which to say that it is ready. */

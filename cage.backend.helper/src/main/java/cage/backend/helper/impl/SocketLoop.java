@@ -24,7 +24,12 @@ final class SocketLoop implements Closeable {
     private final Thread thread = Threads.daemon("helper-sockets", this::work);
 
     SocketLoop() throws IOException {
-        thread.start();
+        try {
+            Threads.start(thread);
+        } catch (IOException e) {
+            selector.close();
+            throw e;
+        }
     }
 
     /** Delivers what arrives on a socket, until its end or until it is closed. */

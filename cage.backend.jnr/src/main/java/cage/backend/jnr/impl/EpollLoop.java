@@ -64,7 +64,13 @@ final class EpollLoop implements Closeable {
             epoll.close();
             throw e;
         }
-        thread.start();
+        try {
+            Threads.start(thread);
+        } catch (IOException e) {
+            alarm.close();
+            epoll.close();
+            throw e;
+        }
     }
 
     /** Returns a watch that is not yet started, so that its action can find it. */

@@ -215,16 +215,18 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
                         failure,
                         "make it writable for that uid (chown), name its owner as host-user, or have root own it and "
                                 + Remedies.ID_MAPPING);
-            default ->
-                of(
-                        entry.toString(),
-                        failure,
-                        switch (entry.kind()) {
-                            case Protocol.MOUNT_PROC -> refused ? Remedies.PROC : "";
-                            case Protocol.MOUNT_OVERLAY -> Remedies.OVERLAY;
-                            default -> "";
-                        });
+            default -> of(entry.toString(), failure, remedyForMount(entry, failure.errno(), refused));
         };
+    }
+
+    private static String remedyForMount(MountEntry entry, int errno, boolean refused) {
+        if (entry.kind() == Protocol.MOUNT_OVERLAY) {
+            return Remedies.OVERLAY;
+        }
+        if (errno == Errno.ENOSPC) {
+            return Remedies.forUsedUpNamespaces();
+        }
+        return entry.kind() == Protocol.MOUNT_PROC && refused ? Remedies.PROC : "";
     }
 
     private static Explanation ofNamespaces(String action, Failure failure) {

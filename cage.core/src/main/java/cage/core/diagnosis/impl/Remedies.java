@@ -16,7 +16,7 @@ final class Remedies {
                     + " container with --security-opt systempaths=unconfined (Docker) or procMount: Unmasked (Kubernetes)";
     static final String OVERLAY =
             "the kernel needs overlayfs, the folder must have no mounts beneath it, and the layers need a local"
-                    + " file system with user attributes: the system property cage.layer.dir names their folder";
+                    + " file system with user attributes and free space: the system property cage.layer.dir names their folder";
     static final String CGROUP =
             "name a cgroup v2 folder that is delegated to this user, has no processes of its own and offers the"
                     + " memory and pids controllers; an ordinary user's JVM must run in another cgroup of the same delegated tree";
@@ -35,11 +35,7 @@ final class Remedies {
     /** For a step that any kernel with unrestricted user namespaces allows. Empty if the cause is something else. */
     static Optional<String> forNamespaces(int errno) {
         if (errno == Errno.ENOSPC) {
-            return Optional.of(
-                    read("/proc/sys/user/max_user_namespaces").equals("0")
-                            ? "user namespaces are switched off: raise the sysctl user.max_user_namespaces above 0"
-                            : "a limit on namespaces is used up, here or in an enclosing user namespace: raise the sysctl"
-                                    + " user.max_user_namespaces or its kin in /proc/sys/user");
+            return Optional.of(forUsedUpNamespaces());
         }
         if (errno != Errno.EPERM && errno != Errno.EACCES && errno != Errno.ENOSYS && errno != Errno.EINVAL) {
             return Optional.empty();
@@ -50,6 +46,18 @@ final class Remedies {
                         ? "this host does not allow it: cage needs Linux 5.15 with user namespaces, outside any chroot,"
                                 + " and no security module that forbids mounts in them"
                         : String.join("; also, ", causes));
+    }
+
+    /** A mount that is not yet attached counts as a mount namespace. */
+    static String forUsedUpNamespaces() {
+        for (String kind : List.of("user", "pid", "mnt", "ipc", "uts", "cgroup", "net")) {
+            String setting = "max_" + kind + "_namespaces";
+            if (read("/proc/sys/user/" + setting).equals("0")) {
+                return kind + " namespaces are switched off: raise the sysctl user." + setting + " above 0";
+            }
+        }
+        return "a limit on namespaces is used up, here or in an enclosing user namespace: raise the sysctl"
+                + " user.max_user_namespaces or its kin in /proc/sys/user";
     }
 
     /** The error does not tell which of these it was, and a container on Ubuntu has several. */

@@ -80,8 +80,8 @@ public final class Engine implements SandboxBackend, Closeable {
             } catch (IOException | LinkageError e) {
                 throw new SandboxUnavailableException("the backend " + name + " cannot start: " + e.getMessage(), e);
             }
-            janitor.start();
         }
+        janitor.start();
         return driver;
     }
 

@@ -35,8 +35,10 @@ final class Events implements Closeable {
     }
 
     /** Finds the listeners on the launching thread, so that the driver's never runs their constructors. */
-    void prepare() {
-        extensions.listeners();
+    void prepare() throws SandboxException {
+        if (!extensions.listeners().isEmpty()) {
+            worker.start();
+        }
     }
 
     void started(Event event) {

@@ -1,5 +1,6 @@
 package cage.core.launch.impl;
 
+import cage.api.SandboxException;
 import cage.core.spi.Threads;
 import java.io.Closeable;
 import java.lang.ref.PhantomReference;
@@ -17,17 +18,13 @@ final class Janitor implements Closeable {
     private final ReferenceQueue<Object> collected = new ReferenceQueue<>();
     private final Map<Reference<?>, Runnable> chores = new ConcurrentHashMap<>();
     private final Thread thread;
-    private boolean started;
 
     Janitor(String backend) {
         thread = Threads.daemon(backend + "-janitor", this::work);
     }
 
-    synchronized void start() {
-        if (!started) {
-            thread.start();
-            started = true;
-        }
+    synchronized void start() throws SandboxException {
+        Threads.start(thread);
     }
 
     /** Runs the chore once the object is collected, or on close. Returns what cancels that. */

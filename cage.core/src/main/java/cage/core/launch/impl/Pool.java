@@ -147,8 +147,8 @@ final class Pool implements SandboxPool {
             return launch.toNewSandbox();
         } finally {
             // Only now, so that the refill does not compete with this launch.
-            if (!refillDue.getAndSet(true)) {
-                engine.refills().offer(this::refill);
+            if (!refillDue.getAndSet(true) && !engine.refills().offer(this::refill)) {
+                refillDue.set(false);
             }
         }
     }

@@ -1,5 +1,6 @@
 package cage.core.launch.impl;
 
+import cage.api.SandboxException;
 import cage.core.spi.Threads;
 import java.io.Closeable;
 import java.time.Duration;
@@ -23,16 +24,23 @@ final class Worker implements Closeable {
         thread = Threads.daemon(name, this::work);
     }
 
-    /** Returns whether the task was accepted. */
-    synchronized boolean offer(Runnable task) {
-        if (closed) {
-            return false;
-        }
-        if (!started) {
-            thread.start();
+    /** Starts the thread now, for an owner that must know that it could. */
+    synchronized void start() throws SandboxException {
+        if (!started && !closed) {
+            Threads.start(thread);
             started = true;
         }
-        return tasks.offer(task);
+    }
+
+    /** Returns whether the task was accepted. */
+    synchronized boolean offer(Runnable task) {
+        try {
+            start();
+        } catch (SandboxException e) {
+            LOG.warn("A task is dropped", e);
+            return false;
+        }
+        return !closed && tasks.offer(task);
     }
 
     /** Gives the waiting tasks a moment, then drops them and interrupts the one that runs. */
