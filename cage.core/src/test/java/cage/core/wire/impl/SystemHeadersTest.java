@@ -1,0 +1,120 @@
+package cage.core.wire.impl;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import cage.core.filter.impl.Architecture;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** The numbers and structures that the freestanding C declares for itself, against the kernel's headers. */
+class SystemHeadersTest {
+    private static final String HEADERS =
+            "asm/unistd asm/ioctls asm/termbits asm/termios asm/socket asm/signal asm/siginfo asm/statfs"
+                    + " linux/errno linux/limits linux/magic linux/fcntl linux/fs linux/memfd linux/stat linux/openat2 linux/mount"
+                    + " linux/sched linux/wait linux/resource linux/shm linux/prctl linux/mman linux/time linux/signalfd"
+                    + " linux/capability linux/seccomp linux/securebits linux/filter linux/landlock linux/sockios linux/poll"
+                    + " linux/un linux/uio linux/major linux/param";
+
+    /** What a constant means, where the headers have no such name. */
+    private static final Map<String, String> MEANINGS = Map.of(
+            "ALL_SEALS", "F_SEAL_SEAL|F_SEAL_SHRINK|F_SEAL_GROW|F_SEAL_WRITE",
+            "MOVE_MOUNT_BETWEEN_FDS", "MOVE_MOUNT_F_EMPTY_PATH|MOVE_MOUNT_T_EMPTY_PATH",
+            "WALL", "__WALL",
+            "TICKS_PER_SECOND", "HZ",
+            "PROT_READ_WRITE", "PROT_READ|PROT_WRITE",
+            "CAPABILITY_VERSION", "_LINUX_CAPABILITY_VERSION_3",
+            "LANDLOCK_GET_VERSION", "LANDLOCK_CREATE_RULESET_VERSION",
+            "PTMX_MAJOR", "TTYAUX_MAJOR");
+
+    /** Those that only the C library or a recent kernel defines. The contract suite tries them on the kernel. */
+    private static final Pattern ELSEWHERE = Pattern.compile("(AF|SOCK|MSG|SCM|SHUT|SPLICE|IFF|ST|MNT)_.*|._OK"
+            + "|MFD_EXEC|LAST_SIGNAL|PTMX_MINOR|LANDLOCK_(RULE|BIND|CONNECT|SCOPE).*");
+
+    /** Each line has a structure, the kernel's name for it, and pairs of fields. */
+    private static final String STRUCTURES = """
+            statx statx mask:stx_mask links:stx_nlink uid:stx_uid mode:stx_mode inode:stx_ino blocks:stx_blocks \
+            rdev_major:stx_rdev_major rdev_minor:stx_rdev_minor device:stx_dev_major
+            statfs statfs type:f_type block_size:f_bsize blocks:f_blocks blocks_free:f_bfree files:f_files \
+            files_free:f_ffree flags:f_flags
+            open_how open_how resolve:resolve
+            flock flock start:l_start length:l_len
+            mount_attr mount_attr clear:attr_clr propagation:propagation user_namespace:userns_fd
+            timespec timespec nanos:tv_nsec
+            rusage rusage system:ru_stime max_rss_kib:ru_maxrss
+            signalfd_info signalfd_siginfo code:ssi_code pid:ssi_pid
+            shm_info shm_info resident:shm_rss swapped:shm_swp
+            capability_data __user_cap_data_struct permitted:permitted
+            sock_fprog sock_fprog instructions:filter
+            sockaddr_un sockaddr_un path:sun_path
+            pollfd pollfd revents:revents
+            termios termios output:c_oflag local:c_lflag keys:c_cc
+            winsize winsize columns:ws_col
+            """;
+
+    @ParameterizedTest
+    @EnumSource(Architecture.class)
+    void theyAreTheKernels(Architecture architecture) throws Exception {
+        String own = Files.readString(Path.of("src/main/c/sys", architecture.folder() + ".h"))
+                + Files.readString(Path.of("src/main/c/sys/sys.h"));
+        // Only the declarations are taken, and with a prefix, so that they can stand beside the kernel's.
+        String declarations = Pattern.compile("(?m)^(enum|struct \\w+) \\{[^}]*};")
+                .matcher(own)
+                .results()
+                .map(found -> found.group().replaceAll("(\\w+) =", "own_$1 =").replace("struct ", "struct own_"))
+                .collect(Collectors.joining("\n"));
+        StringBuilder source = new StringBuilder("#include <stddef.h>\n#include <stdint.h>\n#undef __GLIBC__\n");
+        for (String header : HEADERS.split(" ")) {
+            source.append("#include <%s.h>\n".formatted(header));
+        }
+        source.append(declarations);
+        List<String> constants = Pattern.compile("own_(\\w+) =")
+                .matcher(declarations)
+                .results()
+                .map(found -> found.group(1))
+                .filter(ELSEWHERE.asMatchPredicate().negate())
+                .toList();
+        String check = "_Static_assert((int) (%s) == (int) (%s), \"%1$s\");\n";
+        for (String name : constants) {
+            source.append(check.formatted("own_" + name, MEANINGS.getOrDefault(name, name.replace("SYS_", "__NR_"))));
+        }
+        for (String line : STRUCTURES.lines().toList()) {
+            List<String> words = List.of(line.split(" "));
+            String ours = "(struct own_" + words.get(0);
+            String theirs = "(struct " + words.get(1);
+            source.append(check.formatted("sizeof" + ours + ")", "sizeof" + theirs + ")"));
+            for (String pair : words.subList(2, words.size())) {
+                String[] fields = pair.split(":", 2);
+                source.append(check.formatted(
+                        "offsetof" + ours + "," + fields[0] + ")", "offsetof" + theirs + "," + fields[1] + ")"));
+            }
+        }
+
+        assertThat(constants).hasSizeGreaterThan(200);
+        assertThat(complaints(architecture, source.toString())).isEmpty();
+    }
+
+    private static String complaints(Architecture architecture, String source) throws Exception {
+        List<String> command = new ArrayList<>(List.of("gcc", "-xc", "-", "-fsyntax-only", "-ffreestanding"));
+        if (!Architecture.current().equals(Optional.of(architecture))) {
+            Path headers = Path.of("/usr", architecture.folder() + "-linux-gnu", "include");
+            assumeTrue(Files.exists(headers.resolve("asm/unistd.h")), "no kernel headers in " + headers);
+            command.add("-I" + headers);
+        }
+        Process gcc = new ProcessBuilder(command).redirectErrorStream(true).start();
+        try (OutputStream input = gcc.getOutputStream()) {
+            input.write(source.getBytes(UTF_8));
+        }
+        return new String(gcc.getInputStream().readAllBytes(), UTF_8);
+    }
+}
