@@ -50,6 +50,11 @@ public interface Caller {
     /** Returns whether a person is at stream 0, 1 or 2. */
     boolean isTerminal(int stream);
 
+    /** Returns false while a shell inside the JVM has the command suspended or in the background. Any thread asks. */
+    default boolean isInForeground() {
+        return true;
+    }
+
     /** Returns the size for a command's own terminal. */
     Terminal terminal();
 

@@ -20,6 +20,7 @@ final class Foreground implements Closeable {
     private final Command command;
     private final Duration grace;
     private final boolean hearsCtrlC;
+    private final boolean needsKeyboard;
     private final Closeable terminalModes;
     private final Closeable signals;
     private final CompletableFuture<SandboxProcess> started = new CompletableFuture<>();
@@ -28,8 +29,13 @@ final class Foreground implements Closeable {
     /** Starts to listen. {@code sharesGroup} says whether the policy leaves the command in this process group. */
     Foreground(Caller caller, Arguments arguments, Duration grace, boolean sharesGroup) throws IOException {
         boolean tty = arguments.has("--tty");
+        boolean typedAt = (tty || !sharesGroup) && Keyboard.isStdinOf(caller);
+        arguments.require(
+                !(tty && typedAt) || Keyboard.isWith(caller),
+                "--tty in the background would take the shell's keys: run it in the foreground, or add </dev/null");
+        this.needsKeyboard = typedAt && !tty;
         Command.Builder builder = Command.builder(arguments.rest())
-                .stdin(redirect(caller, 0))
+                .stdin(needsKeyboard ? Redirect.pipe() : redirect(caller, 0))
                 .stdout(redirect(caller, 1))
                 .stderr(redirect(caller, 2));
         this.caller = caller;
@@ -54,7 +60,7 @@ final class Foreground implements Closeable {
         started.complete(process);
         try (terminalModes;
                 Closeable relay = caller.relay(process, command)) {
-            try {
+            try (Closeable keyboard = needsKeyboard ? Keyboard.connect(caller, process.getOutputStream()) : () -> {}) {
                 return process.await();
             } catch (InterruptedException e) {
                 return process.stop(grace);

@@ -83,6 +83,30 @@ public class CageCommandSignalsContract extends ContractBase {
         assertThat(Files.readString(scratch.resolve("after"))).isEqualTo(before);
     }
 
+    @Test
+    public void aJobInTheBackgroundGetsNoKeysUntilItIsBroughtForward() throws Exception {
+        assumeProgram("script");
+        Files.writeString(scratch.resolve("jobs"), """
+                cage run --tty true & wait
+                cage run --new-session sh -c 'echo up; sed "s/^/inside /"' &
+                until test -e typed; do sleep 0.1; done
+                read line; echo "outside $line"
+                fg >/dev/null
+                """);
+        Typed cage = closing(Typed.onTerminal(scratch, "exec sh -m jobs"));
+        cage.expect("--tty in the background");
+        cage.expect("up");
+
+        cage.type("first\n");
+        cage.expect("first");
+        Files.createFile(scratch.resolve("typed"));
+        cage.expect("outside first");
+        cage.type("second\n\004");
+
+        cage.expect("inside second");
+        assertThat(cage.end().status()).isZero();
+    }
+
     private String afterCtrlC(String option) throws Exception {
         assumeProgram("script");
         Typed cage = closing(Typed.onTerminal(scratch, "exec cage run " + option + " -- " + SAVES));

@@ -113,6 +113,11 @@ final class SessionCaller implements Caller {
     }
 
     @Override
+    public boolean isInForeground() {
+        return stage.isInForeground();
+    }
+
+    @Override
     public Terminal terminal() {
         boolean known = session.get(CONSOLE) == null && size("COLUMNS") > 0 && size("LINES") > 0;
         return known ? Terminal.of(size("COLUMNS"), size("LINES")) : Terminal.inherit();
