@@ -119,6 +119,7 @@ public final class Arguments {
             return Optional.empty();
         }
         require(!value.get().isEmpty(), option + " needs the name of a file");
+        require(!value.get().equals("-"), option + " needs the name of a file, such as /dev/stdout or ./-");
         // HostPath can make a Path of any text in any locale; as an absolute one it leaves the JVM's own folder out.
         Path root = Path.of("/");
         Path path = HostPath.of("/" + value.get()).toPath();

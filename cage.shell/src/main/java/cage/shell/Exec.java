@@ -32,8 +32,8 @@ final class Exec extends Verb {
 
     @Override
     protected Reply execute(Arguments arguments, Caller caller) throws IOException, InterruptedException {
-        arguments.require(!arguments.rest().isEmpty(), "no command was given");
         SandboxPolicy options = PolicyArguments.read(arguments, caller);
+        arguments.require(!arguments.rest().isEmpty(), "no command was given");
         SandboxDirectory directory = arguments.launcher(caller.services()).directory();
         try (Foreground foreground = new Foreground(caller, arguments, options.grace(), false);
                 SandboxProcess process = directory.exec(arguments.sandbox(), adjust(foreground.command(), options))) {

@@ -33,6 +33,10 @@ final class Kill extends Verb {
     @Override
     protected Reply execute(Arguments arguments, Caller caller) {
         boolean graceful = isGraceful(arguments.value("--signal").orElse("KILL"));
+        // The parser takes -15 for a number, and so for a name. Whoever typed it wants no SIGKILL for the other names.
+        for (String name : arguments.rest()) {
+            arguments.require(!name.startsWith("-"), "unknown option " + name + " (try --signal)");
+        }
         SandboxDirectory directory = arguments.launcher(caller.services()).directory();
         int status = 0;
         for (String name : new LinkedHashSet<>(arguments.rest())) {

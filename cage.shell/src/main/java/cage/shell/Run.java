@@ -45,12 +45,13 @@ final class Run extends Verb {
         arguments.exclude("--output", "--idle", "no command writes to it");
         arguments.imply("--output", "--detach");
         arguments.imply("--idle", "--detach");
+        // An option whose value was forgotten has taken the command, so its complaint comes first.
+        SandboxPolicy policy = PolicyArguments.read(arguments, caller);
         if (arguments.has("--idle")) {
             arguments.require(arguments.rest().isEmpty(), "--idle takes no command");
         } else {
             arguments.require(!arguments.rest().isEmpty(), "no command was given");
         }
-        SandboxPolicy policy = PolicyArguments.read(arguments, caller);
         arguments.require(!arguments.has("--apply") || hasCopyOnWrite(policy), "--apply needs --cow");
         SandboxLauncher launcher = arguments.launcher(caller.services());
         UnpackProgress.show(policy, caller);

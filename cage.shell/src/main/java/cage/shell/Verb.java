@@ -70,7 +70,8 @@ public abstract class Verb {
             }
             return execute(new Arguments(parsed), caller);
         } catch (ParameterException e) {
-            return Messages.fail(caller, Reply.FAILURE, e.getMessage() + "; see " + caller.prefix() + name + " --help");
+            String help = caller.prefix() + name + " --help";
+            return Messages.fail(caller, Reply.FAILURE, Misuse.describe(e) + "; see " + help);
         } catch (CommandNotFoundException e) {
             return Messages.fail(caller, Reply.NOT_FOUND, e);
         } catch (CommandNotExecutableException e) {

@@ -81,6 +81,24 @@ class OperatorCommandsTest extends VerbTestBase {
     }
 
     @Test
+    void aSignalGivenAsForTheShellsKillEndsNothing() {
+        List<Object> killed = new ArrayList<>();
+        directory.put("kill", (Answer) arguments -> killed.add(arguments[0]));
+
+        assertThat(call("kill", "-15", "a").status()).isEqualTo(125);
+
+        assertThat(killed).isEmpty();
+        assertThat(stderr()).contains("-15", "--signal");
+    }
+
+    @Test
+    void aWordTooManyIsNamed() {
+        assertThat(call("inspect", "a", "b").status()).isEqualTo(125);
+
+        assertThat(stderr()).isEqualTo("cage: unexpected argument \"b\"; see cage inspect --help\n");
+    }
+
+    @Test
     void killTakesOnlyTermAndKill() {
         List<Object> asked = new ArrayList<>();
         directory.put("terminate", (Answer) arguments -> asked.add(arguments[0]));

@@ -100,7 +100,10 @@ class RunOptionsTest extends VerbTestBase {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             --timeout 1s                   | no command was given
-            --bogus true                   | --bogus
+            --bogus true                   | unknown option --bogus; see
+            --timout=3s true               | unknown option --timout (try --timeout)
+            --timeout true                 | --timeout: expected a duration
+            --report - true                | such as /dev/stdout
             --memory                       | --memory
             --memory 0 true                | --memory: expected a positive value
             --timeout 30 true              | --timeout: expected a duration with a unit
