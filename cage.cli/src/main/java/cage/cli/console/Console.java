@@ -68,9 +68,17 @@ public final class Console implements ToIntFunction<Optional<String>> {
         session.put(VARIABLE, onResize);
         session.put(Shell.VAR_SCOPE, "cage:gogo:*");
         session.put("exit", (Function) (ignored, arguments) -> {
-            exit.accept(arguments.isEmpty() ? 0 : Integer.parseInt(String.valueOf(arguments.get(0))) & 0xff);
+            exit.accept(arguments.isEmpty() ? 0 : status(String.valueOf(arguments.get(0))));
             return null;
         });
+    }
+
+    private static int status(String word) {
+        try {
+            return Integer.parseInt(word) & 0xff;
+        } catch (NumberFormatException e) {
+            throw new IllegalArgumentException("exit: expected a whole number, not \"" + word + "\"", e);
+        }
     }
 
     private record ShellContext(BundleContext context) implements Shell.Context {

@@ -3,6 +3,7 @@ package cage.cli.console;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import cage.api.Text;
+import cage.shell.OwnStreams;
 import cage.shell.Reply;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
@@ -38,6 +39,11 @@ final class Script implements JobListener {
 
     Script(CommandProcessor processor) {
         session = processor.createSession(new FileInputStream(FileDescriptor.in), out, err);
+        if (!OwnStreams.isTerminal(1)) {
+            // Gogo takes the session's stdout for a terminal, and an empty table of colours for its default one.
+            session.put("GREP_COLORS", "rs=");
+            session.put("LS_COLORS", "rs=");
+        }
     }
 
     int run(String script) {

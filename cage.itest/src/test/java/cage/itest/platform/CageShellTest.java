@@ -17,8 +17,7 @@ public class CageShellTest extends PlatformBase {
     @Test
     public void aScriptHasTheStreamsAndTheStatusOfItsCommands() throws Exception {
         Files.writeString(scratch.resolve("p.toml"), "hostname = \"box\"\n");
-        String script =
-                "run cat; run --profile p.toml uname -n | grep --color=never b; run sh -c \"echo err >&2; exit 7\"";
+        String script = "run cat; run --profile p.toml uname -n | grep b; run sh -c \"echo err >&2; exit 7\"";
 
         assertThat(Typed.run(scratch, "echo in | cage shell -c '" + script + "'"))
                 .isEqualTo(new Result(7, "in\nbox\n", "err\n"));
@@ -28,6 +27,12 @@ public class CageShellTest extends PlatformBase {
     public void exitEndsAScript() throws Exception {
         assertThat(Typed.run(scratch, "cage shell -c 'echo a; each [1 2] { exit 4; echo b }; echo c'"))
                 .isEqualTo(new Result(4, "a\n", ""));
+    }
+
+    @Test
+    public void exitNamesAStatusThatIsNoNumber() throws Exception {
+        assertThat(Typed.run(scratch, "cage shell -c 'exit x'"))
+                .isEqualTo(new Result(125, "", "cage: exit: expected a whole number, not \"x\"\n"));
     }
 
     @Test
