@@ -55,6 +55,9 @@ record PolicyConfiguration(String name, SandboxPolicy policy) {
                 settings.setAll(key, List.copyOf(values), index -> {});
             } else if (value.getClass().isArray()) {
                 settings.setAll(key, elements(value), index -> {});
+            } else if (value instanceof String text && !key.equals(Settings.ENV)) {
+                // A properties file keeps the spaces at the end of a line, which would become part of a path.
+                settings.set(key, text.strip());
             } else {
                 settings.set(key, value);
             }

@@ -46,6 +46,19 @@ class PolicyConfigurationTest {
     }
 
     @Test
+    void spacesAtTheEndOfALineCountOnlyInAVariable() {
+        PolicyConfiguration configuration =
+                PolicyConfiguration.of(Map.of("name", "a", "ro", "/a:/in  ", "env", "A=1 ", "env.B", "2 "));
+
+        assertThat(configuration.policy())
+                .isEqualTo(SandboxPolicy.builder()
+                        .readOnly("/a", "/in")
+                        .env("A", "1 ")
+                        .env("B", "2 ")
+                        .build());
+    }
+
+    @Test
     void aGeneratedPidNeedsAName() {
         assertThat(PolicyConfiguration.of(Map.of("service.pid", "cage.policy.1", "name", "convert")))
                 .isEqualTo(new PolicyConfiguration("convert", SandboxPolicy.defaults()));
