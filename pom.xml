@@ -27,6 +27,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
+    <maven.javadoc.skip>false</maven.javadoc.skip>
     <pax-exam.version>4.14.0</pax-exam.version>
     <cnf>${maven.multiModuleProjectDirectory}/cnf</cnf>
 
@@ -604,6 +605,7 @@
                   <goal>single</goal>
                 </goals>
                 <configuration>
+                  <skipAssembly>${maven.javadoc.skip}</skipAssembly>
                   <appendAssemblyId>true</appendAssemblyId>
                   <attach>true</attach>
                   <descriptors>

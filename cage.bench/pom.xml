@@ -15,7 +15,6 @@
   <properties>
     <!-- This module is not published. -->
     <maven.javadoc.skip>true</maven.javadoc.skip>
-    <assembly.skipAssembly>true</assembly.skipAssembly>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
   </properties>

@@ -18,7 +18,6 @@
 
     <!-- This module is not published. -->
     <maven.javadoc.skip>true</maven.javadoc.skip>
-    <assembly.skipAssembly>true</assembly.skipAssembly>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
   </properties>
