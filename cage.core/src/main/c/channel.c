@@ -68,8 +68,8 @@ void flush_channel(struct channel *channel)
     while (channel->sent < outgoing->size) {
         long count = sys(sendto, channel->socket.fd, outgoing->data + channel->sent, outgoing->size - channel->sent,
                          MSG_DONTWAIT | MSG_NOSIGNAL);
-        if (count == -EAGAIN)
-            return;
+        if (count == -EAGAIN || count == -ENOMEM || count == -ENOBUFS)
+            return; /* to try again: a caller would wait for ever for a report that was dropped */
         if (count < 0)
             break; /* the caller has let go, and reading will show it */
         channel->sent += count;
