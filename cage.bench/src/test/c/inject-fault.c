@@ -2,9 +2,10 @@
  * inject-fault COMMAND...
  *
  * Traces a command, and disturbs a launch of cage at one of its system calls. Whenever a stage starts, this takes the
- * file "order" from the working directory. It has two numbers: which call to hit, counted over the stage and its forks,
- * and what to do there. -1 makes the call fail, 0 kills the process that makes it, and a pid kills that process. If the
- * launch gets so far, the file "hit" is left with the number of the system call.
+ * file "order" from the working directory. Its first number says which call to hit, counted over the stage and its
+ * forks. The second says what to do there: -1 makes the call fail, 0 kills the process that makes it, and a pid kills
+ * that process. If the third is 1, counting starts only at the end of the set-up, where the init loads its filter. If
+ * the launch gets so far, the file "hit" is left with the number of the system call.
  */
 #include <errno.h>
 #include <signal.h>
@@ -13,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/user.h>
@@ -28,7 +30,7 @@ enum {
     KILL_ITSELF = 0
 };
 
-static int calls_left, victim;
+static int calls_left, victim, skipping;
 static pid_t failing;
 
 /* False for the command, once it has been executed. */
@@ -46,7 +48,7 @@ static bool is_launching(pid_t pid)
 static void take_order(void)
 {
     FILE *file = fopen("order", "re");
-    if (!file || fscanf(file, "%d %d", &calls_left, &victim) != 2)
+    if (!file || fscanf(file, "%d %d %d", &calls_left, &victim, &skipping) != 3)
         calls_left = 0;
     if (file)
         fclose(file);
@@ -54,8 +56,10 @@ static void take_order(void)
 }
 
 /* Linux never refuses these to a caller whose arguments are right. */
-static bool can_fail(long call)
+static bool can_fail(long call, unsigned long request)
 {
+    if (call == SYS_ioctl && request == TIOCSWINSZ)
+        return false;
     const long certain[] = { SYS_close,   SYS_exit,         SYS_exit_group,     SYS_getpid,
                              SYS_getppid, SYS_umask,        SYS_munmap,         SYS_wait4,
                              SYS_kill,    SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_clock_gettime };
@@ -74,8 +78,10 @@ static void at_system_call(pid_t pid)
         ptrace(PTRACE_POKEUSER, pid, offsetof(struct user_regs_struct, rax), (long)-ENOMEM);
         failing = 0;
     }
-    if (info.op != PTRACE_SYSCALL_INFO_ENTRY || !calls_left || (victim == FAIL && !can_fail(info.entry.nr)) ||
-        --calls_left)
+    if (info.op != PTRACE_SYSCALL_INFO_ENTRY)
+        return;
+    skipping &= info.entry.nr != SYS_seccomp;
+    if (skipping || !calls_left || (victim == FAIL && !can_fail(info.entry.nr, info.entry.args[1])) || --calls_left)
         return;
     FILE *hit = fopen("hit", "we");
     if (!hit || fprintf(hit, "%ld", (long)info.entry.nr) < 0 || fclose(hit))

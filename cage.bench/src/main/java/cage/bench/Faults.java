@@ -27,26 +27,32 @@ public final class Faults {
 
     private final Findings findings;
     private final String backend;
+    private final String subject;
     private final boolean full;
+    private final Witness.Route route;
     private final Witness witness;
 
-    private Faults(Findings findings, String backend, boolean full) throws Exception {
+    private Faults(Findings findings, String backend, boolean full, Witness.Route route) throws Exception {
         this.findings = findings;
         this.backend = backend;
+        subject = backend + ", " + route.name().toLowerCase(Locale.ROOT).replace('_', ' ');
         this.full = full;
-        witness = new Witness(Cage.launcher(backend));
+        this.route = route;
+        witness = new Witness(Cage.launcher(backend), route);
     }
 
     public static void main(String[] arguments) throws Exception {
         Findings findings = new Findings();
         for (String backend : arguments[1].split(",", -1)) {
-            new Faults(findings, backend, arguments[0].equals("full")).run();
+            for (Witness.Route route : Witness.Route.values()) {
+                new Faults(findings, backend, arguments[0].equals("full"), route).run();
+            }
         }
         findings.exit();
     }
 
     private void run() throws Exception {
-        int stride = full ? 1 : 23;
+        int stride = full ? 1 : 71;
         Footprint base = Footprint.take();
         atEachCall("a call fails", stride, call -> {
             order(call, FAIL);
@@ -56,17 +62,22 @@ public final class Faults {
             order(call, KILL_ITSELF);
             return witness.launch(true);
         });
-        if (backend.equals("helper")) {
+        if (backend.equals("helper") && route != Witness.Route.TERMINAL_AND_COPY_ON_WRITE) {
             atEachCall("the helper is killed", stride, call -> {
                 order(call, Relatives.helper().orElseThrow().pid());
                 return witness.launch(false);
             });
         }
-        atEachCall("the JVM is killed", full ? 1 : 199, this::killCaller);
-        exhaustDescriptors();
+        if (route == Witness.Route.PLAIN) {
+            // A JVM takes many of the init's calls to die, and a second to start.
+            atEachCall("the JVM is killed", full ? 11 : 199, this::killCaller);
+        }
+        if (full || route == Witness.Route.PLAIN) {
+            exhaustDescriptors();
+        }
         // Failures load classes and start threads that a good launch never needs, so only these are compared.
         findings.expectNoGrowth(
-                backend,
+                subject,
                 new Footprint(
                         base.descriptors(), Integer.MAX_VALUE, base.mounts(), Integer.MAX_VALUE, Integer.MAX_VALUE));
     }
@@ -76,7 +87,7 @@ public final class Faults {
         Map<String, Integer> endings = new TreeMap<>();
         for (int call = 1; ; call += stride) {
             int chosen = call;
-            String what = backend + ", " + fault + " at call " + call;
+            String what = subject + ", " + fault + " at call " + call;
             findings.attempt(what, () -> {
                 try {
                     endings.merge(trial.run(chosen), 1, Integer::sum);
@@ -118,7 +129,7 @@ public final class Faults {
         } catch (IOException exhausted) {
             for (int free = 0; free < MOST_DESCRIPTORS; free++) {
                 findings.attempt(
-                        backend + ", " + free + " free descriptors",
+                        subject + ", " + free + " free descriptors",
                         () -> endings.merge(witness.launch(false), 1, Integer::sum));
                 taken.pop().close();
             }
@@ -127,17 +138,19 @@ public final class Faults {
                 file.close();
             }
         }
-        findings.expectNoSurvivor(backend + ", few descriptors", () -> {});
-        findings.attempt(backend + ", the launch after few descriptors", witness::launchUndisturbed);
+        findings.expectNoSurvivor(subject + ", few descriptors", () -> {});
+        findings.attempt(subject + ", the launch after few descriptors", witness::launchUndisturbed);
         show("descriptors run out", endings);
     }
 
-    private static void order(int call, long victim) throws IOException {
-        Files.writeString(ORDER, call + " " + victim);
+    private void order(int call, long victim) throws IOException {
+        // Until they wait for a command, these sandboxes are set up like a plain one.
+        boolean late = route == Witness.Route.POOL || route == Witness.Route.EXEC;
+        Files.writeString(ORDER, call + " " + victim + (late ? " 1" : " 0"));
     }
 
     private void show(String fault, Map<String, Integer> endings) throws IOException {
-        System.out.println("uid " + Processes.uid() + ", " + backend + ", " + fault + ":");
+        System.out.println("uid " + Processes.uid() + ", " + subject + ", " + fault + ":");
         endings.forEach((ending, count) -> System.out.printf(Locale.ROOT, "%6d  %s%n", count, ending));
     }
 }
