@@ -132,8 +132,10 @@ final class OptionValues {
         }
         parts.add(part.toString());
         if (parts.size() > 2 || parts.contains("")) {
-            throw new IllegalArgumentException(
-                    "expected " + expected + ", not " + Checks.quote(value) + "; write a colon in a path as \\:");
+            String remedy = value.endsWith(":ro") || value.endsWith(":rw")
+                    ? "the option's name says whether it is writable, so leave the last part out"
+                    : "write a colon in a path as \\:";
+            throw new IllegalArgumentException("expected " + expected + ", not " + Checks.quote(value) + "; " + remedy);
         }
         return parts;
     }

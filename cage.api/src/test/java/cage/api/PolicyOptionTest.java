@@ -83,7 +83,7 @@ class PolicyOptionTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            ro             | /a:/b:ro   | ro: expected SRC or SRC:DEST
+            ro             | /a:/b:ro   | ro: expected SRC or SRC:DEST, not "/a:/b:ro"; the option's name says
             rw             | /a:        | rw: expected SRC or SRC:DEST
             tmpfs          | /a:lots    | tmpfs: expected a size
             env            | TERM       | env: expected KEY=VALUE

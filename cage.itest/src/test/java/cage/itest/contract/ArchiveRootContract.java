@@ -1,6 +1,7 @@
 package cage.itest.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import cage.api.Cage;
 import cage.api.Command;
@@ -62,6 +63,18 @@ public class ArchiveRootContract extends ModelBase {
 
         assertThat(scratch.resolve("control")).exists();
         assertThat(onHost(listing)).isEqualTo(before);
+    }
+
+    @Test
+    public void aPipeAndAnArchiveWithATopFolderAreExplained() throws Exception {
+        onHost("mkfifo pipe && tar -cf wrapped.tar root");
+        SandboxPolicy piped = withScratch().rootfs(scratch.resolve("pipe")).build();
+        SandboxPolicy wrapped =
+                withScratch().rootfs(scratch.resolve("wrapped.tar")).build();
+
+        assertThatThrownBy(() -> output(piped, "true")).hasMessageContaining("neither a folder nor a regular file");
+        assertThatThrownBy(() -> output(wrapped, "true"))
+                .hasMessageContaining("wrapped.tar, which must have bin or usr at its top");
     }
 
     @Test

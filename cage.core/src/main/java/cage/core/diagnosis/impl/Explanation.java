@@ -124,14 +124,7 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
                                 + command.directory().orElse(plan == null ? "of the policy" : plan.directory()),
                         failure,
                         "it must be a folder inside the sandbox");
-            case LOOKUP ->
-                program.contains("/")
-                        ? of("command not found: " + program, failure, "it must be a path inside the sandbox")
-                        : new Explanation(
-                                "command not found: " + program + " is not on the sandbox's PATH (" + failure.path()
-                                        + ")",
-                                "",
-                                false);
+            case LOOKUP -> ofLookup(program, failure, plan);
             case INTERPRETER ->
                 new Explanation(
                         exists + "its #! interpreter " + failure.missing() + " is missing in the sandbox",
@@ -217,6 +210,23 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
                                 + Remedies.ID_MAPPING);
             default -> of(entry.toString(), failure, remedyForMount(entry, failure.errno(), refused));
         };
+    }
+
+    private static Explanation ofLookup(String program, Failure failure, @Nullable Plan plan) {
+        String root = Optional.ofNullable(plan)
+                .flatMap(known -> known.policy().rootfs())
+                .map(given ->
+                        "the root is " + given + ", which must have bin or usr at its top, not in a further folder")
+                .orElse("");
+        return program.contains("/")
+                ? of(
+                        "command not found: " + program,
+                        failure,
+                        "it must be a path inside the sandbox" + (root.isEmpty() ? "" : "; " + root))
+                : new Explanation(
+                        "command not found: " + program + " is not on the sandbox's PATH (" + failure.path() + ")",
+                        root,
+                        false);
     }
 
     private static String remedyForMount(MountEntry entry, int errno, boolean refused) {

@@ -102,8 +102,12 @@ public final class Engine implements SandboxBackend, Closeable {
     @Nullable
     HostPath rootFolder(SandboxPolicy policy) throws SandboxException {
         HostPath root = policy.rootfs().orElse(null);
-        if (root == null || !Files.isRegularFile(root.toPath())) {
+        if (root == null || !Files.exists(root.toPath()) || Files.isDirectory(root.toPath())) {
             return root;
+        }
+        if (!Files.isRegularFile(root.toPath())) {
+            throw new SandboxException("the root " + Text.printable(root.toString())
+                    + " is neither a folder nor a regular file; save an archive that comes through a pipe to a file");
         }
         RootCache cache = extensions
                 .rootCache()
