@@ -33,6 +33,7 @@ public abstract class BackendComponent implements SandboxBackend, Extensions {
     private volatile @Nullable BackendServices services;
 
     /** Creates the component, which starts nothing until it is activated. */
+    @SuppressWarnings("this-escape") // the engine asks for no extension before its first launch
     protected BackendComponent(String name, Driver.Factory factory) {
         engine = new Engine(name, factory, this);
     }

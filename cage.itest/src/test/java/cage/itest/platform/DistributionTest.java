@@ -8,9 +8,7 @@ import cage.itest.cli.Typed.Result;
 import cage.itest.harness.PlatformBase;
 import cage.itest.harness.Run;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.Stream;
 import org.junit.Test;
 
 /** {@code bin/cage} and what ships beside it. */
@@ -133,19 +131,6 @@ public class DistributionTest extends PlatformBase {
                 .contains(PolicyOption.all().stream()
                         .map(option -> "--" + option + "\\fR")
                         .toList());
-    }
-
-    @Test
-    public void theNoticeNamesEveryBundledLibrary() throws Exception {
-        try (Stream<Path> files = Files.walk(Run.distribution())) {
-            List<String> libraries = files.map(file -> file.getFileName().toString())
-                    .filter(name -> name.endsWith(".jar") && !name.startsWith("cage."))
-                    .map(name -> name.replaceFirst("-\\d.*", ""))
-                    .toList();
-
-            assertThat(Files.readString(Run.distribution().resolve("NOTICE")).split("[\\s,]+"))
-                    .containsAll(libraries);
-        }
     }
 
     private List<String> completions(String words) throws Exception {

@@ -169,7 +169,8 @@ final class Job implements Channel.Receiver {
 
     /** A sandbox's failure is passed on only when its init has gone, so that nothing of it remains. */
     private void noteFailure(Failure reported) {
-        if (failure == null) {
+        // After a kill, the stage fails at whatever it was about to do for the init. That is no cause.
+        if (failure == null && !signals.killRequested()) {
             failure = reported;
         }
         if (!isMain() || reported.step() == Step.ENTER) {
