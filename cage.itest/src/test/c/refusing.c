@@ -1,11 +1,12 @@
 /*
- * Usage: refusing namespaces|capabilities|seccomp COMMAND...
+ * Usage: refusing namespaces|capabilities|seccomp|execveat COMMAND...
  *
  * Runs a command on what looks like a stricter host.
  *
  *   namespaces      no user namespace can be made, as under Docker's default seccomp profile
  *   capabilities    clone makes one, but unshare is refused in it, as under Ubuntu's AppArmor restriction
  *   seccomp         no further filter can be loaded
+ *   execveat        no program can be executed by its descriptor
  */
 #define _GNU_SOURCE
 #include <errno.h>
@@ -27,7 +28,9 @@ int main(int argc, char **argv)
 {
     if (argc < 3)
         return 2;
-    unsigned call = strcmp(argv[1], "seccomp") ? SYS_unshare : SYS_seccomp;
+    unsigned call = !strcmp(argv[1], "seccomp")    ? SYS_seccomp
+                    : !strcmp(argv[1], "execveat") ? SYS_execveat
+                                                   : SYS_unshare;
     unsigned clone_flags = strcmp(argv[1], "namespaces") ? 0 : CLONE_NEWUSER;
     struct sock_filter filter[] = {
         LOAD(nr),

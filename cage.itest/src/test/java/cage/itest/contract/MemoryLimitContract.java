@@ -11,8 +11,13 @@ import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.itest.control.ControlBase;
+import cage.itest.harness.Probes;
+import cage.itest.model.Caller;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.Test;
 
 /** The memory limit where there is no cgroup, so that the init samples it. */
@@ -22,6 +27,24 @@ public class MemoryLimitContract extends ControlBase {
     @Test
     public void aHogIsKilledBelowTwiceTheLimit() throws Exception {
         assertKilled("/probe heap 768 1 hold");
+    }
+
+    /** The kernel lists a process's groups before its memory. */
+    @Test
+    public void alsoForACallerInVeryManyGroups() throws Exception {
+        assumeRoot();
+        Files.setAttribute(scratch, "unix:uid", 12_398);
+        String groups =
+                IntStream.range(20_000, 22_000).mapToObj(Integer::toString).collect(Collectors.joining(","));
+        Caller caller = caller(
+                List.of(assumeProgram("setpriv").toString(), "--reuid=12398", "--regid=12398", "--groups=" + groups),
+                List.of("-Djava.io.tmpdir=" + scratch));
+
+        assertThat(caller.run(
+                        "memory=" + 16 * MIB + " ro=" + Probes.compile("use-memory") + "=/probe",
+                        "/probe heap 64 1 hold"))
+                .doesNotContain("Exception")
+                .contains("memory");
     }
 
     @Test

@@ -1,15 +1,18 @@
 package cage.itest.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.Assume.assumeTrue;
 
 import cage.api.SandboxListener;
 import cage.itest.harness.ChildJvm;
+import cage.itest.harness.Probes;
 import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import cage.itest.model.CallerMain;
 import cage.itest.model.HostProcess;
 import cage.itest.model.ModelBase;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.Test;
@@ -96,6 +99,31 @@ public class ShortageContract extends ModelBase {
         assertNoProcessIsLeft(caller);
     }
 
+    /** A layer cannot lie on a tmpfs, and only root can mount a disk. */
+    @Test
+    public void aLayerThatDoesNotFitIsRefusedAndRemoved() throws Exception {
+        assumeRoot();
+        assumeTrue("there are no loop devices", Files.exists(Path.of("/dev/loop-control")));
+        onHost("mkdir disk source && truncate -s 1M image && " + assumeProgram("mkfs.ext4")
+                + " -qb 1024 -O ^has_journal image");
+        Caller caller = caller(
+                unshared("mount -o loop image disk; mkdir disk/layers; exec \"$@\""),
+                List.of("-Dcage.layer.dir=" + scratch + "/disk/layers"));
+        String disk = "/proc/" + caller.jvm().pid() + "/root" + scratch + "/disk";
+        onHost("cat /dev/zero >%1$s/filler || sync -f %1$s; cat /dev/zero >>%1$s/filler || true".formatted(disk));
+
+        String answer;
+        int refusals = 0;
+        for (; (answer = caller.run("cow=source=/d", "echo ran")).startsWith("Sandbox"); refusals++) {
+            assertThat(answer).containsPattern("No space left|free space");
+            assertThat(onHost("truncate -s -1K %1$s/filler; ls %1$s/layers".formatted(disk)))
+                    .isEmpty();
+        }
+        assertThat(refusals).isPositive();
+        assertThat(answer).isEqualTo(RAN);
+        assertNoProcessIsLeft(caller);
+    }
+
     @Test
     public void aReportThatDoesNotFitIsAFailureOfCage() throws Exception {
         String script = """
@@ -114,6 +142,14 @@ public class ShortageContract extends ModelBase {
 
         assertThat(lines).hasSize(3).endsWith("status 125", "disk/filler");
         assertThat(lines.get(0)).contains("report.json", "No space left");
+    }
+
+    @Test
+    public void anInitThatCannotBeExecutedLeavesNoZombie() throws Exception {
+        Caller caller = caller(Probes.compile("refusing").toString(), "execveat");
+
+        assertThat(caller.run("", "true")).contains("start the init: EPERM");
+        assertNoProcessIsLeft(caller);
     }
 
     private void setLimit(Caller caller, String kind, int limit) throws Exception {

@@ -151,6 +151,8 @@ public final class CallerMain {
                     case "timeout" -> policy.timeout(Duration.parse(parts[1]));
                     case "ro" -> policy.readOnly(parts[1], parts[2]);
                     case "rw" -> policy.writable(parts[1], parts[2]);
+                    case "cow" -> policy.copyOnWrite(parts[1], parts[2]);
+                    case "memory" -> policy.memory(Long.parseLong(parts[1]));
                     case "env" -> command.env(parts[1], parts[2]);
                     case "keep-env" -> command.keepEnv(parts[1]);
                     case "directory" -> command.directory(parts[1]);
