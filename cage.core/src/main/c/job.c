@@ -121,6 +121,7 @@ static void report_outcome(struct job *job)
     put32(out, job->status);
     put32(out, job->killed);
     put32(out, job->limit);
+    put32(out, job->streams.relays[1].lost || job->streams.relays[2].lost);
     put64(out, job->ended - job->started);
     put64(out, job->usage.cpu_time);
     put32(out, job->usage.cpu_source);

@@ -40,7 +40,8 @@ static void read_signals(struct loop *loop)
     struct signalfd_info signals[2];
     long size = sys(read, loop->signals.fd, signals, sizeof signals);
     for (long i = 0; i < size / (long)sizeof *signals; i++) {
-        /* Only the kernel can stamp a signal as sent by kill(2) from outside the PID namespace. */
+        /* This is how kill(2) from outside the PID namespace arrives. A command that has used up RLIMIT_SIGPENDING can
+           look the same, and gains a SIGTERM that it could have sent itself. */
         if (signals[i].number == SIGTERM && signals[i].code == SI_USER && signals[i].pid == 0)
             terminate_job(loop->box, loop->box->main);
     }

@@ -14,7 +14,7 @@ enum {
 void open_memory_meter(struct meter *meter, size_t most_mounts)
 {
     meter->tmpfs = must_allocate(most_mounts * sizeof(int));
-    /* All memfds live on one internal tmpfs, whose blocks are pages. */
+    /* All memfds but those of huge pages live on one internal tmpfs, whose blocks are pages. */
     struct statx status;
     int memfd = must(sys(memfd_create, "probe", MFD_CLOEXEC), STEP_RESOURCES);
     struct statfs filesystem;

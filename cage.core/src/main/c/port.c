@@ -4,7 +4,7 @@
 
 enum {
     TERMINAL_ROOM = 256
-}; /* what a terminal that polls as writable takes without blocking */
+}; /* the room at which a terminal wakes its writers */
 
 struct port private_port(int fd)
 {
@@ -23,8 +23,7 @@ struct port shared_port(int proc, int fd, int access)
 
     /* Opening it again gives flags of the init's own. A pty's master would give a new pty, and a FIFO would miss the
        hang-up of a writer that has already left. */
-    bool master = status.rdev_major == PTMX_MAJOR && status.rdev_minor == PTMX_MINOR;
-    bool reopen = terminal ? !master : access == O_WRONLY;
+    bool reopen = terminal ? !is_pty_master(&status) : access == O_WRONLY;
     int own = reopen ? open_at(proc, phrase("self/fd/", fd, "").text, access | O_NONBLOCK) : -1;
     if (own < 0)
         return (struct port){ { fd, 0 }, pipe ? PORT_PIPE : PORT_TERMINAL };

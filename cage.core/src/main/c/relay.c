@@ -89,7 +89,7 @@ static bool pass_on(struct relay *relay)
     long count = write_port(to, relay->buffer + relay->start, relay->end - relay->start);
     relay->start += MAX(count, 0);
     /* The command may have ended already, and then only the caller can learn that a disk was full. */
-    relay->truncated |= count < 0 && count != -EAGAIN && count != -EPIPE;
+    relay->lost |= count < 0 && count != -EAGAIN && count != -EPIPE;
     relay->full = relay->start < relay->end;
     return count >= 0 || (count == -EAGAIN && !(to->endpoint.ready & (POLLERR | POLLHUP)));
 }

@@ -12,7 +12,8 @@ struct relay {
     struct channel *capture; /* the destination in place of `to` */
     uint32_t stream;
     uint64_t capture_left;
-    bool truncated;
+    bool truncated;      /* at the capture limit */
+    bool lost;           /* the destination refused bytes */
     uint64_t *allowance; /* bytes that may still pass, shared with the other output; NULL for any number */
     bool overflowed;
     uint64_t owed; /* after the command's end: bytes of its output that are still to be read */

@@ -121,7 +121,7 @@ static int direct_descriptor(const struct wiring *wiring, int i, const struct st
         return give_to_command(wiring->box, *fd) == 0 ? take(fd) : -1;
 
     /* /dev/tty is the same terminal under a name that anyone may open, and whose mode the command cannot change. */
-    if (is_type(status, S_IFCHR) && wiring->shares_session && is_controlling_terminal(*fd)) {
+    if (wiring->shares_session && is_controlling_terminal(*fd, status)) {
         int terminal = open_at(AT_FDCWD, "/dev/tty", O_RDWR);
         wiring->streams->has_callers_terminal |= terminal >= 0;
         if (terminal >= 0)

@@ -10,10 +10,11 @@ enum {
 
 #define LONGEST_EOF_PAUSE (200 * MILLISECOND)
 
-bool is_controlling_terminal(int fd)
+bool is_controlling_terminal(int fd, const struct statx *status)
 {
+    /* A pty's master answers for its slave, whoever that is the terminal of. */
     int session;
-    return sys(ioctl, fd, TIOCGSID, &session) == 0;
+    return is_type(status, S_IFCHR) && !is_pty_master(status) && sys(ioctl, fd, TIOCGSID, &session) == 0;
 }
 
 int open_terminal(struct terminal *terminal)

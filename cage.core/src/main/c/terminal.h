@@ -13,7 +13,7 @@ struct terminal {
 
 #define NO_TERMINAL ((struct terminal){ .master = -1, .callers = -1, .next_eof = NEVER })
 
-bool is_controlling_terminal(int fd);
+bool is_controlling_terminal(int fd, const struct statx *status);
 
 /* Returns the command's end of a new pty, or -errno. */
 int open_terminal(struct terminal *terminal);

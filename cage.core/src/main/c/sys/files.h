@@ -19,6 +19,11 @@ static inline bool is_type(const struct statx *status, int type)
     return (status->mode & S_IFMT) == type;
 }
 
+static inline bool is_pty_master(const struct statx *status)
+{
+    return status->rdev_major == PTMX_MAJOR && status->rdev_minor == PTMX_MINOR;
+}
+
 /* Reads the start of a file as a string, which is empty after a failure. Returns its length. */
 long read_text(int folder, const char *path, char *text, size_t size);
 int write_text(int folder, const char *path, const char *text);

@@ -22,6 +22,7 @@ public final class Outcome {
     private final OptionalInt signal;
     private final boolean killed;
     private final @Nullable Limit limit;
+    private final boolean outputLost;
     private final Usage usage;
 
     private Outcome(Builder builder) {
@@ -29,6 +30,7 @@ public final class Outcome {
         signal = builder.signal;
         killed = builder.killed;
         limit = builder.limit;
+        outputLost = builder.outputLost;
         usage = builder.usage;
     }
 
@@ -39,7 +41,7 @@ public final class Outcome {
 
     /** Returns a builder that starts from this outcome. */
     public Builder toBuilder() {
-        Builder builder = new Builder().killed(killed).usage(usage);
+        Builder builder = new Builder().killed(killed).outputLost(outputLost).usage(usage);
         builder.exitCode = exitCode;
         builder.signal = signal;
         builder.limit = limit;
@@ -66,14 +68,22 @@ public final class Outcome {
         return Optional.ofNullable(limit);
     }
 
+    /**
+     * Returns whether output could not be written to the file or device that it was redirected to, as on a full disk. The
+     * command writes to a pipe in that file's place, so it may have ended without learning of it.
+     */
+    public boolean outputLost() {
+        return outputLost;
+    }
+
     /** Returns what the run used. */
     public Usage usage() {
         return usage;
     }
 
-    /** Returns whether the command exited with 0 within its limits. */
+    /** Returns whether the command exited with 0 within its limits, and no output was lost. */
     public boolean succeeded() {
-        return exitValue() == 0 && limit == null;
+        return exitValue() == 0 && limit == null && !outputLost;
     }
 
     /** Returns the exit code, or 128 plus the signal, as {@link Process#exitValue()} does. */
@@ -88,18 +98,22 @@ public final class Outcome {
                 && signal.equals(that.signal)
                 && killed == that.killed
                 && Objects.equals(limit, that.limit)
+                && outputLost == that.outputLost
                 && usage.equals(that.usage);
     }
 
     @Override
     public int hashCode() {
-        return Objects.hash(exitCode, signal, killed, limit, usage);
+        return Objects.hash(exitCode, signal, killed, limit, outputLost, usage);
     }
 
     @Override
     public String toString() {
         String end = signal.isPresent() ? "signal " + signal.getAsInt() : "exit " + exitValue();
-        return end + (killed ? " (killed)" : "") + (limit != null ? " (limit: " + limit + ")" : "");
+        return end
+                + (killed ? " (killed)" : "")
+                + (limit != null ? " (limit: " + limit + ")" : "")
+                + (outputLost ? " (output lost)" : "");
     }
 
     /** Builds an outcome, for backends and for fakes in tests. */
@@ -108,6 +122,7 @@ public final class Outcome {
         private OptionalInt signal = OptionalInt.empty();
         private boolean killed;
         private @Nullable Limit limit;
+        private boolean outputLost;
         private Usage usage = Usage.builder().build();
 
         private Builder() {}
@@ -135,6 +150,12 @@ public final class Outcome {
         /** Names the limit that ended the run. */
         public Builder limit(Limit value) {
             limit = Objects.requireNonNull(value, "limit");
+            return this;
+        }
+
+        /** Says whether output was lost. */
+        public Builder outputLost(boolean value) {
+            outputLost = value;
             return this;
         }
 

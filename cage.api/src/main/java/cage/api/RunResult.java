@@ -52,12 +52,12 @@ public final class RunResult {
         return new String(values.stderr, StandardCharsets.UTF_8);
     }
 
-    /** Returns whether stdout was cut: at {@link Command#captureLimit()}, or because its file could take no more. */
+    /** Returns whether stdout was cut at {@link Command#captureLimit()}. */
     public boolean stdoutTruncated() {
         return values.stdoutTruncated;
     }
 
-    /** Returns whether stderr was cut: at {@link Command#captureLimit()}, or because its file could take no more. */
+    /** Returns whether stderr was cut at {@link Command#captureLimit()}. */
     public boolean stderrTruncated() {
         return values.stderrTruncated;
     }

@@ -54,6 +54,7 @@ final class Dtos {
         dto.signal = boxed(outcome.signal());
         dto.killed = outcome.killed();
         dto.limit = outcome.limit().map(Limit::name).orElse(null);
+        dto.outputLost = outcome.outputLost();
         dto.wallMillis = usage.wallTime().toMillis();
         dto.cpuMillis = usage.cpuTime().map(Duration::toMillis).orElse(null);
         dto.cpuSource = usage.cpuTimeSource().map(Object::toString).orElse(null);

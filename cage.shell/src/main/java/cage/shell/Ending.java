@@ -17,12 +17,18 @@ final class Ending {
         if (outcome.limit().equals(Optional.of(Limit.TIMEOUT))) {
             return Reply.TIMEOUT;
         }
+        if (outcome.outputLost()) {
+            return Reply.FAILURE;
+        }
         // A command can exit just before its limit is noticed. Its output may be cut, so that is no success.
         return outcome.limit().isPresent() && outcome.exitValue() == 0 ? 128 + SIGKILL : outcome.exitValue();
     }
 
     /** Explains the end; {@code options} gives the values of the limits, where they are known. */
     static void explain(Caller caller, Outcome outcome, Map<String, List<String>> options) {
+        if (outcome.outputLost()) {
+            Messages.say(caller, "output was lost, because its file could take no more; is the disk full?");
+        }
         if (outcome.limit().isPresent()) {
             String limit = outcome.limit().get().name();
             String value = options.containsKey(limit) ? " " + options.get(limit).get(0) : "";

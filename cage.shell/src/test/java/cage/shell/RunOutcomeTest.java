@@ -88,7 +88,16 @@ class RunOutcomeTest extends VerbTestBase {
         assertThat(report()).isEqualTo(JsonParser.parseString("""
                 {"name": "fake", "exitCode": null, "signal": 9, "killed": false, "limit": "memory", "wallMillis": 70,
                  "cpuMillis": null, "cpuSource": null, "peakMemoryBytes": 4096, "peakMemorySource": "sampled",
-                 "changes": null}"""));
+                 "outputLost": false, "changes": null}"""));
+    }
+
+    @Test
+    void lostOutputIsAFailureThoughTheCommandExitedWithZero() throws IOException {
+        endsWith(Outcome.builder().outputLost(true));
+
+        assertThat(call("run", "--report", "r", "echo").status()).isEqualTo(125);
+
+        assertThat(report().getAsJsonObject().get("outputLost").getAsBoolean()).isTrue();
     }
 
     @Test

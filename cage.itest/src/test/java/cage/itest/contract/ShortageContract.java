@@ -92,7 +92,7 @@ public class ShortageContract extends ModelBase {
         assertThat(caller.run("", "echo ran")).isEqualTo(RAN);
 
         onHost("cat /dev/zero >" + disk + "/filler || true");
-        assertThat(caller.run("stdout=disk/out", "echo lost")).isEqualTo("exit 0: (stdout cut)");
+        assertThat(caller.run("stdout=disk/out", "echo lost")).isEqualTo("exit 0 (output lost):");
         onHost("rm " + disk + "/filler");
         assertThat(caller.run("stdout=disk/out", "echo kept")).isEqualTo("exit 0:");
         assertThat(onHost("cat " + disk + "/out")).isEqualTo("kept");

@@ -132,13 +132,13 @@ public class StreamsContract extends ModelBase {
     }
 
     @Test
-    public void outputThatAFullDiskRefusesIsMarkedAsCut() throws Exception {
+    public void outputThatAFullDiskRefusesIsMarkedAsLost() throws Exception {
         Caller caller = caller(unshared("mkdir small; mount -t tmpfs -o size=8k none small; exec \"$@\""), List.of());
         String toFile = "stdout=" + scratch + "/small/out";
 
         assertThat(caller.run(toFile, "head -c 8000 /dev/zero")).isEqualTo("exit 0:");
-        assertThat(caller.run(toFile, "head -c 9000 /dev/zero")).endsWith("(stdout cut)");
-        assertThat(caller.run(toFile, "exec yes")).isEqualTo("signal 13: (stdout cut)");
+        assertThat(caller.run(toFile, "head -c 9000 /dev/zero")).endsWith("(output lost):");
+        assertThat(caller.run(toFile, "exec yes")).isEqualTo("signal 13 (output lost):");
     }
 
     @Test

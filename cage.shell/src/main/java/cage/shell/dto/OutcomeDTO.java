@@ -16,6 +16,8 @@ public final class OutcomeDTO {
     public boolean killed;
     /** The option whose limit ended the run. */
     public @Nullable String limit;
+    /** Whether output could not be written to its file. */
+    public boolean outputLost;
     /** The time from the command's start to its end. */
     public long wallMillis;
     /** The CPU time of all processes together. */

@@ -23,6 +23,7 @@ public record Ending(Outcome outcome, boolean stdoutTruncated, boolean stderrTru
         }
         outcome.killed(fields.takeBoolean());
         fields.takeChoice(Protocol.LIMITS).ifPresent(outcome::limit);
+        outcome.outputLost(fields.takeBoolean());
         Usage.Builder usage = Usage.builder().wallTime(Duration.ofNanos(fields.takeLong()));
         Duration cpuTime = Duration.ofNanos(fields.takeLong());
         fields.takeChoice(Protocol.SOURCES).ifPresent(source -> usage.cpuTime(cpuTime, source));
