@@ -16,8 +16,22 @@ int create_network(void)
     return error;
 }
 
-void offer_network(int gate)
+/* The scheduler may have queued the init behind the stage that woke it. Nothing inherits the stage's affinity. */
+static void leave_processor_of(int init)
 {
+    char stat[512];
+    uint32_t here = 0;
+    uint64_t allowed[16] = { 0 };
+    if (read_text(AT_FDCWD, phrase("/proc/", init, "/stat").text, stat, sizeof stat) <= 0 || sys(getcpu, &here) < 0 ||
+        stat_field(stat, STAT_PROCESSOR) != here || sys(sched_getaffinity, 0, sizeof allowed, allowed) < 0)
+        return;
+    allowed[here / 64] &= ~(1ull << here % 64);
+    sys(sched_setaffinity, 0, sizeof allowed, allowed); /* refused if that was the only one */
+}
+
+void offer_network(int gate, int init)
+{
+    leave_processor_of(init);
     int result = create_network();
     if (write_all(gate, &result, sizeof result) == 0)
         sys(read, gate, &result, 1); /* ends when the init closes its side, or dies */

@@ -7,7 +7,7 @@
 #include "sandbox.h"
 
 /* In the stage, which has joined the init's user namespace. Returns when the init no longer needs it. */
-void offer_network(int gate);
+void offer_network(int gate, int init);
 
 /* In the init. `stage` is a pidfd. */
 void join_network(int gate, int stage);

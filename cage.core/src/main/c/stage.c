@@ -110,6 +110,6 @@ int main(int count, char **arguments)
     must(sys(dup3, gate[1], 0, 0), STEP_RESOURCES);
     must(sys(close_range, 1, ~0u, 0), STEP_RESOURCES);
     if (write_all(0, "", 1) == 0 && stage_makes_network(box))
-        offer_network(0);
+        offer_network(0, init);
     return 0;
 }

@@ -46,7 +46,8 @@ enum {
     STAT_CUTIME,
     STAT_CSTIME,
     STAT_THREADS = 20,
-    STAT_START_TIME = 22
+    STAT_START_TIME = 22,
+    STAT_PROCESSOR = 39
 };
 uint64_t stat_field(const char *stat, int field);
 

@@ -24,6 +24,9 @@ final class Launches {
     private static final int LAUNCHES_IN_A_TURN = 25;
     private static final int THREADS = 2;
 
+    /** Code that runs once a launch needs about a thousand launches to leave the interpreter, on both sides. */
+    private static final int WARM_UP_SECONDS = 8;
+
     private Launches() {}
 
     static void launch(Session session) throws Exception {
@@ -42,7 +45,10 @@ final class Launches {
                         SandboxPolicy.builder().stopWithCaller(true).build()));
                 race.timing(Session.nameOf(launcher), () -> Processes.finish(sandbox.exec(TRUE)));
             }
-            session.report("exec", Scale.SPEED, race.warmUp(session.seconds(1)).run(session.seconds(3)));
+            session.report(
+                    "exec",
+                    Scale.SPEED,
+                    race.warmUp(session.seconds(WARM_UP_SECONDS)).run(session.seconds(5)));
         }
     }
 
@@ -75,7 +81,7 @@ final class Launches {
                     new Race()
                             .timing("pool", () -> Processes.finish(warm.start(TRUE)))
                             .timing(Session.BARE, Launches::bare)
-                            .warmUp(session.seconds(0.5));
+                            .warmUp(session.seconds(WARM_UP_SECONDS));
                 }
                 SandboxPool pool = held.add(launcher.prepare(SandboxPolicy.defaults(), POOL_SIZE));
                 LongAdder launches = new LongAdder();

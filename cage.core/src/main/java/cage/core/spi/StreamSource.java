@@ -3,11 +3,15 @@ package cage.core.spi;
 import cage.api.HostPath;
 import cage.api.SandboxException;
 import cage.api.Text;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What a driver opens for one of a command's streams. */
 public record StreamSource(Kind kind, @Nullable HostPath file) {
+    /** What a command has unless it says otherwise. */
+    public static final List<StreamSource> PIPES = Collections.nCopies(3, new StreamSource(Kind.PIPE, null));
+
     /** The helper knows these by their order. */
     public enum Kind {
         /** Nothing: the init provides the stream. */

@@ -89,6 +89,20 @@ final class Connection implements Channel.Receiver, Closeable {
                 .orElseThrow(() -> new IOException("cage-helper does not answer; it may be stopped"));
     }
 
+    boolean isAnswered() {
+        return reply.isDone();
+    }
+
+    /** For a connection that has been answered. */
+    boolean succeeded() {
+        return !reply.isCompletedExceptionally() && reply.join().errno() == 0;
+    }
+
+    /** For a connection that has succeeded. */
+    Reply reply() {
+        return reply.join();
+    }
+
     /** Names who gets what follows the reply. A failure can be reported before this call, and is kept for it. */
     void forwardTo(Channel.Receiver receiver) throws IOException {
         synchronized (this) {

@@ -58,7 +58,7 @@ final class HelperChannel implements Channel {
     }
 
     @SuppressWarnings("EnumOrdinal") // the order is the protocol
-    private List<Integer> openStreams(List<StreamSource> streams) throws IOException {
+    static FrameWriter request(List<StreamSource> streams) throws IOException {
         FrameWriter request = new FrameWriter().begin(Connection.STREAMS);
         for (int i = 0; i < streams.size(); i++) {
             byte[] path = asTheJvmSeesIt(streams.get(i).path());
@@ -67,7 +67,11 @@ final class HelperChannel implements Channel {
             }
             request.putInt(streams.get(i).kind().ordinal()).putBytes(path);
         }
-        Connection.Reply reply = connection.ask(request);
+        return request;
+    }
+
+    private List<Integer> openStreams(List<StreamSource> streams) throws IOException {
+        Connection.Reply reply = connection.isAnswered() ? connection.reply() : connection.ask(request(streams));
         if (reply.errno() != 0) {
             int failed = reply.results().get(0);
             throw streams.get(failed).failure(failed, reply.errno());
@@ -77,6 +81,9 @@ final class HelperChannel implements Channel {
 
     /** In the helper these names would lead to its own descriptors, which are other commands' streams. */
     private static byte[] asTheJvmSeesIt(byte[] path) {
+        if (path.length == 0) {
+            return path;
+        }
         String jvm = "/proc/" + ProcessHandle.current().pid() + "/";
         return OWN_PROCESS
                 .matcher(new String(path, StandardCharsets.ISO_8859_1))
@@ -137,6 +144,7 @@ final class HelperChannel implements Channel {
     @Override
     public void anchor(ProcessId process) {
         anchor = process;
+        driver.renewSpare(); // the init has the work now, so this delays nothing
     }
 
     @Override

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,12 +27,14 @@ final class HelperDriver implements Driver {
     private static final int TRIES = 3;
 
     private final SocketLoop loop;
-    private HelperProcess helper;
+    private final Spare spare;
+    private volatile HelperProcess helper;
     private volatile boolean closed;
 
     private HelperDriver(HelperProcess helper, SocketLoop loop) {
         this.helper = helper;
         this.loop = loop;
+        spare = new Spare(loop);
     }
 
     static Driver open() throws IOException {
@@ -46,13 +49,12 @@ final class HelperDriver implements Driver {
 
     @Override
     public Channel spawn(List<StreamSource> streams) throws IOException {
-        return exchange(connection ->
-                new HelperChannel(this, connection).open(streams, new FrameWriter().begin(Connection.SPAWN)));
+        return open(streams, () -> new FrameWriter().begin(Connection.SPAWN));
     }
 
     @Override
     public Channel enter(ProcessId init, List<StreamSource> streams) throws IOException {
-        return exchange(connection -> new HelperChannel(this, connection).open(streams, about(Connection.ENTER, init)));
+        return open(streams, () -> about(Connection.ENTER, init));
     }
 
     @Override
@@ -91,6 +93,10 @@ final class HelperDriver implements Driver {
         loop.close();
     }
 
+    void renewSpare() {
+        spare.renew(helper);
+    }
+
     /** Runs an action on the loop's thread once a process has exited. Does not wait. */
     void afterExit(ProcessId process, Runnable action) {
         try {
@@ -115,9 +121,18 @@ final class HelperDriver implements Driver {
         }
     }
 
+    private Channel open(List<StreamSource> streams, Supplier<FrameWriter> handOver) throws IOException {
+        return exchange(
+                spare.take(streams), connection -> new HelperChannel(this, connection).open(streams, handOver.get()));
+    }
+
     private <T> T exchange(Exchange<T> exchange) throws IOException {
+        return exchange(Optional.empty(), exchange);
+    }
+
+    private <T> T exchange(Optional<Connection> first, Exchange<T> exchange) throws IOException {
         for (int tries = 1; ; tries++) {
-            Connection connection = connect();
+            Connection connection = tries == 1 && first.isPresent() ? first.get() : connect();
             try {
                 return exchange.on(connection);
             } catch (IOException e) {
@@ -141,6 +156,7 @@ final class HelperDriver implements Driver {
             }
         }
         LOG.warn("cage-helper has died, and a new one is started; running sandboxes are not affected");
+        spare.drop();
         helper.close();
         helper = HelperProcess.start();
         return new Connection(helper, loop);

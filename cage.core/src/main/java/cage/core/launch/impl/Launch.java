@@ -22,7 +22,6 @@ import cage.core.wire.impl.Step;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -35,8 +34,6 @@ final class Launch {
         Job send(Launch launch) throws IOException;
     }
 
-    private static final List<StreamSource> PIPES =
-            Collections.nCopies(3, new StreamSource(StreamSource.Kind.PIPE, null));
     private static final List<Redirect.Kind> DIRECT_OUTPUTS =
             List.of(Redirect.Kind.PIPE, Redirect.Kind.DISCARD, Redirect.Kind.STDOUT);
 
@@ -128,7 +125,8 @@ final class Launch {
         Belongings belongings = Belongings.of(plan);
         try {
             ByteBuffer frame = plan.toFrame(belongings.layerFolder(), true).toBuffer();
-            Job job = engine.connect(new Job.Terms(caller, plan, null, belongings), driver -> driver.spawn(PIPES));
+            Job job = engine.connect(
+                    new Job.Terms(caller, plan, null, belongings), driver -> driver.spawn(StreamSource.PIPES));
             job.begin(List.of(frame));
             return job;
         } catch (SandboxException e) {

@@ -14,6 +14,7 @@ import cage.core.plan.impl.Plan;
 import cage.core.wire.impl.Protocol;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -31,7 +32,7 @@ import org.slf4j.LoggerFactory;
 /** Sandboxes that wait for a command. */
 final class Pool implements SandboxPool {
     /** A waiting sandbox, and the identity that each of its sources had just before it was set up. */
-    private record Member(Job job, Plan plan, List<Object> sources) {}
+    private record Member(Job job, @Nullable HostPath root, List<Path> sources, List<Object> keys) {}
 
     private static final Logger LOG = LoggerFactory.getLogger(Pool.class);
     private static final int LARGEST = 1024;
@@ -156,7 +157,8 @@ final class Pool implements SandboxPool {
     private Optional<Job> use(Member member, Launch launch) throws IOException {
         try {
             if (member.job().isReady()
-                    && member.sources().equals(sourcesOf(member.plan(), engine.rootFolder(policy)))) {
+                    && Objects.equals(member.root(), engine.rootFolder(policy))
+                    && member.keys().equals(keysOf(member.sources()))) {
                 return launch.toWaitingSandbox(member.job());
             }
             member.job().discard();
@@ -205,7 +207,8 @@ final class Pool implements SandboxPool {
     private Member prepare() throws SandboxException {
         HostPath root = engine.rootFolder(policy);
         Plan plan = engine.compile(policy);
-        List<Object> sources = sourcesOf(plan, root);
+        List<Path> sources = sourcesOf(plan);
+        List<Object> keys = keysOf(sources);
         Job job = Launch.prepare(engine, caller, plan);
         if (!job.awaitReady()) {
             SandboxException failure = job.failure()
@@ -214,30 +217,30 @@ final class Pool implements SandboxPool {
             job.discard();
             throw failure;
         }
-        return new Member(job, plan, sources);
+        return new Member(job, root, sources, keys);
     }
 
-    /** A mount keeps its source's inode in use, so a replacement cannot get the same number. */
-    private static List<Object> sourcesOf(Plan plan, @Nullable HostPath root) {
-        List<Object> keys = new ArrayList<>();
-        if (root != null) {
-            keys.add(keyOf(root));
-        }
+    private static List<Path> sourcesOf(Plan plan) {
+        List<Path> sources = new ArrayList<>();
         for (MountEntry entry : plan.mounts()) {
             HostPath source = entry.host();
             if (source != null && (entry.flags() & Protocol.ENTRY_DEVICE) == 0) {
-                keys.add(keyOf(source));
+                sources.add(source.toPath());
+            }
+        }
+        return sources;
+    }
+
+    /** A mount keeps its source's inode in use, so a replacement cannot get the same number. */
+    private static List<Object> keysOf(List<Path> sources) {
+        List<Object> keys = new ArrayList<>();
+        for (Path source : sources) {
+            try {
+                keys.add(Files.readAttributes(source, BasicFileAttributes.class).fileKey());
+            } catch (IOException e) {
+                keys.add("missing");
             }
         }
         return keys;
-    }
-
-    private static Object keyOf(HostPath source) {
-        try {
-            return Files.readAttributes(source.toPath(), BasicFileAttributes.class)
-                    .fileKey();
-        } catch (IOException e) {
-            return "missing";
-        }
     }
 }
