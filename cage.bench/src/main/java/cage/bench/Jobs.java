@@ -18,7 +18,7 @@ import java.util.concurrent.FutureTask;
 final class Jobs {
     private static final int MIB = 1 << 20;
     private static final int CHUNK = 64 << 10;
-    private static final int FUNCTIONS = 100;
+    private static final int FUNCTIONS = 50;
 
     private Jobs() {}
 
@@ -47,7 +47,7 @@ final class Jobs {
         for (SandboxLauncher launcher : session.launchers()) {
             race.timing(Session.nameOf(launcher), () -> Processes.finish(launcher.start(policy, Command.of(gcc))));
         }
-        session.report("compile", Scale.TIME, race.run(session.seconds(14)));
+        session.report("compile", Scale.TIME, race.run(session.seconds(35)));
     }
 
     static void commandLine(Session session) throws Exception {
@@ -71,7 +71,7 @@ final class Jobs {
             distributions.forEach((suffix, folder) -> race.timing(
                     name + suffix, () -> run(folder + "/bin/cage", "run", "--backend", name, "--", "true")));
         }
-        session.report("cli", Scale.TIME, race.run(session.seconds(12)));
+        session.report("cli", Scale.TIME, race.run(session.seconds(20)));
     }
 
     private static void run(String... command) throws IOException, InterruptedException {

@@ -53,16 +53,16 @@ final class Launches {
     }
 
     static void throughput(Session session) throws Exception {
-        Duration turn = session.seconds(2);
+        Duration turn = session.seconds(1);
         Race race = new Race().add(Session.BUBBLEWRAP, flatOut(turn, bubblewrap(session)));
         for (SandboxLauncher launcher : session.launchers()) {
             race.add(Session.nameOf(launcher), flatOut(turn, () -> Processes.launchTrue(launcher)));
         }
-        session.report("throughput", Scale.LAUNCHES, race.run(session.seconds(15)));
+        session.report("throughput", Scale.LAUNCHES, race.run(session.seconds(24)));
     }
 
     static void pool(Session session) throws Exception {
-        pooled(session, "pool", Scale.SPEED, Launches::paced, session.seconds(11));
+        pooled(session, "pool", Scale.SPEED, Launches::paced, session.seconds(15));
     }
 
     static void poolThroughput(Session session) throws Exception {
