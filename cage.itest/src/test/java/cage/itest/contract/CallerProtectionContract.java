@@ -8,6 +8,7 @@ import cage.api.Command;
 import cage.api.Redirect;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
+import cage.itest.cli.Typed;
 import cage.itest.harness.ChildJvm;
 import cage.itest.harness.Probes;
 import java.io.IOException;
@@ -69,6 +70,29 @@ public class CallerProtectionContract extends ConfinementBase {
     public void theCallersTerminalOpensOnlyIfItIsOneOfTheStreams() throws Exception {
         assertThat(caged("hidden", "shared", "read-terminal")).containsExactly("ENXIO", UNTOUCHED);
         assertThat(caged("stdin", "shared", "read-terminal")).containsExactly(DONE, "read .", UNTOUCHED);
+    }
+
+    @Test
+    public void theMasterOfAnotherTerminalIsNotTakenForTheCallersOwn() throws Exception {
+        assumeProgram("python3");
+        assumeProgram("script");
+        Files.writeString(scratch.resolve("on-master.py"), """
+                import os, pty, subprocess, sys
+                child, master = pty.fork()
+                if child == 0:
+                    os.execvp("sh", ["sh", "-c", "echo; exec cat"])
+                os.read(master, 1)
+                sys.exit(subprocess.call(sys.argv[1:], stdin=subprocess.DEVNULL, stdout=master, stderr=subprocess.DEVNULL))
+                """);
+        String line = "python3 on-master.py %s sh -c 'echo reached >/dev/tty; exit 7'";
+
+        try (Typed control = Typed.onTerminal(scratch, line.formatted(""));
+                Typed caged = Typed.onTerminal(scratch, line.formatted("cage run"))) {
+            assertThat(control.end().stdout()).contains("reached");
+            Typed.Result result = caged.end();
+            assertThat(result.status()).isEqualTo(7);
+            assertThat(result.stdout()).doesNotContain("reached");
+        }
     }
 
     /** The kernel sends an orphaned group SIGHUP and SIGCONT. Only the latter reaches every member on every kernel. */
