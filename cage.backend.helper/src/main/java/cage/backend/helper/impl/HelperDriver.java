@@ -90,6 +90,7 @@ final class HelperDriver implements Driver {
             closed = true;
             helper.close();
         }
+        spare.drop();
         loop.close();
     }
 
