@@ -74,7 +74,9 @@ public class MountsContract extends ModelBase {
 
     @Test
     public void readOnlyCoversSubmounts() throws Exception {
-        Caller caller = caller(unshared("mkdir sub; mount -t tmpfs none sub; touch sub/seen; exec \"$@\""), List.of());
+        // Before Linux 6.3 a tmpfs cannot be id-mapped, so root's command is a stranger to the whole bind.
+        String prepare = "chmod 777 .; mkdir sub; mount -t tmpfs none sub; touch sub/seen; exec \"$@\"";
+        Caller caller = caller(unshared(prepare), List.of());
 
         assertThat(caller.run("ro=" + scratch + "=/d", "mkdir /d/sub/new; ls /d/sub"))
                 .startsWith("exit 0: seen|")

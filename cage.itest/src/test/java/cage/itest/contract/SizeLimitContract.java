@@ -154,11 +154,11 @@ public class SizeLimitContract extends ControlBase {
                 .processes(10)
                 .build();
         Command raise =
-                Command.of("bash", "-c", "for r in f s n u; do ulimit -S$r hard; ulimit -$r 5000; ulimit -$r; done");
+                Command.of("bash", "-c", "for r in f s n u; do ulimit -S$r hard; ulimit -$r 2000; ulimit -$r; done");
 
         assertThat(launcher.run(policy, raise).stdoutText().lines().map(Integer::parseInt))
                 .hasSize(4)
                 .allMatch(limit -> limit <= 1024);
-        assertThat(launcher.run(DEFAULTS, raise).stdoutText().lines()).containsOnly("5000");
+        assertThat(launcher.run(DEFAULTS, raise).stdoutText().lines()).containsOnly("2000");
     }
 }

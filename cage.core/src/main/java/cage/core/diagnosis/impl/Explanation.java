@@ -72,7 +72,10 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
             case PRIVILEGES -> ofNamespaces("drop privileges", failure);
             case HOST_PROC -> of("find this process in /proc", failure, "mount a /proc of the JVM's own PID namespace");
             case SECCOMP ->
-                new Explanation("load the seccomp filter: " + Errno.describe(failure.errno()), Remedies.SECCOMP, true);
+                failure.errno() == Errno.ENOMEM
+                        ? of("load the seccomp filter", failure, "")
+                        : new Explanation(
+                                "load the seccomp filter: " + Errno.describe(failure.errno()), Remedies.SECCOMP, true);
             case LANDLOCK -> of("enforce the Landlock rules for ports and scopes", failure, Remedies.LANDLOCK);
             case CGROUP -> of("create a cgroup" + cgroup, failure, Remedies.CGROUP);
             case CGROUP_LIMIT ->
