@@ -4,11 +4,11 @@ import cage.api.HostPath;
 import cage.core.wire.impl.Protocol;
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
@@ -68,9 +68,12 @@ final class HostPrograms {
             }
         }
         SortedSet<String> configuration = new TreeSet<>(CONFIGURATION);
-        for (String name : Objects.requireNonNullElse(new File("/etc").list(), new String[0])) {
-            if (name.startsWith("java")) {
-                configuration.add("/etc/" + name);
+        Path etc = Path.of("/etc");
+        // A listing that fails for want of a descriptor must fail the launch, not pass for an empty one.
+        if (Files.isReadable(etc)) {
+            try (DirectoryStream<Path> java =
+                    Files.newDirectoryStream(etc, entry -> entry.toString().startsWith("/etc/java"))) {
+                java.forEach(entry -> configuration.add(entry.toString()));
             }
         }
         for (String name : configuration) {

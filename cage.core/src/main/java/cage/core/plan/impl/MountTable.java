@@ -7,6 +7,7 @@ import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
 import cage.api.User;
 import cage.core.wire.impl.Protocol;
+import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -85,7 +86,7 @@ final class MountTable {
         return entries;
     }
 
-    private static void addNames(List<MountEntry> entries, SandboxPolicy policy, boolean givenRoot) {
+    private static void addNames(List<MountEntry> entries, SandboxPolicy policy, boolean givenRoot) throws IOException {
         User user = policy.user();
         String passwd = (user.uid() == 0 ? "root" : "root:x:0:0:root:/:/bin/false\nsandbox") + ":x:" + user
                 + ":sandbox:" + HOME + ":/bin/sh\nnobody:x:65534:65534:nobody:/:/bin/false\n";
@@ -108,11 +109,13 @@ final class MountTable {
         entries.add(MountEntry.file("/etc/hosts", hosts));
     }
 
-    private static String hostsOfHost() {
-        try (InputStream in = new FileInputStream("/etc/hosts")) {
-            return new String(in.readAllBytes(), StandardCharsets.UTF_8).replace("\0", "");
-        } catch (IOException e) {
+    private static String hostsOfHost() throws IOException {
+        File hosts = new File("/etc/hosts");
+        if (!hosts.canRead()) {
             return ""; // then the host resolves no name through it either
+        }
+        try (InputStream in = new FileInputStream(hosts)) {
+            return new String(in.readAllBytes(), StandardCharsets.UTF_8).replace("\0", "");
         }
     }
 
