@@ -174,6 +174,9 @@ class ManualTest {
 
     /** The script's sandboxes get names of their own, so that it neither meets nor kills one of the user's. */
     private static String runScript(String script, Desk desk, String... shell) throws Exception {
+        assertThat(script)
+                .as("a block that changes the host belongs in BLOCKS_NOT_RUN")
+                .doesNotContainPattern("(?m)^\\s*(sudo|apt|apt-get|install|sysctl|docker) ");
         String suffix = "-" + UUID.randomUUID();
         List<String> names = SANDBOX_NAME
                 .matcher(script)
