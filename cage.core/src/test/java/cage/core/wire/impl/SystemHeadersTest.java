@@ -1,17 +1,13 @@
 package cage.core.wire.impl;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static cage.core.filter.impl.KernelHeaders.gcc;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import cage.core.filter.impl.Architecture;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -101,20 +97,7 @@ class SystemHeadersTest {
         }
 
         assertThat(constants).hasSizeGreaterThan(200);
-        assertThat(complaints(architecture, source.toString())).isEmpty();
-    }
-
-    private static String complaints(Architecture architecture, String source) throws Exception {
-        List<String> command = new ArrayList<>(List.of("gcc", "-xc", "-", "-fsyntax-only", "-ffreestanding"));
-        if (!Architecture.current().equals(Optional.of(architecture))) {
-            Path headers = Path.of("/usr", architecture.folder() + "-linux-gnu", "include");
-            assumeTrue(Files.exists(headers.resolve("asm/unistd.h")), "no kernel headers in " + headers);
-            command.add("-I" + headers);
-        }
-        Process gcc = new ProcessBuilder(command).redirectErrorStream(true).start();
-        try (OutputStream input = gcc.getOutputStream()) {
-            input.write(source.getBytes(UTF_8));
-        }
-        return new String(gcc.getInputStream().readAllBytes(), UTF_8);
+        assertThat(gcc(architecture, source.toString(), "-fsyntax-only", "-ffreestanding"))
+                .isEmpty();
     }
 }
