@@ -105,6 +105,7 @@ enum mount_flag {
     ENTRY_OPTIONAL = 2, /* left out if the host lacks the source */
     ENTRY_DEVICE = 4,
     ENTRY_CALLERS = 8, /* named by the policy, so id-mapped for a root caller */
+    ENTRY_CACHED = 16, /* a root of the cache, which must not be cleared under the sandbox */
 };
 
 enum stream_kind {

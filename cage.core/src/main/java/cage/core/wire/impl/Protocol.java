@@ -44,6 +44,7 @@ public final class Protocol {
     public static final int ENTRY_OPTIONAL = 2;
     public static final int ENTRY_DEVICE = 4;
     public static final int ENTRY_CALLERS = 8;
+    public static final int ENTRY_CACHED = 16;
 
     public static final int STREAM_NULL = 0;
     public static final int STREAM_PIPE = 1;
