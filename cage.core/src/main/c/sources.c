@@ -37,6 +37,27 @@ static void hold_layers(struct sandbox *box)
     must(sys(fcntl, must(open_at(box->layers, "lock", O_RDONLY), STEP_LAYER), F_OFD_SETLK, &shared), STEP_LAYER);
 }
 
+/* Whoever clears the cache locks the file beside a root first, and so spares one that is held. */
+static void hold_cached_root(const char *folder, uint32_t index)
+{
+    static const char suffix[] = ".use";
+    char path[PATH_MAX + sizeof suffix];
+    size_t length = strlen(folder);
+    must_at(length < PATH_MAX ? 0 : -ENAMETOOLONG, STEP_MOUNT_SOURCE, index);
+    memcpy((char *)memcpy(path, folder, length) + length, suffix, sizeof suffix);
+
+    int lock = must_at(open_at(AT_FDCWD, path, O_RDONLY), STEP_MOUNT_SOURCE, index);
+    struct flock shared = { 0 };
+    int error = sys(fcntl, lock, F_OFD_SETLK, &shared);
+    must_at(error == -EAGAIN ? -EBUSY : error, STEP_MOUNT_SOURCE, index);
+
+    /* If the cache was cleared between the two calls, this lock guards nothing, though the root may be back. */
+    struct statx held, named;
+    must_at(status_at(lock, "", 0, &held), STEP_MOUNT_SOURCE, index);
+    must_at(status_at(AT_FDCWD, path, 0, &named), STEP_MOUNT_SOURCE, index);
+    must_at(held.inode == named.inode ? 0 : -EBUSY, STEP_MOUNT_SOURCE, index);
+}
+
 /* Mapping swaps root with the command's uid on the host, and so would take a source that this uid owns away from it. */
 static bool belongs_to_command(const struct plan *plan, int tree)
 {
@@ -60,6 +81,8 @@ void copy_callers_sources(struct sandbox *box)
     for (uint32_t i = 0; i <= plan->mounts.count; i++) {
         struct mount mount = next_source(plan, &mounts, i);
         box->trees[i] = -1;
+        if (mount.flags & ENTRY_CACHED)
+            hold_cached_root(mount.source, i);
         if (!planned(box, PLAN_ROOT_CALLER) || !(mount.flags & ENTRY_CALLERS) || !mount.source[0])
             continue;
         /* A container's root may not mount here. The init then tries, and reports a source that is really bad. */

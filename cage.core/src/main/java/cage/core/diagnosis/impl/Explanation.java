@@ -187,6 +187,12 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
     private static Explanation ofMount(Failure failure, Plan plan) {
         MountEntry entry = plan.mounts().get(failure.index());
         boolean refused = failure.errno() == Errno.EPERM || failure.errno() == Errno.ENOSYS;
+        if (failure.step() == Step.MOUNT_SOURCE
+                && (entry.flags() & Protocol.ENTRY_CACHED) != 0
+                && (failure.errno() == Errno.EBUSY || failure.errno() == Errno.ENOENT)) {
+            return new Explanation(
+                    entry + ": it is being cleared from the cache", "launch again, which unpacks it anew", false);
+        }
         return switch (failure.step()) {
             case MOUNT_SOURCE ->
                 refused || failure.errno() == Errno.ENOSPC

@@ -37,11 +37,13 @@ final class MountTable {
         if (root == null) {
             entries.addAll(HostPrograms.entries());
         } else {
-            entries.add(MountEntry.bind(root, "", Protocol.ENTRY_READ_ONLY | Protocol.ENTRY_CALLERS));
+            boolean unpacked = !root.equals(policy.rootfs().orElse(root));
+            int cached = unpacked && Files.exists(root.toPath().resolveSibling("root.use")) ? Protocol.ENTRY_CACHED : 0;
+            entries.add(MountEntry.bind(root, "", Protocol.ENTRY_READ_ONLY | Protocol.ENTRY_CALLERS | cached));
             // The given root's own /dev may hold anything.
             entries.add(new MountEntry(Protocol.MOUNT_TMPFS, Protocol.ENTRY_READ_ONLY, null, "0755", "/dev", 1 << 20));
         }
-        addNames(entries, policy, root != null);
+        addNames(entries, policy, root);
         addDevices(entries);
         addProc(entries, policy);
         for (String folder : List.of("/tmp", "/var/tmp", "/dev/shm")) {
@@ -86,7 +88,8 @@ final class MountTable {
         return entries;
     }
 
-    private static void addNames(List<MountEntry> entries, SandboxPolicy policy, boolean givenRoot) throws IOException {
+    private static void addNames(List<MountEntry> entries, SandboxPolicy policy, @Nullable HostPath root)
+            throws IOException {
         User user = policy.user();
         String passwd = (user.uid() == 0 ? "root" : "root:x:0:0:root:/:/bin/false\nsandbox") + ":x:" + user
                 + ":sandbox:" + HOME + ":/bin/sh\nnobody:x:65534:65534:nobody:/:/bin/false\n";
@@ -99,10 +102,7 @@ final class MountTable {
         if (policy.network().mode().equals("host")) {
             hosts += hostsOfHost();
             entries.add(HostPrograms.readOnly("/etc/resolv.conf"));
-            if (givenRoot
-                    && !policy.rootfs()
-                            .map(path -> Files.isDirectory(path.toPath().resolve("etc/ssl/certs")))
-                            .orElse(false)) {
+            if (root != null && !TrustStores.hasOne(root.toPath())) {
                 entries.add(HostPrograms.readOnly("/etc/ssl/certs/ca-certificates.crt"));
             }
         }
