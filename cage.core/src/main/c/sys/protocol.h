@@ -104,8 +104,10 @@ enum mount_flag {
     ENTRY_READ_ONLY = 1,
     ENTRY_OPTIONAL = 2, /* left out if the host lacks the source */
     ENTRY_DEVICE = 4,
-    ENTRY_CALLERS = 8, /* named by the policy, so id-mapped for a root caller */
-    ENTRY_CACHED = 16, /* a root of the cache, which must not be cleared under the sandbox */
+    ENTRY_CALLERS = 8,    /* named by the policy, so id-mapped for a root caller */
+    ENTRY_CACHED = 16,    /* a root of the cache, which must not be cleared under the sandbox */
+    ENTRY_COVER = 32,     /* a file that hides the file or folder at its target, and is left out if there is none */
+    ENTRY_MOUNTABLE = 64, /* the command may mount on it, in a namespace of its own */
 };
 
 enum stream_kind {
@@ -146,5 +148,6 @@ enum source {
 enum feature {
     FEATURE_SCOPES = 1,
     FEATURE_ID_MAPPED = 2,
-    FEATURE_DOOR = 4
+    FEATURE_DOOR = 4,
+    FEATURE_SOCKET_RULES = 8
 };

@@ -45,6 +45,8 @@ public final class Protocol {
     public static final int ENTRY_DEVICE = 4;
     public static final int ENTRY_CALLERS = 8;
     public static final int ENTRY_CACHED = 16;
+    public static final int ENTRY_COVER = 32;
+    public static final int ENTRY_MOUNTABLE = 64;
 
     public static final int STREAM_NULL = 0;
     public static final int STREAM_PIPE = 1;
@@ -62,6 +64,7 @@ public final class Protocol {
     public static final int FEATURE_SCOPES = 1;
     public static final int FEATURE_ID_MAPPED = 2;
     public static final int FEATURE_DOOR = 4;
+    public static final int FEATURE_SOCKET_RULES = 8;
 
     /** In the order of {@code enum limit}, after its zero. */
     public static final List<Limit> LIMITS =
