@@ -78,6 +78,7 @@ enum step {
     STEP_LOADER,
     STEP_FOREIGN_PROGRAM,
     STEP_PROCESS_LIMIT,
+    STEP_MOUNT_SEARCH,
 };
 
 enum plan_flag {

@@ -38,5 +38,6 @@ public enum Step {
     INTERPRETER,
     LOADER,
     FOREIGN_PROGRAM,
-    PROCESS_LIMIT
+    PROCESS_LIMIT,
+    MOUNT_SEARCH
 }
