@@ -18,11 +18,16 @@ import org.jspecify.annotations.Nullable;
  * </table>
  */
 public final class Outcome {
+    private static final int SIGKILL = 9;
+    private static final int SIGPIPE = 13;
+    private static final int SIGTERM = 15;
+
     private final OptionalInt exitCode;
     private final OptionalInt signal;
     private final boolean killed;
     private final @Nullable Limit limit;
     private final boolean outputLost;
+    private final boolean processLimitMet;
     private final Usage usage;
 
     private Outcome(Builder builder) {
@@ -31,6 +36,7 @@ public final class Outcome {
         killed = builder.killed;
         limit = builder.limit;
         outputLost = builder.outputLost;
+        processLimitMet = builder.processLimitMet;
         usage = builder.usage;
     }
 
@@ -45,6 +51,7 @@ public final class Outcome {
         builder.exitCode = exitCode;
         builder.signal = signal;
         builder.limit = limit;
+        builder.processLimitMet = processLimitMet;
         return builder;
     }
 
@@ -63,17 +70,29 @@ public final class Outcome {
         return killed;
     }
 
-    /** Returns the limit that ended the run. After a timeout it is present even if the command exited on SIGTERM. */
+    /**
+     * Returns the limit that ended the run, or that its final figures exceed. So it can be present although the command
+     * exited, even with 0.
+     */
     public Optional<Limit> limit() {
         return Optional.ofNullable(limit);
     }
 
     /**
-     * Returns whether output could not be written to the file or device that it was redirected to, as on a full disk. The
-     * command writes to a pipe in that file's place, so it may have ended without learning of it.
+     * Returns whether output was dropped without the caller asking for it: its file could take no more, as on a full
+     * disk, or {@code run} cut it at the default {@linkplain Command.Builder#captureLimit capture limit}. The command may
+     * have ended without learning of it.
      */
     public boolean outputLost() {
         return outputLost;
+    }
+
+    /**
+     * Returns whether the limit on processes kept a process or thread from starting. That ends nothing, and a command
+     * that copes with it still succeeds; for one that failed, it is the likely cause.
+     */
+    public boolean processLimitMet() {
+        return processLimitMet;
     }
 
     /** Returns what the run used. */
@@ -83,12 +102,23 @@ public final class Outcome {
 
     /** Returns whether the command exited with 0 within its limits, and no output was lost. */
     public boolean succeeded() {
-        return exitValue() == 0 && limit == null && !outputLost;
+        return exitValue() == 0;
     }
 
-    /** Returns the exit code, or 128 plus the signal, as {@link Process#exitValue()} does. */
+    /**
+     * Returns the exit code, or 128 plus the signal, as {@link Process#exitValue()} does. It is 0 only for a success. A
+     * command that exited with 0 all the same has the value of the signal that it escaped: 143 after a timeout, 137 past
+     * another limit, and 141 with lost output.
+     */
     public int exitValue() {
-        return exitCode.orElse(128 + signal.orElse(0));
+        int value = exitCode.orElse(128 + signal.orElse(0));
+        if (value != 0) {
+            return value;
+        }
+        if (limit != null) {
+            return 128 + (limit.equals(Limit.TIMEOUT) ? SIGTERM : SIGKILL);
+        }
+        return outputLost ? 128 + SIGPIPE : 0;
     }
 
     @Override
@@ -99,21 +129,23 @@ public final class Outcome {
                 && killed == that.killed
                 && Objects.equals(limit, that.limit)
                 && outputLost == that.outputLost
+                && processLimitMet == that.processLimitMet
                 && usage.equals(that.usage);
     }
 
     @Override
     public int hashCode() {
-        return Objects.hash(exitCode, signal, killed, limit, outputLost, usage);
+        return Objects.hash(exitCode, signal, killed, limit, outputLost, processLimitMet, usage);
     }
 
     @Override
     public String toString() {
-        String end = signal.isPresent() ? "signal " + signal.getAsInt() : "exit " + exitValue();
+        String end = signal.isPresent() ? "signal " + signal.getAsInt() : "exit " + exitCode.orElseThrow();
         return end
                 + (killed ? " (killed)" : "")
                 + (limit != null ? " (limit: " + limit + ")" : "")
-                + (outputLost ? " (output lost)" : "");
+                + (outputLost ? " (output lost)" : "")
+                + (processLimitMet ? " (process limit met)" : "");
     }
 
     /** Builds an outcome, for backends and for fakes in tests. */
@@ -123,6 +155,7 @@ public final class Outcome {
         private boolean killed;
         private @Nullable Limit limit;
         private boolean outputLost;
+        private boolean processLimitMet;
         private Usage usage = Usage.builder().build();
 
         private Builder() {}
@@ -156,6 +189,12 @@ public final class Outcome {
         /** Says whether output was lost. */
         public Builder outputLost(boolean value) {
             outputLost = value;
+            return this;
+        }
+
+        /** Says whether the limit on processes kept one from starting. */
+        public Builder processLimitMet(boolean value) {
+            processLimitMet = value;
             return this;
         }
 

@@ -55,6 +55,7 @@ final class Dtos {
         dto.killed = outcome.killed();
         dto.limit = outcome.limit().map(Limit::name).orElse(null);
         dto.outputLost = outcome.outputLost();
+        dto.processLimitMet = outcome.processLimitMet();
         dto.wallMillis = usage.wallTime().toMillis();
         dto.cpuMillis = usage.cpuTime().map(Duration::toMillis).orElse(null);
         dto.cpuSource = usage.cpuTimeSource().map(Object::toString).orElse(null);

@@ -88,7 +88,7 @@ class RunOutcomeTest extends VerbTestBase {
         assertThat(report()).isEqualTo(JsonParser.parseString("""
                 {"name": "fake", "exitCode": null, "signal": 9, "killed": false, "limit": "memory", "wallMillis": 70,
                  "cpuMillis": null, "cpuSource": null, "peakMemoryBytes": 4096, "peakMemorySource": "sampled",
-                 "outputLost": false, "changes": null}"""));
+                 "outputLost": false, "processLimitMet": false, "changes": null}"""));
     }
 
     @Test

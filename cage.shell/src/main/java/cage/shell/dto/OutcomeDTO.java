@@ -14,10 +14,12 @@ public final class OutcomeDTO {
     public @Nullable Integer signal;
     /** Whether it was killed from outside. */
     public boolean killed;
-    /** The option whose limit ended the run. */
+    /** The option whose limit ended the run, or was exceeded by its end. */
     public @Nullable String limit;
     /** Whether output could not be written to its file. */
     public boolean outputLost;
+    /** Whether the limit on processes kept one from starting. */
+    public boolean processLimitMet;
     /** The time from the command's start to its end. */
     public long wallMillis;
     /** The CPU time of all processes together. */
