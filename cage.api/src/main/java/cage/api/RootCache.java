@@ -45,6 +45,9 @@ public interface RootCache {
     /** Returns the unpacked roots. */
     List<Entry> list() throws IOException;
 
-    /** Removes all unpacked roots and returns them. A sandbox that is running on one loses its files. */
+    /**
+     * Removes the unpacked roots and returns them. A root is spared, and stays in {@link #list}, while a sandbox whose
+     * policy names its archive runs or waits in a pool, whichever JVM started it.
+     */
     List<Entry> clear() throws IOException;
 }

@@ -15,15 +15,22 @@ final class Cache extends Verb {
     @Override
     protected void define(CommandSpec model) {
         model.addOption(Arguments.jsonOption())
-                .addOption(Arguments.flag(
-                        "--clear", "Removes them and lists what went. A sandbox that runs on one loses its files."));
+                .addOption(Arguments.flag("--clear", "Removes those that no sandbox uses, and lists what went."));
     }
 
     @Override
     protected Reply execute(Arguments arguments, Caller caller) throws IOException {
         RootCache cache = caller.services().roots();
-        List<RootDTO> roots = (arguments.has("--clear") ? cache.clear() : cache.list())
+        List<RootDTO> roots = (arguments.has("--clear") ? clear(cache, caller) : cache.list())
                 .stream().map(Dtos::of).toList();
         return Reply.of(arguments.has("--json") ? Json.write(roots) : new Listing<>(roots, Views::roots));
+    }
+
+    private static List<RootCache.Entry> clear(RootCache cache, Caller caller) throws IOException {
+        List<RootCache.Entry> removed = cache.clear();
+        for (RootCache.Entry spared : cache.list()) {
+            Messages.say(caller, "spared the root of " + spared.source() + ", which a sandbox uses");
+        }
+        return removed;
     }
 }

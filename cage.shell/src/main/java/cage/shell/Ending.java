@@ -25,12 +25,17 @@ final class Ending {
             Messages.say(caller, "output was lost, because its file could take no more; is the disk full?");
         }
         if (outcome.processLimitMet() && !outcome.succeeded()) {
-            Messages.say(caller, "a process or thread could not start, because of the limit " + option("processes", options));
+            Messages.say(
+                    caller,
+                    "a process or thread could not start, because of the limit " + option("processes", options));
         }
         if (outcome.limit().isPresent()) {
             Limit limit = outcome.limit().get();
             boolean ended = outcome.signal().isPresent() || limit.equals(Limit.TIMEOUT);
-            Messages.say(caller, "the command " + (ended ? "was ended by" : "went past") + " its limit " + option(limit.name(), options));
+            Messages.say(
+                    caller,
+                    "the command " + (ended ? "was ended by" : "went past") + " its limit "
+                            + option(limit.name(), options));
         } else if (outcome.signal().orElse(0) == SIGSYS) {
             Messages.say(
                     caller,
@@ -40,6 +45,7 @@ final class Ending {
     }
 
     private static String option(String name, Map<String, List<String>> options) {
-        return "--" + name + (options.containsKey(name) ? " " + options.get(name).get(0) : "");
+        return "--" + name
+                + (options.containsKey(name) ? " " + options.get(name).get(0) : "");
     }
 }

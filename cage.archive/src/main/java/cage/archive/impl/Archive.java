@@ -94,6 +94,7 @@ final class Archive {
                 throw new IOException("it changed while it was read; try again once it is complete");
             }
             writer.finish();
+            LayeredImages.refuse(root);
             progress.accept(Files.size(file));
             return tar.bytes();
         }

@@ -1,49 +1,138 @@
 package cage.archive.impl;
 
+import com.github.luben.zstd.Zstd;
+import com.github.luben.zstd.ZstdIOException;
 import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
 import java.io.BufferedInputStream;
+import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.HexFormat;
+import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
-import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
+import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream;
+import org.apache.commons.compress.compressors.lz4.FramedLZ4CompressorInputStream;
+import org.apache.commons.compress.compressors.z.ZCompressorInputStream;
+import org.tukaani.xz.LZMAInputStream;
 import org.tukaani.xz.XZInputStream;
 
-/** Tells the compression from the first bytes. The library's own detection would load zstd's native code for all. */
-final class Compression {
-    private static final int BUFFER = 1 << 16;
-    private static final int TAR_HEADER = 512;
+/** The compressions, told by their first bytes. The library's own detection would load zstd's native code for all. */
+enum Compression {
+    GZIP("1f8b"),
+    BZIP2("425a68"),
+    XZ("fd377a585a00"),
+    /** The second form is a skippable frame, with which pzstd starts. */
+    ZSTD("28b52ffd|5.2a4d18"),
+    LZ4("04224d18"),
+    LZMA("5d0000"),
+    COMPRESS("1f9d"),
+    LZIP("4c5a4950"),
+    LZOP("894c5a4f000d0a1a0a");
 
     /** Twice what xz -9 needs, and the same as zstd allows itself. */
-    private static final int XZ_MEMORY_KIB = 129 << 10;
+    private static final int MEMORY_KIB = 129 << 10;
 
-    private Compression() {}
+    private static final int BUFFER = 1 << 16;
+    private static final int LONGEST_MAGIC = 9;
 
+    private final Pattern magic;
+
+    Compression(String magicInHex) {
+        magic = Pattern.compile(magicInHex);
+    }
+
+    /** Returns the tar file that a file is or holds. */
     static InputStream decompress(InputStream file) throws IOException {
         BufferedInputStream in = new BufferedInputStream(file, BUFFER);
-        in.mark(TAR_HEADER);
-        byte[] start = in.readNBytes(TAR_HEADER);
-        in.reset();
-        if (TarArchiveInputStream.matches(start, start.length)) {
+        if (startsAsTar(in)) {
             return in;
         }
-        String magic = HexFormat.of().formatHex(start);
-        if (magic.startsWith("1f8b")) {
-            return new BufferedInputStream(new GZIPInputStream(in, BUFFER), BUFFER);
+        for (Compression compression : values()) {
+            if (compression.starts(in)) {
+                return requireTar(new BufferedInputStream(compression.open(in), BUFFER));
+            }
         }
-        if (magic.startsWith("fd377a585a00")) {
-            return new BufferedInputStream(new XZInputStream(in, XZ_MEMORY_KIB), BUFFER);
+        throw noTar();
+    }
+
+    static IOException windowTooLarge(Exception cause) {
+        return new Refusal("its compression has a window above 128 MiB; decompress it first", cause);
+    }
+
+    /** Returns whether data in this compression comes next. */
+    boolean starts(BufferedInputStream in) throws IOException {
+        return magic.matcher(HexFormat.of().formatHex(peek(in, LONGEST_MAGIC))).lookingAt();
+    }
+
+    private InputStream open(BufferedInputStream in) throws IOException {
+        return switch (this) {
+            case GZIP -> new GZIPInputStream(in, BUFFER);
+            case BZIP2 -> new Concatenation(in, this, BZip2CompressorInputStream::new);
+            case XZ -> new XZInputStream(in, MEMORY_KIB);
+            case ZSTD -> zstd(in);
+            case LZ4 -> new Concatenation(in, this, Compression::lz4);
+            case LZMA -> new LZMAInputStream(in, MEMORY_KIB);
+            case COMPRESS -> new ZCompressorInputStream(in, MEMORY_KIB);
+            case LZIP -> throw unsupported("lzip");
+            case LZOP -> throw unsupported("lzop");
+        };
+    }
+
+    private static InputStream requireTar(BufferedInputStream in) throws IOException {
+        try {
+            if (!startsAsTar(in)) {
+                throw noTar();
+            }
+            return in;
+        } catch (IOException e) {
+            in.close(); // zstd holds native memory
+            throw e;
         }
-        // The second form is a skippable frame, with which pzstd starts.
-        if (magic.matches("(28b52ffd|5.2a4d18).*")) {
-            return new BufferedInputStream(zstd(in), BUFFER);
+    }
+
+    private static boolean startsAsTar(BufferedInputStream in) throws IOException {
+        return TarBlocks.canStart(peek(in, TarBlocks.BLOCK));
+    }
+
+    private static byte[] peek(BufferedInputStream in, int length) throws IOException {
+        in.mark(length);
+        byte[] start = in.readNBytes(length);
+        in.reset();
+        return start;
+    }
+
+    private static IOException noTar() {
+        return new Refusal("it is not a tar file, plain or compressed with gzip, bzip2, xz, zstd, lz4, lzma or"
+                + " compress; \"bsdtar -cf root.tar @FILE\" converts most other archives");
+    }
+
+    private static IOException unsupported(String program) {
+        return new Refusal("it is compressed with " + program + "; decompress it with \"" + program + " -d\" first");
+    }
+
+    private static InputStream lz4(InputStream in) throws IOException {
+        try {
+            return new FramedLZ4CompressorInputStream(in);
+        } catch (LinkageError e) {
+            throw new Refusal("lz4 needs Commons Codec; install it and refresh Commons Compress", e);
         }
-        return in;
     }
 
     private static InputStream zstd(InputStream in) throws IOException {
         try {
-            return new ZstdInputStreamNoFinalizer(in);
+            return new FilterInputStream(new ZstdInputStreamNoFinalizer(in)) {
+                @Override
+                public int read(byte[] buffer, int offset, int length) throws IOException {
+                    try {
+                        return super.read(buffer, offset, length);
+                    } catch (ZstdIOException e) {
+                        if (e.getErrorCode() == Zstd.errPrefixUnknown()) {
+                            return -1; // no frame follows, as in Concatenation
+                        }
+                        throw e.getErrorCode() == Zstd.errFrameParameterWindowTooLarge() ? windowTooLarge(e) : e;
+                    }
+                }
+            };
         } catch (LinkageError e) {
             throw new Refusal(
                     "zstd's native library did not load; if the temporary folder is read-only or noexec, name another"

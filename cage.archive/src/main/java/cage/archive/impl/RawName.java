@@ -24,18 +24,14 @@ record RawName(String bytes) {
 
     private static final int SHOWN_CHARS = 200;
 
-    static RawName ofText(String text) {
-        return new RawName(new String(text.getBytes(UTF_8), ISO_8859_1));
-    }
-
     /** Returns the names that lead from the root to this one. A leading slash means the root, as it does to tar. */
     List<Path> steps() throws IOException {
         List<Path> steps = new ArrayList<>();
-        for (Path step : toPath()) {
-            switch (step.toString()) {
+        for (String step : checked().split("/", -1)) {
+            switch (step) {
                 case "", "." -> {}
                 case ".." -> throw new IOException(this + " contains \"..\", which could lead out of the root");
-                default -> steps.add(step);
+                default -> steps.add(toPath(step));
             }
         }
         if (steps.size() > MAX_DEPTH) {
@@ -44,21 +40,34 @@ record RawName(String bytes) {
         return steps;
     }
 
-    Path toPath() throws IOException {
+    /**
+     * Returns the path with the slashes that Java would drop, as far as it can hold them: one at the end, which says
+     * that this must be a folder, and two in a row.
+     */
+    Path toExactPath() throws IOException {
+        Path path = Path.of("");
+        for (String piece : checked().split("(?<=/)/+", -1)) {
+            // Resolving adds a slash to the one with which the piece before ends.
+            path = path.resolve(piece.length() > 1 && piece.endsWith("/") ? escaped(piece) : toPath(piece));
+        }
+        return path;
+    }
+
+    private String checked() throws IOException {
         if (bytes.length() > MAX_BYTES || bytes.indexOf(0) >= 0) {
             throw new IOException(this + " is longer than " + MAX_BYTES + " bytes or contains a NUL");
         }
-        if (bytes.chars().allMatch(c -> c < 0x80)) {
-            return Path.of(bytes);
-        }
-        // Text passes through the locale on its way into a Path, and the escapes of a URI do not.
-        StringBuilder uri = new StringBuilder("file://");
-        for (String step : bytes.split("/", -1)) {
-            if (!step.isEmpty()) {
-                uri.append('/').append(HexFormat.of().withPrefix("%").formatHex(step.getBytes(ISO_8859_1)));
-            }
-        }
-        Path absolute = Path.of(URI.create(uri.toString()));
+        return bytes;
+    }
+
+    private static Path toPath(String bytes) {
+        return bytes.chars().allMatch(c -> c < 0x80) ? Path.of(bytes) : escaped(bytes);
+    }
+
+    /** Text passes through the locale on its way into a Path, and the escapes of a URI do not. */
+    private static Path escaped(String bytes) {
+        String escapes = HexFormat.of().withPrefix("%").formatHex(bytes.getBytes(ISO_8859_1));
+        Path absolute = Path.of(URI.create("file:///" + escapes.replaceFirst("^%2f", "")));
         return bytes.startsWith("/") ? absolute : absolute.subpath(0, absolute.getNameCount());
     }
 

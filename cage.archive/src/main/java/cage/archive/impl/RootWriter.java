@@ -10,15 +10,15 @@ import java.nio.channels.FileChannel;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributeView;
 import java.nio.file.attribute.FileTime;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 
 /**
- * Writes members beneath a root that nobody else touches.
+ * Writes members beneath a root that, like the folder around it, nobody else touches.
  *
  * <p>Three rules keep everything inside. A name has no {@code ..}. Each step on the way to it is a real folder, and a
  * folder is never replaced. What stands at the name itself is unlinked, never opened.
@@ -38,9 +38,10 @@ final class RootWriter {
     private final Path root;
     private final Limits limits;
     private final Runnable progress;
+    private final LinkTargets targets;
 
-    /** The folders being filled, innermost first. Each gets its time when it is left, as a new entry would move it. */
-    private final Deque<Folder> open = new ArrayDeque<>();
+    /** The folder being changed. It gets its time back when it is left, so entries may come in any order. */
+    private Folder current;
 
     /** Hashes of the dropped names, so that a hard link to one is dropped too. The names could fill the heap. */
     private final Set<Integer> dropped = new HashSet<>();
@@ -51,37 +52,26 @@ final class RootWriter {
         this.root = root;
         this.limits = limits;
         this.progress = progress;
+        targets = new LinkTargets(parentOf(root));
+        current = new Folder(root, Files.getLastModifiedTime(root));
         // Whatever the archive and the umask say, a root caller's sandbox must get in under its unprivileged uid.
         setMode(root, KEPT_MODE);
     }
 
     void add(Member member, TarReader data) throws IOException {
         Path path = locate(member.name());
-        leaveFoldersBeside(path);
-        if (member.kind() == Member.Kind.FOLDER) {
-            addFolder(path, member);
-        } else if (member.kind() == Member.Kind.FILE) {
-            replace(path, member, () -> writeFile(path, member, data));
-        } else {
-            data.copyTo((offset, ignored) -> {});
-            switch (member.kind()) {
-                case SYMBOLIC_LINK -> addSymbolicLink(path, member);
-                case HARD_LINK -> addHardLink(path, member);
-                default -> drop(path, member);
-            }
+        switch (member.kind()) {
+            case FOLDER -> addFolder(path, member);
+            case FILE -> replace(path, member, () -> writeFile(path, member, data));
+            case SYMBOLIC_LINK -> addSymbolicLink(path, member);
+            case HARD_LINK -> addHardLink(path, member);
+            case SPECIAL -> drop(path, member);
         }
         progress.run();
     }
 
     void finish() throws IOException {
-        leaveFoldersBeside(root);
-        if (has("manifest.json") && (has("oci-layout") || has("repositories")) && !has("bin") && !has("usr")) {
-            throw new IOException("it is an image in layers, as docker save writes it; make a root with docker export");
-        }
-    }
-
-    private boolean has(String name) {
-        return Files.exists(root.resolve(name), NOFOLLOW_LINKS);
+        leaveFolder();
     }
 
     /** Returns the place of a name, and makes the folders above it that the archive left out. */
@@ -91,28 +81,28 @@ final class RootWriter {
         for (int i = 0; i < steps.size(); i++) {
             path = path.resolve(steps.get(i));
             boolean isLast = i == steps.size() - 1;
-            if (!isLast && !isOpen(path) && !Files.isDirectory(path, NOFOLLOW_LINKS)) {
+            if (!isLast && !current.path().startsWith(path) && !Files.isDirectory(path, NOFOLLOW_LINKS)) {
                 if (Files.exists(path, NOFOLLOW_LINKS)) {
                     throw new IOException(name + " lies beneath a link or a file, which could lead out of the root");
                 }
                 limits.checkEntries(++created);
+                prepareToChange(path);
                 setMode(Files.createDirectory(path), KEPT_MODE);
             }
         }
         return path;
     }
 
-    private boolean isOpen(Path folder) {
-        return !open.isEmpty() && open.getFirst().path().startsWith(folder);
+    private void prepareToChange(Path path) throws IOException {
+        Path folder = path.equals(root) ? root : parentOf(path);
+        if (!folder.equals(current.path())) {
+            leaveFolder();
+            current = new Folder(folder, Files.getLastModifiedTime(folder));
+        }
     }
 
-    private void leaveFoldersBeside(Path path) throws IOException {
-        while (!open.isEmpty()
-                && (!path.startsWith(open.getFirst().path())
-                        || path.equals(open.getFirst().path()))) {
-            Folder left = open.removeFirst();
-            Files.setLastModifiedTime(left.path(), left.modified());
-        }
+    private void leaveFolder() throws IOException {
+        Files.setLastModifiedTime(current.path(), current.modified());
     }
 
     private void addFolder(Path path, Member member) throws IOException {
@@ -124,7 +114,8 @@ final class RootWriter {
         }
         // The owner must be able to fill it, and to remove it later.
         setMode(path, member.mode() | 0700);
-        open.addFirst(new Folder(path, member.modified()));
+        leaveFolder();
+        current = new Folder(path, member.modified());
     }
 
     private void writeFile(Path path, Member member, TarReader data) throws IOException {
@@ -150,7 +141,10 @@ final class RootWriter {
         if (member.link().bytes().isEmpty()) {
             throw new IOException(member.name() + " is a link without a target");
         }
-        replace(path, member, () -> Files.createSymbolicLink(path, member.link().toPath()));
+        Path target = targets.of(member.link());
+        replace(path, member, () -> Files.createSymbolicLink(path, target));
+        Files.getFileAttributeView(path, BasicFileAttributeView.class, NOFOLLOW_LINKS)
+                .setTimes(member.modified(), null, null);
     }
 
     private void addHardLink(Path path, Member member) throws IOException {
@@ -169,6 +163,7 @@ final class RootWriter {
     }
 
     private void drop(Path path, Member member) throws IOException {
+        prepareToChange(path);
         unlink(path, member);
         dropped.add(path.hashCode());
     }
@@ -176,6 +171,7 @@ final class RootWriter {
     /** Of two members with one name the later wins, as it does with tar. */
     private void replace(Path path, Member member, Creation creation) throws IOException {
         limits.checkEntries(++created);
+        prepareToChange(path);
         try {
             creation.run();
         } catch (FileAlreadyExistsException e) {
@@ -189,6 +185,10 @@ final class RootWriter {
             throw new IOException(member.name() + " would replace a folder");
         }
         Files.deleteIfExists(path);
+    }
+
+    private static Path parentOf(Path path) {
+        return Objects.requireNonNull(path.getParent());
     }
 
     private static void setMode(Path path, int mode) throws IOException {

@@ -4,13 +4,9 @@ import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.ByteBuffer;
-import java.util.List;
-import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
-import org.apache.commons.compress.archivers.tar.TarArchiveStructSparse;
-import org.apache.commons.compress.archivers.tar.TarConstants;
 import org.jspecify.annotations.Nullable;
+import org.tukaani.xz.MemoryLimitException;
 
 /** Reads the members of a tar file. A member that would pass a limit is refused by its header, before its data. */
 final class TarReader implements Closeable {
@@ -25,15 +21,12 @@ final class TarReader implements Closeable {
 
     static final int CHUNK = 1 << 16;
 
-    private static final int MAX_HEADER_BYTES = 1 << 20;
-    private static final int MAX_TRAILING_BYTES = 16 << 20;
-
     private final Limits limits;
     private final MeteredStream compressed;
     private final MeteredStream plain;
-    private final StrictTarStream tar;
+    private final TarBlocks tar;
     private final byte[] buffer = new byte[CHUNK];
-    private List<TarArchiveStructSparse> extents = List.of();
+    private SparseMap unread = new SparseMap();
     private long entries;
     private long bytes;
 
@@ -41,49 +34,39 @@ final class TarReader implements Closeable {
         this.limits = limits;
         compressed = new MeteredStream(file);
         plain = new MeteredStream(guarded(() -> Compression.decompress(compressed)));
-        tar = new StrictTarStream(plain);
+        tar = new TarBlocks(plain);
     }
 
-    /** Returns the next member, or null at the end. The data of the one before must have been copied. */
+    /** Returns the next member, or null at the end. */
     @Nullable
     Member next() throws IOException {
-        plain.allow(MAX_HEADER_BYTES, "the headers of one entry are larger than 1 MiB");
-        TarArchiveEntry entry = this.<@Nullable TarArchiveEntry>guarded(tar::getNextEntry);
+        copyTo((offset, ignored) -> {});
+        TarBlocks.Entry entry = TarReader.<TarBlocks.@Nullable Entry>guarded(tar::next);
         if (entry == null) {
-            // The checksum of a compressed file comes last.
-            plain.allow(MAX_TRAILING_BYTES, "more than 16 MiB follow the end of the archive");
-            guarded(() -> plain.transferTo(OutputStream.nullOutputStream()));
             return null;
         }
-        long size = entry.isDirectory() ? 0 : entry.getRealSize();
-        bytes += size;
+        long size = entry.member().size();
+        bytes += entry.member().kind() == Member.Kind.FILE ? size : 0;
         limits.checkEntries(++entries);
         limits.checkBytes(size);
         limits.checkBytes(bytes);
         limits.checkBytes(plain.count());
-        plain.allow(size, "an entry has more data than its size");
-        extents = entry.isSparse() && size > 0
-                ? guarded(entry::getOrderedSparseHeaders)
-                : List.of(new TarArchiveStructSparse(0, size));
-        return new Member(kind(entry), tar.name(), tar.link(), entry.getMode(), entry.getLastModifiedTime(), size);
+        unread = entry.data();
+        return entry.member();
     }
 
     /** Passes on the data of the current member. */
     void copyTo(Sink sink) throws IOException {
-        long offset = 0;
-        for (TarArchiveStructSparse extent : extents) {
-            long hole = extent.getOffset() - offset;
-            if (guarded(() -> tar.skip(hole)) != hole) {
-                throw damaged(new EOFException());
-            }
-            offset += hole;
-            for (long end = offset + extent.getNumbytes(); offset < end; ) {
+        SparseMap map = unread;
+        unread = new SparseMap();
+        for (int i = 0; i < map.extents(); i++) {
+            long end = map.offset(i) + map.length(i);
+            for (long offset = map.offset(i); offset < end; offset += CHUNK) {
                 int length = (int) Math.min(CHUNK, end - offset);
-                if (guarded(() -> tar.readNBytes(buffer, 0, length)) != length) {
-                    throw damaged(new EOFException());
-                }
-                sink.write(offset, ByteBuffer.wrap(buffer, 0, length));
-                offset += length;
+                sink.write(offset, guarded(() -> {
+                    tar.read(buffer, length);
+                    return ByteBuffer.wrap(buffer, 0, length);
+                }));
             }
         }
     }
@@ -98,7 +81,7 @@ final class TarReader implements Closeable {
         return entries;
     }
 
-    /** Returns the size of the members so far. */
+    /** Returns the size of the files so far. */
     long bytes() {
         return bytes;
     }
@@ -108,36 +91,20 @@ final class TarReader implements Closeable {
         plain.close();
     }
 
-    private static Member.Kind kind(TarArchiveEntry entry) {
-        return switch (entry.getLinkFlag()) {
-            case TarConstants.LF_DIR -> Member.Kind.FOLDER;
-            case TarConstants.LF_SYMLINK -> Member.Kind.SYMBOLIC_LINK;
-            case TarConstants.LF_LINK -> Member.Kind.HARD_LINK;
-            case TarConstants.LF_NORMAL,
-                    TarConstants.LF_OLDNORM,
-                    TarConstants.LF_CONTIG,
-                    TarConstants.LF_GNUTYPE_SPARSE -> entry.isDirectory() ? Member.Kind.FOLDER : Member.Kind.FILE;
-            default -> Member.Kind.SPECIAL;
-        };
-    }
-
     /** The libraries report some damage with unchecked exceptions. */
-    private <T extends @Nullable Object> T guarded(Read<T> read) throws IOException {
+    private static <T extends @Nullable Object> T guarded(Read<T> read) throws IOException {
         try {
             return read.get();
         } catch (Refusal e) {
             throw e;
+        } catch (MemoryLimitException e) {
+            throw Compression.windowTooLarge(e);
         } catch (IOException | RuntimeException e) {
-            throw damaged(e);
+            String detail = e instanceof EOFException ? "it ends early" : e.getMessage();
+            throw new IOException(
+                    "it is damaged or incomplete" + (detail == null ? "" : " (" + detail + ")")
+                            + "; fetch or make it again",
+                    e);
         }
-    }
-
-    private IOException damaged(Exception cause) {
-        String detail = cause instanceof EOFException ? "it ends early" : cause.getMessage();
-        return new IOException(
-                entries == 0
-                        ? "it is not a tar file, plain or compressed with gzip, xz or zstd (" + detail + ")"
-                        : "it is damaged or incomplete (" + detail + "); fetch or make it again",
-                cause);
     }
 }

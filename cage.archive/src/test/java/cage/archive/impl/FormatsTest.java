@@ -71,7 +71,6 @@ class FormatsTest extends CacheFixture {
         assertRefused(save(NOISE), "not a tar file");
         assertRefused(save(compress("gzip", "<html>404</html>".getBytes())), "not a tar file");
         assertRefused(new Tar(), "holds no files");
-        assertRefused(new Tar().file("manifest.json", "[]").file("oci-layout", "{}"), "docker export");
         assertRefused(scratch.resolve("missing.tar"), "does not exist");
         shell("mkfifo pipe");
         assertRefused(scratch.resolve("pipe"), "not a regular file");

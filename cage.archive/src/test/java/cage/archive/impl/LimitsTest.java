@@ -66,17 +66,15 @@ class LimitsTest extends CacheFixture {
     @Test
     void headersCannotFillTheHeapOrTheStack() throws IOException {
         Tar chain = new Tar();
-        Tar globals = new Tar();
-        for (int i = 0; i < 2000; i++) {
+        for (int i = 0; i < 30_000; i++) {
             chain.pax();
-            globals.entry('g', "global", 0, "11 k%04d=v\n".formatted(i).getBytes())
-                    .folder("a", 0755);
         }
+        assertThat(unpack(chain.file("a", "1")).resolve("a")).hasContent("1");
 
-        assertRefused(chain.file("a", ""), "extension headers");
-        assertRefused(globals, "extension headers");
-        assertRefused(new Tar().entry('L', "long", 0, new byte[2 << 20]).file("a", ""), "larger than 1 MiB");
-        assertRefused(new Tar().pax("comment=" + "x".repeat(900_000) + "\n").pax("a=" + "x".repeat(900_000)), "1 MiB");
+        String half = "comment=" + "x".repeat(9 << 20);
+        assertRefused(new Tar().pax(half).pax(half).file("a", ""), "larger than 16 MiB");
+        assertRefused(new Tar().header('L', "long", "", 0, 1L << 32).file("a", ""), "larger than 16 MiB");
+        assertRefused(new Tar().pax("GNU.sparse.map=" + "0,".repeat(2_000_001)), "more than 1000000 pieces");
     }
 
     @Test

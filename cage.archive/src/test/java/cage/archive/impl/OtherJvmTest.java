@@ -103,7 +103,7 @@ class OtherJvmTest extends CacheFixture {
                         .split("\\s+"))
                 .containsExactly(
                         (".: caf\\303\\251 hard latin\\351 l\\377 soft\\303\\251 \\303\\251 \\303\\251/: \\347\\214\\253"
-                                        + " 056 056 057 303 251 057 347 214 253 012")
+                                        + " 056 056 057 303 251 057 057 347 214 253 012")
                                 .split(" "));
     }
 

@@ -38,7 +38,7 @@ final class Tar {
     Tar pax(String... records) {
         StringBuilder text = new StringBuilder();
         for (String record : records) {
-            text.append("%06d %s\n".formatted(record.getBytes(UTF_8).length + 8, record));
+            text.append("%08d %s\n".formatted(record.getBytes(UTF_8).length + 10, record));
         }
         return entry('x', "pax", 0644, text.toString().getBytes(UTF_8));
     }

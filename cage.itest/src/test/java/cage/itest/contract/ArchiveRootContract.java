@@ -104,12 +104,43 @@ public class ArchiveRootContract extends ModelBase {
     }
 
     @Test
-    public void aLaunchAfterClearingUnpacksAgain() throws Exception {
+    public void clearingSparesARootUntilItsSandboxEnds() throws Exception {
+        SandboxProcess running = closing(launcher.open(policy));
+        onHost("echo idle > root/etc/motd && tar -C root -cf idle.tar .");
+        Path idle = cache.unpack(scratch.resolve("idle.tar"), read -> {});
+
+        assertThat(cache.clear()).extracting(RootCache.Entry::folder).containsExactly(idle);
+        assertThat(running.run(Command.of("cat", "/etc/motd")).stdoutText()).isEqualTo("first\n");
+
+        running.destroyForcibly().waitFor();
+        assertThat(cache.clear()).extracting(RootCache.Entry::source).containsExactly(archive.toString());
+        assertThat(output(policy, "cat /etc/motd")).isEqualTo("first");
+    }
+
+    @Test
+    public void aPoolOutlivesAClearing() throws Exception {
         SandboxPool pool = closing(launcher.prepare(policy, 1));
 
-        assertThat(cache.clear()).hasSize(1);
+        for (int i = 0; i < 5; i++) {
+            cache.clear();
+            assertThat(pool.run(Command.of("cat", "/etc/motd")).stdoutText()).isEqualTo("first\n");
+        }
+    }
 
-        assertThat(pool.run(Command.of("cat", "/etc/motd")).stdoutText()).isEqualTo("first\n");
+    @Test
+    public void theCommandSaysWhichRootItSpared() throws Exception {
+        String script = OWN_CACHE + """
+                mkfifo go
+                cage run --rootfs root.tar.gz -- sh -c 'echo up; read line; cat /etc/motd' < go | {
+                    exec 3> go; read up; cage cache --clear --json; echo >&3; cat
+                }
+                cage cache --clear
+                """;
+
+        Result result = Typed.run(scratch, script);
+
+        assertThat(result.stdout()).startsWith("[]\nfirst\n").contains(archive.toString());
+        assertThat(result.stderr()).isEqualTo("cage: spared the root of " + archive + ", which a sandbox uses\n");
     }
 
     @Test

@@ -1,0 +1,233 @@
+package cage.archive.impl;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.attribute.FileTime;
+import java.util.Arrays;
+import java.util.Optional;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveSparseEntry;
+import org.apache.commons.compress.archivers.tar.TarConstants;
+import org.apache.commons.compress.archivers.tar.TarUtils;
+import org.apache.commons.compress.archivers.zip.ZipEncoding;
+import org.apache.commons.compress.archivers.zip.ZipEncodingHelper;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Joins the headers of a tar file, which Commons Compress decodes, into entries. The library's own stream cannot do it:
+ *
+ * <ul>
+ *   <li>It replaces the bytes of a PAX name that is not UTF-8, so that two files become one.
+ *   <li>It misplaces the data of a sparse file that has a long name, or a map that ends with a block, and refuses a PAX
+ *       one of 2 GiB.
+ *   <li>It takes the data of an incremental archive's folder for a header, and a cut for the end.
+ * </ul>
+ */
+final class TarBlocks {
+    /** A member, and where in it the data belongs that comes next in the archive. */
+    record Entry(Member member, SparseMap data) {}
+
+    static final int BLOCK = TarConstants.DEFAULT_RCDSIZE;
+
+    /** Where the GNU format has the length of a sparse file. */
+    private static final int SPARSE_SIZE = 483;
+
+    private static final ZipEncoding BYTES = ZipEncodingHelper.getZipEncoding(ISO_8859_1);
+    private static final int MAX_HEADER_BYTES = 16 << 20;
+    private static final int MAX_TRAILING_BYTES = 16 << 20;
+    private static final String HEADERS_TOO_LARGE = "the headers of one entry are larger than 16 MiB";
+    private static final byte[] ZEROS = new byte[BLOCK];
+
+    private final MeteredStream in;
+    private final PaxRecords global = new PaxRecords();
+
+    TarBlocks(MeteredStream in) {
+        this.in = in;
+    }
+
+    /** Returns whether a tar file can start so. The oldest format has no magic number, only a checksum. */
+    static boolean canStart(byte[] block) {
+        return Arrays.equals(block, ZEROS) || (block.length == BLOCK && isHeader(block));
+    }
+
+    static IOException laterVolume() {
+        return new Refusal("it is one volume of several; unpack them with tar -M and pack the folder as one");
+    }
+
+    /** Returns the next entry, or null at the end. The data of the one before must have been read. */
+    @Nullable
+    Entry next() throws IOException {
+        in.allow(MAX_HEADER_BYTES, HEADERS_TOO_LARGE);
+        PaxRecords pax = global.inherit();
+        Optional<String> longName = Optional.empty();
+        Optional<String> longLink = Optional.empty();
+        boolean entryDue = false;
+        for (byte[] block = nextBlock(); !Arrays.equals(block, ZEROS); block = nextBlock()) {
+            TarArchiveEntry header = decode(block);
+            switch (header.getLinkFlag()) {
+                case 'x', 'X' -> pax.read(dataOf(header));
+                case 'L' -> longName = Optional.of(textOf(header));
+                case 'K' -> longLink = Optional.of(textOf(header));
+                case 'g' -> {
+                    global.read(dataOf(header));
+                    pax = entryDue ? pax : global.inherit();
+                }
+                case 'V' -> dataOf(header); // the label of the archive
+                case 'M' -> throw laterVolume();
+                default -> {
+                    RawName name = new RawName(pax.name().orElse(longName.orElseGet(header::getName)));
+                    RawName link = new RawName(pax.link().orElse(longLink.orElseGet(header::getLinkName)));
+                    return entry(header, block, pax, name, link);
+                }
+            }
+            entryDue |= header.getLinkFlag() != 'g' && header.getLinkFlag() != 'V';
+        }
+        if (entryDue) {
+            throw new EOFException();
+        }
+        finish();
+        return null;
+    }
+
+    /** Fills the start of a buffer. */
+    void read(byte[] buffer, int length) throws IOException {
+        if (in.readNBytes(buffer, 0, length) != length) {
+            throw new EOFException();
+        }
+    }
+
+    private static boolean isHeader(byte[] block) {
+        try {
+            return TarUtils.verifyCheckSum(block);
+        } catch (IllegalArgumentException e) {
+            return false;
+        }
+    }
+
+    private static TarArchiveEntry decode(byte[] block) throws IOException {
+        if (!isHeader(block)) {
+            throw new IOException("a header has the wrong checksum");
+        }
+        byte[] header = block.clone();
+        if (header[TarConstants.LF_OFFSET] == 'S') {
+            header[SPARSE_SIZE] = 0; // from 8 GiB on it is binary, which the library refuses in this field
+        }
+        return new TarArchiveEntry(header, BYTES);
+    }
+
+    private Entry entry(TarArchiveEntry header, byte[] block, PaxRecords pax, RawName name, RawName link)
+            throws IOException {
+        long stored = hasData(header) ? pax.size().orElseGet(header::getSize) : 0;
+        long size = stored;
+        SparseMap map = SparseMap.whole(stored);
+        if (header.getLinkFlag() == 'S') {
+            size = TarUtils.parseOctalOrBinary(block, SPARSE_SIZE, TarConstants.REALSIZELEN_GNU);
+            map = mapAfter(header);
+        } else if (hasData(header) && pax.sparseSize().isPresent()) {
+            long start = in.count();
+            size = pax.sparseSize().get();
+            map = pax.mapLeadsData() ? mapInData() : pax.sparseMap();
+            stored -= in.count() - start;
+        }
+        if (size < 0) {
+            throw new IOException(name + " has a negative size");
+        }
+        map.check(size, stored);
+        in.allow(stored, "an entry has more data than its size");
+        FileTime modified = pax.modified().orElseGet(header::getLastModifiedTime);
+        return new Entry(new Member(kind(header, name), name, link, header.getMode(), modified, size), map);
+    }
+
+    /** Some programs give a link or a folder the size that it had on disk. */
+    private static boolean hasData(TarArchiveEntry header) {
+        return header.getLinkFlag() < '1' || header.getLinkFlag() > '6';
+    }
+
+    private static Member.Kind kind(TarArchiveEntry header, RawName name) {
+        return switch (header.getLinkFlag()) {
+            case '1' -> Member.Kind.HARD_LINK;
+            case '2' -> Member.Kind.SYMBOLIC_LINK;
+            case '3', '4', '6' -> Member.Kind.SPECIAL;
+            // D is a folder of an incremental archive, whose data lists what the folder held.
+            case '5', 'D' -> Member.Kind.FOLDER;
+            // POSIX has a type that is not known read as a file. Before it, a slash marked a folder.
+            default -> name.bytes().endsWith("/") ? Member.Kind.FOLDER : Member.Kind.FILE;
+        };
+    }
+
+    private SparseMap mapAfter(TarArchiveEntry header) throws IOException {
+        if (header.getSparseHeaders() == null) {
+            throw new Refusal("it has a sparse file in the format of star; pack it with GNU tar or bsdtar");
+        }
+        SparseMap map = new SparseMap();
+        map.addAll(header.getSparseHeaders());
+        for (boolean more = header.isExtended(); more; ) {
+            TarArchiveSparseEntry next = new TarArchiveSparseEntry(nextBlock());
+            map.addAll(next.getSparseHeaders());
+            more = next.isExtended();
+        }
+        return map;
+    }
+
+    /** Reads the number of extents and then their numbers, one a line, in whole blocks. */
+    private SparseMap mapInData() throws IOException {
+        SparseMap map = new SparseMap();
+        for (long extents = numberOnLine(); extents > 0; extents--) {
+            map.add(numberOnLine());
+            map.add(numberOnLine());
+        }
+        skipPadding();
+        return map;
+    }
+
+    private long numberOnLine() throws IOException {
+        StringBuilder line = new StringBuilder();
+        for (int c = in.read(); c != '\n'; c = in.read()) {
+            if (c < 0) {
+                throw new EOFException();
+            }
+            line.append((char) c);
+        }
+        return PaxRecords.number(line.toString());
+    }
+
+    private String textOf(TarArchiveEntry header) throws IOException {
+        byte[] data = dataOf(header);
+        return TarUtils.parseName(data, 0, data.length, BYTES);
+    }
+
+    private byte[] dataOf(TarArchiveEntry header) throws IOException {
+        if (header.getSize() > MAX_HEADER_BYTES) {
+            throw new Refusal(HEADERS_TOO_LARGE);
+        }
+        return bytes((int) header.getSize());
+    }
+
+    /** Two blocks of zeros end an archive, and some programs write only one. The checksum of a compression follows. */
+    private void finish() throws IOException {
+        in.allow(MAX_TRAILING_BYTES, "more than 16 MiB follow the end of the archive");
+        byte[] second = in.readNBytes(BLOCK);
+        if (second.length == BLOCK && !Arrays.equals(second, ZEROS)) {
+            throw new IOException("a header is blank");
+        }
+        in.transferTo(OutputStream.nullOutputStream());
+    }
+
+    private byte[] nextBlock() throws IOException {
+        skipPadding();
+        return bytes(BLOCK);
+    }
+
+    private void skipPadding() throws IOException {
+        bytes(Math.floorMod(-in.count(), BLOCK));
+    }
+
+    private byte[] bytes(int length) throws IOException {
+        byte[] bytes = new byte[length];
+        read(bytes, length);
+        return bytes;
+    }
+}
