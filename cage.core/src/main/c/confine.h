@@ -6,15 +6,11 @@
  */
 #pragma once
 
-#include "sandbox.h"
+#include "ruleset.h"
 
 /* From here on, executing a program leaves no capability, whatever the uid or the file. */
 void lock_privileges(const struct sandbox *box);
 
-/* Returns a Landlock ruleset, or -1 if this kernel has nothing that the plan needs. Notes whether it has scopes. */
-int create_ruleset(struct sandbox *box);
-
 /* These return 0 or -errno. */
 int use_capabilities(bool use);
-int enforce_ruleset(int ruleset);
 int load_filter(struct bytes filter);

@@ -1,125 +1,51 @@
 #include "root.h"
 
-#include "confine.h"
+#include "binds.h"
 #include "sources.h"
-#include "tree.h"
+#include "yard.h"
 
-struct builder {
-    struct sandbox *box;
-    struct tree tree;
-    int yard;       /* a tmpfs hidden under the root, for what must be attached somewhere but not be seen */
-    uint32_t index; /* of the mount at work */
-};
-
-static struct place must_reach(const struct builder *builder, struct place place)
+static struct phrase write_to_yard(const struct builder *builder, const char *content)
 {
-    if (place.at == ON_THE_HOST)
-        must_at(-ENOENT, STEP_MOUNT_POINT_MISSING, builder->index);
-    must_at(place.at, STEP_MOUNT_POINT, builder->index);
-    return place;
-}
-
-static int must_mount(const struct builder *builder, int result)
-{
-    return must_at(result, STEP_MOUNT, builder->index);
-}
-
-static void mount_at(struct builder *builder, int mount, const char *target, bool folder)
-{
-    must_mount(builder, mount);
-    struct place point = must_reach(builder, find_mount_point(&builder->tree, target, folder));
-    must_mount(builder, attach(mount, point.at, point.name));
-}
-
-/* A root caller's command is a stranger to the host, unless the mount could be id-mapped. */
-static void check_writable(const struct builder *builder, int mount)
-{
-    if (!planned(builder->box, PLAN_ROOT_CALLER))
-        return;
-    must(use_capabilities(false), STEP_PRIVILEGES);
-    must_at(sys(faccessat2, mount, "", W_OK, AT_EMPTY_PATH | AT_EACCESS), STEP_MOUNT_UNWRITABLE, builder->index);
-    must(use_capabilities(true), STEP_PRIVILEGES);
-}
-
-static void park(const struct builder *builder, int mount, const char *name)
-{
-    must_mount(builder, sys(mkdirat, builder->yard, name, 0700));
-    must_mount(builder, attach(mount, builder->yard, name));
-}
-
-static void add_bind(struct builder *builder, const struct mount *mount, int *source)
-{
-    struct statx status;
-    must_mount(builder, status_at(*source, "", 0, &status));
-    mount_at(builder, *source, mount->target, is_type(&status, S_IFDIR) || !mount->target[0]);
-    if (!(mount->flags & (ENTRY_READ_ONLY | ENTRY_DEVICE)))
-        check_writable(builder, *source);
-    if (!mount->target[0])
-        builder->tree.root = *source;
-    else
-        release(source);
-}
-
-/* An overlay's top has the owner of the upper folder, which is a root caller's unless it could be id-mapped. */
-static void copy_owner(const struct builder *builder, int lower, const char *upper)
-{
-    const struct plan *plan = &builder->box->plan;
-    struct statx status;
-    must_mount(builder, status_at(lower, "", 0, &status));
-    if (status.uid != plan->uid)
-        return;
-    int folder = must_mount(builder, open_at(AT_FDCWD, upper, O_RDONLY | O_DIRECTORY));
-    must_mount(builder, sys(fchown, folder, plan->uid, plan->gid));
-    release(&folder);
-}
-
-static void add_overlay(struct builder *builder, const struct mount *mount, int *source)
-{
-    /* Overlayfs takes paths, of attached mounts. These start at the yard, which is the working directory. */
-    struct phrase lower = phrase("lower", mount->size, "");
-    struct phrase upper = phrase("layers/", mount->size, "/upper"), work = phrase("layers/", mount->size, "/work");
-    if (planned(builder->box, PLAN_ROOT_CALLER))
-        copy_owner(builder, *source, upper.text);
-    park(builder, *source, lower.text);
-    release(source);
-    const char *options[] = { "lowerdir", lower.text,  "upperdir", upper.text, "workdir",
-                              work.text,  "userxattr", NULL,       NULL };
-    int overlay = create_mount("overlay", options, MOUNT_ATTR_NODEV);
-    mount_at(builder, overlay, mount->target, true);
-    /* If it cannot make its work folder, as on a full disk, overlayfs does not fail but turns read-only. */
-    struct statfs filesystem;
-    must_mount(builder, sys(fstatfs, overlay, &filesystem));
-    must_mount(builder, filesystem.flags & ST_RDONLY ? -EROFS : 0);
-    check_writable(builder, overlay);
-    release(&overlay);
-}
-
-static void write_file(const struct builder *builder, int folder, const char *name, const char *content)
-{
-    int file = must_mount(builder, sys(openat, folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
-    must_mount(builder, write_all(file, content, strlen(content)));
-    release(&file);
+    struct phrase path = phrase(YARD "/file", builder->index, "");
+    must_mount(builder, create_file(AT_FDCWD, path.text, content));
+    return path;
 }
 
 /* In a given root the file may exist, so it is written elsewhere and mounted. */
 static void add_file_by_mount(struct builder *builder, const struct mount *mount)
 {
-    struct phrase name = phrase("file", builder->index, "");
-    write_file(builder, builder->yard, name.text, mount->source);
-    int copy = must_mount(builder, sys(open_tree, builder->yard, name.text, OPEN_TREE_CLONE | O_CLOEXEC));
-    struct mount_attr read_only = { .set = MOUNT_ATTR_RDONLY };
-    must_mount(builder, sys(mount_setattr, copy, "", AT_EMPTY_PATH, &read_only, sizeof read_only));
-    mount_at(builder, copy, mount->target, false);
-    release(&copy);
+    int file = copy_from_yard(write_to_yard(builder, mount->source).text);
+    mount_at(builder, file, mount->target, false);
+    release(&file);
+}
+
+static void add_cover(struct builder *builder, const struct mount *mount)
+{
+    struct place point = find_place(&builder->tree, mount->target);
+    struct statx status;
+    int error = point.at < 0 ? point.at : status_at(point.at, point.name, AT_SYMLINK_NOFOLLOW, &status);
+    if (error == -ENOENT)
+        return;
+    must_mount(builder, error);
+    must_mount(builder, mount->source[0]
+                            ? bind_by_path(write_to_yard(builder, mount->source).text, point, MOUNT_ATTR_RDONLY)
+                            : cover_steady(point, is_type(&status, S_IFDIR) ? BLANK_FOLDER : BLANK_FILE));
 }
 
 static void add_file_or_link(struct builder *builder, const struct mount *mount)
 {
     struct place place = must_reach(builder, find_own_place(&builder->tree, mount->target));
-    if (mount->kind == MOUNT_FILE)
-        write_file(builder, place.at, place.name, mount->source);
-    else
-        must_mount(builder, sys(symlinkat, mount->source, place.at, place.name));
+    must_mount(builder, mount->kind == MOUNT_FILE ? create_file(place.at, place.name, mount->source)
+                                                  : sys(symlinkat, mount->source, place.at, place.name));
+}
+
+static void add_tmpfs(struct builder *builder, const struct mount *mount)
+{
+    bool read_only = mount->flags & ENTRY_READ_ONLY;
+    int tmpfs = create_tmpfs(&builder->tree, mount->source, mount->size, read_only);
+    mount_at(builder, tmpfs, mount->target, true);
+    if (!read_only)
+        must_open_up(builder, tmpfs, FOR_OWN_FOLDER);
 }
 
 static void add_proc(struct builder *builder, const struct mount *mount)
@@ -143,6 +69,7 @@ static void add_devpts(struct builder *builder, const struct mount *mount)
     const char *options[] = { "ptmxmode", "0666", "mode", "0620", "max", "256", NULL };
     int devpts = create_mount("devpts", options, MOUNT_ATTR_NOEXEC);
     mount_at(builder, devpts, mount->target, true);
+    must_open_up(builder, devpts, FOR_OWN_FOLDER);
     release(&devpts);
 }
 
@@ -151,15 +78,16 @@ static void add(struct builder *builder, const struct mount *mount, bool given_r
     int *source = &builder->box->trees[builder->index];
     switch (mount->kind) {
     case MOUNT_BIND:
-        if (*source >= 0)
+        if (mount->flags & ENTRY_OPTIONAL)
+            add_optional_bind(builder, mount);
+        else
             add_bind(builder, mount, source);
         break;
     case MOUNT_OVERLAY:
         add_overlay(builder, mount, source);
         break;
     case MOUNT_TMPFS:
-        mount_at(builder, create_tmpfs(&builder->tree, mount->source, mount->size, mount->flags & ENTRY_READ_ONLY),
-                 mount->target, true);
+        add_tmpfs(builder, mount);
         break;
     case MOUNT_PROC:
         add_proc(builder, mount);
@@ -168,30 +96,44 @@ static void add(struct builder *builder, const struct mount *mount, bool given_r
         add_devpts(builder, mount);
         break;
     default:
-        if (mount->kind == MOUNT_FILE && given_root)
+        if (mount->flags & ENTRY_COVER)
+            add_cover(builder, mount);
+        else if (mount->kind == MOUNT_FILE && given_root)
             add_file_by_mount(builder, mount);
         else
             add_file_or_link(builder, mount);
     }
 }
 
-/* Any folder of the old root would do as a site, since all sources have been copied. This one is known to exist. */
 static void open_site(struct builder *builder, bool given_root)
 {
-    int site = open_at(AT_FDCWD, "/proc", O_PATH);
-    int base = builder->tree.root = create_scaffolding(&builder->tree);
-    must(attach(base, site, ""), STEP_ROOT);
+    struct tree *tree = &builder->tree;
+    int site = open_at(AT_FDCWD, YARD, O_PATH);
+    must(attach(builder->yard = create_scaffolding(tree), site, ""), STEP_ROOT);
     release(&site);
-    builder->yard = base;
+    must(sys(mkdirat, builder->yard, "root", 0755), STEP_ROOT);
+    /* A given root is the first mount, and lands on this folder. */
+    tree->root = must(given_root ? open_at(builder->yard, "root", O_PATH) : create_scaffolding(tree), STEP_ROOT);
+    if (!given_root)
+        must(attach(tree->root, builder->yard, "root"), STEP_ROOT);
 
     int *layers = &builder->box->trees[builder->box->plan.mounts.count];
-    if (*layers >= 0) {
-        must(sys(fchdir, base), STEP_ROOT);
-        park(builder, *layers, "layers");
-        release(layers);
-        if (!given_root)
-            must(attach(builder->tree.root = create_scaffolding(&builder->tree), base, ""), STEP_ROOT);
-    }
+    if (*layers >= 0)
+        must(park(builder->yard, *layers, "layers"), STEP_ROOT);
+    release(layers);
+}
+
+/*
+ * The init goes on writing to its cgroup, and a command may reopen a terminal or FIFO that is its stream. Those are
+ * reached through the host's mounts. Nothing in the sandbox lies beneath the host's root, but a bind of that very
+ * folder.
+ */
+static void open_up_host(struct builder *builder)
+{
+    int root = must(open_at(AT_FDCWD, "/", O_PATH), STEP_ROOT);
+    must(status_at(root, "", 0, &builder->host_root), STEP_ROOT);
+    must_open_up(builder, root, FOR_OWN_FOLDER);
+    release(&root);
 }
 
 static void enter_root(const struct tree *tree)
@@ -215,6 +157,7 @@ static void hand_over(struct builder *builder)
         if (tree->own[i].seal || !meter_tmpfs(&builder->box->meter, tree->own[i].fd))
             release(&tree->own[i].fd);
     release(&tree->last);
+    release(&builder->origin);
     deallocate(tree->own, MOST_OWN_MOUNTS * sizeof *tree->own);
     deallocate(builder->box->trees, (builder->box->plan.mounts.count + 1) * sizeof(int));
 }
@@ -223,7 +166,9 @@ void build_root(struct sandbox *box)
 {
     const struct plan *plan = &box->plan;
     copy_remaining_sources(box);
-    struct builder builder = { .box = box, .tree.last = -1 };
+    struct builder builder = { .box = box, .tree.last = -1, .rules = begin_ruleset(box) };
+    builder.origin = open_at(AT_FDCWD, ".", O_PATH);
+    open_up_host(&builder);
     builder.tree.own = must_allocate(MOST_OWN_MOUNTS * sizeof(struct own_mount));
     struct reader mounts = plan->mounts.items, first = mounts;
     bool given_root = plan->mounts.count > 0 && !take_mount(&first).target[0];

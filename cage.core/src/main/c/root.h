@@ -1,4 +1,4 @@
-/* Builds the sandbox's root from the plan's mounts, and moves the init into it. */
+/* Builds the sandbox's root from the plan's mounts, with its Landlock rules, and moves the init into it. */
 #pragma once
 
 #include "sandbox.h"

@@ -2,13 +2,17 @@
 
 #include "idmap.h"
 
+uint64_t bind_attributes(uint32_t flags)
+{
+    return MOUNT_ATTR_NOSUID | (flags & ENTRY_DEVICE ? 0 : MOUNT_ATTR_NODEV) |
+           (flags & ENTRY_READ_ONLY ? MOUNT_ATTR_RDONLY : 0);
+}
+
 static int copy_tree(const char *path, uint32_t flags)
 {
     int tree = sys(open_tree, AT_FDCWD, path, OPEN_TREE_CLONE | AT_RECURSIVE | O_CLOEXEC);
     /* A copy stays a peer of the host's mount, and would share later mounts with it, until it is made private. */
-    struct mount_attr attributes = { .set = MOUNT_ATTR_NOSUID, .propagation = MS_PRIVATE };
-    attributes.set |= flags & ENTRY_DEVICE ? 0 : MOUNT_ATTR_NODEV;
-    attributes.set |= flags & ENTRY_READ_ONLY ? MOUNT_ATTR_RDONLY : 0;
+    struct mount_attr attributes = { .set = bind_attributes(flags), .propagation = MS_PRIVATE };
     int error =
         tree < 0 ? tree : sys(mount_setattr, tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &attributes, sizeof attributes);
     if (error)
@@ -106,10 +110,18 @@ void copy_remaining_sources(struct sandbox *box)
     struct reader mounts = box->plan.mounts.items;
     for (uint32_t i = 0; i <= box->plan.mounts.count; i++) {
         struct mount mount = next_source(&box->plan, &mounts, i);
-        if (box->trees[i] >= 0 || !mount.source[0])
+        if (box->trees[i] >= 0 || !mount.source[0] || mount.flags & ENTRY_OPTIONAL)
             continue;
-        int tree = box->trees[i] = copy_tree(mount.source, mount.flags);
-        if (!(mount.flags & ENTRY_OPTIONAL) || (tree != -ENOENT && tree != -ENOTDIR && tree != -EACCES))
-            must_at(tree, i < box->plan.mounts.count ? STEP_MOUNT_SOURCE : STEP_LAYER, i);
+        box->trees[i] = must_at(copy_tree(mount.source, mount.flags),
+                                i < box->plan.mounts.count ? STEP_MOUNT_SOURCE : STEP_LAYER, i);
     }
+}
+
+/* The mounts that came with a new user namespace are locked, so a copy that would leave one out is refused. */
+bool has_submounts(int origin, const char *path)
+{
+    int alone = sys(open_tree, origin, path, OPEN_TREE_CLONE | O_CLOEXEC);
+    bool refused = alone < 0;
+    release(&alone);
+    return refused;
 }

@@ -6,5 +6,11 @@
 /* In the stage. For a root caller, copies what the policy names: only here can that be id-mapped. */
 void copy_callers_sources(struct sandbox *box);
 
-/* In the init, before anything is mounted over a source. */
+/* In the init, before anything is mounted over a source. Optional ones get no copy: they are bound by their paths. */
 void copy_remaining_sources(struct sandbox *box);
+
+/* Turns the flags of a plan's mount into the kernel's. */
+uint64_t bind_attributes(uint32_t flags);
+
+/* In the init. Whether anything is mounted beneath a source, or that cannot be told. */
+bool has_submounts(int origin, const char *path);

@@ -3,7 +3,8 @@
 enum {
     SCAFFOLDING_SIZE = 16 << 20,
     BYTES_PER_INODE = 2048,
-    SPARE_INODES = 1024
+    SPARE_INODES = 1024,
+    STATX_MNT_ID = 0x1000 /* the first of the fields that struct statx leaves unnamed */
 };
 
 int create_mount(const char *type, const char *const *options, int attributes)
@@ -46,6 +47,15 @@ int attach(int mount, int at, const char *name)
     return mount < 0 ? mount : at < 0 ? at : sys(move_mount, mount, "", at, name, MOVE_MOUNT_BETWEEN_FDS);
 }
 
+int bind_by_path(const char *source, struct place point, uint64_t attributes)
+{
+    struct mount_attr changes = { .set = attributes, .propagation = MS_PRIVATE };
+    int error = sys(fchdir, point.at);
+    if (!error)
+        error = sys(mount, source, point.name, NULL, MS_BIND | MS_REC);
+    return error ? error : sys(mount_setattr, point.at, point.name, AT_RECURSIVE, &changes, sizeof changes);
+}
+
 static int open_in_tree(const struct tree *tree, const char *path, int flags)
 {
     struct open_how how = { flags | O_CLOEXEC, 0, RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
@@ -54,6 +64,37 @@ static int open_in_tree(const struct tree *tree, const char *path, int flags)
     for (int tries = 0; fd == -EAGAIN && tries < 1000; tries++)
         fd = sys(openat2, tree->root, path[0] ? path : "/", &how, sizeof how);
     return fd;
+}
+
+static bool stays_read_only(const struct tree *tree, int folder, const struct statx *status)
+{
+    for (size_t i = 0; i < tree->own_count; i++)
+        if (tree->own[i].device == status->device)
+            return tree->own[i].seal;
+    struct statfs filesystem;
+    return sys(fstatfs, folder, &filesystem) == 0 && filesystem.flags & ST_RDONLY;
+}
+
+/* Two binds can show one folder, so the mount is part of a place. */
+static int locate(int folder, struct statx *status)
+{
+    return sys(statx, folder, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_BASIC_STATS | STATX_MNT_ID, status);
+}
+
+bool lies_in_writable(const struct tree *tree, int folder)
+{
+    struct statx root, status;
+    bool writable = locate(tree->root, &root) || locate(folder, &status);
+    int above = -1;
+    /* A mount that a link has led onto the root itself never gets there. */
+    for (int steps = PATH_MAX; !writable && !(is_same_file(&status, &root) && status.rest[0] == root.rest[0]);) {
+        int next = open_at(above < 0 ? folder : above, "..", O_PATH);
+        release(&above);
+        above = next;
+        writable = --steps == 0 || above < 0 || locate(above, &status) || !stays_read_only(tree, above, &status);
+    }
+    release(&above);
+    return writable;
 }
 
 static int create_entry(int parent, const char *name, bool folder)
@@ -92,7 +133,7 @@ static int make_room(struct tree *tree, int folder)
     if (error || (error = listing.end) || (error = status_at(folder, "", 0, &status)) ||
         (error = status_at(tree->root, "", 0, &root)))
         return error;
-    if (status.device == root.device && status.inode == root.inode)
+    if (is_same_file(&status, &root))
         tree->root = cover;
     return sys(fcntl, cover, F_DUPFD_CLOEXEC, 0);
 }
@@ -144,40 +185,60 @@ static bool is_in_last_folder(const struct tree *tree, const char *path, size_t 
     return same;
 }
 
-static void remember(struct tree *tree, int fd, const char *folder, size_t length)
+static void remember(struct tree *tree, int fd, const char *folder, size_t length, bool own)
 {
     release(&tree->last);
     tree->last = fd;
     tree->last_folder = fd < 0 ? NULL : folder;
     tree->last_length = length;
+    tree->last_is_own = own;
 }
 
-struct place find_own_place(struct tree *tree, const char *path)
+static struct place find(struct tree *tree, const char *path, bool own)
 {
     size_t length = strlen(path), slash = parent_length(path, length);
     if (length == 0 || length >= PATH_MAX)
         return (struct place){ length ? -ENAMETOOLONG : -ENOENT, "" };
-    if (!is_in_last_folder(tree, path, slash)) {
+    if (!is_in_last_folder(tree, path, slash) || (own && !tree->last_is_own)) {
         char copy[slash + 1];
-        remember(tree, make_own(tree, open_folder(tree, memcpy(copy, path, slash), slash)), path, slash);
+        memcpy(copy, path, slash);
+        copy[slash] = 0;
+        int folder =
+            own ? make_own(tree, open_folder(tree, copy, slash)) : open_in_tree(tree, copy, O_PATH | O_DIRECTORY);
+        remember(tree, folder, path, slash, own);
     }
     return (struct place){ tree->last, path + slash + 1 };
+}
+
+struct place find_place(struct tree *tree, const char *path)
+{
+    return find(tree, path, false);
+}
+
+struct place find_own_place(struct tree *tree, const char *path)
+{
+    return find(tree, path, true);
+}
+
+struct place create_mount_point(struct tree *tree, const char *path, bool folder)
+{
+    struct place place = find_own_place(tree, path);
+    int error = place.at < 0 ? place.at : create_entry(place.at, place.name, folder);
+    return error ? (struct place){ error, "" } : place;
 }
 
 struct place find_mount_point(struct tree *tree, const char *path, bool folder)
 {
     size_t slash = parent_length(path, strlen(path));
-    if (path[0] && is_in_last_folder(tree, path, slash) && create_entry(tree->last, path + slash + 1, folder) == 0)
+    if (path[0] && tree->last_is_own && is_in_last_folder(tree, path, slash) &&
+        create_entry(tree->last, path + slash + 1, folder) == 0)
         return (struct place){ tree->last, path + slash + 1 };
 
     /* A file is mounted on a link itself, which may dangle, as /etc/resolv.conf often does. */
     int point = open_in_tree(tree, path, O_PATH | (folder ? O_DIRECTORY : O_NOFOLLOW));
-    if (point == -ENOENT) {
-        struct place place = find_own_place(tree, path);
-        int error = place.at < 0 ? place.at : create_entry(place.at, place.name, folder);
-        return error ? (struct place){ error, "" } : place;
-    }
-    remember(tree, point, NULL, 0);
+    if (point == -ENOENT)
+        return create_mount_point(tree, path, folder);
+    remember(tree, point, NULL, 0, false);
     struct statx status;
     bool unfit = !folder && point >= 0 && status_at(point, "", 0, &status) == 0 && is_type(&status, S_IFDIR);
     return (struct place){ unfit ? -EISDIR : point, "" };

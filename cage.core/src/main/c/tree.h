@@ -21,8 +21,9 @@ struct tree {
     struct own_mount *own; /* the tmpfs mounts that were made here */
     size_t own_count;
     int last;                /* the descriptor of the place that was found last */
-    const char *last_folder; /* its path, if it is a folder of the sandbox's own; `last_length` bytes count */
+    const char *last_folder; /* its path, if it is a folder; `last_length` bytes count */
     size_t last_length;
+    bool last_is_own;
 };
 
 /* A name in a folder, or with an empty name the descriptor itself. The tree keeps it open until it finds another. */
@@ -30,6 +31,11 @@ struct place {
     int at;
     const char *name;
 };
+
+static inline bool is_same_file(const struct statx *a, const struct statx *b)
+{
+    return a->device == b->device && a->inode == b->inode;
+}
 
 /* All of these return -errno on failure. */
 
@@ -42,13 +48,28 @@ int create_scaffolding(struct tree *tree);
 
 int attach(int mount, int at, const char *name);
 
+/*
+ * Takes half the time of a copy and its attachment. It changes the working directory, and would follow a link at the
+ * point, so nobody else must be able to put one there.
+ */
+int bind_by_path(const char *source, struct place point, uint64_t attributes);
+
+/* Whether any folder above this one will be writable, or that cannot be told. */
+bool lies_in_writable(const struct tree *tree, int folder);
+
 /* Returned, as an error, where a mount point could only be made by changing a folder of the host. */
 enum {
     ON_THE_HOST = -10000
 };
 
-/* Returns where the last part of the path can be created. The path must outlive the tree, here and below. */
+/* Returns where the last part of the path would be. The path must outlive the tree, here and below. */
+struct place find_place(struct tree *tree, const char *path);
+
+/* Returns where the last part of the path can be created. */
 struct place find_own_place(struct tree *tree, const char *path);
+
+/* Returns a new, empty folder or file. */
+struct place create_mount_point(struct tree *tree, const char *path, bool folder);
 
 /* Returns the folder or file at the path, which is created if it is missing. */
 struct place find_mount_point(struct tree *tree, const char *path, bool folder);

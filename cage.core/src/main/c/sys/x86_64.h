@@ -50,7 +50,7 @@ enum {
     SYS_fstatfs = 138,
     SYS_pivot_root = 155,
     SYS_prctl = 157,
-    SYS_chroot = 161,
+    SYS_mount = 165,
     SYS_umount2 = 166,
     SYS_sethostname = 170,
     SYS_sched_setaffinity = 203,

@@ -74,6 +74,7 @@ public final class Doctor {
                             .network(Network.none().connectOnly())
                             .build())
                     .check("landlock-ports", false, "TCP ports can be limited"));
+            checks.add(checkSocketRules(least.get()));
             checks.add(checkOverlay());
             checks.add(checkIdMapping());
             checks.add(checkCgroup());
@@ -103,6 +104,17 @@ public final class Doctor {
             checks.add(trial.check("seccomp", true, "the filter loads"));
         }
         return trial.explanation() == null ? Optional.of(trial) : Optional.empty();
+    }
+
+    private static Check checkSocketRules(Trial trial) {
+        String name = "landlock-sockets";
+        return (trial.features() & Protocol.FEATURE_SOCKET_RULES) != 0
+                ? Check.passed(name, false, "a socket that appears in a read-only folder leads nowhere")
+                : Check.failed(
+                        name,
+                        false,
+                        "all of a read-only folder is searched at each launch, and a socket that appears later can be reached",
+                        Remedies.LANDLOCK);
     }
 
     /** The layers' own folder serves as the source, so that nothing needs a writable temporary folder. */

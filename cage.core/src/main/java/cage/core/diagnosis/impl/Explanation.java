@@ -73,7 +73,7 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
             case HOST_PROC -> of("find this process in /proc", failure, "mount a /proc of the JVM's own PID namespace");
             case SECCOMP ->
                 of("load the seccomp filter", failure, Remedies.SECCOMP).blamingHost(failure.errno() != Errno.ENOMEM);
-            case LANDLOCK -> of("enforce the Landlock rules for ports and scopes", failure, Remedies.LANDLOCK);
+            case LANDLOCK -> of("enforce the Landlock rules", failure, Remedies.LANDLOCK);
             case CGROUP -> of("create a cgroup" + cgroup, failure, Remedies.CGROUP);
             case CGROUP_LIMIT ->
                 of(
@@ -82,7 +82,7 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
                         Remedies.CGROUP);
             case CGROUP_JOIN -> of("move the command into its cgroup" + cgroup, failure, Remedies.CGROUP);
             case LAYER -> of("open the copy-on-write layers", failure, Remedies.OVERLAY);
-            case MOUNT_SOURCE, MOUNT_POINT, MOUNT_POINT_MISSING, MOUNT, MOUNT_UNWRITABLE ->
+            case MOUNT_SOURCE, MOUNT_POINT, MOUNT_POINT_MISSING, MOUNT, MOUNT_UNWRITABLE, MOUNT_SEARCH ->
                 ofMount(failure, Objects.requireNonNull(plan));
             case RESOURCE_LIMIT -> ofLimit(Limits.optionOf(failure.index()), failure);
             case ENTER -> ofEntering(failure);
@@ -218,7 +218,13 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
                         failure,
                         "make it writable for that uid (chown), name its owner as host-user, or have root own it and "
                                 + Remedies.ID_MAPPING);
-            default -> of(entry.toString(), failure, remedyForMount(entry, failure.errno(), refused));
+            case MOUNT_SEARCH ->
+                of(
+                        entry + ": search it for sockets and FIFOs",
+                        failure,
+                        "the command must be able to list the folder, and no path in it may be longer than 4,096 bytes:"
+                                + " bind only the parts that it needs");
+            default -> of(entry.toString(), failure, remedyForMount(entry, failure.errno(), refused, plan));
         };
     }
 
@@ -239,9 +245,9 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
                         false);
     }
 
-    private static String remedyForMount(MountEntry entry, int errno, boolean refused) {
+    private static String remedyForMount(MountEntry entry, int errno, boolean refused, Plan plan) {
         if (entry.kind() == Protocol.MOUNT_OVERLAY) {
-            return Remedies.OVERLAY;
+            return Remedies.forOverlay(errno, !plan.identity().bindUidMap().isEmpty());
         }
         if (errno == Errno.ENOSPC) {
             return Remedies.forUsedUpNamespaces();

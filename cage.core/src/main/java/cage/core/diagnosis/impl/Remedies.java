@@ -22,7 +22,7 @@ final class Remedies {
                     + " memory and pids controllers; an ordinary user's JVM must run in another cgroup of the same delegated tree";
     static final String SECCOMP = "the kernel must be built with CONFIG_SECCOMP_FILTER";
     static final String LANDLOCK =
-            "add landlock to the kernel's lsm= list; port limits need Linux 6.7, and scopes 6.12";
+            "add landlock to the kernel's lsm= list; port limits need Linux 6.7, scopes 6.12, and socket rules 7.1";
     static final String ID_MAPPING =
             "use a file system that supports id-mapped mounts (ext4, xfs, btrfs, tmpfs) with CAP_SYS_ADMIN,"
                     + " or run as an ordinary user";
@@ -46,6 +46,15 @@ final class Remedies {
                         ? "this host does not allow it: cage needs Linux 5.15 with user namespaces, outside any chroot,"
                                 + " and no security module that forbids mounts in them"
                         : String.join("; also, ", causes));
+    }
+
+    /** Overlayfs says EINVAL to every layer that it does not like, so only the version tells that it was the id-mapping. */
+    static String forOverlay(int errno, boolean rootCaller) {
+        String kernel = System.getProperty("os.version", "");
+        return rootCaller && errno == Errno.EINVAL && kernel.matches("5\\.1[0-8](\\D.*)?")
+                ? "root's copy-on-write folders need id-mapped layers, which came with Linux 5.19, and this is "
+                        + kernel + ": run as an ordinary user, or on a later kernel; besides, " + OVERLAY
+                : OVERLAY;
     }
 
     /** A mount that is not yet attached counts as a mount namespace. */

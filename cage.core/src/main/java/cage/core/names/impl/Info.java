@@ -40,6 +40,7 @@ public final class Info {
         List<String> layers = new ArrayList<>(description.layers());
         List<String> missing = new ArrayList<>();
         (has(Protocol.FEATURE_SCOPES) ? layers : missing).add("landlock-scopes");
+        (has(Protocol.FEATURE_SOCKET_RULES) ? layers : missing).add("landlock-sockets");
         if (description.wantsIdMapping()) {
             (has(Protocol.FEATURE_ID_MAPPED) ? layers : missing).add("id-mapped-mounts");
         }

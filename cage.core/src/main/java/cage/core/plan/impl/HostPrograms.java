@@ -53,7 +53,7 @@ final class HostPrograms {
         return scan.entries();
     }
 
-    static MountEntry readOnly(String path) {
+    private static MountEntry readOnly(String path) {
         return MountEntry.bind(HostPath.of(path), path, Protocol.ENTRY_READ_ONLY | Protocol.ENTRY_OPTIONAL);
     }
 

@@ -31,8 +31,17 @@ public record MountEntry(int kind, int flags, @Nullable HostPath host, String te
         return new MountEntry(Protocol.MOUNT_FILE, 0, null, content, target, 0);
     }
 
+    /** Hides the file or folder at the target, if there is one. A folder takes no content. */
+    static MountEntry cover(String target, String content) {
+        return new MountEntry(Protocol.MOUNT_FILE, Protocol.ENTRY_COVER, null, content, target, 0);
+    }
+
     static MountEntry special(int kind, String target, int flags) {
         return new MountEntry(kind, flags, null, "", target, 0);
+    }
+
+    MountEntry with(int flag) {
+        return new MountEntry(kind, flags | flag, host, text, target, number);
     }
 
     boolean isAtOrBeneath(String folder) {
@@ -55,7 +64,7 @@ public record MountEntry(int kind, int flags, @Nullable HostPath host, String te
                     case Protocol.MOUNT_TMPFS -> "mount a tmpfs";
                     case Protocol.MOUNT_PROC -> "mount a fresh proc";
                     case Protocol.MOUNT_DEVPTS -> "mount a devpts";
-                    default -> "create a file";
+                    default -> (flags & Protocol.ENTRY_COVER) != 0 ? "mount a cover" : "create a file";
                 };
         return what + (target.isEmpty() ? " as the root" : " at " + target);
     }

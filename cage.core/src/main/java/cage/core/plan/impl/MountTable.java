@@ -45,7 +45,7 @@ final class MountTable {
         }
         addNames(entries, policy, root);
         addDevices(entries);
-        addProc(entries, policy);
+        entries.addAll(ProcEntries.of(policy));
         for (String folder : List.of("/tmp", "/var/tmp", "/dev/shm")) {
             entries.add(MountEntry.tmpfs(folder, SHARED, SandboxPolicy.DEFAULT_TMPFS_SIZE));
         }
@@ -60,6 +60,9 @@ final class MountTable {
             own.sort(Comparator.comparing(MountEntry::target));
         }
         entries.addAll(own);
+        if (policy.allowSyscalls().contains(SyscallGroup.NAMESPACES)) {
+            entries.replaceAll(entry -> entry.with(Protocol.ENTRY_MOUNTABLE));
+        }
         return entries;
     }
 
@@ -101,12 +104,19 @@ final class MountTable {
         String hosts = "127.0.0.1 localhost\n127.0.0.1 " + policy.hostname() + "\n::1 localhost ip6-localhost\n";
         if (policy.network().mode().equals("host")) {
             hosts += hostsOfHost();
-            entries.add(HostPrograms.readOnly("/etc/resolv.conf"));
+            addIfPresent(entries, "/etc/resolv.conf");
             if (root != null && !TrustStores.hasOne(root.toPath())) {
-                entries.add(HostPrograms.readOnly("/etc/ssl/certs/ca-certificates.crt"));
+                addIfPresent(entries, "/etc/ssl/certs/ca-certificates.crt");
             }
         }
         entries.add(MountEntry.file("/etc/hosts", hosts));
+    }
+
+    /** An optional entry would not do: a given root may have the target, and the source may be a link into /proc. */
+    private static void addIfPresent(List<MountEntry> entries, String path) {
+        if (new File(path).exists()) {
+            entries.add(MountEntry.bind(HostPath.of(path), path, Protocol.ENTRY_READ_ONLY));
+        }
     }
 
     private static String hostsOfHost() throws IOException {
@@ -132,15 +142,5 @@ final class MountTable {
         entries.add(MountEntry.link("/dev/stdin", "/proc/self/fd/0"));
         entries.add(MountEntry.link("/dev/stdout", "/proc/self/fd/1"));
         entries.add(MountEntry.link("/dev/stderr", "/proc/self/fd/2"));
-    }
-
-    private static void addProc(List<MountEntry> entries, SandboxPolicy policy) {
-        if (policy.mountProc() && policy.pidNamespace()) {
-            // A nested user namespace is of no use until its id maps have been written.
-            boolean writable = policy.allowSyscalls().contains(SyscallGroup.NAMESPACES);
-            entries.add(MountEntry.special(Protocol.MOUNT_PROC, "/proc", writable ? 0 : Protocol.ENTRY_READ_ONLY));
-        } else if (policy.mountProc()) {
-            entries.add(MountEntry.bind(HostPath.of("/proc"), "/proc", Protocol.ENTRY_READ_ONLY));
-        }
     }
 }

@@ -1,0 +1,130 @@
+#include "binds.h"
+
+#include "confine.h"
+#include "passages.h"
+#include "sources.h"
+#include "yard.h"
+
+/* A root caller's command is a stranger to the host, unless the mount could be id-mapped. */
+static void check_writable(const struct builder *builder, int mount)
+{
+    if (!planned(builder->box, PLAN_ROOT_CALLER))
+        return;
+    must(use_capabilities(false), STEP_PRIVILEGES);
+    must_at(sys(faccessat2, mount, "", W_OK, AT_EMPTY_PATH | AT_EACCESS), STEP_MOUNT_UNWRITABLE, builder->index);
+    must(use_capabilities(true), STEP_PRIVILEGES);
+}
+
+/* Overlayfs takes paths of attached mounts, and shows them in mountinfo. These start at the yard. */
+static int create_overlay(const struct builder *builder, const char *const *options, int attributes)
+{
+    int error = sys(fchdir, builder->yard);
+    return error ? error : create_mount("overlay", options, attributes | MOUNT_ATTR_NODEV);
+}
+
+/*
+ * Mountinfo gives the path of a bind's source, which for a cached root names the caller's home. An overlay has none to
+ * give. It would miss later changes, but a cached root has none. Where the kernel makes no overlay, the bind stays.
+ */
+static void hide_path(const struct builder *builder, int *source)
+{
+    must_mount(builder, park(builder->yard, *source, "cached"));
+    must_mount(builder, sys(mkdirat, builder->yard, "nothing", 0755)); /* one layer alone is refused */
+    const char *options[] = { "lowerdir", "cached:nothing", "userxattr", NULL, NULL };
+    int overlay = create_overlay(builder, options, MOUNT_ATTR_RDONLY);
+    if (overlay >= 0) {
+        release(source);
+        *source = overlay;
+    }
+}
+
+/* Whether Landlock keeps the command from the folder's sockets, and from writing to its FIFOs. */
+static bool is_guarded(const struct builder *builder, int folder, const struct statx *status)
+{
+    return builder->box->features & FEATURE_SOCKET_RULES && !is_same_file(status, &builder->host_root) &&
+           !lies_in_writable(&builder->tree, folder);
+}
+
+static void search_bind(const struct builder *builder, const char *path, int folder, const struct statx *status)
+{
+    struct search search = { .top = folder,
+                             .has_submounts = has_submounts(builder->origin, path),
+                             .thorough = !is_guarded(builder, folder, status) };
+    must_at(close_passages(&search), STEP_MOUNT_SEARCH, builder->index);
+}
+
+void add_bind(struct builder *builder, const struct mount *mount, int *source)
+{
+    if (mount->flags & ENTRY_CACHED)
+        hide_path(builder, source);
+    struct statx status;
+    must_mount(builder, status_at(*source, "", 0, &status));
+    bool folder = is_type(&status, S_IFDIR), read_only = mount->flags & ENTRY_READ_ONLY;
+    mount_at(builder, *source, mount->target, folder || !mount->target[0]);
+    if (!mount->target[0]) {
+        release(&builder->tree.root);
+        builder->tree.root = *source;
+    }
+
+    if (!read_only)
+        check_writable(builder, *source);
+    /* A passage that the policy names is meant. A cached root was unpacked without any. */
+    if (!read_only || is_passage(&status))
+        must_open_up(builder, *source, folder ? FOR_HOSTS_FOLDER : FOR_HOSTS_FILE);
+    else if (folder && mount->flags & ENTRY_CALLERS && !(mount->flags & ENTRY_CACHED))
+        search_bind(builder, mount->source, *source, &status);
+    if (mount->target[0])
+        release(source);
+}
+
+void add_optional_bind(struct builder *builder, const struct mount *mount)
+{
+    struct statx status;
+    int error = status_at(AT_FDCWD, mount->source, 0, &status);
+    if (error == -ENOENT || error == -ENOTDIR || error == -EACCES)
+        return;
+    must_at(error, STEP_MOUNT_SOURCE, builder->index);
+    struct place point =
+        must_reach(builder, create_mount_point(&builder->tree, mount->target, is_type(&status, S_IFDIR)));
+    must_at(bind_by_path(mount->source, point, bind_attributes(mount->flags)), STEP_MOUNT_SOURCE, builder->index);
+    if (mount->flags & ENTRY_DEVICE) {
+        int device = must_mount(builder, open_at(point.at, point.name, O_PATH));
+        must_open_up(builder, device, FOR_HOSTS_FILE);
+        release(&device);
+    }
+}
+
+/* An overlay's top has the owner of the upper folder, which is a root caller's unless it could be id-mapped. */
+static void copy_owner(const struct builder *builder, int lower, const char *upper)
+{
+    const struct plan *plan = &builder->box->plan;
+    struct statx status;
+    must_mount(builder, status_at(lower, "", 0, &status));
+    if (status.uid != plan->uid)
+        return;
+    int folder = must_mount(builder, open_at(builder->yard, upper, O_RDONLY | O_DIRECTORY));
+    must_mount(builder, sys(fchown, folder, plan->uid, plan->gid));
+    release(&folder);
+}
+
+void add_overlay(struct builder *builder, const struct mount *mount, int *source)
+{
+    struct phrase lower = phrase("lower", mount->size, "");
+    struct phrase upper = phrase("layers/", mount->size, "/upper"), work = phrase("layers/", mount->size, "/work");
+    if (planned(builder->box, PLAN_ROOT_CALLER))
+        copy_owner(builder, *source, upper.text);
+    must_mount(builder, park(builder->yard, *source, lower.text));
+    release(source);
+    const char *options[] = { "lowerdir", lower.text,  "upperdir", upper.text, "workdir",
+                              work.text,  "userxattr", NULL,       NULL };
+    int overlay = create_overlay(builder, options, 0);
+    mount_at(builder, overlay, mount->target, true);
+    /* If it cannot make its work folder, as on a full disk, overlayfs does not fail but turns read-only. */
+    struct statfs filesystem;
+    must_mount(builder, sys(fstatfs, overlay, &filesystem));
+    must_mount(builder, filesystem.flags & ST_RDONLY ? -EROFS : 0);
+    check_writable(builder, overlay);
+    /* A passage in an overlay is the overlay's own, whatever lies beneath. */
+    must_open_up(builder, overlay, FOR_OWN_FOLDER);
+    release(&overlay);
+}

@@ -1,0 +1,56 @@
+package cage.core.plan.impl;
+
+import cage.api.HostPath;
+import cage.api.SandboxPolicy;
+import cage.api.SyscallGroup;
+import cage.core.wire.impl.Protocol;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** Lays out {@code /proc}: the kernel's, with covers on what tells one host from another. */
+final class ProcEntries {
+    /** Each that exists costs a mount, so this leaves out what tells no more than {@code uname} or the size. */
+    private static final List<MountEntry> EMPTIED = Stream.of(
+                    // How it was booted and set up.
+                    "cmdline bootconfig modules kallsyms sys/kernel/core_pattern",
+                    // Its disks, volumes and file servers.
+                    "partitions diskstats swaps mdstat mtd scsi fs spl sys/kernel/spl",
+                    // Its hardware.
+                    "devices interrupts iomem ioports irq acpi asound bus driver",
+                    // Its users, and the names of their keys.
+                    "keys key-users")
+            .flatMap(names -> Stream.of(names.split(" ", 0)))
+            .map(name -> MountEntry.cover("/proc/" + name, ""))
+            .toList();
+
+    private ProcEntries() {}
+
+    static List<MountEntry> of(SandboxPolicy policy) {
+        if (!policy.mountProc()) {
+            return List.of();
+        }
+        if (policy.pidNamespace() && policy.allowSyscalls().contains(SyscallGroup.NAMESPACES)) {
+            // A nested user namespace needs its id maps written, and may mount a proc only where one is wholly visible.
+            return List.of(MountEntry.special(Protocol.MOUNT_PROC, "/proc", 0));
+        }
+        List<MountEntry> entries = new ArrayList<>();
+        entries.add(
+                policy.pidNamespace()
+                        ? MountEntry.special(Protocol.MOUNT_PROC, "/proc", Protocol.ENTRY_READ_ONLY)
+                        : MountEntry.bind(HostPath.of("/proc"), "/proc", Protocol.ENTRY_READ_ONLY));
+        entries.addAll(EMPTIED);
+        entries.add(MountEntry.cover("/proc/sys/kernel/random/boot_id", bootId() + "\n"));
+        return entries;
+    }
+
+    /** A random UUID. It is no secret, and {@link UUID#randomUUID} would load the security providers. */
+    private static UUID bootId() {
+        SplittableRandom random = new SplittableRandom();
+        long version4 = (random.nextLong() & ~0xF000L) | 0x4000L;
+        long variant2 = (random.nextLong() >>> 2) | Long.MIN_VALUE;
+        return new UUID(version4, variant2);
+    }
+}
