@@ -82,7 +82,7 @@ static void spawn(const struct helper *helper, const struct client *client)
     const int fds[STAGE_FDS] = { client->streams[0], client->streams[1], client->streams[2], client->socket,
                                  helper->jvm };
     int stage;
-    int error = spawn_stage(helper->init, fds, &stage);
+    int error = spawn_stage(helper->init, fds, false, &stage);
     release(&stage);
     if (error)
         send_failure(client->socket, STEP_SPAWN, error, 0);

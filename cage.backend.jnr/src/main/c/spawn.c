@@ -1,7 +1,7 @@
 /* The one step that cannot go through JNR: no Java may run between the clone and the exec. */
 #include "spawn.h"
 
-int cage_spawn(int program, const int fds[STAGE_FDS], int *pidfd)
+int cage_spawn(int program, const int fds[STAGE_FDS], int adopt, int *pidfd)
 {
-    return spawn_stage(program, fds, pidfd);
+    return spawn_stage(program, fds, adopt, pidfd);
 }

@@ -77,7 +77,6 @@ static int open_host_proc(void)
 
 int main(int count, char **arguments)
 {
-    (void)count;
     (void)arguments;
     struct sandbox sandbox = { .layers = -1 }, *box = &sandbox;
 
@@ -94,6 +93,8 @@ int main(int count, char **arguments)
     must(sys(socketpair, AF_UNIX, SOCK_STREAM | O_CLOEXEC, 0, gate), STEP_RESOURCES);
     int stage = must(sys(pidfd_open, sys(getpid, 0), 0), STEP_RESOURCES);
     long flags = SIGCHLD | CLONE_PIDFD | CLONE_NEWUSER | (planned(box, PLAN_PID_NAMESPACE) ? CLONE_NEWPID : 0);
+    /* Any argument asks that the init be the child of whoever started the stage: see spawn.h. */
+    flags |= count > 1 ? CLONE_PARENT : 0;
     int init = must(sys(clone, flags, NULL, &init_pidfd), STEP_USER_NAMESPACE);
     if (init == 0) {
         release(&gate[1]);

@@ -11,6 +11,7 @@ enum {
 struct spawn {
     int program;
     const int *fds;
+    bool adopt;
     volatile long error;
 };
 
@@ -37,8 +38,8 @@ static void become_stage(void *argument)
     if (error >= 0)
         error = sys(close_range, STAGE_FDS + 1, ~0u, 0);
     if (error >= 0) {
-        const char *arguments[] = { "cage-init", NULL };
-        error = sys(execveat, STAGE_FDS, "", arguments, arguments + 1, AT_EMPTY_PATH);
+        const char *arguments[] = { "cage-init", spawn->adopt ? "adopted" : NULL, NULL };
+        error = sys(execveat, STAGE_FDS, "", arguments, arguments + 2, AT_EMPTY_PATH);
     }
     spawn->error = error;
     exit_now(1);
@@ -47,11 +48,12 @@ static void become_stage(void *argument)
 /*
  * Executes `program` with fds[i] as its descriptor i, closed where that is negative, with an empty environment and all
  * signals blocked. Returns 0 or -errno. If there is a child to collect, even a failed one, *pidfd refers to it.
+ * With `adopt`, the init too will be the caller's child.
  */
-static inline int spawn_stage(int program, const int fds[STAGE_FDS], int *pidfd)
+static inline int spawn_stage(int program, const int fds[STAGE_FDS], bool adopt, int *pidfd)
 {
     _Alignas(16) char stack[2048];
-    struct spawn spawn = { program, fds, 0 };
+    struct spawn spawn = { program, fds, adopt, 0 };
 
     /* A handler of the caller's must not run in the child, on the caller's memory. */
     uint64_t all = ~0ull, before = 0;

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -97,7 +98,12 @@ public final class Command {
 
     /** Returns how many bytes of each output {@code run} keeps. */
     public int captureLimit() {
-        return values.captureLimit;
+        return values.captureLimit.orElse(DEFAULT_CAPTURE_LIMIT);
+    }
+
+    /** Returns whether {@link Builder#captureLimit} was called, so that output may be cut without counting as lost. */
+    public boolean hasCaptureLimit() {
+        return values.captureLimit.isPresent();
     }
 
     /** Returns the size of the command's own terminal, if it gets one. */
@@ -132,7 +138,7 @@ public final class Command {
         private Redirect stdout = Redirect.pipe();
         private Redirect stderr = Redirect.pipe();
         private @Nullable Duration timeout;
-        private int captureLimit = DEFAULT_CAPTURE_LIMIT;
+        private OptionalInt captureLimit = OptionalInt.empty();
         private @Nullable Terminal terminal;
 
         private Builder() {}
@@ -222,9 +228,13 @@ public final class Command {
             return this;
         }
 
-        /** Sets how many bytes of each output {@code run} keeps, up to 1 GiB. The rest is dropped; the command goes on. */
+        /**
+         * Sets how many bytes of each output {@code run} keeps, up to 1 GiB. The rest is dropped, and the command goes
+         * on and can succeed. Without this call, output past {@link #DEFAULT_CAPTURE_LIMIT} is
+         * {@linkplain Outcome#outputLost() lost}.
+         */
         public Builder captureLimit(int bytes) {
-            captureLimit = Checks.range("captureLimit", bytes, 0, 1 << 30);
+            captureLimit = OptionalInt.of(Checks.range("captureLimit", bytes, 0, 1 << 30));
             return this;
         }
 

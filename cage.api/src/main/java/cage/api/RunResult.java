@@ -80,7 +80,16 @@ public final class RunResult {
     @Override
     public String toString() {
         return values.outcome + ", " + values.stdout.length + " bytes of stdout, " + values.stderr.length
-                + " of stderr";
+                + " of stderr"
+                + (lostToDefaultLimit(values.stdout, values.stdoutTruncated)
+                                || lostToDefaultLimit(values.stderr, values.stderrTruncated)
+                        ? "; output was cut at the default capture limit of 16 MiB: set"
+                                + " Command.Builder.captureLimit, or redirect the output to a file"
+                        : "");
+    }
+
+    private boolean lostToDefaultLimit(byte[] output, boolean cut) {
+        return cut && output.length == Command.DEFAULT_CAPTURE_LIMIT && values.outcome.outputLost();
     }
 
     /** Builds a result, for backends and for fakes in tests. */

@@ -34,7 +34,8 @@ public interface SandboxLauncher {
      * Runs a command to its end in a new sandbox that is tied to this JVM, whatever the policy says.
      *
      * <p>An output that is a pipe is captured up to {@link Command#captureLimit()}, and an input that is a pipe is
-     * empty. No size or order of output can deadlock, and no background process can delay the return.
+     * empty. Output that the default limit cuts is {@linkplain Outcome#outputLost() lost}, so the run does not succeed.
+     * No size or order of output can deadlock, and no background process can delay the return.
      *
      * @throws InterruptedException if the thread is interrupted; the sandbox was killed and is gone
      */

@@ -35,7 +35,7 @@ public abstract class BackendComponent implements SandboxBackend, Extensions {
     /** Creates the component, which starts nothing until it is activated. */
     @SuppressWarnings("this-escape") // the engine asks for no extension before its first launch
     protected BackendComponent(String name, Driver.Factory factory) {
-        engine = new Engine(name, factory, this);
+        engine = Engine.owned(name, factory, this);
     }
 
     /** A consumer may launch as soon as the services appear, and the references are set only after the constructor. */

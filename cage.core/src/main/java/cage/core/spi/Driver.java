@@ -10,7 +10,7 @@ import org.osgi.annotation.versioning.ProviderType;
  * The few things that pure Java cannot do: start the stage, pass descriptors, use pidfds and reach abstract sockets.
  *
  * <p>A driver knows nothing of policies or of what travels on a channel. Its methods are thread-safe and are not
- * interrupted, and it has one thread of its own, on which it calls receivers.
+ * interrupted, none holds the carrier of a virtual thread while it waits, and it has one thread of its own, on which it calls receivers.
  */
 @ProviderType
 public interface Driver extends Closeable {
@@ -38,6 +38,9 @@ public interface Driver extends Closeable {
      * @throws SystemCallException with ECONNREFUSED if nobody listens, and with EAGAIN if the backlog is full
      */
     Peer dial(String address) throws IOException;
+
+    /** Returns whether an init runs that this driver has to collect when it exits. */
+    boolean hasChildren();
 
     /** Releases every descriptor, thread and process of the driver's own. Sandboxes are not touched. */
     @Override

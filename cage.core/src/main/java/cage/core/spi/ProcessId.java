@@ -31,6 +31,16 @@ public record ProcessId(int pid, long startTime) {
         return current.isPresent() && current.get().startTime == startTime;
     }
 
+    /** Returns the JDK's handle on this process, unless it is gone or cannot be looked up. */
+    public Optional<ProcessHandle> toHandle() {
+        Optional<ProcessHandle> handle = ProcessHandle.of(pid);
+        try {
+            return isCurrent() ? handle : Optional.empty();
+        } catch (IOException e) {
+            return Optional.empty();
+        }
+    }
+
     private static Optional<String> statField(int pid, int field) throws IOException {
         File folder = new File("/proc", Integer.toString(pid));
         String stat;

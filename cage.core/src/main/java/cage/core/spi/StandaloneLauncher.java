@@ -10,6 +10,6 @@ import java.util.ServiceLoader;
 public abstract class StandaloneLauncher extends Launcher {
     /** Creates the launcher, and opens no driver until one is needed. */
     protected StandaloneLauncher(String name, Driver.Factory factory) {
-        super(new Engine(name, factory, new Providers()), null);
+        super(Engine.shared(name, factory, new Providers()), null);
     }
 }

@@ -7,8 +7,10 @@ import cage.api.SandboxBackend;
 import cage.api.SandboxPolicy;
 import cage.itest.harness.ContractBase;
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import javax.inject.Inject;
 import org.junit.Before;
 import org.junit.Test;
@@ -28,6 +30,17 @@ public class BackendContract extends ContractBase {
     @Test
     public void theServiceNamesItsBackend() {
         assertThat(service.name()).isEqualTo(backend);
+    }
+
+    @Test
+    public void noConsumerCanCloseTheSharedBackend() {
+        for (Object shared : List.of(launcher, launcher.backend(), launcher.directory(), service)) {
+            assertThat(shared).isNotInstanceOf(AutoCloseable.class);
+            // Spring calls a bean's public method of either name when its context closes.
+            assertThat(shared.getClass().getMethods())
+                    .extracting(Method::getName)
+                    .doesNotContain("close", "shutdown");
+        }
     }
 
     @Test

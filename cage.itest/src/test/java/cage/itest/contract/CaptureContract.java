@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import cage.api.Command;
 import cage.api.RunResult;
+import cage.api.SandboxPool;
+import cage.api.SandboxProcess;
 import cage.itest.model.Caller;
 import cage.itest.model.HostProcess;
 import cage.itest.model.ModelBase;
@@ -53,12 +55,35 @@ public class CaptureContract extends ModelBase {
     }
 
     @Test
-    public void theDefaultCapApplies() throws Exception {
-        RunResult result = run(DEFAULTS, "head -c 17M /dev/zero");
+    public void outputThatTheDefaultCapCutsIsLost() throws Exception {
+        SandboxPool pool = closing(launcher.prepare(DEFAULTS, 1));
+        SandboxProcess sandbox = start(DEFAULTS, Command.builder("cat"));
+        Command flood = sh("head -c 20000000 /dev/zero").build();
 
-        assertThat(result.stdout().length).isEqualTo(Command.DEFAULT_CAPTURE_LIMIT);
-        assertThat(result.stdoutTruncated()).isTrue();
-        assertThat(result.outcome().succeeded()).isTrue();
+        for (RunResult result : List.of(launcher.run(DEFAULTS, flood), pool.run(flood), sandbox.run(flood))) {
+            assertThat(result.stdout().length).isEqualTo(Command.DEFAULT_CAPTURE_LIMIT);
+            assertThat(result.stdoutTruncated()).isTrue();
+            assertThat(result.outcome().exitCode()).hasValue(0);
+            assertThat(result.outcome().outputLost()).isTrue();
+            assertThat(result.outcome().succeeded()).isFalse();
+            assertThat(result.toString()).contains("captureLimit");
+        }
+        assertThat(run(DEFAULTS, "head -c 16777217 /dev/zero >&2").outcome().outputLost())
+                .isTrue();
+        assertThat(run(DEFAULTS, "head -c 16777216 /dev/zero").outcome().succeeded())
+                .isTrue();
+    }
+
+    @Test
+    public void outputThatTheCallersCapCutsIsNotLost() throws Exception {
+        for (int cap : List.of(0, Command.DEFAULT_CAPTURE_LIMIT)) {
+            Command flood = sh("head -c 17M /dev/zero").captureLimit(cap).build();
+
+            RunResult result = launcher.run(DEFAULTS, flood.toBuilder().build());
+
+            assertThat(result.stdoutTruncated()).isTrue();
+            assertThat(result.outcome().succeeded()).isTrue();
+        }
     }
 
     @Test

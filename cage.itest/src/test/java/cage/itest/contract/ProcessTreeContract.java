@@ -3,6 +3,8 @@ package cage.itest.contract;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.Command;
+import cage.api.Redirect;
+import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import cage.itest.model.Footprint;
 import cage.itest.model.HostProcess;
@@ -10,6 +12,7 @@ import cage.itest.model.ModelBase;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import org.junit.Test;
 
@@ -22,7 +25,7 @@ public class ProcessTreeContract extends ModelBase {
     }
 
     @Test
-    public void theStageIsGoneAndTheInitIsNotTheCallersChild() throws Exception {
+    public void theStageIsGoneAndTheInitIsTheCallersChildOnlyWithJnrInAContainer() throws Exception {
         output(DEFAULTS, "true");
         List<HostProcess> before = Footprint.now().processes();
 
@@ -32,7 +35,9 @@ public class ProcessTreeContract extends ModelBase {
         eventually(() -> assertThat(Footprint.now().processes())
                 .filteredOn(process -> !before.contains(process))
                 .containsExactlyInAnyOrderElementsOf(init.tree()));
-        assertThat(HostProcess.jvm().children()).doesNotContain(init);
+        boolean inContainer =
+                !Files.readSymbolicLink(Path.of("/proc/self/ns/pid")).endsWith("pid:[4026531836]");
+        assertThat(HostProcess.jvm().children().contains(init)).isEqualTo(inContainer && backend.equals("jnr"));
     }
 
     @Test
@@ -50,6 +55,43 @@ public class ProcessTreeContract extends ModelBase {
 
         assertThat(process.toHandle().pid()).isEqualTo(pids.get(0));
         assertThat(process.descendants()).isEmpty();
+    }
+
+    @Test
+    public void toHandleGivesOneOfTheJdksHandles() throws Exception {
+        SandboxProcess sandbox = start(DEFAULTS, Command.builder("cat"));
+        SandboxPool pool = closing(launcher.prepare(DEFAULTS, 2));
+        for (SandboxProcess process : List.of(
+                sandbox,
+                start(NO_PID_NAMESPACE, Command.builder("cat")),
+                closing(pool.start(Command.of("cat"))),
+                closing(pool.start(
+                        Command.builder("cat").stdout(Redirect.discard()).build())),
+                closing(sandbox.exec(Command.of("cat"))))) {
+            ProcessHandle found = ProcessHandle.of(process.pid()).orElseThrow();
+
+            assertThat(new HashSet<>(List.of(found, process.toHandle()))).hasSize(1);
+            assertThat(found.equals(process.toHandle())).isTrue();
+            assertThat(process.toHandle().equals(found)).isTrue();
+            assertSortsWithThisJvm(process);
+        }
+    }
+
+    @Test
+    public void theHandleOfASandboxThatEndsAtOnceSortsToo() throws Exception {
+        for (int round = 0; round < 50; round++) {
+            SandboxProcess process = start(DEFAULTS, Command.builder("true"));
+            process.await();
+
+            assertSortsWithThisJvm(process);
+            eventually(() -> assertThat(process.toHandle().isAlive()).isFalse());
+        }
+    }
+
+    private static void assertSortsWithThisJvm(SandboxProcess process) {
+        ProcessHandle jvm = ProcessHandle.current();
+        assertThat(jvm.compareTo(process.toHandle())).isEqualTo(Long.compare(jvm.pid(), process.pid()));
+        assertThat(process.toHandle().compareTo(jvm)).isEqualTo(Long.compare(process.pid(), jvm.pid()));
     }
 
     @Test

@@ -12,6 +12,7 @@ import cage.itest.model.Footprint;
 import cage.itest.model.HostProcess;
 import cage.itest.model.ModelBase;
 import java.io.InputStream;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import org.junit.Test;
@@ -96,6 +97,30 @@ public class ResidueContract extends ModelBase {
     public void aJvmThatIsASubreaperCollectsItsInitsAndNoOtherChild() throws Exception {
         assertCollectsOnlyItsOwn(
                 caller(Probes.compile("as-subreaper").toString(), "sh", "-c", "tail -f /dev/null & exec \"$@\"", "sh"));
+    }
+
+    @Test
+    public void noInitIsLeftToAPidOneThatCollectsNothing() throws Exception {
+        String script = "exec 3<&0; \"$@\" <&3 & exec sleep infinity";
+        Caller caller = caller(unshared(script, "--pid", "--fork", "--kill-child", "--mount-proc"), List.of());
+        HostProcess jvm = caller.jvm();
+        HostProcess pidOne = jvm.parent();
+        assertThat(pidOne.status("NSpid")).endsWith("\t1");
+
+        assertThat(caller.ask("run-100", "", "true")).isEqualTo("[exit 0:]");
+        assertThat(caller.run("no-pid-namespace", "true")).isEqualTo("exit 0:");
+        assertThat(caller.ask("run", "", "no-such-program")).startsWith("CommandNotFoundException");
+        assertThat(caller.ask("start", "", "sleep", "99")).containsOnlyDigits();
+        assertThat(caller.ask("kill")).isEqualTo("signal 9 (killed)");
+        // This one is let go of, and outlasts the time after which an idle backend would rest.
+        assertThat(caller.ask("start", "", "sleep", "10")).containsOnlyDigits();
+
+        eventually(Duration.ofSeconds(25), () -> {
+            caller.ask("forget");
+            assertThat(pidOne.tree())
+                    .filteredOn(process -> !(process.isAlive() && process.name().equals("cage-helper")))
+                    .containsExactly(pidOne, jvm);
+        });
     }
 
     private static void assertCollectsOnlyItsOwn(Caller caller) throws Exception {

@@ -1,5 +1,6 @@
 package cage.backend.helper.impl;
 
+import cage.core.spi.Carriers;
 import cage.core.spi.Channel;
 import cage.core.spi.FrameWriter;
 import cage.core.spi.Threads;
@@ -126,7 +127,10 @@ final class Connection implements Channel.Receiver, Closeable {
     void write(ByteBuffer bytes) throws IOException {
         socket.write(bytes);
         if (bytes.hasRemaining()) {
-            writeRest(bytes);
+            Carriers.spare(() -> {
+                writeRest(bytes);
+                return bytes;
+            });
         }
     }
 

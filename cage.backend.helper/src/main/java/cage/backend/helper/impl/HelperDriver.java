@@ -12,6 +12,8 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,6 +30,7 @@ final class HelperDriver implements Driver {
 
     private final SocketLoop loop;
     private final Spare spare;
+    private final Lock replacing = new ReentrantLock();
     private volatile HelperProcess helper;
     private volatile boolean closed;
 
@@ -85,10 +88,18 @@ final class HelperDriver implements Driver {
     }
 
     @Override
+    public boolean hasChildren() {
+        return helper.hasChildren();
+    }
+
+    @Override
     public void close() {
-        synchronized (this) {
+        replacing.lock();
+        try {
             closed = true;
             helper.close();
+        } finally {
+            replacing.unlock();
         }
         spare.drop();
         loop.close();
@@ -145,7 +156,16 @@ final class HelperDriver implements Driver {
         }
     }
 
-    private synchronized Connection connect() throws IOException {
+    private Connection connect() throws IOException {
+        replacing.lock();
+        try {
+            return connectOrReplace();
+        } finally {
+            replacing.unlock();
+        }
+    }
+
+    private Connection connectOrReplace() throws IOException {
         if (closed) {
             throw new SandboxUnavailableException("the backend helper has stopped");
         }

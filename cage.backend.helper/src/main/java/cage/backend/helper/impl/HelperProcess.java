@@ -117,6 +117,10 @@ final class HelperProcess implements Closeable {
         return !process.isAlive() || !descriptor(RENDEZVOUS_FD).exists();
     }
 
+    boolean hasChildren() {
+        return process.children().findAny().isPresent();
+    }
+
     /** Returns the path that opens one of the helper's descriptors anew. */
     File descriptor(int number) {
         return new File("/proc/" + process.pid() + "/fd/" + number);

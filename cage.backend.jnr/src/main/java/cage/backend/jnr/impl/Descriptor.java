@@ -1,5 +1,6 @@
 package cage.backend.jnr.impl;
 
+import cage.core.spi.Carriers;
 import cage.core.spi.SystemCallException;
 import java.io.Closeable;
 import java.io.IOException;
@@ -47,11 +48,11 @@ final class Descriptor implements Closeable {
     /** Waits until it can be read, and returns whether it can. */
     boolean awaitReadable(Duration timeout) throws IOException {
         long deadline = System.nanoTime() + timeout.toNanos();
-        return call("poll", fd -> {
-                    long millis = Math.max(0, (deadline - System.nanoTime() + 999_999) / 1_000_000);
-                    return Linux.C.poll(new int[] {fd, Linux.POLLIN}, 1, (int) millis);
-                })
-                > 0;
+        IntToLongFunction poll = fd -> {
+            long millis = Math.max(0, (deadline - System.nanoTime() + 999_999) / 1_000_000);
+            return Linux.C.poll(new int[] {fd, Linux.POLLIN}, 1, (int) millis);
+        };
+        return Carriers.spare(() -> call("poll", poll)) > 0;
     }
 
     @Override

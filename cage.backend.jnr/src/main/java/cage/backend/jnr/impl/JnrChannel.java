@@ -1,5 +1,6 @@
 package cage.backend.jnr.impl;
 
+import cage.core.spi.Carriers;
 import cage.core.spi.Channel;
 import cage.core.spi.Errno;
 import cage.core.spi.ProcessId;
@@ -80,13 +81,13 @@ final class JnrChannel implements Channel {
                 endReading();
                 return;
             }
-            anchors.putIfAbsent(process, pidfd);
+            boolean first = anchors.putIfAbsent(process, pidfd) == null;
             EpollLoop.Watch watch = watchExit(pidfd, () -> {
                 anchors.remove(process, pidfd);
                 endReading();
             });
-            // A JVM that adopts orphans must collect the init, however long that outlives this channel.
-            if (!adoptsOrphans()) {
+            // A JVM that is or will be the init's parent must collect it, however long that outlives this channel.
+            if (!first || !(pidfd.isChild() || adoptsOrphans())) {
                 dropAnchor = () -> {
                     anchors.remove(process, pidfd);
                     watch.close();
@@ -102,8 +103,12 @@ final class JnrChannel implements Channel {
         while (bytes.hasRemaining()) {
             byte[] chunk = new byte[Math.min(bytes.remaining(), LARGEST_WRITE)];
             bytes.get(bytes.position(), chunk);
-            int sent =
-                    socket.call("write to the init", fd -> Linux.C.send(fd, chunk, chunk.length, Linux.MSG_NOSIGNAL));
+            int sent = (int) socket.attempt(
+                    fd -> Linux.C.send(fd, chunk, chunk.length, Linux.MSG_NOSIGNAL | Linux.MSG_DONTWAIT));
+            if (sent < 0) {
+                sent = Carriers.spare(() -> socket.call(
+                        "write to the init", fd -> Linux.C.send(fd, chunk, chunk.length, Linux.MSG_NOSIGNAL)));
+            }
             bytes.position(bytes.position() + sent);
         }
     }

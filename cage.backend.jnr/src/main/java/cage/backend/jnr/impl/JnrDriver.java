@@ -14,6 +14,7 @@ import cage.core.spi.SystemCallException;
 import cage.core.spi.Threads;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** Makes each system call in the JVM. */
 final class JnrDriver implements Driver {
     private static final String JFFI_FOLDER_PROPERTY = "jffi.extract.dir";
+    private static final String FIRST_PID_NAMESPACE = "pid:[4026531836]";
     private static @Nullable Shim loadedShim;
 
     private final Shim shim;
@@ -34,13 +36,17 @@ final class JnrDriver implements Driver {
     private final Pidfd jvm;
     private final EpollLoop loop;
 
+    /** A container's PID 1 can be any program and may collect no orphan, so there the inits are the JVM's children. */
+    private final boolean inContainer;
+
     /** The pidfds that channels hold anyway, so that a kill needs no free descriptor. */
     private final Map<ProcessId, Pidfd> anchors = new ConcurrentHashMap<>();
 
-    private JnrDriver(Shim shim, Descriptor init, Pidfd jvm, EpollLoop loop) {
+    private JnrDriver(Shim shim, Descriptor init, Pidfd jvm, boolean inContainer, EpollLoop loop) {
         this.shim = shim;
         this.init = init;
         this.jvm = jvm;
+        this.inContainer = inContainer;
         this.loop = loop;
     }
 
@@ -52,7 +58,9 @@ final class JnrDriver implements Driver {
             opened.add(init);
             Pidfd jvm = Pidfd.ofThisJvm();
             opened.add(jvm);
-            return new JnrDriver(shim, init, jvm, new EpollLoop());
+            String namespace =
+                    Files.readSymbolicLink(Path.of("/proc/self/ns/pid")).toString();
+            return new JnrDriver(shim, init, jvm, !namespace.equals(FIRST_PID_NAMESPACE), new EpollLoop());
         } catch (IOException e) {
             for (Closeable resource : opened) {
                 resource.close();
@@ -97,7 +105,7 @@ final class JnrDriver implements Driver {
                 jvm.descriptor().number()
             };
             int[] pidfd = {-1};
-            int error = shim.cage_spawn(init.number(), fds, pidfd);
+            int error = shim.cage_spawn(init.number(), fds, inContainer ? 1 : 0, pidfd);
             if (error != 0) {
                 if (pidfd[0] >= 0) {
                     try (Pidfd stage = new Pidfd(pidfd[0])) {
@@ -146,6 +154,11 @@ final class JnrDriver implements Driver {
     @Override
     public Peer dial(String address) throws IOException {
         return new JnrPeer(address);
+    }
+
+    @Override
+    public boolean hasChildren() {
+        return !anchors.isEmpty();
     }
 
     @Override

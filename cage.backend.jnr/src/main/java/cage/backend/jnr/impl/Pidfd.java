@@ -14,6 +14,7 @@ final class Pidfd implements Closeable {
     private static final int SYS_PIDFD_GETFD = 438;
     private static final int P_PIDFD = 3;
     private static final int WEXITED_WALL = 0x40000004;
+    private static final int WNOHANG_WNOWAIT = 0x1000001;
     private static final int SIGINFO_SIZE = 128;
 
     private final Descriptor descriptor;
@@ -62,6 +63,12 @@ final class Pidfd implements Closeable {
     /** Returns a copy of one of the process's descriptors, or minus errno. */
     int copyDescriptor(int number) {
         return (int) descriptor.attempt(fd -> Linux.C.syscall(SYS_PIDFD_GETFD, fd, number, 0, 0));
+    }
+
+    /** Returns whether the process is this JVM's child. */
+    boolean isChild() {
+        int options = WEXITED_WALL | WNOHANG_WNOWAIT;
+        return descriptor.attempt(fd -> Linux.C.waitid(P_PIDFD, fd, new byte[SIGINFO_SIZE], options)) == 0;
     }
 
     /**

@@ -3,7 +3,6 @@ package cage.core.launch.impl;
 import cage.api.Diagnosis;
 import cage.api.HostPath;
 import cage.api.RootCache;
-import cage.api.SandboxBackend;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxUnavailableException;
@@ -25,14 +24,18 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.jspecify.annotations.Nullable;
 
 /** One backend in one JVM: its driver, its threads, and the jobs and pools that it follows. */
-public final class Engine implements SandboxBackend, Closeable {
+public final class Engine implements Closeable {
     /** Gets a channel from a driver. */
     interface Connector {
         Channel connect(Driver driver) throws IOException;
     }
 
+    /** How often idle threads look whether they can end. An engine rests after two such spells without a use. */
+    static final long QUIET_MILLIS = 4000;
+
     private final String name;
-    private final Driver.Factory factory;
+    private final OnDemandDriver driver;
+    private final boolean rests;
     private final Extensions extensions;
     private final Events events;
     private final Janitor janitor;
@@ -43,45 +46,47 @@ public final class Engine implements SandboxBackend, Closeable {
     /** Read-held while a job is being connected, so that whoever stops the engine or a caller sees every job. */
     private final ReentrantReadWriteLock admission = new ReentrantReadWriteLock();
 
-    private @Nullable Driver driver;
     private volatile boolean stopped;
 
-    /** Creates one, and starts nothing yet. */
-    public Engine(String name, Driver.Factory factory, Extensions extensions) {
+    private Engine(String name, Driver.Factory factory, Extensions extensions, boolean rests) {
         this.name = name;
-        this.factory = factory;
         this.extensions = extensions;
-        events = new Events(name, extensions);
-        janitor = new Janitor(name);
-        refills = new Worker(name + "-pools", Integer.MAX_VALUE);
+        this.rests = rests;
+        driver = new OnDemandDriver(name, factory, new Attendants());
+        events = new Events(name, extensions, this::isResting);
+        janitor = new Janitor(name, this::restIfIdle);
+        refills = new Worker(name + "-pools", Integer.MAX_VALUE, this::isResting);
     }
 
-    @Override
+    /** Creates one that its owner will close, and starts nothing yet. */
+    public static Engine owned(String name, Driver.Factory factory, Extensions extensions) {
+        return new Engine(name, factory, extensions, false);
+    }
+
+    /**
+     * Creates one that nobody closes. While it is idle it has no thread, process or descriptor, so that its class loader
+     * can be discarded.
+     */
+    public static Engine shared(String name, Driver.Factory factory, Extensions extensions) {
+        return new Engine(name, factory, extensions, true);
+    }
+
+    /** Returns the backend's name. */
     public String name() {
         return name;
     }
 
-    @Override
+    /** Tries what this host allows. */
     public Diagnosis diagnose() {
         return new Doctor(this).diagnose();
     }
 
-    /** Returns the driver, which the first call opens. A failure is not remembered, since its cause may pass. */
-    public synchronized Driver driver() throws SandboxException {
+    /** Returns the driver, and throws if it cannot be opened. */
+    public Driver driver() throws SandboxException {
         if (stopped) {
             throw stoppedException();
         }
-        if (driver == null) {
-            Host.current();
-            try {
-                driver = factory.open();
-            } catch (SandboxUnavailableException e) {
-                throw e;
-            } catch (IOException | LinkageError e) {
-                throw new SandboxUnavailableException("the backend " + name + " cannot start: " + e.getMessage(), e);
-            }
-        }
-        janitor.start();
+        driver.wake();
         return driver;
     }
 
@@ -155,11 +160,7 @@ public final class Engine implements SandboxBackend, Closeable {
         }
         janitor.close();
         events.close();
-        synchronized (this) {
-            if (driver != null) {
-                driver.close();
-            }
-        }
+        driver.close();
     }
 
     /** Connects a job. From then on the job owns the channel. */
@@ -199,6 +200,10 @@ public final class Engine implements SandboxBackend, Closeable {
     }
 
     SandboxException stoppedException() {
+        return stoppedException(name);
+    }
+
+    static SandboxException stoppedException(String name) {
         return new SandboxUnavailableException("the backend " + name + " has stopped; get the launcher service again");
     }
 
@@ -207,6 +212,33 @@ public final class Engine implements SandboxBackend, Closeable {
         return e instanceof SandboxException known
                 ? known
                 : new SandboxException(Text.printable(String.valueOf(e.getMessage())), e);
+    }
+
+    private boolean isResting() {
+        return rests && !driver.isOpen();
+    }
+
+    private boolean restIfIdle() {
+        if (rests && jobs.isEmpty() && admission.writeLock().tryLock()) {
+            try {
+                if (jobs.isEmpty()) {
+                    driver.restIfIdle();
+                }
+            } finally {
+                admission.writeLock().unlock();
+            }
+        }
+        return isResting();
+    }
+
+    /** HotSpot puts off its exit for 300 ms while a thread is in a system call. Other hooks can still launch. */
+    private void restForExit() {
+        events.drain();
+        closeAdmission(() -> {
+            if (jobs.isEmpty()) {
+                driver.rest();
+            }
+        });
     }
 
     private void closeAdmission(Runnable refusal) {
@@ -221,5 +253,35 @@ public final class Engine implements SandboxBackend, Closeable {
     private static void end(List<Job> tied) {
         tied.forEach(Job::abort);
         tied.forEach(job -> job.awaitEnd(Threads.PATIENCE));
+    }
+
+    /** What goes with an open driver: the janitor, and for a shared engine a shutdown hook. */
+    private final class Attendants implements OnDemandDriver.Owner {
+        private @Nullable Thread hook;
+
+        @Override
+        public void opened() throws SandboxException {
+            janitor.start();
+            try {
+                if (rests) {
+                    hook = Threads.daemon(name + "-exit", Engine.this::restForExit);
+                    Runtime.getRuntime().addShutdownHook(hook);
+                }
+            } catch (IllegalStateException e) {
+                // The JVM is already exiting.
+            }
+        }
+
+        @Override
+        public void closed() {
+            try {
+                if (hook != null) {
+                    Runtime.getRuntime().removeShutdownHook(hook);
+                    hook = null;
+                }
+            } catch (IllegalStateException e) {
+                // The JVM is already exiting.
+            }
+        }
     }
 }

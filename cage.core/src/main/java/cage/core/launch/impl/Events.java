@@ -11,6 +11,7 @@ import java.io.Closeable;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,9 +30,9 @@ final class Events implements Closeable {
     private final AtomicBoolean dropping = new AtomicBoolean();
     private volatile boolean closed;
 
-    Events(String backend, Extensions extensions) {
+    Events(String backend, Extensions extensions, BooleanSupplier resting) {
         this.extensions = extensions;
-        worker = new Worker(backend + "-listeners", MOST_WAITING);
+        worker = new Worker(backend + "-listeners", MOST_WAITING, resting);
     }
 
     /** Finds the listeners on the launching thread, so that the driver's never runs their constructors. */
@@ -58,6 +59,11 @@ final class Events implements Closeable {
     void ended(Event event, Outcome outcome) {
         LOG.debug("{} ended: {}; {}", event.name(), outcome, outcome.usage());
         tell(listener -> listener.ended(event, outcome));
+    }
+
+    /** Gives the listeners a moment to catch up. */
+    void drain() {
+        worker.drain();
     }
 
     @Override

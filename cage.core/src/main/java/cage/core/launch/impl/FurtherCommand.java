@@ -35,6 +35,7 @@ final class FurtherCommand {
             job = engine.connect(
                     new Job.Terms(caller, null, init, Belongings.none()),
                     driver -> driver.enter(init, order.sources()));
+            job.expect(command, capture);
             job.begin(frames);
         } catch (IOException e) {
             throw Engine.asSandboxException(e);

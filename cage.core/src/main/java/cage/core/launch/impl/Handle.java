@@ -10,11 +10,9 @@ import cage.api.SandboxDetachedException;
 import cage.api.SandboxException;
 import cage.api.SandboxProcess;
 import cage.api.Terminal;
+import cage.core.plan.impl.Plan;
 import cage.core.wire.impl.Ending;
 import cage.core.wire.impl.Protocol;
-import java.io.BufferedInputStream;
-import java.io.BufferedOutputStream;
-import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.ref.Reference;
@@ -56,16 +54,23 @@ final class Handle extends SandboxProcess {
         this.job = job;
         this.name = name;
         hasTerminal = command != null && command.terminal().isPresent();
-        process = new SandboxProcessHandle(job);
+        process = job.process().orElseGet(() -> new EndedProcessHandle(job.pid()));
         boolean piped = command != null && command.stdin().kind().equals(Redirect.Kind.PIPE);
         stdin = job.pipes()
                 .input()
                 .filter(pipe -> piped)
-                .<OutputStream>map(Writing::new)
-                .orElseGet(Handle::closedStream);
-        stdout = new Reading(job.pipes().output(1));
-        stderr = new Reading(job.pipes().output(2));
-        unwatch = engine.janitor().watch(this, () -> dropped(job));
+                .map(pipe -> HandleStreams.writing(pipe, this))
+                .orElseGet(HandleStreams::closed);
+        stdout = HandleStreams.reading(job.pipes().output(1), this);
+        stderr = HandleStreams.reading(job.pipes().output(2), this);
+        unwatch = engine.janitor().watch(this, () -> dropped(job), () -> holdsAnything(job));
+    }
+
+    private static boolean holdsAnything(Job job) {
+        Plan plan = job.terms().plan();
+        return !job.isOver()
+                || job.pipes().holdDescriptors()
+                || (plan != null && !plan.copyOnWrite().isEmpty());
     }
 
     private static void dropped(Job job) {
@@ -263,59 +268,5 @@ final class Handle extends SandboxProcess {
         String reason = Objects.requireNonNullElse(wrapper.getCause(), wrapper).getMessage();
         return new SandboxDetachedException(
                 "this handle no longer follows the sandbox " + name + ": " + reason + "; find it by name");
-    }
-
-    /** As in the JDK, a stream that is no pipe can be flushed and closed, and not written. */
-    private static OutputStream closedStream() {
-        return new OutputStream() {
-            @Override
-            public void write(int b) throws IOException {
-                throw new IOException("Stream closed");
-            }
-
-            @Override
-            public void write(byte[] bytes, int offset, int length) throws IOException {
-                write(0);
-            }
-        };
-    }
-
-    private final class Reading extends BufferedInputStream {
-        Reading(InputStream pipe) {
-            super(pipe);
-        }
-
-        @Override
-        public synchronized int read() throws IOException {
-            try {
-                return super.read();
-            } finally {
-                Reference.reachabilityFence(Handle.this);
-            }
-        }
-
-        @Override
-        public synchronized int read(byte[] bytes, int offset, int length) throws IOException {
-            try {
-                return super.read(bytes, offset, length);
-            } finally {
-                Reference.reachabilityFence(Handle.this);
-            }
-        }
-    }
-
-    private final class Writing extends BufferedOutputStream {
-        Writing(OutputStream pipe) {
-            super(pipe);
-        }
-
-        @Override
-        public synchronized void write(byte[] bytes, int offset, int length) throws IOException {
-            try {
-                super.write(bytes, offset, length);
-            } finally {
-                Reference.reachabilityFence(Handle.this);
-            }
-        }
     }
 }

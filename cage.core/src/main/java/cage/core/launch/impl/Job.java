@@ -1,5 +1,6 @@
 package cage.core.launch.impl;
 
+import cage.api.Command;
 import cage.api.Outcome;
 import cage.api.SandboxDetachedException;
 import cage.api.SandboxException;
@@ -25,6 +26,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -68,15 +71,19 @@ final class Job implements Channel.Receiver {
     private final FrameAssembler frames = new FrameAssembler(this::frame);
     private final Capture capture = new Capture();
     private final AtomicBoolean over = new AtomicBoolean();
-    private final Object writing = new Object();
+    private final Lock writing = new ReentrantLock();
 
-    // Each of these two completes with false if the job ends first.
+    // Each of these three completes with false if the job ends first.
+    private final CompletableFuture<Boolean> anchored = new CompletableFuture<>();
     private final CompletableFuture<Boolean> ready = new CompletableFuture<>();
     private final CompletableFuture<Boolean> started = new CompletableFuture<>();
     private final CompletableFuture<Ending> ending = new CompletableFuture<>();
 
     private volatile Observer observer = new Observer() {};
     private volatile boolean tied = true;
+    private volatile boolean mayCutOutput = true;
+    private volatile boolean getsHandle = true;
+    private volatile @Nullable ProcessHandle process;
     private volatile @Nullable ProcessId init;
     private volatile @Nullable ProcessId supervisor;
     private volatile @Nullable Failure failure;
@@ -101,21 +108,41 @@ final class Job implements Channel.Receiver {
             letGo("it could not be followed");
             throw Engine.asSandboxException(e);
         }
-        send(first);
+        if (!getsHandle || init != null || first.size() == 1) {
+            send(first);
+            return;
+        }
+        // The init cannot end before it has its command, and it has the whole set-up to do meanwhile.
+        if (send(first.subList(0, 1)) && anchored.join()) {
+            lookUpInit();
+            send(first.subList(1, first.size()));
+        }
+    }
+
+    private void lookUpInit() {
+        ProcessId known = init;
+        if (known != null && standsForInit()) {
+            process = known.toHandle().orElse(null);
+        }
+    }
+
+    private boolean standsForInit() {
+        return isMain() && hasPidNamespace();
     }
 
     /** Returns whether all was taken. If not, the channel will also end, and what came before its end says why. */
     boolean send(List<ByteBuffer> buffers) {
+        writing.lock();
         try {
-            synchronized (writing) {
-                for (ByteBuffer buffer : buffers) {
-                    channel.write(buffer);
-                }
+            for (ByteBuffer buffer : buffers) {
+                channel.write(buffer);
             }
             return true;
         } catch (IOException e) {
             LOG.trace("The init takes no more frames", e);
             return false;
+        } finally {
+            writing.unlock();
         }
     }
 
@@ -124,6 +151,15 @@ final class Job implements Channel.Receiver {
         tied = tie;
         signals.expectRelay(relayed);
         observer = watcher;
+    }
+
+    /** Says which command is about to be sent, and whether it is for {@code run}. */
+    void expect(@Nullable Command command, boolean captured) {
+        mayCutOutput = command != null && command.hasCaptureLimit();
+        getsHandle = !captured;
+        if (!captured) {
+            lookUpInit();
+        }
     }
 
     /** Says that the init may come to hold output of further commands, which a kill must not lose. */
@@ -147,6 +183,7 @@ final class Job implements Channel.Receiver {
                 ProcessId anchor = new ProcessId(fields.takeInt(), fields.takeLong());
                 init = anchor;
                 channel.anchor(anchor);
+                anchored.complete(true);
             }
             case Protocol.FRAME_READY -> {
                 features = fields.takeInt();
@@ -165,6 +202,9 @@ final class Job implements Channel.Receiver {
         commandPid = command.pid();
         supervisor = hasPidNamespace() ? anchor : command;
         startNanos = System.nanoTime();
+        if (getsHandle && process == null) {
+            process = (standsForInit() ? anchor : command).toHandle().orElse(null);
+        }
         observer.started();
         started.complete(true);
         if (terms.init() != null) {
@@ -192,19 +232,35 @@ final class Job implements Channel.Receiver {
         if (!over.compareAndSet(false, true)) {
             return;
         }
-        Ending end = signals.withBlame(reported);
+        Ending end = withLoss(signals.withBlame(reported));
         channel.close();
         terms.belongings().sandboxEnded();
         if (hasStarted()) {
-            pipes.commandEnded(isMain() && hasPidNamespace() && !end.outputPending());
+            pipes.commandEnded(standsForInit() && !end.outputPending());
             observer.ended(end.outcome());
         } else {
             pipes.close();
         }
         forget.accept(this);
         ending.complete(end);
+        anchored.complete(false);
         ready.complete(false);
         started.complete(false);
+    }
+
+    private Ending withLoss(Ending end) {
+        if (mayCutOutput || !(end.stdoutTruncated() || end.stderrTruncated())) {
+            return end;
+        }
+        LOG.warn(
+                "The output of process {} was cut at the default capture limit of 16 MiB, so its run has failed; set"
+                        + " Command.Builder.captureLimit, or redirect the output to a file",
+                pid());
+        return new Ending(
+                end.outcome().toBuilder().outputLost(true).build(),
+                end.stdoutTruncated(),
+                end.stderrTruncated(),
+                end.outputPending());
     }
 
     /** Stops following the job. If the init still holds it as tied, it ends it. */
@@ -215,6 +271,7 @@ final class Job implements Channel.Receiver {
             terms.belongings().abandon();
             forget.accept(this);
             ending.completeExceptionally(new SandboxDetachedException(reason));
+            anchored.complete(false);
             ready.complete(false);
             started.complete(false);
         }
@@ -310,6 +367,11 @@ final class Job implements Channel.Receiver {
     /** Returns the pid that a handle shows. */
     int pid() {
         return isMain() ? Objects.requireNonNull(supervisor).pid() : commandPid;
+    }
+
+    /** Returns the JDK's handle on the process with that pid, unless it had gone before it could be looked up. */
+    Optional<ProcessHandle> process() {
+        return Optional.ofNullable(process);
     }
 
     Optional<ProcessId> init() {

@@ -191,6 +191,7 @@ final class Launch {
     private Job commit(Job job) {
         Events events = engine.events();
         Events.Event subject = event;
+        job.expect(command(), capture);
         job.commit(tied, relaysOutput(), new Job.Observer() {
             @Override
             public void started() {

@@ -1,6 +1,7 @@
 package cage.core.launch.impl;
 
 import cage.api.Command;
+import cage.api.Diagnosis;
 import cage.api.RunResult;
 import cage.api.SandboxBackend;
 import cage.api.SandboxDirectory;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 public class Launcher implements SandboxLauncher {
     private final Engine engine;
     private final @Nullable Caller caller;
+    private final SandboxBackend backend;
 
     /**
      * Creates one.
@@ -26,6 +28,7 @@ public class Launcher implements SandboxLauncher {
     public Launcher(Engine engine, @Nullable Caller caller) {
         this.engine = engine;
         this.caller = caller;
+        backend = new Backend(engine);
     }
 
     @Override
@@ -73,6 +76,30 @@ public class Launcher implements SandboxLauncher {
 
     @Override
     public SandboxBackend backend() {
-        return engine;
+        return backend;
+    }
+
+    /** The engine is shared, and containers call the {@code close()} of any object that has one. */
+    private static final class Backend implements SandboxBackend {
+        private final Engine engine;
+
+        Backend(Engine engine) {
+            this.engine = engine;
+        }
+
+        @Override
+        public String name() {
+            return engine.name();
+        }
+
+        @Override
+        public Diagnosis diagnose() {
+            return engine.diagnose();
+        }
+
+        @Override
+        public String toString() {
+            return name();
+        }
     }
 }

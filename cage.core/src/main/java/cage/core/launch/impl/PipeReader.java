@@ -73,6 +73,10 @@ final class PipeReader extends InputStream {
         }
     }
 
+    boolean holdsDescriptor() {
+        return pipe.get() != null;
+    }
+
     void release() {
         try {
             InputStream last = pipe.getAndSet(null);

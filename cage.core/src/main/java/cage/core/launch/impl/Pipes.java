@@ -42,6 +42,11 @@ final class Pipes implements Closeable {
         }
     }
 
+    /** For a command that has ended. */
+    boolean holdDescriptors() {
+        return outputs.get(0).holdsDescriptor() || outputs.get(1).holdsDescriptor();
+    }
+
     /** Gives up the descriptors. Output that has moved into memory stays readable. */
     void release() {
         closeInput();

@@ -6,5 +6,5 @@ import jnr.ffi.annotations.Out;
 /** {@code libcage-spawn.so}. */
 public interface Shim {
     /** See {@code spawn_stage} in {@code spawn.h}. */
-    int cage_spawn(int program, @In int[] fds, @Out int[] pidfd);
+    int cage_spawn(int program, @In int[] fds, int adopt, @Out int[] pidfd);
 }

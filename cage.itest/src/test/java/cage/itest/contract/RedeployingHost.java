@@ -1,0 +1,133 @@
+package cage.itest.contract;
+
+import cage.api.Cage;
+import cage.api.Command;
+import cage.api.SandboxPolicy;
+import cage.api.SandboxPool;
+import cage.api.SandboxProcess;
+import java.io.BufferedReader;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.lang.ref.WeakReference;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** A child JVM that deploys an application with its own copy of cage, as a servlet container does. */
+final class RedeployingHost {
+    /** The application. It closes neither its launcher nor a handle that has ended. */
+    public static final class Application implements Function<String, Callable<Object>> {
+        private static SandboxProcess last;
+
+        @Override
+        public Callable<Object> apply(String task) {
+            return () ->
+                    task.equals("list") ? !Cage.launcher().directory().list().contains(null) : launch();
+        }
+
+        private static String launch() throws Exception {
+            last = Cage.launcher().start(SandboxPolicy.defaults(), Command.of("echo", "unread"));
+            last.await();
+            try (SandboxPool pool = Cage.launcher().prepare(SandboxPolicy.defaults(), 1)) {
+                return pool.run(Command.of("printf", "ran")).stdoutText();
+            }
+        }
+    }
+
+    /** Like Tomcat's, it loads nothing once it is closed, not even from the JDK. */
+    private static final class Loader extends URLClassLoader {
+        private volatile boolean closed;
+
+        Loader(List<URL> urls) {
+            super(urls.toArray(URL[]::new), ClassLoader.getPlatformClassLoader());
+        }
+
+        @Override
+        protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+            if (closed) {
+                throw new ClassNotFoundException(name + ": the application has stopped");
+            }
+            return super.loadClass(name, resolve);
+        }
+
+        @Override
+        public void close() throws IOException {
+            closed = true;
+            super.close();
+        }
+    }
+
+    private final List<WeakReference<Loader>> discarded = new ArrayList<>();
+    private Loader deployed;
+
+    private RedeployingHost() {}
+
+    public static void main(String[] arguments) throws Exception {
+        RedeployingHost host = new RedeployingHost();
+        BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+        System.out.println("ready");
+        for (String line = requests.readLine(); line != null; line = requests.readLine()) {
+            String verb = line.strip();
+            System.out.println(
+                    verb.equals("residue")
+                            ? host.residue()
+                            : verb.equals("discard") ? host.discard() : host.serve(verb));
+        }
+    }
+
+    @SuppressWarnings("unchecked")
+    private Object serve(String task) throws Exception {
+        if (deployed == null) {
+            List<URL> urls = new ArrayList<>();
+            for (String entry : System.getProperty("java.class.path").split(File.pathSeparator)) {
+                urls.add(Path.of(entry).toUri().toURL());
+            }
+            deployed = new Loader(urls);
+        }
+        Object application =
+                deployed.loadClass(Application.class.getName()).getConstructor().newInstance();
+        FutureTask<Object> request = new FutureTask<>(((Function<String, Callable<Object>>) application).apply(task));
+        Thread thread = new Thread(request);
+        thread.setContextClassLoader(deployed);
+        thread.start();
+        return request.get();
+    }
+
+    private String discard() throws IOException {
+        deployed.close();
+        discarded.add(new WeakReference<>(deployed));
+        deployed = null;
+        return "done";
+    }
+
+    private List<String> residue() throws IOException {
+        System.gc();
+        List<String> found = new ArrayList<>();
+        Thread.getAllStackTraces().keySet().stream()
+                .map(Thread::getName)
+                .filter(name -> name.startsWith("cage-"))
+                .forEach(found::add);
+        ProcessHandle.current().children().forEach(child -> found.add("a child"));
+        discarded.stream().filter(loader -> !loader.refersTo(null)).forEach(loader -> found.add("a class loader"));
+        try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
+            for (Path descriptor : descriptors.toList()) {
+                String target = descriptor.toFile().exists()
+                        ? Files.readSymbolicLink(descriptor).toString()
+                        : "";
+                if (target.contains("anon_inode") || target.contains("memfd")) {
+                    found.add(target);
+                }
+            }
+        }
+        return found;
+    }
+}
