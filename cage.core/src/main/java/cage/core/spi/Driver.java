@@ -10,7 +10,8 @@ import org.osgi.annotation.versioning.ProviderType;
  * The few things that pure Java cannot do: start the stage, pass descriptors, use pidfds and reach abstract sockets.
  *
  * <p>A driver knows nothing of policies or of what travels on a channel. Its methods are thread-safe and are not
- * interrupted, none holds the carrier of a virtual thread while it waits, and it has one thread of its own, on which it calls receivers.
+ * interrupted, and none holds the carrier of a virtual thread while it waits. It has one thread of its own, on which it
+ * calls receivers.
  */
 @ProviderType
 public interface Driver extends Closeable {

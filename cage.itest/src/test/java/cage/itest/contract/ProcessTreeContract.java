@@ -12,6 +12,7 @@ import cage.itest.model.ModelBase;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import org.junit.Test;
@@ -79,13 +80,30 @@ public class ProcessTreeContract extends ModelBase {
 
     @Test
     public void theHandleOfASandboxThatEndsAtOnceSortsToo() throws Exception {
+        List<ProcessHandle> handles = new ArrayList<>();
         for (int round = 0; round < 50; round++) {
             SandboxProcess process = start(DEFAULTS, Command.builder("true"));
             process.await();
 
             assertSortsWithThisJvm(process);
-            eventually(() -> assertThat(process.toHandle().isAlive()).isFalse());
+            handles.add(process.toHandle());
         }
+        eventually(() -> assertThat(handles).noneMatch(ProcessHandle::isAlive));
+    }
+
+    @Test
+    public void theJdksHandleTerminatesAndKills() throws Exception {
+        SandboxProcess trapping = startUp(DEFAULTS, "trap 'exit 7' TERM; echo up; sleep 99 & wait");
+        SandboxProcess sandbox = start(DEFAULTS, Command.builder("cat"));
+        SandboxProcess further = closing(sandbox.exec(Command.of("cat")));
+
+        assertThat(trapping.toHandle().destroy()).isTrue();
+        assertThat(trapping.waitFor()).isEqualTo(7);
+        assertThat(further.toHandle().destroy()).isTrue();
+        assertThat(further.await().signal()).hasValue(15);
+        assertThat(sandbox.toHandle().destroyForcibly()).isTrue();
+        assertThat(sandbox.await().killed()).isTrue();
+        assertThat(sandbox.toHandle().onExit().get().pid()).isEqualTo(sandbox.pid());
     }
 
     private static void assertSortsWithThisJvm(SandboxProcess process) {

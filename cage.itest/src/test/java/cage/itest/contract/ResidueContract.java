@@ -7,6 +7,7 @@ import cage.api.Redirect;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.itest.harness.Probes;
+import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import cage.itest.model.Footprint;
 import cage.itest.model.HostProcess;
@@ -101,8 +102,7 @@ public class ResidueContract extends ModelBase {
 
     @Test
     public void noInitIsLeftToAPidOneThatCollectsNothing() throws Exception {
-        String script = "exec 3<&0; \"$@\" <&3 & exec sleep infinity";
-        Caller caller = caller(unshared(script, "--pid", "--fork", "--kill-child", "--mount-proc"), List.of());
+        Caller caller = caller(underSleepAsPidOne(), List.of());
         HostProcess jvm = caller.jvm();
         HostProcess pidOne = jvm.parent();
         assertThat(pidOne.status("NSpid")).endsWith("\t1");
@@ -121,6 +121,44 @@ public class ResidueContract extends ModelBase {
                     .filteredOn(process -> !(process.isAlive() && process.name().equals("cage-helper")))
                     .containsExactly(pidOne, jvm);
         });
+    }
+
+    @Test
+    public void aJvmThatExitsLeavesSuchAPidOneNoInitThatIsSlowToExit() throws Exception {
+        Caller caller = caller(underSleepAsPidOne(), List.of());
+        HostProcess jvm = caller.jvm();
+        HostProcess pidOne = jvm.parent();
+
+        caller.send("run", "", "sh", "-c", "seq 30000 | xargs touch");
+        caller.process().getOutputStream().close();
+
+        assertThat(caller.readLine()).isEqualTo("exit 0:");
+        eventually(() -> assertThat(jvm.status("Threads")).isEqualTo("1"));
+        assertThat(pidOne.children()).containsExactly(jvm);
+    }
+
+    @Test
+    public void anInitThatOutlastsItsBundleIsNotLeftAsTheJvmsZombie() throws Exception {
+        String script = """
+                selected = (backends --use %1$s)
+                name = (run --detach sleep 99)
+                stopped = (each ($.context bundles) { if { ($it symbolicName) equals cage.backend.%1$s } { $it stop } })
+                echo ready
+                cat
+                """.formatted(backend);
+        Caller shell = callerOf(underSleepAsPidOne(), List.of(Run.cageCommand().toString(), "shell", "-c", script));
+        HostProcess jvm = shell.jvm();
+        HostProcess init = jvm.parent().named("cage-init").get(0);
+        assertThat(init.parent().equals(jvm)).isEqualTo(backend.equals("jnr"));
+
+        init.signal("KILL");
+
+        eventually(() -> assertThat(jvm.children()).doesNotContain(init));
+    }
+
+    private List<String> underSleepAsPidOne() {
+        String script = "exec 3<&0; \"$@\" <&3 & exec sleep infinity";
+        return unshared(script, "--pid", "--fork", "--kill-child", "--mount-proc");
     }
 
     private static void assertCollectsOnlyItsOwn(Caller caller) throws Exception {

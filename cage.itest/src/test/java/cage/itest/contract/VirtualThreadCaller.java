@@ -3,6 +3,7 @@ package cage.itest.contract;
 import cage.api.Cage;
 import cage.api.Command;
 import cage.api.SandboxPolicy;
+import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -31,6 +32,13 @@ final class VirtualThreadCaller {
         List<Future<?>> results = new ArrayList<>();
         List<Callable<?>> releases = new ArrayList<>();
         for (int i = 0; i < SANDBOXES; i++) {
+            if (arguments[0].equals("crowd")) {
+                releases.add(() -> Cage.launcher()
+                        .run(SandboxPolicy.defaults(), Command.of("printf", "ran"))
+                        .stdoutText());
+                releases.add(VirtualThreadCaller::runInPool);
+                continue;
+            }
             SandboxProcess cat = caller.threads
                     .submit(() -> Cage.launcher()
                             .start(SandboxPolicy.builder().stopWithCaller(true).build(), Command.of("cat")))
@@ -87,6 +95,12 @@ final class VirtualThreadCaller {
             Thread.sleep(1);
         }
         return result;
+    }
+
+    private static String runInPool() throws Exception {
+        try (SandboxPool pool = Cage.launcher().prepare(SandboxPolicy.defaults(), 2)) {
+            return pool.run(Command.of("printf", "ran")).stdoutText();
+        }
     }
 
     private static String feed(SandboxProcess process, byte[] bytes) throws IOException {

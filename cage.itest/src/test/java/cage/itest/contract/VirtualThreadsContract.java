@@ -41,6 +41,11 @@ public class VirtualThreadsContract extends ModelBase {
         assertThat(onOneCarrier("exec")).isEqualTo("[3145728, 0]");
     }
 
+    @Test
+    public void launchesAndPoolsEndWhileTheBackendStarts() throws Exception {
+        assertThat(onOneCarrier("crowd")).isEqualTo("[ran]");
+    }
+
     private String onOneCarrier(String scenario) throws Exception {
         List<String> options =
                 List.of("-Djdk.virtualThreadScheduler.parallelism=1", "-Djdk.virtualThreadScheduler.maxPoolSize=1");

@@ -136,6 +136,17 @@ public class WaitContract extends ModelBase {
     }
 
     @Test
+    public void theExitValueIsNotZeroAfterATimeoutThatTheCommandTrapped() throws Exception {
+        SandboxPolicy policy =
+                SandboxPolicy.builder().timeout(Duration.ofSeconds(1)).build();
+        SandboxProcess process = startUp(policy, "trap 'exit 0' TERM; echo up; sleep 99 & wait");
+
+        assertThat(process.waitFor()).isEqualTo(143);
+        assertThat(process.exitValue()).isEqualTo(143);
+        assertThat(process.await().exitCode()).hasValue(0);
+    }
+
+    @Test
     public void theExitValueOfASignalIs128PlusItsNumber() throws Exception {
         Outcome outcome = run(DEFAULTS, "kill -USR1 $$").outcome();
 

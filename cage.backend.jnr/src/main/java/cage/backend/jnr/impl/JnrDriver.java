@@ -8,13 +8,13 @@ import cage.core.spi.Errno;
 import cage.core.spi.Failures;
 import cage.core.spi.NativeFiles;
 import cage.core.spi.Peer;
+import cage.core.spi.PidNamespace;
 import cage.core.spi.ProcessId;
 import cage.core.spi.StreamSource;
 import cage.core.spi.SystemCallException;
 import cage.core.spi.Threads;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -24,11 +24,13 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ToIntFunction;
 import jnr.ffi.LibraryLoader;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Makes each system call in the JVM. */
 final class JnrDriver implements Driver {
     private static final String JFFI_FOLDER_PROPERTY = "jffi.extract.dir";
-    private static final String FIRST_PID_NAMESPACE = "pid:[4026531836]";
+    private static final Logger LOG = LoggerFactory.getLogger(JnrDriver.class);
     private static @Nullable Shim loadedShim;
 
     private final Shim shim;
@@ -36,7 +38,7 @@ final class JnrDriver implements Driver {
     private final Pidfd jvm;
     private final EpollLoop loop;
 
-    /** A container's PID 1 can be any program and may collect no orphan, so there the inits are the JVM's children. */
+    /** There the inits are made the JVM's children, so that they do not depend on PID 1 to collect them. */
     private final boolean inContainer;
 
     /** The pidfds that channels hold anyway, so that a kill needs no free descriptor. */
@@ -58,9 +60,7 @@ final class JnrDriver implements Driver {
             opened.add(init);
             Pidfd jvm = Pidfd.ofThisJvm();
             opened.add(jvm);
-            String namespace =
-                    Files.readSymbolicLink(Path.of("/proc/self/ns/pid")).toString();
-            return new JnrDriver(shim, init, jvm, !namespace.equals(FIRST_PID_NAMESPACE), new EpollLoop());
+            return new JnrDriver(shim, init, jvm, PidNamespace.isNested(), new EpollLoop());
         } catch (IOException e) {
             for (Closeable resource : opened) {
                 resource.close();
@@ -166,6 +166,23 @@ final class JnrDriver implements Driver {
         loop.close();
         jvm.close();
         init.close();
+        anchors.keySet().forEach(JnrDriver::collectEventually);
+    }
+
+    /** For an init that outlasts the driver. The JDK can wait for any child, but collects only those that it started. */
+    private static void collectEventually(ProcessId process) {
+        try (Pidfd pidfd = Pidfd.open(process)) {
+            if (pidfd == null || !pidfd.isChild()) {
+                return;
+            }
+            if (pidfd.descriptor().awaitReadable(Duration.ZERO)) {
+                pidfd.collect();
+            } else {
+                var unused = process.toHandle().map(child -> child.onExit().thenRun(() -> collectEventually(process)));
+            }
+        } catch (IOException e) {
+            LOG.warn("Cannot collect process {}", process.pid(), e);
+        }
     }
 
     /** Makes a call that returns 0 or minus errno, on a channel's pidfd if that is still open, else on a new one. */

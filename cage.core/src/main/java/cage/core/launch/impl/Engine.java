@@ -13,6 +13,7 @@ import cage.core.plan.impl.Plan;
 import cage.core.spi.Channel;
 import cage.core.spi.Driver;
 import cage.core.spi.Extensions;
+import cage.core.spi.PidNamespace;
 import cage.core.spi.Threads;
 import java.io.Closeable;
 import java.io.IOException;
@@ -22,6 +23,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One backend in one JVM: its driver, its threads, and the jobs and pools that it follows. */
 public final class Engine implements Closeable {
@@ -33,11 +36,14 @@ public final class Engine implements Closeable {
     /** How often idle threads look whether they can end. An engine rests after two such spells without a use. */
     static final long QUIET_MILLIS = 4000;
 
+    private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
+
     private final String name;
     private final OnDemandDriver driver;
     private final boolean rests;
     private final Extensions extensions;
     private final Events events;
+    private final Departures departures = new Departures();
     private final Janitor janitor;
     private final Worker refills;
     private final Set<Job> jobs = ConcurrentHashMap.newKeySet();
@@ -160,6 +166,7 @@ public final class Engine implements Closeable {
         }
         janitor.close();
         events.close();
+        awaitDepartures();
         driver.close();
     }
 
@@ -173,7 +180,7 @@ public final class Engine implements Closeable {
                         "the bundle " + caller.bundle() + ", whose launcher this is, has stopped");
             }
             Driver current = driver();
-            Job job = new Job(terms, current, connector.connect(current), jobs::remove);
+            Job job = new Job(terms, current, connector.connect(current), this::forget);
             jobs.add(job);
             return job;
         } catch (IOException e) {
@@ -214,6 +221,22 @@ public final class Engine implements Closeable {
                 : new SandboxException(Text.printable(String.valueOf(e.getMessage())), e);
     }
 
+    private void forget(Job job) {
+        job.departingInit().ifPresent(departures::add);
+        jobs.remove(job);
+    }
+
+    private void awaitDepartures() {
+        try {
+            // On the machine's own PID 1 an orphan is in good hands, and an exit should not wait.
+            if (driver.isOpen() && PidNamespace.isNested()) {
+                departures.await(driver);
+            }
+        } catch (IOException e) {
+            LOG.debug("Cannot wait for the last inits to exit", e);
+        }
+    }
+
     private boolean isResting() {
         return rests && !driver.isOpen();
     }
@@ -234,6 +257,7 @@ public final class Engine implements Closeable {
     /** HotSpot puts off its exit for 300 ms while a thread is in a system call. Other hooks can still launch. */
     private void restForExit() {
         events.drain();
+        awaitDepartures();
         closeAdmission(() -> {
             if (jobs.isEmpty()) {
                 driver.rest();

@@ -83,6 +83,7 @@ final class Job implements Channel.Receiver {
     private volatile boolean tied = true;
     private volatile boolean mayCutOutput = true;
     private volatile boolean getsHandle = true;
+    private volatile boolean initDeparts;
     private volatile @Nullable ProcessHandle process;
     private volatile @Nullable ProcessId init;
     private volatile @Nullable ProcessId supervisor;
@@ -203,13 +204,22 @@ final class Job implements Channel.Receiver {
         supervisor = hasPidNamespace() ? anchor : command;
         startNanos = System.nanoTime();
         if (getsHandle && process == null) {
-            process = (standsForInit() ? anchor : command).toHandle().orElse(null);
+            process = lookUp(anchor, command).orElse(null);
         }
         observer.started();
         started.complete(true);
         if (terms.init() != null) {
             channel.anchor(anchor);
         }
+    }
+
+    /** The init reports a start time only for a supervisor, so a further command is known by its parent. */
+    private Optional<ProcessHandle> lookUp(ProcessId anchor, ProcessId command) {
+        if (isMain()) {
+            return (hasPidNamespace() ? anchor : command).toHandle();
+        }
+        return ProcessHandle.of(command.pid())
+                .filter(found -> found.parent().map(ProcessHandle::pid).orElse(0L) == anchor.pid());
     }
 
     /** A sandbox's failure is passed on only when its init has gone, so that nothing of it remains. */
@@ -233,6 +243,7 @@ final class Job implements Channel.Receiver {
             return;
         }
         Ending end = withLoss(signals.withBlame(reported));
+        initDeparts = isMain() && !end.outputPending();
         channel.close();
         terms.belongings().sandboxEnded();
         if (hasStarted()) {
@@ -376,6 +387,11 @@ final class Job implements Channel.Receiver {
 
     Optional<ProcessId> init() {
         return Optional.ofNullable(init);
+    }
+
+    /** Returns the init if the job's end has left it nothing to do but exit. */
+    Optional<ProcessId> departingInit() {
+        return initDeparts ? init() : Optional.empty();
     }
 
     /** Returns the process that a handle is anchored on, once the command has started. */

@@ -24,7 +24,9 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,7 +49,7 @@ final class Pool implements SandboxPool {
     private final AtomicBoolean refillDue = new AtomicBoolean();
 
     /** Held while a member is being set up, so that closing leaves none behind. */
-    private final Object filling = new Object();
+    private final Lock filling = new ReentrantLock();
 
     private volatile boolean shutDown;
     private volatile boolean closed;
@@ -116,10 +118,13 @@ final class Pool implements SandboxPool {
     /** Ends the waiting sandboxes. When the backend or the caller does this, a later launch fails with that reason. */
     void shutDown() {
         shutDown = true;
-        synchronized (filling) {
+        filling.lock();
+        try {
             for (Member member = poll(); member != null; member = poll()) {
                 member.job().discard();
             }
+        } finally {
+            filling.unlock();
         }
         engine.pools().remove(this);
     }
@@ -192,7 +197,8 @@ final class Pool implements SandboxPool {
 
     private void fill() throws SandboxException {
         while (hasRoom()) {
-            synchronized (filling) {
+            filling.lock();
+            try {
                 if (shutDown) {
                     return;
                 }
@@ -200,6 +206,8 @@ final class Pool implements SandboxPool {
                 synchronized (this) {
                     members.add(member);
                 }
+            } finally {
+                filling.unlock();
             }
         }
     }
