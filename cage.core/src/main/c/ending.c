@@ -1,6 +1,7 @@
 /* How jobs and the sandbox end. */
 #include "launch.h"
 #include "limits.h"
+#include "sources.h"
 
 enum {
     SIGNAL_MASK = 0x7f,
@@ -92,6 +93,7 @@ static void end_sandbox(struct sandbox *box, enum limit limit, int status)
         collect(box, 0);
     }
     close_names(&box->names);
+    release_cached_root(box);
     if (is_alive(main)) {
         blame(main, limit);
         note_end(main, status);

@@ -2,12 +2,14 @@
 
 #include "command.h"
 #include "limits.h"
+#include "sources.h"
 
 static void give_up(struct sandbox *box, struct job *job)
 {
     /* The caller may use the name again as soon as it hears of this. */
     if (job == box->main) {
         close_names(&box->names);
+        release_cached_root(box);
         box->ended = true;
     }
     close_streams(&job->streams);

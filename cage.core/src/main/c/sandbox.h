@@ -17,6 +17,8 @@ struct sandbox {
     int *trees;  /* for each mount, a detached copy of its source; then one of the layer folder */
     int layers;  /* the layer folder */
     int ruleset; /* for the command to enforce, if the init has not */
+    /* The lock on a root from the cache. */
+    int root_use;
     struct cgroup cgroup;
     struct names names;
     struct meter meter;

@@ -42,7 +42,7 @@ static void hold_layers(struct sandbox *box)
 }
 
 /* Whoever clears the cache locks the file beside a root first, and so spares one that is held. */
-static void hold_cached_root(const char *folder, uint32_t index)
+static int hold_cached_root(const char *folder, uint32_t index)
 {
     static const char suffix[] = ".use";
     char path[PATH_MAX + sizeof suffix];
@@ -60,6 +60,15 @@ static void hold_cached_root(const char *folder, uint32_t index)
     must_at(status_at(lock, "", 0, &held), STEP_MOUNT_SOURCE, index);
     must_at(status_at(AT_FDCWD, path, 0, &named), STEP_MOUNT_SOURCE, index);
     must_at(held.inode == named.inode ? 0 : -EBUSY, STEP_MOUNT_SOURCE, index);
+    return lock;
+}
+
+/* Closing would not do while the stage has its copy of the descriptor. */
+void release_cached_root(struct sandbox *box)
+{
+    struct flock none = { .type = F_UNLCK };
+    if (box->root_use >= 0)
+        sys(fcntl, box->root_use, F_OFD_SETLK, &none);
 }
 
 /* Mapping swaps root with the command's uid on the host, and so would take a source that this uid owns away from it. */
@@ -86,7 +95,7 @@ void copy_callers_sources(struct sandbox *box)
         struct mount mount = next_source(plan, &mounts, i);
         box->trees[i] = -1;
         if (mount.flags & ENTRY_CACHED)
-            hold_cached_root(mount.source, i);
+            box->root_use = hold_cached_root(mount.source, i);
         if (!planned(box, PLAN_ROOT_CALLER) || !(mount.flags & ENTRY_CALLERS) || !mount.source[0])
             continue;
         /* A container's root may not mount here. The init then tries, and reports a source that is really bad. */

@@ -6,6 +6,9 @@
 /* In the stage. For a root caller, copies what the policy names: only here can that be id-mapped. */
 void copy_callers_sources(struct sandbox *box);
 
+/* In the init, before it reports the end: a caller who has heard of that may clear the cache. */
+void release_cached_root(struct sandbox *box);
+
 /* In the init, before anything is mounted over a source. Optional ones get no copy: they are bound by their paths. */
 void copy_remaining_sources(struct sandbox *box);
 

@@ -78,7 +78,7 @@ static int open_host_proc(void)
 int main(int count, char **arguments)
 {
     (void)arguments;
-    struct sandbox sandbox = { .layers = -1 }, *box = &sandbox;
+    struct sandbox sandbox = { .layers = -1, .root_use = -1 }, *box = &sandbox;
 
     sys(prctl, PR_SET_NAME, "cage-init");
     default_all_signals();

@@ -52,6 +52,7 @@ struct statfs { uint64_t type, block_size, blocks, blocks_free, blocks_available
                 fragment_size, flags, spare[4]; };
 struct open_how { uint64_t flags, mode, resolve; };
 struct dirent { uint64_t inode, offset; uint16_t length; uint8_t type; char name[]; };
+enum { F_UNLCK = 2 };
 struct flock { int16_t type, whence; int64_t start, length; int32_t pid; };
 
 /* Mounts */

@@ -114,7 +114,16 @@ public class ArchiveRootContract extends ModelBase {
 
         running.destroyForcibly().waitFor();
         assertThat(cache.clear()).extracting(RootCache.Entry::source).containsExactly(archive.toString());
-        assertThat(output(policy, "cat /etc/motd")).isEqualTo("first");
+    }
+
+    @Test
+    public void aRootIsFreeOnceItsRunHasEndedOrFailed() throws Exception {
+        for (int i = 0; i < 10; i++) {
+            assertThat(output(policy, "cat /etc/motd")).isEqualTo("first");
+            assertThat(cache.clear()).hasSize(1);
+            refusal(policy, Command.builder("absent"));
+            assertThat(cache.clear()).hasSize(1);
+        }
     }
 
     @Test
@@ -160,6 +169,29 @@ public class ArchiveRootContract extends ModelBase {
 
         assertThat(output(policy, "cat /etc/leak /mnt/secret /etc/control || true"))
                 .isEqualTo("first");
+    }
+
+    @Test
+    public void theSandboxSeesNamesTargetsAndHolesAsTheyWerePacked() throws Exception {
+        assumeProgram("bzip2");
+        String names = "$(printf 'caf\\350 caf\\351')";
+        onHost("cd root/etc; for name in " + names + "; do echo $((n += 1)) > $name; done; ln -s a//b/ link;"
+                + " truncate -s 3G large; echo end >> large; cd ../..;"
+                + " tar --format=posix -S -g snapshot -C root -cjf root.tar.bz2 .");
+        SandboxPolicy packed =
+                withScratch().rootfs(scratch.resolve("root.tar.bz2")).build();
+
+        assertThat(output(packed, "cd /etc; cat " + names + "; readlink link; stat -c %s large; tail -c 4 large"))
+                .isEqualTo("1\n2\na//b/\n3221225476\nend");
+    }
+
+    @Test
+    public void anImageIsRefusedAndNotCached() throws Exception {
+        onHost("mkdir -p image/1; tar -C root -cf image/1/layer.tar .;"
+                + " echo '[{\"Layers\":[\"1/layer.tar\"]}]' > image/manifest.json; tar -C image -czf root.tar.gz .");
+
+        assertThat(refusal(policy, sh("true"))).hasMessageContainingAll("docker save", "docker export");
+        assertThat(cache.list()).isEmpty();
     }
 
     @Test
