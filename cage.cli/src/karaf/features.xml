@@ -28,6 +28,7 @@
 
   <feature name="cage-archive" version="${project.version}" description="Roots from tar files">
     <feature version="${project.version}">cage-core</feature>
+    <bundle>mvn:commons-codec/commons-codec/1.19.0</bundle>
     <bundle>mvn:commons-io/commons-io/2.20.0</bundle>
     <bundle>mvn:org.apache.commons/commons-lang3/3.18.0</bundle>
     <bundle>mvn:org.apache.commons/commons-compress/1.28.0</bundle>

@@ -104,7 +104,7 @@ final class Archive {
         try (InputStream in = Files.newInputStream(file);
                 TarReader tar = new TarReader(in, limits)) {
             while (tar.next() != null) {
-                tar.copyTo((offset, data) -> {});
+                // The reader checks the limits.
             }
         }
     }

@@ -13,6 +13,7 @@ import java.util.zip.GZIPInputStream;
 import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream;
 import org.apache.commons.compress.compressors.lz4.FramedLZ4CompressorInputStream;
 import org.apache.commons.compress.compressors.z.ZCompressorInputStream;
+import org.jspecify.annotations.Nullable;
 import org.tukaani.xz.LZMAInputStream;
 import org.tukaani.xz.XZInputStream;
 
@@ -26,7 +27,7 @@ enum Compression {
     LZ4("04224d18"),
     LZMA("5d0000"),
     COMPRESS("1f9d"),
-    LZIP("4c5a4950"),
+    LZIP("4c5a495001"),
     LZOP("894c5a4f000d0a1a0a");
 
     /** Twice what xz -9 needs, and the same as zstd allows itself. */
@@ -55,7 +56,7 @@ enum Compression {
         throw noTar();
     }
 
-    static IOException windowTooLarge(Exception cause) {
+    static IOException windowTooLarge(@Nullable Exception cause) {
         return new Refusal("its compression has a window above 128 MiB; decompress it first", cause);
     }
 
@@ -73,8 +74,8 @@ enum Compression {
             case LZ4 -> new Concatenation(in, this, Compression::lz4);
             case LZMA -> new LZMAInputStream(in, MEMORY_KIB);
             case COMPRESS -> new ZCompressorInputStream(in, MEMORY_KIB);
-            case LZIP -> throw unsupported("lzip");
-            case LZOP -> throw unsupported("lzop");
+            case LZIP -> new Concatenation(in, this, LzipMember::new);
+            case LZOP -> throw new Refusal("it is compressed with lzop; decompress it with \"lzop -d\" first");
         };
     }
 
@@ -102,12 +103,8 @@ enum Compression {
     }
 
     private static IOException noTar() {
-        return new Refusal("it is not a tar file, plain or compressed with gzip, bzip2, xz, zstd, lz4, lzma or"
-                + " compress; \"bsdtar -cf root.tar @FILE\" converts most other archives");
-    }
-
-    private static IOException unsupported(String program) {
-        return new Refusal("it is compressed with " + program + "; decompress it with \"" + program + " -d\" first");
+        return new Refusal("it is not a tar file, plain or compressed with gzip, bzip2, xz, zstd, lz4, lzip, lzma"
+                + " or compress; \"bsdtar -cf root.tar @FILE\" converts most other archives");
     }
 
     private static InputStream lz4(InputStream in) throws IOException {

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class PaxRecords {
     private static final Pattern RECORD_START = Pattern.compile("([0-9]{1,9}) ([^=]+)=");
     private static final Pattern TIME = Pattern.compile("(-?[0-9]{1,16})(?:\\.([0-9]*))?");
-    private static final Pattern NUMBER = Pattern.compile("[0-9]{1,19}");
+    private static final Pattern NUMBER = Pattern.compile("0*[0-9]{1,19}");
 
     private @Nullable String path;
     private @Nullable String link;

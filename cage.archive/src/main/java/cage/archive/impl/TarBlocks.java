@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.EOFException;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.file.attribute.FileTime;
 import java.util.Arrays;
 import java.util.Optional;
@@ -65,7 +64,7 @@ final class TarBlocks {
         Optional<String> longName = Optional.empty();
         Optional<String> longLink = Optional.empty();
         boolean entryDue = false;
-        for (byte[] block = nextBlock(); !Arrays.equals(block, ZEROS); block = nextBlock()) {
+        for (byte[] block = nextHeader(); !Arrays.equals(block, ZEROS); block = nextHeader()) {
             TarArchiveEntry header = decode(block);
             switch (header.getLinkFlag()) {
                 case 'x', 'X' -> pax.read(dataOf(header));
@@ -115,18 +114,26 @@ final class TarBlocks {
         if (header[TarConstants.LF_OFFSET] == 'S') {
             header[SPARSE_SIZE] = 0; // from 8 GiB on it is binary, which the library refuses in this field
         }
-        return new TarArchiveEntry(header, BYTES);
+        // Some programs leave rubbish in fields that a root has no use for, such as the time of the last access.
+        TarArchiveEntry lenient = new TarArchiveEntry(header, BYTES, true);
+        if (lenient.getMode() < 0) {
+            throw new IOException("a header has no permissions");
+        }
+        return lenient;
     }
 
     private Entry entry(TarArchiveEntry header, byte[] block, PaxRecords pax, RawName name, RawName link)
             throws IOException {
-        long stored = hasData(header) ? pax.size().orElseGet(header::getSize) : 0;
+        Member.Kind kind = kind(header, name);
+        boolean hasData = kind == Member.Kind.FILE || header.getLinkFlag() == 'D';
+        // Some programs give a link or a folder the size that it had on disk.
+        long stored = hasData ? pax.size().orElseGet(header::getSize) : 0;
         long size = stored;
         SparseMap map = SparseMap.whole(stored);
         if (header.getLinkFlag() == 'S') {
             size = TarUtils.parseOctalOrBinary(block, SPARSE_SIZE, TarConstants.REALSIZELEN_GNU);
             map = mapAfter(header);
-        } else if (hasData(header) && pax.sparseSize().isPresent()) {
+        } else if (hasData && pax.sparseSize().isPresent()) {
             long start = in.count();
             size = pax.sparseSize().get();
             map = pax.mapLeadsData() ? mapInData() : pax.sparseMap();
@@ -138,12 +145,7 @@ final class TarBlocks {
         map.check(size, stored);
         in.allow(stored, "an entry has more data than its size");
         FileTime modified = pax.modified().orElseGet(header::getLastModifiedTime);
-        return new Entry(new Member(kind(header, name), name, link, header.getMode(), modified, size), map);
-    }
-
-    /** Some programs give a link or a folder the size that it had on disk. */
-    private static boolean hasData(TarArchiveEntry header) {
-        return header.getLinkFlag() < '1' || header.getLinkFlag() > '6';
+        return new Entry(new Member(kind, name, link, header.getMode(), modified, size), map);
     }
 
     private static Member.Kind kind(TarArchiveEntry header, RawName name) {
@@ -165,7 +167,7 @@ final class TarBlocks {
         SparseMap map = new SparseMap();
         map.addAll(header.getSparseHeaders());
         for (boolean more = header.isExtended(); more; ) {
-            TarArchiveSparseEntry next = new TarArchiveSparseEntry(nextBlock());
+            TarArchiveSparseEntry next = new TarArchiveSparseEntry(bytes(BLOCK));
             map.addAll(next.getSparseHeaders());
             more = next.isExtended();
         }
@@ -206,19 +208,38 @@ final class TarBlocks {
         return bytes((int) header.getSize());
     }
 
-    /** Two blocks of zeros end an archive, and some programs write only one. The checksum of a compression follows. */
+    /**
+     * Reads what follows a block of zeros, up to the checksum of the compression. The end is marked by two, or by one and
+     * at most a block more. Where tar would stop short of further entries, files would be lost.
+     */
     private void finish() throws IOException {
         in.allow(MAX_TRAILING_BYTES, "more than 16 MiB follow the end of the archive");
-        byte[] second = in.readNBytes(BLOCK);
-        if (second.length == BLOCK && !Arrays.equals(second, ZEROS)) {
-            throw new IOException("a header is blank");
+        byte[] block = in.readNBytes(BLOCK);
+        boolean marked = Arrays.equals(block, ZEROS);
+        while (block.length == BLOCK) {
+            if (isHeader(block)) {
+                throw new Refusal("entries follow its end, so it is damaged or several archives in a row; if it is"
+                        + " several, unpack it with tar --ignore-zeros and pack the folder as one");
+            }
+            block = in.readNBytes(BLOCK);
+            if (!marked && block.length == BLOCK) {
+                throw new IOException("a header is blank");
+            }
         }
-        in.transferTo(OutputStream.nullOutputStream());
     }
 
-    private byte[] nextBlock() throws IOException {
+    /** Only the mark tells a whole archive from one that was cut between two entries. */
+    private byte[] nextHeader() throws IOException {
         skipPadding();
-        return bytes(BLOCK);
+        byte[] block = in.readNBytes(BLOCK);
+        if (block.length == 0) {
+            throw new Refusal("it ends early, without the mark that ends a tar file; fetch or make it again, or, if it"
+                    + " is whole, add the mark with: bsdtar -cf root.tar @FILE");
+        }
+        if (block.length < BLOCK) {
+            throw new EOFException();
+        }
+        return block;
     }
 
     private void skipPadding() throws IOException {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.tuple;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import cage.api.OutputFiles;
@@ -128,6 +129,40 @@ class CacheTest extends CacheFixture {
         assertThat(roots.toFile().list()).containsExactlyInAnyOrder("lock", "notes");
         assertThat(notes).hasContent("mine");
         assertThat(unpack(archive).resolve("etc/motd")).hasContent("hello");
+    }
+
+    @Test
+    void aRootOfTheFirstVersionIsListedAndClearedButNotServed() throws Exception {
+        Path archive = save(SMALL.bytes());
+        Path old = plant(archive, "", "info whole");
+
+        assertThat(unpack(archive).resolve("etc/motd")).hasContent("hello");
+        assertThat(cache.clear()).extracting(RootCache.Entry::folder).hasSize(2).contains(old);
+        assertThat(roots.toFile().list()).containsExactly("lock");
+    }
+
+    @Test
+    void aRootOfTheSecondVersionIsServed() throws Exception {
+        Path archive = save(SMALL.bytes());
+        Path root = plant(archive, "-v2", "info whole root.use");
+
+        assertThat(unpack(archive)).isEqualTo(root);
+        assertThat(root.resolve("etc/motd")).hasContent("planted");
+        assertThat(cache.list())
+                .extracting(RootCache.Entry::source, RootCache.Entry::size)
+                .containsExactly(tuple("/srv/root.tar", 7L));
+    }
+
+    /** Writes an entry, and the link from the archive's stamp, as a version of the cache has them on disk. */
+    private Path plant(Path archive, String version, String files) throws Exception {
+        String stamp = Archive.at(archive, Clock.systemUTC()).stamp();
+        return Path.of(shell("""
+                umask 077; entry=$(sha256sum < $1 | cut -c -64)$2
+                mkdir -p cage/roots/seen cage/roots/$entry/root/etc; ln -s $entry cage/roots/seen/$4$2
+                cd cage/roots/$entry; touch $3
+                printf 'size=7\\nsource=/srv/root.tar\\n' > info; printf planted > root/etc/motd
+                printf %s $PWD/root
+                """, archive, version, files, stamp));
     }
 
     @Test

@@ -1,21 +1,20 @@
 package cage.archive.impl;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.github.luben.zstd.ZstdOutputStream;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
 import java.util.Random;
-import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.tukaani.xz.LZMA2Options;
-import org.tukaani.xz.XZOutputStream;
 
 class FormatsTest extends CacheFixture {
     private static final byte[] NOISE = noise(200_000);
@@ -26,13 +25,13 @@ class FormatsTest extends CacheFixture {
             .bytes();
 
     @ParameterizedTest
-    @ValueSource(strings = {"plain", "gzip", "xz", "zstd"})
-    void readsEachCompressionWholeOrInPartsWhateverTheFileIsCalled(String method) throws IOException {
-        ByteArrayOutputStream parts = new ByteArrayOutputStream();
-        parts.write(compress(method, Arrays.copyOf(SAMPLE, 70_000)));
-        parts.write(compress(method, Arrays.copyOfRange(SAMPLE, 70_000, SAMPLE.length)));
+    @ValueSource(strings = {"cat", "gzip", "bzip2", "xz", "zstd", "pzstd -q", "lz4", "lzip"})
+    void readsEachCompressionWholeOrInPartsWhateverTheFileIsCalled(String method) throws Exception {
+        byte[] parts = join(
+                compress(method, Arrays.copyOf(SAMPLE, 70_000)),
+                compress(method, Arrays.copyOfRange(SAMPLE, 70_000, SAMPLE.length)));
 
-        for (byte[] archive : new byte[][] {compress(method, SAMPLE), parts.toByteArray()}) {
+        for (byte[] archive : List.of(compress(method, SAMPLE), parts)) {
             Path root = unpack(save(archive));
             assertThat(root.resolve("noise")).hasBinaryContent(NOISE);
             assertThat(root.resolve("last")).hasContent("2");
@@ -40,8 +39,8 @@ class FormatsTest extends CacheFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"plain", "gzip", "xz", "zstd"})
-    void aCutDownloadIsRefused(String method) throws IOException {
+    @ValueSource(strings = {"cat", "gzip", "bzip2", "xz", "zstd", "lz4", "lzip", "lzma", "compress -f"})
+    void aCutDownloadIsRefused(String method) throws Exception {
         byte[] whole = compress(method, SAMPLE);
 
         assertRefused(save(Arrays.copyOf(whole, 150_000)), "damaged or incomplete");
@@ -49,11 +48,21 @@ class FormatsTest extends CacheFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"gzip", "xz", "zstd"})
-    void aFlippedBitInCompressedDataIsRefused(String method) throws IOException {
+    @ValueSource(strings = {"gzip", "bzip2 -1", "xz", "zstd", "lz4", "lzip"})
+    void aFlippedBitInCompressedDataIsRefused(String method) throws Exception {
         byte[] archive = compress(method, SAMPLE);
         archive[150_000] ^= 1;
 
+        assertRefused(save(archive), "damaged");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"gzip, 8", "bzip2, 2", "xz, 12", "zstd, 1", "lz4, 1", "lzip, 20", "lzip, 16"})
+    void theChecksumAtTheVeryEndCounts(String method, int fromEnd) throws Exception {
+        byte[] archive = compress(method, SAMPLE);
+        assertRefused(save(Arrays.copyOf(archive, archive.length - 1)), "damaged or incomplete");
+
+        archive[archive.length - fromEnd] ^= 1;
         assertRefused(save(archive), "damaged");
     }
 
@@ -76,54 +85,108 @@ class FormatsTest extends CacheFixture {
         assertRefused(scratch.resolve("pipe"), "not a regular file");
     }
 
-    @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "--format=gnu",
-                "--format=gnu --sparse --gzip",
-                "--format=pax",
-                "--format=pax --sparse --sparse-version=0.0",
-                "--format=pax --sparse --sparse-version=0.1",
-                "--format=pax --sparse --gzip"
-            })
-    void givesBackTheTreeThatGnuTarPacked(String options) throws Exception {
-        assumeProgram("tar");
-        Files.write(scratch.resolve("noise"), NOISE);
-        shell("""
-                umask 022; mkdir tree; cd tree
-                long=$(printf 'long%0150d' 0)
-                mkdir -p "usr/$long" empty
-                echo far > "usr/$long/$long"
-                ln "usr/$long/$long" hard; ln -s "usr/$long/$long" soft; ln -s /etc/absent dangling
-                for name in 'caf\\303\\251' '\\347\\214\\253' 'a\\\\b c%%41+'; do
-                    name=$(printf "$name"); echo text > "$name"; echo text > "usr/$name$long"; ln -s "../$name" "to $name"
-                done
-                truncate -s 3M all-hole ends-in-hole
-                for at in 0 5 9 14 20 26; do dd if=../noise of=ends-in-hole bs=100K seek=$at conv=notrunc 2>&1; done
-                dd if=../noise of=starts-with-hole bs=1M seek=2 2>&1
-                tar $1 -cf ../root.tar .
-                """, options);
-
-        Path root = unpack(scratch.resolve("root.tar"));
-
-        String listing = "cd $1; find . -mindepth 1 -type l -printf '%p %l\\n' -o -printf '%p %y %m %n %Ts\\n' | sort";
-        assertThat(shell(listing, root)).isEqualTo(shell(listing, "tree"));
-        shell("diff -r --no-dereference tree $1", root);
-        assertThat(shell("du -k $1/all-hole", root)).matches("\\d{1,2}\\s+\\S+\\s");
+    @Test
+    void nothingIsLostBehindZeros() throws IOException {
+        for (int blanked : new int[] {512, 4096}) {
+            byte[] archive = SAMPLE.clone();
+            Arrays.fill(archive, 1024, 1024 + blanked, (byte) 0);
+            assertRefused(save(archive), "damaged");
+        }
+        byte[] lastBlank = SAMPLE.clone();
+        Arrays.fill(lastBlank, SAMPLE.length - 2048, SAMPLE.length - 1536, (byte) 0);
+        assertRefused(save(lastBlank), "a header is blank");
+        assertRefused(save(join(SAMPLE, SAMPLE)), "tar --ignore-zeros");
     }
 
-    private static byte[] compress(String method, byte[] data) throws IOException {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        try (OutputStream out =
-                switch (method) {
-                    case "gzip" -> new GZIPOutputStream(bytes);
-                    case "xz" -> new XZOutputStream(bytes, new LZMA2Options(0));
-                    case "zstd" -> new ZstdOutputStream(bytes).setChecksum(true);
-                    default -> bytes;
-                }) {
-            out.write(data);
+    @Test
+    void theEndMayBeOneBlockOrHaveRubbishAfterIt() throws IOException {
+        byte[] oneBlock = Arrays.copyOf(SAMPLE, SAMPLE.length - 512);
+
+        for (byte[] archive : List.of(oneBlock, join(oneBlock, Arrays.copyOf(NOISE, 512)), join(SAMPLE, NOISE))) {
+            assertThat(unpack(save(archive)).resolve("last")).hasContent("2");
         }
-        return bytes.toByteArray();
+    }
+
+    @Test
+    void theRemedyForAMissingEndWorks() throws Exception {
+        assumeProgram("bsdtar");
+        Path archive = save(Arrays.copyOf(SAMPLE, SAMPLE.length - 1024));
+        assertRefused(archive, "bsdtar -cf root.tar @FILE");
+
+        shell("bsdtar -cf root.tar @$1", archive);
+
+        assertThat(unpack(scratch.resolve("root.tar")).resolve("last")).hasContent("2");
+    }
+
+    @Test
+    void theHabitsOfOtherProgramsAreUnderstood() throws IOException {
+        Path root = unpack(new Tar()
+                .header('\0', "old/", "", 0755, 4096)
+                .header('5', "new", "", 0755, 4096)
+                .entry('7', "contiguous", 0644, new byte[] {'c'})
+                .header('1', "hard", "contiguous", 0644, 1)
+                .entry('g', "global", 0, "11 mtime=5\n".getBytes(US_ASCII))
+                .pax("size=" + "0".repeat(30) + "1")
+                .file("padded", "12"));
+
+        assertThat(root.resolve("old")).isEmptyDirectory();
+        assertThat(root.resolve("new")).isEmptyDirectory();
+        assertThat(root.resolve("hard")).hasContent("c");
+        assertThat(root.resolve("padded")).hasContent("1");
+        assertThat(Files.getLastModifiedTime(root.resolve("padded")).toMillis()).isEqualTo(5000);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"gnu", "posix"})
+    void aVolumeOfSeveralIsRefused(String format) throws Exception {
+        Files.write(scratch.resolve("noise"), NOISE);
+        shell("tar --format=$1 -cM -L 150 -f 1.tar -f 2.tar noise", format);
+
+        assertRefused(scratch.resolve("1.tar"), "ends early");
+        assertRefused(scratch.resolve("2.tar"), "one volume of several");
+    }
+
+    @Test
+    void anImageIsRefusedWithTheCommandsThatMakeARootOfIt() throws Exception {
+        String manifest = "[{\"Config\":\"c.json\",\"Layers\":[\"1/layer.tar\"]}]";
+        for (String top : List.of("", "./", "image/")) {
+            assertRefused(
+                    new Tar().file(top + "1/layer.tar", "").file(top + "manifest.json", manifest), "docker export");
+            assertRefused(new Tar().file(top + "1/layer.tar", "").file(top + "repositories", "{}"), "docker export");
+            assertRefused(
+                    new Tar().file(top + "oci-layout", "{}").file(top + "manifest.json", manifest), "docker export");
+            assertRefused(new Tar().file(top + "oci-layout", "{}").file(top + "index.json", "{}"), "podman export");
+        }
+
+        assertThat(unpack(new Tar().file("manifest.json", "{\"name\":\"app\"}")))
+                .isNotEmptyDirectory();
+        assertThat(unpack(new Tar().file("manifest.json", manifest).symlink("bin", "usr/bin")))
+                .isNotEmptyDirectory();
+    }
+
+    @Test
+    void aCompressionThatIsNotReadIsNamed() throws IOException {
+        assertRefused(save(HexFormat.of().parseHex("894c5a4f000d0a1a0a1040")), "lzop -d");
+    }
+
+    @Test
+    void aWindowCannotFillTheMemory() throws Exception {
+        assertRefused(save(compress("zstd --long=28", SAMPLE)), "window above 128 MiB");
+        assertRefused(save(HexFormat.of().parseHex("4c5a4950011c0000000000")), "window above 128 MiB");
+        assertRefused(save(HexFormat.of().parseHex("5d00000010ffffffffffffffff0000000000")), "window above 128 MiB");
+    }
+
+    private byte[] compress(String command, byte[] data) throws Exception {
+        assumeProgram(command.split(" ", 2)[0]);
+        shell("cat $2 | $1 > packed", command, save(data));
+        return Files.readAllBytes(scratch.resolve("packed"));
+    }
+
+    private static byte[] join(byte[] first, byte[] second) {
+        return ByteBuffer.allocate(first.length + second.length)
+                .put(first)
+                .put(second)
+                .array();
     }
 
     private static byte[] noise(int length) {

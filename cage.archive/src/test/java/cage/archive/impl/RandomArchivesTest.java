@@ -1,5 +1,6 @@
 package cage.archive.impl;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -63,6 +64,33 @@ class RandomArchivesTest {
                 .file("a", "2\n0\n1\n5\n1\n" + "\0".repeat(502) + "xy")
                 .file("b", "")
                 .bytes());
+    }
+
+    @Property(seed = "20265", tries = 60)
+    void aLinkTargetKeepsEveryByte(@ForAll("targets") List<String> targets) throws Exception {
+        Tar tar = new Tar();
+        for (int i = 0; i < targets.size(); i++) {
+            tar.symlink("link" + i, targets.get(i));
+        }
+        Path root = cache.unpack(Files.write(scratch.resolve("root.tar"), tar.bytes()), read -> {});
+
+        // Java would show the targets through the locale.
+        Process readlink = new ProcessBuilder("sh", "-c", "readlink -z link?")
+                .directory(root.toFile())
+                .start();
+        assertThat(new String(readlink.getInputStream().readAllBytes(), ISO_8859_1))
+                .isEqualTo(String.join("\0", targets) + "\0");
+    }
+
+    @Provide
+    Arbitrary<List<String>> targets() {
+        return Arbitraries.of("/", "/", "//", ".", "..", "a", "-", "\351", "\n", "%2f", "\\", " ", "$a", "'")
+                .list()
+                .ofMinSize(1)
+                .ofMaxSize(6)
+                .map(pieces -> String.join("", pieces))
+                .list()
+                .ofSize(10);
     }
 
     @Provide

@@ -41,7 +41,8 @@ final class Container {
     }
 
     private static Option archives() {
-        return bundles("commons-io", "commons-lang3", "xz", "zstd-jni", "commons-compress", "cage.archive");
+        return bundles(
+                "commons-codec", "commons-io", "commons-lang3", "xz", "zstd-jni", "commons-compress", "cage.archive");
     }
 
     /** JUnit, AssertJ and logging come from the class path, so the runner knows the types of what a test throws. */

@@ -49,6 +49,22 @@ public class FormatsInGogoTest extends PlatformBase {
     }
 
     @Test
+    public void lz4FindsItsChecksumInAFurtherBundle() throws Exception {
+        assumeProgram("lz4");
+        Typed.output(scratch, "lz4 -q root.tar root.tar.lz4");
+        CommandSession session = closing(processor.createSession(InputStream.nullInputStream(), out, out));
+        session.currentDir(scratch);
+        closing(() -> session.execute("cage:cache --clear"));
+        String run = "run --rootfs root.tar.lz4 busybox ls /bin";
+
+        session.execute("cage:" + run);
+
+        assertThat(out.toString(UTF_8)).isEqualTo("busybox\n");
+        assertThat(Typed.output(scratch, "XDG_CACHE_HOME=$PWD/cache cage shell -c '" + run + "'"))
+                .isEqualTo("busybox\n");
+    }
+
+    @Test
     public void theEmbeddedShellHasBoth() throws Exception {
         assertThat(Typed.output(
                         scratch,
