@@ -23,58 +23,64 @@ static int create_overlay(const struct builder *builder, const char *const *opti
 }
 
 /*
- * Mountinfo gives the path of a bind's source, which for a cached root names the caller's home. An overlay has none to
- * give. It would miss later changes, but a cached root has none. Where the kernel makes no overlay, the bind stays.
+ * Under an overlay a given root has no path in mountinfo and no passage to the host, whatever its size. An overlay may
+ * miss what the host changes later, so this is not for other binds. Returns whether the kernel made one.
  */
-static void hide_path(const struct builder *builder, int *source)
+static bool veil_root(struct builder *builder, const char *path)
 {
-    must_mount(builder, park(builder->yard, *source, "cached"));
+    if (has_submounts(builder->origin, path))
+        return false;
     must_mount(builder, sys(mkdirat, builder->yard, "nothing", 0755)); /* one layer alone is refused */
-    const char *options[] = { "lowerdir", "cached:nothing", "userxattr", NULL, NULL };
+    const char *options[] = { "lowerdir", "root:nothing", "userxattr", NULL, NULL };
     int overlay = create_overlay(builder, options, MOUNT_ATTR_RDONLY);
-    if (overlay >= 0) {
-        release(source);
-        *source = overlay;
-    }
+    if (overlay < 0)
+        return false;
+    must_mount(builder, park(builder->yard, overlay, "veiled"));
+    release(&builder->tree.root);
+    builder->tree.root = overlay;
+    return true;
 }
 
-/* Whether Landlock keeps the command from the folder's sockets, and from writing to its FIFOs. */
-static bool is_guarded(const struct builder *builder, int folder, const struct statx *status)
+static void search_bind(struct builder *builder, const struct mount *mount, int folder, const struct statx *status)
 {
-    return builder->box->features & FEATURE_SOCKET_RULES && !is_same_file(status, &builder->host_root) &&
-           !lies_in_writable(&builder->tree, folder);
-}
-
-static void search_bind(const struct builder *builder, const char *path, int folder, const struct statx *status)
-{
-    struct search search = { .top = folder,
-                             .has_submounts = has_submounts(builder->origin, path),
-                             .thorough = !is_guarded(builder, folder, status) };
+    bool guarded = builder->box->features & FEATURE_SOCKET_RULES && !lies_in_writable(&builder->tree, folder);
+    /* Landlock passes over a hidden folder, and so over the rule that the host's root has. */
+    bool hide_top = guarded && is_same_file(status, &builder->host_root);
+    int scaffolding = hide_top ? must_mount(builder, make_room(&builder->tree, folder)) : -1;
+    struct search search = { .top = hide_top ? scaffolding : folder,
+                             .has_submounts = hide_top || has_submounts(builder->origin, mount->source),
+                             .thorough = !guarded };
     must_at(close_passages(&search), STEP_MOUNT_SEARCH, builder->index);
+    release(&scaffolding);
 }
 
 void add_bind(struct builder *builder, const struct mount *mount, int *source)
 {
-    if (mount->flags & ENTRY_CACHED)
-        hide_path(builder, source);
     struct statx status;
     must_mount(builder, status_at(*source, "", 0, &status));
     bool folder = is_type(&status, S_IFDIR), read_only = mount->flags & ENTRY_READ_ONLY;
-    mount_at(builder, *source, mount->target, folder || !mount->target[0]);
-    if (!mount->target[0]) {
-        release(&builder->tree.root);
-        builder->tree.root = *source;
-    }
-
+    mount_at(builder, *source, mount->target, folder);
     if (!read_only)
         check_writable(builder, *source);
-    /* A passage that the policy names is meant. A cached root was unpacked without any. */
+    /* A passage that the policy names is meant. */
     if (!read_only || is_passage(&status))
         must_open_up(builder, *source, folder ? FOR_HOSTS_FOLDER : FOR_HOSTS_FILE);
-    else if (folder && mount->flags & ENTRY_CALLERS && !(mount->flags & ENTRY_CACHED))
-        search_bind(builder, mount->source, *source, &status);
-    if (mount->target[0])
-        release(source);
+    else if (folder && mount->flags & ENTRY_CALLERS)
+        search_bind(builder, mount, *source, &status);
+    release(source);
+}
+
+void add_given_root(struct builder *builder, const struct mount *mount, int *source)
+{
+    struct tree *tree = &builder->tree;
+    struct statx status;
+    must_mount(builder, status_at(*source, "", 0, &status));
+    mount_at(builder, *source, "", true);
+    release(&tree->root);
+    tree->root = *source;
+    /* A cached root was unpacked without any passage. */
+    if (!veil_root(builder, mount->source) && !(mount->flags & ENTRY_CACHED))
+        search_bind(builder, mount, tree->root, &status);
 }
 
 void add_optional_bind(struct builder *builder, const struct mount *mount)

@@ -3,7 +3,8 @@
 
 #include "builder.h"
 
-/* These two take over the copy of the source. */
+/* These three take over the copy of the source. */
+void add_given_root(struct builder *builder, const struct mount *mount, int *source);
 void add_bind(struct builder *builder, const struct mount *mount, int *source);
 void add_overlay(struct builder *builder, const struct mount *mount, int *source);
 

@@ -57,6 +57,7 @@ static void add_proc(struct builder *builder, const struct mount *mount)
     int proc = create_mount("proc", options, attributes);
     mount_at(builder, proc, mount->target, true);
     if (!read_only) {
+        must_open_up(builder, proc, FOR_OWN_FOLDER);
         /* It would also hide from the meter a process that runs an unreadable program. */
         release(&proc);
         proc = must_mount(builder, create_mount("proc", (const char *[]){ NULL }, attributes));
@@ -80,6 +81,8 @@ static void add(struct builder *builder, const struct mount *mount, bool given_r
     case MOUNT_BIND:
         if (mount->flags & ENTRY_OPTIONAL)
             add_optional_bind(builder, mount);
+        else if (!mount->target[0])
+            add_given_root(builder, mount, source);
         else
             add_bind(builder, mount, source);
         break;
@@ -126,7 +129,7 @@ static void open_site(struct builder *builder, bool given_root)
 /*
  * The init goes on writing to its cgroup, and a command may reopen a terminal or FIFO that is its stream. Those are
  * reached through the host's mounts. Nothing in the sandbox lies beneath the host's root, but a bind of that very
- * folder.
+ * folder, which binds.c sees to.
  */
 static void open_up_host(struct builder *builder)
 {

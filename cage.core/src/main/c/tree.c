@@ -120,8 +120,7 @@ static int copy_entry(int from, int to, const char *name)
     return error;
 }
 
-/* Covers a read-only folder with scaffolding that shows the same entries and has room for more. */
-static int make_room(struct tree *tree, int folder)
+int make_room(struct tree *tree, int folder)
 {
     struct statx status, root;
     struct listing listing = { .fd = open_at(folder, ".", O_RDONLY | O_DIRECTORY) };

@@ -54,6 +54,9 @@ int attach(int mount, int at, const char *name);
  */
 int bind_by_path(const char *source, struct place point, uint64_t attributes);
 
+/* Covers a read-only folder with scaffolding that shows the same entries and has room for more, and returns that. */
+int make_room(struct tree *tree, int folder);
+
 /* Whether any folder above this one will be writable, or that cannot be told. */
 bool lies_in_writable(const struct tree *tree, int folder);
 

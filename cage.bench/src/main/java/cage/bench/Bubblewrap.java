@@ -88,6 +88,8 @@ final class Bubblewrap {
         String target = mount.target();
         if (target.equals("/") || (target.startsWith("/dev") && !target.equals("/dev/shm"))) {
             return List.of(); // bubblewrap makes these itself
+        } else if (target.startsWith("/proc/")) {
+            return List.of(); // cage's covers are its own cost
         } else if (mount.type().equals("proc")) {
             return List.of("--proc", target, "--remount-ro", target);
         } else if (mount.readOnly()) {

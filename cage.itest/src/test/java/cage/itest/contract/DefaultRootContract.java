@@ -35,7 +35,7 @@ public class DefaultRootContract extends ModelBase {
                 .contains("passwd", "group", "hosts", "nsswitch.conf")
                 .allMatch(
                         name -> name.matches(
-                                "passwd|group|hosts|hostname|nsswitch.conf|alternatives|ld.so.cache"
+                                "passwd|group|hosts|hostname|mtab|nsswitch.conf|alternatives|ld.so.cache"
                                         + "|java.*|ssl|pki|ca-certificates|crypto-policies|fonts|services|protocols|maven|libreoffice|papersize"));
         assertThat(output(DEFAULTS, "ls -A /etc/ssl /etc/maven 2>/dev/null; true"))
                 .doesNotContain("private", "settings.xml");

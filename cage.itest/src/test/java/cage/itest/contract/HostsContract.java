@@ -132,6 +132,20 @@ public class HostsContract extends ModelBase {
         assertThat(folder.resolve("new")).exists();
     }
 
+    /** Simulated: a property stands for the version, and overlayfs gives a layer in /proc the same error. */
+    @Test
+    public void aKernelWithoutIdMappedLayersIsNamedToRootAlone() throws Exception {
+        for (String version : List.of("5.15.0-1-generic", "5.18.19", "5.19.0")) {
+            String refusal =
+                    caller(List.of(), List.of("-Dos.version=" + version)).run("cow=/proc/tty=/w", "true");
+
+            assertThat(refusal).contains("/w", "cage.layer.dir");
+            assertThat(refusal.contains("came with Linux 5.19, and this is " + version))
+                    .as(refusal)
+                    .isEqualTo(Run.isRoot() && !version.equals("5.19.0"));
+        }
+    }
+
     @Test
     public void aRootThatCannotChangeItsIdsIsToldToBeAnOrdinaryUser() throws Exception {
         assumeRoot();

@@ -36,6 +36,9 @@ final class MountTable {
         List<MountEntry> entries = new ArrayList<>();
         if (root == null) {
             entries.addAll(HostPrograms.entries());
+            if (policy.mountProc()) {
+                entries.add(MountEntry.link("/etc/mtab", "../proc/self/mounts"));
+            }
         } else {
             boolean unpacked = !root.equals(policy.rootfs().orElse(root));
             int cached = unpacked && Files.exists(root.toPath().resolveSibling("root.use")) ? Protocol.ENTRY_CACHED : 0;

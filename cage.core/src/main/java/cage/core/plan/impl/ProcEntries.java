@@ -12,16 +12,16 @@ import java.util.stream.Stream;
 
 /** Lays out {@code /proc}: the kernel's, with covers on what tells one host from another. */
 final class ProcEntries {
-    /** Each that exists costs a mount, so this leaves out what tells no more than {@code uname} or the size. */
+    /** Each that exists costs a mount, so this leaves out what all machines of one model and kernel share. */
     private static final List<MountEntry> EMPTIED = Stream.of(
                     // How it was booted and set up.
-                    "cmdline bootconfig modules kallsyms sys/kernel/core_pattern",
+                    "cmdline bootconfig modules kallsyms",
                     // Its disks, volumes and file servers.
                     "partitions diskstats swaps mdstat mtd scsi fs spl sys/kernel/spl",
                     // Its hardware.
-                    "devices interrupts iomem ioports irq acpi asound bus driver",
-                    // Its users, and the names of their keys.
-                    "keys key-users")
+                    "interrupts asound bus driver",
+                    // The names of the caller's keys.
+                    "keys")
             .flatMap(names -> Stream.of(names.split(" ", 0)))
             .map(name -> MountEntry.cover("/proc/" + name, ""))
             .toList();
