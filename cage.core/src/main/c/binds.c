@@ -30,8 +30,9 @@ static bool veil_root(struct builder *builder, const char *path)
 {
     if (has_submounts(builder->origin, path))
         return false;
-    must_mount(builder, sys(mkdirat, builder->yard, "nothing", 0755)); /* one layer alone is refused */
-    const char *options[] = { "lowerdir", "root:nothing", "userxattr", NULL, NULL };
+    must_mount(builder, sys(mkdirat, builder->yard, "nothing", 0755));
+    /* One layer alone is refused. In any but the last, a folder must be readable to be found. */
+    const char *options[] = { "lowerdir", "nothing:root", "userxattr", NULL, NULL };
     int overlay = create_overlay(builder, options, MOUNT_ATTR_RDONLY);
     if (overlay < 0)
         return false;

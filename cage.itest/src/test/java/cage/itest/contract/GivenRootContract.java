@@ -34,6 +34,16 @@ public class GivenRootContract extends ModelBase {
     }
 
     @Test
+    public void anotherUsersClosedFoldersStayAsTheyAre() throws Exception {
+        assumeRoot();
+        onHost("cd root; mkdir -m 700 closed; mkdir -m 711 blind; echo seen >blind/file; chown 4242:4242 closed blind");
+        SandboxPolicy policy = SandboxPolicy.builder().rootfs(folder).build();
+
+        assertThat(output(policy, "test -d /closed && ! ls /closed && ! ls /blind && cat /blind/file"))
+                .isEqualTo("seen");
+    }
+
+    @Test
     public void aRootKeepsItsOwnTrustStore() throws Exception {
         List<String> layouts = List.of(
                 "mkdir -p etc/ssl/certs; echo own >etc/ssl/certs/ca-certificates.crt",
