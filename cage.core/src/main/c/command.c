@@ -52,10 +52,10 @@ static void note_identity(const struct sandbox *box, struct launch *launch)
     }
 }
 
-static int enter_session(const struct sandbox *box, const struct job *job)
+static int enter_session(const struct job *job)
 {
-    if (shares_callers_session(box, job))
-        return job->streams.has_callers_terminal ? 0 : leave_controlling_terminal();
+    if (job->streams.has_callers_terminal)
+        return 0;
     long error = sys(setsid, 0);
     return error >= 0 && job->command.flags & COMMAND_TERMINAL ? sys(ioctl, job->streams.for_command[0], TIOCSCTTY, 0)
                                                                : error;
@@ -79,6 +79,15 @@ static void set_resource_limits(struct list limits, struct launch *launch)
         uint64_t value = take64(&limits.items), both[] = { value, value };
         check(launch, sys(prlimit64, 0, launch->index, both, NULL), STEP_RESOURCE_LIMIT);
     }
+}
+
+static int lower_process_limit(uint64_t most)
+{
+    uint64_t both[2];
+    int error = sys(prlimit64, 0, RLIMIT_NPROC, NULL, both);
+    both[0] = MIN(both[0], most);
+    both[1] = MIN(both[1], most);
+    return error ? error : sys(prlimit64, 0, RLIMIT_NPROC, both, NULL);
 }
 
 /* The permitted capabilities stay until exec takes them, so that no other command can trace the init's memory. */
@@ -142,10 +151,12 @@ _Noreturn void become_command(void *argument)
     if (!planned(box, PLAN_PID_NAMESPACE))
         check(launch, listen_on_names(&box->names), STEP_NAME);
     check(launch, join_cgroup(&box->cgroup), STEP_CGROUP_JOIN);
-    check(launch, enter_session(box, job), STEP_SESSION);
+    check(launch, enter_session(job), STEP_SESSION);
     check(launch, enforce_ruleset(box->ruleset), STEP_LANDLOCK);
     check(launch, keep_only_streams(job, launch->started), STEP_RESOURCES);
     set_resource_limits(plan->resource_limits, launch);
+    if (plan->limits.default_processes)
+        check(launch, lower_process_limit(plan->limits.default_processes), STEP_RESOURCES);
     check(launch, become_user(plan), STEP_PRIVILEGES);
     if (!planned(box, PLAN_PID_NAMESPACE)) {
         /* A change of ids clears this, so it comes after. */

@@ -1,6 +1,7 @@
 /* How jobs and the sandbox end. */
 #include "launch.h"
 #include "limits.h"
+#include "session.h"
 #include "sources.h"
 
 enum {
@@ -39,10 +40,10 @@ static void note_exit(struct sandbox *box, int pid, int status, const struct rus
         finish_launch(box, job);
     if (!job || job->state != JOB_RUNNING)
         return; /* an orphan, or a command that could not be executed */
-    /* Those of a terminated group that outlive its leader would have no deadline, and no handle that reaches them. */
-    if (job->closing)
-        sys(kill, -pid, SIGKILL);
+    bool forced = job->closing || job->killed || job->limit != LIMIT_NONE;
     note_end(job, status);
+    if (forced && job != box->main && !box->ended)
+        begin_sweep(box, job);
     job->usage = usage_of_command(usage);
     if (job->limit == LIMIT_NONE && (status & SIGNAL_MASK) == SIGXFSZ && limits_file_size(&box->plan))
         job->limit = LIMIT_FILE_SIZE;
@@ -120,20 +121,13 @@ void collect_children(struct sandbox *box)
         end_sandbox(box, main->limit, SIGTERM);
 }
 
-static void signal_group(const struct job *job, int number)
-{
-    /* Before its setsid, the child is in no group of its own. */
-    if (sys(kill, -job->pid, number) < 0)
-        sys(kill, job->pid, number);
-}
-
 void terminate_job(struct sandbox *box, struct job *job)
 {
     if (!is_alive(job))
         return;
     if (job != box->main) {
         job->closing = true;
-        signal_group(job, SIGTERM);
+        signal_session(box, job, SIGTERM);
     } else if (job->pid) {
         sys(kill, job->pid, SIGTERM);
     } else {
@@ -156,6 +150,6 @@ void kill_job(struct sandbox *box, struct job *job, enum limit limit)
         end_sandbox(box, limit, SIGKILL);
     } else {
         blame(job, limit);
-        signal_group(job, SIGKILL);
+        signal_session(box, job, SIGKILL);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "command.h"
 #include "launch.h"
+#include "session.h"
 
 /* After a kill, how long output may take to reach a reader before it is dropped. */
 enum {
@@ -39,7 +40,7 @@ void watch_job(struct watches *watches, struct job *job)
     watch(watches, &job->executed, 0);
     if (job->state != JOB_LAUNCHING)
         watch_streams(watches, &job->streams);
-    watch_clock(watches, job->deadline);
+    watch_clock(watches, is_ready_to_report(job) ? 0 : job->sweep_end ? now() + MILLISECOND : job->deadline);
 }
 
 static void cut_short(struct job *job)
@@ -152,17 +153,17 @@ void advance_job(struct sandbox *box, struct job *job)
     if (job->executed.ready)
         finish_launch(box, job);
     flush_channel(&job->channel);
+    continue_sweep(box, job);
     if (job->state != JOB_LAUNCHING && pump_streams(&job->streams)) {
         kill_job(box, job, LIMIT_MAX_OUTPUT);
         if (job->limit == LIMIT_NONE && !job->killed)
             job->limit = LIMIT_MAX_OUTPUT;
     }
-    if (job->deadline != NEVER && now() >= job->deadline &&
-        !(job->state == JOB_DRAINING && streams_allow_outcome(&job->streams)))
+    if (job->deadline != NEVER && now() >= job->deadline && !job->sweep_end && !is_ready_to_report(job))
         pass_deadline(box, job);
     if (job->state == JOB_DRAINING && job->abandoned)
         close_streams(&job->streams);
-    if (job->state == JOB_DRAINING && streams_allow_outcome(&job->streams))
+    if (is_ready_to_report(job))
         report_outcome(job);
     flush_channel(&job->channel);
 }

@@ -36,6 +36,8 @@ struct job {
     bool cut_short; /* it or its sandbox was killed, and the deadline is for the last of its output */
     bool closing;   /* a further job, or a main one without a command, was told to terminate */
 
+    uint64_t sweep_end; /* not 0 while the rest of its session is being killed */
+
     int status;
     bool killed;
     enum limit limit;
@@ -46,7 +48,7 @@ struct job {
 struct job *create_job(int channel, int caller, const int given[3]);
 void free_job(struct job *job);
 
-static inline bool shares_callers_session(const struct sandbox *box, const struct job *job)
+static inline bool follows_callers_group(const struct sandbox *box, const struct job *job)
 {
     return job == box->main && !planned(box, PLAN_NEW_SESSION) && !(job->command.flags & COMMAND_TERMINAL);
 }
@@ -54,6 +56,11 @@ static inline bool shares_callers_session(const struct sandbox *box, const struc
 static inline bool is_alive(const struct job *job)
 {
     return job->state == JOB_LAUNCHING || job->state == JOB_RUNNING;
+}
+
+static inline bool is_ready_to_report(const struct job *job)
+{
+    return job->state == JOB_DRAINING && !job->sweep_end && streams_allow_outcome(&job->streams);
 }
 
 void watch_job(struct watches *watches, struct job *job);
@@ -64,7 +71,7 @@ void advance_job(struct sandbox *box, struct job *job);
 /* Sends SIGTERM as terminate() means it. */
 void terminate_job(struct sandbox *box, struct job *job);
 
-/* Kills a further command's group, or for the main one everything. Without a limit, the outcome says "killed". */
+/* Kills a further command's session, or for the main one everything. Without a limit, the outcome says "killed". */
 void kill_job(struct sandbox *box, struct job *job, enum limit limit);
 
 /* Collects the children that have exited, and ends the sandbox if the main command is among them. */

@@ -71,6 +71,13 @@ static int fork_command(const struct sandbox *box, struct job *job)
     return 0;
 }
 
+static enum company company_of(const struct sandbox *box, const struct job *job)
+{
+    if (job != box->main)
+        return AMONG_OTHERS;
+    return follows_callers_group(box, job) && planned(box, PLAN_MAY_SHARE_GROUP) ? MAY_SHARE_TERMINAL : ON_ITS_OWN;
+}
+
 void launch_job(struct sandbox *box, struct job *job)
 {
     bool is_main = job == box->main, has_program = job->command.arguments.count > 0;
@@ -88,16 +95,13 @@ void launch_job(struct sandbox *box, struct job *job)
         fail_job(box, job, STEP_PROCESS_LIMIT, -EAGAIN, 0);
     else if (!has_program)
         report_start(box, job, 0);
-    else if ((error = connect_streams(&job->streams, box, &job->command, &job->channel,
-                                      shares_callers_session(box, job), &stream)))
+    else if ((error = connect_streams(&job->streams, box, &job->command, &job->channel, company_of(box, job), &stream)))
         fail_job(box, job, stream < 3 ? STEP_STREAM : STEP_TERMINAL, error, stream);
     else if ((error = fork_command(box, job)))
         fail_job(box, job, STEP_FORK, error, 0);
     release_commands_ends(&job->streams);
-
-    /* The init was in the caller's process group only to hand it on. A signal to that group must not arrive twice. */
     if (is_main)
-        sys(setsid, 0);
+        settle_group(box, job);
 }
 
 void finish_launch(struct sandbox *box, struct job *job)

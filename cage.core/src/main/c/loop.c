@@ -4,6 +4,7 @@
 #include "init.h"
 #include "job.h"
 #include "limits.h"
+#include "timer.h"
 
 enum {
     MOST_JOBS = 256,
@@ -19,7 +20,7 @@ struct loop {
 
 static struct endpoint open_signals(void)
 {
-    uint64_t wanted = 1ull << (SIGCHLD - 1) | 1ull << (SIGTERM - 1);
+    uint64_t wanted = ~0ull;
     return (struct endpoint){ must(sys(signalfd4, -1, &wanted, sizeof wanted, O_CLOEXEC | O_NONBLOCK), STEP_RESOURCES),
                               0 };
 }
@@ -38,14 +39,10 @@ static struct endpoint open_door(struct sandbox *box)
 
 static void read_signals(struct loop *loop)
 {
-    struct signalfd_info signals[2];
+    struct signalfd_info signals[8];
     long size = sys(read, loop->signals.fd, signals, sizeof signals);
-    for (long i = 0; i < size / (long)sizeof *signals; i++) {
-        /* This is how kill(2) from outside the PID namespace arrives. A command that has used up RLIMIT_SIGPENDING can
-           look the same, and gains a SIGTERM that it could have sent itself. */
-        if (signals[i].number == SIGTERM && signals[i].code == SI_USER && signals[i].pid == 0)
-            terminate_job(loop->box, loop->box->main);
-    }
+    for (long i = 0; i < size / (long)sizeof *signals; i++)
+        pass_on_signal(loop->box, &signals[i]);
     collect_children(loop->box);
 }
 
@@ -104,13 +101,12 @@ static void await_events(struct loop *loop)
     watch_names(&watches, &box->names);
     for (struct job *job = box->main; job; job = job->next) {
         watch_job(&watches, job);
-        if (job->state == JOB_DRAINING && streams_allow_outcome(&job->streams))
-            watch_clock(&watches, 0);
-        else if (box->ended && job->state == JOB_WAITING)
+        if (box->ended && job->state == JOB_WAITING)
             watch_clock(&watches, 0);
     }
     if (box->main->state == JOB_RUNNING)
         watch_clock(&watches, next_check(&loop->schedule));
+    guard_deadline(&box->group, watches.deadline);
     /* A sandbox must not run on unsupervised, and the init's exit ends it. */
     int result = await_watches(&watches);
     if (result < 0)
@@ -140,6 +136,8 @@ _Noreturn void supervise(struct sandbox *box)
 {
     struct loop loop = { .box = box, .signals = open_signals(), .door = open_door(box), .job_count = 1 };
     loop.former = NO_ENDPOINT;
+    box->group.guard =
+        create_timer(CLOCK_MONOTONIC); /* a neighbour that has used up the user's timers stops no launch */
     box->main = create_job(CHANNEL_FD, CALLER_FD, box->given);
     must(box->main ? 0 : -ENOMEM, STEP_RESOURCES);
     if (planned(box, PLAN_ANNOUNCE_READY)) {

@@ -46,6 +46,20 @@ bool next_member(struct members *members)
     return false;
 }
 
+bool read_live_stat(const struct members *members, char stat[STAT_SIZE])
+{
+    return read_text(members->folder, "stat", stat, STAT_SIZE) > 0 &&
+           (stat_state(stat) != 'Z' || stat_field(stat, STAT_THREADS) > 1);
+}
+
+void signal_member(const struct members *members, int number)
+{
+    if (members->mixed)
+        sys(pidfd_send_signal, members->folder, number, NULL, 0);
+    else
+        sys(kill, members->pid, number);
+}
+
 /* Turns a pid of the listing into that of the init's namespace. NSpid has one for each level, from that of /proc in. */
 static uint64_t inner_pid(struct members *members, uint64_t pid)
 {

@@ -4,6 +4,7 @@
 #include "sandbox.h"
 
 enum {
+    STAT_SIZE = 512,
     STATUS_SIZE = 4096 + 65536 * 6 /* in /proc/PID/status the caller's groups come early, each as "65534 " */
 };
 
@@ -21,6 +22,11 @@ void open_members(struct members *members, const struct sandbox *box);
 
 /* Releases everything when it returns false, so walk to the end. */
 bool next_member(struct members *members);
+
+/* Reads the current process's `stat`, and returns whether any of its threads is alive. */
+bool read_live_stat(const struct members *members, char stat[STAT_SIZE]);
+
+void signal_member(const struct members *members, int number);
 
 /* Whether the current process runs in its parent's address space, as a child of vfork does until its exec. */
 bool borrows_parents_memory(struct members *members);

@@ -75,7 +75,7 @@ bool decode_plan(struct reader frame, struct plan *plan)
 {
     struct reader *in = &frame;
     take_version(in);
-    plan->flags = take_at_most(in, 2 * PLAN_LIMIT_BIND - 1);
+    plan->flags = take_at_most(in, 2 * PLAN_MAY_SHARE_GROUP - 1);
     plan->uid = take32(in);
     plan->gid = take32(in);
     plan->uid_map = take_text(in);
@@ -97,6 +97,7 @@ bool decode_plan(struct reader frame, struct plan *plan)
     plan->limits.processes = take64(in);
     plan->limits.output = take64(in);
     plan->limits.layer_size = take64(in);
+    plan->limits.default_processes = take64(in);
     plan->resource_limits = take_list(in, MOST_RESOURCE_LIMITS, check_resource_limit);
     plan->cgroup_parent = take_text(in);
     plan->cgroup_name = take_text(in);

@@ -25,6 +25,7 @@ struct mount {
 /* Zero means no limit. Times are in nanoseconds. */
 struct limits {
     uint64_t timeout, grace, cpu_time, memory, processes, output, layer_size;
+    uint64_t default_processes; /* in place of `processes`; it gives way to a lower limit of the caller's */
 };
 
 struct plan {

@@ -75,7 +75,7 @@ static void take_more(struct relay *relay)
         *relay->allowance -= count;
     }
     relay->start = 0;
-    relay->end = relay->capture ? 0 : count;
+    relay->end = relay->to.endpoint.fd < 0 ? 0 : count;
     if (relay->capture)
         capture(relay, count);
 }
@@ -102,8 +102,13 @@ void pump_relay(struct relay *relay)
         return;
     if (can_take_more(relay) && (relay->from.endpoint.ready || relay->owed))
         take_more(relay);
-    /* Closing the source gives the command the SIGPIPE that it would have had without a relay. */
-    if (!pass_on(relay) || (relay->from.endpoint.fd < 0 && relay->start == relay->end))
+    bool refused = !pass_on(relay);
+    if (refused) {
+        close_endpoint(&relay->to.endpoint);
+        relay->start = relay->end = relay->owed = 0;
+    }
+    /* Closing the source gives a running command the SIGPIPE that it would have had without a relay. */
+    if ((refused && !relay->draining) || ((relay->from.endpoint.fd < 0 || relay->last) && is_drained(relay)))
         close_relay(relay);
     relay->from.endpoint.ready = relay->to.endpoint.ready = 0;
 }
@@ -112,6 +117,7 @@ void begin_draining(struct relay *relay)
 {
     if (relay->from.endpoint.fd < 0)
         return;
+    relay->draining = true;
     /* A terminal does not count what is still on its way through it. */
     int waiting = MOST_IN_A_TERMINAL;
     if (sys(ioctl, relay->from.endpoint.fd, TCGETS, &(struct termios){ 0 }) < 0)

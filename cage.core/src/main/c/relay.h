@@ -16,6 +16,8 @@ struct relay {
     bool lost;           /* the destination refused bytes */
     uint64_t *allowance; /* bytes that may still pass, shared with the other output; NULL for any number */
     bool overflowed;
+    bool draining; /* the command has ended */
+    bool last;     /* nothing passes but what is owed */
     uint64_t owed; /* after the command's end: bytes of its output that are still to be read */
 };
 
@@ -33,6 +35,7 @@ static inline bool relay_is_open(const struct relay *relay)
 void watch_relay(struct watches *watches, struct relay *relay);
 void pump_relay(struct relay *relay);
 
-/* Notes that the command has ended. What a process in the background writes later delays nothing. */
+/* Notes that the command has ended. What a process in the background writes later delays nothing, and is
+   dropped once nobody reads it. */
 void begin_draining(struct relay *relay);
 bool is_drained(const struct relay *relay);

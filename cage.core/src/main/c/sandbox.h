@@ -3,6 +3,7 @@
 
 #include "cgroup.h"
 #include "files.h"
+#include "group.h"
 #include "names.h"
 #include "plan.h"
 #include "usage.h"
@@ -20,6 +21,7 @@ struct sandbox {
     /* The lock on a root from the cache. */
     int root_use;
     struct cgroup cgroup;
+    struct group group;
     struct names names;
     struct meter meter;
     struct job *main; /* first in the list of jobs */

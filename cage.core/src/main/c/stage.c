@@ -88,6 +88,8 @@ int main(int count, char **arguments)
     create_name_sockets(&box->names);
     create_cgroup(&box->cgroup, &box->plan);
     copy_callers_sources(box);
+    /* When the host or a container runs out of memory, the kernel is to take a sandbox before its caller. */
+    must(write_text(box->host_proc, "self/oom_score_adj", "1000"), STEP_HOST_PROC);
 
     int gate[2], init_pidfd = -1;
     must(sys(socketpair, AF_UNIX, SOCK_STREAM | O_CLOEXEC, 0, gate), STEP_RESOURCES);

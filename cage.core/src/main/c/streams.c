@@ -10,7 +10,7 @@ struct wiring {
     const struct sandbox *box;
     const struct command *command;
     struct channel *channel;
-    bool shares_session;
+    enum company company;
 };
 
 void init_streams(struct streams *streams, const int given[3])
@@ -117,11 +117,13 @@ static int direct_descriptor(const struct wiring *wiring, int i, const struct st
         return -1;
     if (kind == STREAM_NULL || kind == STREAM_BYTES)
         return take(fd);
+    if (i > 0 && wiring->company == AMONG_OTHERS && !is_type(status, S_IFCHR))
+        return -1;
     if (kind == STREAM_PIPE)
         return give_to_command(wiring->box, *fd) == 0 ? take(fd) : -1;
 
     /* /dev/tty is the same terminal under a name that anyone may open, and whose mode the command cannot change. */
-    if (wiring->shares_session && is_controlling_terminal(*fd, status)) {
+    if (wiring->company == MAY_SHARE_TERMINAL && is_controlling_terminal(*fd, status)) {
         int terminal = open_at(AT_FDCWD, "/dev/tty", O_RDWR);
         wiring->streams->has_callers_terminal |= terminal >= 0;
         if (terminal >= 0)
@@ -171,9 +173,9 @@ static int connect_terminal(const struct wiring *wiring)
 }
 
 int connect_streams(struct streams *streams, const struct sandbox *box, const struct command *command,
-                    struct channel *channel, bool shares_session, uint32_t *failed)
+                    struct channel *channel, enum company company, uint32_t *failed)
 {
-    const struct wiring wiring = { streams, box, command, channel, shares_session };
+    const struct wiring wiring = { streams, box, command, channel, company };
     streams->output_allowance = box->plan.limits.output;
     struct statx status[3] = { 0 };
     int error = 0;
@@ -251,6 +253,11 @@ bool streams_only_capture(const struct streams *streams)
 bool streams_are_closed(const struct streams *streams)
 {
     return !relay_is_open(&streams->relays[1]) && !relay_is_open(&streams->relays[2]);
+}
+
+void end_output(struct streams *streams)
+{
+    streams->relays[1].last = streams->relays[2].last = true;
 }
 
 void stop_capturing(struct streams *streams)

@@ -16,6 +16,12 @@ struct streams {
     uint64_t input_inode, output_allowance;
 };
 
+enum company {
+    ON_ITS_OWN,
+    MAY_SHARE_TERMINAL, /* with the caller, whose process group it then joins */
+    AMONG_OTHERS,       /* a further command, whose processes may outlive it and its caller's interest */
+};
+
 void init_streams(struct streams *streams, const int given[3]);
 
 /* Adds to the bytes for stdin. Returns 0 or -errno. */
@@ -23,7 +29,7 @@ int append_input(struct streams *streams, const char *bytes, size_t size);
 
 /* Returns 0, or -errno with the number of the stream in *failed. */
 int connect_streams(struct streams *streams, const struct sandbox *box, const struct command *command,
-                    struct channel *channel, bool shares_session, uint32_t *failed);
+                    struct channel *channel, enum company company, uint32_t *failed);
 
 void release_commands_ends(struct streams *streams);
 void watch_streams(struct watches *watches, struct streams *streams);
@@ -37,6 +43,9 @@ bool streams_allow_outcome(const struct streams *streams);
 bool streams_are_drained(const struct streams *streams);
 bool streams_only_capture(const struct streams *streams);
 bool streams_are_closed(const struct streams *streams);
+
+/* Closes the outputs once they are drained, whoever still holds their other ends. */
+void end_output(struct streams *streams);
 
 /* After the outcome, nothing more is captured, but a process in the background may still write. */
 void stop_capturing(struct streams *streams);

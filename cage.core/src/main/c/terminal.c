@@ -80,13 +80,3 @@ void close_terminal(struct terminal *terminal)
     release(&terminal->callers);
     release(&terminal->master);
 }
-
-int leave_controlling_terminal(void)
-{
-    int terminal = open_at(AT_FDCWD, "/dev/tty", O_RDONLY | O_NONBLOCK);
-    if (terminal == -ENXIO || terminal == -ENOENT || terminal == -EACCES)
-        return 0; /* there is none, or no way to it */
-    int error = terminal < 0 ? terminal : sys(ioctl, terminal, TIOCNOTTY);
-    release(&terminal);
-    return error;
-}

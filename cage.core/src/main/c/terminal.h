@@ -30,6 +30,3 @@ void type_end_of_input(struct terminal *terminal);
 
 /* Restores the caller's terminal. */
 void close_terminal(struct terminal *terminal);
-
-/* In a command that shares the caller's session: gives up /dev/tty, and still gets the signals of its process group. */
-int leave_controlling_terminal(void);

@@ -36,6 +36,7 @@ static void print_plan(struct plan plan)
     BYTES(plan.filter_with_scopes), BYTES(plan.filter_without_scopes), BYTES(plan.extra_filter);
     NUMBER(plan.limits.timeout), NUMBER(plan.limits.grace), NUMBER(plan.limits.cpu_time), NUMBER(plan.limits.memory);
     NUMBER(plan.limits.processes), NUMBER(plan.limits.output), NUMBER(plan.limits.layer_size);
+    NUMBER(plan.limits.default_processes);
     print_texts("plan.environment", plan.environment);
     while (plan.connect_ports.count--)
         print_number("connect", take32(&plan.connect_ports.items));

@@ -35,6 +35,8 @@ enum {
     SYS_exit_group = 94,
     SYS_unshare = 97,
     SYS_setitimer = 103,
+    SYS_timer_create = 107,
+    SYS_timer_settime = 110,
     SYS_clock_gettime = 113,
     SYS_sched_setaffinity = 122,
     SYS_sched_getaffinity = 123,

@@ -55,6 +55,15 @@ uint64_t stat_field(const char *stat, int field)
     return parse_number(at);
 }
 
+char stat_state(const char *stat)
+{
+    char state = 0;
+    for (const char *at = stat; *at; at++)
+        if (at[0] == ')' && at[1] == ' ')
+            state = at[2];
+    return state;
+}
+
 long start_time_of(int proc, int pid)
 {
     char stat[512];

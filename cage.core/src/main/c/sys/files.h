@@ -42,6 +42,8 @@ const char *next_name(struct listing *listing);
 /* The fields of /proc/PID/stat that cage reads, numbered as in proc(5). */
 enum {
     STAT_PARENT = 4,
+    STAT_GROUP,
+    STAT_SESSION,
     STAT_UTIME = 14,
     STAT_STIME,
     STAT_CUTIME,
@@ -52,6 +54,9 @@ enum {
     STAT_PROCESSOR = 39
 };
 uint64_t stat_field(const char *stat, int field);
+
+/* Returns the letter for the state, such as 'R' or 'Z', or 0. */
+char stat_state(const char *stat);
 
 /* With the pid, a process's start time tells it from any that gets the same pid later. */
 long start_time_of(int proc, int pid);

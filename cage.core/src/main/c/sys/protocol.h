@@ -89,6 +89,7 @@ enum plan_flag {
     PLAN_ANNOUNCE_READY = 16,
     PLAN_LIMIT_CONNECT = 32,
     PLAN_LIMIT_BIND = 64,
+    PLAN_MAY_SHARE_GROUP = 128, /* the filter is fit for a command in the caller's process group */
 };
 
 enum mount_kind {

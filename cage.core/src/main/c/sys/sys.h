@@ -67,10 +67,11 @@ struct mount_attr { uint64_t set, clear, propagation, user_namespace; };
 enum { CLONE_VM = 0x100, CLONE_FILES = 0x400, CLONE_PIDFD = 0x1000, CLONE_VFORK = 0x4000, CLONE_PARENT = 0x8000,
        CLONE_NEWNS = 0x20000, CLONE_NEWCGROUP = 0x2000000, CLONE_NEWUTS = 0x4000000, CLONE_NEWIPC = 0x8000000,
        CLONE_NEWUSER = 0x10000000, CLONE_NEWPID = 0x20000000, CLONE_NEWNET = 0x40000000 };
-enum { SIGKILL = 9, SIGALRM = 14, SIGTERM = 15, SIGCHLD = 17, SIGXFSZ = 25, LAST_SIGNAL = 64, SIG_SETMASK = 2,
-       SI_USER = 0, SA_RESTORER = 0x4000000, ITIMER_REAL = 0 };
-enum { WNOHANG = 1, WALL = 0x40000000, RUSAGE_CHILDREN = -1, RLIMIT_FSIZE = 1, SHM_INFO = 14, KCMP_VM = 1,
-       TICKS_PER_SECOND = 100 };
+enum { SIGKILL = 9, SIGALRM = 14, SIGTERM = 15, SIGCHLD = 17, SIGCONT = 18, SIGSTOP = 19, SIGTSTP = 20, SIGTTIN = 21,
+       SIGTTOU = 22, SIGXFSZ = 25, LAST_SIGNAL = 64 };
+enum { SIG_SETMASK = 2, SI_USER = 0, SI_KERNEL = 0x80, SA_RESTORER = 0x4000000, ITIMER_REAL = 0, TIMER_ABSTIME = 1 };
+enum { WNOHANG = 1, WALL = 0x40000000, RUSAGE_CHILDREN = -1, RLIMIT_FSIZE = 1, RLIMIT_NPROC = 6, SHM_INFO = 14,
+       KCMP_VM = 1, TICKS_PER_SECOND = 100 };
 enum { PR_SET_PDEATHSIG = 1, PR_SET_DUMPABLE = 4, PR_SET_NAME = 15, PR_CAPBSET_DROP = 24, PR_SET_SECUREBITS = 28,
        PR_SET_CHILD_SUBREAPER = 36, PR_SET_NO_NEW_PRIVS = 38 };
 enum { PROT_READ_WRITE = 3, MAP_PRIVATE = 2, MAP_ANONYMOUS = 0x20, CLOCK_REALTIME = 0,
@@ -78,6 +79,8 @@ enum { PROT_READ_WRITE = 3, MAP_PRIVATE = 2, MAP_ANONYMOUS = 0x20, CLOCK_REALTIM
 struct timespec { int64_t seconds, nanos; };
 struct timeval { int64_t seconds, micros; };
 struct itimerval { struct timeval interval, value; };
+struct itimerspec { struct timespec interval, value; };
+struct sigevent { uint64_t value; int32_t number, notify, rest[12]; };
 struct sigaction { void (*handler)(int); uint64_t flags; void (*restorer)(void); uint64_t mask; };
 struct rusage { struct timeval user, system; int64_t max_rss_kib, rest[13]; };
 struct signalfd_info { uint32_t number; int32_t error, code; uint32_t pid, rest[28]; };
@@ -110,7 +113,7 @@ struct pollfd { int fd; short events, revents; };
 
 /* Terminals */
 enum { TCGETS = 0x5401, TCSETS = 0x5402, TIOCSCTTY = 0x540e, TIOCGWINSZ = 0x5413, TIOCSWINSZ = 0x5414,
-       FIONREAD = 0x541b, TIOCNOTTY = 0x5422, TIOCGSID = 0x5429, TIOCSPTLCK = 0x40045431, TIOCGPTPEER = 0x5441 };
+       FIONREAD = 0x541b, TIOCGSID = 0x5429, TIOCSPTLCK = 0x40045431, TIOCGPTPEER = 0x5441 };
 enum { VEOF = 4, VTIME = 5, VMIN = 6, PTMX_MAJOR = 5, PTMX_MINOR = 2 };
 struct termios { uint32_t input, output, control, local; uint8_t discipline, keys[19]; };
 struct winsize { uint16_t rows, columns, width, height; };

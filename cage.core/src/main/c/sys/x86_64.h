@@ -56,6 +56,8 @@ enum {
     SYS_sched_setaffinity = 203,
     SYS_sched_getaffinity = 204,
     SYS_getdents64 = 217,
+    SYS_timer_create = 222,
+    SYS_timer_settime = 223,
     SYS_clock_gettime = 228,
     SYS_exit_group = 231,
     SYS_openat = 257,

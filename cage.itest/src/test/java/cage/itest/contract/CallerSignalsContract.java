@@ -23,17 +23,58 @@ public class CallerSignalsContract extends ModelBase {
     private static final long NIO_WAKE_UP = 1L << (62 - 1);
 
     @Test
-    public void theCommandSharesTheCallersGroupAndSessionUnlessToldOtherwise() throws Exception {
+    public void onlyTheSupervisorIsInTheCallersGroupAndNotWithANewSession() throws Exception {
         HostProcess jvm = HostProcess.jvm();
         for (SandboxPolicy policy : WITH_AND_WITHOUT_INIT) {
-            HostProcess shared = sleeper(policy);
+            HostProcess usual = sleeper(policy);
             HostProcess apart = sleeper(policy.toBuilder().newSession(true).build());
 
-            assertThat(shared.group()).isEqualTo(jvm.group());
-            assertThat(shared.session()).isEqualTo(jvm.session());
-            assertThat(apart.group()).isNotEqualTo(jvm.group());
+            assertThat(usual.session()).isNotEqualTo(jvm.session());
+            eventually(() -> assertThat(usual.parent().group()).isEqualTo(jvm.group()));
             assertThat(apart.session()).isNotEqualTo(jvm.session());
+            eventually(() -> assertThat(apart.parent().session()).isNotEqualTo(jvm.session()));
         }
+    }
+
+    @Test
+    public void aSignalToTheGroupOfACallerWithoutATerminalReachesTheCommandOnce() throws Exception {
+        Caller caller = caller("setsid");
+        caller.ask("outlast-signals");
+        Path log = scratch.resolve("log");
+        HostProcess init = caller.start(withProbe() + " stdout=" + log, "exec /probe");
+        eventually(() -> assertThat(log).hasContent("up"));
+
+        onHost("kill -s INT -- -" + caller.jvm().group());
+
+        eventually(() -> assertThat(log).hasContent("up\nINT"));
+        init.children().get(0).signal("USR1");
+        eventually(() -> assertThat(log).hasContent("up\nINT\nUSR1"));
+    }
+
+    @Test
+    public void aTimeoutHoldsWhileTheCallersWholeGroupIsStopped() throws Exception {
+        Caller caller = caller("setsid");
+        HostProcess command = awaitNamed(caller.start("timeout=PT2S", "exec sleep 99"), "sleep", 1)
+                .get(0);
+        String group = caller.jvm().group();
+
+        onHost("kill -s STOP -- -" + group);
+        try {
+            eventually(() -> assertThat(command.isAlive()).isFalse());
+        } finally {
+            onHost("kill -s CONT -- -" + group);
+        }
+    }
+
+    @Test
+    public void aCommandCannotHaveTheCallersGroupHungUp() throws Exception {
+        Caller caller = caller("setsid");
+
+        assertThat(caller.run("ro=" + Probes.compile("orphan-group") + "=/probe", "exec /probe"))
+                .doesNotContain("failed");
+
+        assertThat(caller.run("", "echo ran")).isEqualTo("exit 0: ran");
+        assertThat(caller.exit()).isZero();
     }
 
     @Test
@@ -106,7 +147,7 @@ public class CallerSignalsContract extends ModelBase {
     public void aScriptThatSignalsItsOwnGroupLeavesTheCallerAlone() throws Exception {
         Caller caller = caller("setsid");
 
-        assertThat(caller.run("", "trap 'kill 0' EXIT; echo ran")).contains("ran");
+        assertThat(caller.run("", "trap 'kill 0' EXIT; echo ran")).isEqualTo("signal 15: ran");
         assertThat(caller.run("new-session", "trap 'kill 0' EXIT; echo ran")).isEqualTo("signal 15: ran");
 
         assertThat(caller.exit()).isZero();

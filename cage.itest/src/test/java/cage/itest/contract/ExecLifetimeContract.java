@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import cage.api.Command;
+import cage.api.Limit;
 import cage.api.Outcome;
 import cage.api.Redirect;
 import cage.api.RunResult;
@@ -13,6 +14,7 @@ import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.itest.control.ControlBase;
 import cage.itest.control.Pids;
+import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,7 +24,7 @@ import java.util.concurrent.FutureTask;
 import org.junit.Before;
 import org.junit.Test;
 
-/** The handle of a further command concerns its process group alone. */
+/** The handle of a further command concerns its session alone. */
 public class ExecLifetimeContract extends ControlBase {
     private static final Command PARENT_AND_CHILD =
             sh("sleep 300 & echo ready; wait").build();
@@ -102,6 +104,48 @@ public class ExecLifetimeContract extends ControlBase {
         assertThat(result.outcome().succeeded()).isTrue();
         Command nameLater = sh("sleep 0.1; cat /proc/" + background + "/comm").build();
         eventually(() -> assertThat(sandbox.run(nameLater).stdoutText()).isEqualTo("sleep\n"));
+    }
+
+    @Test
+    public void itsTimeoutEndsEveryGroupOfItsSessionAndItsStreams() throws Exception {
+        assumeProgram("timeout");
+        // The program timeout makes a group of its own, and the last sleep a session.
+        SandboxProcess further =
+                ready(sandbox.exec(sh("setsid sleep 301 & timeout 300 sh -c 'echo ready; exec sleep 302'; true")
+                        .timeout(Run.scaled(Duration.ofSeconds(1)))
+                        .build()));
+
+        assertThat(further.getInputStream().readAllBytes()).isEmpty();
+
+        assertThat(endOf(further).limit()).hasValue(Limit.TIMEOUT);
+        assertThat(sandbox.run(sh("cat /proc/[0-9]*/cmdline").build()).stdoutText())
+                .contains("sleep\000301")
+                .doesNotContain("sleep\000302", "timeout");
+    }
+
+    @Test
+    public void itsBackgroundWorkGoesOnWritingAfterItsHandleIsClosed() throws Exception {
+        SandboxProcess further = sandbox.exec(sh("(until [ -e /tmp/closed ]; do sleep 0.01; done; set -e;"
+                        + " head -c 1000000 /dev/zero; echo log >&2; touch /tmp/alive) &")
+                .build());
+        assertThat(endOf(further).succeeded()).isTrue();
+
+        further.close();
+
+        sandbox.run(Command.of("touch", "/tmp/closed"));
+        eventually(() -> assertThat(sandbox.run(Command.of("test", "-e", "/tmp/alive"))
+                        .outcome()
+                        .succeeded())
+                .isTrue());
+    }
+
+    @Test
+    public void itGetsSigpipeWhenItsReaderLeavesFirst() throws Exception {
+        SandboxProcess further = closing(sandbox.exec(Command.of("yes")));
+
+        further.getInputStream().close();
+
+        assertThat(endOf(further).signal()).hasValue(13);
     }
 
     @Test

@@ -14,10 +14,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.Test;
 
-/** What a root caller's command writes belongs to root, so it must never be a file that grants its owner's rights. */
+/** What a command writes belongs to the caller, so it must never be a file that grants its owner's rights. */
 public class PrivilegedFilesContract extends ConfinementBase {
     @Test
-    public void aRootCallersCommandCannotMakeASetuidOrSetgidFile() throws Exception {
+    public void aCommandCannotMakeASetuidOrSetgidFile() throws Exception {
         List<String> ways = new ArrayList<>(List.of("openat", "openat2", "mknodat", "tmpfile", "fchmod", "fchmodat"));
         if (X86) {
             ways.addAll(List.of("open", "creat", "mknod", "chmod"));
@@ -30,7 +30,7 @@ public class PrivilegedFilesContract extends ConfinementBase {
             inside(inScratch(), "setuid " + way + " " + way);
 
             assertThat(privilegedBits("control-" + way)).as(way).isEqualTo(06000);
-            assertThat(privilegedBits(way)).as(way).isEqualTo(Run.isRoot() ? 0 : 06000);
+            assertThat(privilegedBits(way)).as(way).isZero();
         }
     }
 

@@ -10,6 +10,9 @@ import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.itest.control.ControlBase;
 import cage.itest.control.Pids;
+import cage.itest.harness.Run;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.junit.Test;
@@ -32,6 +35,22 @@ public class ProcessLimitContract extends ControlBase {
                 assertThat(result.outcome().succeeded()).isTrue();
             }
         }
+    }
+
+    @Test
+    public void theDefaultPolicyAllows4096AndOffersTheSandboxFirstWhenMemoryRunsOut() throws Exception {
+        String text = launcher.run(DEFAULTS, Command.of("cat", "/proc/self/limits", "/proc/self/oom_score_adj"))
+                .stdoutText();
+
+        long own = Files.readAllLines(Path.of("/proc/self/limits")).stream()
+                .filter(line -> line.startsWith("Max processes"))
+                .map(line -> line.split(" +", -1)[3])
+                .mapToLong(hard -> hard.equals("unlimited") ? Long.MAX_VALUE : Long.parseLong(hard))
+                .sum();
+        // An ordinary caller's init has the command's uid, and is counted with it.
+        assertThat(text)
+                .containsPattern("Max processes +\\d+ +" + Math.min(own, Run.isRoot() ? 4096 : 4097) + " ")
+                .endsWith("\n1000\n");
     }
 
     @Test

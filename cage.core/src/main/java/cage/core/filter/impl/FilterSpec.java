@@ -9,9 +9,10 @@ import java.util.Set;
  * @param architecture the processor
  * @param allowed the groups that the policy allows back
  * @param pidNamespace whether the sandbox has its own pids, with the init as 1
- * @param sharedProcessGroup whether the command starts in the caller's process group
+ * @param sharedProcessGroup whether the command may start in the caller's process group
  * @param signalsScoped whether Landlock's signal scope is in force
  * @param rootCaller whether files that the command creates can belong to the host's root
+ * @param writesToHost whether the command can create files on the host
  * @param portsLimited whether Landlock limits TCP ports
  */
 public record FilterSpec(
@@ -21,6 +22,7 @@ public record FilterSpec(
         boolean sharedProcessGroup,
         boolean signalsScoped,
         boolean rootCaller,
+        boolean writesToHost,
         boolean portsLimited) {
     /** Copies the groups. */
     public FilterSpec {

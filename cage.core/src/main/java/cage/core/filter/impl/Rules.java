@@ -81,9 +81,7 @@ final class Rules {
         all.signalDrivenIo();
         all.terminals();
         all.sockets();
-        if (spec.rootCaller()) {
-            all.privilegedFiles();
-        }
+        all.privilegedFiles();
         if (spec.portsLimited()) {
             all.waysAroundPortRules();
         }
@@ -204,15 +202,17 @@ final class Rules {
                 arg(2).isNot(IPPROTO_ICMPV6));
     }
 
-    /** What the command writes through an id-mapped bind belongs to root. {@code mkdir} drops these bits itself. */
+    /** What the command writes to a bind belongs to the caller. {@code mkdir} drops these bits itself. */
     private void privilegedFiles() {
         deny("chmod fchmod creat mknod", EPERM, arg(1).hasAnyOf(SETUID_OR_SETGID));
         deny("fchmodat fchmodat2 mknodat", EPERM, arg(2).hasAnyOf(SETUID_OR_SETGID));
         deny("open", EPERM, arg(1).hasAnyOf(O_CREATING), arg(2).hasAnyOf(SETUID_OR_SETGID));
         deny("openat", EPERM, arg(2).hasAnyOf(O_CREATING), arg(3).hasAnyOf(SETUID_OR_SETGID));
-        // Its mode is in memory.
-        deny("openat2", ENOSYS);
-        if (allows(SyscallGroup.NAMESPACES)) {
+        if (spec.writesToHost()) {
+            // Its mode is in memory. Some programs have no fallback, so it stays where no file can outlast the sandbox.
+            deny("openat2", ENOSYS);
+        }
+        if (spec.rootCaller() && allows(SyscallGroup.NAMESPACES)) {
             // The root of a nested namespace can set file capabilities, and the id map would make them the host's.
             deny("setxattr lsetxattr fsetxattr setxattrat", EOPNOTSUPP);
         }

@@ -26,6 +26,7 @@ public final class SyscallFilter {
                 spec.sharedProcessGroup(),
                 spec.signalsScoped(),
                 spec.rootCaller(),
+                spec.writesToHost(),
                 spec.portsLimited());
         byte[] program = COMPILED.get(key);
         if (program == null) {

@@ -10,8 +10,13 @@ import java.nio.charset.StandardCharsets;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What does not change about this JVM and its machine. */
-public record Host(Architecture architecture, long pid, long uid, long gid, IdRanges uids, IdRanges gids) {
+/**
+ * What does not change about this JVM and its machine.
+ *
+ * @param hasTerminal whether the JVM has a controlling terminal
+ */
+public record Host(
+        Architecture architecture, long pid, long uid, long gid, IdRanges uids, IdRanges gids, boolean hasTerminal) {
     private static volatile @Nullable Host current;
 
     /** Returns this JVM's, or says why no sandbox can run here. */
@@ -44,7 +49,8 @@ public record Host(Architecture architecture, long pid, long uid, long gid, IdRa
                     effectiveId(status, "\nUid:"),
                     effectiveId(status, "\nGid:"),
                     IdRanges.parse(readSelf("uid_map")),
-                    IdRanges.parse(readSelf("gid_map")));
+                    IdRanges.parse(readSelf("gid_map")),
+                    namesTerminal(readSelf("stat")));
         } catch (IOException e) {
             throw new SandboxUnavailableException(
                     "cannot read " + e.getMessage() + "; cage needs a mounted /proc and a kernel with user namespaces",
@@ -54,6 +60,11 @@ public record Host(Architecture architecture, long pid, long uid, long gid, IdRa
 
     private static long effectiveId(String status, String key) {
         return Long.parseLong(status.substring(status.indexOf(key)).split("\t", 4)[2]);
+    }
+
+    /** The program's name, in brackets, may hold anything. Then come the state, parent, group, session and terminal. */
+    private static boolean namesTerminal(String stat) {
+        return !stat.substring(stat.lastIndexOf(')')).split(" ", 7)[5].equals("0");
     }
 
     private static String readSelf(String file) throws IOException {

@@ -15,8 +15,12 @@ import org.jspecify.annotations.Nullable;
  * How a policy's limits are enforced on this host.
  *
  * @param cgroup the delegated folder, or null if the init samples
+ * @param defaultProcesses the RLIMIT_NPROC of a policy that has no limit on processes, or 0
  */
-public record Limits(SandboxPolicy policy, @Nullable HostPath cgroup, Map<Integer, Long> resources) {
+public record Limits(
+        SandboxPolicy policy, @Nullable HostPath cgroup, Map<Integer, Long> resources, long defaultProcesses) {
+    private static final int DEFAULT_PROCESSES = 4096;
+
     private static final int RLIMIT_FSIZE = 1;
     private static final int RLIMIT_STACK = 3;
     private static final int RLIMIT_CORE = 4;
@@ -32,12 +36,13 @@ public record Limits(SandboxPolicy policy, @Nullable HostPath cgroup, Map<Intege
         policy.fileSize().ifPresent(bytes -> resources.put(RLIMIT_FSIZE, bytes));
         policy.stack().ifPresent(bytes -> resources.put(RLIMIT_STACK, bytes));
         policy.openFiles().ifPresent(count -> resources.put(RLIMIT_NOFILE, (long) count));
+        // The kernel counts by uid, and an ordinary user's init has the command's.
+        long init = host.isRoot() ? 0 : 1;
         if (cgroup == null) {
             checkWithoutCgroup(policy, host);
-            // The kernel counts by uid, and an ordinary user's init has the command's.
-            policy.processes().ifPresent(count -> resources.put(RLIMIT_NPROC, count + (host.isRoot() ? 0L : 1L)));
+            policy.processes().ifPresent(count -> resources.put(RLIMIT_NPROC, count + init));
         }
-        return new Limits(policy, cgroup, resources);
+        return new Limits(policy, cgroup, resources, policy.processes().isPresent() ? 0 : DEFAULT_PROCESSES + init);
     }
 
     /** Returns the name of the option behind a resource limit. */
@@ -60,7 +65,7 @@ public record Limits(SandboxPolicy policy, @Nullable HostPath cgroup, Map<Intege
                 .putLong(nanos(Optional.of(policy.grace())))
                 .putLong(nanos(policy.cpuTime()));
         out.putLong(policy.memory().orElse(0)).putLong(policy.processes().orElse(0));
-        out.putLong(policy.maxOutput().orElse(0)).putLong(policy.cowSize());
+        out.putLong(policy.maxOutput().orElse(0)).putLong(policy.cowSize()).putLong(defaultProcesses);
         out.putInt(resources.size());
         for (Map.Entry<Integer, Long> resource : resources.entrySet()) {
             out.putInt(resource.getKey()).putLong(resource.getValue());

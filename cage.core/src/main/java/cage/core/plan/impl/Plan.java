@@ -135,6 +135,7 @@ public final class Plan {
         int flags = (policy.pidNamespace() ? Protocol.PLAN_PID_NAMESPACE : 0)
                 | (hasOwnNetwork() ? Protocol.PLAN_OWN_NETWORK : 0)
                 | (policy.newSession() ? Protocol.PLAN_NEW_SESSION : 0)
+                | (mayShareProcessGroup() ? Protocol.PLAN_MAY_SHARE_GROUP : 0)
                 | (host.isRoot() ? Protocol.PLAN_ROOT_CALLER : 0)
                 | (announce ? Protocol.PLAN_ANNOUNCE_READY : 0)
                 | (network.connectPorts().isPresent() ? Protocol.PLAN_LIMIT_CONNECT : 0)
@@ -170,6 +171,19 @@ public final class Plan {
         return !policy.network().mode().equals("host");
     }
 
+    /** Job control works only within the terminal's session. Nothing else needs the command in the caller's group. */
+    private boolean mayShareProcessGroup() {
+        return host.hasTerminal() && !policy.newSession();
+    }
+
+    private boolean writesToHost() {
+        boolean writes = false;
+        for (Mount mount : policy.mounts()) {
+            writes |= mount.kind().equals(Mount.Kind.WRITABLE) || mount.kind().equals(Mount.Kind.COPY_ON_WRITE);
+        }
+        return writes;
+    }
+
     private boolean limitsPorts() {
         return policy.network().connectPorts().isPresent()
                 || policy.network().bindPorts().isPresent();
@@ -181,9 +195,10 @@ public final class Plan {
                 host.architecture(),
                 policy.allowSyscalls(),
                 policy.pidNamespace(),
-                !policy.newSession(),
+                mayShareProcessGroup(),
                 scoped,
                 host.isRoot(),
+                writesToHost(),
                 limitsPorts()));
     }
 

@@ -31,6 +31,7 @@ public final class Protocol {
     public static final int PLAN_ANNOUNCE_READY = 16;
     public static final int PLAN_LIMIT_CONNECT = 32;
     public static final int PLAN_LIMIT_BIND = 64;
+    public static final int PLAN_MAY_SHARE_GROUP = 128;
 
     public static final int MOUNT_BIND = 0;
     public static final int MOUNT_OVERLAY = 1;

@@ -128,22 +128,22 @@ class RulesTest {
     }
 
     @Test
-    void aRootCallerGetsNoPrivilegedFile() {
+    void noCallerGetsAPrivilegedFile() {
         for (int mode : new int[] {04755, 02755}) {
             for (String call : List.of("chmod", "fchmod", "creat", "mknod")) {
-                denied(FilterSpec::rootCaller, EPERM, call, 3, mode);
+                denied(spec -> true, EPERM, call, 3, mode);
                 allowed(call, 3, 01777);
             }
             for (String call : List.of("fchmodat", "fchmodat2", "mknodat")) {
-                denied(FilterSpec::rootCaller, EPERM, call, 3, 0x7000, mode);
+                denied(spec -> true, EPERM, call, 3, 0x7000, mode);
             }
             for (int flags : new int[] {0x41, 0x410002}) {
-                denied(FilterSpec::rootCaller, EPERM, "open", 0x7000, flags, mode);
-                denied(FilterSpec::rootCaller, EPERM, "openat", 3, 0x7000, flags, mode);
+                denied(spec -> true, EPERM, "open", 0x7000, flags, mode);
+                denied(spec -> true, EPERM, "openat", 3, 0x7000, flags, mode);
             }
             allowed("openat", 3, 0x7000, 0x10000, mode);
         }
-        denied(FilterSpec::rootCaller, ENOSYS, "openat2");
+        denied(FilterSpec::writesToHost, ENOSYS, "openat2");
         denied(without(SyscallGroup.NAMESPACES).negate().and(FilterSpec::rootCaller), EOPNOTSUPP, "fsetxattr");
     }
 

@@ -13,22 +13,23 @@ final class Specs {
     /** Every spec there is. */
     static List<FilterSpec> all() {
         List<SyscallGroup> groups = SyscallGroup.all();
-        return IntStream.range(0, 64 << groups.size())
+        return IntStream.range(0, 128 << groups.size())
                 .mapToObj(bits -> new FilterSpec(
                         Architecture.values()[bits & 1],
                         groups.stream()
-                                .filter(group -> (bits & 64 << groups.indexOf(group)) != 0)
+                                .filter(group -> (bits & 128 << groups.indexOf(group)) != 0)
                                 .collect(Collectors.toSet()),
                         (bits & 2) != 0,
                         (bits & 4) != 0,
                         (bits & 8) != 0,
                         (bits & 16) != 0,
-                        (bits & 32) != 0))
+                        (bits & 32) != 0,
+                        (bits & 64) != 0))
                 .toList();
     }
 
-    /** The default policy, for an ordinary user on a recent kernel. */
+    /** The default policy, for an ordinary user's service on a recent kernel. */
     static FilterSpec usual(Architecture architecture, SyscallGroup... allowed) {
-        return new FilterSpec(architecture, Set.of(allowed), true, true, true, false, false);
+        return new FilterSpec(architecture, Set.of(allowed), true, false, true, false, false, false);
     }
 }

@@ -51,6 +51,6 @@ class IdentityTest {
     }
 
     private static Host host(long id, String map) {
-        return new Host(Architecture.X86_64, 1, id, id, IdRanges.parse(map), IdRanges.parse(map));
+        return new Host(Architecture.X86_64, 1, id, id, IdRanges.parse(map), IdRanges.parse(map), false);
     }
 }

@@ -92,7 +92,7 @@ class RoundTripTest {
                 .build();
         IdRanges ids = IdRanges.parse("0 0 4294967295\n");
         Architecture architecture = Architecture.X86_64;
-        Plan plan = new Plan(policy, new Host(architecture, 1, root ? 0 : 501, root ? 0 : 502, ids, ids), null);
+        Plan plan = new Plan(policy, new Host(architecture, 1, root ? 0 : 501, root ? 0 : 502, ids, ids, true), null);
 
         Lines expected = new Lines()
                 .add(
@@ -100,6 +100,7 @@ class RoundTripTest {
                         flag(root, Protocol.PLAN_ROOT_CALLER)
                                 | flag(announce, Protocol.PLAN_ANNOUNCE_READY)
                                 | flag(session, Protocol.PLAN_NEW_SESSION)
+                                | flag(!session, Protocol.PLAN_MAY_SHARE_GROUP)
                                 | flag(init, Protocol.PLAN_PID_NAMESPACE)
                                 | flag(connect, Protocol.PLAN_LIMIT_CONNECT)
                                 | flag(bind, Protocol.PLAN_LIMIT_BIND)
@@ -115,7 +116,8 @@ class RoundTripTest {
                 .add("plan.cgroup_parent", "/c" + texts.get(4))
                 .add("plan.layer_folder", "/layers");
         for (boolean scoped : List.of(true, false)) {
-            FilterSpec spec = new FilterSpec(architecture, Set.of(), init, !session, scoped, root, connect || bind);
+            FilterSpec spec =
+                    new FilterSpec(architecture, Set.of(), init, !session, scoped, root, false, connect || bind);
             expected.add(
                     scoped ? "plan.filter_with_scopes" : "plan.filter_without_scopes", SyscallFilter.compile(spec));
         }
@@ -126,7 +128,8 @@ class RoundTripTest {
                 .add("plan.limits.memory", limits.get(3))
                 .add("plan.limits.processes", numbers.get(2))
                 .add("plan.limits.output", limits.get(4))
-                .add("plan.limits.layer_size", limits.get(5));
+                .add("plan.limits.layer_size", limits.get(5))
+                .add("plan.limits.default_processes", 0);
         Environment.of(policy).forEach(variable -> expected.add("plan.environment", variable));
         policy.network().connectPorts().orElse(List.of()).forEach(port -> expected.add("connect", port));
         policy.network().bindPorts().orElse(List.of()).forEach(port -> expected.add("bind", port));

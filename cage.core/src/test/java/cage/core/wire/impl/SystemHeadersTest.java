@@ -48,6 +48,8 @@ class SystemHeadersTest {
             mount_attr mount_attr clear:attr_clr propagation:propagation user_namespace:userns_fd
             timespec timespec nanos:tv_nsec
             itimerval itimerval value:it_value
+            itimerspec itimerspec value:it_value
+            sigevent sigevent number:sigev_signo notify:sigev_notify
             sigaction sigaction flags:sa_flags restorer:sa_restorer mask:sa_mask
             rusage rusage system:ru_stime max_rss_kib:ru_maxrss
             signalfd_info signalfd_siginfo code:ssi_code pid:ssi_pid
