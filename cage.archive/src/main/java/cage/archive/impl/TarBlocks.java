@@ -31,6 +31,12 @@ final class TarBlocks {
 
     static final int BLOCK = TarConstants.DEFAULT_RCDSIZE;
 
+    /** Programs write this many blocks at a time. */
+    private static final int RECORD_BLOCKS = TarConstants.DEFAULT_BLKSIZE / BLOCK;
+
+    /** Where the GNU format starts the fields that only a sparse file needs. */
+    private static final int GNU_EXTRAS = 345;
+
     /** Where the GNU format has the length of a sparse file. */
     private static final int SPARSE_SIZE = 483;
 
@@ -42,6 +48,9 @@ final class TarBlocks {
 
     private final MeteredStream in;
     private final PaxRecords global = new PaxRecords();
+
+    /** The last header at each place in a record. Old programs pad the last record with what their buffer held. */
+    private final byte[][] buffered = new byte[RECORD_BLOCKS][];
 
     TarBlocks(MeteredStream in) {
         this.in = in;
@@ -74,7 +83,7 @@ final class TarBlocks {
                     global.read(dataOf(header));
                     pax = entryDue ? pax : global.inherit();
                 }
-                case 'V' -> dataOf(header); // the label of the archive
+                case 'V', 'A' -> dataOf(header); // the label of the archive, or an ACL of Solaris
                 case 'M' -> throw laterVolume();
                 default -> {
                     RawName name = new RawName(pax.name().orElse(longName.orElseGet(header::getName)));
@@ -113,13 +122,10 @@ final class TarBlocks {
         byte[] header = block.clone();
         if (header[TarConstants.LF_OFFSET] == 'S') {
             header[SPARSE_SIZE] = 0; // from 8 GiB on it is binary, which the library refuses in this field
+        } else if (new String(header, ISO_8859_1).startsWith(TarConstants.MAGIC_GNU, TarConstants.MAGIC_OFFSET)) {
+            Arrays.fill(header, GNU_EXTRAS, BLOCK, (byte) 0); // some programs leave rubbish there
         }
-        // Some programs leave rubbish in fields that a root has no use for, such as the time of the last access.
-        TarArchiveEntry lenient = new TarArchiveEntry(header, BYTES, true);
-        if (lenient.getMode() < 0) {
-            throw new IOException("a header has no permissions");
-        }
-        return lenient;
+        return new TarArchiveEntry(header, BYTES);
     }
 
     private Entry entry(TarArchiveEntry header, byte[] block, PaxRecords pax, RawName name, RawName link)
@@ -217,7 +223,7 @@ final class TarBlocks {
         byte[] block = in.readNBytes(BLOCK);
         boolean marked = Arrays.equals(block, ZEROS);
         while (block.length == BLOCK) {
-            if (isHeader(block)) {
+            if (isHeader(block) && !Arrays.equals(block, buffered[placeInRecord()])) {
                 throw new Refusal("entries follow its end, so it is damaged or several archives in a row; if it is"
                         + " several, unpack it with tar --ignore-zeros and pack the folder as one");
             }
@@ -239,7 +245,12 @@ final class TarBlocks {
         if (block.length < BLOCK) {
             throw new EOFException();
         }
+        buffered[placeInRecord()] = block;
         return block;
+    }
+
+    private int placeInRecord() {
+        return (int) (in.count() / BLOCK % RECORD_BLOCKS);
     }
 
     private void skipPadding() throws IOException {

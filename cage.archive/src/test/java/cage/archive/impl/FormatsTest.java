@@ -11,6 +11,7 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
+import org.apache.commons.compress.archivers.tar.TarUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -95,7 +96,7 @@ class FormatsTest extends CacheFixture {
         byte[] lastBlank = SAMPLE.clone();
         Arrays.fill(lastBlank, SAMPLE.length - 2048, SAMPLE.length - 1536, (byte) 0);
         assertRefused(save(lastBlank), "a header is blank");
-        assertRefused(save(join(SAMPLE, SAMPLE)), "tar --ignore-zeros");
+        assertRefused(save(join(SAMPLE, new Tar().file("more", "").bytes())), "tar --ignore-zeros");
     }
 
     @Test
@@ -105,6 +106,28 @@ class FormatsTest extends CacheFixture {
         for (byte[] archive : List.of(oneBlock, join(oneBlock, Arrays.copyOf(NOISE, 512)), join(SAMPLE, NOISE))) {
             assertThat(unpack(save(archive)).resolve("last")).hasContent("2");
         }
+    }
+
+    @Test
+    void theLastRecordMayBePaddedWithTheOneBefore() throws IOException {
+        Tar tar = new Tar();
+        for (int i = 0; i < 21; i++) {
+            tar.file("file" + i, "");
+        }
+        byte[] archive = join(tar.bytes(), Arrays.copyOfRange(tar.bytes(), 3 * 512, 20 * 512));
+
+        assertThat(unpack(save(archive)).toFile().list()).hasSize(21);
+    }
+
+    @Test
+    void rubbishInTheUnusedFieldsOfAGnuHeaderIsPassedOver() throws IOException {
+        byte[] archive = new Tar().file("a", "1").bytes();
+        System.arraycopy("ustar  \0".getBytes(US_ASCII), 0, archive, 257, 8);
+        Arrays.fill(archive, 345, 500, (byte) 'x');
+        Arrays.fill(archive, 148, 156, (byte) ' ');
+        TarUtils.formatCheckSumOctalBytes(TarUtils.computeCheckSum(Arrays.copyOf(archive, 512)), archive, 148, 8);
+
+        assertThat(unpack(save(archive)).resolve("a")).hasContent("1");
     }
 
     @Test
@@ -122,6 +145,7 @@ class FormatsTest extends CacheFixture {
     void theHabitsOfOtherProgramsAreUnderstood() throws IOException {
         Path root = unpack(new Tar()
                 .header('\0', "old/", "", 0755, 4096)
+                .entry('A', "new/", 0755, "user::rwx".getBytes(US_ASCII))
                 .header('5', "new", "", 0755, 4096)
                 .entry('7', "contiguous", 0644, new byte[] {'c'})
                 .header('1', "hard", "contiguous", 0644, 1)
