@@ -16,10 +16,13 @@ import org.osgi.annotation.versioning.ProviderType;
  * that had not ended throw {@link SandboxDetachedException}.
  *
  * <p>{@link #pid()} and {@link #toHandle()} give the <em>supervisor</em> as the host sees it: the sandbox's init, or
- * without a PID namespace the command. For a further command they give that command.
+ * without a PID namespace the command. For a further command they give that command. The handle is the JDK's own,
+ * unless such a command was gone before it could be looked up.
  *
  * <p>The methods of {@link Process} keep their meaning, with one exception: where the JDK's {@code close()} only waits,
- * {@link #close()} kills first, because a hostile program need never end.
+ * {@link #close()} kills first, because a hostile program need never end. {@link #waitFor()} and {@link #exitValue()}
+ * give {@link Outcome#exitValue()}, which is 0 only for a success. No wait, read or write holds the carrier of a virtual
+ * thread.
  */
 @ProviderType
 public abstract class SandboxProcess extends Process implements Closeable {
@@ -107,7 +110,10 @@ public abstract class SandboxProcess extends Process implements Closeable {
      */
     public abstract Optional<Changes> changes();
 
-    /** Kills what still runs, waits for the end without being interrupted, and closes the streams. Idempotent. */
+    /**
+     * Kills what still runs, waits for the end without being interrupted, and closes the streams. Idempotent. For a
+     * further command that has ended it only closes the streams, and what that left in the background stays.
+     */
     @Override
     public abstract void close();
 

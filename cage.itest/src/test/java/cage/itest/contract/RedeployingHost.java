@@ -17,7 +17,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.FutureTask;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -30,8 +32,14 @@ final class RedeployingHost {
 
         @Override
         public Callable<Object> apply(String task) {
-            return () ->
-                    task.equals("list") ? !Cage.launcher().directory().list().contains(null) : launch();
+            return () -> switch (task) {
+                case "list" -> Cage.launcher().directory().list();
+                case "run" ->
+                    Cage.launcher()
+                            .run(SandboxPolicy.defaults(), Command.of("printf", "ran"))
+                            .stdoutText();
+                default -> launch();
+            };
         }
 
         private static String launch() throws Exception {
@@ -43,7 +51,7 @@ final class RedeployingHost {
         }
     }
 
-    /** Like Tomcat's, it loads nothing once it is closed, not even from the JDK. */
+    /** Tomcat's loads nothing once it is closed, not even from the JDK. This one notes what it would refuse. */
     private static final class Loader extends URLClassLoader {
         private volatile boolean closed;
 
@@ -54,17 +62,18 @@ final class RedeployingHost {
         @Override
         protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
             if (closed) {
-                throw new ClassNotFoundException(name + ": the application has stopped");
+                LATE_LOADS.add(name);
             }
             return super.loadClass(name, resolve);
         }
 
         @Override
-        public void close() throws IOException {
+        public void close() {
             closed = true;
-            super.close();
         }
     }
+
+    private static final Set<String> LATE_LOADS = ConcurrentHashMap.newKeySet();
 
     private final List<WeakReference<Loader>> discarded = new ArrayList<>();
     private Loader deployed;
@@ -72,15 +81,30 @@ final class RedeployingHost {
     private RedeployingHost() {}
 
     public static void main(String[] arguments) throws Exception {
+        startReapers();
         RedeployingHost host = new RedeployingHost();
         BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
         System.out.println("ready");
         for (String line = requests.readLine(); line != null; line = requests.readLine()) {
             String verb = line.strip();
             System.out.println(
-                    verb.equals("residue")
-                            ? host.residue()
-                            : verb.equals("discard") ? host.discard() : host.serve(verb));
+                    switch (verb) {
+                        case "residue" -> host.residue();
+                        case "late-loads" -> LATE_LOADS;
+                        case "discard" -> host.discard();
+                        default -> host.serve(verb);
+                    });
+        }
+    }
+
+    /** On JDK 17 a thread that waits for processes holds its creator's class loader, until it has idled for a minute. */
+    private static void startReapers() throws Exception {
+        List<Process> processes = new ArrayList<>();
+        for (int i = 0; i < 4; i++) {
+            processes.add(new ProcessBuilder("cat").start());
+        }
+        for (Process process : processes) {
+            process.destroyForcibly().waitFor();
         }
     }
 
@@ -102,7 +126,7 @@ final class RedeployingHost {
         return request.get();
     }
 
-    private String discard() throws IOException {
+    private String discard() {
         deployed.close();
         discarded.add(new WeakReference<>(deployed));
         deployed = null;

@@ -12,8 +12,6 @@ import org.junit.Test;
 
 /** Outside OSGi nobody closes a backend, so an idle one holds nothing. */
 public class RedeploymentContract extends ModelBase {
-    private static final Duration TIME_TO_REST = Duration.ofSeconds(25);
-
     @Test
     @TimeLimit(seconds = 60)
     public void aDiscardedClassLoaderLeavesNothingAndIsCollected() throws Exception {
@@ -21,11 +19,14 @@ public class RedeploymentContract extends ModelBase {
 
         assertThat(host.ask("launch")).isEqualTo("ran");
         assertThat(host.ask("residue")).contains("cage-" + backend + "-janitor");
-        host.ask("discard");
-        assertThat(host.ask("list")).isEqualTo("true");
-        host.ask("discard");
+        assertThat(host.ask("discard")).isEqualTo("done");
+        assertThat(host.ask("run")).isEqualTo("ran");
+        assertThat(host.ask("discard")).isEqualTo("done");
+        assertThat(host.ask("list")).startsWith("[");
+        assertThat(host.ask("discard")).isEqualTo("done");
 
-        eventually(TIME_TO_REST, () -> assertThat(host.ask("residue")).isEqualTo("[]"));
+        awaitNoResidue(host);
+        assertThat(host.ask("late-loads")).isEqualTo("[]");
     }
 
     @Test
@@ -34,10 +35,17 @@ public class RedeploymentContract extends ModelBase {
         Caller host = host();
         assertThat(host.ask("launch")).isEqualTo("ran");
 
-        eventually(TIME_TO_REST, () -> assertThat(host.ask("residue")).isEqualTo("[]"));
+        awaitNoResidue(host);
 
         assertThat(host.ask("launch")).isEqualTo("ran");
         assertThat(host.ask("residue")).contains("cage-" + backend + "-janitor", "cage-" + backend + "-pools");
+    }
+
+    private static void awaitNoResidue(Caller host) throws InterruptedException {
+        eventually(Duration.ofSeconds(30), () -> {
+            Thread.sleep(250); // each question costs a full collection
+            assertThat(host.ask("residue")).isEqualTo("[]");
+        });
     }
 
     private Caller host() throws Exception {

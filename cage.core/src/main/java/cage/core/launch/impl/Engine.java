@@ -14,14 +14,17 @@ import cage.core.spi.Channel;
 import cage.core.spi.Driver;
 import cage.core.spi.Extensions;
 import cage.core.spi.PidNamespace;
+import cage.core.spi.ProcessId;
 import cage.core.spi.Threads;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,6 +38,20 @@ public final class Engine implements Closeable {
 
     /** How often idle threads look whether they can end. An engine rests after two such spells without a use. */
     static final long QUIET_MILLIS = 4000;
+
+    /**
+     * Once a web application has stopped, its class loader refuses every class that it has not been asked for, even the
+     * JDK's. The engine rests only after that, so the classes that nothing else may have needed by then are named here.
+     */
+    @SuppressWarnings("unused")
+    private static final List<Class<?>> NEEDED_TO_REST = List.of(
+            CompletableFuture.class,
+            Consumer.class,
+            Math.class,
+            PidNamespace.class,
+            ProcessId.class,
+            ReentrantReadWriteLock.WriteLock.class,
+            Threads.Wait.class);
 
     private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
 
@@ -232,7 +249,7 @@ public final class Engine implements Closeable {
             if (driver.isOpen() && PidNamespace.isNested()) {
                 departures.await(driver);
             }
-        } catch (IOException e) {
+        } catch (IOException | LinkageError e) {
             LOG.debug("Cannot wait for the last inits to exit", e);
         }
     }
