@@ -44,6 +44,7 @@ static void use_plan(struct plan *plan)
     use_filter(plan->filter_with_scopes);
     use_filter(plan->filter_without_scopes);
     use_filter(plan->extra_filter);
+    use_filter(plan->traced_filter);
     use_ports(plan->connect_ports);
     use_ports(plan->bind_ports);
     REQUIRE(MAX(plan->limits.timeout, MAX(plan->limits.grace, plan->limits.cpu_time)) <= 1ull << 62);

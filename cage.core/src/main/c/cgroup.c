@@ -80,7 +80,7 @@ void remove_cgroup(struct cgroup *cgroup)
     /* Only a sandbox without a PID namespace still has processes here. If this fails, a later launch tries again. */
     for (int i = 0; i < REMOVAL_TRIES && sys(unlinkat, cgroup->parent, cgroup->name, AT_REMOVEDIR) == -EBUSY; i++) {
         write_text(cgroup->folder, "cgroup.kill", "1");
-        sys(ppoll, NULL, 0, (&(struct timespec){ 0, MILLISECOND }), NULL, 0);
+        pause_for(MILLISECOND);
     }
     release(&cgroup->procs);
     release(&cgroup->folder);

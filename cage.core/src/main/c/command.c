@@ -31,6 +31,20 @@ void free_launch(struct launch **launch)
     *launch = NULL;
 }
 
+void release_launch(struct launch *launch, bool traced)
+{
+    __atomic_store_n(&launch->tracing, traced ? TRACED : UNTRACED, __ATOMIC_RELEASE);
+    sys(futex, &launch->tracing, FUTEX_WAKE, 1);
+}
+
+static struct bytes await_filter(struct launch *launch)
+{
+    const struct plan *plan = &launch->box.plan;
+    while (plan->traced_filter.size && __atomic_load_n(&launch->tracing, __ATOMIC_ACQUIRE) == UNDECIDED)
+        sys(futex, &launch->tracing, FUTEX_WAIT, UNDECIDED, NULL);
+    return launch->tracing == TRACED ? plan->traced_filter : plan->extra_filter;
+}
+
 static void check(struct launch *launch, long result, enum step step)
 {
     if (result < 0) {
@@ -157,6 +171,7 @@ _Noreturn void become_command(void *argument)
     set_resource_limits(plan->resource_limits, launch);
     if (plan->limits.default_processes)
         check(launch, lower_process_limit(plan->limits.default_processes), STEP_RESOURCES);
+    struct bytes filter = await_filter(launch); /* a change of ids can put it out of a tracer's reach for a moment */
     check(launch, become_user(plan), STEP_PRIVILEGES);
     if (!planned(box, PLAN_PID_NAMESPACE)) {
         /* A change of ids clears this, so it comes after. */
@@ -168,8 +183,8 @@ _Noreturn void become_command(void *argument)
     check(launch, is_foreign_program(launch->path) ? -ENOEXEC : 0, STEP_FOREIGN_PROGRAM);
 
     set_blocked_signals(0);
-    if (plan->extra_filter.size)
-        check(launch, load_filter(plan->extra_filter), STEP_SECCOMP);
+    if (filter.size)
+        check(launch, load_filter(filter), STEP_SECCOMP);
     long error = sys(execve, launch->path, arguments, environment);
     check(launch, error,
           error == -ENOENT ? find_missing_part(launch->path, launch->missing, sizeof launch->missing) : STEP_EXEC);

@@ -7,10 +7,17 @@
  * Until it executes, the child runs in the init's memory, since a copy would cost a fifth of a short command. The init
  * does not wait for it meanwhile, so the child touches nothing but this, and the frames that the copies point into.
  */
+enum tracing {
+    UNDECIDED,
+    TRACED,
+    UNTRACED
+};
+
 struct launch {
     size_t size; /* of this mapping, whose top is the child's stack */
     struct sandbox box;
     struct job job;
+    enum tracing tracing;
     int started; /* a pipe that closes when the child executes or exits */
 
     /* From the child, in memory so that no filter can keep it from reporting. */
@@ -27,6 +34,9 @@ struct launch {
 
 /* Returns NULL without memory. */
 struct launch *create_launch(const struct sandbox *box, const struct job *job, int started);
+/* Lets the child of a plan with a traced filter go on. */
+void release_launch(struct launch *launch, bool traced);
+
 void free_launch(struct launch **launch);
 
 /* Takes a struct launch. */

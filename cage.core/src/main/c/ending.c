@@ -1,12 +1,12 @@
 /* How jobs and the sandbox end. */
 #include "launch.h"
 #include "limits.h"
+#include "memory.h"
 #include "session.h"
 #include "sources.h"
 
 enum {
     SIGNAL_MASK = 0x7f,
-    STOPPED = 0x7f,
     COLLECTED_PER_TURN = 256
 };
 
@@ -33,6 +33,7 @@ static bool limits_file_size(const struct plan *plan)
 
 static void note_exit(struct sandbox *box, int pid, int status, const struct rusage *usage)
 {
+    note_high_water(box, usage);
     struct job *job = box->main;
     while (job && !(is_alive(job) && job->pid == pid))
         job = job->next;
@@ -47,8 +48,13 @@ static void note_exit(struct sandbox *box, int pid, int status, const struct rus
     job->usage = usage_of_command(usage);
     if (job->limit == LIMIT_NONE && (status & SIGNAL_MASK) == SIGXFSZ && limits_file_size(&box->plan))
         job->limit = LIMIT_FILE_SIZE;
-    if (job->limit == LIMIT_NONE && !job->killed && (status & SIGNAL_MASK) == SIGKILL && was_killed_for_memory(box))
-        job->limit = LIMIT_MEMORY;
+    job->met_process_limit =
+        refused_forks(box) > job->refused_before || (status != 0 && !forced && was_full_of_processes(box));
+    /* What is past a limit ends the whole sandbox, whichever command was the first to end. */
+    if (!box->ended && box->passed == LIMIT_NONE)
+        box->passed = check_at_exit(box);
+    if (job->limit == LIMIT_NONE && !job->killed)
+        job->limit = box->passed;
 }
 
 /* Pending SIGCHLDs merge, so one may stand for many exits. Returns whether any child is left. */
@@ -57,11 +63,10 @@ static bool collect(struct sandbox *box, int options)
     for (int count = 0; count < COLLECTED_PER_TURN || !(options & WNOHANG); count++) {
         int status = 0;
         struct rusage usage;
-        int pid = sys(wait4, -1, &status, options | WALL, &usage);
+        int pid = await_child(box, options, &status, &usage);
         if (pid <= 0)
             return pid == 0;
-        /* A child that asked to be traced reports its stops here too. */
-        if ((status & 0xff) != STOPPED)
+        if (!is_stop(status))
             note_exit(box, pid, status, &usage);
     }
     /* A stream of orphans must not keep the loop from the limits, so the rest waits for the next turn. */
@@ -101,7 +106,8 @@ static void end_sandbox(struct sandbox *box, enum limit limit, int status)
     }
     main->usage = usage_of_sandbox(box);
     if (main->limit == LIMIT_NONE && !main->killed)
-        main->limit = check_at_end(box);
+        main->limit = check_at_end(box, &main->usage);
+    main->met_process_limit |= refused_forks(box) > 0;
     remove_cgroup(&box->cgroup);
 }
 
@@ -117,8 +123,17 @@ void collect_children(struct sandbox *box)
 {
     const struct job *main = box->main;
     collect(box, WNOHANG);
-    if (!box->ended && (main->state == JOB_DRAINING || (main->closing && !has_live_command(box))))
+    if (box->ended)
+        return;
+    if (main->state == JOB_DRAINING || (main->closing && !has_live_command(box)))
         end_sandbox(box, main->limit, SIGTERM);
+    else if (box->passed != LIMIT_NONE)
+        end_sandbox(box, box->passed, SIGKILL);
+}
+
+void await_last_child(struct sandbox *box)
+{
+    collect(box, 0);
 }
 
 void terminate_job(struct sandbox *box, struct job *job)

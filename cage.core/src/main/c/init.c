@@ -1,6 +1,7 @@
 #include "init.h"
 
 #include "confine.h"
+#include "memory.h"
 #include "network.h"
 #include "root.h"
 
@@ -39,6 +40,8 @@ _Noreturn void run_init(struct sandbox *box, int gate, int stage)
         join_network(gate, stage);
     release(&gate);
     release(&stage);
+    if (samples_memory(box))
+        open_socket_meter(box);
     /* A change of ids cleared this, and a caller without CAP_SYS_PTRACE needs it to reach the door. */
     must(sys(prctl, PR_SET_DUMPABLE, 1), STEP_PRIVILEGES);
     confine(box);

@@ -62,6 +62,8 @@ static void obey(struct sandbox *box, struct job *job, struct frame_buffer *fram
     } else if (frame->type == FRAME_INPUT && waiting) {
         if ((error = append_input(&job->streams, frame->data, frame->size)))
             fail_job(box, job, STEP_STREAM, error, 0);
+        else
+            exempt_input(&box->meter.hoard, job->streams.input);
     } else if (waiting) {
         fail_job(box, job, STEP_PROTOCOL, -EPROTO, 0);
     } else if (frame->type == FRAME_SIGNAL && take32(&fields) == SIGTERM) {
@@ -139,6 +141,7 @@ static void report_outcome(struct job *job)
     put32(out, job->streams.relays[1].truncated);
     put32(out, job->streams.relays[2].truncated);
     put32(out, !streams_are_drained(&job->streams));
+    put32(out, job->met_process_limit);
     end_frame(out);
     stop_capturing(&job->streams);
     job->state = JOB_REPORTED;

@@ -42,6 +42,8 @@ struct job {
     bool killed;
     enum limit limit;
     struct usage usage;
+    uint64_t refused_before; /* forks in the sandbox, when it started */
+    bool met_process_limit;
 };
 
 /* Takes the descriptors. Returns NULL without memory. */
@@ -76,6 +78,9 @@ void kill_job(struct sandbox *box, struct job *job, enum limit limit);
 
 /* Collects the children that have exited, and ends the sandbox if the main command is among them. */
 void collect_children(struct sandbox *box);
+
+/* After a failed exec there may be a child that is still on its way out. */
+void await_last_child(struct sandbox *box);
 
 /* Whether the init has nothing more to do for it. */
 bool is_finished(const struct sandbox *box, const struct job *job);

@@ -51,7 +51,7 @@ static void start_clock(const struct sandbox *box, struct job *job)
 }
 
 /* This is no vfork: another command could stop the child, and with it an init that waited for the exec. */
-static int fork_command(const struct sandbox *box, struct job *job)
+static int fork_command(struct sandbox *box, struct job *job)
 {
     int started[2];
     int error = sys(pipe2, started, O_CLOEXEC);
@@ -65,6 +65,13 @@ static int fork_command(const struct sandbox *box, struct job *job)
         release(&started[0]);
         return pid;
     }
+    if (box->plan.traced_filter.size) {
+        bool traced = trace_child(box, pid);
+        if (!traced && box->meter.tracer.active)
+            sys(kill, pid, SIGKILL); /* the meter would never learn of it */
+        release_launch(launch, traced);
+    }
+    job->refused_before = refused_forks(box);
     job->pid = pid;
     job->executed = (struct endpoint){ started[0], 0 };
     job->state = JOB_LAUNCHING;

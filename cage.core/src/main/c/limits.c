@@ -1,96 +1,85 @@
 #include "limits.h"
 
-#include "members.h"
+#include "disk.h"
+#include "memory.h"
 
 /* How fast a sandbox is assumed to use things up, which sets how soon it could next be in trouble. */
 enum {
     MEMORY_PER_MILLISECOND = 16 << 20,
-    BUSY_PROCESSORS = 16
-};
-enum {
-    BLOCK = 512,
-    SMALLEST_FILE = 4096,
-    DEEPEST_FOLDER = 2048
+    BUSY_PROCESSORS = 16,
+    IDLE_SHARE = 8 /* of one processor */
 };
 
 #define SHORTEST_PAUSE (4 * MILLISECOND)
 #define LONGEST_PAUSE (100 * MILLISECOND)
 #define LAYER_PAUSE (50 * MILLISECOND)
+#define IDLE_LAYER_PAUSE (250 * MILLISECOND)
 
-/* Returns the bytes on disk under a folder. It stops once they pass `most`, as a tree too deep to measure does. */
-static uint64_t disk_usage(int parent, const char *folder, int depth, uint64_t most)
+static bool has_passed_memory(const struct sandbox *box)
 {
-    struct listing listing = { .fd = open_at(parent, folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW) };
-    uint64_t bytes = depth > DEEPEST_FOLDER || listing.fd == -EMFILE ? most + 1 : 0;
-    for (const char *name; bytes <= most && (name = next_name(&listing));) {
-        struct statx file;
-        if (status_at(listing.fd, name, AT_SYMLINK_NOFOLLOW, &file) < 0)
-            continue;
-        bool is_folder = is_type(&file, S_IFDIR);
-        bytes += MAX(file.blocks * BLOCK / (is_folder ? 1 : MAX(file.links, 1)), SMALLEST_FILE);
-        if (is_folder && bytes <= most)
-            bytes += disk_usage(listing.fd, name, depth + 1, most - bytes);
-    }
-    release(&listing.fd);
-    return bytes;
+    uint64_t limit = box->plan.limits.memory;
+    if (!has_cgroup(&box->cgroup))
+        return box->meter.peak_memory > limit;
+    return limit && read_cgroup(&box->cgroup, "memory.events", "oom_kill ");
 }
 
-static bool layers_are_too_large(const struct sandbox *box)
+static enum limit judge(const struct sandbox *box, uint64_t cpu_time)
 {
-    return box->layers >= 0 &&
-           disk_usage(box->layers, ".", 0, box->plan.limits.layer_size) > box->plan.limits.layer_size;
+    uint64_t limit = box->plan.limits.cpu_time;
+    return has_passed_memory(box) ? LIMIT_MEMORY : limit && cpu_time >= limit ? LIMIT_CPU_TIME : LIMIT_NONE;
 }
 
-bool was_killed_for_memory(const struct sandbox *box)
+/* All inits of a host wake at the same moments, which costs less than each by itself. */
+static uint64_t next_second(uint64_t time)
 {
-    return has_cgroup(&box->cgroup) && box->plan.limits.memory &&
-           read_cgroup(&box->cgroup, "memory.events", "oom_kill ");
+    return (time / SECOND + 1) * SECOND;
 }
 
-/* A process that exits during a sample leaves its share of pages to others too, so one sample convicts nobody. */
-static bool has_too_much_memory(struct sandbox *box, struct schedule *schedule, struct sample sample)
+static void plan_next_check(struct sandbox *box, struct schedule *schedule, uint64_t cpu_time, uint64_t memory)
 {
-    bool over = sample.memory > box->plan.limits.memory;
-    bool certain = !over || sample.processes < 2 || schedule->suspect_memory;
-    schedule->suspect_memory = certain ? 0 : sample.memory;
-    if (certain)
-        box->meter.peak_memory = MAX(box->meter.peak_memory, sample.memory);
-    return over && certain;
+    const struct limits *limits = &box->plan.limits;
+    uint64_t cpu_left = limits->cpu_time ? limits->cpu_time - cpu_time : SECOND * BUSY_PROCESSORS;
+    uint64_t to_fill =
+        samples_memory(box) ? (limits->memory - MIN(memory, limits->memory)) / MEMORY_PER_MILLISECOND : NEVER;
+    uint64_t memory_left = MIN(to_fill, 1000) * MILLISECOND;
+    uint64_t pause = MIN(cpu_left / BUSY_PROCESSORS, memory_left), time = now();
+    bool exact = has_cgroup(&box->cgroup);
+    bool idle = schedule->checked && cpu_time <= schedule->cpu_time + (time - schedule->checked) / IDLE_SHARE;
+
+    /* A memfd can be filled by a single call that no filter can tell from a small one. */
+    schedule->dozing = idle && !holds_memfds(&box->meter.hoard) &&
+                       wake_within(&box->meter.tracer, MAX(MIN(cpu_left, memory_left), MILLISECOND));
+    schedule->pause = MAX(MIN(pause, exact ? SECOND : LONGEST_PAUSE), SHORTEST_PAUSE);
+    schedule->usage = schedule->dozing ? next_second(time) : time + schedule->pause;
+    schedule->checked = time;
+    schedule->cpu_time = cpu_time;
 }
 
 static enum limit check_usage(struct sandbox *box, struct schedule *schedule)
 {
-    const struct limits *limits = &box->plan.limits;
-    struct sample sample =
-        has_cgroup(&box->cgroup) ? (struct sample){ .cpu_time = cgroup_cpu_time(box) } : take_sample(box);
-    if (was_killed_for_memory(box) || has_too_much_memory(box, schedule, sample))
-        return LIMIT_MEMORY;
-    if (limits->cpu_time && sample.cpu_time >= limits->cpu_time)
-        return LIMIT_CPU_TIME;
-
-    uint64_t pause = LONGEST_PAUSE;
-    if (limits->cpu_time)
-        pause = MIN(pause, (limits->cpu_time - sample.cpu_time) / BUSY_PROCESSORS);
-    if (limits->memory && !has_cgroup(&box->cgroup)) {
-        uint64_t left = limits->memory - MIN(sample.memory, limits->memory);
-        pause = MIN(pause / MILLISECOND, left / MEMORY_PER_MILLISECOND) * MILLISECOND;
+    const struct tracer *tracer = &box->meter.tracer;
+    uint64_t cpu_time = box->plan.limits.cpu_time || tracer->active ? cpu_time_used(box) : 0;
+    if (schedule->dozing && cpu_time == schedule->cpu_time) {
+        schedule->usage = next_second(now());
+        return LIMIT_NONE;
     }
-    schedule->usage = now() + (schedule->suspect_memory ? MILLISECOND : MAX(pause, SHORTEST_PAUSE));
-    return LIMIT_NONE;
+    uint64_t memory = samples_memory(box) ? sample_memory(box) : 0;
+    enum limit passed = judge(box, cpu_time);
+    if (passed == LIMIT_NONE)
+        plan_next_check(box, schedule, cpu_time, memory);
+    return passed;
 }
 
-bool has_room_for_process(const struct sandbox *box)
+static bool check_layers(const struct sandbox *box, struct schedule *schedule)
 {
-    if (!box->plan.limits.processes)
-        return true;
-    uint64_t threads = 0;
-    struct members members;
-    for (open_members(&members, box); next_member(&members);) {
-        char stat[512];
-        if (read_text(members.folder, "stat", stat, sizeof stat) > 0)
-            threads += stat_field(stat, STAT_THREADS);
-    }
-    return threads < box->plan.limits.processes;
+    uint64_t start = now(), bytes = bytes_in_layers(box), end = now();
+    if (bytes != schedule->layer_bytes)
+        schedule->layers_changed = end;
+    schedule->layer_bytes = bytes;
+    /* A large layer is walked less often, so that the walk takes at most a fifth of the time. */
+    uint64_t pause = end - schedule->layers_changed > SECOND ? IDLE_LAYER_PAUSE : LAYER_PAUSE;
+    schedule->layers = end + MAX(pause, 4 * (end - start));
+    return bytes <= box->plan.limits.layer_size;
 }
 
 uint64_t next_check(const struct schedule *schedule)
@@ -98,27 +87,68 @@ uint64_t next_check(const struct schedule *schedule)
     return MIN(schedule->usage, schedule->layers);
 }
 
+void rouse(struct schedule *schedule)
+{
+    if (schedule->dozing)
+        schedule->usage = 0;
+}
+
 enum limit check_limits(struct sandbox *box, struct schedule *schedule)
 {
-    if (!box->plan.limits.cpu_time && !box->plan.limits.memory)
+    if (!box->plan.limits.cpu_time && !samples_memory(box))
         schedule->usage = NEVER;
     if (box->layers < 0)
         schedule->layers = NEVER;
+    if (samples_memory(box) && has_passed_memory(box))
+        return LIMIT_MEMORY;
     if (next_check(schedule) == NEVER)
         return LIMIT_NONE;
 
-    uint64_t start = now();
-    if (start >= schedule->layers) {
-        if (layers_are_too_large(box))
-            return LIMIT_COW_SIZE;
-        /* A large layer is walked less often, so that the walk takes at most a fifth of the time. */
-        uint64_t end = now();
-        schedule->layers = end + MAX(LAYER_PAUSE, 4 * (end - start));
+    uint64_t time = now();
+    if (schedule->dozing && schedule->stops != box->meter.tracer.stops) {
+        schedule->dozing = false;
+        schedule->usage = MIN(schedule->usage, time + schedule->pause);
     }
-    return start >= schedule->usage ? check_usage(box, schedule) : LIMIT_NONE;
+    schedule->stops = box->meter.tracer.stops;
+    if (time >= schedule->layers && !check_layers(box, schedule))
+        return LIMIT_COW_SIZE;
+    return time >= schedule->usage ? check_usage(box, schedule) : LIMIT_NONE;
 }
 
-enum limit check_at_end(const struct sandbox *box)
+enum limit check_at_exit(struct sandbox *box)
 {
-    return was_killed_for_memory(box) ? LIMIT_MEMORY : layers_are_too_large(box) ? LIMIT_COW_SIZE : LIMIT_NONE;
+    if (samples_memory(box))
+        sample_memory(box);
+    return judge(box, box->plan.limits.cpu_time ? cpu_time_used(box) : 0);
+}
+
+enum limit check_at_end(const struct sandbox *box, const struct usage *usage)
+{
+    enum limit passed = judge(box, usage->cpu_time);
+    return passed == LIMIT_NONE && bytes_in_layers(box) > box->plan.limits.layer_size ? LIMIT_COW_SIZE : passed;
+}
+
+bool has_room_for_process(const struct sandbox *box)
+{
+    return !box->plan.limits.processes || count_threads(box) < box->plan.limits.processes;
+}
+
+uint64_t refused_forks(const struct sandbox *box)
+{
+    bool in_cgroup = has_cgroup(&box->cgroup) && box->plan.limits.processes;
+    return in_cgroup ? read_cgroup(&box->cgroup, "pids.events", "max ") : box->meter.tracer.refused_forks;
+}
+
+bool was_full_of_processes(const struct sandbox *box)
+{
+    const struct limits *limits = &box->plan.limits;
+    if (!planned(box, PLAN_PID_NAMESPACE) ||
+        (limits->processes && (has_cgroup(&box->cgroup) || box->meter.tracer.active)))
+        return false;
+    /* Without a child the init has no descendant, and this spares most runs the walk. */
+    struct child_info child;
+    uint64_t others =
+        sys(waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | WALL, NULL) == 0 ? count_threads(box) : 0;
+    uint64_t by_default = limits->default_processes - !planned(box, PLAN_ROOT_CALLER);
+    return others + 1 >= (limits->processes ? limits->processes : by_default);
 }

@@ -1,22 +1,36 @@
-/* Watches the limits on the whole sandbox: CPU time, memory and the size of the copy-on-write layers. */
+/* Watches the limits on the whole sandbox: CPU time, memory, processes and the size of the copy-on-write layers. */
 #pragma once
 
 #include "sandbox.h"
 
 struct schedule {
-    uint64_t usage, layers;  /* when to look next; zero is at once */
-    uint64_t suspect_memory; /* a sample that was over the limit and is not yet confirmed */
+    uint64_t usage, layers; /* when to look next; zero is at once */
+
+    uint64_t checked, cpu_time, stops; /* the last look at the usage, and what it found */
+    uint64_t pause;                    /* how soon a busy sandbox could have been in trouble after that */
+    bool dozing;                       /* the sandbox was idle, and will wake the init if that changes */
+
+    uint64_t layer_bytes, layers_changed;
 };
 
 uint64_t next_check(const struct schedule *schedule);
 
+/* For a timer that has rung. */
+void rouse(struct schedule *schedule);
+
 /* Makes the checks that are due, and returns a limit that has been passed. */
 enum limit check_limits(struct sandbox *box, struct schedule *schedule);
 
-bool was_killed_for_memory(const struct sandbox *box);
-
-/* Returns a limit that the kernel enforced, or that was passed after the last check. */
-enum limit check_at_end(const struct sandbox *box);
+/* For a command that has just ended, and for the sandbox's final figures. Each returns a limit that has been passed. */
+enum limit check_at_exit(struct sandbox *box);
+enum limit check_at_end(const struct sandbox *box, const struct usage *usage);
 
 /* For a further command. The kernel checks neither a fork by the init nor a move into a cgroup against the limit. */
 bool has_room_for_process(const struct sandbox *box);
+
+/* Returns how many forks the limit on processes is known to have refused. */
+uint64_t refused_forks(const struct sandbox *box);
+
+/* Where refusals cannot be counted: whether the sandbox is at that limit, with a command that has just been collected.
+ */
+bool was_full_of_processes(const struct sandbox *box);

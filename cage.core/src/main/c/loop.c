@@ -41,8 +41,11 @@ static void read_signals(struct loop *loop)
 {
     struct signalfd_info signals[8];
     long size = sys(read, loop->signals.fd, signals, sizeof signals);
-    for (long i = 0; i < size / (long)sizeof *signals; i++)
+    for (long i = 0; i < size / (long)sizeof *signals; i++) {
+        if (signals[i].code == SI_TIMER)
+            rouse(&loop->schedule);
         pass_on_signal(loop->box, &signals[i]);
+    }
     collect_children(loop->box);
 }
 
@@ -160,9 +163,7 @@ _Noreturn void supervise(struct sandbox *box)
         busy = advance_jobs(&loop);
         answer_names(box);
     }
-    /* After a failed exec there may be a child that is still on its way out. */
-    while (sys(wait4, -1, NULL, WALL, NULL) > 0)
-        ;
+    await_last_child(box);
     remove_cgroup(&box->cgroup);
     exit_now(0);
 }

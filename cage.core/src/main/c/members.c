@@ -46,6 +46,44 @@ bool next_member(struct members *members)
     return false;
 }
 
+int open_member(const struct sandbox *box, int pid)
+{
+    if (box->meter.own_proc >= 0)
+        return open_at(box->meter.own_proc, phrase("", pid, "").text, O_PATH | O_DIRECTORY);
+    char info[512];
+    int pidfd = sys(pidfd_open, pid, 0);
+    read_text(box->host_proc, phrase("self/fdinfo/", pidfd, "").text, info, sizeof info);
+    release(&pidfd);
+    return open_at(box->host_proc, phrase("", keyed_number(info, "Pid:"), "").text, O_PATH | O_DIRECTORY);
+}
+
+int open_live_thread(int process, const char *file, const char *key, char *text, size_t size)
+{
+    read_text(process, file, text, size);
+    if (keyed_number(text, key) > 0)
+        return sys(fcntl, process, F_DUPFD_CLOEXEC, 0);
+    struct listing threads = { .fd = open_at(process, "task", O_RDONLY | O_DIRECTORY) };
+    uint64_t last = 0;
+    for (const char *name; (name = next_name(&threads));)
+        last = parse_number(name);
+    release(&threads.fd);
+    int thread = open_at(process, phrase("task/", last, "").text, O_PATH | O_DIRECTORY);
+    read_text(thread, file, text, size);
+    return thread;
+}
+
+uint64_t count_threads(const struct sandbox *box)
+{
+    uint64_t threads = 0;
+    struct members members;
+    for (open_members(&members, box); next_member(&members);) {
+        char stat[STAT_SIZE];
+        read_text(members.folder, "stat", stat, sizeof stat);
+        threads += stat_field(stat, STAT_THREADS);
+    }
+    return threads;
+}
+
 bool read_live_stat(const struct members *members, char stat[STAT_SIZE])
 {
     return read_text(members->folder, "stat", stat, STAT_SIZE) > 0 &&

@@ -23,6 +23,16 @@ void open_members(struct members *members, const struct sandbox *box);
 /* Releases everything when it returns false, so walk to the end. */
 bool next_member(struct members *members);
 
+/* Returns the folder in /proc of a process that the init knows by its pid, or -errno. */
+int open_member(const struct sandbox *box, int pid);
+
+/* Once a process's first thread has exited, only its other threads show its memory and its descriptors. Reads `file` in
+   the folder of a thread for which it has a number after `key`, and returns that folder. */
+int open_live_thread(int process, const char *file, const char *key, char *text, size_t size);
+
+/* Returns how many threads the sandbox has, with those that are not yet collected. */
+uint64_t count_threads(const struct sandbox *box);
+
 /* Reads the current process's `stat`, and returns whether any of its threads is alive. */
 bool read_live_stat(const struct members *members, char stat[STAT_SIZE]);
 

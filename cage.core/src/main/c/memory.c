@@ -4,10 +4,17 @@
 
 enum {
     KIB = 1024,
-    BLOCK = 512,
     BYTES_PER_INODE = 1024,
     FREE_DESCRIPTORS = 4096,
-    BYTES_PER_DESCRIPTOR = 4096
+    BYTES_PER_DESCRIPTOR = 4096,
+    BYTES_PER_MESSAGE = 64, /* and per semaphore */
+    LARGE_PART = 32         /* of the limit */
+};
+
+struct tally {
+    uint32_t processes;
+    uint64_t anonymous, page_tables, shared; /* a page that several processes map is in these once for each */
+    uint64_t descriptors, faults;
 };
 
 void open_memory_meter(struct meter *meter, size_t most_mounts)
@@ -19,85 +26,61 @@ void open_memory_meter(struct meter *meter, size_t most_mounts)
     struct statfs filesystem;
     must(status_at(memfd, "", 0, &status), STEP_RESOURCES);
     must(sys(fstatfs, memfd, &filesystem), STEP_RESOURCES);
-    meter->memfd_device = status.device;
+    meter->hoard.device = status.device;
     meter->page_size = filesystem.block_size;
     release(&memfd);
 }
 
-/* Once a process's first thread has exited, only its other threads show its memory. Returns the last, or the first. */
-static int open_live_thread(int process)
-{
-    struct listing threads = { .fd = open_at(process, "task", O_RDONLY | O_DIRECTORY) };
-    uint64_t last = 0;
-    for (const char *name; (name = next_name(&threads));)
-        last = parse_number(name);
-    release(&threads.fd);
-    return open_at(process, phrase("task/", last, "").text, O_PATH | O_DIRECTORY);
-}
-
-/* Reads a file that has the key if the thread is alive. Returns the folder that was used; the caller releases a new
- * one. */
-static int read_live(int process, const char *file, const char *key, char *text, size_t size)
-{
-    read_text(process, file, text, size);
-    if (keyed_number(text, key) > 0)
-        return process;
-    int thread = open_live_thread(process);
-    read_text(thread, file, text, size);
-    return thread;
-}
-
-static bool is_counted(const struct sandbox *box, const struct memory_tally *tally, uint64_t inode)
-{
-    for (size_t i = 0; i < tally->memfd_count; i++)
-        if (tally->memfds[i] == inode)
-            return true;
-    for (const struct job *job = box->main; job; job = job->next)
-        if (job->streams.input_inode == inode)
-            return true; /* the caller's bytes for stdin */
-    return false;
-}
-
 /* Descriptors take kernel memory, and each costs a sample time. Charging for many puts a bound on both. */
-static uint64_t descriptor_bytes(const struct memory_tally *tally)
+static uint64_t descriptor_bytes(const struct tally *tally)
 {
     return (tally->descriptors - MIN(tally->descriptors, FREE_DESCRIPTORS)) * BYTES_PER_DESCRIPTOR;
 }
 
-/* A memfd that is not mapped is in nobody's resident set. */
-static void tally_memfds(const struct sandbox *box, struct memory_tally *tally, int process)
+static void tally_descriptors(struct sandbox *box, struct tally *tally, int thread)
 {
-    struct listing fds = { .fd = open_at(process, "fd", O_RDONLY | O_DIRECTORY) };
+    struct listing fds = { .fd = open_at(thread, "fd", O_RDONLY | O_DIRECTORY) };
     for (const char *name; descriptor_bytes(tally) <= box->plan.limits.memory && (name = next_name(&fds));) {
         struct statx file;
         tally->descriptors++;
-        if (status_at(fds.fd, name, 0, &file) < 0 || file.device != box->meter.memfd_device ||
-            is_counted(box, tally, file.inode))
+        if (status_at(fds.fd, name, 0, &file) < 0)
             continue;
-        tally->memfd_bytes += file.blocks * BLOCK;
-        if (tally->memfd_count < COUNT(tally->memfds))
-            tally->memfds[tally->memfd_count++] = file.inode;
+        if (file.device == box->meter.hoard.device)
+            note_open_memfd(&box->meter.hoard, fds.fd, name, file.inode);
+        else if (is_type(&file, S_IFSOCK))
+            note_open_socket(box, file.inode);
     }
     release(&fds.fd);
 }
 
-void tally_process(const struct sandbox *box, struct memory_tally *tally, int process)
+/* Returns the folder of the thread whose figures were taken. */
+static int tally_status(struct meter *meter, struct tally *tally, int process)
 {
     char status[STATUS_SIZE];
-    int thread = read_live(process, "status", "VmSize:", status, sizeof status);
+    int thread = open_live_thread(process, "status", "VmSize:", status, sizeof status);
+    uint64_t shared = keyed_number(status, "RssShmem:") * KIB, files = keyed_number(status, "RssFile:") * KIB;
     tally->processes++;
-    tally->resident += keyed_number(status, "VmRSS:") * KIB;
     tally->anonymous += (keyed_number(status, "RssAnon:") + keyed_number(status, "VmSwap:")) * KIB;
     tally->page_tables += keyed_number(status, "VmPTE:") * KIB;
-    tally->shared += keyed_number(status, "RssShmem:") * KIB;
-    if (box->meter.tmpfs)
-        tally_memfds(box, tally, thread);
-    if (thread != process)
-        release(&thread);
+    tally->shared += shared;
+    meter->most_mapped = MAX(meter->most_mapped, files + shared);
+    return thread;
+}
+
+static void tally_process(struct sandbox *box, struct tally *tally, int process)
+{
+    int thread = tally_status(&box->meter, tally, process);
+    tally_descriptors(box, tally, thread);
+    release(&thread);
+    if (box->meter.hoard.files.count > 0) {
+        char stat[STAT_SIZE];
+        read_text(process, "stat", stat, sizeof stat);
+        tally->faults += stat_field(stat, STAT_MINOR_FAULTS) + stat_field(stat, STAT_CHILDRENS_MINOR_FAULTS);
+    }
 }
 
 /* Counts each page once, which costs a walk of the page tables. */
-static void tally_shares(const struct sandbox *box, struct memory_tally *tally)
+static void tally_shares(const struct sandbox *box, struct tally *tally)
 {
     tally->anonymous = tally->shared = 0;
     struct members members;
@@ -105,7 +88,7 @@ static void tally_shares(const struct sandbox *box, struct memory_tally *tally)
         if (borrows_parents_memory(&members))
             continue;
         char text[STATUS_SIZE];
-        int thread = read_live(members.folder, "smaps_rollup", "Rss:", text, sizeof text);
+        int thread = open_live_thread(members.folder, "smaps_rollup", "Rss:", text, sizeof text);
         /* A process that cannot be looked into, such as one that runs an unreadable program, counts in full. */
         bool exact = text[0];
         if (!exact)
@@ -113,38 +96,106 @@ static void tally_shares(const struct sandbox *box, struct memory_tally *tally)
         tally->anonymous += keyed_number(text, exact ? "Pss_Anon:" : "RssAnon:") * KIB;
         tally->anonymous += keyed_number(text, exact ? "SwapPss:" : "VmSwap:") * KIB;
         tally->shared += keyed_number(text, exact ? "Pss_Shmem:" : "RssShmem:") * KIB;
-        if (thread != members.folder)
-            release(&thread);
+        release(&thread);
     }
 }
 
-static uint64_t bytes_in_files(const struct meter *meter, const struct memory_tally *tally)
+/* Each call for System V fails only on a kernel without it. */
+static uint64_t bytes_in_files(const struct meter *meter, uint64_t *inodes)
 {
     struct shm_info segments = { 0 };
-    sys(shmctl, 0, SHM_INFO, &segments); /* fails only on a kernel without them */
-    uint64_t bytes = tally->memfd_bytes + (segments.resident + segments.swapped) * meter->page_size;
+    sys(shmctl, 0, SHM_INFO, &segments);
+    uint64_t bytes = (segments.resident + segments.swapped) * meter->page_size;
     for (size_t i = 0; i < meter->tmpfs_count; i++) {
         struct statfs tmpfs;
-        if (sys(fstatfs, meter->tmpfs[i], &tmpfs) == 0)
-            bytes += (tmpfs.blocks - tmpfs.blocks_free) * tmpfs.block_size +
-                     (tmpfs.files - tmpfs.files_free) * BYTES_PER_INODE;
+        if (sys(fstatfs, meter->tmpfs[i], &tmpfs) == 0) {
+            bytes += (tmpfs.blocks - tmpfs.blocks_free) * tmpfs.block_size;
+            *inodes += tmpfs.files - tmpfs.files_free;
+        }
     }
     return bytes;
 }
 
-/* Mapped shared memory is mostly those same files, so the larger of the two counts. */
-static uint64_t add_up(const struct memory_tally *tally, uint64_t files)
+static uint64_t bytes_in_messages(void)
 {
-    return tally->anonymous + tally->page_tables + descriptor_bytes(tally) + MAX(tally->shared, files);
+    struct msginfo queues = { 0 };
+    struct seminfo sets = { 0 };
+    sys(msgctl, 0, MSG_INFO, &queues);
+    sys(semctl, 0, 0, SEM_INFO, &sets);
+    return queues.bytes + ((uint64_t)queues.messages + sets.semaphores) * BYTES_PER_MESSAGE;
 }
 
-uint64_t total_memory(const struct sandbox *box, const struct memory_tally *tally)
+/* Mapped shared memory is part of what is in files, so the larger of the two counts. */
+static uint64_t add_up(const struct tally *tally, uint64_t files, uint64_t kernel)
 {
-    uint64_t files = bytes_in_files(&box->meter, tally);
-    uint64_t at_most = add_up(tally, files);
-    if (tally->processes < 2 || at_most <= box->meter.peak_memory)
-        return at_most;
-    struct memory_tally exact = *tally;
-    tally_shares(box, &exact);
-    return add_up(&exact, files);
+    return tally->anonymous + tally->page_tables + MAX(tally->shared, files) + kernel;
+}
+
+static uint64_t measure(struct sandbox *box, struct tally *tally)
+{
+    struct meter *meter = &box->meter;
+    *tally = (struct tally){ .faults = meter->tracer.ended_faults };
+    begin_hoard_pass(&meter->hoard);
+    struct members members;
+    for (open_members(&members, box); next_member(&members);)
+        tally_process(box, tally, members.folder);
+
+    uint64_t inodes = 0;
+    uint64_t files = bytes_in_files(meter, &inodes) + settle_hoard(box, !meter->tracer.active && tally->shared > 0);
+    files += bytes_in_mappings(&meter->hoard, files, tally->faults * meter->page_size);
+    uint64_t kernel = descriptor_bytes(tally) + inodes * BYTES_PER_INODE + bytes_in_messages() + bytes_in_sockets(box);
+    if (tally->processes > 1 && add_up(tally, files, kernel) > meter->peak_memory)
+        tally_shares(box, tally);
+    return add_up(tally, files, kernel);
+}
+
+uint64_t sample_memory(struct sandbox *box)
+{
+    struct tally tally;
+    uint64_t bytes = measure(box, &tally);
+    /* A process that exits during a sample leaves its share of pages to others too, so one sample convicts nobody. */
+    if (bytes > box->plan.limits.memory && tally.processes > 1) {
+        pause_for(MILLISECOND);
+        bytes = measure(box, &tally);
+    }
+    box->meter.peak_memory = MAX(box->meter.peak_memory, bytes);
+    return bytes;
+}
+
+static bool is_command(const struct sandbox *box, int pid)
+{
+    for (const struct job *job = box->main; job; job = job->next)
+        if (job->pid == pid && is_alive(job))
+            return true;
+    return false;
+}
+
+void look_before_release(struct sandbox *box, int pid)
+{
+    struct meter *meter = &box->meter;
+    if (box->ended || !samples_memory(box))
+        return;
+    struct tally own = { 0 };
+    int process = open_member(box, pid), thread = tally_status(meter, &own, process);
+    release(&thread);
+    release(&process);
+
+    /* The process waits meanwhile. So a whole sample is for a large one, and takes at most a fifth of the time. */
+    uint64_t start = now(), bytes = add_up(&own, 0, 0), limit = box->plan.limits.memory;
+    bool matters = bytes >= limit / LARGE_PART || is_command(box, pid);
+    if (bytes > limit || (matters && start >= meter->next_look)) {
+        sample_memory(box);
+        meter->next_look = start + 5 * (now() - start);
+    }
+}
+
+void note_high_water(struct sandbox *box, const struct rusage *ended)
+{
+    /* The mark includes mapped files, which do not count. Each page of a process's own has cost it a fault. */
+    struct meter *meter = &box->meter;
+    if (!samples_memory(box))
+        return;
+    uint64_t mark = ended->max_rss_kib * KIB, faulted = ended->minor_faults * meter->page_size;
+    uint64_t own = MIN(mark - MIN(mark, meter->most_mapped), faulted);
+    meter->peak_memory = MAX(meter->peak_memory, own);
 }

@@ -1,18 +1,20 @@
-/* Samples the memory of a sandbox that has no cgroup. */
+/* Measures the memory of a sandbox that has a limit and no cgroup. Its result is the meter's peak_memory. */
 #pragma once
 
 #include "members.h"
 
-struct memory_tally {
-    uint32_t processes;
-    uint64_t resident;
-    uint64_t anonymous, page_tables, shared; /* a page that several processes map is in these once for each */
-    uint64_t descriptors, memfd_bytes, memfds[64];
-    size_t memfd_count;
-};
+static inline bool samples_memory(const struct sandbox *box)
+{
+    return box->meter.tmpfs;
+}
 
 void open_memory_meter(struct meter *meter, size_t most_mounts);
-void tally_process(const struct sandbox *box, struct memory_tally *tally, int process);
 
-/* What counts against the limit: all that the kernel could not drop and read back from a disk. */
-uint64_t total_memory(const struct sandbox *box, const struct memory_tally *tally);
+/* Returns what counts against the limit: all that the kernel could not drop and read back from a disk. */
+uint64_t sample_memory(struct sandbox *box);
+
+/* For a traced process that is about to give memory back, or to end. */
+void look_before_release(struct sandbox *box, int pid);
+
+/* For a process that has ended. Its high-water mark shows a spike that no sample saw. */
+void note_high_water(struct sandbox *box, const struct rusage *ended);

@@ -24,8 +24,9 @@ struct sandbox {
     struct group group;
     struct names names;
     struct meter meter;
-    struct job *main; /* first in the list of jobs */
-    bool ended;       /* no program is left, and no more may start */
+    struct job *main;  /* first in the list of jobs */
+    enum limit passed; /* as found at the end of a command */
+    bool ended;        /* no program is left, and no more may start */
 };
 
 static inline bool planned(const struct sandbox *box, enum plan_flag flag)

@@ -61,7 +61,6 @@ static int prepare_given(const struct wiring *wiring, int i, struct statx *statu
     if (error || (error = status_at(*fd, "", 0, status)))
         return error;
     if (kind == STREAM_BYTES) {
-        wiring->streams->input_inode = status->inode;
         error = sys(fcntl, *fd, F_ADD_SEALS, ALL_SEALS);
         return error ? error : sys(lseek, *fd, 0, SEEK_SET);
     }

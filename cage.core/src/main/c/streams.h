@@ -13,7 +13,7 @@ struct streams {
     bool may_linger[3]; /* the caller reads this pipe when it likes, even after the outcome */
     struct terminal terminal;
     bool has_callers_terminal;
-    uint64_t input_inode, output_allowance;
+    uint64_t output_allowance;
 };
 
 enum company {

@@ -3,8 +3,7 @@
 enum {
     SCAFFOLDING_SIZE = 16 << 20,
     BYTES_PER_INODE = 2048,
-    SPARE_INODES = 1024,
-    STATX_MNT_ID = 0x1000 /* the first of the fields that struct statx leaves unnamed */
+    SPARE_INODES = 1024
 };
 
 int create_mount(const char *type, const char *const *options, int attributes)
@@ -87,7 +86,7 @@ bool lies_in_writable(const struct tree *tree, int folder)
     bool writable = locate(tree->root, &root) || locate(folder, &status);
     int above = -1;
     /* A mount that a link has led onto the root itself never gets there. */
-    for (int steps = PATH_MAX; !writable && !(is_same_file(&status, &root) && status.rest[0] == root.rest[0]);) {
+    for (int steps = PATH_MAX; !writable && !(is_same_file(&status, &root) && status.mount == root.mount);) {
         int next = open_at(above < 0 ? folder : above, "..", O_PATH);
         release(&above);
         above = next;

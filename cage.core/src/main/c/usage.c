@@ -3,19 +3,12 @@
 #include "memory.h"
 
 enum {
-    MOST_RECORDS = 1 << 16,
     NANOS_PER_TICK = SECOND / TICKS_PER_SECOND
-};
-
-struct tick_record {
-    uint64_t pid, start_time, ticks;
 };
 
 void open_meter(struct sandbox *box)
 {
     box->meter.own_proc = -1;
-    if (!has_cgroup(&box->cgroup) && box->plan.limits.cpu_time)
-        box->meter.records = must_allocate(2 * MOST_RECORDS * sizeof(struct tick_record));
     if (!has_cgroup(&box->cgroup) && box->plan.limits.memory)
         open_memory_meter(&box->meter, box->plan.mounts.count);
 }
@@ -39,65 +32,61 @@ static struct rusage collected_children(void)
     return usage;
 }
 
-uint64_t cgroup_cpu_time(const struct sandbox *box)
+static uint64_t cgroup_cpu_time(const struct sandbox *box)
 {
     return read_cgroup(&box->cgroup, "cpu.stat", "usage_usec") * 1000;
 }
 
-/*
- * The kernel forgets the CPU time of a child whose parent ignores SIGCHLD, so each process's progress from sample to
- * sample is added up as well. /proc lists by rising pid, which lets two samples be compared in one pass.
- */
-struct comparison {
-    const struct tick_record *before, *before_end;
-    struct tick_record *after;
-    size_t count;
-};
-
-static void note_progress(struct meter *meter, struct comparison *pass, struct tick_record record)
+/* The kernel forgets the CPU time of a child whose parent ignores SIGCHLD, so each process's progress from sample to
+   sample is added up as well. */
+static void note_progress(struct meter *meter, uint64_t pid, const char *stat)
 {
-    if (!meter->records || pass->count == MOST_RECORDS)
-        return;
-    while (pass->before < pass->before_end && pass->before->pid < record.pid)
-        pass->before++;
-    bool seen = pass->before < pass->before_end && pass->before->pid == record.pid &&
-                pass->before->start_time == record.start_time;
-    meter->sampled_ticks += record.ticks - (seen ? MIN(pass->before->ticks, record.ticks) : 0);
-    pass->after[pass->count++] = record;
+    struct row *seen = row_of(&meter->progress, pid);
+    uint64_t ticks = stat_field(stat, STAT_UTIME) + stat_field(stat, STAT_STIME);
+    int start = stat_field(stat, STAT_START_TIME) & INT32_MAX;
+    meter->sampled_ticks += ticks - (seen->handle == start ? MIN(seen->value, ticks) : 0);
+    *seen = (struct row){ pid, ticks, start, meter->pass };
+}
+
+static uint64_t sample_cpu_time(struct sandbox *box)
+{
+    struct meter *meter = &box->meter;
+    struct rusage collected = collected_children();
+    uint64_t live_ticks = 0;
+    struct members members;
+    meter->pass++;
+    for (open_members(&members, box); next_member(&members);) {
+        char stat[STAT_SIZE];
+        if (read_text(members.folder, "stat", stat, sizeof stat) <= 0)
+            continue;
+        for (int field = STAT_UTIME; field <= STAT_CSTIME; field++)
+            live_ticks += stat_field(stat, field);
+        if (box->plan.limits.cpu_time)
+            note_progress(meter, members.pid, stat);
+    }
+    for (size_t i = meter->progress.count; i-- > 0;)
+        if (meter->progress.rows[i].mark != meter->pass)
+            remove_row(&meter->progress, &meter->progress.rows[i]);
+    return MAX(cpu_time_of(&collected) + live_ticks * NANOS_PER_TICK, meter->sampled_ticks * NANOS_PER_TICK);
+}
+
+uint64_t cpu_time_used(struct sandbox *box)
+{
+    if (has_cgroup(&box->cgroup))
+        return cgroup_cpu_time(box);
+    return box->meter.tracer.active ? traced_cpu_time(&box->meter.tracer) : sample_cpu_time(box);
 }
 
 struct sample take_sample(struct sandbox *box)
 {
-    struct meter *meter = &box->meter;
-    struct comparison pass = { 0 };
-    if (meter->records) {
-        pass.before = meter->records + meter->generation % 2 * MOST_RECORDS;
-        pass.before_end = pass.before + meter->record_count;
-        pass.after = meter->records + ++meter->generation % 2 * MOST_RECORDS;
-    }
-
-    struct sample sample = { 0 };
-    struct memory_tally tally = { 0 };
-    uint64_t live_ticks = 0;
+    struct sample sample = { .cpu_time = cpu_time_used(box) };
     struct members members;
-    for (open_members(&members, box); next_member(&members);) {
-        char stat[512];
-        if (read_text(members.folder, "stat", stat, sizeof stat) <= 0)
-            continue;
-        uint64_t ticks = stat_field(stat, STAT_UTIME) + stat_field(stat, STAT_STIME);
-        live_ticks += ticks + stat_field(stat, STAT_CUTIME) + stat_field(stat, STAT_CSTIME);
-        note_progress(meter, &pass, (struct tick_record){ members.pid, stat_field(stat, STAT_START_TIME), ticks });
-        tally_process(box, &tally, members.folder);
-        sample.processes++;
+    for (open_members(&members, box); next_member(&members); sample.processes++) {
+        char status[STATUS_SIZE];
+        int thread = open_live_thread(members.folder, "status", "VmSize:", status, sizeof status);
+        sample.resident += keyed_number(status, "VmRSS:") * 1024;
+        release(&thread);
     }
-    meter->record_count = pass.count;
-
-    struct rusage collected = collected_children();
-    uint64_t waited = cpu_time_of(&collected) + live_ticks * NANOS_PER_TICK;
-    sample.cpu_time =
-        has_cgroup(&box->cgroup) ? cgroup_cpu_time(box) : MAX(waited, meter->sampled_ticks * NANOS_PER_TICK);
-    sample.resident = tally.resident;
-    sample.memory = meter->tmpfs ? total_memory(box, &tally) : 0;
     return sample;
 }
 
@@ -117,6 +106,11 @@ struct usage usage_of_sandbox(const struct sandbox *box)
         usage.cpu_time = cpu_time;
         usage.cpu_source = exact ? SOURCE_CGROUP : SOURCE_SAMPLED;
     }
+    /* The two accounts differ by rounding even when every process was waited for. */
+    uint64_t traced = box->meter.tracer.ended_cpu_time;
+    if (traced > usage.cpu_time + usage.cpu_time / 100)
+        usage.cpu_source = SOURCE_TRACED;
+    usage.cpu_time = MAX(usage.cpu_time, traced);
     uint64_t peak = exact ? read_cgroup(&box->cgroup, "memory.peak", "") : box->meter.peak_memory;
     if (peak >= usage.peak_memory && peak > 0) {
         usage.peak_memory = peak;

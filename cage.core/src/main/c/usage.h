@@ -1,27 +1,35 @@
-/* What the sandbox uses: from its cgroup where it has one, else from samples of /proc. */
+/* What the sandbox uses: from its cgroup where it has one, else from tracing it and from samples of /proc. */
 #pragma once
 
-#include "files.h"
+#include "hoard.h"
 #include "protocol.h"
-
-struct sandbox;
-struct tick_record;
+#include "sockets.h"
+#include "tracer.h"
 
 struct meter {
     int own_proc; /* -1 if the sandbox has none, and the host's must be searched */
-    int *tmpfs;   /* kept only for a memory limit that is sampled */
+    struct tracer tracer;
+
+    /* For CPU time that is sampled. */
+    struct table progress; /* by pid: the ticks that were last seen, and part of the start time as the handle */
+    uint32_t pass;
+    uint64_t sampled_ticks;
+
+    /* For memory that is sampled. */
+    int *tmpfs;
     size_t tmpfs_count;
-    uint64_t memfd_device, page_size;
-    struct tick_record *records; /* the processes of the last sample, and room for the next one's */
-    size_t record_count, generation;
-    uint64_t sampled_ticks, peak_memory;
+    struct hoard hoard;
+    struct sockets sockets;
+    uint64_t page_size, peak_memory;
+    uint64_t most_mapped; /* the most of files that one process was seen to have resident */
+    uint64_t next_look;
 };
 
+/* What a sandbox says of itself. */
 struct sample {
     uint32_t processes;
     uint64_t cpu_time; /* in nanoseconds, with that of processes that have ended */
     uint64_t resident; /* the processes' resident sets, added up */
-    uint64_t memory;   /* what counts against a limit; measured only if there is one */
 };
 
 struct usage {
@@ -35,7 +43,9 @@ void open_meter(struct sandbox *box);
 bool meter_tmpfs(struct meter *meter, int mount);
 
 struct sample take_sample(struct sandbox *box);
-uint64_t cgroup_cpu_time(const struct sandbox *box);
+
+/* Of all that ran so far. */
+uint64_t cpu_time_used(struct sandbox *box);
 
 /* Of one command and the children that it waited for. */
 struct usage usage_of_command(const struct rusage *waited);

@@ -33,14 +33,19 @@ enum {
     SYS_capget = 90,
     SYS_capset = 91,
     SYS_exit_group = 94,
+    SYS_waitid = 95,
     SYS_unshare = 97,
+    SYS_futex = 98,
     SYS_setitimer = 103,
     SYS_timer_create = 107,
     SYS_timer_settime = 110,
+    SYS_timer_delete = 111,
     SYS_clock_gettime = 113,
+    SYS_ptrace = 117,
     SYS_sched_setaffinity = 122,
     SYS_sched_getaffinity = 123,
     SYS_kill = 129,
+    SYS_tgkill = 131,
     SYS_rt_sigaction = 134,
     SYS_rt_sigprocmask = 135,
     SYS_setresuid = 147,
@@ -56,6 +61,9 @@ enum {
     SYS_getcpu = 168,
     SYS_getpid = 172,
     SYS_getppid = 173,
+    SYS_sysinfo = 179,
+    SYS_msgctl = 187,
+    SYS_semctl = 191,
     SYS_shmctl = 195,
     SYS_socket = 198,
     SYS_socketpair = 199,
@@ -64,6 +72,7 @@ enum {
     SYS_connect = 203,
     SYS_sendto = 206,
     SYS_recvfrom = 207,
+    SYS_setsockopt = 208,
     SYS_getsockopt = 209,
     SYS_shutdown = 210,
     SYS_sendmsg = 211,
@@ -72,6 +81,7 @@ enum {
     SYS_clone = 220,
     SYS_execve = 221,
     SYS_mmap = 222,
+    SYS_madvise = 233,
     SYS_accept4 = 242,
     SYS_wait4 = 260,
     SYS_prlimit64 = 261,
@@ -94,6 +104,11 @@ enum {
 
 /* Calls rt_sigreturn. */
 #define SIGNAL_RETURN "mov x8, #139\n svc #0\n"
+
+static inline bool is_fork(long number)
+{
+    return number == SYS_clone;
+}
 
 static inline long system_call(long number, long a, long b, long c, long d, long e, long f)
 {

@@ -44,6 +44,23 @@ const char *next_name(struct listing *listing)
     }
 }
 
+const char *next_line(struct lines *lines)
+{
+    for (size_t length = 0;;) {
+        if (lines->at >= lines->end) {
+            lines->at = 0;
+            lines->end = sys(read, lines->fd, lines->buffer, sizeof lines->buffer);
+            if (lines->end <= 0)
+                return NULL;
+        }
+        char next = lines->buffer[lines->at++];
+        lines->line[length] = next == '\n' ? 0 : next;
+        if (next == '\n')
+            return lines->line;
+        length += length < sizeof lines->line - 1;
+    }
+}
+
 uint64_t stat_field(const char *stat, int field)
 {
     /* The second field is a name that the process chose, so only the last parenthesis can be trusted. */

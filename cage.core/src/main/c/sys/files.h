@@ -3,6 +3,10 @@
 
 #include "text.h"
 
+enum {
+    BLOCK = 512 /* the unit of statx's blocks */
+};
+
 static inline int open_at(int folder, const char *path, int flags)
 {
     return sys(openat, folder, path, flags | O_CLOEXEC | O_NOCTTY, 0666);
@@ -11,7 +15,7 @@ static inline int open_at(int folder, const char *path, int flags)
 /* With the path "", describes the descriptor itself. */
 static inline int status_at(int folder, const char *path, int flags, struct statx *status)
 {
-    return sys(statx, folder, path, flags | AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_BASIC_STATS, status);
+    return sys(statx, folder, path, flags | AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_BASIC_STATS | STATX_MNT_ID, status);
 }
 
 static inline bool is_type(const struct statx *status, int type)
@@ -39,11 +43,23 @@ struct listing {
 /* Returns the next name other than "." and "..", or NULL. */
 const char *next_name(struct listing *listing);
 
+/* Start one as { .fd = file }. */
+struct lines {
+    int fd;
+    long at, end;
+    char line[160], buffer[4096];
+};
+
+/* Returns the start of the next line, or NULL. */
+const char *next_line(struct lines *lines);
+
 /* The fields of /proc/PID/stat that cage reads, numbered as in proc(5). */
 enum {
     STAT_PARENT = 4,
     STAT_GROUP,
     STAT_SESSION,
+    STAT_MINOR_FAULTS = 10,
+    STAT_CHILDRENS_MINOR_FAULTS,
     STAT_UTIME = 14,
     STAT_STIME,
     STAT_CUTIME,

@@ -37,6 +37,11 @@ static inline uint64_t now(void)
     return clock_nanos(CLOCK_MONOTONIC);
 }
 
+static inline void pause_for(uint64_t nanos)
+{
+    sys(ppoll, NULL, 0, (&(struct timespec){ nanos / SECOND, nanos % SECOND }), NULL, 0);
+}
+
 /* Ignored signals survive exec, and an ignored SIGCHLD would discard the children's status. */
 static inline void default_all_signals(void)
 {

@@ -43,11 +43,11 @@ enum { X_OK = 1, W_OK = 2, R_OK = 4, SEEK_SET = 0, SEEK_CUR = 1, LOCK_EX = 2, LO
 enum { F_GETFL = 3, F_SETFL = 4, F_OFD_SETLK = 37, F_DUPFD_CLOEXEC = 1030, F_SETPIPE_SZ = 1031, F_ADD_SEALS = 1033 };
 enum { MFD_CLOEXEC = 1, MFD_ALLOW_SEALING = 2, MFD_EXEC = 0x10, ALL_SEALS = 0xf };
 enum { S_IFMT = 0170000, S_IFIFO = 0010000, S_IFCHR = 0020000, S_IFDIR = 0040000, S_IFREG = 0100000,
-       S_IFLNK = 0120000, S_IFSOCK = 0140000, STATX_BASIC_STATS = 0x7ff, ST_RDONLY = 1 };
+       S_IFLNK = 0120000, S_IFSOCK = 0140000, STATX_BASIC_STATS = 0x7ff, STATX_MNT_ID = 0x1000, ST_RDONLY = 1 };
 enum { RESOLVE_NO_MAGICLINKS = 2, RESOLVE_IN_ROOT = 0x10 };
 struct statx { uint32_t mask, block_size; uint64_t attributes; uint32_t links, uid, gid; uint16_t mode, spare;
                uint64_t inode, size, blocks, attributes_mask, times[8]; uint32_t rdev_major, rdev_minor;
-               uint64_t device, rest[14]; };
+               uint64_t device, mount, rest[13]; };
 struct statfs { uint64_t type, block_size, blocks, blocks_free, blocks_available, files, files_free, id, name_length,
                 fragment_size, flags, spare[4]; };
 struct open_how { uint64_t flags, mode, resolve; };
@@ -69,9 +69,10 @@ enum { CLONE_VM = 0x100, CLONE_FILES = 0x400, CLONE_PIDFD = 0x1000, CLONE_VFORK 
        CLONE_NEWUSER = 0x10000000, CLONE_NEWPID = 0x20000000, CLONE_NEWNET = 0x40000000 };
 enum { SIGKILL = 9, SIGALRM = 14, SIGTERM = 15, SIGCHLD = 17, SIGCONT = 18, SIGSTOP = 19, SIGTSTP = 20, SIGTTIN = 21,
        SIGTTOU = 22, SIGXFSZ = 25, LAST_SIGNAL = 64 };
-enum { SIG_SETMASK = 2, SI_USER = 0, SI_KERNEL = 0x80, SA_RESTORER = 0x4000000, ITIMER_REAL = 0, TIMER_ABSTIME = 1 };
-enum { WNOHANG = 1, WALL = 0x40000000, RUSAGE_CHILDREN = -1, RLIMIT_FSIZE = 1, RLIMIT_NPROC = 6, SHM_INFO = 14,
-       KCMP_VM = 1, TICKS_PER_SECOND = 100 };
+enum { SIG_SETMASK = 2, SI_USER = 0, SI_KERNEL = 0x80, SI_TIMER = -2, SA_RESTORER = 0x4000000, ITIMER_REAL = 0,
+       TIMER_ABSTIME = 1, FUTEX_WAIT = 0, FUTEX_WAKE = 1 };
+enum { WNOHANG = 1, WALL = 0x40000000, RUSAGE_CHILDREN = -1, RLIMIT_FSIZE = 1, RLIMIT_NPROC = 6, KCMP_VM = 1,
+       TICKS_PER_SECOND = 100 };
 enum { PR_SET_PDEATHSIG = 1, PR_SET_DUMPABLE = 4, PR_SET_NAME = 15, PR_CAPBSET_DROP = 24, PR_SET_SECUREBITS = 28,
        PR_SET_CHILD_SUBREAPER = 36, PR_SET_NO_NEW_PRIVS = 38 };
 enum { PROT_READ_WRITE = 3, MAP_PRIVATE = 2, MAP_ANONYMOUS = 0x20, CLOCK_REALTIME = 0,
@@ -82,9 +83,36 @@ struct itimerval { struct timeval interval, value; };
 struct itimerspec { struct timespec interval, value; };
 struct sigevent { uint64_t value; int32_t number, notify, rest[12]; };
 struct sigaction { void (*handler)(int); uint64_t flags; void (*restorer)(void); uint64_t mask; };
-struct rusage { struct timeval user, system; int64_t max_rss_kib, rest[13]; };
+struct rusage { struct timeval user, system; int64_t max_rss_kib, unused[3], minor_faults, rest[9]; };
 struct signalfd_info { uint32_t number; int32_t error, code; uint32_t pid, rest[28]; };
+
+/* Tracing */
+enum { P_ALL = 0, WEXITED = 4, WNOWAIT = 0x1000000, CLD_TRAPPED = 4, SIGTRAP = 5 };
+enum { PTRACE_PEEKDATA = 2, PTRACE_CONT = 7, PTRACE_SYSCALL = 24, PTRACE_SEIZE = 0x4206, PTRACE_LISTEN = 0x4208,
+       PTRACE_GET_SYSCALL_INFO = 0x420e };
+enum { PTRACE_O_TRACESYSGOOD = 1, PTRACE_O_TRACEFORK = 2, PTRACE_O_TRACEVFORK = 4, PTRACE_O_TRACECLONE = 8,
+       PTRACE_O_TRACEEXIT = 0x40, PTRACE_O_TRACESECCOMP = 0x80 };
+enum { PTRACE_EVENT_EXIT = 6, PTRACE_EVENT_SECCOMP = 7, PTRACE_EVENT_STOP = 128 };
+struct child_info { int32_t number, error, code, padding, pid, uid, status, rest[25]; };
+struct call_info { uint64_t head[3]; int64_t number_or_result; uint64_t arguments[6], tail; };
+
+/* Memory that is in no process */
+enum { SHM_INFO = 14, MSG_INFO = 12, SEM_INFO = 19, MAP_SHARED = 1, MAP_LOCKED = 0x2000, MAP_POPULATE = 0x8000 };
 struct shm_info { int32_t used_ids; uint64_t total, resident, swapped, rest[2]; };
+struct msginfo { int32_t queues, messages, limits[4], bytes; uint16_t segments; };
+struct seminfo { int32_t limits[7], sets, largest_value, semaphores; };
+struct sysinfo { uint64_t head[6], shared, rest[6]; uint32_t unit; };
+enum { AF_INET6 = 10, AF_NETLINK = 16, IPPROTO_TCP = 6, IPPROTO_UDP = 17, SO_SNDBUF = 7, NETLINK_SOCK_DIAG = 4 };
+enum { SOCK_DIAG_BY_FAMILY = 20, NLM_F_REQUEST = 1, NLM_F_DUMP = 0x300, INET_DIAG_SKMEMINFO = 7 };
+enum { UDIAG_SHOW_PEER = 4, UDIAG_SHOW_RQLEN = 0x10, UDIAG_SHOW_MEMINFO = 0x20, UNIX_DIAG_PEER = 2, UNIX_DIAG_RQLEN = 4,
+       UNIX_DIAG_MEMINFO = 5 };
+enum { SK_MEMINFO_RMEM_ALLOC = 0, SK_MEMINFO_WMEM_ALLOC = 2, SK_MEMINFO_WMEM_QUEUED = 5 };
+struct nlmsghdr { uint32_t length; uint16_t type, flags; uint32_t sequence, port; };
+struct nlattr { uint16_t length, type; };
+struct unix_diag_req { uint8_t family, protocol; uint32_t states, inode, show, cookie[2]; };
+struct unix_diag_msg { uint8_t family, type, state; uint32_t inode, cookie[2]; };
+struct inet_diag_req { uint8_t family, protocol, extensions; uint32_t states, id[12]; };
+struct inet_diag_msg { uint32_t head[17], inode; };
 
 /* Confinement */
 enum { CAPABILITY_VERSION = 0x20080522, SECCOMP_SET_MODE_FILTER = 1, SECCOMP_FILTER_FLAG_SPEC_ALLOW = 4 };

@@ -42,6 +42,25 @@ uint64_t parse_number(const char *text)
     return number;
 }
 
+uint64_t take_hex(const char **text)
+{
+    uint64_t number = 0;
+    const char *at = *text;
+    for (; (*at >= '0' && *at <= '9') || (*at >= 'a' && *at <= 'f'); at++)
+        number = number * 16 + (*at <= '9' ? *at - '0' : *at - 'a' + 10);
+    *text = at + (*at != 0);
+    return number;
+}
+
+const char *after_word(const char *text)
+{
+    while (*text && *text != ' ')
+        text++;
+    while (*text == ' ')
+        text++;
+    return text;
+}
+
 const char *keyed_text(const char *lines, const char *key)
 {
     for (const char *at = lines; *at; at++) {

@@ -19,6 +19,12 @@ bool equal(const char *a, const char *b);
 /* Reads the digits after any blanks. Without digits the number is 0. */
 uint64_t parse_number(const char *text);
 
+/* Reads hexadecimal digits, and moves past them and the character that ends them. */
+uint64_t take_hex(const char **text);
+
+/* Returns the text from its next word on. */
+const char *after_word(const char *text);
+
 /* Returns what follows the key on the line that starts with it, or an empty text. */
 const char *keyed_text(const char *lines, const char *key);
 

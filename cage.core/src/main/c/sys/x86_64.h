@@ -12,6 +12,7 @@ enum {
     SYS_rt_sigprocmask = 14,
     SYS_ioctl = 16,
     SYS_pread64 = 17,
+    SYS_madvise = 28,
     SYS_shmctl = 31,
     SYS_setitimer = 38,
     SYS_getpid = 39,
@@ -25,11 +26,16 @@ enum {
     SYS_bind = 49,
     SYS_listen = 50,
     SYS_socketpair = 53,
+    SYS_setsockopt = 54,
     SYS_getsockopt = 55,
     SYS_clone = 56,
+    SYS_fork = 57,
+    SYS_vfork = 58,
     SYS_execve = 59,
     SYS_wait4 = 61,
     SYS_kill = 62,
+    SYS_semctl = 66,
+    SYS_msgctl = 71,
     SYS_fcntl = 72,
     SYS_flock = 73,
     SYS_ftruncate = 77,
@@ -38,6 +44,8 @@ enum {
     SYS_fchown = 93,
     SYS_umask = 95,
     SYS_getrusage = 98,
+    SYS_sysinfo = 99,
+    SYS_ptrace = 101,
     SYS_getppid = 110,
     SYS_setsid = 112,
     SYS_setgroups = 116,
@@ -53,13 +61,17 @@ enum {
     SYS_mount = 165,
     SYS_umount2 = 166,
     SYS_sethostname = 170,
+    SYS_futex = 202,
     SYS_sched_setaffinity = 203,
     SYS_sched_getaffinity = 204,
     SYS_getdents64 = 217,
     SYS_timer_create = 222,
     SYS_timer_settime = 223,
+    SYS_timer_delete = 226,
     SYS_clock_gettime = 228,
     SYS_exit_group = 231,
+    SYS_tgkill = 234,
+    SYS_waitid = 247,
     SYS_openat = 257,
     SYS_mkdirat = 258,
     SYS_mknodat = 259,
@@ -94,6 +106,11 @@ enum {
 
 /* Calls rt_sigreturn. */
 #define SIGNAL_RETURN "mov $15, %eax\n syscall\n"
+
+static inline bool is_fork(long number)
+{
+    return number == SYS_clone || number == SYS_fork || number == SYS_vfork;
+}
 
 static inline long system_call(long number, long a, long b, long c, long d, long e, long f)
 {

@@ -24,6 +24,9 @@ public final class Usage {
         /** The kernel's account of the processes that were waited for. It lacks those whose parent ignored SIGCHLD. */
         public static final Source WAITED_PROCESSES = new Source("waited-processes");
 
+        /** The kernel's account of every process, read as each ended, whether or not it was waited for. */
+        public static final Source TRACED = new Source("traced");
+
         private Source(String name) {
             super(name);
         }

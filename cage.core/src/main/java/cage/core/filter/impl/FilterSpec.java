@@ -14,6 +14,7 @@ import java.util.Set;
  * @param rootCaller whether files that the command creates can belong to the host's root
  * @param writesToHost whether the command can create files on the host
  * @param portsLimited whether Landlock limits TCP ports
+ * @param initTraces whether the init needs a tracer's calls, which the command's own filter then denies
  */
 public record FilterSpec(
         Architecture architecture,
@@ -23,7 +24,8 @@ public record FilterSpec(
         boolean signalsScoped,
         boolean rootCaller,
         boolean writesToHost,
-        boolean portsLimited) {
+        boolean portsLimited,
+        boolean initTraces) {
     /** Copies the groups. */
     public FilterSpec {
         allowed = Set.copyOf(allowed);

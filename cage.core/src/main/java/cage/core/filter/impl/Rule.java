@@ -2,16 +2,29 @@ package cage.core.filter.impl;
 
 import java.util.List;
 
-/** Fails some calls with an error when all its conditions hold. Rules are equal only to themselves. */
+/** Decides some calls when all its conditions hold. Rules are equal only to themselves. */
 final class Rule {
+    static final int ERRNO = 0x0005_0000;
+    private static final int TRACE = 0x7FF0_0000;
+
     private final List<String> calls;
-    private final int errno;
+    private final int action;
     private final List<Condition> conditions;
 
-    Rule(List<String> calls, int errno, List<Condition> conditions) {
-        this.calls = calls;
-        this.errno = errno;
-        this.conditions = conditions;
+    private Rule(String calls, int action, Condition... conditions) {
+        this.calls = List.of(calls.split(" ", 0));
+        this.action = action;
+        this.conditions = List.of(conditions);
+    }
+
+    /** Returns a rule that fails the calls, whose names are separated by blanks. */
+    static Rule deny(String calls, int errno, Condition... conditions) {
+        return new Rule(calls, ERRNO | errno, conditions);
+    }
+
+    /** Returns a rule that shows the calls to the init before they run. */
+    static Rule trace(String calls, Condition... conditions) {
+        return new Rule(calls, TRACE, conditions);
     }
 
     /** Returns the names of the calls, some of which a processor may lack. */
@@ -19,8 +32,9 @@ final class Rule {
         return calls;
     }
 
-    int errno() {
-        return errno;
+    /** Returns what the filter answers. */
+    int action() {
+        return action;
     }
 
     List<Condition> conditions() {

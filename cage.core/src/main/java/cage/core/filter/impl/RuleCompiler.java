@@ -16,7 +16,6 @@ import java.util.Map;
  */
 final class RuleCompiler {
     private static final int KILL_PROCESS = 0x8000_0000;
-    private static final int ERRNO = 0x0005_0000;
     private static final int ALLOW = 0x7FFF_0000;
 
     private static final int NUMBER_OFFSET = 0;
@@ -44,7 +43,7 @@ final class RuleCompiler {
 
     private byte[] program(Architecture architecture, List<Rule> rules, boolean failUnknown) {
         int kill = code.end(KILL_PROCESS);
-        int unknown = code.end(failUnknown ? ERRNO | Rules.ENOSYS : ALLOW);
+        int unknown = code.end(failUnknown ? Rule.ERRNO | Rules.ENOSYS : ALLOW);
         List<Range> ranges = ranges(labels(SyscallTable.of(architecture), rules, unknown));
         if (architecture == Architecture.X86_64) {
             // x32 has the native architecture code. A tracer skips a call by making its number -1, which is not x32.
@@ -96,7 +95,7 @@ final class RuleCompiler {
         for (int r = rules.size() - 1; r >= 0; r--) {
             List<Condition> conditions = rules.get(r).conditions();
             List<Condition> previousRule = r > 0 ? rules.get(r - 1).conditions() : List.of();
-            int next = code.end(ERRNO | rules.get(r).errno());
+            int next = code.end(rules.get(r).action());
             for (int c = conditions.size() - 1; c >= 0; c--) {
                 next = test(conditions.get(c), c > 0 ? List.of(conditions.get(c - 1)) : previousRule, next, nextRule);
             }

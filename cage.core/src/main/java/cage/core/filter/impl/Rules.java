@@ -104,7 +104,10 @@ final class Rules {
         deny("vserver epoll_ctl_old epoll_wait_old", ENOSYS);
         deny("personality", EPERM, arg(0).isNot(-1), arg(0).hasAnyOf(~HARMLESS_PERSONALITIES));
         if (!allows(SyscallGroup.DEBUG)) {
-            deny("ptrace process_vm_readv process_vm_writev process_madvise pidfd_getfd", EPERM);
+            deny("process_vm_readv process_vm_writev process_madvise", EPERM);
+            if (!spec.initTraces()) {
+                deny(MeterRules.TRACERS_CALLS, EPERM);
+            }
             // The init, which has the same filter, asks which processes share an address space.
             deny("kcmp", EPERM, arg(2).isNot(KCMP_VM));
         }
@@ -230,6 +233,6 @@ final class Rules {
     }
 
     private void deny(String calls, int errno, Condition... conditions) {
-        rules.add(new Rule(List.of(calls.split(" ", 0)), errno, List.of(conditions)));
+        rules.add(Rule.deny(calls, errno, conditions));
     }
 }

@@ -27,7 +27,8 @@ public final class SyscallFilter {
                 spec.signalsScoped(),
                 spec.rootCaller(),
                 spec.writesToHost(),
-                spec.portsLimited());
+                spec.portsLimited(),
+                spec.initTraces());
         byte[] program = COMPILED.get(key);
         if (program == null) {
             program = RuleCompiler.compile(spec.architecture(), Rules.of(spec), true);
@@ -37,12 +38,44 @@ public final class SyscallFilter {
     }
 
     /**
-     * Returns a filter to load on top of the default one, under which the named calls get EPERM. A name that only the
-     * other processor has is passed over, so that one policy serves both.
+     * Returns the command's own filter, to load on top of the default one, or no bytes if it needs none. The named calls
+     * get EPERM. A name that only the other processor has is passed over, so that one policy serves both.
      *
+     * @param withStops whether it is for a command that the init has managed to trace
      * @throws SandboxException if no processor has one of the names
      */
-    public static byte[] denying(Architecture architecture, Set<String> names) throws SandboxException {
+    public static byte[] ofCommand(Architecture architecture, Set<String> denied, Metering metering, boolean withStops)
+            throws SandboxException {
+        if (denied.isEmpty() && !metering.traced() && !metering.memory()) {
+            return new byte[0];
+        }
+        if (!denied.isEmpty()) {
+            requireKnown(denied);
+            return compileOwn(architecture, denied, metering, withStops);
+        }
+        List<Object> key = List.of(architecture, metering.traced(), metering.memory(), metering.processes(), withStops);
+        byte[] program = COMPILED.get(key);
+        if (program == null) {
+            program = compileOwn(architecture, denied, metering, withStops);
+            COMPILED.put(key, program);
+        }
+        return program.clone();
+    }
+
+    private static byte[] compileOwn(
+            Architecture architecture, Set<String> denied, Metering metering, boolean withStops) {
+        // The later filter's error wins, and the C library starts no thread once clone3 has answered EPERM.
+        List<String> calls = new ArrayList<>(denied);
+        calls.remove("clone3");
+        List<Rule> rules = new ArrayList<>(List.of(Rule.deny(String.join(" ", calls), Rules.EPERM)));
+        rules.addAll(MeterRules.denials(metering));
+        if (withStops) {
+            rules.addAll(MeterRules.stops(metering));
+        }
+        return RuleCompiler.compile(architecture, rules, false);
+    }
+
+    private static void requireKnown(Set<String> names) throws SandboxException {
         Set<String> unknown = new TreeSet<>(names);
         for (Architecture any : Architecture.values()) {
             if (!unknown.isEmpty()) {
@@ -53,9 +86,5 @@ public final class SyscallFilter {
             throw new SandboxException("cannot deny " + String.join(", ", unknown)
                     + ": no such system call; use the kernel's names, such as openat or prlimit64");
         }
-        // The later filter's error wins, and the C library starts no thread once clone3 has answered EPERM.
-        List<String> calls = new ArrayList<>(names);
-        calls.remove("clone3");
-        return RuleCompiler.compile(architecture, List.of(new Rule(calls, Rules.EPERM, List.of())), false);
     }
 }

@@ -3,6 +3,8 @@ package cage.core.plan.impl;
 import cage.api.HostPath;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
+import cage.api.SyscallGroup;
+import cage.core.filter.impl.Metering;
 import cage.core.spi.FrameWriter;
 import java.time.Duration;
 import java.util.Map;
@@ -43,6 +45,16 @@ public record Limits(
             policy.processes().ifPresent(count -> resources.put(RLIMIT_NPROC, count + init));
         }
         return new Limits(policy, cgroup, resources, policy.processes().isPresent() ? 0 : DEFAULT_PROCESSES + init);
+    }
+
+    /** A process can have one tracer, so a policy that allows debuggers leaves the place to them. */
+    Metering metering() {
+        boolean memory = policy.memory().isPresent();
+        boolean processes = policy.processes().isPresent();
+        if (cgroup != null || !(memory || processes || policy.cpuTime().isPresent())) {
+            return Metering.NONE;
+        }
+        return new Metering(!policy.allowSyscalls().contains(SyscallGroup.DEBUG), memory, processes);
     }
 
     /** Returns the name of the option behind a resource limit. */

@@ -7,6 +7,7 @@ import cage.api.PolicyOption;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.core.filter.impl.FilterSpec;
+import cage.core.filter.impl.Metering;
 import cage.core.filter.impl.SyscallFilter;
 import cage.core.spi.FrameWriter;
 import cage.core.wire.impl.Description;
@@ -29,6 +30,7 @@ public final class Plan {
     private final List<MountEntry> mounts;
     private final List<byte[]> environment;
     private final byte[] extraFilter;
+    private final byte[] tracedFilter;
     private final String cgroupName;
 
     /**
@@ -44,9 +46,11 @@ public final class Plan {
         limits = Limits.of(policy, host);
         mounts = MountTable.of(policy, root);
         environment = Environment.of(policy);
-        extraFilter = policy.denySyscalls().isEmpty()
-                ? new byte[0]
-                : SyscallFilter.denying(host.architecture(), policy.denySyscalls());
+        Metering metering = limits.metering();
+        extraFilter = SyscallFilter.ofCommand(host.architecture(), policy.denySyscalls(), metering, false);
+        tracedFilter = metering.traced()
+                ? SyscallFilter.ofCommand(host.architecture(), policy.denySyscalls(), metering, true)
+                : new byte[0];
         cgroupName = limits.cgroup() == null
                 ? ""
                 : "cage-sandbox-" + Long.toHexString(ThreadLocalRandom.current().nextLong());
@@ -149,7 +153,7 @@ public final class Plan {
                 .putText(identity.bindGidMap());
         out.putText(policy.hostname()).putText(directory());
         Environment.write(out, environment);
-        out.putBytes(filter(true)).putBytes(filter(false)).putBytes(extraFilter);
+        out.putBytes(filter(true)).putBytes(filter(false)).putBytes(extraFilter).putBytes(tracedFilter);
         writePorts(out, network.connectPorts().orElse(List.of()));
         writePorts(out, network.bindPorts().orElse(List.of()));
         limits.write(out);
@@ -199,7 +203,8 @@ public final class Plan {
                 scoped,
                 host.isRoot(),
                 writesToHost(),
-                limitsPorts()));
+                limitsPorts(),
+                limits.metering().traced()));
     }
 
     private static void writePorts(FrameWriter out, List<Integer> ports) {

@@ -29,8 +29,11 @@ public record Ending(Outcome outcome, boolean stdoutTruncated, boolean stderrTru
         fields.takeChoice(Protocol.SOURCES).ifPresent(source -> usage.cpuTime(cpuTime, source));
         long peak = fields.takeLong();
         fields.takeChoice(Protocol.SOURCES).ifPresent(source -> usage.peakMemory(peak, source));
-        return new Ending(
-                outcome.usage(usage.build()).build(), fields.takeBoolean(), fields.takeBoolean(), fields.takeBoolean());
+        boolean stdoutTruncated = fields.takeBoolean();
+        boolean stderrTruncated = fields.takeBoolean();
+        boolean outputPending = fields.takeBoolean();
+        outcome.processLimitMet(fields.hasMore() && fields.takeBoolean());
+        return new Ending(outcome.usage(usage.build()).build(), stdoutTruncated, stderrTruncated, outputPending);
     }
 
     /** Returns what is known when the supervisor died before it could report. */

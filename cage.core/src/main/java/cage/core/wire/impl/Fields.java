@@ -16,6 +16,11 @@ public final class Fields {
         buffer = bytes.slice().order(ByteOrder.LITTLE_ENDIAN);
     }
 
+    /** Returns whether a field follows. An init of another release may send fewer. */
+    public boolean hasMore() {
+        return buffer.hasRemaining();
+    }
+
     /** Takes a 32-bit number. */
     public int takeInt() {
         return need(Integer.BYTES).getInt();

@@ -73,7 +73,11 @@ public final class Protocol {
 
     /** In the order of {@code enum source}, after its zero. */
     public static final List<Usage.Source> SOURCES = List.of(
-            Usage.Source.CGROUP, Usage.Source.SAMPLED, Usage.Source.LARGEST_PROCESS, Usage.Source.WAITED_PROCESSES);
+            Usage.Source.CGROUP,
+            Usage.Source.SAMPLED,
+            Usage.Source.LARGEST_PROCESS,
+            Usage.Source.WAITED_PROCESSES,
+            Usage.Source.TRACED);
 
     public static final int SIGKILL = 9;
     public static final int SIGTERM = 15;

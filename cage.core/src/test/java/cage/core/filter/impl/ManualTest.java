@@ -52,11 +52,11 @@ class ManualTest {
         outright.addAll(failing(USUAL, ENOSYS));
         List<Rule> rules =
                 Specs.all().stream().map(Rules::of).flatMap(Collection::stream).toList();
-        assertThat(rules).extracting(Rule::errno).isSubsetOf(ERRORS.values());
+        assertThat(rules).extracting(rule -> rule.action() - Rule.ERRNO).isSubsetOf(ERRORS.values());
         for (Map.Entry<String, Integer> error : ERRORS.entrySet()) {
             assertThat(listed("Denied in part", row -> row.endsWith(error.getKey() + " |")))
                     .isEqualTo(rules.stream()
-                            .filter(rule -> rule.errno() == error.getValue())
+                            .filter(rule -> rule.action() == Rule.ERRNO + error.getValue())
                             .flatMap(rule -> rule.calls().stream())
                             .filter(call -> !outright.contains(call))
                             .collect(Collectors.toCollection(TreeSet::new)));

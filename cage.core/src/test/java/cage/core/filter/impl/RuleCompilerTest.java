@@ -54,7 +54,7 @@ class RuleCompilerTest {
                         new Condition(16 + 4 * random.nextInt(3), comparison, random.nextInt(), random.nextBoolean());
             }
             String call = calls.get(random.nextInt(i % 2 == 0 ? calls.size() : 10));
-            rules.add(new Rule(List.of(call), 1 + random.nextInt(5), List.of(conditions)));
+            rules.add(i % 7 == 0 ? Rule.trace(call, conditions) : Rule.deny(call, 1 + random.nextInt(5), conditions));
         }
         byte[] program = RuleCompiler.compile(architecture, rules, true);
         assertFollows(architecture, rules, new Interpreter(architecture, program), random);
@@ -85,7 +85,8 @@ class RuleCompilerTest {
         Set<String> names = Interpreter.numbers(Architecture.X86_64).keySet().stream()
                 .filter(name -> random.nextInt(100) < percent && !name.equals("clone3"))
                 .collect(Collectors.toSet());
-        Interpreter filter = new Interpreter(architecture, SyscallFilter.denying(architecture, names));
+        Interpreter filter =
+                new Interpreter(architecture, SyscallFilter.ofCommand(architecture, names, Metering.NONE, false));
         for (String call : Interpreter.numbers(architecture).keySet()) {
             assertThat(filter.action(call)).as(call).isEqualTo(names.contains(call) ? EPERM : ALLOW);
         }
@@ -94,14 +95,15 @@ class RuleCompilerTest {
 
     @Example
     void denyingClone3LeavesItsErrorToTheDefaultFilter() throws SandboxException {
-        byte[] program = SyscallFilter.denying(Architecture.X86_64, Set.of("clone3"));
+        byte[] program = SyscallFilter.ofCommand(Architecture.X86_64, Set.of("clone3"), Metering.NONE, false);
         assertThat(new Interpreter(Architecture.X86_64, program).action("clone3"))
                 .isEqualTo(ALLOW);
     }
 
     @Example
     void denyingNamesEveryCallThatDoesNotExist() {
-        assertThatThrownBy(() -> SyscallFilter.denying(Architecture.AARCH64, Set.of("open", "opne", "forkk")))
+        assertThatThrownBy(() -> SyscallFilter.ofCommand(
+                        Architecture.AARCH64, Set.of("open", "opne", "forkk"), Metering.NONE, false))
                 .isInstanceOf(SandboxException.class)
                 .hasMessageContaining("cannot deny forkk, opne: no such system call");
     }
@@ -163,7 +165,7 @@ class RuleCompilerTest {
     private static int evaluate(List<Rule> rules, long[] arguments) {
         return rules.stream()
                 .filter(rule -> rule.conditions().stream().allMatch(condition -> holds(condition, arguments)))
-                .map(rule -> Interpreter.errno(rule.errno()))
+                .map(Rule::action)
                 .findFirst()
                 .orElse(ALLOW);
     }

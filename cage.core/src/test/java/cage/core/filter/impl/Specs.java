@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
 final class Specs {
     private Specs() {}
 
-    /** Every spec there is. */
+    /** Every spec there is for a sandbox that its init does not trace. */
     static List<FilterSpec> all() {
         List<SyscallGroup> groups = SyscallGroup.all();
         return IntStream.range(0, 128 << groups.size())
@@ -24,12 +24,13 @@ final class Specs {
                         (bits & 8) != 0,
                         (bits & 16) != 0,
                         (bits & 32) != 0,
-                        (bits & 64) != 0))
+                        (bits & 64) != 0,
+                        false))
                 .toList();
     }
 
     /** The default policy, for an ordinary user's service on a recent kernel. */
     static FilterSpec usual(Architecture architecture, SyscallGroup... allowed) {
-        return new FilterSpec(architecture, Set.of(allowed), true, false, true, false, false, false);
+        return new FilterSpec(architecture, Set.of(allowed), true, false, true, false, false, false, false);
     }
 }

@@ -10,6 +10,7 @@ import cage.api.SandboxPolicy;
 import cage.api.Terminal;
 import cage.core.filter.impl.Architecture;
 import cage.core.filter.impl.FilterSpec;
+import cage.core.filter.impl.Metering;
 import cage.core.filter.impl.SyscallFilter;
 import cage.core.wire.impl.Description;
 import cage.core.wire.impl.Protocol;
@@ -117,11 +118,14 @@ class RoundTripTest {
                 .add("plan.layer_folder", "/layers");
         for (boolean scoped : List.of(true, false)) {
             FilterSpec spec =
-                    new FilterSpec(architecture, Set.of(), init, !session, scoped, root, false, connect || bind);
+                    new FilterSpec(architecture, Set.of(), init, !session, scoped, root, false, connect || bind, false);
             expected.add(
                     scoped ? "plan.filter_with_scopes" : "plan.filter_without_scopes", SyscallFilter.compile(spec));
         }
-        expected.add("plan.extra_filter", SyscallFilter.denying(architecture, Set.of("mkdirat")))
+        expected.add(
+                        "plan.extra_filter",
+                        SyscallFilter.ofCommand(architecture, Set.of("mkdirat"), Metering.NONE, false))
+                .add("plan.traced_filter", new byte[0])
                 .add("plan.limits.timeout", Math.min(limits.get(0), LONGEST_TIME))
                 .add("plan.limits.grace", Math.min(limits.get(1), LONGEST_TIME))
                 .add("plan.limits.cpu_time", Math.min(limits.get(2), LONGEST_TIME))

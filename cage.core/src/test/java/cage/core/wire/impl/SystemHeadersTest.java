@@ -20,7 +20,8 @@ class SystemHeadersTest {
                     + " linux/errno linux/limits linux/magic linux/fcntl linux/fs linux/memfd linux/stat linux/openat2 linux/mount"
                     + " linux/sched linux/wait linux/resource linux/shm linux/prctl linux/mman linux/time linux/signalfd"
                     + " linux/capability linux/seccomp linux/securebits linux/filter linux/landlock linux/sockios linux/poll"
-                    + " linux/un linux/uio linux/major linux/param linux/kcmp";
+                    + " linux/un linux/uio linux/major linux/param linux/kcmp linux/ptrace linux/futex linux/msg linux/sem linux/sysinfo"
+                    + " linux/netlink linux/sock_diag linux/unix_diag linux/inet_diag";
 
     /** What a constant means, where the headers have no such name. */
     private static final Map<String, String> MEANINGS = Map.of(
@@ -34,13 +35,13 @@ class SystemHeadersTest {
             "PTMX_MAJOR", "TTYAUX_MAJOR");
 
     /** Those that only the C library or a recent kernel defines. The contract suite tries them on the kernel. */
-    private static final Pattern ELSEWHERE = Pattern.compile("(AF|SOCK|MSG|SCM|SHUT|SPLICE|IFF|ST|MNT)_.*|._OK"
+    private static final Pattern ELSEWHERE = Pattern.compile("(AF|IPPROTO|SOCK|MSG|SCM|SHUT|SPLICE|IFF|ST|MNT)_.*|._OK"
             + "|MFD_EXEC|LAST_SIGNAL|PTMX_MINOR|LANDLOCK_(RULE|BIND|CONNECT|SCOPE).*");
 
     /** Each line has a structure, the kernel's name for it, and pairs of fields. */
     private static final String STRUCTURES = """
             statx statx mask:stx_mask links:stx_nlink uid:stx_uid mode:stx_mode inode:stx_ino blocks:stx_blocks \
-            rdev_major:stx_rdev_major rdev_minor:stx_rdev_minor device:stx_dev_major
+            rdev_major:stx_rdev_major rdev_minor:stx_rdev_minor device:stx_dev_major mount:stx_mnt_id
             statfs statfs type:f_type block_size:f_bsize blocks:f_blocks blocks_free:f_bfree files:f_files \
             files_free:f_ffree flags:f_flags
             open_how open_how resolve:resolve
@@ -51,9 +52,19 @@ class SystemHeadersTest {
             itimerspec itimerspec value:it_value
             sigevent sigevent number:sigev_signo notify:sigev_notify
             sigaction sigaction flags:sa_flags restorer:sa_restorer mask:sa_mask
-            rusage rusage system:ru_stime max_rss_kib:ru_maxrss
+            rusage rusage system:ru_stime max_rss_kib:ru_maxrss minor_faults:ru_minflt
             signalfd_info signalfd_siginfo code:ssi_code pid:ssi_pid
             shm_info shm_info resident:shm_rss swapped:shm_swp
+            child_info siginfo code:si_code pid:si_pid status:si_status
+            call_info ptrace_syscall_info number_or_result:seccomp.nr number_or_result:exit.rval arguments:seccomp.args
+            msginfo msginfo messages:msgmap bytes:msgtql
+            seminfo seminfo semaphores:semaem
+            sysinfo sysinfo shared:sharedram unit:mem_unit
+            nlmsghdr nlmsghdr type:nlmsg_type flags:nlmsg_flags
+            unix_diag_req unix_diag_req states:udiag_states show:udiag_show
+            unix_diag_msg unix_diag_msg type:udiag_type inode:udiag_ino
+            inet_diag_req inet_diag_req_v2 extensions:idiag_ext states:idiag_states
+            inet_diag_msg inet_diag_msg inode:idiag_inode
             capability_data __user_cap_data_struct permitted:permitted
             sock_fprog sock_fprog instructions:filter
             sockaddr_un sockaddr_un path:sun_path
