@@ -77,18 +77,25 @@ static bool is_kernels_own(int folder)
     return false;
 }
 
+/* A short search ends somewhere anyway. */
+static int descend(struct walk *walk, const char *name)
+{
+    int error = enqueue(&walk->queue, walk->path, name);
+    return error == -ENAMETOOLONG && !walk->search->thorough ? 0 : error;
+}
+
 static int search_entry(struct walk *walk, int folder, const char *name)
 {
     uint8_t type = ((const struct dirent *)(name - offsetof(struct dirent, name)))->type;
     if (type == DT_DIR)
-        return enqueue(&walk->queue, walk->path, name);
+        return descend(walk, name);
     if ((type == DT_REG || type == DT_LNK) && !walk->search->has_submounts)
         return 0;
     struct statx status;
     int error = status_at(folder, name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT, &status);
     if (!error && is_passage(&status))
         return cover((struct place){ folder, name }, is_type(&status, S_IFSOCK) ? BLANK_SOCKET : BLANK_FIFO);
-    return !error && is_type(&status, S_IFDIR) ? enqueue(&walk->queue, walk->path, name) : error;
+    return !error && is_type(&status, S_IFDIR) ? descend(walk, name) : error;
 }
 
 static int open_folder(const struct walk *walk, int flags)

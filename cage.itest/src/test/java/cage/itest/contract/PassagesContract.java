@@ -123,6 +123,19 @@ public class PassagesContract extends ModelBase {
     }
 
     @Test
+    public void aPathTooLongToSearchIsRefusedUnlessLandlockGuardsIt() throws Exception {
+        closing(() -> onHost("rm -rf d"));
+        onHost("mkdir -p d$(printf /%0250d $(seq 20))");
+        Path folder = scratch.resolve("d");
+
+        assertThat(refusal(policy().readOnly(folder, "/tmp/d").build(), sh("true")))
+                .hasMessageContaining("longer than 4,096 bytes");
+        if (hasSocketRules()) {
+            assertThat(reached(policy().readOnly(folder, "/d"), "/d")).isEmpty();
+        }
+    }
+
+    @Test
     public void nothingIsSentThroughOneThatAppearsLater() throws Exception {
         assumeSocketRules();
         SandboxPolicy policy = policy().readOnly(Files.createDirectory(scratch.resolve("ro")), "/ro")
@@ -162,10 +175,12 @@ public class PassagesContract extends ModelBase {
     }
 
     private void assumeSocketRules() {
-        assumeTrue(
-                "this kernel's Landlock has no rules for sockets",
-                launcher.backend().diagnose().checks().stream()
-                        .anyMatch(check -> check.name().equals("landlock-sockets") && check.ok()));
+        assumeTrue("this kernel's Landlock has no rules for sockets", hasSocketRules());
+    }
+
+    private boolean hasSocketRules() {
+        return launcher.backend().diagnose().checks().stream()
+                .anyMatch(check -> check.name().equals("landlock-sockets") && check.ok());
     }
 
     /** Makes a folder with a listening {@code socket} and a {@code fifo} that has bytes to read, both open to all. */
