@@ -195,9 +195,12 @@ public class EndingContract extends ModelBase {
         Caller caller = caller(unshared(script, "--pid", "--fork", "--kill-child", "--mount-proc"), List.of());
         HostProcess outermost = HostProcess.of(caller.process());
         HostProcess jvm = caller.jvm();
-        String pid = caller.ask("start", "", "sleep", "99");
+        // With jnr an init is this JVM's child here, and keeps its pid. A command that is the supervisor does not.
+        boolean withInit = backend.equals("helper");
+        String pid = caller.ask("start", withInit ? "" : "no-pid-namespace", "sleep", "99");
+        HostProcess command = outermost.named("sleep").get(0);
         List<HostProcess> victims = new ArrayList<>(helperDies ? outermost.named("cage-helper") : List.of());
-        victims.add(outermost.named("sleep").get(0).parent());
+        victims.add(withInit ? command.parent() : command);
 
         jvm.signal("STOP");
         for (HostProcess victim : victims) {
@@ -209,7 +212,7 @@ public class EndingContract extends ModelBase {
         caller.send("kill", "");
         jvm.signal("CONT");
 
-        assertThat(caller.readLine()).isEqualTo("signal 9 (killed)");
+        assertThat(caller.readLine()).startsWith(withInit ? "signal 9 (killed)" : "signal 9");
         assertThat(caller.run("", "echo ran")).isEqualTo("exit 0: ran");
         assertThat(bystander.isAlive()).isTrue();
     }

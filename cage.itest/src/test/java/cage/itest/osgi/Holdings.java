@@ -22,7 +22,11 @@ public record Holdings(List<String> threads, List<String> descriptors, List<Stri
                         .filter(NOT_CAGES.asMatchPredicate().negate())
                         .toList(),
                 jvm.descriptors(),
-                jvm.children().stream().map(HostProcess::name).toList(),
+                // With jnr in a container, the init of a sandbox that runs on is the JVM's child.
+                jvm.children().stream()
+                        .filter(child -> !(child.isAlive() && child.name().equals("cage-init")))
+                        .map(HostProcess::name)
+                        .toList(),
                 List.of(new File(System.getProperty("java.io.tmpdir")).list()));
     }
 
