@@ -76,7 +76,10 @@ final class TarBlocks {
         for (byte[] block = nextHeader(); !Arrays.equals(block, ZEROS); block = nextHeader()) {
             TarArchiveEntry header = decode(block);
             switch (header.getLinkFlag()) {
-                case 'x', 'X' -> pax.read(dataOf(header));
+                case 'x', 'X' -> {
+                    pax = global.inherit(); // of several in a row, the last counts
+                    pax.read(dataOf(header));
+                }
                 case 'L' -> longName = Optional.of(textOf(header));
                 case 'K' -> longLink = Optional.of(textOf(header));
                 case 'g' -> {

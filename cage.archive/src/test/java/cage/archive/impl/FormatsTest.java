@@ -1,6 +1,8 @@
 package cage.archive.impl;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_16;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -65,6 +67,16 @@ class FormatsTest extends CacheFixture {
 
         archive[archive.length - fromEnd] ^= 1;
         assertRefused(save(archive), "damaged");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"cat", "gzip"})
+    void anArchiveThatWasSavedAsTextIsRefused(String method) throws Exception {
+        String text = new String(compress(method, SAMPLE), ISO_8859_1);
+
+        assertRefused(save(text.replace("\n", "\r\n").getBytes(ISO_8859_1)), "damaged");
+        assertRefused(save(("\357\273\277" + text).getBytes(ISO_8859_1)), "not a tar file");
+        assertRefused(save(text.getBytes(UTF_16)), "not a tar file");
     }
 
     @Test
@@ -150,6 +162,7 @@ class FormatsTest extends CacheFixture {
                 .entry('7', "contiguous", 0644, new byte[] {'c'})
                 .header('1', "hard", "contiguous", 0644, 1)
                 .entry('g', "global", 0, "11 mtime=5\n".getBytes(US_ASCII))
+                .pax("path=overruled")
                 .pax("size=" + "0".repeat(30) + "1")
                 .file("padded", "12"));
 
