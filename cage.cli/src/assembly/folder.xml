@@ -16,6 +16,7 @@
         <exclude>cage:cage.shell</exclude>
         <exclude>info.picocli:*</exclude>
         <exclude>com.google.code.gson:*</exclude>
+        <exclude>io.github.java-diff-utils:*</exclude>
         <exclude>ch.qos.logback:*</exclude>
         <exclude>org.apache.felix:*</exclude>
         <exclude>org.osgi:*</exclude>
@@ -30,6 +31,7 @@
         <include>cage:cage.shell</include>
         <include>info.picocli:*</include>
         <include>com.google.code.gson:*</include>
+        <include>io.github.java-diff-utils:*</include>
         <include>ch.qos.logback:*</include>
         <include>org.apache.felix:*.framework</include>
       </includes>

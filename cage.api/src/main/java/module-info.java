@@ -5,5 +5,6 @@ module cage.api {
 
     exports cage.api;
 
+    uses cage.api.ChangeStore;
     uses cage.api.SandboxLauncher;
 }

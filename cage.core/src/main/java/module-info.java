@@ -15,4 +15,7 @@ module cage.core {
 
     uses cage.api.RootCache;
     uses cage.api.SandboxListener;
+
+    provides cage.api.ChangeStore with
+            cage.core.layer.impl.KeptChanges;
 }

@@ -4,6 +4,7 @@ module cage.shell {
     requires transitive cage.api;
     requires transitive info.picocli;
     requires com.google.gson;
+    requires io.github.javadiffutils;
     requires static org.jspecify;
     requires static osgi.annotation;
     requires static osgi.core;

@@ -60,6 +60,17 @@ public final class Cage {
         return List.copyOf(installed().values());
     }
 
+    /**
+     * Returns this user's kept changes.
+     *
+     * @throws IllegalStateException if no backend is installed
+     */
+    public static ChangeStore changeStore() {
+        return ServiceLoader.load(ChangeStore.class, Cage.class.getClassLoader())
+                .findFirst()
+                .orElseThrow(() -> new IllegalStateException("kept changes need cage.core on the class path"));
+    }
+
     private static synchronized Map<String, SandboxLauncher> installed() {
         if (LAUNCHERS.isEmpty()) {
             for (SandboxLauncher launcher : ServiceLoader.load(SandboxLauncher.class, Cage.class.getClassLoader())) {

@@ -1,6 +1,9 @@
 package cage.api;
 
-/** {@link Changes#apply()} found a path that was also changed from elsewhere. That call has applied nothing. */
+/**
+ * {@link Changes#apply()} found a path that was also changed from elsewhere. The changes are kept. That call has applied
+ * nothing, unless the host changed the path while files were being put in place.
+ */
 public final class ChangeConflictException extends SandboxException {
     private static final long serialVersionUID = 1L;
 

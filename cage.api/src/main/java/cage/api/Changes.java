@@ -4,12 +4,21 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
+import java.util.function.Predicate;
 import org.osgi.annotation.versioning.ProviderType;
 
-/** What an ended sandbox wrote to its copy-on-write folders. It owns the layers until it is closed. */
+/**
+ * What an ended sandbox wrote to its copy-on-write folders. It owns the layers until it is closed.
+ *
+ * <p>After {@link #keep()} or any attempt to apply, the changes are <em>kept</em>: they stay in the {@link ChangeStore}
+ * until each one has been applied or discarded.
+ */
 @ProviderType
 public interface Changes extends Closeable {
-    /** Returns what was added, modified and removed, sorted by path. */
+    /**
+     * Returns what was added, modified and removed, sorted by path. Applying does not shorten this list, but a set from
+     * {@link ChangeStore#open} lists only what was left when it was opened.
+     */
     List<Change> list() throws IOException;
 
     /**
@@ -20,15 +29,52 @@ public interface Changes extends Closeable {
     InputStream open(String path) throws IOException;
 
     /**
-     * Makes the host's folders match. It checks everything first and never follows a link out of a folder. An apply
-     * that was interrupted leaves no half-written file and can be repeated.
+     * Makes the host's folders match, and returns once that is on disk. It checks everything first, never follows a link
+     * out of a folder, and removes last. However it stops, no file is half-written, and it can be repeated here or,
+     * through {@link ChangeStore#open}, in another JVM.
      *
-     * @throws ChangeConflictException if the host changed one of the same files since the start; nothing was applied
-     * @throws IOException on any other failure, after which each file is either old or new
+     * @throws ChangeConflictException if the host changed one of the same files since the start
+     * @throws RiskyChangeException if a change has a {@link Change#risk()} and is not trusted
+     * @throws IOException on any other failure
      */
     void apply() throws IOException;
 
-    /** Discards the layers. Idempotent. */
+    /**
+     * Applies some of the changes, as {@link #apply()} does, and keeps the rest. The new folders that hold them are made
+     * too. A folder is removed or replaced only together with all that is in it.
+     */
+    default void apply(Predicate<Change> which) throws IOException {
+        throw new UnsupportedOperationException("apply a part");
+    }
+
+    /** Lets this object apply the risky changes that match, besides those trusted before. Returns this object. */
+    default Changes trust(Predicate<Change> which) {
+        throw new UnsupportedOperationException("trust");
+    }
+
+    /**
+     * Keeps the changes, and returns once they are on disk. Idempotent.
+     *
+     * @return their name in the {@link ChangeStore}: the sandbox's, with {@code .2}, {@code .3} and so on if that is taken
+     */
+    default String keep() throws IOException {
+        throw new UnsupportedOperationException("keep");
+    }
+
+    /**
+     * Drops some of the changes, and those that cannot be applied without them: what is in a new folder, and the removal
+     * of a folder that would not be empty.
+     */
+    default void discard(Predicate<Change> which) throws IOException {
+        throw new UnsupportedOperationException("discard a part");
+    }
+
+    /** Drops all that has not been applied, kept or not, and closes this object. */
+    default void discard() throws IOException {
+        close();
+    }
+
+    /** Discards the changes, unless they are kept. Idempotent. */
     @Override
     void close() throws IOException;
 }

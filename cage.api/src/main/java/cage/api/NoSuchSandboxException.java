@@ -1,6 +1,6 @@
 package cage.api;
 
-/** No live sandbox of this user has the name. */
+/** No live sandbox of this user has the name or, in a {@link ChangeStore}, no kept changes have. */
 public final class NoSuchSandboxException extends SandboxException {
     private static final long serialVersionUID = 1L;
 
@@ -8,7 +8,12 @@ public final class NoSuchSandboxException extends SandboxException {
 
     /** Creates one. */
     public NoSuchSandboxException(String name) {
-        super("no sandbox is named " + name);
+        this(name, "no sandbox is named " + name);
+    }
+
+    /** Creates one with a message. */
+    public NoSuchSandboxException(String name, String message) {
+        super(message);
         this.name = name;
     }
 

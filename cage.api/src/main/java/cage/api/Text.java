@@ -41,14 +41,16 @@ public final class Text {
      */
     public static String fileName(Path path) {
         Path name = path.getFileName();
-        if (name == null) {
-            return "";
-        }
-        String text = name.toString();
+        return name == null ? "" : path(name);
+    }
+
+    /** Returns a whole path, read as {@link #fileName} reads a name. */
+    public static String path(Path path) {
+        String text = path.toString();
         if (text.chars().allMatch(c -> c < 0x80)) {
             return text;
         }
-        ByteBuffer bytes = ByteBuffer.wrap(HostPath.of(name).toBytes());
+        ByteBuffer bytes = ByteBuffer.wrap(HostPath.of(path).toBytes());
         CharBuffer chars = CharBuffer.allocate(bytes.remaining());
         CharsetDecoder utf8 = StandardCharsets.UTF_8.newDecoder();
         while (utf8.decode(bytes, chars, true).isError()) {

@@ -43,7 +43,7 @@ public final class Witness {
             """;
 
     private static final Path LAYERED = Path.of("layered").toAbsolutePath();
-    private static final Path LAYERS = Path.of(".cache/cage/layers");
+    private static final Path LAYERS = Path.of(".local/state/cage/layers");
 
     private final SandboxLauncher launcher;
     private final Route route;

@@ -1,6 +1,7 @@
 package cage.cli;
 
 import cage.api.Cage;
+import cage.api.ChangeStore;
 import cage.api.ProfileFormat;
 import cage.api.RootCache;
 import cage.api.SandboxBackend;
@@ -53,6 +54,11 @@ final class ClassPathServices implements Services, Closeable {
     @Override
     public RootCache roots() {
         return load(RootCache.class, "cage.archive");
+    }
+
+    @Override
+    public ChangeStore changes() {
+        return Cage.changeStore();
     }
 
     /** Ends the backends' threads. While one is blocked in a system call, the JVM puts off its exit for 300 ms. */

@@ -20,6 +20,8 @@ import picocli.CommandLine.ParseResult;
 public final class Arguments {
     /** The label of a parameter that names a live sandbox. */
     public static final String SANDBOX = "NAME";
+    /** The label of a parameter that names a kept set of changes. */
+    public static final String KEPT = "SET";
     /** The label of the parameter that takes a program and its arguments. */
     public static final String COMMAND = "COMMAND";
 
@@ -107,6 +109,11 @@ public final class Arguments {
 
     String sandbox() {
         return parsed.matchedPositionalValue(0, "");
+    }
+
+    /** Returns the first parameter, if it was given. */
+    Optional<String> first() {
+        return Optional.ofNullable(parsed.matchedPositionalValue(0, null));
     }
 
     /** Returns the words of the last parameter. */

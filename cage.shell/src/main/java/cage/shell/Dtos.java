@@ -1,15 +1,18 @@
 package cage.shell;
 
 import cage.api.Change;
+import cage.api.ChangeStore;
 import cage.api.Diagnosis;
 import cage.api.Limit;
 import cage.api.Outcome;
 import cage.api.RootCache;
 import cage.api.SandboxBackend;
 import cage.api.SandboxInfo;
+import cage.api.Text;
 import cage.api.Usage;
 import cage.shell.dto.BackendDTO;
 import cage.shell.dto.ChangeDTO;
+import cage.shell.dto.ChangeSetDTO;
 import cage.shell.dto.CheckDTO;
 import cage.shell.dto.OutcomeDTO;
 import cage.shell.dto.RootDTO;
@@ -68,6 +71,18 @@ final class Dtos {
         ChangeDTO dto = new ChangeDTO();
         dto.path = change.path();
         dto.kind = change.kind().toString();
+        dto.type = change.type().toString();
+        dto.linkTarget = change.linkTarget().orElse(null);
+        dto.risk = change.risk().map(Object::toString).orElse(null);
+        return dto;
+    }
+
+    static ChangeSetDTO of(ChangeStore.Entry entry) {
+        ChangeSetDTO dto = new ChangeSetDTO();
+        dto.name = entry.name();
+        dto.folders = entry.folders().stream().map(Text::path).toList();
+        dto.sizeBytes = entry.size();
+        dto.started = timestamp(entry.started());
         return dto;
     }
 

@@ -32,7 +32,9 @@ final class Run extends Verb {
                 .addOption(option("--output", "FILE", "With --detach, appends stdout and stderr to a file."))
                 .addOption(flag("--idle", "With --detach, runs no command: the sandbox stays for exec."))
                 .addOption(option("--report", "FILE", "Writes the outcome to a file as JSON."))
-                .addOption(flag("--apply", "Applies the changes in --cow folders to the host after exit 0."))
+                .addOption(flag(
+                        "--apply",
+                        "Applies the changes in --cow folders to the host after exit 0, or keeps them if it cannot."))
                 .addOption(Foreground.ttyOption());
         PolicyArguments.define(model);
     }
@@ -96,16 +98,22 @@ final class Run extends Verb {
             Ending.explain(caller, outcome, PolicyOption.describe(policy));
             OutcomeDTO result = Dtos.of(process.name(), outcome);
             try (Changes changes = process.changes().orElse(null)) {
+                String kept = null;
                 try {
                     if (changes != null) {
+                        // From here on no failure loses the work that was to be applied.
+                        kept = arguments.has("--apply") && outcome.succeeded() ? changes.keep() : null;
                         result.changes = changes.list().stream().map(Dtos::of).toList();
                     }
                 } finally {
                     // The command can make its changes unreadable, and must not keep an old report that way.
                     report.write(result);
                 }
-                if (changes != null && arguments.has("--apply") && outcome.succeeded()) {
-                    changes.apply();
+                if (changes != null && kept != null) {
+                    Reply applied = ChangesVerb.apply(changes, change -> true, kept, caller);
+                    if (applied.status() != 0) {
+                        return applied;
+                    }
                 }
             }
             return new Reply(Ending.status(outcome), result);

@@ -1,5 +1,6 @@
 package cage.shell;
 
+import cage.api.ChangeStore;
 import cage.api.ProfileFormat;
 import cage.api.RootCache;
 import cage.api.SandboxBackend;
@@ -30,4 +31,7 @@ public interface Services {
 
     /** Returns the cache of unpacked roots. */
     RootCache roots();
+
+    /** Returns the store of kept changes. */
+    ChangeStore changes();
 }

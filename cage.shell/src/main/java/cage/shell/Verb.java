@@ -26,7 +26,15 @@ public abstract class Verb {
     /** Returns the commands that every face has, in the order of the manual. */
     public static List<Verb> all() {
         return List.of(
-                new Run(), new Ps(), new Inspect(), new Kill(), new Exec(), new Backends(), new Doctor(), new Cache());
+                new Run(),
+                new Ps(),
+                new Inspect(),
+                new Kill(),
+                new Exec(),
+                new Backends(),
+                new Doctor(),
+                new Cache(),
+                new ChangesVerb());
     }
 
     /** Returns the word that calls it. */

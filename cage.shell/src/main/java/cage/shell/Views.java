@@ -4,6 +4,7 @@ import cage.api.PolicyOption;
 import cage.api.Text;
 import cage.shell.dto.BackendDTO;
 import cage.shell.dto.ChangeDTO;
+import cage.shell.dto.ChangeSetDTO;
 import cage.shell.dto.CheckDTO;
 import cage.shell.dto.OutcomeDTO;
 import cage.shell.dto.RootDTO;
@@ -55,6 +56,8 @@ public final class Views {
                     + (outcome.limit != null ? " (limit: " + outcome.limit + ")" : "");
         } else if (value instanceof ChangeDTO change) {
             text = change.kind + " " + change.path;
+        } else if (value instanceof ChangeSetDTO set) {
+            text = set.name;
         } else if (value instanceof BackendDTO backend) {
             text = backend.name;
         } else if (value instanceof CheckDTO check) {
@@ -158,6 +161,23 @@ public final class Views {
         for (RootDTO root : roots) {
             String digest = root.digest.substring(0, Math.min(12, root.digest.length()));
             table.row(digest, Figures.size(root.sizeBytes), Figures.age(root.lastUsed), root.source);
+        }
+        return table.toString();
+    }
+
+    static String changeSets(List<ChangeSetDTO> sets) {
+        Table table = new Table("lrrl").row("NAME", "SIZE", "AGE", "FOLDERS");
+        for (ChangeSetDTO set : sets) {
+            table.row(set.name, Figures.size(set.sizeBytes), Figures.age(set.started), commandLine(set.folders));
+        }
+        return table.toString();
+    }
+
+    static String changes(List<ChangeDTO> changes) {
+        Table table = new Table("llll").row("KIND", "TYPE", "RISK", "PATH");
+        for (ChangeDTO change : changes) {
+            String target = change.linkTarget == null ? "" : " -> " + quote(change.linkTarget);
+            table.row(change.kind, change.type, change.risk, quote(change.path) + target);
         }
         return table.toString();
     }

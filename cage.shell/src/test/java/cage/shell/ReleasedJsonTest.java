@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.shell.dto.BackendDTO;
 import cage.shell.dto.ChangeDTO;
+import cage.shell.dto.ChangeSetDTO;
 import cage.shell.dto.CheckDTO;
 import cage.shell.dto.OutcomeDTO;
 import cage.shell.dto.RootDTO;
@@ -21,6 +22,7 @@ class ReleasedJsonTest {
         Stream<String> written = Stream.of(
                         new BackendDTO(),
                         new ChangeDTO(),
+                        new ChangeSetDTO(),
                         new CheckDTO(),
                         new OutcomeDTO(),
                         new RootDTO(),

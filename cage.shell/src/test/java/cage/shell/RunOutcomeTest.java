@@ -149,9 +149,14 @@ class RunOutcomeTest extends VerbTestBase {
         process.changes = Fakes.of(
                 Changes.class,
                 Map.of(
-                        "list", List.of(Change.of(path, Change.Kind.ADDED)),
-                        "apply", (Answer) none -> process.calls.add("apply"),
-                        "close", (Answer) none -> process.calls.add("close")));
+                        "list",
+                        List.of(Change.of(path, Change.Kind.ADDED)),
+                        "keep",
+                        "fake",
+                        "apply",
+                        (Answer) none -> process.calls.add("apply"),
+                        "close",
+                        (Answer) none -> process.calls.add("close")));
         endsWith(Outcome.builder().exitCode(code));
 
         call("run", "--cow", "/w", option, "--report", "r", "x");

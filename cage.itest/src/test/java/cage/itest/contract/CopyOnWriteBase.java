@@ -1,6 +1,8 @@
 package cage.itest.contract;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.Assume.assumeTrue;
 
 import cage.api.OutputFiles;
 import cage.itest.harness.ContractBase;
@@ -13,6 +15,7 @@ import org.junit.Before;
 public abstract class CopyOnWriteBase extends ContractBase {
     static final String LAYERS_PROPERTY = "cage.layer.dir";
     static final String EDIT = "echo A >a; rm b; mkdir new; echo N >new/n";
+    static final int MANY = 3000;
 
     Path host;
     Path layers;
@@ -31,6 +34,27 @@ public abstract class CopyOnWriteBase extends ContractBase {
             System.clearProperty(LAYERS_PROPERTY);
             OutputFiles.delete(layers);
         });
+    }
+
+    /** Fills the folder {@code old}, and returns the file that an apply removes first. */
+    Path manyFiles() throws IOException {
+        Path old = Files.createDirectory(host.resolve("old"));
+        for (int i = 0; i < MANY; i++) {
+            Files.writeString(old.resolve(Integer.toString(i)), i + "\n");
+        }
+        return old.resolve("999");
+    }
+
+    String onHost(String script) throws Exception {
+        Process shell = spawn(
+                new ProcessBuilder("sh", "-ec", script).directory(host.toFile()).redirectErrorStream(true));
+        String output = new String(shell.getInputStream().readAllBytes(), ISO_8859_1);
+        assertThat(shell.waitFor()).as(output).isZero();
+        return output;
+    }
+
+    static void needs(String program) {
+        assumeTrue("needs " + program, Files.isExecutable(Path.of("/usr/bin", program)));
     }
 
     void assertUntouched() {

@@ -9,16 +9,20 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
+import java.util.stream.Stream;
 import org.junit.Test;
 
 /** Copy-on-write folders through {@code cage run} and {@code cage:run}. */
 public class CopyOnWriteCommandContract extends CopyOnWriteBase {
+    private final String name = "cow-" + UUID.randomUUID();
+
     @Test
     public void theReportListsTheChangesAndOnlyExitZeroAppliesThem() throws Exception {
         Path report = scratch.resolve("report.json");
         finish(run(EDIT + "; exit 3", "--apply", "--report", report.toString()), 3);
         assertThat(Files.readString(report).replaceAll("\\s", ""))
-                .contains("{\"path\":\"/w/a\",\"kind\":\"modified\"}", "{\"path\":\"/w/b\",\"kind\":\"removed\"}");
+                .contains("{\"path\":\"/w/a\",\"kind\":\"modified\",", "{\"path\":\"/w/b\",\"kind\":\"removed\",");
         assertUntouched();
 
         assertThat(finish(run(EDIT), 0)).isEmpty();
@@ -38,13 +42,68 @@ public class CopyOnWriteCommandContract extends CopyOnWriteBase {
     }
 
     @Test
-    public void aConflictIsAFailureOfCage() throws Exception {
-        Process cage = run("echo up; read go || true; " + EDIT, "--apply");
+    public void aConflictKeepsTheWorkAndSaysHowToGoOn() throws Exception {
+        Process cage = run("echo up; read go || true; " + EDIT, "--apply", "--name", name);
         assertThat(cage.getInputStream().readNBytes(3)).asString(UTF_8).isEqualTo("up\n");
         Files.writeString(host.resolve("b"), "host\n");
 
-        assertThat(finish(cage, 125)).contains("also changed /w/b");
+        assertThat(finish(cage, 125)).contains("also changed /w/b", "cage changes " + name + " --diff");
         assertUntouched();
+        assertThat(changes(0)).containsPattern("NAME +SIZE +AGE +FOLDERS\n" + name + " +\\S+ +\\d+\\S+ +" + host);
+        assertThat(changes(0, name, "new"))
+                .containsPattern("added +file +- +/w/new/n")
+                .doesNotContain("/w/a");
+
+        changes(0, name, "--discard", "/w/b");
+        changes(0, name, "--apply");
+        assertThat(host.resolve("b")).hasContent("host");
+        assertThat(host.resolve("new/n")).hasContent("N");
+        assertThat(changes(0, "--json")).isEqualTo("[]\n");
+        assertThat(changes(1, name)).contains("no changes are kept as " + name);
+    }
+
+    @Test
+    public void riskyChangesWaitForTrust() throws Exception {
+        String script = EDIT + "; mkdir -p .git/hooks; echo x >.git/hooks/pre-commit; ln -s /root/.ssh l";
+        assertThat(finish(run(script, "--apply", "--name", name), 125))
+                .contains("/w/.git/hooks/pre-commit (git-hook), /w/l (outside-link)", "--apply --trust");
+        assertUntouched();
+        assertThat(changes(0, name, "--json", "l").replaceAll("\\s", ""))
+                .contains("\"type\":\"link\",\"linkTarget\":\"/root/.ssh\",\"risk\":\"outside-link\"");
+
+        changes(0, name, "--apply", "a", "b", "./new/");
+        assertEdited();
+        assertThat(changes(125, name, "--apply", "typo")).contains("no change is at or beneath");
+        changes(125, name, "--apply", ".git");
+        changes(0, name, "--apply", "--trust", ".git");
+        changes(0, name, "--discard");
+
+        assertThat(host.toFile().list()).containsExactlyInAnyOrder(".git", "a", "d", "new");
+        assertThat(layers).isEmptyDirectory();
+    }
+
+    @Test
+    public void gitApplyTakesTheDiff() throws Exception {
+        needs("git");
+        onHost(
+                "seq 99 >long; printf x >bare; : >empty; : >fill; echo x >drain; ln -s a l; ln -s a m; echo x >x; echo x >k;"
+                        + " head -c 999 /dev/urandom | tee bin >oldbin; printf '\\0' | tee -a bin >>oldbin; printf 'a\\r\\n' >crlf;"
+                        + " seq 30000 >unlike; cp -a . ../copy");
+        String script = EDIT
+                + "; sed -i '1i first\n50d;$a last' long; printf 'x\\ny' >bare; rm empty oldbin; : >made; : >drain;"
+                + " echo x >fill; ln -sf d/c l; rm m k; echo x >m; ln -s a k; chmod +x x; seq 9999 | gzip >>bin; rm -r d; echo x >d;"
+                + " printf 'b\\r\\n' >>crlf; seq 40000 70000 >unlike; echo '-- x' >\"$(printf 'a \"b\\n\\377')\"; ln -s /root risky";
+        finish(run(script, "--apply", "--name", name), 125);
+
+        Process diff = cage(List.of("changes", name, "--diff"));
+        Files.copy(diff.getInputStream(), scratch.resolve("patch"));
+        assertThat(diff.waitFor()).isZero();
+        changes(0, name, "--apply", "--trust");
+
+        String describe =
+                "(find . -printf '%p %y %l\\n'; find . -type f -perm -100; find . -type f -exec cksum {} +) | LC_ALL=C sort";
+        assertThat(onHost("cd ../copy; git apply --whitespace=nowarn ../patch; " + describe))
+                .isEqualTo(onHost(describe));
     }
 
     @Test
@@ -56,25 +115,30 @@ public class CopyOnWriteCommandContract extends CopyOnWriteBase {
     }
 
     @Test
-    public void aKillDuringTheApplyLeavesWholeFilesAndTheNextRunClearsUp() throws Exception {
-        String script = "rm -f b; for i in $(seq 2000); do echo whole >d/$i; done";
-        Process cage = run(script, "--apply");
-        while (Files.exists(host.resolve("b")) && cage.isAlive()) {
+    public void aKillDuringTheApplyLosesNothingAndItCanBeFinished() throws Exception {
+        Path last = manyFiles();
+        Process cage = run("mv old new", "--apply", "--name", name);
+        while (Files.exists(last) && cage.isAlive()) {
             Thread.sleep(1);
         }
         cage.destroyForcibly().waitFor();
+        assertThat(OutputFiles.read(host.resolve("new"), 1 << 20)).hasSize(MANY);
 
-        // If the layers are on another mount, the new files wait in a hidden folder here.
-        assertThat(host.toFile().list((folder, name) -> !name.startsWith(".cage-")))
-                .containsExactlyInAnyOrder("a", "d");
-        assertThat(OutputFiles.read(host.resolve("d"), 1 << 20).values())
-                .allSatisfy(content -> assertThat(content).asString(UTF_8).isIn("whole\n", "c\n"));
-        assertThat(layers).isNotEmptyDirectory();
-
-        finish(run(script, "--apply"), 0);
-        assertThat(OutputFiles.read(host.resolve("d"), 1 << 20)).hasSize(2001);
-        assertThat(host.toFile().list()).containsExactlyInAnyOrder("a", "d");
+        finish(run("true"), 0);
+        if (changes(0).contains(name)) {
+            changes(0, name, "--apply");
+        }
+        assertThat(host.toFile().list()).containsExactlyInAnyOrder("a", "b", "d", "new");
         assertThat(layers).isEmptyDirectory();
+    }
+
+    @Test
+    public void gogoFindsKeptChanges() throws Exception {
+        finish(run(EDIT + "; ln -s /root l", "--apply", "--name", name), 125);
+        String script = "each (cage:changes) { cage:changes $it --discard l; cage:changes $it --apply }";
+
+        finish(cage(List.of("shell", "-c", script)), 0);
+        assertEdited();
     }
 
     @Test
@@ -95,6 +159,10 @@ public class CopyOnWriteCommandContract extends CopyOnWriteBase {
         words.addAll(List.of(options));
         words.addAll(List.of("sh", "-ec", script));
         return cage(words);
+    }
+
+    private String changes(int status, String... words) throws Exception {
+        return finish(cage(Stream.concat(Stream.of("changes"), Stream.of(words)).toList()), status);
     }
 
     private Process cage(List<String> words) throws Exception {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import cage.api.Change;
 import cage.api.ChangeConflictException;
+import cage.api.ChangeStore;
 import cage.api.Changes;
 import cage.api.Command;
 import cage.api.Limit;
@@ -20,10 +21,15 @@ import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.FutureTask;
+import javax.inject.Inject;
 import org.junit.Test;
 
 /** Copy-on-write folders through the API. */
 public class CopyOnWriteContract extends CopyOnWriteBase {
+    @Inject
+    private ChangeStore store;
+
     @Test
     public void theCommandSeesItsWritesAndTheHostDoesNot() throws Exception {
         RunResult result = run(policy(), EDIT + "; cat a new/n; ls");
@@ -118,6 +124,97 @@ public class CopyOnWriteContract extends CopyOnWriteBase {
 
         changes.apply();
         assertEdited();
+    }
+
+    @Test
+    public void aCancelledApplyIsKeptAndFinishedFromTheStore() throws Exception {
+        Path last = manyFiles();
+        SandboxProcess process = start(policy(), "mv old new");
+        assertThat(process.waitFor()).isZero();
+        FutureTask<?> applying = new FutureTask<>(() -> {
+            try (Changes changes = process.changes().orElseThrow()) {
+                changes.apply();
+            }
+            return null;
+        });
+        Thread thread = new Thread(applying);
+        thread.start();
+        while (Files.exists(last) && !applying.isDone()) {
+            Thread.sleep(1);
+        }
+        applying.cancel(true);
+        thread.join();
+        assertThat(host.resolve("new").toFile().list()).hasSize(MANY);
+
+        for (ChangeStore.Entry entry : store.list()) {
+            assertThat(entry.name()).isEqualTo(process.name());
+            try (Changes rest = store.open(entry.name())) {
+                rest.apply();
+            }
+        }
+        assertThat(host.resolve("old")).doesNotExist();
+        assertThat(layers).isEmptyDirectory();
+    }
+
+    @Test
+    public void whatTheHostRemovedWhileTheCommandRanDoesNotComeBack() throws Exception {
+        Files.createLink(host.resolve("twin"), host.resolve("b"));
+        SandboxProcess process = start(policy(), "sed -i s/c/C/ d/c; echo B >>b; mv a z; echo up; read go || true");
+        assertThat(process.inputReader().readLine()).isEqualTo("up");
+        onHost("rm d/c b; echo H >h");
+        process.getOutputStream().close();
+        assertThat(process.waitFor()).isZero();
+
+        assertThatThrownBy(closing(process.changes().orElseThrow())::apply)
+                .hasMessageEndingWith("also changed /w/b, /w/d/c");
+        assertThat(store.list()).extracting(ChangeStore.Entry::name).containsExactly(process.name());
+    }
+
+    @Test
+    public void anEditedFileKeepsItsAclAndItsGroup() throws Exception {
+        needs("setfacl");
+        String show = "getfacl -n a d/c";
+        String before = onHost("chmod 600 a; setfacl -m u:" + Run.uid() + ":rw a; chmod g+s d; " + show);
+
+        changesOf("echo A >>a; echo C >>d/c").apply();
+
+        assertThat(onHost(show)).isEqualTo(before);
+        assertThat(host.resolve("a")).hasContent("a\nA");
+    }
+
+    @Test
+    public void gitStatusOnBothSidesIsNoConflict() throws Exception {
+        needs("git");
+        onHost("git init -q; git add .; touch -d @1000 a");
+        Changes changes = changesOf("git status; echo B >b");
+        onHost("git status");
+
+        assertThat(list(changes)).containsExactly("modified /w/b");
+        changes.apply();
+    }
+
+    @Test
+    public void aCommitAndAVirtualEnvironmentAreNotRisky() throws Exception {
+        needs("git");
+        needs("python3");
+
+        changesOf(
+                        "git init -q; git add .; git config user.name A; git config user.email a@example.com; git commit -qm a;"
+                                + " /usr/bin/python3 -m venv --without-pip v")
+                .apply();
+
+        assertThat(onHost("git log --format=%s; v/bin/python -c 'print(1)'")).isEqualTo("a\n1\n");
+    }
+
+    @Test
+    public void aLayerThatNobodyAskedForGoesWhenItsOwnerIsCollected() throws Exception {
+        run(policy(), EDIT);
+        launcher.start(policy().build(), Command.of("sh", "-c", EDIT)).waitFor();
+
+        eventually(() -> {
+            System.gc();
+            assertThat(layers).isEmptyDirectory();
+        });
     }
 
     @Test

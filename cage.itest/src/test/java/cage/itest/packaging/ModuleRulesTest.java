@@ -40,7 +40,8 @@ class ModuleRulesTest {
             "cage.profile", "org.tomlj org.osgi.framework",
             "cage.archive", "org.apache.commons.compress.. org.tukaani.xz com.github.luben.zstd",
             "cage.shell",
-                    "picocli com.google.gson org.apache.felix.service.command org.osgi.framework org.osgi.service.cm",
+                    "picocli com.google.gson com.github.difflib.."
+                            + " org.apache.felix.service.command org.osgi.framework org.osgi.service.cm",
             "cage.cli",
                     "cage.shell cage.shell.dto picocli org.apache.felix.. org.jline.. org.osgi.framework.. sun.misc");
 

@@ -1,5 +1,6 @@
 package cage.shell.gogo;
 
+import cage.api.ChangeStore;
 import cage.api.ProfileFormat;
 import cage.api.RootCache;
 import cage.api.SandboxBackend;
@@ -37,6 +38,9 @@ public final class FrameworkServices implements Services {
 
     @Reference(cardinality = ReferenceCardinality.OPTIONAL, policyOption = ReferencePolicyOption.GREEDY)
     private volatile @Nullable RootCache roots;
+
+    @Reference(cardinality = ReferenceCardinality.OPTIONAL, policyOption = ReferencePolicyOption.GREEDY)
+    private volatile @Nullable ChangeStore changes;
 
     /** An Object, because the package of its type may be absent. */
     @Reference(service = ConfigurationAdmin.class, cardinality = ReferenceCardinality.OPTIONAL)
@@ -103,6 +107,11 @@ public final class FrameworkServices implements Services {
     @Override
     public RootCache roots() {
         return required(roots, "the bundle cage.archive");
+    }
+
+    @Override
+    public ChangeStore changes() {
+        return required(changes, "the bundle cage.core");
     }
 
     private static <T> T required(@Nullable T service, String provider) {

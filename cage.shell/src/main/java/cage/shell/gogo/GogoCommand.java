@@ -5,6 +5,8 @@ import cage.shell.Reply;
 import cage.shell.Services;
 import cage.shell.Verb;
 import cage.shell.Views;
+import cage.shell.dto.ChangeDTO;
+import cage.shell.dto.ChangeSetDTO;
 import cage.shell.dto.OutcomeDTO;
 import cage.shell.dto.SandboxDTO;
 import java.util.ArrayList;
@@ -53,6 +55,10 @@ final class GogoCommand implements Function, GogoHelp {
                 throw new IllegalArgumentException("argument " + (words.size() + 1) + " is null: is a variable unset?");
             } else if (argument instanceof Collection<?> list) {
                 words.addAll(words(list));
+            } else if (argument instanceof ChangeSetDTO set) {
+                words.add(set.name);
+            } else if (argument instanceof ChangeDTO change) {
+                words.add(change.path);
             } else {
                 words.add(argument instanceof SandboxDTO sandbox ? sandbox.name : argument.toString());
             }

@@ -1,14 +1,17 @@
 package cage.core.launch.impl;
 
 import cage.api.Changes;
+import cage.api.HostPath;
 import cage.api.Mount;
 import cage.api.SandboxException;
 import cage.core.layer.impl.Layers;
+import cage.core.plan.impl.MountEntry;
 import cage.core.plan.impl.Plan;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -43,9 +46,14 @@ final class Belongings implements Closeable {
         return layers == null ? null : layers.folder();
     }
 
-    void commandStarts() {
+    void commandStarts(String name, Plan plan) throws SandboxException {
         if (layers != null) {
-            layers.markStart();
+            List<Path> visible = plan.mounts().stream()
+                    .map(MountEntry::host)
+                    .filter(Objects::nonNull)
+                    .map(HostPath::toPath)
+                    .toList();
+            layers.markStart(name, visible);
         }
     }
 
@@ -56,10 +64,10 @@ final class Belongings implements Closeable {
         }
     }
 
-    /** Passes the layers to the user, who closes them. */
+    /** Passes the layers to the user, who closes them. If they are collected first, that closes them too. */
     Optional<Changes> takeChanges() {
         owned.set(false);
-        return Optional.ofNullable(layers);
+        return Optional.ofNullable(layers).map(Layers::changes);
     }
 
     /** Leaves the layers to a sandbox that runs on. */

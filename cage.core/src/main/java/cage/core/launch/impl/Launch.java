@@ -89,7 +89,12 @@ final class Launch {
         Job.Terms terms = waiting.terms();
         Order order = order();
         List<ByteBuffer> frames = frames(Objects.requireNonNull(terms.plan()), order);
-        terms.belongings().commandStarts();
+        try {
+            terms.belongings().commandStarts(event.name(), terms.plan());
+        } catch (SandboxException e) {
+            waiting.discard();
+            throw e;
+        }
         Job job = waiting;
         boolean sent = true;
         if (order.needsMoreThanPipes()) {
@@ -164,7 +169,7 @@ final class Launch {
             List<ByteBuffer> frames = new ArrayList<>(
                     List.of(plan.toFrame(belongings.layerFolder(), false).toBuffer()));
             frames.addAll(frames(plan, order));
-            belongings.commandStarts();
+            belongings.commandStarts(event.name(), plan);
             Job job = commit(engine.connect(
                     new Job.Terms(caller, plan, null, belongings), driver -> driver.spawn(order.sources())));
             job.begin(frames);

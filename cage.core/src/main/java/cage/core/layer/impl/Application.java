@@ -1,5 +1,7 @@
 package cage.core.layer.impl;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import cage.api.SandboxException;
 import java.io.Closeable;
 import java.io.IOException;
@@ -11,205 +13,262 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Applies one layer's edits to the host. Each step is one system call that happens whole or not at all, and is
- * remembered, so after a failure the same calls go on where they stopped.
+ * Applies edits to the host, so that it can stop anywhere and be finished by another JVM.
+ *
+ * <ol>
+ *   <li>It checks for conflicts, builds all that is new in a {@link Staging}, syncs that and checks again.
+ *   <li>It notes in the {@link Journal} that the edits are in flight.
+ *   <li>It adds, replaces and removes, in the order of a {@link Batch}. Each of the three is synced before the next.
+ *   <li>It notes that they are done, removes the staging and gives folders their permissions.
+ * </ol>
  */
-final class Application implements Closeable {
-    private final Layer layer;
+final class Application {
+    private final String id;
+    private final List<Layer> layers;
     private final List<Edit> edits;
-    private final Set<Path> folders = new HashSet<>();
-    private final Set<Path> removed = new HashSet<>();
-    private final Set<Path> created = new HashSet<>();
-    private final Map<Path, Path> staged = new HashMap<>();
+    private final Journal journal;
 
-    /** The permissions that folders get last, deepest first, because they may shut the caller out. */
-    private final NavigableMap<Path, Integer> finalModes = new TreeMap<>(Comparator.reverseOrder());
-
-    private @Nullable Staging staging;
-    private boolean begun;
-    private boolean filled;
-
-    Application(Layer layer, List<Edit> edits) {
-        this.layer = layer;
+    Application(String id, List<Layer> layers, List<Edit> edits, Journal journal) {
+        this.id = id;
+        this.layers = layers;
         this.edits = edits;
-        for (Edit edit : edits) {
-            if (edit.isFolder()) {
-                finalModes.put(edit.path(), Objects.requireNonNull(edit.after()).permissions());
+        this.journal = journal;
+    }
+
+    /** Returns the edits that are neither applied nor discarded. */
+    List<Edit> waiting() {
+        return edits.stream().filter(edit -> !journal.isDone(edit)).toList();
+    }
+
+    /** Works out which of the edits in flight have happened. It writes nothing. */
+    void reconcile() throws IOException {
+        Batch batch = inFlight();
+        HostState host = new HostState(journal);
+        for (Edit edit : batch.edits()) {
+            if (edit.creates() && Staging.hasLeft(batch.carrierOf(edit))) {
+                journal.markDone(edit);
+            } else if (edit.removes() && HostState.hasSource(edit.layer()) && host.find(edit) == null) {
+                journal.markCleared(edit);
+                if (edit.after() == null) {
+                    journal.markDone(edit);
+                }
             }
         }
     }
 
-    /** Returns the names of the edits still to do whose paths the host has changed too. */
-    List<String> conflicts() throws IOException {
-        if (edits.isEmpty() || filled) {
-            return List.of();
+    /** Records how far an apply got, and takes what it needed off the host. */
+    void tidy() throws IOException {
+        if (journal.hasAnyInFlight()) {
+            reconcile();
+            syncFolders(inFlight().edits());
+            journal.land();
         }
-        Stat top = Stat.find(layer.source());
-        if (top == null || !top.isSameInode(layer.sourceAtStart())) {
-            return List.of(layer.target());
+        removeStaging();
+        new Loans(journal, () -> {}).end();
+    }
+
+    /** Takes what an apply needed off the host, for changes that are being discarded. It needs no room on the disk. */
+    void giveUp() throws IOException {
+        removeStaging();
+        new Loans(journal, () -> {}).takeBack();
+    }
+
+    /** Applies edits that are waiting, given in the order of the list. */
+    void apply(List<Edit> chosen, Steps steps) throws IOException {
+        Conflicts.refuseOtherSources(chosen);
+        int umask = umask();
+        Batch batch = new Batch(withoutThoseDone(chosen, umask));
+        Conflicts.refuse(batch.edits(), journal);
+        try (Attempt attempt = new Attempt(batch, umask, steps)) {
+            attempt.stage();
+            Conflicts.refuse(batch.edits(), journal); // again, because copying takes time
+            attempt.commit();
+            attempt.finish();
+        } catch (IOException e) {
+            try {
+                tidy();
+            } catch (IOException also) {
+                e.addSuppressed(also);
+            }
+            throw e;
         }
-        folders.clear();
-        Set<Path> coming = new HashSet<>();
-        List<String> conflicts = new ArrayList<>();
-        for (Edit edit : edits) {
+    }
+
+    /** The host may have made the same change, or have got it from an apply whose staging someone removed. */
+    private List<Edit> withoutThoseDone(List<Edit> chosen, int umask) throws IOException {
+        HostState host = new HostState(journal);
+        List<Edit> left = new ArrayList<>();
+        for (Edit edit : chosen) {
             Failures.checkInterrupt();
-            if (created.contains(edit.path()) || (edit.after() == null && removed.contains(edit.path()))) {
-                continue;
-            }
-            if (edit.creates() && edit.isFolder()) {
-                coming.add(edit.path());
-            }
-            Path parent = HostFolder.parentOf(edit.path());
-            if (edit.conflict() || !(coming.contains(parent) || (isRealFolder(parent) && isAsCompared(edit)))) {
-                conflicts.add(edit.name());
+            if ((edit.conflict() || !host.isAsCompared(edit)) && host.hasResultOf(edit, umask)) {
+                journal.markDone(edit);
+            } else {
+                left.add(edit);
             }
         }
-        return conflicts;
+        return left;
     }
 
-    /** Checks that the caller may make every change, and builds the new files out of sight. */
-    void prepare() throws IOException {
-        if (filled) {
-            return;
-        }
-        for (Path folder : foldersToWrite()) {
-            checkWritable(layer.source().resolve(folder));
-        }
-        for (Edit edit : edits) {
-            if (edit.creates() && !created.contains(edit.path())) {
-                Failures.checkInterrupt();
-                if (staging == null) {
-                    staging = new Staging(layer);
-                }
-                staged.put(edit.path(), staging.add(edit));
-            }
+    private void removeStaging() throws IOException {
+        for (Layer layer : layers) {
+            Staging.removeNursery(layer, id, edits);
+            Staging.remove(layer.folder());
         }
     }
 
-    void commit() throws IOException {
-        if (edits.isEmpty() || (filled && finalModes.isEmpty())) {
-            return;
-        }
-        begun = true;
-        try (HostFolder host = new HostFolder(layer.source())) {
-            if (!filled) {
-                unlockFolders(host);
-                removeOld(host);
-                putNew(host);
-                filled = true;
-            }
-            close();
-            while (!finalModes.isEmpty()) {
-                host.chmod(finalModes.firstKey(), finalModes.firstEntry().getValue());
-                finalModes.pollFirstEntry();
-            }
-        }
+    private Batch inFlight() {
+        return new Batch(edits.stream().filter(journal::isInFlight).toList());
     }
 
-    /** Drops what was prepared and not committed. */
-    @Override
-    public void close() throws IOException {
-        Staging open = staging;
-        staging = null;
-        staged.clear();
-        if (open != null) {
-            open.close();
-        }
+    /** Syncs the host's folders that hold the edits. */
+    private static void syncFolders(List<Edit> changed) throws IOException {
+        Disk.sync(changed.stream()
+                .map(edit -> edit.layer().source().resolve(edit.parent()).resolve(HostFolder.HERE))
+                .distinct()
+                .filter(Files::isReadable)
+                .toList());
     }
 
-    /** A program can change a read-only folder of its own by changing the permissions, and back. */
-    private void unlockFolders(HostFolder host) throws IOException {
-        for (Path folder : foldersToWrite()) {
-            Path onHost = layer.source().resolve(folder);
-            if (!Files.isWritable(onHost)) {
-                int permissions = Stat.of(onHost).permissions();
-                finalModes.putIfAbsent(folder, permissions);
-                host.chmod(folder, permissions | Stat.OWNER_ALL);
-            }
-        }
+    private static int umask() throws IOException {
+        String label = "Umask:";
+        return Files.readAllLines(Path.of("/proc/self/status"), ISO_8859_1).stream()
+                .filter(line -> line.startsWith(label))
+                .map(line -> Integer.parseInt(line.substring(label.length()).strip(), 8))
+                .findFirst()
+                .orElseThrow(() -> new SandboxException("/proc/self/status does not show the umask"));
     }
 
-    private void removeOld(HostFolder host) throws IOException {
-        for (int i = edits.size() - 1; i >= 0; i--) {
-            Edit edit = edits.get(i);
-            if (edit.removes() && !removed.contains(edit.path())) {
-                Failures.checkInterrupt();
-                host.remove(edit.path(), edit.wasFolder());
-                removed.add(edit.path());
-                if (edit.wasFolder()) {
-                    finalModes.remove(edit.path());
+    /** One pass over a batch. */
+    private final class Attempt implements Closeable {
+        private final Batch batch;
+        private final int umask;
+        private final Steps steps;
+        private final Loans loans;
+        private final Map<Layer, HostFolder> hosts = new HashMap<>();
+
+        Attempt(Batch batch, int umask, Steps steps) {
+            this.batch = batch;
+            this.umask = umask;
+            this.steps = steps;
+            loans = new Loans(journal, steps);
+        }
+
+        void stage() throws IOException {
+            for (Layer layer : layers) {
+                List<Edit> own = batch.edits().stream()
+                        .filter(edit -> edit.layer().equals(layer) && (edit.creates() || edit.removes()))
+                        .toList();
+                if (!own.isEmpty()) {
+                    stage(layer, own);
                 }
             }
         }
-    }
 
-    private void putNew(HostFolder host) throws IOException {
-        for (Edit edit : edits) {
-            Path ready = staged.get(edit.path());
-            if (ready != null) {
-                Failures.checkInterrupt();
-                host.put(ready, edit.path());
-                created.add(edit.path());
+        void commit() throws IOException {
+            steps.next();
+            batch.edits().forEach(journal::markInFlight);
+            journal.save();
+            for (List<Edit> renames : List.of(batch.additions(), batch.replacements())) {
+                for (Edit edit : renames) {
+                    put(edit);
+                }
+                steps.next();
+                syncFolders(renames);
+            }
+            List<Edit> removals = batch.removals();
+            for (Edit edit : removals) {
+                remove(edit);
+            }
+            steps.next();
+            syncFolders(removals);
+            batch.edits().stream()
+                    .filter(edit -> edit.creates() || edit.removes())
+                    .forEach(journal::markDone);
+            journal.land();
+        }
+
+        void finish() throws IOException {
+            for (Layer layer : layers) {
+                steps.next();
+                Staging.remove(layer.folder());
+            }
+            loans.end();
+            for (Edit edit : batch.modes()) {
+                steps.next();
+                host(edit.layer()).chmod(edit.path(), edit.permissions(umask));
+                journal.markDone(edit);
+                journal.save();
             }
         }
-    }
 
-    /** The host's folders that will gain or lose an entry. */
-    private Set<Path> foldersToWrite() throws IOException {
-        Set<Path> parents = new HashSet<>();
-        for (Edit edit : edits) {
-            Path parent = HostFolder.parentOf(edit.path());
-            if ((edit.removes() || edit.creates()) && isRealFolder(parent)) {
-                parents.add(parent);
+        @Override
+        public void close() throws IOException {
+            for (HostFolder host : hosts.values()) {
+                host.close();
             }
         }
-        return parents;
-    }
 
-    private void checkWritable(Path folder) throws IOException {
-        Stat stat = Stat.of(folder);
-        if (stat.device() != layer.sourceAtStart().device()) {
-            throw new SandboxException(folder + " is on another file system than " + layer.source());
+        private void stage(Layer layer, List<Edit> own) throws IOException {
+            HostState state = new HostState(journal);
+            List<Edit> created = own.stream().filter(Edit::creates).toList();
+            Set<Path> written = new HashSet<>();
+            for (Edit edit : own) {
+                if (state.hasFolder(layer, edit.parent())) {
+                    written.add(edit.parent());
+                }
+            }
+            if (!created.isEmpty() && !Staging.fitsBeside(layer)) {
+                written.add(HostFolder.TOP);
+            }
+            loans.open(layer, written, host(layer));
+            if (created.isEmpty()) {
+                return;
+            }
+            Staging staging = new Staging(layer, id, umask, steps);
+            // Edited files come first, so that a new hard link to one shares its attributes.
+            for (Edit edit : created.stream()
+                    .sorted(Comparator.comparing(edit -> edit.before() == null))
+                    .toList()) {
+                Path staged = staging.add(edit, host(layer));
+                if (edit.isFolder()) {
+                    int permissions = Objects.requireNonNull(edit.after()).permissions();
+                    loans.note(layer, edit.path(), Stat.of(staged).inode(), permissions);
+                }
+            }
+            staging.sync();
         }
-        boolean canUnlock = stat.owner() == LayerHome.callerUid() && !stat.allows(Stat.OWNER_ALL);
-        if (!canUnlock && !Files.isWritable(folder)) {
-            throw new SandboxException("this user cannot write to " + folder);
-        }
-    }
 
-    /** Whether the path is a folder on the host, reached through no link. */
-    private boolean isRealFolder(Path path) throws IOException {
-        if (folders.contains(path) || path.toString().isEmpty()) {
-            return true;
+        private void put(Edit edit) throws IOException {
+            for (Edit obstacle : batch.obstaclesOf(edit)) {
+                if (!journal.isCleared(obstacle)) {
+                    remove(obstacle);
+                }
+            }
+            steps.next();
+            Conflicts.refuseLate(edit, journal);
+            host(edit.layer()).put(Staging.placeOf(edit), edit.path());
         }
-        Stat stat = isRealFolder(HostFolder.parentOf(path))
-                ? Stat.find(layer.source().resolve(path))
-                : null;
-        return stat != null && stat.isFolder() && folders.add(path);
-    }
 
-    private boolean isAsCompared(Edit edit) throws IOException {
-        Stat then = removed.contains(edit.path()) ? null : edit.before();
-        Stat now = Stat.find(edit.onHost());
-        if (then == null || now == null) {
-            return then == null && now == null;
+        private void remove(Edit edit) throws IOException {
+            steps.next();
+            Conflicts.refuseLate(edit, journal);
+            host(edit.layer()).remove(edit.path(), edit.wasFolder());
+            if (edit.creates()) {
+                journal.markCleared(edit);
+            }
         }
-        if (!now.isSameInode(then)) {
-            return false;
+
+        private HostFolder host(Layer layer) throws IOException {
+            HostFolder host = hosts.get(layer);
+            if (host == null) {
+                host = new HostFolder(layer.source());
+                hosts.put(layer, host);
+            }
+            return host;
         }
-        // Our own steps change the times of a folder, and the change time of a file that has a second name.
-        if (now.isFolder()) {
-            return begun || (edit.removes() ? now.equals(then) : now.mode() == then.mode());
-        }
-        return begun
-                ? now.modified().equals(then.modified()) && now.size() == then.size() && now.mode() == then.mode()
-                : now.equals(then);
     }
 }

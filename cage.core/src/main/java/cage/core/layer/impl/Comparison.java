@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds how layers differ from the host. It visits what the program touched, and nothing else of the host's folders. */
@@ -32,32 +33,37 @@ final class Comparison {
     private record Folder(String name, Path path, @Nullable Stat host, boolean inLayer, boolean hides, boolean moved) {}
 
     private final Instant start;
+    private final Census census;
     private final List<Edit> edits = new ArrayList<>();
     private final Deque<Folder> pending = new ArrayDeque<>();
     private int paths;
     private int totalBytes;
 
-    private Comparison(Instant start) {
+    private Comparison(Instant start, Census census) {
         this.start = start;
+        this.census = census;
     }
 
     /** Returns the edits sorted by name, which puts each folder before its content. */
-    static List<Edit> of(List<Layer> layers, Instant start) throws IOException {
-        Comparison comparison = new Comparison(start);
+    static List<Edit> of(List<Layer> layers, Instant start, Census census) throws IOException {
+        Comparison comparison = new Comparison(start, census);
         for (Layer layer : layers) {
             comparison.walk(layer);
         }
-        comparison.edits.sort(Comparator.comparing(Edit::name));
-        return comparison.edits;
+        List<Edit> edits = comparison.edits;
+        edits.sort(Comparator.comparing(Edit::name));
+        return IntStream.range(0, edits.size())
+                .mapToObj(i -> edits.get(i).numbered(i))
+                .toList();
     }
 
     private void walk(Layer layer) throws IOException {
-        Path top = Path.of("");
+        Path top = HostFolder.TOP;
         Stat host = Stat.of(layer.source());
         Stat upper = layer.unlock(layer.upper());
-        int permissions = layer.sourceAtStart().permissions();
+        int permissions = layer.base().mode() & 0777;
         if (upper.permissions() != permissions) {
-            edits.add(new Edit(layer, layer.target(), top, host, upper, host.permissions() != permissions));
+            edits.add(new Edit(0, layer, layer.target(), top, host, upper, host.permissions() != permissions));
         }
         pending.push(new Folder(layer.target(), top, host, true, false, false));
         while (!pending.isEmpty()) {
@@ -88,7 +94,7 @@ final class Comparison {
         }
         boolean conflict = parent.moved()
                 || (before != null ? before.changedAfter(start) : hostRemoved(layer, parent, path, after));
-        Edit edit = new Edit(layer, name, path, before, after, conflict);
+        Edit edit = new Edit(0, layer, name, path, before, after, conflict);
         if (before == null || after == null || differs(edit, before, after)) {
             edits.add(edit);
         }
@@ -102,14 +108,13 @@ final class Comparison {
         }
     }
 
-    /** A copy without an original was renamed by the program, unless the host has since changed the folder. */
+    /** Overlayfs marks each folder that it copied. A file may have been replaced or renamed, so its mark says nothing. */
     private boolean hostRemoved(Layer layer, Folder parent, Path path, @Nullable Stat after) throws IOException {
         Stat folder = parent.host();
-        return folder != null
-                && folder.changedAfter(start)
-                && after != null
-                && !after.isLink()
-                && Layer.isCopy(layer.upper().resolve(path));
+        if (folder == null || after == null || !folder.changedAfter(start)) {
+            return false;
+        }
+        return (after.isFolder() && Layer.isCopy(layer.upper().resolve(path))) || census.mayHaveHad(layer, path);
     }
 
     /** Overlayfs copies a file up when it is touched or opened for writing, changed or not. */

@@ -8,13 +8,24 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
 
 /** Words for failed file operations. A message is safe to print, although the program chose the paths in it. */
 final class Failures {
+    private static final int NAMES_SHOWN = 10;
+
     private Failures() {}
 
     static SandboxException of(String step, IOException cause) {
         return new SandboxException(Text.printable(step + ": " + reason(cause)), cause);
+    }
+
+    static SandboxException damaged(Path file, RuntimeException cause) {
+        return new SandboxException(
+                Text.printable(file + " is damaged: " + cause.getMessage() + ". Save what you need from "
+                        + file.resolveSibling("0/upper") + ", and remove " + file.getParent()),
+                cause);
     }
 
     /** For its commonest errors the JDK's message is the path alone. */
@@ -33,6 +44,13 @@ final class Failures {
             return "cannot read /proc/mounts, probably because no descriptor is free (ulimit -n)";
         }
         return e.getMessage() + cause;
+    }
+
+    /** Joins the first few of some names. */
+    static String some(List<String> names) {
+        int shown = Math.min(names.size(), NAMES_SHOWN);
+        return String.join(", ", names.subList(0, shown))
+                + (shown < names.size() ? " and " + (names.size() - shown) + " more" : "");
     }
 
     static void checkInterrupt() throws InterruptedIOException {

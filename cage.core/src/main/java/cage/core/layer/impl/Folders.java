@@ -14,6 +14,19 @@ final class Folders {
 
     private Folders() {}
 
+    /** Returns the path, or the nearest folder above it that exists. */
+    static Path existingPart(Path path) {
+        Path parent = path.getParent();
+        return parent == null || Files.exists(path) ? path : existingPart(parent);
+    }
+
+    /** Resolves the links in as much of an absolute path as exists. */
+    static Path real(Path path) throws IOException {
+        Path existing = existingPart(path);
+        Path real = existing.toRealPath();
+        return existing.equals(path) ? real : real.resolve(path.subpath(existing.getNameCount(), path.getNameCount()));
+    }
+
     static void eachChild(Path folder, Visitor visitor) throws IOException {
         try (DirectoryStream<Path> children = Files.newDirectoryStream(folder)) {
             for (Path child : children) {

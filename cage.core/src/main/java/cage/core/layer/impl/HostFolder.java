@@ -4,26 +4,26 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.channels.AsynchronousFileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.SecureDirectoryStream;
 import java.nio.file.attribute.PosixFileAttributeView;
-import java.nio.file.attribute.PosixFilePermission;
-import java.util.EnumSet;
-import java.util.Set;
 
 /**
  * Changes what is beneath a folder of the host. It goes down one descriptor at a time and through no link, so even a link
  * that appears while it works leads nowhere. Paths are relative, and the empty one is the folder itself.
  */
 final class HostFolder implements Closeable {
-    private static final Path TOP = Path.of("");
-    private static final Path HERE = Path.of(".");
+    static final Path TOP = Path.of("");
+    static final Path HERE = Path.of(".");
 
+    private final Path location;
     private final SecureDirectoryStream<Path> top;
 
     @SuppressWarnings("StreamResourceLeak") // close() closes it
     HostFolder(Path folder) throws IOException {
+        location = folder;
         top = (SecureDirectoryStream<Path>) Files.newDirectoryStream(folder);
     }
 
@@ -49,17 +49,26 @@ final class HostFolder implements Closeable {
         }
     }
 
-    void chmod(Path folder, int permissions) throws IOException {
-        Set<PosixFilePermission> set = EnumSet.noneOf(PosixFilePermission.class);
-        int bit = Stat.OWNER_READ;
-        for (PosixFilePermission permission : PosixFilePermission.values()) {
-            if ((permissions & bit) != 0) {
-                set.add(permission);
-            }
-            bit >>= 1;
+    /** Renames {@code path} to {@code staged}, an absolute path. */
+    void take(Path path, Path staged) throws IOException {
+        try (SecureDirectoryStream<Path> parent = open(parentOf(path))) {
+            parent.move(path.getFileName(), top, staged);
         }
-        try (SecureDirectoryStream<Path> opened = open(folder)) {
-            opened.getFileAttributeView(PosixFileAttributeView.class).setPermissions(set);
+    }
+
+    /** Sets a folder's nine permission bits, and returns once they are on disk. */
+    void chmod(Path folder, int permissions) throws IOException {
+        Path whole = location.resolve(folder);
+        try (SecureDirectoryStream<Path> opened = open(folder);
+                AsynchronousFileChannel channel = AsynchronousFileChannel.open(whole.resolve(HERE))) {
+            int special = Stat.of(whole).specialBits();
+            if (special == 0) {
+                opened.getFileAttributeView(PosixFileAttributeView.class).setPermissions(Stat.toSet(permissions));
+            } else {
+                // Through a descriptor, Java can only clear the setgid and sticky bits.
+                Files.setAttribute(whole, "unix:mode", special | permissions, NOFOLLOW_LINKS);
+            }
+            channel.force(true);
         }
     }
 

@@ -1,5 +1,6 @@
 package cage.core.layer.impl;
 
+import cage.api.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -9,45 +10,62 @@ import java.util.Map;
 
 /** One copy-on-write folder: the host's side, and the upper side in which overlayfs recorded the changes. */
 final class Layer {
-    private final Path source;
-    private final Stat sourceAtStart;
-    private final String target;
-    private final Path folder;
+    /**
+     * The host's folder at the start.
+     *
+     * @param source its real path
+     * @param target where the sandbox saw it
+     */
+    record Base(Path source, String target, long inode, int mode) {}
+
+    private final LayerFolder owner;
+    private final int number;
+    private final Base base;
 
     /** By inode, what the program left of each file and folder that had to be made readable. */
     private final Map<Long, Stat> unlocked = new HashMap<>();
 
-    /** Makes {@code folder}, and in it the two that overlayfs needs. */
-    Layer(Path source, String target, Path folder) throws IOException {
-        this.source = source;
-        this.sourceAtStart = Stat.of(source);
-        this.target = target;
-        this.folder = folder;
-        Files.createDirectory(folder, LayerHome.PRIVATE);
-        Files.createDirectory(folder.resolve("work"), LayerHome.PRIVATE);
-        Stat.chmod(Files.createDirectory(upper()), sourceAtStart.mode() & 01777);
+    Layer(LayerFolder owner, int number, Base base) {
+        this.owner = owner;
+        this.number = number;
+        this.base = base;
     }
 
-    /** The host's folder, as a real path. */
+    /** Makes the layer's folder, and in it the two that overlayfs needs. */
+    void create() throws IOException {
+        Files.createDirectory(folder(), LayerHome.PRIVATE);
+        Files.createDirectory(folder().resolve("work"), LayerHome.PRIVATE);
+        Stat.chmod(Files.createDirectory(upper()), base.mode() & 01777);
+    }
+
+    int number() {
+        return number;
+    }
+
+    Base base() {
+        return base;
+    }
+
     Path source() {
-        return source;
+        return base.source();
     }
 
-    Stat sourceAtStart() {
-        return sourceAtStart;
-    }
-
-    /** Where the sandbox saw it. */
     String target() {
-        return target;
+        return base.target();
     }
 
+    /** It moves when the changes are kept. */
     Path folder() {
-        return folder;
+        return owner.path().resolve(Integer.toString(number));
     }
 
     Path upper() {
-        return folder.resolve("upper");
+        return folder().resolve("upper");
+    }
+
+    /** Returns what the sandbox called a path that is relative to the folder. */
+    String nameOf(Path path) {
+        return path.equals(HostFolder.TOP) ? target() : target() + "/" + Text.path(path);
     }
 
     /** Makes a path of the upper side readable, and describes it as the program left it. */
@@ -56,7 +74,7 @@ final class Layer {
         int needed = stat.isFolder() ? Stat.OWNER_ALL : Stat.OWNER_READ;
         if ((stat.isFolder() || stat.isFile()) && !stat.allows(needed)) {
             unlocked.putIfAbsent(stat.inode(), stat);
-            Stat.chmod(path, needed);
+            Stat.chmod(path, stat.permissions() | needed);
         }
         return unlocked.getOrDefault(stat.inode(), stat);
     }
@@ -66,7 +84,7 @@ final class Layer {
         return hasMark(folder, "overlay.opaque");
     }
 
-    /** Whether a file or folder of the upper side began as a copy of one of the host's. */
+    /** Whether a folder of the upper side began as a copy of one of the host's. */
     static boolean isCopy(Path path) throws IOException {
         return hasMark(path, "overlay.origin");
     }

@@ -1,54 +1,42 @@
 package cage.core.layer.impl;
 
-import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.CREATE_NEW;
-import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.WRITE;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
 import cage.api.OutputFiles;
+import cage.api.Text;
 import java.io.IOException;
-import java.lang.ref.WeakReference;
-import java.nio.channels.FileChannel;
-import java.nio.channels.OverlappingFileLockException;
-import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.time.Instant;
+import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The folder of one sandbox's layers. The JVM and the init each hold a shared lock on its file {@code lock}, so whoever
- * gets an exclusive one has found a leftover.
- *
- * <p>A process loses its lock when it closes any descriptor of the file, so a JVM must not try the lock of a folder that
- * it still owns. The folder's name says which JVM made it, even to a copy of this class in another class loader.
+ * The folder of one sandbox's layers, called {@code layer-*} or, once they are kept, {@code kept-NAME}. The JVM and the
+ * init each hold a shared {@link FolderLock}, so whoever gets an exclusive one on a {@code layer-*} has found a leftover.
  */
 final class LayerFolder {
     private static final Logger LOG = LoggerFactory.getLogger(LayerFolder.class);
-    private static final String LOCK = "lock";
-    private static final String ABANDONED = "abandoned";
+    private static final String KEPT = "kept-";
+    private static final Pattern PASSING = Pattern.compile("layer-[-0-9a-f]+");
     private static final int ATTEMPTS = 20;
-    private static final Pattern NAME = Pattern.compile("layer-\\d+-\\d+-[0-9a-f]+");
-    private static final String THIS_JVM = "layer-" + ProcessHandle.current().pid() + "-"
-            + ProcessHandle.current()
-                    .info()
-                    .startInstant()
-                    .orElse(Instant.EPOCH)
-                    .toEpochMilli() + "-";
+    private static final int LONGEST_NAME = 64;
 
-    /** Shows which folders were collected without having been closed. */
-    private static final Map<Path, WeakReference<LayerFolder>> OWNED = new ConcurrentHashMap<>();
+    private final FolderLock lock;
+    private volatile Path path;
 
-    private final Path path;
-    private final FileChannel lock;
-
-    private LayerFolder(Path path, FileChannel lock) {
+    private LayerFolder(Path path, FolderLock lock) {
         this.path = path;
         this.lock = lock;
     }
@@ -56,79 +44,127 @@ final class LayerFolder {
     /** Removes the leftovers in {@code home}, then makes and locks a new folder there. */
     static LayerFolder create(Path home) throws IOException {
         Folders.eachChild(home, LayerFolder::removeIfLeftOver);
-        // Until it is locked, another JVM can take a new folder for a leftover. Then start again.
+        // Until it is locked, another launch can take a new folder for a leftover. Then start again.
         for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-            Path path = home.resolve(
-                    THIS_JVM + Long.toHexString(ThreadLocalRandom.current().nextLong()));
-            Files.createDirectory(path, LayerHome.PRIVATE);
-            try {
-                FileChannel lock = FileChannel.open(path.resolve(LOCK), CREATE_NEW, READ, WRITE);
-                if (lock.tryLock(0, Long.MAX_VALUE, true) != null && Files.exists(path.resolve(LOCK))) {
-                    LayerFolder folder = new LayerFolder(path, lock);
-                    OWNED.put(path, new WeakReference<>(folder));
-                    return folder;
-                }
-                lock.close();
-            } catch (NoSuchFileException | FileAlreadyExistsException taken) {
-                LOG.debug("another process took {} for a leftover", path, taken);
+            Path path = Files.createDirectory(home.resolve(passingName()), LayerHome.PRIVATE);
+            FolderLock lock = FolderLock.tryLock(path, true);
+            if (lock != null) {
+                return new LayerFolder(path, lock);
             }
         }
         throw new IOException("other processes keep removing new folders in " + home);
+    }
+
+    /** Locks a kept folder. Returns null if someone else has. */
+    static @Nullable LayerFolder claim(Path path) throws IOException {
+        FolderLock lock = FolderLock.tryLock(path, false);
+        return lock == null ? null : new LayerFolder(path, lock);
+    }
+
+    /** Returns this user's kept folders by name. */
+    static Map<String, Path> allKept() throws IOException {
+        Map<String, Path> kept = new TreeMap<>();
+        for (Path home : LayerHome.all()) {
+            Folders.eachChild(home, child -> keptName(child).ifPresent(name -> kept.putIfAbsent(name, child)));
+        }
+        return kept;
     }
 
     Path path() {
         return path;
     }
 
-    /** Removes the folder. What cannot be removed now is left for a later {@link #create}. */
-    void remove() throws IOException {
-        try {
-            remove(path);
-            OWNED.remove(path);
-            lock.close();
-        } catch (IOException e) {
-            abandon();
-            throw e;
+    /** Returns the name under which it is kept, if it is. */
+    Optional<String> keptName() {
+        return keptName(path);
+    }
+
+    /** Keeps it under the first of {@code name}, {@code name.2} and so on that is free, and returns that. */
+    String keep(String name) throws IOException {
+        Set<String> taken = allKept().keySet();
+        for (int number = 1; ; number++) {
+            String suffix = number == 1 ? "" : "." + number;
+            String candidate = name.substring(0, Math.min(name.length(), LONGEST_NAME - suffix.length())) + suffix;
+            if (!taken.contains(candidate) && renameIfFree(KEPT + candidate)) {
+                // The folders above may be as new as this one.
+                Disk.sync(Stream.iterate(path, Objects::nonNull, Path::getParent)
+                        .takeWhile(folder -> folder.equals(path) || Files.isWritable(folder))
+                        .filter(Files::isReadable)
+                        .toList());
+                return candidate;
+            }
+        }
+    }
+
+    /** Takes it out of the store in one step, so that no half-removed set is ever found there. */
+    void stopKeeping() throws IOException {
+        if (keptName().isPresent()) {
+            path = Files.move(path, path.resolveSibling(passingName()), ATOMIC_MOVE);
+            Disk.sync(List.of(HostFolder.parentOf(path)));
+        }
+    }
+
+    /** Lets go, and removes it unless it is kept. What cannot be removed now is left for a later {@link #create}. */
+    void close() throws IOException {
+        try (lock) {
+            if (keptName().isEmpty()) {
+                remove(path);
+            }
         }
     }
 
     /** Leaves the folder for a later {@link #create} to remove, once no sandbox uses it. */
     void abandon() {
-        OWNED.remove(path);
         try {
             lock.close();
-            Files.createFile(path.resolve(ABANDONED));
         } catch (IOException e) {
-            LOG.debug("{} is gone already, or stays until this JVM has ended", path, e);
+            LOG.debug("{} stays until this JVM has ended", path, e);
         }
     }
 
-    /** Threads take turns, because all of a process's locks on a file are one. */
-    private static synchronized void removeIfLeftOver(Path path) {
-        String name = path.getFileName().toString();
-        if (!NAME.matcher(name).matches() || (name.startsWith(THIS_JVM) && !isGivenUp(path))) {
+    /** A kept folder is never empty, so the kernel refuses to replace one. */
+    private boolean renameIfFree(String name) throws IOException {
+        Path target = path.resolveSibling(name);
+        try {
+            path = Files.move(path, target, ATOMIC_MOVE);
+            return true;
+        } catch (FileSystemException e) {
+            if (Files.exists(target, NOFOLLOW_LINKS)) {
+                return false;
+            }
+            throw e;
+        }
+    }
+
+    private static Optional<String> keptName(Path folder) {
+        String name = Text.fileName(folder);
+        return name.startsWith(KEPT) ? Optional.of(name.substring(KEPT.length())) : Optional.empty();
+    }
+
+    private static String passingName() {
+        return "layer-" + Long.toHexString(ThreadLocalRandom.current().nextLong());
+    }
+
+    private static void removeIfLeftOver(Path path) {
+        if (!PASSING.matcher(Text.fileName(path)).matches()) {
             return;
         }
-        try (FileChannel lock = FileChannel.open(path.resolve(LOCK), CREATE, WRITE)) {
-            if (lock.tryLock() != null) {
+        try (FolderLock lock = FolderLock.tryLock(path, false)) {
+            if (lock != null) {
                 remove(path);
-                OWNED.remove(path);
             }
-        } catch (IOException | OverlappingFileLockException e) {
+        } catch (IOException e) {
             LOG.debug("could not remove the leftover {}", path, e);
         }
-    }
-
-    private static boolean isGivenUp(Path path) {
-        WeakReference<LayerFolder> owner = OWNED.get(path);
-        return owner != null ? owner.get() == null : Files.exists(path.resolve(ABANDONED));
     }
 
     /** The lock goes last, so that it guards the removal. */
     private static void remove(Path path) throws IOException {
         Folders.eachChild(path, child -> {
-            if (!child.endsWith(LOCK) && !child.endsWith(ABANDONED)) {
-                Staging.removeLeftover(child);
+            if (!child.endsWith(FolderLock.FILE)) {
+                if (Files.isDirectory(child)) {
+                    Staging.remove(child);
+                }
                 OutputFiles.delete(child);
             }
         });

@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
-/** Chooses the folder that holds this user's layers. */
+/** Chooses the folder that holds this user's layers and kept changes. Keeping is a rename, so they share it. */
 final class LayerHome {
     static final String PROPERTY = "cage.layer.dir";
     static final FileAttribute<?> PRIVATE =
@@ -36,6 +36,17 @@ final class LayerHome {
                 + " to a folder of your own on a local disk");
     }
 
+    /** Returns every folder that {@link #choose} may have given. */
+    static List<Path> all() throws IOException {
+        List<Path> homes = new ArrayList<>();
+        for (Path candidate : candidates()) {
+            if (Files.exists(candidate) && isOwn(candidate)) {
+                homes.add(candidate.toRealPath());
+            }
+        }
+        return homes;
+    }
+
     static int callerUid() throws IOException {
         return (int) Files.getAttribute(Path.of("/proc/self"), "unix:uid");
     }
@@ -45,16 +56,16 @@ final class LayerHome {
         if (!chosen.isEmpty()) {
             return List.of(HostPath.of(chosen).toPath());
         }
-        String cache = System.getenv().getOrDefault("XDG_CACHE_HOME", "");
-        if (!cache.startsWith("/")) {
-            cache = System.getenv().getOrDefault("HOME", System.getProperty("user.home", "?")) + "/.cache";
+        String state = System.getenv().getOrDefault("XDG_STATE_HOME", "");
+        if (!state.startsWith("/")) {
+            state = System.getenv().getOrDefault("HOME", System.getProperty("user.home", "?")) + "/.local/state";
         }
         List<Path> candidates = new ArrayList<>();
-        if (cache.startsWith("/")) {
-            Path inCache = HostPath.of(cache + "/cage/layers").toPath();
+        if (state.startsWith("/")) {
+            Path own = HostPath.of(state + "/cage/layers").toPath();
             // Under sudo the variables can name another user's home, where root must leave nothing.
-            if (Stat.of(existingPart(inCache).toRealPath()).owner() == callerUid()) {
-                candidates.add(inCache);
+            if (Stat.of(Folders.existingPart(own).toRealPath()).owner() == callerUid()) {
+                candidates.add(own);
             }
         }
         candidates.add(Path.of("/var/tmp/cage-layers-" + callerUid()));
@@ -62,7 +73,7 @@ final class LayerHome {
     }
 
     private static Path prepare(Path candidate, List<Path> sources) throws IOException {
-        Path existing = existingPart(candidate);
+        Path existing = Folders.existingPart(candidate);
         Path real = existing.toRealPath();
         for (Path source : sources) {
             if (real.startsWith(source)) {
@@ -76,18 +87,16 @@ final class LayerHome {
         if (!existing.equals(candidate)) {
             Files.createDirectories(candidate, PRIVATE);
         }
-        // In a shared folder, another user may have made this name first, also as a link.
-        int uid = callerUid();
-        Path home = candidate.toRealPath();
-        Stat stat = Stat.of(home);
-        if (Stat.of(candidate).owner() != uid || stat.owner() != uid || !stat.isFolder() || (stat.mode() & 0022) != 0) {
-            throw new SandboxException(candidate + " is not a folder that only uid " + uid + " can write");
+        if (!isOwn(candidate)) {
+            throw new SandboxException(candidate + " is not a folder that only uid " + callerUid() + " can write");
         }
-        return home;
+        return candidate.toRealPath();
     }
 
-    private static Path existingPart(Path path) {
-        Path parent = path.getParent();
-        return parent == null || Files.exists(path) ? path : existingPart(parent);
+    /** In a shared folder, another user may have made this name first, also as a link. */
+    private static boolean isOwn(Path candidate) throws IOException {
+        int uid = callerUid();
+        Stat stat = Stat.of(candidate.toRealPath());
+        return Stat.of(candidate).owner() == uid && stat.owner() == uid && stat.isFolder() && (stat.mode() & 0022) == 0;
     }
 }

@@ -1,38 +1,33 @@
 package cage.core.layer.impl;
 
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-
-import cage.api.Change;
-import cage.api.ChangeConflictException;
 import cage.api.Changes;
 import cage.api.Mount;
 import cage.api.SandboxException;
-import cage.api.Text;
+import java.io.Closeable;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The copy-on-write layers of one sandbox: folders for the init to mount, and after the end its {@link Changes}. */
-public final class Layers implements Changes {
-    private static final int CONFLICTS_SHOWN = 10;
+public final class Layers implements Closeable {
     private static final Duration LONGEST_TICK = Duration.ofMillis(20);
 
+    /** A link to one of these is harmless whichever root the sandbox had. A virtual environment has some. */
+    private static final List<Path> PROGRAMS =
+            Stream.of("/usr", "/bin", "/sbin", "/lib", "/lib64").map(Path::of).toList();
+
     private final LayerFolder folder;
-    private final List<Layer> layers = new ArrayList<>();
-    private final List<Application> applications = new ArrayList<>();
-    private final Map<String, Edit> newFiles = new HashMap<>();
-    private Instant start = Instant.now();
-    private @Nullable List<Edit> edits;
+    private final List<Layer.Base> bases = new ArrayList<>();
+    private @Nullable ChangeSet changes;
     private boolean closed;
 
     private Layers(LayerFolder folder) {
@@ -40,8 +35,8 @@ public final class Layers implements Changes {
     }
 
     /**
-     * Makes an empty layer for each copy-on-write mount, without looking into its source. First removes the layers that
-     * no JVM and no sandbox uses any more.
+     * Makes an empty layer for each copy-on-write mount. First removes the layers that no JVM and no sandbox uses any
+     * more, unless they are kept.
      */
     public static Layers create(List<Mount> folders) throws SandboxException {
         List<Path> sources = new ArrayList<>();
@@ -52,8 +47,9 @@ public final class Layers implements Changes {
         try {
             made = new Layers(LayerFolder.create(LayerHome.choose(sources)));
             for (int i = 0; i < sources.size(); i++) {
-                made.layers.add(new Layer(
-                        sources.get(i), folders.get(i).target(), made.folder().resolve(Integer.toString(i))));
+                Stat stat = Stat.of(sources.get(i));
+                made.bases.add(new Layer.Base(sources.get(i), folders.get(i).target(), stat.inode(), stat.mode()));
+                new Layer(made.folder, i, made.bases.get(i)).create();
             }
             return made;
         } catch (IOException e) {
@@ -74,71 +70,45 @@ public final class Layers implements Changes {
         return folder.path();
     }
 
-    /** Says that the command starts now. What the host changes once this has returned is a conflict. */
-    public synchronized void markStart() {
-        start = Instant.now();
-        // Files are stamped by a clock that lags by up to a tick. Wait until it has passed the start.
-        long deadline = System.nanoTime() + LONGEST_TICK.toNanos();
-        try {
-            for (int tries = 0;
-                    !Stat.of(folder()).changed().isAfter(start) && System.nanoTime() - deadline < 0;
-                    tries++) {
-                if (tries > 1) {
-                    LockSupport.parkNanos(250_000);
-                }
-                Stat.chmod(folder(), Stat.OWNER_ALL);
-            }
-        } catch (IOException gone) {
-            // Without its folder the layer has nothing to apply, and reading it says so.
+    /**
+     * Says that the command starts now. What the host changes once this has returned is a conflict.
+     *
+     * @param name the sandbox's, under which its changes can be kept
+     * @param visible the paths of the host that the sandbox sees
+     */
+    public synchronized void markStart(String name, List<Path> visible) throws SandboxException {
+        if (closed) {
+            return; // The sandbox died while it waited, which the launch finds out next.
         }
+        Instant start = Instant.now();
+        String id = Long.toHexString(ThreadLocalRandom.current().nextLong());
+        Manifest manifest = new Manifest(
+                id,
+                start,
+                List.copyOf(bases),
+                Stream.concat(PROGRAMS.stream(), visible.stream()).distinct().toList());
+        try {
+            manifest.write(folder());
+            changes = new ChangeSet(name, folder, manifest);
+            changes.follow();
+            awaitFileClock(start);
+        } catch (IOException e) {
+            throw Failures.of("make a copy-on-write layer", e);
+        }
+    }
+
+    /** Returns the changes of a command that was started. Closing them closes this. */
+    public synchronized Changes changes() {
+        return Objects.requireNonNull(changes, "no command was started");
     }
 
     /** Lets go without removing anything. A later {@link #create} removes the layers once no sandbox uses them. */
     public synchronized void abandon() {
-        if (!closed) {
-            closed = true;
+        closed = true;
+        if (changes != null) {
+            changes.abandon();
+        } else {
             folder.abandon();
-        }
-    }
-
-    @Override
-    public synchronized List<Change> list() throws IOException {
-        return edits().stream().map(Edit::change).toList();
-    }
-
-    @Override
-    public synchronized InputStream open(String path) throws IOException {
-        edits();
-        Edit edit = newFiles.get(path);
-        if (edit == null) {
-            throw new NoSuchFileException(Text.printable(path), null, "not an added or modified regular file");
-        }
-        return Files.newInputStream(edit.inLayer(), NOFOLLOW_LINKS);
-    }
-
-    @Override
-    public synchronized void apply() throws IOException {
-        edits();
-        try {
-            try {
-                refuseConflicts();
-                for (Application application : applications) {
-                    application.prepare();
-                }
-                refuseConflicts(); // again, because copying takes time
-                for (Application application : applications) {
-                    application.commit();
-                }
-            } finally {
-                for (Application application : applications) {
-                    application.close();
-                }
-            }
-        } catch (ChangeConflictException e) {
-            throw e;
-        } catch (IOException e) {
-            Failures.checkInterrupt();
-            throw Failures.of("apply the changes", e);
         }
     }
 
@@ -146,11 +116,22 @@ public final class Layers implements Changes {
     public synchronized void close() throws IOException {
         if (!closed) {
             closed = true;
-            try {
-                folder.remove();
-            } catch (IOException e) {
-                throw Failures.of("discard the changes", e);
+            if (changes != null) {
+                changes.close();
+            } else {
+                folder.close();
             }
+        }
+    }
+
+    /** Files are stamped by a clock that lags by up to a tick. Waits until it has passed the start. */
+    private void awaitFileClock(Instant start) throws IOException {
+        long deadline = System.nanoTime() + LONGEST_TICK.toNanos();
+        for (int tries = 0; !Stat.of(folder()).changed().isAfter(start) && System.nanoTime() - deadline < 0; tries++) {
+            if (tries > 1) {
+                LockSupport.parkNanos(250_000);
+            }
+            Stat.chmod(folder(), Stat.OWNER_ALL);
         }
     }
 
@@ -164,54 +145,5 @@ public final class Layers implements Changes {
         } catch (IOException e) {
             throw Failures.of("copy-on-write folder at " + mount.target(), e);
         }
-    }
-
-    private List<Edit> edits() throws IOException {
-        if (closed) {
-            throw new SandboxException("the changes were discarded");
-        }
-        if (edits == null) {
-            try {
-                edits = Comparison.of(layers, start);
-            } catch (IOException e) {
-                Failures.checkInterrupt();
-                throw Failures.of("list the changes", e);
-            }
-            edits.stream().filter(Edit::isFile).forEach(edit -> newFiles.put(edit.name(), edit));
-            for (Layer layer : layers) {
-                applications.add(new Application(
-                        layer,
-                        edits.stream()
-                                .filter(edit -> edit.layer().equals(layer))
-                                .toList()));
-            }
-        }
-        return edits;
-    }
-
-    private void refuseConflicts() throws IOException {
-        // Mounts can show the same host path twice.
-        Map<Path, Edit> byHostPath = new HashMap<>();
-        for (Edit edit : layers.size() > 1 ? edits() : List.<Edit>of()) {
-            Edit other = byHostPath.put(edit.onHost(), edit);
-            if (other != null) {
-                throw conflict(
-                        "the program changed " + edit.onHost() + " both as " + other.name() + " and as " + edit.name());
-            }
-        }
-        List<String> conflicts = new ArrayList<>();
-        for (Application application : applications) {
-            conflicts.addAll(application.conflicts());
-        }
-        if (!conflicts.isEmpty()) {
-            int shown = Math.min(conflicts.size(), CONFLICTS_SHOWN);
-            throw conflict("the host has also changed "
-                    + String.join(", ", conflicts.subList(0, shown))
-                    + (shown < conflicts.size() ? " and " + (conflicts.size() - shown) + " more" : ""));
-        }
-    }
-
-    private static ChangeConflictException conflict(String cause) {
-        return new ChangeConflictException(Text.printable("no change was applied, because " + cause));
     }
 }

@@ -7,15 +7,20 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermission;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.EnumSet;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code lstat} says of a path. */
-record Stat(int mode, int owner, long device, long inode, long size, Instant modified, Instant changed) {
+/** What {@code lstat} says of a path, but for the device, whose number can change with a reboot. */
+record Stat(int mode, int owner, int group, int links, long inode, long size, Instant modified, Instant changed) {
     static final int OWNER_READ = 0400;
+    static final int OWNER_WRITE = 0200;
+    static final int OWNER_EXECUTE = 0100;
     static final int OWNER_ALL = 0700;
 
     private static final int TYPE = 0170000;
@@ -25,11 +30,12 @@ record Stat(int mode, int owner, long device, long inode, long size, Instant mod
 
     static Stat of(Path path) throws IOException {
         Map<String, Object> all =
-                Files.readAttributes(path, "unix:mode,uid,dev,ino,size,lastModifiedTime,ctime", NOFOLLOW_LINKS);
+                Files.readAttributes(path, "unix:mode,uid,gid,nlink,ino,size,lastModifiedTime,ctime", NOFOLLOW_LINKS);
         return new Stat(
                 (int) field(all, "mode"),
                 (int) field(all, "uid"),
-                (long) field(all, "dev"),
+                (int) field(all, "gid"),
+                (int) field(all, "nlink"),
                 (long) field(all, "ino"),
                 (long) field(all, "size"),
                 ((FileTime) field(all, "lastModifiedTime")).toInstant(),
@@ -47,6 +53,18 @@ record Stat(int mode, int owner, long device, long inode, long size, Instant mod
 
     static void chmod(Path path, int permissions) throws IOException {
         Files.setAttribute(path, "unix:mode", permissions);
+    }
+
+    static Set<PosixFilePermission> toSet(int permissions) {
+        Set<PosixFilePermission> set = EnumSet.noneOf(PosixFilePermission.class);
+        int bit = OWNER_READ;
+        for (PosixFilePermission permission : PosixFilePermission.values()) {
+            if ((permissions & bit) != 0) {
+                set.add(permission);
+            }
+            bit >>= 1;
+        }
+        return set;
     }
 
     boolean isFolder() {
@@ -70,12 +88,17 @@ record Stat(int mode, int owner, long device, long inode, long size, Instant mod
         return mode & 0777;
     }
 
+    /** The setuid, setgid and sticky bits. */
+    int specialBits() {
+        return mode & 07000;
+    }
+
     boolean allows(int bits) {
         return (mode & bits) == bits;
     }
 
     boolean isSameInode(Stat other) {
-        return device == other.device && inode == other.inode && hasTypeOf(other);
+        return inode == other.inode && hasTypeOf(other);
     }
 
     /** Goes by the inode's change time, which no program can set. */

@@ -2,11 +2,14 @@
  * Copy-on-write layers: the folders that the init mounts as the upper side of an overlay, and what becomes of them.
  *
  * <pre>
- * LayerHome    where layers are kept
- * LayerFolder  one sandbox's folder and lock, and the removal of those left over
- * Comparison   an upper folder against the host's, giving Edits
- * Application  checks the Edits, builds the new files in a Staging, and renames them into a HostFolder
+ * Layers       one sandbox's layers until its command starts, in a LayerFolder beneath the LayerHome
+ * ChangeSet    the same from then on, and whenever KeptChanges opens them again
+ * Comparison   an upper folder against the host's and its Census, giving Edits
+ * Review       the Edits as Changes, with their GitRisks and LinkRisks
+ * Application  checks a Selection for Conflicts, builds it in a Staging, and renames it into a HostFolder
  * </pre>
+ *
+ * <p>A kept set is its layers and three files: the Manifest, the EditFile and the Journal.
  *
  * <p>A layer's content is hostile, but it is read only after the last program that could change it has ended.
  */

@@ -1,6 +1,7 @@
 package cage.core.plan.impl;
 
 import cage.api.Command;
+import cage.api.Mount;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.Text;
@@ -28,6 +29,10 @@ final class Environment {
         values.put("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
         values.put("HOME", MountTable.HOME);
         values.put("LANG", "C.UTF-8");
+        if (policy.mounts().stream().anyMatch(mount -> mount.kind().equals(Mount.Kind.COPY_ON_WRITE))) {
+            // Otherwise git status rewrites the index, which is a change, and a conflict if the host does the same.
+            values.put("GIT_OPTIONAL_LOCKS", "0");
+        }
         values.putAll(policy.env());
         return compose(values, policy.keepEnv());
     }

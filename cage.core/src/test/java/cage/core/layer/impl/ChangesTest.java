@@ -4,19 +4,24 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import cage.api.Change;
 import cage.api.ChangeConflictException;
+import cage.api.Changes;
 import cage.api.OutputFiles;
+import java.io.IOException;
 import java.io.InputStream;
-import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Random;
-import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(120)
@@ -28,11 +33,11 @@ class ChangesTest extends OverlayFixture {
         onHost(TREE + "; echo s >same; mkdir o; echo 1 >o/1; echo 2 >o/2");
         String before = describe(host);
 
-        Layers layers =
+        Changes changes =
                 inOverlay("echo A >a; chmod +x b; rm -r d/e; mkdir n; echo new >n/x; touch same d/c; echo t >t; rm t;"
                         + " rm -r o; mkdir o; echo 1 >o/1; mkfifo fifo");
 
-        assertThat(list(layers))
+        assertThat(list(changes))
                 .containsExactly(
                         "modified /w/a",
                         "modified /w/b",
@@ -47,13 +52,13 @@ class ChangesTest extends OverlayFixture {
     @Test
     void opensOnlyNewRegularFiles() throws Exception {
         onHost(TREE);
-        Layers layers = inOverlay("echo A >a; chmod 0 a; rm b; ln -s d/c link; ln -s d up; mkfifo fifo; mkdir n");
+        Changes changes = inOverlay("echo A >a; chmod 0 a; rm b; ln -s d/c link; ln -s d up; mkfifo fifo; mkdir n");
 
-        try (InputStream in = layers.open("/w/a")) {
+        try (InputStream in = changes.open("/w/a")) {
             assertThat(in.readAllBytes()).asString(UTF_8).isEqualTo("A\n");
         }
         for (String path : new String[] {"/w/b", "/w/link", "/w/up/c", "/w/fifo", "/w/n", "/w/../../lock", "a"}) {
-            assertThatThrownBy(() -> layers.open(path)).isInstanceOf(NoSuchFileException.class);
+            assertThatThrownBy(() -> changes.open(path)).isInstanceOf(NoSuchFileException.class);
         }
     }
 
@@ -75,12 +80,40 @@ class ChangesTest extends OverlayFixture {
         assertSameAsOnACopy(script);
     }
 
+    static LongStream seeds() {
+        return LongStream.range(0, Long.getLong("seeds", 40));
+    }
+
+    /** Random parts are applied and stopped at random steps, each from the store, before the rest is. */
     @ParameterizedTest
-    @ValueSource(longs = {1, 2, 3, 4, 5, 6, 7, 8})
+    @MethodSource("seeds")
     void randomScriptsToo(long seed) throws Exception {
-        Random random = new Random(seed);
+        Random random = new Random(seed * 0x9e3779b97f4a7c15L);
         onHost(randomScript(random));
-        assertSameAsOnACopy(randomScript(random));
+        String script = randomScript(random);
+        String expected = describeCopyAfter(script);
+        try (Changes changes = inOverlay(script)) {
+            changes.keep();
+        }
+
+        for (int round = 0; !store.list().isEmpty(); round++) {
+            boolean whole = round == seed % 4;
+            AtomicInteger left = new AtomicInteger(whole ? -1 : random.nextInt(40));
+            try (ChangeSet changes = (ChangeSet) store.open(NAME)) {
+                changes.trust(change -> true);
+                changes.apply(
+                        change -> whole || change.kind().equals(Change.Kind.MODIFIED) || random.nextBoolean(), () -> {
+                            if (left.getAndDecrement() == 0) {
+                                throw new IOException("stopped");
+                            }
+                        });
+            } catch (IOException e) {
+                assertThat(e).hasMessageEndingWith("stopped");
+            }
+        }
+
+        assertThat(describe(host)).isEqualTo(expected);
+        assertThat(home).isEmptyDirectory();
     }
 
     @Test
@@ -102,9 +135,9 @@ class ChangesTest extends OverlayFixture {
 
     @Test
     void aFileLargerThanTheDiskIsRefusedBeforeAnythingIsApplied() throws Exception {
-        Layers layers = inOverlay("echo a >a; truncate -s 15T huge");
+        Changes changes = inOverlay("echo a >a; truncate -s 15T huge");
 
-        assertThatThrownBy(layers::apply).hasMessageContaining("/w/huge").hasMessageContaining("does not fit");
+        assertThatThrownBy(changes::apply).hasMessageContaining("/w/huge").hasMessageContaining("does not fit");
         assertThat(host).isEmptyDirectory();
     }
 
@@ -125,6 +158,10 @@ class ChangesTest extends OverlayFixture {
             echo A >a      | echo H >a                                | /w/a
             echo A >a      | cp -p a ../t; echo H >a; touch -r ../t a | /w/a
             echo A >a      | rm a                                     | /w/a
+            echo A >>hard  | rm hard                                  | /w/hard
+            sed -i s/a/A/ a | rm a                                    | /w/a
+            sed -i s/a/A/ a | rm a; echo H >h                         | /w/a
+            sed -i s/c/C/ d/c | rm d/c                                | /w/d/c
             rm a           | echo H >>a                               | /w/a
             echo N >n      | echo H >n                                | /w/n
             rm -r d        | echo H >d/e/h                            | /w/d/e
@@ -136,15 +173,15 @@ class ChangesTest extends OverlayFixture {
     void refusesWhatTheHostChangedToo(String program, String meanwhile, String named) throws Exception {
         for (boolean listedFirst : new boolean[] {false, true}) {
             sh(dir, "rm -rf host old outside; mkdir host");
-            onHost(TREE + "; cp -a d other");
-            Layers layers = inOverlay("echo z >0; " + program);
+            onHost(TREE + "; cp -a d other; ln b hard");
+            Changes changes = inOverlay("echo z >0; " + program);
             if (listedFirst) {
-                layers.list();
+                changes.list();
             }
             onHost(meanwhile);
             String before = describe(host);
 
-            assertThatThrownBy(layers::apply)
+            assertThatThrownBy(changes::apply)
                     .isInstanceOf(ChangeConflictException.class)
                     .hasMessageContaining("also changed " + named);
             assertThat(describe(host)).isEqualTo(before);
@@ -154,10 +191,10 @@ class ChangesTest extends OverlayFixture {
     @Test
     void otherChangesOfTheHostAreKept() throws Exception {
         onHost(TREE);
-        Layers layers = inOverlay("echo A >a; echo N >d/n; touch b");
+        Changes changes = inOverlay("echo A >a; echo N >d/n; touch b");
         onHost("echo H >d/h; rm d/c; echo H >h");
 
-        layers.apply();
+        changes.apply();
 
         assertThat(onHost("cat a d/n d/h h; ls d")).isEqualTo("A\nN\nH\nH\ne\nh\nn\n");
     }
@@ -167,38 +204,76 @@ class ChangesTest extends OverlayFixture {
         for (int round = 0; round < 50; round++) {
             Layers layers = create();
             Files.writeString(host.resolve("before"), "host");
-            layers.markStart();
+            layers.markStart(NAME, List.of());
             Files.writeString(host.resolve("after"), "host");
             Files.writeString(layers.folder().resolve("0/upper/before"), "program");
             Files.writeString(layers.folder().resolve("0/upper/after"), "program");
 
-            assertThatThrownBy(layers::apply).hasMessageEndingWith("also changed /w/after");
+            assertThatThrownBy(layers.changes()::apply).hasMessageEndingWith("also changed /w/after");
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {".", "d"})
+    void aRenameIsNoConflictWithANewFileOfTheHost(String folder) throws Exception {
+        onHost(TREE + "; echo x >" + folder + "/x");
+        Changes changes = inOverlay("cd " + folder + "; mv x y");
+        onHost("echo H >" + folder + "/h");
+
+        changes.apply();
+
+        assertThat(onHost("cd " + folder + "; cat y h; test ! -e x")).isEqualTo("x\nH\n");
+    }
+
     @Test
-    void anInterruptedApplyLeavesWholeFilesAndCanBeRepeated() throws Exception {
-        onHost("for i in $(seq 1000 2999); do echo old >$i; done; ln 2999 twin; mkdir gone; touch gone/x");
-        Layers layers =
-                inOverlay("rm -r gone; echo new >twin; mkdir z; for i in $(seq 1000 2999); do echo new 1<>$i; done");
-        Thread applier = Thread.currentThread();
-        FutureTask<?> interrupter = new FutureTask<>(() -> {
-            while (Files.exists(host.resolve("gone"))) {
-                Thread.sleep(1);
-            }
-            applier.interrupt();
-            return null;
-        });
-        new Thread(interrupter).start();
+    void aRemovalIsNoticedAlsoAfterTheHostHasAddedAFile() throws Exception {
+        onHost(TREE);
+        Changes changes = inOverlay("sed -i s/f/F/ d/e/f; echo N >d/e/n; sleep 1");
+        onHost("rm d/e/f; echo H >d/e/h");
 
-        assertThatThrownBy(layers::apply).isInstanceOf(InterruptedIOException.class);
-        assertThat(Thread.interrupted()).isTrue();
-        assertThat(onHost("cat [12]* | grep -cxE 'old|new'; ls -A | wc -l; cat twin"))
-                .isEqualTo("2000\n2001\nold\n");
+        assertThatThrownBy(changes::apply).hasMessageEndingWith("also changed /w/d/e/f");
+    }
 
-        layers.apply();
-        layers.apply();
-        assertThat(onHost("cat [12]* twin | grep -cx new; ls -A | wc -l")).isEqualTo("2001\n2002\n");
+    @Test
+    void theSameChangeOnBothSidesIsNoConflict() throws Exception {
+        onHost(TREE);
+        String script = "echo A >a; rm b; mkdir n; echo x >n/x";
+        Changes changes = inOverlay(script + "; echo y >n/y");
+        changes.list();
+        onHost(script);
+
+        changes.apply();
+
+        assertThat(onHost("cat a n/x n/y")).isEqualTo("A\nx\ny\n");
+    }
+
+    @Test
+    void aPartBringsItsFoldersAndRemovesNothingElse() throws Exception {
+        onHost(TREE);
+        Changes changes = inOverlay("echo A >a; rm -r d b; mkdir -p b n/m; echo x >n/m/x; echo y >n/y; echo z >b/z");
+
+        changes.apply(change -> List.of("/w/n/m/x", "/w/d", "/w/d/c").contains(change.path()));
+        assertThatThrownBy(() -> changes.apply(change -> change.path().equals("/w/b/z")))
+                .hasMessageContaining("in place of the file /w/b");
+        changes.close();
+
+        assertThat(onHost("find -type f | sort | xargs cat")).isEqualTo("a\nb\nf\nx\n");
+        try (Changes rest = store.open(NAME)) {
+            assertThat(list(rest))
+                    .containsExactly(
+                            "modified /w/a",
+                            "modified /w/b",
+                            "added /w/b/z",
+                            "removed /w/d",
+                            "removed /w/d/e",
+                            "removed /w/d/e/f",
+                            "added /w/n/y");
+            rest.discard(change -> List.of("/w/b", "/w/d/e/f").contains(change.path()));
+            assertThat(list(rest)).containsExactly("modified /w/a", "added /w/n/y");
+            rest.apply();
+        }
+        assertThat(onHost("find -type f | sort | xargs cat")).isEqualTo("A\nb\nf\nx\ny\n");
+        assertThat(home).isEmptyDirectory();
     }
 
     @Test
@@ -214,25 +289,23 @@ class ChangesTest extends OverlayFixture {
 
     @Test
     void aTreeTooDeepIsRefusedAndStillDiscarded() throws Exception {
-        Layers layers = inOverlay(
+        Changes changes = inOverlay(
                 "n=$(printf %0200d 0); mkdir t; for i in $(seq 60); do mkdir u; mv t u/$n; chmod 0 u/$n; mv u t; done");
 
-        assertThatThrownBy(layers::list).hasMessageContaining("longer than 3000 bytes");
-        layers.close();
+        assertThatThrownBy(changes::list).hasMessageContaining("longer than 3000 bytes");
+        changes.close();
         assertThat(home).isEmptyDirectory();
-        assertThatThrownBy(layers::apply).hasMessageContaining("discarded");
+        assertThatThrownBy(changes::apply).hasMessageContaining("discarded");
     }
 
     private void assertSameAsOnACopy(String script) throws Exception {
-        Path copy = dir.resolve("copy");
-        run(dir, "cp", "-a", host.toString(), copy.toString());
-        sh(copy, script);
+        String expected = describeCopyAfter(script);
 
-        try (Layers layers = inOverlay(script)) {
-            layers.apply();
+        try (Changes changes = inOverlay(script)) {
+            changes.trust(change -> true).apply();
         }
 
-        assertThat(describe(host)).isEqualTo(describe(copy));
+        assertThat(describe(host)).isEqualTo(expected);
         assertThat(home).isEmptyDirectory();
     }
 

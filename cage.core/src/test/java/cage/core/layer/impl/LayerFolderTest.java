@@ -38,8 +38,6 @@ class LayerFolderTest extends OverlayFixture {
         create(); // must not cost the first its lock
         Process other = holder("-D" + LayerHome.PROPERTY + "=" + home).start();
         Path held = Path.of(other.inputReader().readLine());
-        Path staging = Files.createDirectory(host.resolve(".cage-staging"));
-        Files.createSymbolicLink(held.resolve("0/staging"), staging);
 
         create();
         assertThat(held).exists();
@@ -47,7 +45,6 @@ class LayerFolderTest extends OverlayFixture {
         other.destroyForcibly().waitFor();
         create();
         assertThat(held).doesNotExist();
-        assertThat(staging).doesNotExist();
         assertThat(live.folder()).exists();
         assertThat(stranger).exists();
     }
@@ -64,22 +61,22 @@ class LayerFolderTest extends OverlayFixture {
     }
 
     @Test
-    void soDoesOneThatWasCollected() throws Exception {
-        Path dropped = Layers.create(
-                        SandboxPolicy.builder().copyOnWrite(host, "/w").build().mounts())
-                .folder();
-        while (Files.exists(dropped)) {
+    void oneThatWasCollectedGoesByItselfUnlessItIsKept() throws Exception {
+        dropped(true);
+        Path folder = dropped(false);
+        while (Files.exists(folder)) {
             System.gc();
-            create().close();
+            Thread.sleep(50);
         }
-        assertThat(home).isEmptyDirectory();
+
+        assertThat(home.toFile().list()).containsExactly("kept-" + NAME);
     }
 
     @Test
-    void theDefaultIsTheCacheUnlessThatCannotServe() throws Exception {
+    void theDefaultIsTheStateFolderUnlessThatCannotServe() throws Exception {
         String fallback = "/var/tmp/cage-layers-" + LayerHome.callerUid();
 
-        assertThat(defaultHome(dir.toString())).isEqualTo(dir.resolve(".cache/cage/layers"));
+        assertThat(defaultHome(dir.toString())).isEqualTo(dir.resolve(".local/state/cage/layers"));
         assertThat(defaultHome("/dev/null/absent")).hasToString(fallback);
         assertThat(defaultHome("/dev/shm")).hasToString(fallback);
         assertThat(defaultHome(host.toString())).hasToString(fallback);
@@ -100,9 +97,19 @@ class LayerFolderTest extends OverlayFixture {
         assertThatThrownBy(this::create).hasMessageContaining(host + " is not a folder");
     }
 
+    private Path dropped(boolean kept) throws Exception {
+        Layers layers = Layers.create(
+                SandboxPolicy.builder().copyOnWrite(host, "/w").build().mounts());
+        layers.markStart(NAME, List.of());
+        if (kept) {
+            layers.changes().keep();
+        }
+        return layers.folder();
+    }
+
     private Path defaultHome(String userHome) throws Exception {
         ProcessBuilder builder = holder();
-        builder.environment().remove("XDG_CACHE_HOME");
+        builder.environment().remove("XDG_STATE_HOME");
         builder.environment().put("HOME", userHome);
         Process other = builder.start();
         Path folder = Path.of(other.inputReader().readLine());

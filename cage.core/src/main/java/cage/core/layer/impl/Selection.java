@@ -1,0 +1,67 @@
+package cage.core.layer.impl;
+
+import cage.api.SandboxException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** Completes a choice of edits, so that it can be applied or discarded without the others. */
+final class Selection {
+    private Selection() {}
+
+    /** Adds the new folders that the chosen edits lie in, and leaves out the removal of folders that are not emptied. */
+    static List<Edit> toApply(List<Edit> waiting, Predicate<Edit> which) throws SandboxException {
+        Map<String, Edit> needed = new HashMap<>();
+        Set<String> occupied = new HashSet<>();
+        List<Edit> chosen = new ArrayList<>();
+        for (int i = waiting.size() - 1; i >= 0; i--) {
+            Edit edit = waiting.get(i);
+            boolean wanted = which.test(edit);
+            Edit content = edit.creates() ? needed.get(edit.name()) : null;
+            if (!wanted && content != null && edit.before() != null) {
+                throw new SandboxException(content.name() + " needs a folder in place of the file " + edit.name()
+                        + "; apply that change too");
+            }
+            if ((wanted || content != null) && !(edit.removes() && occupied.contains(edit.name()))) {
+                chosen.add(edit);
+                if (edit.creates()) {
+                    needed.put(edit.parentName(), edit);
+                }
+            } else if (edit.before() != null) {
+                occupied.add(edit.parentName());
+            }
+        }
+        Collections.reverse(chosen);
+        return chosen;
+    }
+
+    /** Adds what lies in a chosen new folder, and the removal of the folders that keep a chosen file. */
+    static List<Edit> toDiscard(List<Edit> waiting, Predicate<Edit> which) {
+        Set<Edit> chosen = new HashSet<>();
+        Set<String> unmade = new HashSet<>();
+        for (Edit edit : waiting) {
+            if (unmade.contains(edit.parentName()) || which.test(edit)) {
+                chosen.add(edit);
+                if (edit.isFolder() && edit.creates()) {
+                    unmade.add(edit.name());
+                }
+            }
+        }
+        Set<String> occupied = new HashSet<>();
+        for (int i = waiting.size() - 1; i >= 0; i--) {
+            Edit edit = waiting.get(i);
+            if (chosen.contains(edit) || (edit.removes() && occupied.contains(edit.name()))) {
+                chosen.add(edit);
+                if (edit.before() != null) {
+                    occupied.add(edit.parentName());
+                }
+            }
+        }
+        return List.copyOf(chosen);
+    }
+}

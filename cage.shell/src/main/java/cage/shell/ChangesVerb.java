@@ -1,0 +1,160 @@
+package cage.shell;
+
+import static cage.shell.Arguments.flag;
+
+import cage.api.Change;
+import cage.api.ChangeConflictException;
+import cage.api.ChangeStore;
+import cage.api.Changes;
+import cage.api.NoSuchSandboxException;
+import cage.api.RiskyChangeException;
+import cage.api.Text;
+import cage.shell.dto.ChangeDTO;
+import cage.shell.dto.ChangeSetDTO;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.PositionalParamSpec;
+
+/** {@code changes}: lists the kept sets of changes, and shows, applies or discards one. */
+final class ChangesVerb extends Verb {
+    private static final List<String> ACTIONS = List.of("--json", "--diff", "--apply", "--discard");
+
+    ChangesVerb() {
+        super(
+                "changes",
+                "[SET] [--json | --diff | --apply [--trust] | --discard] [PATH...]",
+                "Lists, shows, applies or discards kept copy-on-write changes.");
+    }
+
+    /** Applies changes, and says how to go on if that fails. */
+    static Reply apply(Changes changes, Predicate<Change> which, String name, Caller caller) {
+        String command = caller.prefix() + "changes " + name;
+        try {
+            changes.apply(which);
+            return Reply.of(null);
+        } catch (IOException e) {
+            String remedy = "finish with " + command + " --apply";
+            if (e instanceof RiskyChangeException) {
+                remedy = "review them with " + command + " --diff, then use --apply --trust or --discard PATH";
+            } else if (e instanceof ChangeConflictException) {
+                remedy = "see " + command + " --diff, then use --discard PATH and --apply";
+            }
+            return Messages.fail(caller, Reply.FAILURE, Messages.describe(e) + ". The changes are kept: " + remedy);
+        }
+    }
+
+    @Override
+    protected void define(CommandSpec model) {
+        model.addPositional(PositionalParamSpec.builder()
+                        .index("0")
+                        .arity("0..1")
+                        .type(String.class)
+                        .paramLabel(Arguments.KEPT)
+                        .description("The set, which is named after its sandbox. Without it, lists the sets.")
+                        .build())
+                .addPositional(PositionalParamSpec.builder()
+                        .index("1..*")
+                        .arity("0..*")
+                        .type(List.class)
+                        .auxiliaryTypes(String.class)
+                        .paramLabel("PATH")
+                        .description("Only the changes at or beneath these paths, as listed or relative to the folder.")
+                        .build())
+                .addOption(Arguments.jsonOption())
+                .addOption(flag("--diff", "Prints a patch for git apply."))
+                .addOption(flag("--apply", "Applies them to the host, or finishes an apply that stopped."))
+                .addOption(flag("--trust", "With --apply, applies risky changes too."))
+                .addOption(flag("--discard", "Drops them."));
+    }
+
+    @Override
+    protected Reply execute(Arguments arguments, Caller caller) throws IOException {
+        List<String> actions = ACTIONS.stream().filter(arguments::has).toList();
+        arguments.require(actions.size() <= 1, "give only one of " + String.join(" and ", actions));
+        arguments.imply("--trust", "--apply");
+        ChangeStore store = caller.services().changes();
+        Optional<String> name = arguments.first();
+        if (name.isEmpty()) {
+            arguments.require(
+                    actions.isEmpty() || arguments.has("--json"),
+                    String.join("", actions) + " needs the name of a set");
+            List<ChangeSetDTO> sets = store.list().stream().map(Dtos::of).toList();
+            return Reply.of(arguments.has("--json") ? Json.write(sets) : new Listing<>(sets, Views::changeSets));
+        }
+        try (Changes changes = store.open(name.get())) {
+            if (arguments.has("--discard") && arguments.rest().isEmpty()) {
+                changes.discard(); // It works also where the changes cannot be listed.
+                return Reply.of(null);
+            }
+            return act(changes, name.get(), baseOf(store, name.get()), arguments, caller);
+        } catch (NoSuchSandboxException e) {
+            return Messages.fail(caller, Reply.NO, e);
+        }
+    }
+
+    private static Reply act(Changes changes, String name, Path base, Arguments arguments, Caller caller)
+            throws IOException {
+        List<Change> all = changes.list();
+        Predicate<Change> which = change -> arguments.rest().isEmpty();
+        for (String path : arguments.rest()) {
+            Predicate<Change> beneath = atOrBeneath(path, base);
+            if (all.stream().noneMatch(beneath)) {
+                throw new IllegalArgumentException(
+                        "no change is at or beneath \"" + path + "\"; see " + caller.prefix() + "changes " + name);
+            }
+            which = Set.copyOf(all.stream().filter(which.or(beneath)).toList())::contains;
+        }
+        if (arguments.has("--apply")) {
+            return apply(arguments.has("--trust") ? changes.trust(which) : changes, which, name, caller);
+        }
+        if (arguments.has("--discard")) {
+            changes.discard(which);
+            return Reply.of(null);
+        }
+        List<Change> chosen = all.stream().filter(which).toList();
+        if (arguments.has("--diff")) {
+            new GitPatch(changes, base, caller.out(), caller.isTerminal(1)).write(chosen);
+            return caller.out().checkError()
+                    ? Messages.fail(caller, Reply.FAILURE, "cannot write to stdout")
+                    : Reply.of(null);
+        }
+        List<ChangeDTO> rows = chosen.stream().map(Dtos::of).toList();
+        return Reply.of(arguments.has("--json") ? Json.write(rows) : new Listing<>(rows, Views::changes));
+    }
+
+    private static Predicate<Change> atOrBeneath(String typed, Path base) {
+        if (typed.isEmpty()) {
+            return change -> false;
+        }
+        String prefix = Stream.of(typed.split("/", -1))
+                .filter(name -> !name.isEmpty() && !name.equals("."))
+                .map(name -> name + "/")
+                .collect(Collectors.joining());
+        return typed.startsWith("/")
+                ? change -> (change.path() + "/").startsWith("/" + prefix)
+                : change -> (Text.path(GitPatch.relative(change, base)) + "/").startsWith(prefix);
+    }
+
+    /** Returns the host's folder or, if there are several, the one that holds them all. */
+    private static Path baseOf(ChangeStore store, String name) throws IOException {
+        List<Path> folders = store.list().stream()
+                .filter(entry -> entry.name().equals(name))
+                .flatMap(entry -> entry.folders().stream())
+                .toList();
+        Path base = folders.isEmpty() ? Path.of("/") : folders.get(0);
+        for (Path folder : folders) {
+            while (!folder.startsWith(base)) {
+                base = Objects.requireNonNull(base.getParent());
+            }
+        }
+        return base;
+    }
+}
