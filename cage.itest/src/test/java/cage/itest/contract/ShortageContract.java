@@ -40,7 +40,7 @@ public class ShortageContract extends ModelBase {
         caller.start("", "read line");
         // Each mount that is not yet attached counts as a mount namespace, so this one runs out at a later step.
         for (String kind : List.of("user", "mnt")) {
-            setLimit(caller, kind, kind.equals("user") ? 1 : 3);
+            setLimit(caller, kind, kind.equals("user") ? 1 : 2);
             assertThat(caller.run("", "echo ran")).contains("a limit on namespaces is used up");
             setLimit(caller, kind, 1000);
         }
