@@ -173,15 +173,12 @@ public class ArchiveRootContract extends ModelBase {
 
     @Test
     public void theSandboxSeesNamesTargetsAndHolesAsTheyWerePacked() throws Exception {
-        assumeProgram("bzip2");
         String names = "$(printf 'caf\\350 caf\\351')";
         onHost("cd root/etc; for name in " + names + "; do echo $((n += 1)) > $name; done; ln -s a//b/ link;"
                 + " truncate -s 3G large; echo end >> large; cd ../..;"
-                + " tar --format=posix -S -g snapshot -C root -cjf root.tar.bz2 .");
-        SandboxPolicy packed =
-                withScratch().rootfs(scratch.resolve("root.tar.bz2")).build();
+                + " tar --format=posix -S -g snapshot -C root -czf root.tar.gz .");
 
-        assertThat(output(packed, "cd /etc; cat " + names + "; readlink link; stat -c %s large; tail -c 4 large"))
+        assertThat(output(policy, "cd /etc; cat " + names + "; readlink link; stat -c %s large; tail -c 4 large"))
                 .isEqualTo("1\n2\na//b/\n3221225476\nend");
     }
 

@@ -24,12 +24,13 @@ public class FormatsInGogoTest extends PlatformBase {
 
     @Before
     public void packARootInEachFormat() throws Exception {
+        assumeProgram("bzip2");
         assumeProgram("xz");
         assumeProgram("zstd");
         Typed.output(
                 scratch,
                 "mkdir -p root/bin && cp " + assumeProgram("busybox") + " root/bin && tar -C root -cf root.tar ."
-                        + " && gzip -k1 root.tar && xz -k0 root.tar && zstd -q root.tar");
+                        + " && gzip -k1 root.tar && bzip2 -k1 root.tar && xz -k0 root.tar && zstd -q root.tar");
         Files.writeString(scratch.resolve("job.toml"), "rootfs = 'root.tar.zst'\nhostname = 'job'\n");
     }
 
@@ -42,8 +43,9 @@ public class FormatsInGogoTest extends PlatformBase {
         session.execute("cage:run --backend helper --profile job.toml busybox hostname");
         session.execute("cage:run --backend jnr --profile job.toml --rootfs root.tar.xz busybox hostname");
         session.execute("cage:run --rootfs root.tar.gz busybox ls /bin; cage:run --rootfs root.tar busybox ls /bin");
+        session.execute("cage:run --rootfs root.tar.bz2 busybox ls /bin");
 
-        assertThat(out.toString(UTF_8)).isEqualTo("job\njob\nbusybox\nbusybox\n");
+        assertThat(out.toString(UTF_8)).isEqualTo("job\njob\nbusybox\nbusybox\nbusybox\n");
         assertThat(session.format(session.execute("cage:cache"), Converter.INSPECT))
                 .contains("root.tar.zst", "root.tar.xz", "root.tar.gz");
     }
