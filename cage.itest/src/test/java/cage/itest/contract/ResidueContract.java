@@ -124,6 +124,28 @@ public class ResidueContract extends ModelBase {
     }
 
     @Test
+    public void manyDetachedSandboxesTakeFewDescriptorsAndAreAllCollected() throws Exception {
+        Caller caller = caller(underSleepAsPidOne(), List.of());
+        HostProcess jvm = caller.jvm();
+        HostProcess pidOne = jvm.parent();
+        assertThat(caller.run("", "true")).isEqualTo("exit 0:");
+        int before = jvm.descriptors().size();
+
+        for (int i = 0; i < 50; i++) {
+            assertThat(caller.ask("start", "", "sleep", "99")).containsOnlyDigits();
+        }
+        eventually(() -> {
+            caller.ask("forget");
+            assertThat(jvm.descriptors()).hasSizeLessThan(before + 25);
+        });
+        for (HostProcess init : awaitNamed(pidOne, "cage-init", 50)) {
+            init.signal("KILL");
+        }
+
+        eventually(() -> assertThat(pidOne.tree()).extracting(HostProcess::name).doesNotContain("cage-init"));
+    }
+
+    @Test
     public void aJvmThatExitsLeavesSuchAPidOneNoInitThatIsSlowToExit() throws Exception {
         Caller caller = caller(underSleepAsPidOne(), List.of());
         HostProcess jvm = caller.jvm();

@@ -32,7 +32,9 @@ public final class Pids {
 
     /** A JVM's helper, if it has one. */
     public static List<Long> helpersOf(Caller caller) {
-        return caller.process().children().map(ProcessHandle::pid).toList();
+        return HostProcess.of(caller.process()).named("cage-helper").stream()
+                .map(HostProcess::pid)
+                .toList();
     }
 
     /** The inits that have a folder mounted. They are nobody's children here, and a waiting one has no name. */

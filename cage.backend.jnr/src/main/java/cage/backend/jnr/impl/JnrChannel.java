@@ -9,7 +9,6 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -26,7 +25,7 @@ final class JnrChannel implements Channel {
     private static final int LARGEST_WRITE = 64 << 10;
 
     private final EpollLoop loop;
-    private final Map<ProcessId, Pidfd> anchors;
+    private final Anchors anchors;
     private final Descriptor socket;
     private final EpollLoop.Watch socketWatch;
     private final Optional<OutputStream> input;
@@ -40,7 +39,7 @@ final class JnrChannel implements Channel {
     private Runnable dropAnchor = () -> {};
     private volatile boolean closed;
 
-    JnrChannel(EpollLoop loop, Map<ProcessId, Pidfd> anchors, Ends ends) {
+    JnrChannel(EpollLoop loop, Anchors anchors, Ends ends) {
         this.loop = loop;
         this.anchors = anchors;
         socket = ends.takeNear(Ends.CHANNEL).orElseThrow();
@@ -78,16 +77,20 @@ final class JnrChannel implements Channel {
         try {
             Pidfd pidfd = closed ? null : Pidfd.open(process);
             if (pidfd == null) {
+                if (closed) {
+                    anchors.poll(process);
+                }
                 endReading();
                 return;
             }
-            boolean first = anchors.putIfAbsent(process, pidfd) == null;
+            boolean first = anchors.add(process, pidfd);
             EpollLoop.Watch watch = watchExit(pidfd, () -> {
                 anchors.remove(process, pidfd);
                 endReading();
             });
-            // A JVM that is or will be the init's parent must collect it, however long that outlives this channel.
-            if (!first || !(pidfd.isChild() || adoptsOrphans())) {
+            if (first && (pidfd.isChild() || adoptsOrphans())) {
+                dropAnchor = () -> anchors.keep(process, pidfd, watch);
+            } else {
                 dropAnchor = () -> {
                     anchors.remove(process, pidfd);
                     watch.close();
@@ -95,6 +98,7 @@ final class JnrChannel implements Channel {
             }
         } catch (IOException e) {
             LOG.warn("Cannot follow process {}; its channel alone will tell of its end", process.pid(), e);
+            anchors.poll(process);
         }
     }
 
@@ -120,6 +124,7 @@ final class JnrChannel implements Channel {
         endReading();
         socketWatch.close();
         dropAnchor.run();
+        dropAnchor = () -> {};
     }
 
     /** What has arrived can still be read, and then the socket ends, even if a fork has copied its other end. */

@@ -19,30 +19,23 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ToIntFunction;
 import jnr.ffi.LibraryLoader;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Makes each system call in the JVM. */
 final class JnrDriver implements Driver {
     private static final String JFFI_FOLDER_PROPERTY = "jffi.extract.dir";
-    private static final Logger LOG = LoggerFactory.getLogger(JnrDriver.class);
     private static @Nullable Shim loadedShim;
 
     private final Shim shim;
     private final Descriptor init;
     private final Pidfd jvm;
     private final EpollLoop loop;
+    private final Anchors anchors;
 
     /** There the inits are made the JVM's children, so that they do not depend on PID 1 to collect them. */
     private final boolean inContainer;
-
-    /** The pidfds that channels hold anyway, so that a kill needs no free descriptor. */
-    private final Map<ProcessId, Pidfd> anchors = new ConcurrentHashMap<>();
 
     private JnrDriver(Shim shim, Descriptor init, Pidfd jvm, boolean inContainer, EpollLoop loop) {
         this.shim = shim;
@@ -50,6 +43,7 @@ final class JnrDriver implements Driver {
         this.jvm = jvm;
         this.inContainer = inContainer;
         this.loop = loop;
+        anchors = new Anchors(loop);
     }
 
     static Driver open() throws IOException {
@@ -166,23 +160,7 @@ final class JnrDriver implements Driver {
         loop.close();
         jvm.close();
         init.close();
-        anchors.keySet().forEach(JnrDriver::collectEventually);
-    }
-
-    /** For an init that outlasts the driver. The JDK can wait for any child, but collects only those that it started. */
-    private static void collectEventually(ProcessId process) {
-        try (Pidfd pidfd = Pidfd.open(process)) {
-            if (pidfd == null || !pidfd.isChild()) {
-                return;
-            }
-            if (pidfd.descriptor().awaitReadable(Duration.ZERO)) {
-                pidfd.collect();
-            } else {
-                var unused = process.toHandle().map(child -> child.onExit().thenRun(() -> collectEventually(process)));
-            }
-        } catch (IOException e) {
-            LOG.warn("Cannot collect process {}", process.pid(), e);
-        }
+        anchors.close();
     }
 
     /** Makes a call that returns 0 or minus errno, on a channel's pidfd if that is still open, else on a new one. */

@@ -12,6 +12,7 @@ final class Pidfd implements Closeable {
     private static final int SYS_PIDFD_SEND_SIGNAL = 424;
     private static final int SYS_PIDFD_OPEN = 434;
     private static final int SYS_PIDFD_GETFD = 438;
+    private static final int P_PID = 1;
     private static final int P_PIDFD = 3;
     private static final int WEXITED_WALL = 0x40000004;
     private static final int WNOHANG_WNOWAIT = 0x1000001;
@@ -49,6 +50,13 @@ final class Pidfd implements Closeable {
             }
         }
         return proven ? pidfd : null;
+    }
+
+    /** Returns whether a child of this JVM has this pid and has not exited. It takes no descriptor. */
+    static boolean isRunningChild(int pid) {
+        byte[] info = new byte[SIGINFO_SIZE];
+        return Linux.attempt(() -> Linux.C.waitid(P_PID, pid, info, WEXITED_WALL | WNOHANG_WNOWAIT)) == 0
+                && info[0] == 0;
     }
 
     Descriptor descriptor() {

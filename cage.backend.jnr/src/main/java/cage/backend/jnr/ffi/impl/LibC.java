@@ -18,6 +18,10 @@ public interface LibC {
 
     int eventfd(int initial, int flags);
 
+    int timerfd_create(int clock, int flags);
+
+    int timerfd_settime(int timer, int flags, @In long[] setting, long former);
+
     int ioctl(int fd, long request, int[] number);
 
     int prctl(int option, int[] number, long a, long b, long c);
