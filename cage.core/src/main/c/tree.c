@@ -75,22 +75,23 @@ static bool stays_read_only(const struct tree *tree, int folder, const struct st
 }
 
 /* Two binds can show one folder, so the mount is part of a place. */
-static int locate(int folder, struct statx *status)
+static bool is_same_place(const struct statx *a, const struct statx *b)
 {
-    return sys(statx, folder, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_BASIC_STATS | STATX_MNT_ID, status);
+    return is_same_file(a, b) && a->mount == b->mount;
 }
 
 bool lies_in_writable(const struct tree *tree, int folder)
 {
     struct statx root, status;
-    bool writable = locate(tree->root, &root) || locate(folder, &status);
+    bool writable = status_at(tree->root, "", 0, &root) || status_at(folder, "", 0, &status);
     int above = -1;
     /* A mount that a link has led onto the root itself never gets there. */
-    for (int steps = PATH_MAX; !writable && !(is_same_file(&status, &root) && status.mount == root.mount);) {
+    for (int steps = PATH_MAX; !writable && !is_same_place(&status, &root);) {
         int next = open_at(above < 0 ? folder : above, "..", O_PATH);
         release(&above);
         above = next;
-        writable = --steps == 0 || above < 0 || locate(above, &status) || !stays_read_only(tree, above, &status);
+        writable =
+            --steps == 0 || above < 0 || status_at(above, "", 0, &status) || !stays_read_only(tree, above, &status);
     }
     release(&above);
     return writable;
