@@ -26,19 +26,6 @@ void note_open_memfd(struct hoard *hoard, int folder, const char *name, uint64_t
         memfd->value = file.blocks * BLOCK;
 }
 
-void hold_new_memfd(struct sandbox *box, int pid, int fd)
-{
-    /* This reaches a process that is not dumpable too, unlike /proc/PID/fd. */
-    struct hoard *hoard = &box->meter.hoard;
-    int process = sys(pidfd_open, pid, 0);
-    int memfd = sys(pidfd_getfd, process, fd, 0);
-    struct statx file;
-    if (status_at(memfd, "", 0, &file) == 0 && file.device == hoard->device)
-        note_open_memfd(hoard, box->host_proc, phrase("self/fd/", memfd, "").text, file.inode);
-    release(&memfd);
-    release(&process);
-}
-
 /* A line of maps is "START-END MODE OFFSET MAJOR:MINOR INODE NAME". */
 static void note_mapping(struct hoard *hoard, const char *line)
 {
@@ -103,20 +90,44 @@ static bool search_thread(struct hoard *hoard, int thread)
 }
 
 /* A thread can have a table of descriptors to itself. */
-static bool search_threads(struct sandbox *box)
+static bool search_threads(struct hoard *hoard, int process)
 {
     bool hides = false;
-    struct members members;
-    for (open_members(&members, box); next_member(&members);) {
-        struct listing threads = { .fd = open_at(members.folder, "task", O_RDONLY | O_DIRECTORY) };
-        for (const char *name; (name = next_name(&threads));) {
-            int thread = open_at(threads.fd, name, O_PATH | O_DIRECTORY);
-            hides |= search_thread(&box->meter.hoard, thread);
-            release(&thread);
-        }
-        release(&threads.fd);
+    struct listing threads = { .fd = open_at(process, "task", O_RDONLY | O_DIRECTORY) };
+    for (const char *name; (name = next_name(&threads));) {
+        int thread = open_at(threads.fd, name, O_PATH | O_DIRECTORY);
+        hides |= search_thread(hoard, thread);
+        release(&thread);
     }
+    release(&threads.fd);
     return hides;
+}
+
+/* This reaches a process that is not dumpable too, unlike /proc/PID/fd. Before Linux 6.9 a pidfd is of a first thread.
+ */
+static bool take_memfd(struct sandbox *box, int pid, int thread, int fd)
+{
+    struct hoard *hoard = &box->meter.hoard;
+    int pidfd = sys(pidfd_open, thread, PIDFD_THREAD);
+    if (pidfd < 0)
+        pidfd = sys(pidfd_open, pid, 0);
+    int memfd = sys(pidfd_getfd, pidfd, fd, 0);
+    struct statx file;
+    bool is_new = status_at(memfd, "", 0, &file) == 0 && file.device == hoard->device && file.size == 0;
+    if (is_new)
+        note_open_memfd(hoard, box->host_proc, phrase("self/fd/", memfd, "").text, file.inode);
+    release(&memfd);
+    release(&pidfd);
+    return is_new;
+}
+
+void hold_new_memfd(struct sandbox *box, int pid, int thread, int fd)
+{
+    if (take_memfd(box, pid, thread, fd))
+        return;
+    int process = open_member(box, pid);
+    search_threads(&box->meter.hoard, process);
+    release(&process);
 }
 
 bool holds_memfds(const struct hoard *hoard)
@@ -142,7 +153,10 @@ uint64_t settle_hoard(struct sandbox *box, bool look_for_mappings)
     if (look_for_mappings || misses_any(hoard))
         for (open_members(&members, box); next_member(&members);)
             note_mappings(hoard, members.folder);
-    bool hidden = misses_any(hoard) && search_threads(box);
+    bool hidden = false;
+    if (misses_any(hoard))
+        for (open_members(&members, box); next_member(&members);)
+            hidden |= search_threads(hoard, members.folder);
 
     uint64_t bytes = hoard->mapped = 0;
     for (size_t i = hoard->files.count; i-- > 0;) {

@@ -24,7 +24,7 @@ struct hoard {
 void exempt_input(struct hoard *hoard, int memfd);
 
 /* For a traced process whose call has just returned. */
-void hold_new_memfd(struct sandbox *box, int pid, int fd);
+void hold_new_memfd(struct sandbox *box, int pid, int thread, int fd);
 void note_new_mapping(struct sandbox *box, int pid);
 
 bool holds_memfds(const struct hoard *hoard);

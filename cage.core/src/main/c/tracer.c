@@ -90,7 +90,7 @@ static void leave_call(struct sandbox *box, int thread, long number, long result
     if (is_fork(number))
         tracer->refused_forks += result == -EAGAIN;
     else if (number == SYS_memfd_create && result >= 0)
-        hold_new_memfd(box, process_of(tracer, thread), result);
+        hold_new_memfd(box, process_of(tracer, thread), thread, result);
     else if (number == SYS_mmap && result >= 0)
         note_new_mapping(box, process_of(tracer, thread));
 }

@@ -65,6 +65,9 @@ static void take(void)
 {
     static char block[MIB];
     int fd = open_file();
+    /* It wakes without any call that the init is shown. */
+    if (is("late"))
+        poll(NULL, 0, 1200);
     for (off_t i = 0; i < mebibytes; i++) {
         if (fd >= 0)
             check(write(fd, block, MIB) == MIB, "write");

@@ -87,7 +87,7 @@ struct rusage { struct timeval user, system; int64_t max_rss_kib, unused[3], min
 struct signalfd_info { uint32_t number; int32_t error, code; uint32_t pid, rest[28]; };
 
 /* Tracing */
-enum { P_ALL = 0, WEXITED = 4, WNOWAIT = 0x1000000, CLD_TRAPPED = 4, SIGTRAP = 5 };
+enum { P_ALL = 0, WEXITED = 4, WNOWAIT = 0x1000000, CLD_TRAPPED = 4, SIGTRAP = 5, PIDFD_THREAD = 0200 };
 enum { PTRACE_PEEKDATA = 2, PTRACE_CONT = 7, PTRACE_SYSCALL = 24, PTRACE_SEIZE = 0x4206, PTRACE_LISTEN = 0x4208,
        PTRACE_GET_SYSCALL_INFO = 0x420e };
 enum { PTRACE_O_TRACESYSGOOD = 1, PTRACE_O_TRACEFORK = 2, PTRACE_O_TRACEVFORK = 4, PTRACE_O_TRACECLONE = 8,

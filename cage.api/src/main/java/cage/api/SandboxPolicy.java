@@ -573,7 +573,7 @@ public final class SandboxPolicy {
         /**
          * Names a delegated cgroup v2 folder, under which each sandbox gets a child in which the kernel enforces
          * memory and processes exactly, and accounts for all CPU time. The default is the system property
-         * {@code cage.cgroup}, else none.
+         * {@code cage.cgroup}, else the one that is delegated to the caller, if the policy has a limit for it.
          */
         public Builder cgroup(Path folder) {
             cgroup = HostPath.of(folder);

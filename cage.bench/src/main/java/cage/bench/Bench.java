@@ -55,6 +55,9 @@ public final class Bench {
         measures.put("heap", Loads::heap);
         measures.put("files", Loads::files);
         measures.put("idle", Idle::measure);
+        measures.put("limited-launch", Metering::launch);
+        measures.put("limited-forks", Metering::forks);
+        measures.put("idle-cpu", Metering::idle);
         measures.put("throughput", Launches::throughput);
         measures.put("pool-throughput", Launches::poolThroughput);
         measures.put("live", Loads::live);

@@ -21,6 +21,7 @@ final class Session {
         TIME("ms", "as long as"),
         LAUNCHES("/s", "the rate of"),
         BYTES("MiB/s", "the rate of"),
+        CORE("%", "the cost of"),
         MEMORY("kB", "the size of");
 
         private final String unit;

@@ -15,6 +15,7 @@ import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import cage.api.Usage;
 import cage.itest.control.ControlBase;
+import cage.itest.model.Caller;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -126,7 +127,7 @@ public class CgroupContract extends ControlBase {
         }
     }
 
-    /** Nobody waits for the children of a parent that ignores SIGCHLD, so only a cgroup has their time. */
+    /** Nobody waits for the children of a parent that ignores SIGCHLD, so no parent has their time. */
     @Test
     public void cpuTimeCountsChildrenThatNobodyWaitsFor() throws Exception {
         assumeProgram("perl");
@@ -198,6 +199,46 @@ public class CgroupContract extends ControlBase {
                 .hasSize(3)
                 .allMatch(Diagnosis.Check::ok);
         eventually(() -> assertThat(children()).isEmpty());
+    }
+
+    @Test
+    public void aCgroupThatIsDelegatedIsUsedWithoutBeingNamedAndNoOtherIs() throws Exception {
+        // From the start it is the caller's to write, and has the controllers.
+        Files.writeString(Path.of(DELEGATED, "cgroup.subtree_control"), "+memory +pids");
+        Path service = Files.createDirectory(Path.of(DELEGATED, "service"));
+        closing(() -> Files.delete(service));
+        Path leaf = Files.createDirectory(service.resolve("jvm"));
+        closing(() -> eventually(() -> Files.delete(leaf)));
+        Caller caller = caller();
+        Files.writeString(
+                leaf.resolve("cgroup.procs"), Long.toString(caller.jvm().pid()));
+        String limit = "memory=" + 64 * MIB;
+
+        assertThat(cgroupOfCommand(caller, limit)).doesNotContain("cage-sandbox-");
+
+        Files.setAttribute(service, "user:delegate", new byte[] {'1'});
+
+        assertThat(cgroupOfCommand(caller, limit)).contains("/service/cage-sandbox-");
+        assertThat(cgroupOfCommand(caller, "")).doesNotContain("cage-sandbox-");
+        assertThat(caller.jvm().file("cgroup")).endsWith("/service/jvm\n");
+        assertThat(caller.exit()).isZero();
+    }
+
+    @Test
+    public void aRefusedForkIsReported() throws Exception {
+        SandboxPolicy policy = delegated(withScratch()).processes(2).build();
+
+        assertThat(run(policy, "true & wait").outcome().processLimitMet()).isFalse();
+        assertThat(run(policy, "(sleep 9 & wait); true").outcome().processLimitMet())
+                .isTrue();
+    }
+
+    private String cgroupOfCommand(Caller caller, String options) throws Exception {
+        String cgroup = awaitNamed(caller.start(options, "exec sleep 300"), "sleep", 1)
+                .get(0)
+                .file("cgroup");
+        caller.ask("kill");
+        return cgroup;
     }
 
     private static SandboxPolicy.Builder delegated(SandboxPolicy.Builder policy) {

@@ -51,6 +51,7 @@ public class MemoryLimitContract extends ControlBase {
     @Test
     public void alsoAfterAQuietStart() throws Exception {
         assertKilled("sleep 1; /probe heap 768 1 hold");
+        assertKilled("exec /probe late 768 1 hold");
     }
 
     @Test

@@ -6,6 +6,7 @@ import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
 import cage.core.filter.impl.Metering;
 import cage.core.spi.FrameWriter;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -31,8 +32,7 @@ public record Limits(
 
     /** Refuses what cannot be enforced. */
     static Limits of(SandboxPolicy policy, Host host) throws SandboxException {
-        String property = System.getProperty("cage.cgroup", "");
-        HostPath cgroup = policy.cgroup().orElse(property.isEmpty() ? null : HostPath.of(property));
+        HostPath cgroup = cgroupOf(policy, host);
         Map<Integer, Long> resources = new TreeMap<>();
         resources.put(RLIMIT_CORE, 0L);
         policy.fileSize().ifPresent(bytes -> resources.put(RLIMIT_FSIZE, bytes));
@@ -47,14 +47,32 @@ public record Limits(
         return new Limits(policy, cgroup, resources, policy.processes().isPresent() ? 0 : DEFAULT_PROCESSES + init);
     }
 
+    /** Joining a cgroup costs a launch time, so one that nobody named is used only where it has a limit to enforce. */
+    private static @Nullable HostPath cgroupOf(SandboxPolicy policy, Host host) {
+        String property = System.getProperty("cage.cgroup", "");
+        HostPath named = policy.cgroup().orElse(property.isEmpty() ? null : HostPath.of(property));
+        if (named != null || !(limitsTheTree(policy) || policy.requireCgroup())) {
+            return named;
+        }
+        Optional<Path> found = Delegation.find(host);
+        return found.isPresent() ? HostPath.of(found.get()) : null;
+    }
+
+    private static boolean limitsTheTree(SandboxPolicy policy) {
+        return policy.cpuTime().isPresent()
+                || policy.memory().isPresent()
+                || policy.processes().isPresent();
+    }
+
     /** A process can have one tracer, so a policy that allows debuggers leaves the place to them. */
     Metering metering() {
-        boolean memory = policy.memory().isPresent();
-        boolean processes = policy.processes().isPresent();
-        if (cgroup != null || !(memory || processes || policy.cpuTime().isPresent())) {
+        if (cgroup != null || !limitsTheTree(policy)) {
             return Metering.NONE;
         }
-        return new Metering(!policy.allowSyscalls().contains(SyscallGroup.DEBUG), memory, processes);
+        return new Metering(
+                !policy.allowSyscalls().contains(SyscallGroup.DEBUG),
+                policy.memory().isPresent(),
+                policy.processes().isPresent());
     }
 
     /** Returns the name of the option behind a resource limit. */
@@ -90,10 +108,7 @@ public record Limits(
             throw new SandboxException(
                     "the policy requires a cgroup and has none" + remedy + ", or in the system property cage.cgroup");
         }
-        if (!policy.pidNamespace()
-                && (policy.cpuTime().isPresent()
-                        || policy.memory().isPresent()
-                        || policy.processes().isPresent())) {
+        if (!policy.pidNamespace() && limitsTheTree(policy)) {
             throw new SandboxException(
                     "without a PID namespace, the limits cpu-time, memory and processes need a cgroup" + remedy);
         }

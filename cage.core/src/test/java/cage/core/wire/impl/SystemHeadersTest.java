@@ -36,7 +36,7 @@ class SystemHeadersTest {
 
     /** Those that only the C library or a recent kernel defines. The contract suite tries them on the kernel. */
     private static final Pattern ELSEWHERE = Pattern.compile("(AF|IPPROTO|SOCK|MSG|SCM|SHUT|SPLICE|IFF|ST|MNT)_.*|._OK"
-            + "|MFD_EXEC|LAST_SIGNAL|PTMX_MINOR|LANDLOCK_(RULE|BIND|CONNECT|SCOPE).*");
+            + "|MFD_EXEC|PIDFD_THREAD|LAST_SIGNAL|PTMX_MINOR|LANDLOCK_(RULE|BIND|CONNECT|SCOPE).*");
 
     /** Each line has a structure, the kernel's name for it, and pairs of fields. */
     private static final String STRUCTURES = """

@@ -1,0 +1,78 @@
+/* Usage: use-briefly WAY AMOUNT. Passes a limit too briefly, or by too little, for a sample to see it. */
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+static char *take(long mib)
+{
+    char *pages = mmap(NULL, mib << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (pages == MAP_FAILED)
+        exit(2);
+    return pages;
+}
+
+static int spin(long millis)
+{
+    while (clock() < millis * (CLOCKS_PER_SEC / 1000))
+        continue;
+    return 0;
+}
+
+/* The kernel discards the account of a child whose parent ignores SIGCHLD. */
+static int spin_in_children(long millis, int ending)
+{
+    signal(SIGCHLD, SIG_IGN);
+    for (long used = 0; used < millis; used += 5) {
+        if (fork() == 0)
+            _exit(spin(5) + raise(ending));
+        wait(NULL);
+    }
+    return 0;
+}
+
+/* Two processes have half each, for as long as it takes the second to end. */
+static int take_together(long mib)
+{
+    int go[2];
+    if (pipe(go) < 0)
+        return 2;
+    char byte;
+    if (fork() == 0)
+        _exit(read(go[0], &byte, 1) != 1 || !take(mib / 2));
+    take(mib / 2);
+    return write(go[1], "", 1) != 1 || wait(NULL) < 0;
+}
+
+/* Reads a mapped file, which the kernel could drop at any time. */
+static int map_file(const char *path)
+{
+    int fd = open(path, O_RDONLY);
+    off_t size = lseek(fd, 0, SEEK_END);
+    char *pages = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
+    return pages == MAP_FAILED || munmap(pages, size) < 0;
+}
+
+int main(int count, char **words)
+{
+    const char *way = count == 3 ? words[1] : "";
+    long amount = count == 3 ? atol(words[2]) : 0;
+    if (!strcmp(way, "spike"))
+        return !take(amount);
+    if (!strcmp(way, "freed"))
+        return munmap(take(amount), amount << 20);
+    if (!strcmp(way, "together"))
+        return take_together(amount);
+    if (!strcmp(way, "file"))
+        return map_file(words[2]);
+    if (!strcmp(way, "spin"))
+        return spin(amount);
+    if (!strcmp(way, "unwaited"))
+        return spin_in_children(amount, 0);
+    return !strcmp(way, "unwaited-killed") ? spin_in_children(amount, SIGKILL) : 2;
+}
