@@ -71,6 +71,8 @@ static int fork_command(struct sandbox *box, struct job *job)
             sys(kill, pid, SIGKILL); /* the meter would never learn of it */
         release_launch(launch, traced);
     }
+    box->meter.activity = 0;
+    box->meter.events++;
     job->refused_before = refused_forks(box);
     job->pid = pid;
     job->executed = (struct endpoint){ started[0], 0 };

@@ -30,9 +30,9 @@ static enum limit judge(const struct sandbox *box, uint64_t cpu_time)
 }
 
 /* All inits of a host wake at the same moments, which costs less than each by itself. */
-static uint64_t next_second(uint64_t time)
+static uint64_t next_multiple(uint64_t time, uint64_t period)
 {
-    return (time / SECOND + 1) * SECOND;
+    return (time / period + 1) * period;
 }
 
 static void plan_next_check(struct sandbox *box, struct schedule *schedule, uint64_t cpu_time, uint64_t memory)
@@ -50,7 +50,7 @@ static void plan_next_check(struct sandbox *box, struct schedule *schedule, uint
     schedule->dozing = idle && !holds_memfds(&box->meter.hoard) &&
                        wake_within(&box->meter.tracer, MAX(MIN(cpu_left, memory_left), MILLISECOND));
     schedule->pause = MAX(MIN(pause, exact ? SECOND : LONGEST_PAUSE), SHORTEST_PAUSE);
-    schedule->usage = schedule->dozing ? next_second(time) : time + schedule->pause;
+    schedule->usage = schedule->dozing ? next_multiple(time, SECOND) : time + schedule->pause;
     schedule->checked = time;
     schedule->cpu_time = cpu_time;
 }
@@ -58,9 +58,14 @@ static void plan_next_check(struct sandbox *box, struct schedule *schedule, uint
 static enum limit check_usage(struct sandbox *box, struct schedule *schedule)
 {
     const struct tracer *tracer = &box->meter.tracer;
+    if (!tracer->active && !has_cgroup(&box->cgroup) && !has_run(box)) {
+        schedule->dozing = box->meter.known.count == 0; /* only a further command can change that */
+        schedule->usage = next_multiple(now(), schedule->dozing ? SECOND : schedule->pause);
+        return LIMIT_NONE;
+    }
     uint64_t cpu_time = box->plan.limits.cpu_time || tracer->active ? cpu_time_used(box) : 0;
     if (schedule->dozing && cpu_time == schedule->cpu_time) {
-        schedule->usage = next_second(now());
+        schedule->usage = next_multiple(now(), SECOND);
         return LIMIT_NONE;
     }
     uint64_t memory = samples_memory(box) ? sample_memory(box) : 0;
@@ -105,11 +110,11 @@ enum limit check_limits(struct sandbox *box, struct schedule *schedule)
         return LIMIT_NONE;
 
     uint64_t time = now();
-    if (schedule->dozing && schedule->stops != box->meter.tracer.stops) {
+    if (schedule->dozing && schedule->events != box->meter.events) {
         schedule->dozing = false;
         schedule->usage = MIN(schedule->usage, time + schedule->pause);
     }
-    schedule->stops = box->meter.tracer.stops;
+    schedule->events = box->meter.events;
     if (time >= schedule->layers && !check_layers(box, schedule))
         return LIMIT_COW_SIZE;
     return time >= schedule->usage ? check_usage(box, schedule) : LIMIT_NONE;

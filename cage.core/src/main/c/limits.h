@@ -6,9 +6,9 @@
 struct schedule {
     uint64_t usage, layers; /* when to look next; zero is at once */
 
-    uint64_t checked, cpu_time, stops; /* the last look at the usage, and what it found */
-    uint64_t pause;                    /* how soon a busy sandbox could have been in trouble after that */
-    bool dozing;                       /* the sandbox was idle, and will wake the init if that changes */
+    uint64_t checked, cpu_time, events; /* the last look at the usage, and what it found */
+    uint64_t pause;                     /* how soon a busy sandbox could have been in trouble after that */
+    bool dozing;                        /* the sandbox was idle, and will wake the init if that changes */
 
     uint64_t layer_bytes, layers_changed;
 };

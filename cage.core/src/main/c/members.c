@@ -117,11 +117,16 @@ static uint64_t inner_pid(struct members *members, uint64_t pid)
     return 0;
 }
 
+int member_pid(struct members *members)
+{
+    return inner_pid(members, members->pid);
+}
+
 bool borrows_parents_memory(struct members *members)
 {
     char stat[512];
     read_text(members->folder, "stat", stat, sizeof stat);
     /* Two processes whose first threads have exited compare as equal, since neither shows an address space. */
     return stat_field(stat, STAT_VIRTUAL_SIZE) > 0 &&
-           sys(kcmp, inner_pid(members, members->pid), inner_pid(members, stat_field(stat, STAT_PARENT)), KCMP_VM) == 0;
+           sys(kcmp, member_pid(members), inner_pid(members, stat_field(stat, STAT_PARENT)), KCMP_VM) == 0;
 }

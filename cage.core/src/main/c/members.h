@@ -36,6 +36,9 @@ uint64_t count_threads(const struct sandbox *box);
 /* Reads the current process's `stat`, and returns whether any of its threads is alive. */
 bool read_live_stat(const struct members *members, char stat[STAT_SIZE]);
 
+/* Returns the pid by which the init knows the current process. */
+int member_pid(struct members *members);
+
 void signal_member(const struct members *members, int number);
 
 /* Whether the current process runs in its parent's address space, as a child of vfork does until its exec. */

@@ -3,6 +3,12 @@
 
 #include "runtime.h"
 
+/* The clock of a process's CPU time. The id of any thread but its first names none. */
+static inline int clock_of(int pid)
+{
+    return ~pid * 8 + 2;
+}
+
 /* Returns the timer or -errno. */
 static inline int create_timer(int clock)
 {

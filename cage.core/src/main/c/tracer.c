@@ -8,12 +8,6 @@ enum {
     MOST_TIMERS = 64
 };
 
-/* The clock of a process's CPU time. The id of any thread but its first names none. */
-static int clock_of(int pid)
-{
-    return ~pid * 8 + 2;
-}
-
 static void note_thread(struct tracer *tracer, int thread)
 {
     if (sys(clock_gettime, clock_of(thread), &(struct timespec){ 0 }) == 0)
@@ -28,7 +22,6 @@ bool trace_child(struct sandbox *box, int pid)
     if (sys(ptrace, PTRACE_SEIZE, pid, 0, options) < 0)
         return false;
     tracer->active = true;
-    tracer->stops++;
     note_thread(tracer, pid);
     return true;
 }
@@ -127,7 +120,6 @@ static void resume(struct sandbox *box, int thread, int stop)
     } else if (stop == CALL_RETURN) {
         leave_call(box, thread, followed, call.number_or_result);
     }
-    tracer->stops++;
     /* Any other stop is for a signal, which is delivered. This fails only for a thread that has been killed. */
     sys(ptrace, request, thread, 0, event || stop == CALL_RETURN ? 0 : number);
 }
@@ -146,7 +138,6 @@ static int collect_thread(struct tracer *tracer, int thread, int *status, struct
             sys(timer_delete, process->handle);
         remove_row(&tracer->processes, process);
     }
-    tracer->stops++;
     return result;
 }
 
@@ -159,6 +150,7 @@ int await_child(struct sandbox *box, int options, int *status, struct rusage *us
     int error = sys(waitid, P_ALL, 0, &child, options | WEXITED | WNOWAIT | WALL, NULL);
     if (error || !child.pid)
         return error;
+    box->meter.events++;
     if (child.code != CLD_TRAPPED)
         return collect_thread(&box->meter.tracer, child.pid, status, usage);
     resume(box, child.pid, child.status);

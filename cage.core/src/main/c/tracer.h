@@ -12,7 +12,6 @@ struct tracer {
     bool active;
     struct table processes; /* by pid, those that have not ended; the handle is a timer on its CPU time */
     struct table calls;     /* by thread, the number of a call that is followed to its return */
-    uint64_t stops;         /* so far */
     uint64_t ended_cpu_time, ended_faults, refused_forks;
 };
 

@@ -1,6 +1,7 @@
 #include "usage.h"
 
 #include "memory.h"
+#include "timer.h"
 
 enum {
     NANOS_PER_TICK = SECOND / TICKS_PER_SECOND
@@ -75,6 +76,23 @@ uint64_t cpu_time_used(struct sandbox *box)
     if (has_cgroup(&box->cgroup))
         return cgroup_cpu_time(box);
     return box->meter.tracer.active ? traced_cpu_time(&box->meter.tracer) : sample_cpu_time(box);
+}
+
+bool has_run(struct sandbox *box)
+{
+    struct meter *meter = &box->meter;
+    uint64_t activity = 1;
+    for (size_t i = 0; i < meter->known.count; i++)
+        activity += clock_nanos(clock_of(meter->known.rows[i].key));
+    if (activity == meter->activity)
+        return false;
+    /* A process that this misses was forked after its parent's clock was read. */
+    meter->activity = activity;
+    meter->known.count = 0;
+    struct members members;
+    for (open_members(&members, box); next_member(&members);)
+        row_of(&meter->known, member_pid(&members));
+    return true;
 }
 
 struct sample take_sample(struct sandbox *box)

@@ -9,8 +9,11 @@
 struct meter {
     int own_proc; /* -1 if the sandbox has none, and the host's must be searched */
     struct tracer tracer;
+    uint64_t events; /* commands that started, and stops and ends of traced threads */
 
-    /* For CPU time that is sampled. */
+    /* For a sandbox that is not traced. */
+    struct table known;    /* the processes of the last look */
+    uint64_t activity;     /* their CPU time before it; 0 forces another */
     struct table progress; /* by pid: the ticks that were last seen, and part of the start time as the handle */
     uint32_t pass;
     uint64_t sampled_ticks;
@@ -46,6 +49,9 @@ struct sample take_sample(struct sandbox *box);
 
 /* Of all that ran so far. */
 uint64_t cpu_time_used(struct sandbox *box);
+
+/* For a sandbox that is not traced, at far less cost than a sample: whether any of it has run since the last call. */
+bool has_run(struct sandbox *box);
 
 /* Of one command and the children that it waited for. */
 struct usage usage_of_command(const struct rusage *waited);

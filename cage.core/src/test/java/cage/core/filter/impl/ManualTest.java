@@ -63,6 +63,31 @@ class ManualTest {
         }
     }
 
+    @Test
+    void listsWhatTheMeterDenies() throws IOException {
+        Set<String> denied = MeterRules.denials(new Metering(true, true, true)).stream()
+                .flatMap(rule -> rule.calls().stream())
+                .collect(Collectors.toCollection(TreeSet::new));
+        denied.removeAll(failing(USUAL, EPERM));
+
+        assertThat(listed("Under a limit without a cgroup", row -> true)).isEqualTo(denied);
+    }
+
+    /** The default filter lets the init trace, and the command's own takes that back. */
+    @Test
+    void tracingGivesTheCommandNoCall() throws IOException {
+        FilterSpec traced = new FilterSpec(Architecture.X86_64, Set.of(), true, false, true, false, false, false, true);
+        Set<String> freed = failing(USUAL, EPERM);
+        freed.removeAll(failing(traced, EPERM));
+
+        for (boolean withStops : List.of(true, false)) {
+            byte[] own =
+                    SyscallFilter.ofCommand(Architecture.X86_64, Set.of(), new Metering(true, false, false), withStops);
+            Interpreter filter = new Interpreter(Architecture.X86_64, own);
+            assertThat(freed).isNotEmpty().allMatch(call -> filter.action(call) == EPERM);
+        }
+    }
+
     /** A container's usual profile denies much the same as cage's own. */
     @Test
     void tellsAContainerToAllowEachDeniedCallThatCageMakes() throws IOException {
