@@ -112,7 +112,7 @@ final class PolicyOptions {
                     Builder::cpuTime,
                     SandboxPolicy::cpuTime),
             size("memory", "Limits the memory of all processes together.", Builder::memory, SandboxPolicy::memory),
-            count("processes", "Limits processes and threads together.", Builder::processes, SandboxPolicy::processes),
+            count("processes", "Limits processes and threads (4096).", Builder::processes, SandboxPolicy::processes),
             size("max-output", "Limits stdout and stderr together.", Builder::maxOutput, SandboxPolicy::maxOutput),
             size("file-size", "Limits the size of each file written.", Builder::fileSize, SandboxPolicy::fileSize),
             size("stack", "Sets each process's stack size.", Builder::stack, SandboxPolicy::stack),

@@ -112,7 +112,7 @@ public final class SandboxPolicy {
         return values.pidNamespace;
     }
 
-    /** Returns whether the command leaves the caller's session and process group. */
+    /** Returns whether the sandbox leaves the caller's session and process group. */
     public boolean newSession() {
         return values.newSession;
     }
@@ -152,7 +152,7 @@ public final class SandboxPolicy {
         return values.memory;
     }
 
-    /** Returns the limit on processes and threads. */
+    /** Returns the limit on processes and threads, if it is not the default. */
     public OptionalInt processes() {
         return values.processes;
     }
@@ -472,8 +472,8 @@ public final class SandboxPolicy {
         }
 
         /**
-         * Gives the command a session and process group of its own. By default it shares the caller's, so that Ctrl-C
-         * and Ctrl-Z at a terminal reach it.
+         * Keeps the signals of the caller's process group from the sandbox. By default they reach the command, so that
+         * Ctrl-C and Ctrl-Z at a terminal work.
          */
         public Builder newSession(boolean own) {
             newSession = own;
@@ -534,7 +534,7 @@ public final class SandboxPolicy {
             return this;
         }
 
-        /** Limits processes and threads together; making more fails with EAGAIN. A JVM needs about 32. */
+        /** Limits processes and threads together, to 4,096 by default; more fail with EAGAIN. A JVM needs about 32. */
         public Builder processes(int count) {
             processes = OptionalInt.of(Checks.range("processes", count, 1, 1 << 22));
             return this;

@@ -85,8 +85,8 @@ public abstract class SandboxProcess extends Process implements Closeable {
     /**
      * Starts a further command in this sandbox, under its identity, filter and limits and with its policy's environment.
      *
-     * <p>The command leads a process group of its own and is tied to this JVM. Its handle's signals, outcome and
-     * {@code close()} concern that group alone. Its wait ends with the command; what it left in the background stays,
+     * <p>The command leads a session of its own and is tied to this JVM. Its handle's signals, outcome and
+     * {@code close()} concern that session alone. Its wait ends with the command; what it left in the background stays,
      * unless the command had been terminated or had timed out. The handle counts as one of this sandbox's, and so keeps
      * a tied sandbox from being collected.
      */
