@@ -11,12 +11,13 @@ import java.util.zip.DeflaterInputStream;
 final class BinaryHunk {
     private static final String LENGTHS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
     private static final String DIGITS = "0123456789" + LENGTHS + "!#$%&()*+-;<=>?@^_`{|}~";
+    private static final int PER_LINE = LENGTHS.length();
 
     private BinaryHunk() {}
 
     static void write(InputStream content, Consumer<String> lines) throws IOException {
         try (InputStream in = new DeflaterInputStream(content)) {
-            for (byte[] bytes; (bytes = in.readNBytes(LENGTHS.length())).length > 0; ) {
+            for (byte[] bytes = in.readNBytes(PER_LINE); bytes.length > 0; bytes = in.readNBytes(PER_LINE)) {
                 StringBuilder line = new StringBuilder().append(LENGTHS.charAt(bytes.length - 1));
                 ByteBuffer words = ByteBuffer.wrap(Arrays.copyOf(bytes, (bytes.length + 3) / 4 * 4));
                 while (words.hasRemaining()) {

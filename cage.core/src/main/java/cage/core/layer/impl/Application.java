@@ -81,7 +81,7 @@ final class Application {
     void apply(List<Edit> chosen, Steps steps) throws IOException {
         Conflicts.refuseOtherSources(chosen);
         int umask = umask();
-        Batch batch = new Batch(withoutThoseDone(chosen, umask));
+        Batch batch = new Batch(withoutFalseConflicts(chosen, umask));
         Conflicts.refuse(batch.edits(), journal);
         try (Attempt attempt = new Attempt(batch, umask, steps)) {
             attempt.stage();
@@ -98,14 +98,27 @@ final class Application {
         }
     }
 
-    /** The host may have made the same change, or have got it from an apply whose staging someone removed. */
-    private List<Edit> withoutThoseDone(List<Edit> chosen, int umask) throws IOException {
+    /**
+     * The host may have made the same change, or have got it from an apply whose staging someone removed. And either side
+     * may have only refreshed git's index.
+     */
+    private List<Edit> withoutFalseConflicts(List<Edit> chosen, int umask) throws IOException {
         HostState host = new HostState(journal);
         List<Edit> left = new ArrayList<>();
         for (Edit edit : chosen) {
             Failures.checkInterrupt();
-            if ((edit.conflict() || !host.isAsCompared(edit)) && host.hasResultOf(edit, umask)) {
+            if (!edit.conflict() && host.isAsCompared(edit)) {
+                left.add(edit);
+                continue;
+            }
+            Stat now = host.find(edit);
+            if (host.hasResultOf(edit, umask) || (edit.isFile() && GitIndex.isOnlyRefreshed(edit, edit.inLayer()))) {
                 journal.markDone(edit);
+            } else if (now != null
+                    && edit.before() != null
+                    && !edit.wasFolder()
+                    && GitIndex.isOnlyRefreshed(edit, edit.onHost())) {
+                left.add(edit.comparedWith(now));
             } else {
                 left.add(edit);
             }

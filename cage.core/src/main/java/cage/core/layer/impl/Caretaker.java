@@ -73,12 +73,7 @@ final class Caretaker {
         /** Ends the charge without cleaning up. */
         void release() {
             stopWatching();
-            synchronized (Caretaker.class) {
-                if (charges.remove(this) && charges.isEmpty()) {
-                    current = null;
-                    thread.interrupt();
-                }
-            }
+            dismiss(Caretaker.this, this);
         }
 
         private synchronized boolean register(Path folder, Folders.Visitor visitor) throws IOException {
@@ -107,6 +102,13 @@ final class Caretaker {
         Charge charge = current.new Charge(owner, cleanup);
         current.charges.add(charge);
         return charge;
+    }
+
+    private static synchronized void dismiss(Caretaker caretaker, Charge charge) {
+        if (caretaker.charges.remove(charge) && caretaker.charges.isEmpty()) {
+            current = null;
+            caretaker.thread.interrupt();
+        }
     }
 
     /** Without one, a folder is first seen when the changes are listed. */

@@ -8,6 +8,8 @@ import cage.api.SandboxException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -35,6 +37,7 @@ final class ChangeSet implements Changes {
     private final Census census;
     private final Journal journal;
     private final Caretaker.Charge charge;
+    private final Deque<GitIndex> indexes = new ArrayDeque<>();
     private Predicate<Change> trusted = change -> false;
     private @Nullable Listed listed;
     private @Nullable Review review;
@@ -53,16 +56,16 @@ final class ChangeSet implements Changes {
     }
 
     /** Says that the command is about to start. */
-    void follow() {
+    synchronized void follow() throws IOException {
         for (Layer layer : layers) {
             census.begin(layer, charge);
+            GitIndex.hold(layer).ifPresent(indexes::add);
         }
     }
 
     /** Lets go without removing anything. */
     synchronized void abandon() {
-        closed = true;
-        charge.release();
+        letGo();
         folder.abandon();
     }
 
@@ -157,12 +160,19 @@ final class ChangeSet implements Changes {
             return;
         }
         finishStoring();
-        closed = true;
-        charge.release();
+        letGo();
         try {
             folder.close();
         } catch (IOException e) {
             throw Failures.of("discard the changes", e);
+        }
+    }
+
+    private void letGo() {
+        closed = true;
+        charge.release();
+        while (!indexes.isEmpty()) {
+            indexes.pop().close();
         }
     }
 
@@ -205,6 +215,11 @@ final class ChangeSet implements Changes {
                 }
             }
             Disk.sync(content);
+            while (!indexes.isEmpty()) {
+                try (GitIndex index = indexes.pop()) {
+                    index.store();
+                }
+            }
             steps.next();
             EditFile.write(folder.path(), edits);
             if (journal.hasAnyDone()) {

@@ -40,6 +40,11 @@ record Edit(
         return new Edit(place, layer, name, path, before, after, conflict);
     }
 
+    /** The same edit of a file that the host has changed in no way that matters. */
+    Edit comparedWith(Stat now) {
+        return new Edit(number, layer, name, path, now, after, false);
+    }
+
     /** The name of the folder that holds it. */
     String parentName() {
         return name.substring(0, name.lastIndexOf('/'));

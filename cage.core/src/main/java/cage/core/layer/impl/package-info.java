@@ -9,7 +9,8 @@
  * Application  checks a Selection for Conflicts, builds it in a Staging, and renames it into a HostFolder
  * </pre>
  *
- * <p>A kept set is its layers and three files: the Manifest, the EditFile and the Journal.
+ * <p>A kept set is its layers and three files: the Manifest, the EditFile and the Journal. A layer can have a
+ * digest of its GitIndex too.
  *
  * <p>A layer's content is hostile, but it is read only after the last program that could change it has ended.
  */

@@ -234,6 +234,29 @@ class ChangesTest extends OverlayFixture {
         assertThatThrownBy(changes::apply).hasMessageEndingWith("also changed /w/d/e/f");
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {2, 3, 4})
+    void refreshingGitsIndexIsNoConflictButStagingIs(int version) throws Exception {
+        onHost(TREE + "; git init -q; git add .; touch i; git add -N i; git write-tree");
+        onHost((version == 2 ? "git add i; " : "") + "git update-index --index-version " + version);
+        String refresh = "i=$(stat -c %i .git/index); touch -d @$$ a; git status; test $i != $(stat -c %i .git/index)";
+
+        Changes adds = inOverlay("echo n >n; git add n");
+        onHost(refresh);
+        adds.keep();
+        onHost(refresh);
+        adds.apply();
+
+        Changes reads = inOverlay(refresh);
+        onHost("echo h >h; git add h");
+        reads.apply();
+        assertThat(onHost("git ls-files").lines()).contains("a", "h", "n");
+
+        Changes both = inOverlay("git rm -q --cached n");
+        onHost("echo H >h; git add h");
+        assertThatThrownBy(both::apply).hasMessageEndingWith("also changed /w/.git/index");
+    }
+
     @Test
     void theSameChangeOnBothSidesIsNoConflict() throws Exception {
         onHost(TREE);
