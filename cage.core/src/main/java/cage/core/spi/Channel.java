@@ -26,6 +26,9 @@ public interface Channel extends Closeable {
     /** Returns the pipe from stream 1 or 2, unbuffered, if one was asked for. The caller closes it. */
     Optional<InputStream> output(int stream);
 
+    /** Opens that pipe's other end. Call it only while the stream from {@link #output} is open and stays so. */
+    OutputStream openWritingEnd(int stream) throws IOException;
+
     /** Starts to deliver what arrives. */
     void listen(Receiver receiver) throws IOException;
 

@@ -16,6 +16,8 @@ import cage.itest.control.ControlBase;
 import cage.itest.control.Pids;
 import cage.itest.harness.Run;
 import cage.itest.model.Caller;
+import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -140,6 +142,27 @@ public class ExecLifetimeContract extends ControlBase {
     }
 
     @Test
+    public void closeEndsTheReadsThatItsBackgroundWorkKeepsWaiting() throws Exception {
+        SandboxProcess further = sandbox.exec(sh("(until [ -e /tmp/closed ]; do sleep 0.01; done; set -e;"
+                        + " echo log; echo log >&2; exec sleep 303) &")
+                .build());
+        assertThat(endOf(further).succeeded()).isTrue();
+        List<FutureTask<Integer>> reads =
+                List.of(blockedRead(further.getInputStream()), blockedRead(further.getErrorStream()));
+
+        further.close();
+
+        for (FutureTask<Integer> read : reads) {
+            eventually(() -> assertThat(read).isDone());
+            assertThatThrownBy(read::get).cause().isInstanceOf(IOException.class).hasMessage("Stream closed");
+        }
+        sandbox.run(Command.of("touch", "/tmp/closed"));
+        eventually(() -> assertThat(
+                        sandbox.run(sh("cat /proc/[0-9]*/cmdline").build()).stdoutText())
+                .contains("sleep\000303"));
+    }
+
+    @Test
     public void itGetsSigpipeWhenItsReaderLeavesFirst() throws Exception {
         SandboxProcess further = closing(sandbox.exec(Command.of("yes")));
 
@@ -213,6 +236,21 @@ public class ExecLifetimeContract extends ControlBase {
     }
 
     @Test
+    public void itsInputIsNotTheSandboxsMemory() throws Exception {
+        SandboxProcess box =
+                closing(launcher.open(SandboxPolicy.builder().memory(64 * MIB).build()));
+
+        // The pauses let the meter see the input, unread and read.
+        RunResult result = box.run(
+                sh("sleep 0.3; wc -c; sleep 0.3").stdin(new byte[100 << 20]).build());
+
+        assertThat(result.stdoutText()).isEqualToIgnoringWhitespace("104857600");
+        assertThat(result.outcome().succeeded()).isTrue();
+        box.terminate();
+        assertThat(endOf(box).limit()).isEmpty();
+    }
+
+    @Test
     public void itCannotBeDetached() throws Exception {
         assertThatIllegalStateException().isThrownBy(sibling::detach);
 
@@ -262,6 +300,16 @@ public class ExecLifetimeContract extends ControlBase {
 
         successor.run(Command.of("touch", "/d/control"));
         assertThat(scratch.toFile().list()).containsExactly("control");
+    }
+
+    private static FutureTask<Integer> blockedRead(InputStream stream) throws Exception {
+        FutureTask<Integer> read = new FutureTask<>(stream::read);
+        Thread thread = new Thread(read);
+        thread.setDaemon(true);
+        thread.start();
+        eventually(() -> assertThat(thread.getStackTrace())
+                .anyMatch(frame -> frame.isNativeMethod() && frame.getMethodName().matches("read.*|invoke[A-Z].*")));
+        return read;
     }
 
     private static List<Long> groupOf(SandboxProcess further) {

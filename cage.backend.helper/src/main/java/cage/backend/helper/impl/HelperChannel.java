@@ -7,9 +7,7 @@ import cage.core.spi.FrameWriter;
 import cage.core.spi.ProcessId;
 import cage.core.spi.StreamSource;
 import java.io.Closeable;
-import java.io.FileInputStream;
 import java.io.FileOutputStream;
-import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -19,6 +17,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +30,7 @@ final class HelperChannel implements Channel {
     private final HelperDriver driver;
     private final Connection connection;
     private final List<Closeable> opened = new ArrayList<>();
-    private final Map<Integer, InputStream> outputs = new HashMap<>();
+    private final Map<Integer, ReadingEnd> outputs = new HashMap<>();
     private @Nullable OutputStream input;
     private volatile @Nullable ProcessId anchor;
     private volatile boolean letGo;
@@ -98,9 +97,7 @@ final class HelperChannel implements Channel {
         }
         for (int stream = 1; stream <= 2; stream++) {
             if (descriptors.get(stream) >= 0) {
-                // The wrapper keeps callers from FileInputStream's own bulk reads, which seek.
-                InputStream pipe = new FilterInputStream(
-                        new FileInputStream(connection.helper().descriptor(descriptors.get(stream)))) {};
+                ReadingEnd pipe = ReadingEnd.open(connection.helper().descriptor(descriptors.get(stream)));
                 outputs.put(stream, pipe);
                 opened.add(pipe);
             }
@@ -115,6 +112,11 @@ final class HelperChannel implements Channel {
     @Override
     public Optional<InputStream> output(int stream) {
         return Optional.ofNullable(outputs.get(stream));
+    }
+
+    @Override
+    public OutputStream openWritingEnd(int stream) throws IOException {
+        return Objects.requireNonNull(outputs.get(stream)).openWritingEnd();
     }
 
     @Override

@@ -29,7 +29,7 @@ final class JnrChannel implements Channel {
     private final Descriptor socket;
     private final EpollLoop.Watch socketWatch;
     private final Optional<OutputStream> input;
-    private final List<Optional<InputStream>> outputs;
+    private final List<Optional<Pipe.Reader>> outputs;
 
     /** The socket, the stage and the anchor, as far as each has not ended. */
     private final AtomicInteger unfinished = new AtomicInteger(1);
@@ -63,7 +63,12 @@ final class JnrChannel implements Channel {
 
     @Override
     public Optional<InputStream> output(int stream) {
-        return outputs.get(stream - 1);
+        return outputs.get(stream - 1).map(InputStream.class::cast);
+    }
+
+    @Override
+    public OutputStream openWritingEnd(int stream) throws IOException {
+        return outputs.get(stream - 1).orElseThrow().openWritingEnd();
     }
 
     @Override

@@ -1,5 +1,6 @@
 package cage.backend.jnr.impl;
 
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -54,6 +55,10 @@ final class Pipe {
             int[] count = new int[1];
             end.call("ask a pipe", fd -> Linux.C.ioctl(fd, FIONREAD, count));
             return count[0];
+        }
+
+        OutputStream openWritingEnd() throws IOException {
+            return new FileOutputStream("/proc/self/fd/" + end.number(), true);
         }
 
         @Override

@@ -3,6 +3,7 @@ package cage.core.launch.impl;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
@@ -12,16 +13,29 @@ import org.slf4j.LoggerFactory;
 
 /** Reads a pipe, and gives up its descriptor as soon as all that it will ever hold has been read or absorbed. */
 final class PipeReader extends InputStream {
+    /** Opens the pipe's other end. */
+    interface WritingEnd {
+        OutputStream open() throws IOException;
+    }
+
     private static final Logger LOG = LoggerFactory.getLogger(PipeReader.class);
 
     private final ReentrantLock reading = new ReentrantLock();
     private final AtomicReference<@Nullable InputStream> pipe;
+    private final @Nullable WritingEnd writingEnd;
     private volatile InputStream rest = InputStream.nullInputStream();
     private volatile boolean writersAreGone;
     private volatile boolean closed;
 
-    PipeReader(@Nullable InputStream pipe) {
+    /**
+     * Creates one.
+     *
+     * @param writingEnd lets {@link #close} end a read that is under way; null if a program can reach the pipe, since it
+     *     could then hold up that write
+     */
+    PipeReader(@Nullable InputStream pipe, @Nullable WritingEnd writingEnd) {
         this.pipe = new AtomicReference<>(pipe);
+        this.writingEnd = writingEnd;
     }
 
     @Override
@@ -37,6 +51,8 @@ final class PipeReader extends InputStream {
             int count = source().read(bytes, offset, length);
             if (count < 0) {
                 release();
+            } else {
+                requireOpen(); // or the bytes may include the one from close()
             }
             return count;
         } finally {
@@ -91,14 +107,37 @@ final class PipeReader extends InputStream {
     @Override
     public void close() {
         closed = true;
+        if (writingEnd != null && reading.isLocked()) {
+            wakeReader(writingEnd);
+        }
         release();
     }
 
+    /** Closing a descriptor does not end a read of it. A byte does, and its write fails if the reader has left. */
+    private void wakeReader(WritingEnd other) {
+        try (OutputStream bell = openAndLeave(other)) {
+            bell.write(0);
+        } catch (IOException e) {
+            LOG.debug("Cannot wake the reader of a pipe, which may have left", e);
+        }
+    }
+
+    private OutputStream openAndLeave(WritingEnd other) throws IOException {
+        try (InputStream last = pipe.getAndSet(null)) {
+            return last == null ? OutputStream.nullOutputStream() : other.open();
+        }
+    }
+
     private InputStream source() throws IOException {
+        InputStream source = Objects.requireNonNullElse(pipe.get(), rest);
+        requireOpen();
+        return source;
+    }
+
+    private void requireOpen() throws IOException {
         if (closed) {
             throw new IOException("Stream closed");
         }
-        return Objects.requireNonNullElse(pipe.get(), rest);
     }
 
     private void leave() {

@@ -18,11 +18,20 @@ final class Pipes implements Closeable {
     private final @Nullable OutputStream input;
     private final List<PipeReader> outputs;
 
-    Pipes(Channel channel) {
+    /**
+     * Takes them from a channel.
+     *
+     * @param further whether they are a further command's, whose output the init relays for as long as its background
+     *     work runs
+     */
+    Pipes(Channel channel, boolean further) {
         input = channel.input().orElse(null);
-        outputs = List.of(
-                new PipeReader(channel.output(1).orElse(null)),
-                new PipeReader(channel.output(2).orElse(null)));
+        outputs = List.of(reader(channel, 1, further), reader(channel, 2, further));
+    }
+
+    private static PipeReader reader(Channel channel, int stream, boolean further) {
+        return new PipeReader(
+                channel.output(stream).orElse(null), further ? () -> channel.openWritingEnd(stream) : null);
     }
 
     Optional<OutputStream> input() {
