@@ -2,6 +2,7 @@ package cage.itest.contract;
 
 import cage.api.Cage;
 import cage.api.Command;
+import cage.api.SandboxLauncher;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
@@ -15,6 +16,7 @@ import java.net.URLClassLoader;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -38,8 +40,39 @@ final class RedeployingHost {
                     Cage.launcher()
                             .run(SandboxPolicy.defaults(), Command.of("printf", "ran"))
                             .stdoutText();
-                default -> launch();
+                case "launch" -> launch();
+                default -> abandon(task);
             };
+        }
+
+        /** Starts what is still running when the application stops, and does nothing else that would load a class. */
+        private static String abandon(String how) throws Exception {
+            SandboxLauncher launcher = Cage.launcher();
+            SandboxPolicy tied = SandboxPolicy.builder().stopWithCaller(true).build();
+            Command brief = Command.of("sleep", "2");
+            switch (how) {
+                case "keep" -> last = launcher.start(SandboxPolicy.defaults(), brief);
+                case "drop" -> launcher.start(SandboxPolicy.defaults(), brief);
+                case "drop-tied" -> launcher.start(tied, Command.of("cat"));
+                case "drop-further" -> launcher.open(tied).exec(Command.of("cat"));
+                case "drop-changes" -> {
+                    Path folder = Files.createTempDirectory("cow");
+                    launcher.start(tied.toBuilder().copyOnWrite(folder, "/d").build(), Command.of("cat"));
+                }
+                case "time-out" ->
+                    last = launcher.start(
+                            tied,
+                            Command.builder("cat")
+                                    .timeout(Duration.ofSeconds(2))
+                                    .build());
+                case "detach" -> {
+                    for (int i = 0; i < 20; i++) {
+                        launcher.start(SandboxPolicy.defaults(), brief).detach();
+                    }
+                }
+                default -> throw new IllegalArgumentException(how);
+            }
+            return "abandoned";
         }
 
         private static String launch() throws Exception {
@@ -100,7 +133,7 @@ final class RedeployingHost {
     /** On JDK 17 a thread that waits for processes holds its creator's class loader, until it has idled for a minute. */
     private static void startReapers() throws Exception {
         List<Process> processes = new ArrayList<>();
-        for (int i = 0; i < 4; i++) {
+        for (int i = 0; i < 12; i++) {
             processes.add(new ProcessBuilder("cat").start());
         }
         for (Process process : processes) {
@@ -144,14 +177,20 @@ final class RedeployingHost {
         discarded.stream().filter(loader -> !loader.refersTo(null)).forEach(loader -> found.add("a class loader"));
         try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
             for (Path descriptor : descriptors.toList()) {
-                String target = descriptor.toFile().exists()
-                        ? Files.readSymbolicLink(descriptor).toString()
-                        : "";
+                String target = targetOf(descriptor);
                 if (target.contains("anon_inode") || target.contains("memfd")) {
                     found.add(target);
                 }
             }
         }
         return found;
+    }
+
+    private static String targetOf(Path descriptor) {
+        try {
+            return Files.readSymbolicLink(descriptor).toString();
+        } catch (IOException closedMeanwhile) {
+            return "";
+        }
     }
 }

@@ -15,7 +15,7 @@ public class RedeploymentContract extends ModelBase {
     @Test
     @TimeLimit(seconds = 60)
     public void aDiscardedClassLoaderLeavesNothingAndIsCollected() throws Exception {
-        Caller host = host();
+        Caller host = host(List.of());
 
         assertThat(host.ask("launch")).isEqualTo("ran");
         assertThat(host.ask("residue")).contains("cage-" + backend + "-janitor");
@@ -30,15 +30,38 @@ public class RedeploymentContract extends ModelBase {
     }
 
     @Test
+    @TimeLimit(seconds = 90)
+    public void norDoesOneWhoseSandboxesEndAfterIt() throws Exception {
+        assertAbandonedSandboxesLeaveNothing(host(List.of()));
+    }
+
+    @Test
+    @TimeLimit(seconds = 90)
+    public void norInAContainer() throws Exception {
+        assertAbandonedSandboxesLeaveNothing(
+                host(unshared("\"$@\"; exit", "--pid", "--fork", "--kill-child", "--mount-proc")));
+    }
+
+    @Test
     @TimeLimit(seconds = 60)
     public void aBackendThatHasRestedLaunchesAgain() throws Exception {
-        Caller host = host();
+        Caller host = host(List.of());
         assertThat(host.ask("launch")).isEqualTo("ran");
 
         awaitNoResidue(host);
 
         assertThat(host.ask("launch")).isEqualTo("ran");
         assertThat(host.ask("residue")).contains("cage-" + backend + "-janitor", "cage-" + backend + "-pools");
+    }
+
+    private static void assertAbandonedSandboxesLeaveNothing(Caller host) throws Exception {
+        for (String how : List.of("keep", "drop", "drop-tied", "drop-further", "drop-changes", "time-out", "detach")) {
+            assertThat(host.ask(how)).isEqualTo("abandoned");
+            assertThat(host.ask("discard")).isEqualTo("done");
+        }
+
+        awaitNoResidue(host);
+        assertThat(host.ask("late-loads")).isEqualTo("[]");
     }
 
     private static void awaitNoResidue(Caller host) throws InterruptedException {
@@ -48,8 +71,8 @@ public class RedeploymentContract extends ModelBase {
         });
     }
 
-    private Caller host() throws Exception {
+    private Caller host(List<String> wrapper) throws Exception {
         // A soft reference, as in JNR's caches, is no leak, but would outlast the test.
-        return callerOf(List.of(), ChildJvm.command(List.of("-XX:SoftRefLRUPolicyMSPerMB=0"), RedeployingHost.class));
+        return callerOf(wrapper, ChildJvm.command(List.of("-XX:SoftRefLRUPolicyMSPerMB=0"), RedeployingHost.class));
     }
 }

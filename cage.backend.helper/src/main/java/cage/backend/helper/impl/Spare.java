@@ -12,10 +12,6 @@ import org.slf4j.LoggerFactory;
 final class Spare {
     private static final Logger LOG = LoggerFactory.getLogger(Spare.class);
 
-    /** The first reply can arrive after a web application has stopped, when its class loader loads nothing more. */
-    @SuppressWarnings("unused")
-    private static final Class<?> NEEDED_LATE = Connection.Reply.class;
-
     private final SocketLoop loop;
     private @Nullable Connection connection;
 

@@ -32,6 +32,11 @@ final class Linux {
             .failImmediately()
             .load(Platform.getNativePlatform().getStandardCLibraryName());
 
+    static {
+        // JNR loads classes at the first failure, which can come after a web application's loader has stopped.
+        POSIX.errno();
+    }
+
     private Linux() {}
 
     /** Makes a call, again after each signal that the JVM handled meanwhile. Returns its result or minus errno. */

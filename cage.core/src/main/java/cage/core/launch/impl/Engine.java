@@ -14,17 +14,14 @@ import cage.core.spi.Channel;
 import cage.core.spi.Driver;
 import cage.core.spi.Extensions;
 import cage.core.spi.PidNamespace;
-import cage.core.spi.ProcessId;
 import cage.core.spi.Threads;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,20 +35,6 @@ public final class Engine implements Closeable {
 
     /** How often idle threads look whether they can end. An engine rests after two such spells without a use. */
     static final long QUIET_MILLIS = 4000;
-
-    /**
-     * Once a web application has stopped, its class loader refuses every class that it has not been asked for, even the
-     * JDK's. The engine rests only after that, so the classes that nothing else may have needed by then are named here.
-     */
-    @SuppressWarnings("unused")
-    private static final List<Class<?>> NEEDED_TO_REST = List.of(
-            CompletableFuture.class,
-            Consumer.class,
-            Math.class,
-            PidNamespace.class,
-            ProcessId.class,
-            ReentrantReadWriteLock.WriteLock.class,
-            Threads.Wait.class);
 
     private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
 
@@ -298,13 +281,15 @@ public final class Engine implements Closeable {
 
     /** What goes with an open driver: the janitor, and for a shared engine a shutdown hook. */
     private final class Attendants implements OnDemandDriver.Owner {
+        private final LateClasses lateClasses = new LateClasses();
         private @Nullable Thread hook;
 
         @Override
-        public void opened() throws SandboxException {
+        public void opened(Driver fresh) throws SandboxException {
             janitor.start();
             try {
                 if (rests) {
+                    lateClasses.loadFrom(Engine.class, fresh.getClass());
                     hook = Threads.daemon(name + "-exit", Engine.this::restForExit);
                     Runtime.getRuntime().addShutdownHook(hook);
                 }

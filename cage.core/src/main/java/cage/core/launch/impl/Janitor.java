@@ -93,7 +93,7 @@ final class Janitor implements Closeable {
         synchronized (this) {
             seen = starts;
         }
-        if (!rest.getAsBoolean()) {
+        if (!tryToRest()) {
             return false;
         }
         for (Chore chore : chores.values()) {
@@ -106,6 +106,16 @@ final class Janitor implements Closeable {
                 thread = null;
             }
             return thread == null;
+        }
+    }
+
+    /** Without a free descriptor the JDK cannot list processes, and that must not end this thread. */
+    private boolean tryToRest() {
+        try {
+            return rest.getAsBoolean();
+        } catch (RuntimeException | LinkageError e) {
+            LOG.debug("Cannot rest now", e);
+            return false;
         }
     }
 

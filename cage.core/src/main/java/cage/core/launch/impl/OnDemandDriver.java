@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class OnDemandDriver implements Driver {
     /** Told of each opening and closing, under the driver's lock. */
     interface Owner {
-        void opened() throws SandboxException;
+        void opened(Driver driver) throws SandboxException;
 
         void closed();
     }
@@ -184,7 +184,7 @@ final class OnDemandDriver implements Driver {
         }
         open = driver;
         try {
-            owner.opened();
+            owner.opened(driver);
         } catch (SandboxException e) {
             closeOpen();
             throw e;
