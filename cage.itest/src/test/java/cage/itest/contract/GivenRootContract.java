@@ -64,7 +64,8 @@ public class GivenRootContract extends ModelBase {
     public void aRootWithoutATrustStoreGetsTheHosts() throws Exception {
         assumeTrue("the host has no " + BUNDLE, Files.exists(BUNDLE));
         // On the host, the second leads to a store.
-        for (String layout : List.of("true", "mkdir -p etc/pki; ln -s /usr/lib/ssl etc/pki/tls")) {
+        for (String layout :
+                List.of("true", "mkdir -p etc/pki; ln -s /usr/lib/ssl etc/pki/tls", "mkdir -p etc/ssl/certs")) {
             onHost("set -e; cd root; " + layout);
             for (Path root : List.of(folder, pack())) {
                 assertThat(output(online(root), "cat " + BUNDLE))

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Tells whether a given root says for itself which certificate authorities to trust. */
@@ -24,11 +25,22 @@ final class TrustStores {
 
     static boolean hasOne(Path root) throws IOException {
         for (String place : PLACES) {
-            if (new TrustStores(root).find(root, Path.of(place)) != null) {
+            Path found = new TrustStores(root).find(root, Path.of(place));
+            if (found != null && !isEmptyFolder(found)) {
                 return true;
             }
         }
         return false;
+    }
+
+    /** OpenSSL's package makes the folder, and leaves it to another to bring the certificates. */
+    private static boolean isEmptyFolder(Path path) throws IOException {
+        if (!Files.isDirectory(path) || !Files.isReadable(path)) {
+            return false;
+        }
+        try (Stream<Path> entries = Files.list(path)) {
+            return entries.findAny().isEmpty();
+        }
     }
 
     /** Follows a path as the sandbox will, where no link leads to the host. Returns null if nothing is there. */
