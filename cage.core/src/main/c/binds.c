@@ -44,14 +44,13 @@ static bool veil_root(struct builder *builder, const char *path)
 
 static void search_bind(struct builder *builder, const struct mount *mount, int folder, const struct statx *status)
 {
-    bool guarded = builder->box->features & FEATURE_SOCKET_RULES && !lies_in_writable(&builder->tree, folder);
     /* Landlock passes over a hidden folder, and so over the rule that the host's root has. */
-    bool hide_top = guarded && is_same_file(status, &builder->host_root);
+    bool hide_top = builder->rules.handled && is_same_file(status, &builder->host_root);
     int scaffolding = hide_top ? must_mount(builder, make_room(&builder->tree, folder)) : -1;
     struct search search = { .top = hide_top ? scaffolding : folder,
-                             .has_submounts = hide_top || has_submounts(builder->origin, mount->source),
-                             .thorough = !guarded };
+                             .original = open_at(builder->origin, mount->source, O_PATH | O_DIRECTORY) };
     must_at(close_passages(&search), STEP_MOUNT_SEARCH, builder->index);
+    release(&search.original);
     release(&scaffolding);
 }
 

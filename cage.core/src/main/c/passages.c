@@ -1,19 +1,16 @@
 #include "passages.h"
 
+#include "sources.h"
 #include "yard.h"
 
 /* clang-format off */
-enum { DT_DIR = 4, DT_REG = 8, DT_LNK = 10, RESOLVE_NO_SYMLINKS = 4, AT_NO_AUTOMOUNT = 0x800 };
+enum { DT_DIR = 4, DT_REG = 8, DT_LNK = 10, RESOLVE_NO_SYMLINKS = 4 };
 enum { ENOTCONN = 107, ESTALE = 116 };
 enum { AUTOFS_MAGIC = 0x187, DEVPTS_MAGIC = 0x1cd1, PROC_MAGIC = 0x9fa0, CGROUP_MAGIC = 0x27e0eb,
        SYSFS_MAGIC = 0x62656572, CGROUP2_MAGIC = 0x63677270, DEBUGFS_MAGIC = 0x64626720, TRACEFS_MAGIC = 0x74726163 };
 /* clang-format on */
 
-enum {
-    SHORT_SEARCH = 1000 /* entries */
-};
-
-/* The paths of the folders that are still to be listed, one after the other, so that the search goes level by level. */
+/* The paths of the folders that are still to be listed, one after the other. */
 struct queue {
     char *paths;
     size_t room, head, tail;
@@ -21,8 +18,8 @@ struct queue {
 
 struct walk {
     const struct search *search;
+    bool among_mounts; /* a listing gives the type of what lies under a mount, so each entry needs a look */
     struct queue queue;
-    uint64_t entries_left;
     char path[PATH_MAX]; /* of the folder at work, from the top */
 };
 
@@ -65,37 +62,44 @@ static int unless_out_of_reach(int error)
 }
 
 /* These hold no passages, and opening a folder in some of them makes the kernel mount things. */
-static bool is_kernels_own(int folder)
+static bool is_kernels_own(long type)
 {
-    static const uint32_t types[] = { AUTOFS_MAGIC, DEVPTS_MAGIC,  PROC_MAGIC,    CGROUP_MAGIC,
-                                      SYSFS_MAGIC,  CGROUP2_MAGIC, DEBUGFS_MAGIC, TRACEFS_MAGIC };
-    struct statfs filesystem = { 0 };
-    sys(fstatfs, folder, &filesystem);
+    static const uint32_t types[] = { DEVPTS_MAGIC,  PROC_MAGIC,    CGROUP_MAGIC, SYSFS_MAGIC,
+                                      CGROUP2_MAGIC, DEBUGFS_MAGIC, TRACEFS_MAGIC };
     for (size_t i = 0; i < COUNT(types); i++)
-        if (filesystem.type == types[i])
+        if (type == types[i])
             return true;
     return false;
 }
 
-/* A short search ends somewhere anyway. */
-static int descend(struct walk *walk, const char *name)
+/* Only an entry that is gone or replaced may stay uncovered. */
+static int close_entry(int folder, const char *name, enum blank blank)
+{
+    int error = cover((struct place){ folder, name }, blank);
+    return error == -ENOENT || error == -ENOTDIR ? 0 : error;
+}
+
+/* A folder that is too deep to be named is closed. To fail would let one command's output stop the next launch. */
+static int descend(struct walk *walk, int folder, const char *name)
 {
     int error = enqueue(&walk->queue, walk->path, name);
-    return error == -ENAMETOOLONG && !walk->search->thorough ? 0 : error;
+    return error == -ENAMETOOLONG ? close_entry(folder, name, BLANK_CLOSED_FOLDER) : error;
 }
 
 static int search_entry(struct walk *walk, int folder, const char *name)
 {
     uint8_t type = ((const struct dirent *)(name - offsetof(struct dirent, name)))->type;
     if (type == DT_DIR)
-        return descend(walk, name);
-    if ((type == DT_REG || type == DT_LNK) && !walk->search->has_submounts)
+        return descend(walk, folder, name);
+    if ((type == DT_REG || type == DT_LNK) && !walk->among_mounts)
         return 0;
     struct statx status;
     int error = status_at(folder, name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT, &status);
-    if (!error && is_passage(&status))
-        return cover((struct place){ folder, name }, is_type(&status, S_IFSOCK) ? BLANK_SOCKET : BLANK_FIFO);
-    return !error && is_type(&status, S_IFDIR) ? descend(walk, name) : error;
+    if (error)
+        return unless_out_of_reach(error);
+    if (is_passage(&status))
+        return close_entry(folder, name, is_type(&status, S_IFSOCK) ? BLANK_SOCKET : BLANK_FIFO);
+    return is_type(&status, S_IFDIR) ? descend(walk, folder, name) : 0;
 }
 
 static int open_folder(const struct walk *walk, int flags)
@@ -112,44 +116,55 @@ static int close_unlisted(const struct walk *walk)
     if (error)
         error = unless_out_of_reach(error);
     else
-        error = equal(walk->path, ".") ? -EACCES : cover((struct place){ folder, "" }, BLANK_CLOSED_FOLDER);
+        error = equal(walk->path, ".") ? -EACCES : close_entry(folder, "", BLANK_CLOSED_FOLDER);
     release(&folder);
     return error;
-}
-
-static bool can_hold_passages(const struct walk *walk)
-{
-    if (!walk->search->has_submounts)
-        return true;
-    int folder = open_folder(walk, O_PATH);
-    bool can = !is_kernels_own(folder);
-    release(&folder);
-    return can;
 }
 
 static int search_folder(struct walk *walk)
 {
-    if (!can_hold_passages(walk))
-        return 0;
     struct listing listing = { .fd = open_folder(walk, O_RDONLY | O_DIRECTORY) };
-    if (listing.fd < 0)
-        return listing.fd == -EACCES && walk->search->thorough ? close_unlisted(walk) : unless_out_of_reach(listing.fd);
     int error = 0;
-    for (const char *name; !error && walk->entries_left > 0 && (name = next_name(&listing)); walk->entries_left--)
-        error = unless_out_of_reach(search_entry(walk, listing.fd, name));
+    for (const char *name; listing.fd >= 0 && !error && (name = next_name(&listing));)
+        error = search_entry(walk, listing.fd, name);
+    /* A network or FUSE file system may let a folder be opened, and then refuse to list it. */
+    int unlisted = listing.fd < 0 ? listing.fd : MIN(listing.end, 0);
     release(&listing.fd);
-    return error ? error : unless_out_of_reach(MIN(listing.end, 0));
+    if (error)
+        return error;
+    return unlisted == -EACCES || unlisted == -EPERM ? close_unlisted(walk) : unless_out_of_reach(unlisted);
+}
+
+static int search_tree(const struct search *search, const char *start, bool among_mounts);
+
+/* Few folders have mounts beneath them, and the rest is searched several times faster on its own. */
+static int search_among_mounts(struct walk *walk)
+{
+    struct statfs filesystem = { 0 };
+    int folder = open_folder(walk, O_PATH);
+    sys(fstatfs, folder, &filesystem);
+    release(&folder);
+    if (is_kernels_own(filesystem.type))
+        return 0;
+    if (has_submounts(walk->search->original, walk->path))
+        return search_folder(walk);
+    /* To list an automounter's idle folder would mount it. */
+    return filesystem.type == AUTOFS_MAGIC ? 0 : search_tree(walk->search, walk->path, false);
+}
+
+static int search_tree(const struct search *search, const char *start, bool among_mounts)
+{
+    struct walk walk = { search, .among_mounts = among_mounts };
+    memcpy(walk.path, start, strlen(start) + 1);
+    int error;
+    do
+        error = among_mounts ? search_among_mounts(&walk) : search_folder(&walk);
+    while (!error && dequeue(&walk.queue, walk.path));
+    deallocate(walk.queue.paths, walk.queue.room);
+    return error;
 }
 
 int close_passages(const struct search *search)
 {
-    if (is_kernels_own(search->top))
-        return 0;
-    struct walk walk = { search, .entries_left = search->thorough ? UINT64_MAX : SHORT_SEARCH, .path = "." };
-    int error;
-    do
-        error = search_folder(&walk);
-    while (!error && walk.entries_left > 0 && dequeue(&walk.queue, walk.path));
-    deallocate(walk.queue.paths, walk.queue.room);
-    return error;
+    return search_tree(search, ".", true);
 }

@@ -1,8 +1,8 @@
 /*
  * A socket or FIFO is a passage to whoever has its other end, and a read-only mount does not close it. Two things do:
  * Landlock's rules (ruleset.h), which also hold for one that appears later, and a search at the launch, which covers
- * what it finds. The search is for what the rules miss: sockets before Linux 7.1, a folder that inherits the rights of
- * a writable one above it, and reading from a FIFO.
+ * what it finds. The rules alone would miss sockets before Linux 7.1, a folder that inherits the rights of a writable
+ * one above it, and on any kernel the reading of a FIFO, which takes the bytes from the host's reader.
  */
 #pragma once
 
@@ -14,9 +14,8 @@ static inline bool is_passage(const struct statx *status)
 }
 
 struct search {
-    int top;            /* an attached folder */
-    bool has_submounts; /* a listing gives the type of what lies under a mount, so each entry needs a look */
-    bool thorough;      /* if not, only the reading of FIFOs is at stake, and the search stays near the top */
+    int top;      /* an attached folder */
+    int original; /* the same among the host's mounts, or negative if the init cannot reach it there */
 };
 
 /* Covers the passages beneath a folder. Returns 0 or -errno. */

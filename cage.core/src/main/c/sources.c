@@ -129,7 +129,7 @@ void copy_remaining_sources(struct sandbox *box)
 /* The mounts that came with a new user namespace are locked, so a copy that would leave one out is refused. */
 bool has_submounts(int origin, const char *path)
 {
-    int alone = sys(open_tree, origin, path, OPEN_TREE_CLONE | O_CLOEXEC);
+    int alone = sys(open_tree, origin, path, OPEN_TREE_CLONE | AT_NO_AUTOMOUNT | O_CLOEXEC);
     bool refused = alone < 0;
     release(&alone);
     return refused;

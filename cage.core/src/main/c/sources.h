@@ -3,6 +3,10 @@
 
 #include "sandbox.h"
 
+enum {
+    AT_NO_AUTOMOUNT = 0x800
+};
+
 /* In the stage. For a root caller, copies what the policy names: only here can that be id-mapped. */
 void copy_callers_sources(struct sandbox *box);
 

@@ -65,38 +65,6 @@ static int open_in_tree(const struct tree *tree, const char *path, int flags)
     return fd;
 }
 
-static bool stays_read_only(const struct tree *tree, int folder, const struct statx *status)
-{
-    for (size_t i = 0; i < tree->own_count; i++)
-        if (tree->own[i].device == status->device)
-            return tree->own[i].seal;
-    struct statfs filesystem;
-    return sys(fstatfs, folder, &filesystem) == 0 && filesystem.flags & ST_RDONLY;
-}
-
-/* Two binds can show one folder, so the mount is part of a place. */
-static bool is_same_place(const struct statx *a, const struct statx *b)
-{
-    return is_same_file(a, b) && a->mount == b->mount;
-}
-
-bool lies_in_writable(const struct tree *tree, int folder)
-{
-    struct statx root, status;
-    bool writable = status_at(tree->root, "", 0, &root) || status_at(folder, "", 0, &status);
-    int above = -1;
-    /* A mount that a link has led onto the root itself never gets there. */
-    for (int steps = PATH_MAX; !writable && !is_same_place(&status, &root);) {
-        int next = open_at(above < 0 ? folder : above, "..", O_PATH);
-        release(&above);
-        above = next;
-        writable =
-            --steps == 0 || above < 0 || status_at(above, "", 0, &status) || !stays_read_only(tree, above, &status);
-    }
-    release(&above);
-    return writable;
-}
-
 static int create_entry(int parent, const char *name, bool folder)
 {
     return folder ? sys(mkdirat, parent, name, 0755) : sys(mknodat, parent, name, S_IFREG | 0444, 0);

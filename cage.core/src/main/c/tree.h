@@ -57,9 +57,6 @@ int bind_by_path(const char *source, struct place point, uint64_t attributes);
 /* Covers a read-only folder with scaffolding that shows the same entries and has room for more, and returns that. */
 int make_room(struct tree *tree, int folder);
 
-/* Whether any folder above this one will be writable, or that cannot be told. */
-bool lies_in_writable(const struct tree *tree, int folder);
-
 /* Returned, as an error, where a mount point could only be made by changing a folder of the host. */
 enum {
     ON_THE_HOST = -10000

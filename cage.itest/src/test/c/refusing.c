@@ -1,5 +1,5 @@
 /*
- * Usage: refusing namespaces|capabilities|seccomp|execveat COMMAND...
+ * Usage: refusing namespaces|capabilities|seccomp|execveat|overlay COMMAND...
  *
  * Runs a command on what looks like a stricter host.
  *
@@ -7,10 +7,12 @@
  *   capabilities    clone makes one, but unshare is refused in it, as under Ubuntu's AppArmor restriction
  *   seccomp         no further filter can be loaded
  *   execveat        no program can be executed by its descriptor
+ *   overlay         an overlay is invalid, as one with id-mapped layers is before Linux 5.19
  */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <linux/filter.h>
+#include <linux/mount.h>
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <stddef.h>
@@ -41,7 +43,17 @@ int main(int argc, char **argv)
         FAIL_IF(BPF_JSET, clone_flags, EPERM),
         BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
     };
+    /* Of cage's mounts, only an overlay has an option without a value. */
+    struct sock_filter no_overlay[] = {
+        LOAD(nr),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_fsconfig, 0, 3),
+        LOAD(args[1]),
+        FAIL_IF(BPF_JEQ, FSCONFIG_SET_FLAG, EINVAL),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+    };
     struct sock_fprog program = { sizeof filter / sizeof *filter, filter };
+    if (!strcmp(argv[1], "overlay"))
+        program = (struct sock_fprog){ sizeof no_overlay / sizeof *no_overlay, no_overlay };
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0)
         execvp(argv[2], argv + 2);
     perror(argv[2]);

@@ -132,17 +132,20 @@ public class HostsContract extends ModelBase {
         assertThat(folder.resolve("new")).exists();
     }
 
-    /** Simulated: a property stands for the version, and overlayfs gives a layer in /proc the same error. */
+    /** Simulated: a property stands for the version, and a filter for the refusal. */
     @Test
     public void aKernelWithoutIdMappedLayersIsNamedToRootAlone() throws Exception {
+        String policy = "cow=" + Files.createDirectory(scratch.resolve("folder")) + "=/w";
         for (String version : List.of("5.15.0-1-generic", "5.18.19", "5.19.0")) {
-            String refusal =
-                    caller(List.of(), List.of("-Dos.version=" + version)).run("cow=/proc/tty=/w", "true");
+            String property = "-Dos.version=" + version;
+            String remedy = report(refusing("overlay"), java(property)).get("overlay");
 
-            assertThat(refusal).contains("/w", "cage.layer.dir");
-            assertThat(refusal.contains("came with Linux 5.19, and this is " + version))
-                    .as(refusal)
+            assertThat(remedy.contains("came with Linux 5.19, and this is " + version))
+                    .as(remedy)
                     .isEqualTo(Run.isRoot() && !version.equals("5.19.0"));
+            assertThat(caller(refusing("overlay"), List.of(property)).run(policy, "true"))
+                    .contains("/w")
+                    .endsWith(remedy);
         }
     }
 

@@ -8,6 +8,7 @@ import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.api.SyscallGroup;
 import cage.itest.harness.Probes;
+import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import cage.itest.model.ModelBase;
 import java.io.RandomAccessFile;
@@ -103,6 +104,20 @@ public class PassagesContract extends ModelBase {
         assertThat(caller.run(bind.formatted("rw"), attempts("/d"))).isEqualTo("exit 0: " + ALL);
     }
 
+    /** Without an overlay, a root is searched like any bind. */
+    @Test
+    public void oneInAGivenRootThatGetsNoOverlayLeadsNowhere() throws Exception {
+        Path root = busyboxRoot();
+        serveIn("root/run");
+        String cage = Probes.compile("refusing") + " overlay " + Run.cageCommand() + " run --backend " + backend
+                + " --rootfs root --ro " + probe() + ":/probe";
+        String script = " -- sh -c '" + attempts("/run") + "'";
+
+        assertThat(onHost(cage + " cat /proc/self/mountinfo")).contains(root.getFileName() + "/bin /bin ");
+        assertThat(onHost(cage + script + "")).isEmpty();
+        assertThat(onHost(cage + " --rw root/run:/run" + script + "")).isEqualTo(ALL);
+    }
+
     @Test
     public void aFolderThatCannotBeListedHidesNone() throws Exception {
         Path folder = serveIn("d/blind").getParent();
@@ -114,25 +129,37 @@ public class PassagesContract extends ModelBase {
     }
 
     @Test
-    public void nothingIsSentThroughOneDeepInALargeFolder() throws Exception {
-        Path folder = serveIn("d/a/b/c").resolve("../../..").normalize();
-        onHost("cd d && seq 3000 | xargs touch");
+    public void aStrangersFolderThatCannotBeListedIsClosed() throws Exception {
+        assumeRoot();
+        Path blind = serveIn("d/blind");
+        onHost("chown 4242:4242 d/blind && chmod 711 d/blind");
 
-        assertThat(reached(policy().readOnly(folder, "/d"), "/d/a/b/c")).doesNotContain("connect", "write");
-        assertThat(reached(policy().readOnly(folder, "/tmp/d"), "/tmp/d/a/b/c")).isEmpty();
+        assertThat(reached(policy().readOnly(blind.getParent(), "/tmp/d"), "/tmp/d/blind"))
+                .isEmpty();
+        assertThat(reached(policy().writable(blind.getParent(), "/tmp/d"), "/tmp/d/blind"))
+                .isEqualTo(ALL);
+        assertThat(refusal(policy().readOnly(blind, "/d").build(), sh("true")))
+                .hasMessageContainingAll(blind.toString(), "must be able to list");
     }
 
     @Test
-    public void aPathTooLongToSearchIsRefusedUnlessLandlockGuardsIt() throws Exception {
+    public void oneDeepInALargeFolderLeadsNowhere() throws Exception {
+        serveIn("d/a/b/c");
+        onHost("cd d && seq 3000 | xargs touch");
+
+        assertThat(reached(policy().readOnly(scratch.resolve("d"), "/d"), "/d/a/b/c"))
+                .isEmpty();
+    }
+
+    @Test
+    public void aFolderTooDeepToSearchIsClosed() throws Exception {
         closing(() -> onHost("rm -rf d"));
         onHost("mkdir -p d$(printf /%0250d $(seq 20))");
         Path folder = scratch.resolve("d");
+        String depth = "cd /d; n=0; while cd -P 0* 2>/dev/null; do n=$((n + 1)); done; echo $n";
 
-        assertThat(refusal(policy().readOnly(folder, "/tmp/d").build(), sh("true")))
-                .hasMessageContaining("longer than 4,096 bytes");
-        if (hasSocketRules()) {
-            assertThat(reached(policy().readOnly(folder, "/d"), "/d")).isEmpty();
-        }
+        assertThat(output(policy().readOnly(folder, "/d").build(), depth)).isEqualTo("16");
+        assertThat(output(policy().writable(folder, "/d").build(), depth)).isEqualTo("20");
     }
 
     @Test
@@ -151,16 +178,39 @@ public class PassagesContract extends ModelBase {
                 .isEqualToIgnoringNewLines(ALL);
     }
 
+    /** The caller gets a small root, so that the search does not go through all of this machine. */
     @Test
-    public void nothingIsSentThroughABindOfTheHostsRoot() throws Exception {
+    public void aBindOfTheHostsRootIsNoException() throws Exception {
         assumeSocketRules();
-        Path folder = serveIn("d");
-        write("d/file", "seen", "rw-r--r--");
-        onHost("chmod 755 . d");
-        SandboxPolicy.Builder policy = policy().readOnly("/", "/host");
+        serveIn("early");
+        Files.createDirectory(scratch.resolve("late"));
+        String prepare = "chmod 755 .; mkdir new; mount -t tmpfs -o mode=755 none new;"
+                + " for d in /usr /bin /lib* /etc /dev /proc $JAVA_HOME ${HOME%/*}; do"
+                + " mkdir -p new$d; mount --rbind $d new$d; done;"
+                + " cd new; mkdir old; pivot_root . old; umount -l old; exec \"$@\"";
+        Caller caller = caller(unshared(prepare), List.of());
+        String host = "/host" + scratch;
+        String options = "ro=" + probe() + "=/probe ro=/=/host";
 
-        assertThat(output(policy.build(), "cat /host" + folder + "/file")).isEqualTo("seen");
-        assertThat(reached(policy, "/host" + folder)).doesNotContain("connect", "write");
+        assertThat(caller.run(options, attempts(host + "/early"))).isEqualTo("exit 0:");
+
+        caller.start(options, "until [ -e " + host + "/go ]; do sleep 0.1; done; " + attempts(host + "/late"));
+        serveIn("late");
+        onHost("touch go");
+
+        assertThat(caller.ask("read")).isEqualTo("read");
+    }
+
+    @Test
+    public void aFurtherCommandReachesTheSocketOfAnother() throws Exception {
+        assumeProgram("perl");
+        SandboxProcess sandbox = closing(launcher.open(policy().build()));
+        String server = "$| = 1; $s = IO::Socket::UNIX->new(Local => '/tmp/socket', Listen => 1); print qq(up\\n); <>";
+        SandboxProcess serving = closing(sandbox.exec(Command.of("perl", "-MIO::Socket::UNIX", "-e", server)));
+        assertThat(serving.inputReader().readLine()).isEqualTo("up");
+
+        assertThat(sandbox.run(Command.of("/probe", "connect", "/tmp/socket")).stdoutText())
+                .isEqualToIgnoringNewLines("done");
     }
 
     @Test
@@ -175,12 +225,10 @@ public class PassagesContract extends ModelBase {
     }
 
     private void assumeSocketRules() {
-        assumeTrue("this kernel's Landlock has no rules for sockets", hasSocketRules());
-    }
-
-    private boolean hasSocketRules() {
-        return launcher.backend().diagnose().checks().stream()
-                .anyMatch(check -> check.name().equals("landlock-sockets") && check.ok());
+        assumeTrue(
+                "this kernel's Landlock has no rules for sockets",
+                launcher.backend().diagnose().checks().stream()
+                        .anyMatch(check -> check.name().equals("landlock-sockets") && check.ok()));
     }
 
     /** Makes a folder with a listening {@code socket} and a {@code fifo} that has bytes to read, both open to all. */

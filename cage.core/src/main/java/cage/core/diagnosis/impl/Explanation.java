@@ -222,8 +222,10 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
                 of(
                         entry + ": search it for sockets and FIFOs",
                         failure,
-                        "the command must be able to list the folder, and no path in it may be longer than 4,096 bytes:"
-                                + " bind only the parts that it needs");
+                        failure.errno() == Errno.ENOSPC
+                                ? "it holds more of them than the sysctl fs.mount-max lets cage cover, so bind only the"
+                                        + " parts that the command needs"
+                                : "the command must be able to list the folder; else bind only the parts that it needs");
             default -> of(entry.toString(), failure, remedyForMount(entry, failure.errno(), refused, plan));
         };
     }
