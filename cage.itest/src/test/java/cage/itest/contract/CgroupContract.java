@@ -215,11 +215,13 @@ public class CgroupContract extends ControlBase {
         String limit = "memory=" + 64 * MIB;
 
         assertThat(cgroupOfCommand(caller, limit)).doesNotContain("cage-sandbox-");
+        assertThat(caller.ask("diagnose", "cgroup")).startsWith("false: none is delegated");
 
         Files.setAttribute(service, "user:delegate", new byte[] {'1'});
 
         assertThat(cgroupOfCommand(caller, limit)).contains("/service/cage-sandbox-");
         assertThat(cgroupOfCommand(caller, "")).doesNotContain("cage-sandbox-");
+        assertThat(caller.ask("diagnose", "cgroup")).startsWith("true: ").contains(service + ", which is delegated");
         assertThat(caller.jvm().file("cgroup")).endsWith("/service/jvm\n");
         assertThat(caller.exit()).isZero();
     }

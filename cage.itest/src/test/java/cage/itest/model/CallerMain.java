@@ -82,6 +82,13 @@ public final class CallerMain {
             }
             case "run-aside" -> aside(Launch.of(options, words)::run);
             case "churn" -> churn(Launch.of(options, words));
+            case "diagnose" -> {
+                return Cage.launcher().backend().diagnose().checks().stream()
+                        .filter(check -> check.name().equals(options))
+                        .map(check -> check.ok() + ": " + check.detail())
+                        .findFirst()
+                        .orElseThrow();
+            }
             case "forget" -> {
                 handles.clear();
                 System.gc();

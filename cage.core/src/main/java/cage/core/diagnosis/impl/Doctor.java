@@ -9,6 +9,7 @@ import cage.api.Text;
 import cage.core.launch.impl.Engine;
 import cage.core.launch.impl.Rehearsal;
 import cage.core.layer.impl.Layers;
+import cage.core.plan.impl.Delegation;
 import cage.core.plan.impl.Host;
 import cage.core.plan.impl.Plan;
 import cage.core.spi.NativeFiles;
@@ -68,7 +69,7 @@ public final class Doctor {
                             : Check.failed(
                                     "landlock-scopes",
                                     false,
-                                    "no scopes, so `kill 0` fails inside unless the sandbox has a new session",
+                                    "no scopes, so where the JVM has a terminal, `kill 0` fails inside without new-session",
                                     Remedies.LANDLOCK));
             checks.add(attempt(LEAST.toBuilder()
                             .network(Network.none().connectOnly())
@@ -113,7 +114,7 @@ public final class Doctor {
                 : Check.failed(
                         name,
                         false,
-                        "all of a read-only folder is searched at each launch, and a socket that appears later can be reached",
+                        "a socket that appears in a read-only folder after the launch can be reached",
                         Remedies.LANDLOCK);
     }
 
@@ -148,15 +149,27 @@ public final class Doctor {
     }
 
     private Check checkCgroup() {
-        if (System.getProperty("cage.cgroup", "").isEmpty()) {
+        String named = System.getProperty("cage.cgroup", "");
+        Optional<String> subject = named.isEmpty()
+                ? delegatedCgroup().map(folder -> folder + ", which is delegated to this JVM")
+                : Optional.of(named + ", which cage.cgroup names");
+        if (subject.isEmpty()) {
             return Check.failed(
                     "cgroup",
                     false,
-                    "none is named, so limits on CPU time and memory are sampled",
-                    "for exact limits, " + Remedies.CGROUP + "; the system property cage.cgroup makes it the default");
+                    "none is delegated to this JVM or named, so limits trace the command and sample its memory",
+                    "for an exact limit on memory, " + Remedies.DELEGATION);
         }
         return attempt(LEAST.toBuilder().memory(64L << 20).processes(8).build())
-                .check("cgroup", false, "the kernel enforces limits on memory and processes");
+                .check("cgroup", false, "the kernel enforces limits under " + Text.printable(subject.get()));
+    }
+
+    private static Optional<Path> delegatedCgroup() {
+        try {
+            return Delegation.find(Host.current());
+        } catch (SandboxException e) {
+            return Optional.empty();
+        }
     }
 
     private static boolean isRoot() {

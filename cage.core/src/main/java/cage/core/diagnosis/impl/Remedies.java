@@ -20,6 +20,10 @@ final class Remedies {
     static final String CGROUP =
             "name a cgroup v2 folder that is delegated to this user, has no processes of its own and offers the"
                     + " memory and pids controllers; an ordinary user's JVM must run in another cgroup of the same delegated tree";
+    static final String DELEGATION =
+            "run the JVM in a child of a cgroup v2 folder that is delegated to its user, has no processes of its own and"
+                    + " offers the memory and pids controllers (systemd: Delegate=yes and DelegateSubgroup=jvm), or"
+                    + " name such a folder in the system property cage.cgroup";
     static final String SECCOMP = "the kernel must be built with CONFIG_SECCOMP_FILTER";
     static final String LANDLOCK =
             "add landlock to the kernel's lsm= list; port limits need Linux 6.7, scopes 6.12, and socket rules 7.1";
