@@ -10,6 +10,7 @@ import java.time.Instant;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
@@ -31,11 +32,11 @@ final class Census {
     private static final int FEW = 1000;
 
     /**
-     * The names in one folder.
+     * One folder and the names in it.
      *
      * @param complete false if the host removed something between the program's first write and the count
      */
-    private record Count(Set<Path> names, boolean complete) {}
+    private record Count(Stat folder, Set<Path> names, boolean complete) {}
 
     private record Place(Layer layer, Path path) {}
 
@@ -53,7 +54,7 @@ final class Census {
         try (Stream<Path> children = Files.list(layer.source())) {
             Set<Path> names = children.limit(FEW + 1).map(Path::getFileName).collect(Collectors.toSet());
             if (names.size() <= FEW) {
-                counts.put(top, new Count(names, true));
+                counts.put(top, new Count(Stat.of(layer.source()), names, true));
             }
         } catch (IOException | UncheckedIOException e) {
             LOG.debug("cannot list {}", layer.source(), e);
@@ -65,6 +66,11 @@ final class Census {
     boolean mayHaveHad(Layer layer, Path path) throws IOException {
         Count count = count(new Place(layer, HostFolder.parentOf(path)));
         return !count.complete() || count.names().contains(path.getFileName());
+    }
+
+    /** Returns the host's folder as it was when the program first wrote there, if that was seen. */
+    Optional<Stat> folderAt(Layer layer, Path path) {
+        return Optional.ofNullable(counts.get(new Place(layer, path))).map(Count::folder);
     }
 
     private void written(Place folder, Path child, Caretaker.Charge charge) throws IOException {
@@ -88,7 +94,7 @@ final class Census {
         Folders.eachChild(onHost, child -> names.add(child.getFileName()));
         Stat folder = Stat.of(onHost);
         boolean late = !folder.changed().isBefore(written) && folder.changedAfter(start);
-        Count count = new Count(names, !late || lastGainedAnEntry(onHost, folder, names));
+        Count count = new Count(folder, names, !late || lastGainedAnEntry(onHost, folder, names));
         return Objects.requireNonNullElse(counts.putIfAbsent(place, count), count);
     }
 

@@ -41,6 +41,7 @@ final class ChangeSet implements Changes {
     private Predicate<Change> trusted = change -> false;
     private @Nullable Listed listed;
     private @Nullable Review review;
+    private boolean followed;
     private boolean closed;
 
     /** Takes over the folder. The name is the one to keep it under. */
@@ -57,6 +58,7 @@ final class ChangeSet implements Changes {
 
     /** Says that the command is about to start. */
     synchronized void follow() throws IOException {
+        followed = true;
         for (Layer layer : layers) {
             census.begin(layer, charge);
             GitIndex.hold(layer).ifPresent(indexes::add);
@@ -146,8 +148,8 @@ final class ChangeSet implements Changes {
         try (this) {
             attempt("discard the changes", () -> {
                 folder.stopKeeping();
-                if (EditFile.isIn(folder.path())) {
-                    listed().application().giveUp();
+                if (EditFile.isIn(folder.path()) || journal.isStored()) {
+                    new Application(manifest.id(), layers, editsIfReadable(), journal).giveUp();
                 }
                 return this;
             });
@@ -254,15 +256,34 @@ final class ChangeSet implements Changes {
 
     private Listed listed() throws IOException {
         if (listed == null) {
-            List<Edit> edits = EditFile.isIn(folder.path())
-                    ? EditFile.read(folder.path(), layers)
-                    : Comparison.of(layers, manifest.start(), census);
+            List<Edit> edits = EditFile.isIn(folder.path()) ? EditFile.read(folder.path(), layers) : compare();
             charge.stopWatching();
             Application application = new Application(manifest.id(), layers, edits, journal);
             application.reconcile();
             listed = new Listed(edits, application);
         }
         return listed;
+    }
+
+    /**
+     * The list is written once the layers are on disk. Without it, a restart may have left files empty or missing, and
+     * applying the removals beside them would lose the only copies.
+     */
+    private List<Edit> compare() throws IOException {
+        if (!followed && (journal.isStored() || !manifest.isOfThisBoot())) {
+            throw new SandboxException(
+                    "their list is missing, so their files may be incomplete. Save what you need from "
+                            + layers.get(0).upper() + ", and discard them");
+        }
+        return Comparison.of(layers, manifest.start(), census);
+    }
+
+    private List<Edit> editsIfReadable() throws IOException {
+        try {
+            return listed().edits();
+        } catch (SandboxException damaged) {
+            return List.of();
+        }
     }
 
     private Review review() throws IOException {

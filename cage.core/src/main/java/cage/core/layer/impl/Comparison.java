@@ -24,13 +24,21 @@ final class Comparison {
     private static final int MAX_PATH_BYTES = 3_000;
     private static final int MAX_TOTAL_BYTES = 64 << 20;
 
+    /** How the host's folder relates to the one that the program wrote in. */
+    private enum Origin {
+        SAME,
+        /** Each side made one of its own. */
+        SEPARATE,
+        /** The host moved it, or a folder above it, into place. The times of what is in it say nothing. */
+        REPLACED
+    }
+
     /**
      * A folder on one side or both.
      *
      * @param hides whether what only the host has in it is removed
-     * @param moved whether the host moved it, or a folder above it, into place after the start
      */
-    private record Folder(String name, Path path, @Nullable Stat host, boolean inLayer, boolean hides, boolean moved) {}
+    private record Folder(String name, Path path, @Nullable Stat host, boolean inLayer, boolean hides, Origin origin) {}
 
     private final Instant start;
     private final Census census;
@@ -65,7 +73,7 @@ final class Comparison {
         if (upper.permissions() != permissions) {
             edits.add(new Edit(0, layer, layer.target(), top, host, upper, host.permissions() != permissions));
         }
-        pending.push(new Folder(layer.target(), top, host, true, false, false));
+        pending.push(new Folder(layer.target(), top, host, true, false, Origin.SAME));
         while (!pending.isEmpty()) {
             Folder folder = pending.pop();
             Path inLayer = layer.upper().resolve(folder.path());
@@ -92,20 +100,35 @@ final class Comparison {
         if (after == null && (before == null || (upper != null && upper.hasTypeOf(before)))) {
             return;
         }
-        boolean conflict = parent.moved()
-                || (before != null ? before.changedAfter(start) : hostRemoved(layer, parent, path, after));
+        boolean conflict =
+                switch (parent.origin()) {
+                    case SAME -> before != null ? before.changedAfter(start) : hostRemoved(layer, parent, path, after);
+                    case SEPARATE -> before != null;
+                    case REPLACED -> true;
+                };
         Edit edit = new Edit(0, layer, name, path, before, after, conflict);
         if (before == null || after == null || differs(edit, before, after)) {
             edits.add(edit);
         }
         if (before != null && before.isFolder()) {
             boolean hides = parent.hides() || !edit.isFolder() || Layer.isOpaque(edit.inLayer());
-            // A new or removed entry sets both of a folder's times, and a rename of the folder only one.
-            boolean moved = conflict && (parent.moved() || !before.changed().equals(before.modified()));
-            pending.push(new Folder(name, path, before, edit.isFolder(), hides, moved));
+            Origin origin =
+                    conflict && parent.origin() == Origin.SAME ? originOf(edit, before, hides) : parent.origin();
+            pending.push(new Folder(name, path, before, edit.isFolder(), hides, origin));
         } else if (edit.isFolder()) {
-            pending.push(new Folder(name, path, null, true, false, false));
+            pending.push(new Folder(name, path, null, true, false, Origin.SAME));
         }
+    }
+
+    /** Judges a folder that the host has changed since the start. */
+    private Origin originOf(Edit edit, Stat now, boolean hides) throws IOException {
+        if (!hides && !Layer.isCopy(edit.inLayer())) {
+            return Origin.SEPARATE;
+        }
+        Stat then = census.folderAt(edit.layer(), edit.path()).orElse(now);
+        // A new or removed entry sets both of a folder's times, and a rename of the folder only one.
+        boolean renamed = then.changedAfter(start) && !then.changed().equals(then.modified());
+        return renamed || !then.isSameInode(now) ? Origin.REPLACED : Origin.SAME;
     }
 
     /** Overlayfs marks each folder that it copied. A file may have been replaced or renamed, so its mark says nothing. */
@@ -118,7 +141,12 @@ final class Comparison {
     }
 
     /** Overlayfs copies a file up when it is touched or opened for writing, changed or not. */
-    private static boolean differs(Edit edit, Stat before, Stat after) throws IOException {
+    private boolean differs(Edit edit, Stat before, Stat after) throws IOException {
+        if (before.isFolder() && after.isFolder()) {
+            // If the host has set other permissions since, the layer's are merely the old ones.
+            Stat then = census.folderAt(edit.layer(), edit.path()).orElse(before);
+            return after.permissions() != before.permissions() && after.permissions() != then.permissions();
+        }
         if (!before.hasTypeOf(after) || before.permissions() != after.permissions()) {
             return true;
         }

@@ -36,7 +36,7 @@ final class Conflicts {
             } else if (edit.removes() && host.hasFolder(edit.layer(), edit.path())) {
                 Folders.eachChild(edit.onHost(), child -> {
                     if (!byHostPath.containsKey(child)) {
-                        names.add(edit.name() + "/" + Text.fileName(child));
+                        names.add(edit.name() + "/" + Text.fileName(child) + " (in the removed " + edit.name() + ")");
                     }
                 });
             }

@@ -1,11 +1,9 @@
 package cage.core.layer.impl;
 
-import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +23,7 @@ final class EditFile {
     }
 
     static void write(Path folder, List<Edit> edits) throws IOException {
-        Disk.replace(folder.resolve(FILE), out -> {
+        StoredLines.write(folder.resolve(FILE), out -> {
             for (Edit edit : edits) {
                 out.write(edit.layer().number() + " " + StoredPaths.write(edit.path()) + " " + write(edit.before())
                         + " " + write(edit.after()) + (edit.conflict() ? " conflict\n" : " clean\n"));
@@ -35,18 +33,13 @@ final class EditFile {
 
     static List<Edit> read(Path folder, List<Layer> layers) throws IOException {
         List<Edit> edits = new ArrayList<>();
-        try (BufferedReader in = Files.newBufferedReader(folder.resolve(FILE))) {
-            for (String line = in.readLine(); line != null; line = in.readLine()) {
-                String[] words = line.split(" ", -1);
-                Layer layer = layers.get(Integer.parseInt(words[0]));
-                Path path = StoredPaths.relative(words[1]);
-                boolean conflict = !words[4].equals("clean");
-                edits.add(new Edit(
-                        edits.size(), layer, layer.nameOf(path), path, read(words[2]), read(words[3]), conflict));
-            }
-        } catch (IllegalArgumentException | IndexOutOfBoundsException | DateTimeParseException e) {
-            throw Failures.damaged(folder.resolve(FILE), e);
-        }
+        StoredLines.read(folder.resolve(FILE), words -> {
+            Layer layer = layers.get(Integer.parseInt(words[0]));
+            Path path = StoredPaths.relative(words[1]);
+            boolean conflict = !words[4].equals("clean");
+            edits.add(
+                    new Edit(edits.size(), layer, layer.nameOf(path), path, read(words[2]), read(words[3]), conflict));
+        });
         return edits;
     }
 

@@ -33,17 +33,19 @@ final class GitIndex implements Closeable {
     private static final int NAME_LENGTH = 0xfff;
 
     private final Layer layer;
+    private final Stat held;
     private final InputStream atStart;
 
-    private GitIndex(Layer layer, InputStream atStart) {
+    private GitIndex(Layer layer, Stat held, InputStream atStart) {
         this.layer = layer;
+        this.held = held;
         this.atStart = atStart;
     }
 
     static Optional<GitIndex> hold(Layer layer) throws IOException {
         Path file = layer.source().resolve(PATH);
         return isReadableFile(file)
-                ? Optional.of(new GitIndex(layer, Files.newInputStream(file, NOFOLLOW_LINKS)))
+                ? Optional.of(new GitIndex(layer, Stat.of(file), Files.newInputStream(file, NOFOLLOW_LINKS)))
                 : Optional.empty();
     }
 
@@ -60,7 +62,10 @@ final class GitIndex implements Closeable {
 
     /** Call it once. */
     void store() throws IOException {
-        Optional<String> digest = Files.exists(layer.upper().resolve(PATH)) ? digest(atStart) : Optional.empty();
+        if (!Files.exists(layer.upper().resolve(PATH)) || wasOverwritten()) {
+            return;
+        }
+        Optional<String> digest = digest(atStart);
         if (digest.isPresent()) {
             Disk.replace(layer.folder().resolve(STORED), out -> out.write(digest.get()));
         }
@@ -73,6 +78,13 @@ final class GitIndex implements Closeable {
         } catch (IOException onlyRead) {
             // The descriptor is free all the same.
         }
+    }
+
+    /** Other programs, such as {@code cp}, write into the very file that is held. */
+    private boolean wasOverwritten() throws IOException {
+        Path file = layer.source().resolve(PATH);
+        Stat now = isReadableFile(file) ? Stat.of(file) : held;
+        return now.isSameInode(held) && !now.equals(held);
     }
 
     private static boolean isReadableFile(Path file) {

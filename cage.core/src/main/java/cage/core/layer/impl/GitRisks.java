@@ -1,5 +1,6 @@
 package cage.core.layer.impl;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import cage.api.Change;
@@ -13,6 +14,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Finds the edits that would make git on the host run a program. */
 final class GitRisks {
@@ -20,6 +22,8 @@ final class GitRisks {
 
     /** With these, git takes a folder of any name for a repository. */
     private static final Set<String> MARKS = Set.of("head", "objects", "refs", "commondir");
+
+    private static final int LONGEST_POINTER = 8192;
 
     /** The host's paths that are there after the apply, and may not be before. */
     private final Set<Path> coming = new HashSet<>();
@@ -33,10 +37,8 @@ final class GitRisks {
     private final Set<Path> configs = new HashSet<>();
 
     GitRisks(List<Edit> edits) throws IOException {
+        edits.stream().filter(Edit::creates).map(Edit::onHost).forEach(coming::add);
         for (Edit edit : edits) {
-            if (edit.creates()) {
-                coming.add(edit.onHost());
-            }
             Path folder = edit.onHost().getParent();
             while (folder != null && surveyed.add(folder)) {
                 survey(folder);
@@ -114,26 +116,56 @@ final class GitRisks {
 
     /** Many projects keep their hooks or settings among their files. */
     private void survey(Path workTree) throws IOException {
-        Path git = workTree.resolve(".git");
-        if (!Files.isDirectory(git)) {
+        Path dotGit = workTree.resolve(".git");
+        Path git = pointedAt(dotGit, "gitdir: ").orElse(dotGit);
+        if (!Files.isDirectory(git) && !coming.contains(git)) {
             return;
         }
-        noteHooks(git.resolve("hooks"));
-        noteConfig(git.resolve("config"), workTree);
+        Path common = pointedAt(git.resolve("commondir"), "").orElse(git);
+        noteHooks(common.resolve("hooks"));
+        Set<Path> read = new HashSet<>();
+        noteConfig(common.resolve("config"), workTree, read);
+        noteConfig(git.resolve("config.worktree"), workTree, read);
+        for (Path file : sharedConfigs()) {
+            noteConfig(file, workTree, read);
+        }
     }
 
-    private void noteConfig(Path file, Path workTree) throws IOException {
-        if (!configs.add(file)) {
+    /** A submodule or a further work tree has files that name its repository. */
+    private static Optional<Path> pointedAt(Path file, String label) throws IOException {
+        if (!Files.isRegularFile(file) || !Files.isReadable(file) || Files.size(file) > LONGEST_POINTER) {
+            return Optional.empty();
+        }
+        String line = new String(Files.readAllBytes(file), UTF_8).strip();
+        return line.startsWith(label)
+                ? GitSetting.path(line.substring(label.length()), HostFolder.parentOf(file))
+                : Optional.empty();
+    }
+
+    /** The settings of the user and the system hold for every repository. */
+    private static List<Path> sharedConfigs() {
+        Map<String, String> variables = System.getenv();
+        return Stream.of(
+                        "~/.gitconfig",
+                        variables.getOrDefault("XDG_CONFIG_HOME", "~/.config") + "/git/config",
+                        variables.getOrDefault("GIT_CONFIG_GLOBAL", ""),
+                        "/etc/gitconfig")
+                .flatMap(text -> GitSetting.path(text, Path.of("/")).stream())
+                .toList();
+    }
+
+    private void noteConfig(Path file, Path workTree, Set<Path> read) throws IOException {
+        if (!read.add(file)) {
             return;
         }
-        configs.add(Folders.real(file));
+        configs.addAll(namesOf(file));
         for (GitSetting setting : GitSetting.readAll(file)) {
             boolean includes =
                     setting.key().equals("include.path") || setting.key().equals("includeif.path");
             Path path = setting.asPath(includes ? HostFolder.parentOf(file) : workTree)
                     .orElse(null);
             if (path != null && includes) {
-                noteConfig(path, workTree);
+                noteConfig(path, workTree, read);
             } else if (path != null && setting.key().equals("core.hookspath")) {
                 // Husky's hooks in .husky/_ only pass on to those in .husky.
                 noteHooks(path.endsWith("_") ? HostFolder.parentOf(path) : path);
@@ -142,15 +174,21 @@ final class GitRisks {
     }
 
     private void noteHooks(Path folder) throws IOException {
-        hooks.add(folder);
-        hooks.add(Folders.real(folder));
+        hooks.addAll(namesOf(folder));
         if (Files.isDirectory(folder) && Files.isReadable(folder)) {
             Folders.eachChild(folder, hook -> {
                 if (Files.isSymbolicLink(hook)) {
-                    hooks.add(Folders.real(hook));
+                    hooks.addAll(namesOf(hook));
                 }
             });
         }
+    }
+
+    /** A link that leads nowhere counts too, since an edit can make what it lacks. */
+    private static List<Path> namesOf(Path path) throws IOException {
+        Path real = Folders.real(path);
+        Path target = Files.isSymbolicLink(real) ? real.resolveSibling(Files.readSymbolicLink(real)) : real;
+        return List.of(path, real, Folders.real(target).normalize());
     }
 
     /** In lower case, since some file systems ignore case. */

@@ -88,9 +88,13 @@ record GitSetting(String key, String subsection, String value) {
                         && PLAIN_ADDRESS.matcher(value).matches());
     }
 
-    /** Returns the value as a path, which git lets start at the user's home. */
     Optional<Path> asPath(Path base) {
-        String text = value.replace("\"", "");
+        return path(value.replace("\"", ""), base);
+    }
+
+    /** Reads a path as git does, which lets it start at the user's home. */
+    static Optional<Path> path(String written, Path base) {
+        String text = written;
         if (text.isEmpty()) {
             return Optional.empty();
         }

@@ -40,31 +40,32 @@ final class Journal {
 
     /** Reads the file, if there is one. */
     void load(List<Layer> layers) throws IOException {
-        Path file = folder.path().resolve(FILE);
-        try {
-            for (String line : Files.exists(file) ? Files.readAllLines(file) : List.<String>of()) {
-                String[] words = line.split(" ", -1);
-                int number = Integer.parseInt(words[1]);
-                switch (words[0]) {
-                    case "done" -> done.set(number);
-                    case "in-flight" -> inFlight.set(number);
-                    case "cleared" -> cleared.set(number);
-                    case "loan" ->
-                        loans.add(new Loan(
-                                layers.get(number),
-                                StoredPaths.relative(words[2]),
-                                Long.parseLong(words[3]),
-                                Integer.parseInt(words[4], 8)));
-                    default -> throw new IllegalArgumentException("unknown state " + words[0]);
-                }
-            }
-        } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
-            throw Failures.damaged(file, e);
+        if (!isStored()) {
+            return;
         }
+        StoredLines.read(folder.path().resolve(FILE), words -> {
+            int number = Integer.parseInt(words[1]);
+            switch (words[0]) {
+                case "done" -> done.set(number);
+                case "in-flight" -> inFlight.set(number);
+                case "cleared" -> cleared.set(number);
+                case "loan" ->
+                    loans.add(new Loan(
+                            layers.get(number),
+                            StoredPaths.relative(words[2]),
+                            Long.parseLong(words[3]),
+                            Integer.parseInt(words[4], 8)));
+                default -> throw new IllegalArgumentException("unknown state " + words[0]);
+            }
+        });
+    }
+
+    boolean isStored() {
+        return Files.exists(folder.path().resolve(FILE));
     }
 
     void save() throws IOException {
-        Disk.replace(folder.path().resolve(FILE), out -> {
+        StoredLines.write(folder.path().resolve(FILE), out -> {
             write(out, "done", done);
             write(out, "in-flight", inFlight);
             write(out, "cleared", cleared);

@@ -75,6 +75,13 @@ record Manifest(String id, Instant start, List<Layer.Base> bases, List<Path> vis
         }
     }
 
+    /** Whether the machine has been up since the command started. */
+    boolean isOfThisBoot() throws IOException {
+        String uptime = Files.readString(Path.of("/proc/uptime"));
+        long seconds = Long.parseLong(uptime.substring(0, uptime.indexOf('.')));
+        return start.isAfter(Instant.now().minusSeconds(seconds + 1));
+    }
+
     List<Layer> layersIn(LayerFolder folder) {
         return IntStream.range(0, bases.size())
                 .mapToObj(i -> new Layer(folder, i, bases.get(i)))

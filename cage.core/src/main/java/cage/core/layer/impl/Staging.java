@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.AtomicMoveNotSupportedException;
+import java.nio.file.FileStore;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -59,7 +60,7 @@ final class Staging {
         this.steps = steps;
         this.umask = umask;
         nurseryName = nurseryName(id);
-        room = Files.getFileStore(layer.source()).getUsableSpace();
+        room = roomFor(layer);
         Path beside = layer.folder().resolve(NAME);
         folder = fitsBeside(layer) ? beside : layer.source().resolve(".cage-" + id);
         steps.next();
@@ -72,8 +73,10 @@ final class Staging {
         unsynced.add(Files.createDirectory(folder, LayerHome.PRIVATE));
     }
 
+    /** The subvolumes of btrfs share a mount but not a device, and no rename leads from one to another. */
     static boolean fitsBeside(Layer layer) throws IOException {
-        return canRename(layer.folder().resolve("absent"), layer.source());
+        return Files.getAttribute(layer.folder(), "unix:dev").equals(Files.getAttribute(layer.source(), "unix:dev"))
+                && canRename(layer.folder().resolve("absent"), layer.source());
     }
 
     /** Returns where an edit waits, unless it is part of a new folder. */
@@ -138,6 +141,14 @@ final class Staging {
     void sync() throws IOException {
         steps.next();
         Disk.sync(unsynced);
+    }
+
+    /** A file system without a size, such as ramfs, gets the room of the layer's. */
+    private static long roomFor(Layer layer) throws IOException {
+        FileStore disk = Files.getFileStore(layer.source());
+        return disk.getTotalSpace() > 0
+                ? disk.getUsableSpace()
+                : Files.getFileStore(layer.folder()).getTotalSpace();
     }
 
     private static Path nurseryName(String id) {

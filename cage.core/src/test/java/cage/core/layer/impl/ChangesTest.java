@@ -168,6 +168,8 @@ class ChangesTest extends OverlayFixture {
             echo N >d/n    | rm -r d                                  | /w/d
             echo N >d/n    | mv d ../outside; ln -s ../outside d      | /w/d
             echo C >d/c    | mv d ../outside; mv other d              | /w/d/c
+            echo C >d/c; sleep 1 | mv d ../outside; mv other d; touch d/h | /w/d/c
+            mkdir n; echo C >n/c | mv other n; touch n/h              | /w/n
             echo A >a      | cd ..; mv host old; cp -a old host       | /w
             """)
     void refusesWhatTheHostChangedToo(String program, String meanwhile, String named) throws Exception {
@@ -197,6 +199,28 @@ class ChangesTest extends OverlayFixture {
         changes.apply();
 
         assertThat(onHost("cat a d/n d/h h; ls d")).isEqualTo("A\nN\nH\nH\ne\nh\nn\n");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"chmod 700 d", "touch -d @1000 d", "mkdir n; echo H >n/h; touch -d @1000 n"})
+    void whatTheHostDoesToAFolderIsNoConflictWithItsContent(String meanwhile) throws Exception {
+        onHost(TREE);
+        String script = "echo C >d/c; echo N >d/n; mkdir -p n; echo x >n/x";
+        String expected = describeCopyAfter(meanwhile + "; " + script);
+        Changes changes = inOverlay(script + "; sleep 1");
+        onHost(meanwhile);
+
+        changes.apply();
+        assertThat(describe(host)).isEqualTo(expected);
+    }
+
+    @Test
+    void anIndexThatTheHostOverwroteInPlaceIsAConflict() throws Exception {
+        onHost(TREE + "; git init -q; git add a; cp .git/index ../saved; git add b");
+        Changes changes = inOverlay("git add d");
+        onHost("cp ../saved .git/index");
+
+        assertThatThrownBy(changes::apply).hasMessageEndingWith("also changed /w/.git/index");
     }
 
     @Test

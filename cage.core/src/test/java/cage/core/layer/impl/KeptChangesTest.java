@@ -15,6 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(120)
 class KeptChangesTest extends OverlayFixture {
@@ -73,6 +74,33 @@ class KeptChangesTest extends OverlayFixture {
         assertThat(host.resolve("a")).hasContent("a");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"sed -i 's/^start=..../start=2001/' manifest", "echo end >journal"})
+    void butNotAfterARestartOrAnApply(String since) throws Exception {
+        onHost("echo only >old");
+        try (Changes changes = inOverlay("mv old new")) {
+            changes.keep();
+        }
+        sh(home.resolve("kept-job"), "rm edits; : >0/upper/new; " + since);
+
+        try (Changes changes = store.open(NAME)) {
+            assertThatThrownBy(changes::apply).hasMessageContaining("may be incomplete");
+        }
+        assertThat(onHost("cat *")).isEqualTo("only\n");
+        store.open(NAME).discard();
+        assertThat(home).isEmptyDirectory();
+    }
+
+    @Test
+    void aSetWithADamagedListCanBeDiscarded() throws Exception {
+        installFixture();
+        sh(home.resolve("kept-sample"), ": >edits");
+
+        store.open("sample").discard();
+        assertThat(home).isEmptyDirectory();
+        assertThat(onHost("stat -c %a d")).isEqualTo("555\n");
+    }
+
     @Test
     void aSetThatCannotBeListedCanBeDiscarded() throws Exception {
         try (Changes changes = inOverlay("mkdir -p $(seq -s / 1000)")) {
@@ -104,7 +132,9 @@ class KeptChangesTest extends OverlayFixture {
     @CsvSource({
         "manifest, s/format=1/format=2/, has format 2",
         "manifest, /^start/d, manifest is damaged",
-        "edits, s/ clean//, edits is damaged",
+        "edits, s/ clean//, edits is damaged: line 1",
+        "edits, 3q, edits is damaged: it is cut short",
+        "journal, d, journal is damaged: it is cut short",
         "journal, s/done/what/, journal is damaged"
     })
     void whatCannotBeReadIsListedAndLeftAlone(String file, String edit, String message) throws Exception {

@@ -1,5 +1,6 @@
 package cage.core.layer.impl;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -8,6 +9,7 @@ import cage.api.Change;
 import cage.api.Changes;
 import cage.api.RiskyChangeException;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -32,7 +34,9 @@ class RisksTest extends OverlayFixture {
             : | git init -q --bare d/r; echo x >d/r/hooks/update | d/r/hooks/update git-hook
             git config core.hooksPath d | echo x >d/pre-commit | d/pre-commit git-hook
             git config core.hooksPath d/_ | echo x >d/pre-commit | d/pre-commit git-hook
+            git init -q --separate-git-dir ../g; git config core.hooksPath d | echo x >d/pre-commit | d/pre-commit git-hook
             echo x >s; ln -s ../../s .git/hooks/pre-commit | echo y >s | s git-hook
+            ln -s ../../s .git/hooks/pre-commit | echo y >s | s git-hook
             : | git config core.fsmonitor ./x | .git/config git-setting
             : | git config core.pager ./x | .git/config git-setting
             : | git config include.path ../x | .git/config git-setting
@@ -86,6 +90,29 @@ class RisksTest extends OverlayFixture {
 
         assertThat(changes.list()).isNotEmpty();
         assertThat(risks(changes)).isEmpty();
+    }
+
+    @Test
+    void aFurtherWorkTreeHasTheHooksOfItsRepository() throws Exception {
+        onHost(USER + "git commit -qm x --allow-empty; git config core.hooksPath h; git worktree add -q ../further");
+        host = dir.resolve("further");
+
+        assertThat(risks(inOverlay("mkdir h; echo x | tee h/pre-commit x")))
+                .containsExactly("/w/h/pre-commit git-hook");
+    }
+
+    @Test
+    void theUsersOwnSettingsCanNameTheHooks() throws Exception {
+        sh(dir, "git config -f .gitconfig core.hooksPath d");
+        try (Changes changes = inOverlay("git init -q r; mkdir r/d; echo x | tee d/pre-commit r/d/pre-commit")) {
+            changes.keep();
+        }
+        List<String> words = new ArrayList<>(List.of("env", "HOME=" + dir));
+        words.addAll(java(StoppedApplyTest.Applier.class, "-1"));
+
+        assertThat(new ProcessBuilder(words).start().getErrorStream())
+                .asString(UTF_8)
+                .contains("/w/d/pre-commit (git-hook), /w/r/d/pre-commit (git-hook)");
     }
 
     @Test
