@@ -97,7 +97,7 @@ final class Job implements Channel.Receiver {
         this.channel = channel;
         this.forget = forget;
         signals = new Signals(this, driver);
-        pipes = new Pipes(channel, terms.plan() == null);
+        pipes = new Pipes(channel);
         init = terms.init();
     }
 

@@ -1,5 +1,7 @@
 package cage.core.launch.impl;
 
+import cage.api.SandboxException;
+import cage.core.spi.Threads;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -22,7 +24,7 @@ final class PipeReader extends InputStream {
 
     private final ReentrantLock reading = new ReentrantLock();
     private final AtomicReference<@Nullable InputStream> pipe;
-    private final @Nullable WritingEnd writingEnd;
+    private final WritingEnd writingEnd;
     private volatile InputStream rest = InputStream.nullInputStream();
     private volatile boolean writersAreGone;
     private volatile boolean closed;
@@ -30,10 +32,9 @@ final class PipeReader extends InputStream {
     /**
      * Creates one.
      *
-     * @param writingEnd lets {@link #close} end a read that is under way; null if a program can reach the pipe, since it
-     *     could then hold up that write
+     * @param writingEnd lets {@link #close} end a read that is under way
      */
-    PipeReader(@Nullable InputStream pipe, @Nullable WritingEnd writingEnd) {
+    PipeReader(@Nullable InputStream pipe, WritingEnd writingEnd) {
         this.pipe = new AtomicReference<>(pipe);
         this.writingEnd = writingEnd;
     }
@@ -107,24 +108,41 @@ final class PipeReader extends InputStream {
     @Override
     public void close() {
         closed = true;
-        if (writingEnd != null && reading.isLocked()) {
-            wakeReader(writingEnd);
+        if (!writersAreGone && reading.isLocked()) {
+            wakeReader();
         }
         release();
     }
 
-    /** Closing a descriptor does not end a read of it. A byte does, and its write fails if the reader has left. */
-    private void wakeReader(WritingEnd other) {
-        try (OutputStream bell = openAndLeave(other)) {
-            bell.write(0);
+    /**
+     * Closing a descriptor does not end a read of it. A byte does. Another thread writes it, since a program can reopen
+     * the pipe for reading, fill it, and so hold up that write for as long as it lives.
+     */
+    private void wakeReader() {
+        try {
+            OutputStream bell = openAndLeave();
+            try {
+                Threads.start(Threads.daemon("waker", () -> ring(bell)));
+            } catch (SandboxException e) {
+                bell.close();
+                throw e;
+            }
         } catch (IOException e) {
-            LOG.debug("Cannot wake the reader of a pipe, which may have left", e);
+            LOG.debug("Cannot wake the reader of a pipe", e);
         }
     }
 
-    private OutputStream openAndLeave(WritingEnd other) throws IOException {
+    private OutputStream openAndLeave() throws IOException {
         try (InputStream last = pipe.getAndSet(null)) {
-            return last == null ? OutputStream.nullOutputStream() : other.open();
+            return last == null ? OutputStream.nullOutputStream() : writingEnd.open();
+        }
+    }
+
+    private static void ring(OutputStream bell) {
+        try (bell) {
+            bell.write(0);
+        } catch (IOException e) {
+            LOG.trace("The reader of a pipe has left by itself", e);
         }
     }
 

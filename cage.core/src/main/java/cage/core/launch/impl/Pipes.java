@@ -18,20 +18,13 @@ final class Pipes implements Closeable {
     private final @Nullable OutputStream input;
     private final List<PipeReader> outputs;
 
-    /**
-     * Takes them from a channel.
-     *
-     * @param further whether they are a further command's, whose output the init relays for as long as its background
-     *     work runs
-     */
-    Pipes(Channel channel, boolean further) {
+    Pipes(Channel channel) {
         input = channel.input().orElse(null);
-        outputs = List.of(reader(channel, 1, further), reader(channel, 2, further));
+        outputs = List.of(reader(channel, 1), reader(channel, 2));
     }
 
-    private static PipeReader reader(Channel channel, int stream, boolean further) {
-        return new PipeReader(
-                channel.output(stream).orElse(null), further ? () -> channel.openWritingEnd(stream) : null);
+    private static PipeReader reader(Channel channel, int stream) {
+        return new PipeReader(channel.output(stream).orElse(null), () -> channel.openWritingEnd(stream));
     }
 
     Optional<OutputStream> input() {
