@@ -33,6 +33,8 @@ _Noreturn void run_init(struct sandbox *box, int gate, int stage)
     must(error, STEP_NAMESPACES);
     must(network, STEP_NETWORK);
     must(sys(sethostname, box->plan.hostname, strlen(box->plan.hostname)), STEP_HOSTNAME);
+    /* The host's NIS domain came with the namespace. A container that denies the call has a namespace of its own. */
+    sys(setdomainname, "(none)", strlen("(none)"));
     lock_privileges(box);
     open_meter(box);
     build_root(box);

@@ -55,6 +55,7 @@ enum {
     SYS_setsid = 157,
     SYS_setgroups = 159,
     SYS_sethostname = 161,
+    SYS_setdomainname = 162,
     SYS_getrusage = 165,
     SYS_umask = 166,
     SYS_prctl = 167,

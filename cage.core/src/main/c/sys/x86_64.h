@@ -61,6 +61,7 @@ enum {
     SYS_mount = 165,
     SYS_umount2 = 166,
     SYS_sethostname = 170,
+    SYS_setdomainname = 171,
     SYS_futex = 202,
     SYS_sched_setaffinity = 203,
     SYS_sched_getaffinity = 204,

@@ -39,6 +39,14 @@ public class HostFactsContract extends ModelBase {
     }
 
     @Test
+    public void theHostsNisDomainIsNotInherited() throws Exception {
+        String prepare = assumeProgram("domainname") + " example; exec \"$@\"";
+
+        assertThat(caller(unshared(prepare, "--uts"), List.of()).run("", "cat /proc/sys/kernel/domainname"))
+                .isEqualTo("exit 0: (none)");
+    }
+
+    @Test
     public void aBindBringsAFactBack() throws Exception {
         SandboxPolicy policy =
                 SandboxPolicy.builder().readOnly(BOOT_ID, BOOT_ID).build();
