@@ -120,6 +120,16 @@ public class HostsContract extends ModelBase {
         assertThat(report.get("id-mapped-mounts")).contains("CAP_SYS_ADMIN");
     }
 
+    /** A search of it could take minutes. Here it would fail, since the command cannot list the folder. */
+    @Test
+    public void theDoctorDoesNotSearchTheTemporaryFolder() throws Exception {
+        assumeRoot();
+        onHost("mkdir -m 1733 blind && chown 4242:4242 blind");
+
+        assertThat(report(List.of(), java("-Djava.io.tmpdir=" + scratch.resolve("blind"))))
+                .containsEntry("id-mapped-mounts", OK);
+    }
+
     @Test
     public void aContainersRootCanCopyOnWriteAFolderOfTheCommands() throws Exception {
         assumeRoot();

@@ -137,7 +137,11 @@ public final class Doctor {
             return Check.passed(name, false, "not needed, since the caller is not root");
         }
         Path folder = NativeFiles.temporaryFolder();
-        Trial bind = attempt(LEAST.toBuilder().readOnly(folder, "/trial").build());
+        // A read-only bind would be searched, however large the folder is.
+        Trial bind = attempt(LEAST.toBuilder().writable(folder, "/trial").build());
+        if (bind.step() == Step.MOUNT_UNWRITABLE) {
+            bind = attempt(LEAST.toBuilder().readOnly(folder, "/trial").build());
+        }
         if (bind.explanation() != null || (bind.features() & Protocol.FEATURE_ID_MAPPED) != 0) {
             return bind.check(name, false, "root's files in " + folder + " appear as the command's own");
         }
