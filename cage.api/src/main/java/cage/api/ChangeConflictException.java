@@ -2,7 +2,8 @@ package cage.api;
 
 /**
  * {@link Changes#apply()} found a path that was also changed from elsewhere. The changes are kept. That call has applied
- * nothing, unless the host changed the path while files were being put in place.
+ * nothing, unless the host changed the path while files were being put in place. {@link Changes#conflicts()} has
+ * all of the paths.
  */
 public final class ChangeConflictException extends SandboxException {
     private static final long serialVersionUID = 1L;

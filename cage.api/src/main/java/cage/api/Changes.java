@@ -4,6 +4,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.osgi.annotation.versioning.ProviderType;
 
@@ -47,6 +48,14 @@ public interface Changes extends Closeable {
         throw new UnsupportedOperationException("apply a part");
     }
 
+    /**
+     * Returns the changes that an apply would now refuse because the host has changed their paths too, sorted by path.
+     * After {@code discard(conflicts()::contains)} the rest can be applied.
+     */
+    default Set<Change> conflicts() throws IOException {
+        throw new UnsupportedOperationException("conflicts");
+    }
+
     /** Lets this object apply the risky changes that match, besides those trusted before. Returns this object. */
     default Changes trust(Predicate<Change> which) {
         throw new UnsupportedOperationException("trust");
@@ -62,8 +71,8 @@ public interface Changes extends Closeable {
     }
 
     /**
-     * Drops some of the changes, and those that cannot be applied without them: what is in a new folder, and the removal
-     * of a folder that would not be empty.
+     * Drops some of the changes, and those that cannot be applied without them: what is in a new folder, the removal of
+     * a folder that would not be empty, and the loss of a renamed file's old name.
      */
     default void discard(Predicate<Change> which) throws IOException {
         throw new UnsupportedOperationException("discard a part");

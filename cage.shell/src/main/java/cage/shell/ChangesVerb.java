@@ -30,25 +30,20 @@ final class ChangesVerb extends Verb {
     ChangesVerb() {
         super(
                 "changes",
-                "[SET] [--json | --diff | --apply [--trust] | --discard] [PATH...]",
+                "[SET] [--json | --diff | --apply [--trust] | --discard] [--conflicts] [PATH...]",
                 "Lists, shows, applies or discards kept copy-on-write changes.");
     }
 
-    /** Applies changes, and says how to go on if that fails. */
-    static Reply apply(Changes changes, Predicate<Change> which, String name, Caller caller) {
+    /** Says why a kept set was not applied, and how to go on. */
+    static Reply failKept(IOException cause, String name, Caller caller) {
         String command = caller.prefix() + "changes " + name;
-        try {
-            changes.apply(which);
-            return Reply.of(null);
-        } catch (IOException e) {
-            String remedy = "finish with " + command + " --apply";
-            if (e instanceof RiskyChangeException) {
-                remedy = "review them with " + command + " --diff, then use --apply --trust or --discard PATH";
-            } else if (e instanceof ChangeConflictException) {
-                remedy = "see " + command + " --diff, then use --discard PATH and --apply";
-            }
-            return Messages.fail(caller, Reply.FAILURE, Messages.describe(e) + ". The changes are kept: " + remedy);
+        String remedy = "finish with " + command + " --apply";
+        if (cause instanceof RiskyChangeException) {
+            remedy = "review them with " + command + " --diff, then use --apply --trust or --discard PATH";
+        } else if (cause instanceof ChangeConflictException) {
+            remedy = "see " + command + " --diff --conflicts, then use --discard --conflicts and --apply";
         }
+        return Messages.fail(caller, Reply.FAILURE, Messages.describe(cause) + ". The changes are kept: " + remedy);
     }
 
     @Override
@@ -72,7 +67,8 @@ final class ChangesVerb extends Verb {
                 .addOption(flag("--diff", "Prints a patch for git apply."))
                 .addOption(flag("--apply", "Applies them to the host, or finishes an apply that stopped."))
                 .addOption(flag("--trust", "With --apply, applies risky changes too."))
-                .addOption(flag("--discard", "Drops them."));
+                .addOption(flag("--discard", "Drops them."))
+                .addOption(flag("--conflicts", "Only the changes to paths that the host has changed too."));
     }
 
     @Override
@@ -80,9 +76,11 @@ final class ChangesVerb extends Verb {
         List<String> actions = ACTIONS.stream().filter(arguments::has).toList();
         arguments.require(actions.size() <= 1, "give only one of " + String.join(" and ", actions));
         arguments.imply("--trust", "--apply");
+        arguments.exclude("--conflicts", "--apply", "the host's changes are never overwritten");
         ChangeStore store = caller.services().changes();
         Optional<String> name = arguments.first();
         if (name.isEmpty()) {
+            arguments.require(!arguments.has("--conflicts"), "--conflicts needs the name of a set");
             arguments.require(
                     actions.isEmpty() || arguments.has("--json"),
                     String.join("", actions) + " needs the name of a set");
@@ -90,7 +88,7 @@ final class ChangesVerb extends Verb {
             return Reply.of(arguments.has("--json") ? Json.write(sets) : new Listing<>(sets, Views::changeSets));
         }
         try (Changes changes = store.open(name.get())) {
-            if (arguments.has("--discard") && arguments.rest().isEmpty()) {
+            if (arguments.has("--discard") && arguments.rest().isEmpty() && !arguments.has("--conflicts")) {
                 changes.discard(); // It works also where the changes cannot be listed.
                 return Reply.of(null);
             }
@@ -112,8 +110,16 @@ final class ChangesVerb extends Verb {
             }
             which = Set.copyOf(all.stream().filter(which.or(beneath)).toList())::contains;
         }
+        if (arguments.has("--conflicts")) {
+            which = which.and(changes.conflicts()::contains);
+        }
         if (arguments.has("--apply")) {
-            return apply(arguments.has("--trust") ? changes.trust(which) : changes, which, name, caller);
+            try {
+                changes.trust(which.and(change -> arguments.has("--trust"))).apply(which);
+                return Reply.of(null);
+            } catch (IOException e) {
+                return failKept(e, name, caller);
+            }
         }
         if (arguments.has("--discard")) {
             changes.discard(which);

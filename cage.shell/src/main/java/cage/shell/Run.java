@@ -100,20 +100,25 @@ final class Run extends Verb {
             try (Changes changes = process.changes().orElse(null)) {
                 String kept = null;
                 try {
-                    if (changes != null) {
-                        // From here on no failure loses the work that was to be applied.
-                        kept = arguments.has("--apply") && outcome.succeeded() ? changes.keep() : null;
-                        result.changes = changes.list().stream().map(Dtos::of).toList();
+                    try {
+                        if (changes != null) {
+                            // From here on no failure loses the work that was to be applied.
+                            kept = arguments.has("--apply") && outcome.succeeded() ? changes.keep() : null;
+                            result.changes =
+                                    changes.list().stream().map(Dtos::of).toList();
+                        }
+                    } finally {
+                        // The command can make its changes unreadable, and must not keep an old report that way.
+                        report.write(result);
                     }
-                } finally {
-                    // The command can make its changes unreadable, and must not keep an old report that way.
-                    report.write(result);
-                }
-                if (changes != null && kept != null) {
-                    Reply applied = ChangesVerb.apply(changes, change -> true, kept, caller);
-                    if (applied.status() != 0) {
-                        return applied;
+                    if (changes != null && kept != null) {
+                        changes.apply(change -> true);
                     }
+                } catch (IOException e) {
+                    if (kept == null) {
+                        throw e;
+                    }
+                    return ChangesVerb.failKept(e, kept, caller);
                 }
             }
             return new Reply(Ending.status(outcome), result);

@@ -169,6 +169,19 @@ class RunOutcomeTest extends VerbTestBase {
     }
 
     @Test
+    void aReportThatCannotBeWrittenSaysWhereTheWorkIs() {
+        process.changes =
+                Fakes.of(Changes.class, Map.of("list", List.of(), "keep", "job.2", "close", (Answer) none -> null));
+        endsWith(Outcome.builder());
+
+        assertThat(call("run", "--cow", "/w", "--apply", "--report", "/dev/full", "x")
+                        .status())
+                .isEqualTo(125);
+
+        assertThat(stderr()).contains("--report", "changes job.2 --apply");
+    }
+
+    @Test
     void changesThatCannotBeListedDoNotKeepAnOldReport() throws IOException {
         Answer refuse = none -> {
             throw new SandboxException("a path is too long");

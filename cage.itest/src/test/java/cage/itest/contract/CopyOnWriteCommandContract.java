@@ -54,7 +54,10 @@ public class CopyOnWriteCommandContract extends CopyOnWriteBase {
                 .containsPattern("added +file +- +/w/new/n")
                 .doesNotContain("/w/a");
 
-        changes(0, name, "--discard", "/w/b");
+        assertThat(changes(0, name, "--conflicts")).matches("KIND.*\nremoved +file +- +/w/b\n");
+        changes(125, name, "--conflicts", "--apply");
+        changes(0, name, "--discard", "--conflicts");
+        changes(0, name, "--discard", "--conflicts"); // none are left
         changes(0, name, "--apply");
         assertThat(host.resolve("b")).hasContent("host");
         assertThat(host.resolve("new/n")).hasContent("N");

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /**
  * Applies edits to the host, so that it can stop anywhere and be finished by another JVM.
@@ -44,6 +45,12 @@ final class Application {
         return edits.stream().filter(edit -> !journal.isDone(edit)).toList();
     }
 
+    /** Returns the waiting edits that an apply would refuse. It writes nothing. */
+    List<Edit> conflicts() throws IOException {
+        Conflicts conflicts = new Conflicts(withoutFalseConflicts(waiting(), umask(), edit -> {}), journal);
+        return waiting().stream().filter(conflicts::contains).toList();
+    }
+
     /** Works out which of the edits in flight have happened. It writes nothing. */
     void reconcile() throws IOException {
         Batch batch = inFlight();
@@ -51,7 +58,7 @@ final class Application {
         for (Edit edit : batch.edits()) {
             if (edit.creates() && Staging.hasLeft(batch.carrierOf(edit))) {
                 journal.markDone(edit);
-            } else if (edit.removes() && HostState.hasSource(edit.layer()) && host.find(edit) == null) {
+            } else if (edit.removes() && host.isOfSameSource(edit) && host.find(edit) == null) {
                 journal.markCleared(edit);
                 if (edit.after() == null) {
                     journal.markDone(edit);
@@ -79,13 +86,12 @@ final class Application {
 
     /** Applies edits that are waiting, given in the order of the list. */
     void apply(List<Edit> chosen, Steps steps) throws IOException {
-        Conflicts.refuseOtherSources(chosen);
         int umask = umask();
-        Batch batch = new Batch(withoutFalseConflicts(chosen, umask));
-        Conflicts.refuse(batch.edits(), journal);
+        Batch batch = new Batch(withoutFalseConflicts(chosen, umask, journal::markDone));
+        new Conflicts(batch.edits(), journal).refuse();
         try (Attempt attempt = new Attempt(batch, umask, steps)) {
             attempt.stage();
-            Conflicts.refuse(batch.edits(), journal); // again, because copying takes time
+            new Conflicts(batch.edits(), journal).refuse(); // again, because copying takes time
             attempt.commit();
             attempt.finish();
         } catch (IOException e) {
@@ -102,18 +108,18 @@ final class Application {
      * The host may have made the same change, or have got it from an apply whose staging someone removed. And either side
      * may have only refreshed git's index.
      */
-    private List<Edit> withoutFalseConflicts(List<Edit> chosen, int umask) throws IOException {
+    private List<Edit> withoutFalseConflicts(List<Edit> chosen, int umask, Consumer<Edit> needless) throws IOException {
         HostState host = new HostState(journal);
         List<Edit> left = new ArrayList<>();
         for (Edit edit : chosen) {
             Failures.checkInterrupt();
-            if (!edit.conflict() && host.isAsCompared(edit)) {
+            if (!host.isOfSameSource(edit) || (!edit.conflict() && host.isAsCompared(edit))) {
                 left.add(edit);
                 continue;
             }
             Stat now = host.find(edit);
             if (host.hasResultOf(edit, umask) || (edit.isFile() && GitIndex.isOnlyRefreshed(edit, edit.inLayer()))) {
-                journal.markDone(edit);
+                needless.accept(edit);
             } else if (now != null
                     && edit.before() != null
                     && !edit.wasFolder()

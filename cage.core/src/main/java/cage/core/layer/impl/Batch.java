@@ -1,6 +1,5 @@
 package cage.core.layer.impl;
 
-import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -19,13 +18,6 @@ import java.util.function.Predicate;
  * something, then what is removed. A new folder arrives with its content in one rename, so only the topmost is a step.
  */
 final class Batch {
-    /** What a file keeps when it is renamed, or moved with its folder. */
-    private record Likeness(long size, Instant modified) {
-        static Likeness of(Stat stat) {
-            return new Likeness(stat.size(), stat.modified());
-        }
-    }
-
     private final List<Edit> edits;
 
     /** By name, the edit whose rename brings it, or before whose rename it has to go. */

@@ -9,8 +9,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -82,6 +84,16 @@ final class ChangeSet implements Changes {
     }
 
     @Override
+    public Set<Change> conflicts() throws IOException {
+        return attempt("list the changes", () -> {
+            Review reviewed = review();
+            Set<Change> found = new LinkedHashSet<>();
+            listed().application().conflicts().forEach(edit -> found.add(reviewed.of(edit)));
+            return Collections.unmodifiableSet(found);
+        });
+    }
+
+    @Override
     public void apply() throws IOException {
         apply(change -> true);
     }
@@ -116,7 +128,7 @@ final class ChangeSet implements Changes {
 
     @Override
     public String keep() throws IOException {
-        return attempt("keep the changes", () -> store(Steps.UNTIL_INTERRUPTED));
+        return attempt("store the changes", () -> store(Steps.UNTIL_INTERRUPTED));
     }
 
     @Override

@@ -2,6 +2,7 @@ package cage.core.layer.impl;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import cage.api.ChangeConflictException;
 import cage.api.SandboxException;
 import cage.api.Text;
 import java.io.IOException;
@@ -67,9 +68,16 @@ final class Comparison {
 
     private void walk(Layer layer) throws IOException {
         Path top = HostFolder.TOP;
-        Stat host = Stat.of(layer.source());
+        Stat host = Stat.find(layer.source());
         Stat upper = layer.unlock(layer.upper());
         int permissions = layer.base().mode() & 0777;
+        if (host == null) {
+            Folders.eachChild(layer.upper(), child -> {
+                throw new ChangeConflictException(Text.printable("the host has removed " + layer.source()
+                        + ". Move it back, or save what you need from " + layer.upper()));
+            });
+            return;
+        }
         if (upper.permissions() != permissions) {
             edits.add(new Edit(0, layer, layer.target(), top, host, upper, host.permissions() != permissions));
         }

@@ -4,6 +4,8 @@ import cage.api.ChangeConflictException;
 import cage.api.Text;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -12,46 +14,55 @@ import java.util.Set;
 
 /** Finds the paths that the host has changed too. */
 final class Conflicts {
-    private Conflicts() {}
+    /** The edits that cannot be applied, by their numbers. */
+    private final BitSet refused = new BitSet();
 
-    /** Throws unless the host is ready for all of the edits, which are in the order of the list. */
-    static void refuse(List<Edit> edits, Journal journal) throws IOException {
-        // Mounts can show the same host path twice.
+    private final Set<String> names = new LinkedHashSet<>();
+
+    /** Mounts can show the same host path twice. */
+    private final List<String> doubles = new ArrayList<>();
+
+    /** Looks at the host now. The edits are in the order of the list. */
+    Conflicts(List<Edit> edits, Journal journal) throws IOException {
         Map<Path, Edit> byHostPath = new HashMap<>();
         for (Edit edit : edits) {
             Edit other = byHostPath.put(edit.onHost(), edit);
             if (other != null) {
-                throw because(
-                        "the program changed " + edit.onHost() + " both as " + other.name() + " and as " + edit.name());
+                refused.set(other.number());
+                refused.set(edit.number());
+                doubles.add(edit.onHost() + " both as " + other.name() + " and as " + edit.name());
             }
         }
         HostState host = new HostState(journal);
-        Set<String> names = new LinkedHashSet<>();
         for (Edit edit : edits) {
             Failures.checkInterrupt();
             Edit parent = byHostPath.get(edit.layer().source().resolve(edit.parent()));
             boolean hasPlace = host.hasFolder(edit.layer(), edit.parent()) || (parent != null && parent.creates());
-            if (edit.conflict() || !hasPlace || !host.isAsCompared(edit)) {
-                names.add(edit.name());
+            if (!host.isOfSameSource(edit)) {
+                add(edit, edit.layer().target());
+            } else if (edit.conflict() || !hasPlace || !host.isAsCompared(edit)) {
+                add(edit, edit.name());
             } else if (edit.removes() && host.hasFolder(edit.layer(), edit.path())) {
                 Folders.eachChild(edit.onHost(), child -> {
                     if (!byHostPath.containsKey(child)) {
-                        names.add(edit.name() + "/" + Text.fileName(child) + " (in the removed " + edit.name() + ")");
+                        add(edit, edit.name() + "/" + Text.fileName(child) + " (in the removed " + edit.name() + ")");
                     }
                 });
             }
         }
-        if (!names.isEmpty()) {
-            throw because("the host has also changed " + Failures.some(List.copyOf(names)));
-        }
     }
 
-    /** Throws if the host has put something else in the place of a folder that has edits. */
-    static void refuseOtherSources(List<Edit> edits) throws IOException {
-        for (Layer layer : edits.stream().map(Edit::layer).distinct().toList()) {
-            if (!HostState.hasSource(layer)) {
-                throw because("the host has also changed " + layer.target());
-            }
+    boolean contains(Edit edit) {
+        return refused.get(edit.number());
+    }
+
+    /** Throws unless the host is ready for all of the edits. */
+    void refuse() throws ChangeConflictException {
+        if (!doubles.isEmpty()) {
+            throw because("the program changed " + doubles.get(0));
+        }
+        if (!names.isEmpty()) {
+            throw because("the host has also changed " + Failures.some(List.copyOf(names)));
         }
     }
 
@@ -61,6 +72,11 @@ final class Conflicts {
             throw new ChangeConflictException(
                     Text.printable("the apply stopped, because the host has also changed " + edit.name()));
         }
+    }
+
+    private void add(Edit edit, String name) {
+        refused.set(edit.number());
+        names.add(name);
     }
 
     private static ChangeConflictException because(String cause) {

@@ -11,15 +11,22 @@ import org.jspecify.annotations.Nullable;
 final class HostState {
     private final Journal journal;
     private final Map<Path, Boolean> folders = new HashMap<>();
+    private final Map<Layer, Boolean> sources = new HashMap<>();
 
     HostState(Journal journal) {
         this.journal = journal;
     }
 
-    /** Whether the layer's source is still the folder that the sandbox saw. */
-    static boolean hasSource(Layer layer) throws IOException {
-        Stat top = Stat.find(layer.source());
-        return top != null && top.isFolder() && top.inode() == layer.base().inode();
+    /** Whether the source of an edit's layer is still the folder that the sandbox saw. */
+    boolean isOfSameSource(Edit edit) throws IOException {
+        Layer layer = edit.layer();
+        Boolean known = sources.get(layer);
+        if (known == null) {
+            Stat top = Stat.find(layer.source());
+            known = top != null && top.isFolder() && top.inode() == layer.base().inode();
+            sources.put(layer, known);
+        }
+        return known;
     }
 
     /** Whether the host has a folder at a path of the layer. */

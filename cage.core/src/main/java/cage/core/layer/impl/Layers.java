@@ -82,12 +82,15 @@ public final class Layers implements Closeable {
         }
         Instant start = Instant.now();
         String id = Long.toHexString(ThreadLocalRandom.current().nextLong());
-        Manifest manifest = new Manifest(
-                id,
-                start,
-                List.copyOf(bases),
-                Stream.concat(PROGRAMS.stream(), visible.stream()).distinct().toList());
         try {
+            Manifest manifest = new Manifest(
+                    id,
+                    Manifest.presentBoot(),
+                    start,
+                    List.copyOf(bases),
+                    Stream.concat(PROGRAMS.stream(), visible.stream())
+                            .distinct()
+                            .toList());
             manifest.write(folder());
             changes = new ChangeSet(name, folder, manifest);
             changes.follow();

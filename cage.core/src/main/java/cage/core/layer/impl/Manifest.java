@@ -19,13 +19,19 @@ import java.util.stream.Stream;
  * What is known of a sandbox's changes when its command starts. It is written then, so that keeping them takes no room.
  *
  * @param id names the hidden folders that an apply makes on the host
+ * @param boot the kernel's name for the time between two restarts
  * @param visible the paths of the host that the sandbox could see
  */
-record Manifest(String id, Instant start, List<Layer.Base> bases, List<Path> visible) {
+record Manifest(String id, String boot, Instant start, List<Layer.Base> bases, List<Path> visible) {
     static final String FILE = "manifest";
 
     /** The version of all the files of a kept set. A reader ignores keys and files that it does not know. */
     private static final String FORMAT = "1";
+
+    static String presentBoot() throws IOException {
+        // A file beneath /proc/sys gives its content to the first read only.
+        return String.join("", Files.readAllLines(Path.of("/proc/sys/kernel/random/boot_id")));
+    }
 
     static Manifest read(Path folder) throws IOException {
         Properties values = new Properties();
@@ -46,6 +52,7 @@ record Manifest(String id, Instant start, List<Layer.Base> bases, List<Path> vis
             }
             return new Manifest(
                     required(values, "id"),
+                    required(values, "boot"),
                     Instant.parse(required(values, "start")),
                     bases,
                     Stream.of(required(values, "visible").split(" ", -1))
@@ -60,6 +67,7 @@ record Manifest(String id, Instant start, List<Layer.Base> bases, List<Path> vis
         Properties values = new Properties();
         values.setProperty("format", FORMAT);
         values.setProperty("id", id);
+        values.setProperty("boot", boot);
         values.setProperty("start", start.toString());
         values.setProperty("visible", visible.stream().map(StoredPaths::write).collect(Collectors.joining(" ")));
         values.setProperty("layers", Integer.toString(bases.size()));
@@ -77,9 +85,7 @@ record Manifest(String id, Instant start, List<Layer.Base> bases, List<Path> vis
 
     /** Whether the machine has been up since the command started. */
     boolean isOfThisBoot() throws IOException {
-        String uptime = Files.readString(Path.of("/proc/uptime"));
-        long seconds = Long.parseLong(uptime.substring(0, uptime.indexOf('.')));
-        return start.isAfter(Instant.now().minusSeconds(seconds + 1));
+        return boot.equals(presentBoot());
     }
 
     List<Layer> layersIn(LayerFolder folder) {

@@ -1,6 +1,7 @@
 package cage.core.layer.impl;
 
 import cage.api.SandboxException;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -40,8 +41,17 @@ final class Selection {
         return chosen;
     }
 
+    /** Adds what cannot be applied without the chosen edits, or would then destroy a file that was only renamed. */
+    static Set<Edit> toDiscard(List<Edit> waiting, Predicate<Edit> which) throws IOException {
+        Set<Edit> chosen = withDependents(waiting, which);
+        while (chosen.addAll(Renames.oldNames(waiting, chosen))) {
+            chosen = withDependents(waiting, chosen::contains);
+        }
+        return chosen;
+    }
+
     /** Adds what lies in a chosen new folder, and the removal of the folders that keep a chosen file. */
-    static List<Edit> toDiscard(List<Edit> waiting, Predicate<Edit> which) {
+    private static Set<Edit> withDependents(List<Edit> waiting, Predicate<Edit> which) {
         Set<Edit> chosen = new HashSet<>();
         Set<String> unmade = new HashSet<>();
         for (Edit edit : waiting) {
@@ -62,6 +72,6 @@ final class Selection {
                 }
             }
         }
-        return List.copyOf(chosen);
+        return chosen;
     }
 }

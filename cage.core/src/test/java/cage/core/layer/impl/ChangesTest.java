@@ -187,6 +187,13 @@ class ChangesTest extends OverlayFixture {
                     .isInstanceOf(ChangeConflictException.class)
                     .hasMessageContaining("also changed " + named);
             assertThat(describe(host)).isEqualTo(before);
+
+            String hostsWork = "find . -type f ! -name 0 -exec grep -l H {} + | sort";
+            String work = onHost(hostsWork);
+            changes.discard(changes.conflicts()::contains);
+            changes.apply();
+            assertThat(onHost(hostsWork)).isEqualTo(work);
+            assertThat(Files.exists(host.resolve("0"))).isEqualTo(!named.equals("/w"));
         }
     }
 
@@ -289,9 +296,30 @@ class ChangesTest extends OverlayFixture {
         changes.list();
         onHost(script);
 
+        assertThat(changes.conflicts()).isEmpty();
         changes.apply();
 
         assertThat(onHost("cat a n/x n/y")).isEqualTo("A\nx\ny\n");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            mv x n                          | d/z:3 x:1 y:2
+            mv x n; mv y m                  | d/z:3 m:2 x:1
+            mv x n; rm y                    | d/z:3 x:1
+            mv d n                          | d/z:3 x:1 y:2
+            mv y n; mv x y; echo 4 >x       | d/z:3 x:1 y:2
+            cp -p x n; mv x m               | d/z:3 m:1 y:2
+            echo 1 >n; rm x                 | d/z:3 y:2
+            """)
+    void discardingANewNameLeavesTheOldOne(String script, String files) throws Exception {
+        onHost("mkdir d; echo 1 >x; echo 2 >y; echo 3 >d/z; touch -d @1000 x y d/z");
+        Changes changes = inOverlay(script);
+
+        changes.discard(change -> change.path().equals("/w/n"));
+        changes.apply();
+
+        assertThat(onHost("grep -r . | sort | xargs")).isEqualTo(files + "\n");
     }
 
     @Test

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import cage.api.ChangeConflictException;
 import cage.api.ChangeStore;
 import cage.api.Changes;
 import cage.api.NoSuchSandboxException;
@@ -75,7 +76,7 @@ class KeptChangesTest extends OverlayFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"sed -i 's/^start=..../start=2001/' manifest", "echo end >journal"})
+    @ValueSource(strings = {"sed -i 's/^boot=./boot=x/' manifest", "echo end >journal"})
     void butNotAfterARestartOrAnApply(String since) throws Exception {
         onHost("echo only >old");
         try (Changes changes = inOverlay("mv old new")) {
@@ -89,6 +90,25 @@ class KeptChangesTest extends OverlayFixture {
         assertThat(onHost("cat *")).isEqualTo("only\n");
         store.open(NAME).discard();
         assertThat(home).isEmptyDirectory();
+    }
+
+    @Test
+    void aSetWaitsForAFolderThatTheHostMovedAway() throws Exception {
+        onHost("echo old >a");
+        try (Changes changes = inOverlay("echo a >a");
+                Changes none = inOverlay("true")) {
+            sh(dir, "mv host away");
+
+            assertThat(none.list()).isEmpty();
+            assertThatThrownBy(changes::apply)
+                    .isInstanceOf(ChangeConflictException.class)
+                    .hasMessageContainingAll("removed " + host, "kept-job/0/upper");
+        }
+        sh(dir, "mv away host");
+        try (Changes changes = store.open(NAME)) {
+            changes.apply();
+        }
+        assertThat(host.resolve("a")).hasContent("a");
     }
 
     @Test
