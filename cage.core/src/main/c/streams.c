@@ -116,7 +116,7 @@ static int direct_descriptor(const struct wiring *wiring, int i, const struct st
         return -1;
     if (kind == STREAM_NULL || kind == STREAM_BYTES)
         return take(fd);
-    if (i > 0 && wiring->company == AMONG_OTHERS && !is_type(status, S_IFCHR))
+    if (wiring->company == AMONG_OTHERS && (i > 0 || kind == STREAM_PIPE) && !is_type(status, S_IFCHR))
         return -1;
     if (kind == STREAM_PIPE)
         return give_to_command(wiring->box, *fd) == 0 ? take(fd) : -1;

@@ -154,12 +154,40 @@ public class ExecLifetimeContract extends ControlBase {
 
         for (FutureTask<Integer> read : reads) {
             eventually(() -> assertThat(read).isDone());
-            assertThatThrownBy(read::get).cause().isInstanceOf(IOException.class).hasMessage("Stream closed");
+            assertThatThrownBy(read::get)
+                    .cause()
+                    .isInstanceOf(IOException.class)
+                    .hasMessage("Stream closed");
         }
         sandbox.run(Command.of("touch", "/tmp/closed"));
         eventually(() -> assertThat(
                         sandbox.run(sh("cat /proc/[0-9]*/cmdline").build()).stdoutText())
                 .contains("sleep\000303"));
+    }
+
+    @Test
+    public void backgroundWorkThatHoldsItsOutputTakesNoLaterCommandsPlace() throws Exception {
+        for (int i = 0; i < 300; i++) {
+            assertThat(sandbox.run(sh("sleep 300 &").build()).outcome().succeeded())
+                    .isTrue();
+        }
+    }
+
+    @Test
+    public void itsEndFreesAWriterWhoseBytesBackgroundWorkWouldNeverRead() throws Exception {
+        SandboxProcess further =
+                ready(sandbox.exec(sh("exec 3<&0; setsid sh -c 'echo ready; exec sleep 300' <&3 & sleep 300")
+                        .build()));
+        FutureTask<Void> writer = new FutureTask<>(() -> {
+            further.getOutputStream().write(new byte[4 << 20]);
+            return null;
+        });
+        new Thread(writer).start();
+
+        further.kill();
+
+        eventually(() -> assertThat(writer).isDone());
+        assertThatThrownBy(writer::get).hasCauseInstanceOf(IOException.class);
     }
 
     @Test
@@ -308,7 +336,8 @@ public class ExecLifetimeContract extends ControlBase {
         thread.setDaemon(true);
         thread.start();
         eventually(() -> assertThat(thread.getStackTrace())
-                .anyMatch(frame -> frame.isNativeMethod() && frame.getMethodName().matches("read.*|invoke[A-Z].*")));
+                .anyMatch(
+                        frame -> frame.isNativeMethod() && frame.getMethodName().matches("read.*|invoke[A-Z].*")));
         return read;
     }
 
