@@ -184,7 +184,7 @@ _Noreturn void become_command(void *argument)
 
     set_blocked_signals(0);
     if (filter.size)
-        check(launch, load_filter(filter), STEP_SECCOMP);
+        check(launch, load_filter(filter, 0), STEP_SECCOMP);
     long error = sys(execve, launch->path, arguments, environment);
     check(launch, error,
           error == -ENOENT ? find_missing_part(launch->path, launch->missing, sizeof launch->missing) : STEP_EXEC);

@@ -23,9 +23,9 @@ int use_capabilities(bool use)
     return error ? error : sys(capset, &header, sets);
 }
 
-int load_filter(struct bytes filter)
+int load_filter(struct bytes filter, int flags)
 {
     /* Before Linux 5.16, a filter without this flag also turned on a mitigation that slows every program. */
     struct sock_fprog program = { filter.size / 8, filter.data };
-    return sys(seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program);
+    return sys(seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW | flags, &program);
 }

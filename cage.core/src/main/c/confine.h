@@ -11,6 +11,8 @@
 /* From here on, executing a program leaves no capability, whatever the uid or the file. */
 void lock_privileges(const struct sandbox *box);
 
-/* These return 0 or -errno. */
+/* Returns 0 or -errno. */
 int use_capabilities(bool use);
-int load_filter(struct bytes filter);
+
+/* Returns 0, a listener if the flags ask for one, or -errno. */
+int load_filter(struct bytes filter, int flags);

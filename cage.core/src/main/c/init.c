@@ -21,7 +21,10 @@ static void confine(struct sandbox *box)
         release(&box->ruleset);
     }
     bool scoped = box->features & FEATURE_SCOPES;
-    must(load_filter(scoped ? box->plan.filter_with_scopes : box->plan.filter_without_scopes), STEP_SECCOMP);
+    struct bytes filter = scoped ? box->plan.filter_with_scopes : box->plan.filter_without_scopes;
+    box->deputy.listener = NO_ENDPOINT;
+    must(planned(box, PLAN_DEPUTY) ? load_filter_with_deputy(&box->deputy, filter) : load_filter(filter, 0),
+         STEP_SECCOMP);
 }
 
 _Noreturn void run_init(struct sandbox *box, int gate, int stage)

@@ -7,8 +7,9 @@
 #include "timer.h"
 
 enum {
-    MOST_JOBS = 256,
-    OWN_WATCHES = 5
+    MOST_COMMANDS = 256,
+    MOST_JOBS = 4096, /* with those that have ended, and whose output something in the background still holds */
+    OWN_WATCHES = 6
 };
 
 struct loop {
@@ -66,6 +67,14 @@ static void admit(struct loop *loop, struct job *job)
     }
 }
 
+static bool is_full(const struct loop *loop)
+{
+    size_t commands = 0;
+    for (const struct job *job = loop->box->main->next; job; job = job->next)
+        commands += job->state != JOB_REPORTED;
+    return commands >= MOST_COMMANDS || loop->job_count > MOST_JOBS;
+}
+
 static void answer_door(struct loop *loop)
 {
     struct knock knock = { 0 };
@@ -77,10 +86,7 @@ static void answer_door(struct loop *loop)
     for (int i = 0; i < 3; i++)
         given[i] = knock.streams >> i & 1 ? knock.fds[used++] : -1;
 
-    int error = knock.message.flags & MSG_CTRUNC ? -EMFILE
-                : used != count                  ? -EPROTO
-                : loop->job_count > MOST_JOBS    ? -EBUSY
-                                                 : 0;
+    int error = knock.message.flags & MSG_CTRUNC ? -EMFILE : used != count ? -EPROTO : is_full(loop) ? -EBUSY : 0;
     struct job *job = error ? NULL : create_job(knock.fds[0], knock.fds[1], given);
     if (job) {
         admit(loop, job);
@@ -101,6 +107,7 @@ static void await_events(struct loop *loop)
     watch(&watches, &loop->signals, POLLIN);
     watch(&watches, &loop->door, POLLIN);
     watch(&watches, &loop->former, POLLIN);
+    watch(&watches, &box->deputy.listener, POLLIN);
     watch_names(&watches, &box->names);
     for (struct job *job = box->main; job; job = job->next) {
         watch_job(&watches, job);
@@ -158,6 +165,8 @@ _Noreturn void supervise(struct sandbox *box)
             kill_job(box, box->main, passed);
         if (loop.former.ready)
             close_endpoint(&loop.former);
+        if (box->deputy.listener.ready)
+            act_as_deputy(box);
         if (loop.door.ready)
             answer_door(&loop);
         busy = advance_jobs(&loop);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cgroup.h"
+#include "deputy.h"
 #include "files.h"
 #include "group.h"
 #include "names.h"
@@ -21,6 +22,7 @@ struct sandbox {
     /* The lock on a root from the cache. */
     int root_use;
     struct cgroup cgroup;
+    struct deputy deputy;
     struct group group;
     struct names names;
     struct meter meter;

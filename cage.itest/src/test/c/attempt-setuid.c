@@ -1,4 +1,5 @@
-/* Makes the empty file that the subject names, with the setuid and setgid bits, through one system call. */
+/* Makes the empty file that the subject names, with the setuid and setgid bits, through one system call. The
+   action "folder" only sets the setgid bit of what is there. */
 #include "attempt.h"
 #include <linux/capability.h>
 #include <linux/openat2.h>
@@ -23,6 +24,8 @@ static long attempt(const char *path)
     struct open_how how = { .flags = O_CREAT | O_WRONLY, .mode = MODE };
     struct vfs_cap_data capability = { VFS_CAP_REVISION_2, { { 1 << CAP_LEASE, 0 } } };
 
+    if (is("folder"))
+        return chmod(path, S_ISGID | 0750);
     if (is("openat"))
         return syscall(SYS_openat, AT_FDCWD, path, O_CREAT | O_WRONLY, UPPER_JUNK | MODE);
     if (is("openat2"))

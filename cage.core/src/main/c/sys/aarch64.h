@@ -17,6 +17,8 @@ enum {
     SYS_ftruncate = 46,
     SYS_chdir = 49,
     SYS_fchdir = 50,
+    SYS_fchmod = 52,
+    SYS_fchmodat = 53,
     SYS_fchown = 55,
     SYS_openat = 56,
     SYS_close = 57,

@@ -90,6 +90,7 @@ enum plan_flag {
     PLAN_LIMIT_CONNECT = 32,
     PLAN_LIMIT_BIND = 64,
     PLAN_MAY_SHARE_GROUP = 128, /* the filter is fit for a command in the caller's process group */
+    PLAN_DEPUTY = 256,          /* the filter hands calls to the init */
 };
 
 enum mount_kind {

@@ -27,7 +27,7 @@
 enum { SYS_pidfd_send_signal = 424, SYS_open_tree = 428, SYS_move_mount = 429, SYS_fsopen = 430, SYS_fsconfig = 431,
        SYS_fsmount = 432, SYS_pidfd_open = 434, SYS_close_range = 436, SYS_openat2 = 437, SYS_pidfd_getfd = 438,
        SYS_faccessat2 = 439, SYS_mount_setattr = 442, SYS_landlock_create_ruleset = 444, SYS_landlock_add_rule = 445,
-       SYS_landlock_restrict_self = 446 };
+       SYS_landlock_restrict_self = 446, SYS_fchmodat2 = 452 };
 
 enum { EPERM = 1, ENOENT = 2, ESRCH = 3, EINTR = 4, ENXIO = 6, ENOEXEC = 8, EBADF = 9, ECHILD = 10, EAGAIN = 11,
        ENOMEM = 12, EACCES = 13, EBUSY = 16, EEXIST = 17, ENOTDIR = 20, EISDIR = 21, EINVAL = 22, EMFILE = 24,
@@ -71,8 +71,8 @@ enum { SIGKILL = 9, SIGALRM = 14, SIGTERM = 15, SIGCHLD = 17, SIGCONT = 18, SIGS
        SIGTTOU = 22, SIGXFSZ = 25, LAST_SIGNAL = 64 };
 enum { SIG_SETMASK = 2, SI_USER = 0, SI_KERNEL = 0x80, SI_TIMER = -2, SA_RESTORER = 0x4000000, ITIMER_REAL = 0,
        TIMER_ABSTIME = 1, FUTEX_WAIT = 0, FUTEX_WAKE = 1 };
-enum { WNOHANG = 1, WALL = 0x40000000, RUSAGE_CHILDREN = -1, RLIMIT_FSIZE = 1, RLIMIT_NPROC = 6, KCMP_VM = 1,
-       TICKS_PER_SECOND = 100 };
+enum { WNOHANG = 1, WALL = 0x40000000, RUSAGE_CHILDREN = -1, RLIMIT_FSIZE = 1, RLIMIT_NPROC = 6,
+       RLIMIT_NOFILE = 7, KCMP_VM = 1, TICKS_PER_SECOND = 100 };
 enum { PR_SET_PDEATHSIG = 1, PR_SET_DUMPABLE = 4, PR_SET_NAME = 15, PR_CAPBSET_DROP = 24, PR_SET_SECUREBITS = 28,
        PR_SET_CHILD_SUBREAPER = 36, PR_SET_NO_NEW_PRIVS = 38 };
 enum { PROT_READ_WRITE = 3, MAP_PRIVATE = 2, MAP_ANONYMOUS = 0x20, CLOCK_REALTIME = 0,
@@ -87,7 +87,8 @@ struct rusage { struct timeval user, system; int64_t max_rss_kib, unused[3], min
 struct signalfd_info { uint32_t number; int32_t error, code; uint32_t pid, rest[28]; };
 
 /* Tracing */
-enum { P_ALL = 0, WEXITED = 4, WNOWAIT = 0x1000000, CLD_TRAPPED = 4, SIGTRAP = 5, PIDFD_THREAD = 0200 };
+enum { P_ALL = 0, P_PID = 1, WSTOPPED = 2, WEXITED = 4, WNOWAIT = 0x1000000, CLD_TRAPPED = 4, SIGTRAP = 5,
+       PIDFD_THREAD = 0200 };
 enum { PTRACE_PEEKDATA = 2, PTRACE_CONT = 7, PTRACE_SYSCALL = 24, PTRACE_SEIZE = 0x4206, PTRACE_LISTEN = 0x4208,
        PTRACE_GET_SYSCALL_INFO = 0x420e };
 enum { PTRACE_O_TRACESYSGOOD = 1, PTRACE_O_TRACEFORK = 2, PTRACE_O_TRACEVFORK = 4, PTRACE_O_TRACECLONE = 8,
@@ -115,12 +116,19 @@ struct inet_diag_req { uint8_t family, protocol, extensions; uint32_t states, id
 struct inet_diag_msg { uint32_t head[17], inode; };
 
 /* Confinement */
-enum { CAPABILITY_VERSION = 0x20080522, SECCOMP_SET_MODE_FILTER = 1, SECCOMP_FILTER_FLAG_SPEC_ALLOW = 4 };
+enum { CAPABILITY_VERSION = 0x20080522, SECCOMP_SET_MODE_FILTER = 1, SECCOMP_FILTER_FLAG_SPEC_ALLOW = 4,
+       SECCOMP_FILTER_FLAG_NEW_LISTENER = 8, SECCOMP_RET_ALLOW = 0x7fff0000 };
+enum { SECCOMP_IOCTL_NOTIF_RECV = 0xc0502100, SECCOMP_IOCTL_NOTIF_SEND = 0xc0182101 };
+enum { BPF_LOAD_WORD = 0x20, BPF_IF_EQUAL = 0x15, BPF_RETURN = 6 };
 enum { SECBIT_NOROOT = 1, SECBIT_NO_SETUID_FIXUP = 4, SECBIT_NO_CAP_AMBIENT_RAISE = 64 }; /* each lock is the next bit */
 enum { LANDLOCK_GET_VERSION = 1, LANDLOCK_RULE_NET_PORT = 2, LANDLOCK_BIND_TCP = 1, LANDLOCK_CONNECT_TCP = 2,
        LANDLOCK_SCOPE_ABSTRACT_SOCKETS = 1, LANDLOCK_SCOPE_SIGNALS = 2 };
 struct capability_header { uint32_t version; int32_t pid; };
 struct capability_data { uint32_t effective, permitted, inheritable; };
+struct sock_filter { uint16_t code; uint8_t if_true, if_false; uint32_t value; };
+struct seccomp_data { int32_t number; uint32_t architecture; uint64_t address, arguments[6]; };
+struct seccomp_notif { uint64_t id; uint32_t pid, flags; struct seccomp_data call; };
+struct seccomp_notif_resp { uint64_t id; int64_t value; int32_t error; uint32_t flags; };
 struct sock_fprog { uint16_t length; const void *instructions; };
 struct landlock_ruleset { uint64_t files, network, scopes; };
 struct landlock_port { uint64_t access, port; };

@@ -35,6 +35,48 @@ public class PrivilegedFilesContract extends ConfinementBase {
     }
 
     @Test
+    public void ordinaryWorkInASetgidFolderKeepsTheBit() throws Exception {
+        Files.setAttribute(scratch, "unix:mode", 02775);
+        String script =
+                "set -e; mkdir -p a/b; touch a/b/file; chmod 750 a; chmod -R g+w /d/a; cp -a a copy; cp -a a /tmp;"
+                        + " mkdir unpacked; tar -cf - a | tar -xpf - -C unpacked; mkdir shut; chmod 0 shut; chmod u+rwx shut;"
+                        + " stat -c %a a copy /tmp/a unpacked/a shut";
+        for (boolean proc : List.of(true, false)) {
+            String again = "rm -rf a copy unpacked shut; " + (proc ? script : script.replace("tar -xpf", "tar -xf"));
+
+            RunResult result = launcher.run(inScratch().mountProc(proc).build(), Command.of("sh", "-c", again));
+
+            assertThat(result.stderrText()).isEmpty();
+            assertThat(result.stdoutText().lines()).hasSize(5).allMatch(mode -> mode.startsWith("27"));
+            assertThat(privilegedBits("copy/b")).isEqualTo(02000);
+            assertThat(privilegedBits("copy/b/file")).isZero();
+        }
+    }
+
+    @Test
+    public void theInitChangesNoFolderThatTheCommandCouldNot() throws Exception {
+        Path kept = Files.createDirectory(scratch.resolve("kept"));
+        Attempt attempt = Attempt.of("setuid folder");
+        String script = """
+                mkdir -p /tmp/shut/in; chmod 0 /tmp/shut; touch /tmp/file; ln -s /tmp/file /tmp/link
+                descriptors="$(seq -f /proc/self/./fd/%g 3 40) $(seq -f /proc/1/fd/%g 3 40)"
+                for path in /ro /usr /tmp/shut/in /tmp/link $descriptors /d; do $0 folder $path; done
+                """;
+        SandboxPolicy policy = attempt.visibleIn(policy().readOnly(kept, "/ro").copyOnWrite(scratch, "/d"));
+
+        RunResult result = launcher.run(
+                policy, Command.of("sh", "-c", script, attempt.probe().toString()));
+
+        List<String> answers = result.stdoutText().lines().toList();
+        assertThat(answers)
+                .as(result.stderrText())
+                .hasSize(81)
+                .startsWith("EROFS", "EROFS", "EACCES", "EPERM")
+                .endsWith(DONE);
+        assertThat(answers.subList(0, 80)).doesNotContain(DONE);
+    }
+
+    @Test
     public void otherModesAreTheCommandsToSet() throws Exception {
         launcher.run(inScratch().build(), Command.of("sh", "-c", "touch file && chmod 1751 file"));
 

@@ -12,7 +12,6 @@ final class MeterRules {
 
     private static final int ENOMEM = 12;
     private static final int CLONE_UNTRACED = 0x80_0000;
-    private static final int SECCOMP_FILTER_FLAG_NEW_LISTENER = 8;
     private static final int MAP_HUGETLB = 0x4_0000;
     private static final int MFD_HUGETLB = 4;
     private static final int SHM_HUGETLB = 04000;
@@ -35,7 +34,7 @@ final class MeterRules {
             rules.add(Rule.deny(TRACERS_CALLS, Rules.EPERM));
             rules.add(Rule.deny("clone", Rules.EPERM, arg(0).hasAnyOf(CLONE_UNTRACED)));
             // A listener's answer comes before the tracer's, and can let a call pass unseen.
-            rules.add(Rule.deny("seccomp", Rules.EPERM, arg(1).hasAnyOf(SECCOMP_FILTER_FLAG_NEW_LISTENER)));
+            rules.add(Rule.deny("seccomp", Rules.EPERM, Rules.NEW_LISTENER));
         }
         if (metering.memory()) {
             // The error is that of a host that has reserved no huge pages. They are in no resident set.
@@ -55,7 +54,7 @@ final class MeterRules {
             rules.add(Rule.trace("clone fork vfork"));
         }
         if (metering.memory()) {
-            rules.add(Rule.trace("memfd_create mlock mlock2 mlockall fallocate"));
+            rules.add(Rule.trace("execve execveat memfd_create mlock mlock2 mlockall fallocate"));
             rules.add(Rule.trace("mmap", arg(3).hasAnyOf(MAPS_AT_ONCE_OR_SHARED)));
             rules.add(Rule.trace("setsockopt", arg(1).is(SOL_SOCKET), arg(2).is(SO_SNDBUF)));
             traceFrom(rules, "munmap madvise", 1, LARGE_RELEASE);

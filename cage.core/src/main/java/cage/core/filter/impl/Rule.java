@@ -5,6 +5,7 @@ import java.util.List;
 /** Decides some calls when all its conditions hold. Rules are equal only to themselves. */
 final class Rule {
     static final int ERRNO = 0x0005_0000;
+    static final int NOTIFY = 0x7FC0_0000;
     private static final int TRACE = 0x7FF0_0000;
 
     private final List<String> calls;
@@ -25,6 +26,11 @@ final class Rule {
     /** Returns a rule that shows the calls to the init before they run. */
     static Rule trace(String calls, Condition... conditions) {
         return new Rule(calls, TRACE, conditions);
+    }
+
+    /** Returns a rule that hands the calls to the init, which answers them. */
+    static Rule handOver(String calls, Condition... conditions) {
+        return new Rule(calls, NOTIFY, conditions);
     }
 
     /** Returns the names of the calls, some of which a processor may lack. */

@@ -14,6 +14,9 @@ import java.util.List;
 final class Rules {
     static final int EPERM = 1;
     static final int ENOSYS = 38;
+    /** SECCOMP_FILTER_FLAG_NEW_LISTENER. */
+    static final Condition NEW_LISTENER = arg(1).hasAnyOf(8);
+
     private static final int EPROTONOSUPPORT = 93;
     private static final int EOPNOTSUPP = 95;
     private static final int EAFNOSUPPORT = 97;
@@ -207,8 +210,20 @@ final class Rules {
 
     /** What the command writes to a bind belongs to the caller. {@code mkdir} drops these bits itself. */
     private void privilegedFiles() {
-        deny("chmod fchmod creat mknod", EPERM, arg(1).hasAnyOf(SETUID_OR_SETGID));
-        deny("fchmodat fchmodat2 mknodat", EPERM, arg(2).hasAnyOf(SETUID_OR_SETGID));
+        Condition second = arg(1).hasAnyOf(SETUID_OR_SETGID);
+        Condition third = arg(2).hasAnyOf(SETUID_OR_SETGID);
+        if (allows(SyscallGroup.NAMESPACES)) {
+            // The init could not follow a path in a nested root, and a nested sandbox may need the only listener.
+            deny("chmod fchmod", EPERM, second);
+            deny("fchmodat fchmodat2", EPERM, third);
+        } else {
+            // deputy.c lets these through for folders. Once the init is gone, another listener could answer for it.
+            rules.add(Rule.handOver("chmod fchmod", second));
+            rules.add(Rule.handOver("fchmodat fchmodat2", third));
+            deny("seccomp", EPERM, NEW_LISTENER);
+        }
+        deny("creat mknod", EPERM, second);
+        deny("mknodat", EPERM, third);
         deny("open", EPERM, arg(1).hasAnyOf(O_CREATING), arg(2).hasAnyOf(SETUID_OR_SETGID));
         deny("openat", EPERM, arg(2).hasAnyOf(O_CREATING), arg(3).hasAnyOf(SETUID_OR_SETGID));
         if (spec.writesToHost()) {

@@ -6,6 +6,7 @@ import cage.api.Network;
 import cage.api.PolicyOption;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
+import cage.api.SyscallGroup;
 import cage.core.filter.impl.FilterSpec;
 import cage.core.filter.impl.Metering;
 import cage.core.filter.impl.SyscallFilter;
@@ -140,6 +141,7 @@ public final class Plan {
                 | (hasOwnNetwork() ? Protocol.PLAN_OWN_NETWORK : 0)
                 | (policy.newSession() ? Protocol.PLAN_NEW_SESSION : 0)
                 | (mayShareProcessGroup() ? Protocol.PLAN_MAY_SHARE_GROUP : 0)
+                | (policy.allowSyscalls().contains(SyscallGroup.NAMESPACES) ? 0 : Protocol.PLAN_DEPUTY)
                 | (host.isRoot() ? Protocol.PLAN_ROOT_CALLER : 0)
                 | (announce ? Protocol.PLAN_ANNOUNCE_READY : 0)
                 | (network.connectPorts().isPresent() ? Protocol.PLAN_LIMIT_CONNECT : 0)

@@ -32,6 +32,7 @@ public final class Protocol {
     public static final int PLAN_LIMIT_CONNECT = 32;
     public static final int PLAN_LIMIT_BIND = 64;
     public static final int PLAN_MAY_SHARE_GROUP = 128;
+    public static final int PLAN_DEPUTY = 256;
 
     public static final int MOUNT_BIND = 0;
     public static final int MOUNT_OVERLAY = 1;

@@ -52,7 +52,10 @@ class ManualTest {
         outright.addAll(failing(USUAL, ENOSYS));
         List<Rule> rules =
                 Specs.all().stream().map(Rules::of).flatMap(Collection::stream).toList();
-        assertThat(rules).extracting(rule -> rule.action() - Rule.ERRNO).isSubsetOf(ERRORS.values());
+        assertThat(rules)
+                .filteredOn(rule -> rule.action() != Rule.NOTIFY)
+                .extracting(rule -> rule.action() - Rule.ERRNO)
+                .isSubsetOf(ERRORS.values());
         for (Map.Entry<String, Integer> error : ERRORS.entrySet()) {
             assertThat(listed("Denied in part", row -> row.endsWith(error.getKey() + " |")))
                     .isEqualTo(rules.stream()

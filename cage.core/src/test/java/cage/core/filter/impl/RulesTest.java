@@ -9,6 +9,7 @@ import cage.api.SyscallGroup;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.function.ToIntFunction;
 import org.junit.jupiter.api.Test;
 
 /** Single calls against every filter there is, with arguments as strace would show them in numbers. */
@@ -129,13 +130,21 @@ class RulesTest {
 
     @Test
     void noCallerGetsAPrivilegedFile() {
+        ToIntFunction<FilterSpec> leftToTheInit =
+                spec -> without(SyscallGroup.NAMESPACES).test(spec) ? Rule.NOTIFY : EPERM;
+        denied(without(SyscallGroup.NAMESPACES), EPERM, "seccomp", 1, 8);
         for (int mode : new int[] {04755, 02755}) {
-            for (String call : List.of("chmod", "fchmod", "creat", "mknod")) {
+            for (String call : List.of("creat", "mknod")) {
                 denied(spec -> true, EPERM, call, 3, mode);
                 allowed(call, 3, 01777);
             }
-            for (String call : List.of("fchmodat", "fchmodat2", "mknodat")) {
-                denied(spec -> true, EPERM, call, 3, 0x7000, mode);
+            denied(spec -> true, EPERM, "mknodat", 3, 0x7000, mode);
+            for (String call : List.of("chmod", "fchmod")) {
+                answers(leftToTheInit, call, 3, mode);
+                allowed(call, 3, 01777);
+            }
+            for (String call : List.of("fchmodat", "fchmodat2")) {
+                answers(leftToTheInit, call, 3, 0x7000, mode);
             }
             for (int flags : new int[] {0x41, 0x410002}) {
                 denied(spec -> true, EPERM, "open", 0x7000, flags, mode);
@@ -155,8 +164,12 @@ class RulesTest {
         denied(spec -> false, ALLOW, call, arguments);
     }
 
-    /** The call fails under just these specs, also with junk in the half of a register that the kernel drops. */
     private static void denied(Predicate<FilterSpec> when, int action, String call, long... arguments) {
+        answers(spec -> when.test(spec) ? action : ALLOW, call, arguments);
+    }
+
+    /** Each spec gives its answer, also with junk in the half of a register that the kernel drops. */
+    private static void answers(ToIntFunction<FilterSpec> action, String call, long... arguments) {
         long[] disguised = Arrays.copyOf(arguments, 6);
         for (int i = 0; i < disguised.length; i++) {
             disguised[i] ^= call.equals("prlimit64") && i == 2 ? 0 : JUNK;
@@ -166,7 +179,7 @@ class RulesTest {
                 Interpreter filter = Interpreter.of(spec);
                 assertThat(new int[] {filter.action(call, arguments), filter.action(call, disguised)})
                         .as(() -> call + Arrays.toString(arguments) + " under " + spec)
-                        .containsOnly(when.test(spec) ? action : ALLOW);
+                        .containsOnly(action.applyAsInt(spec));
             } else {
                 assertThat(Interpreter.numbers(Architecture.X86_64)).containsKey(call);
             }

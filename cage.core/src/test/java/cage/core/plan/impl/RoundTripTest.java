@@ -102,6 +102,7 @@ class RoundTripTest {
                                 | flag(announce, Protocol.PLAN_ANNOUNCE_READY)
                                 | flag(session, Protocol.PLAN_NEW_SESSION)
                                 | flag(!session, Protocol.PLAN_MAY_SHARE_GROUP)
+                                | Protocol.PLAN_DEPUTY
                                 | flag(init, Protocol.PLAN_PID_NAMESPACE)
                                 | flag(connect, Protocol.PLAN_LIMIT_CONNECT)
                                 | flag(bind, Protocol.PLAN_LIMIT_BIND)
