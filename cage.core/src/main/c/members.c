@@ -46,12 +46,18 @@ bool next_member(struct members *members)
     return false;
 }
 
+int open_pidfd(int pid, int thread)
+{
+    int pidfd = sys(pidfd_open, thread, PIDFD_THREAD);
+    return pidfd >= 0 ? pidfd : sys(pidfd_open, pid, 0);
+}
+
 int open_member(const struct sandbox *box, int pid)
 {
     if (box->meter.own_proc >= 0)
         return open_at(box->meter.own_proc, phrase("", pid, "").text, O_PATH | O_DIRECTORY);
     char info[512];
-    int pidfd = sys(pidfd_open, pid, 0);
+    int pidfd = open_pidfd(pid, pid);
     read_text(box->host_proc, phrase("self/fdinfo/", pidfd, "").text, info, sizeof info);
     release(&pidfd);
     return open_at(box->host_proc, phrase("", keyed_number(info, "Pid:"), "").text, O_PATH | O_DIRECTORY);

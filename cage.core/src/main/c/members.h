@@ -23,6 +23,9 @@ void open_members(struct members *members, const struct sandbox *box);
 /* Releases everything when it returns false, so walk to the end. */
 bool next_member(struct members *members);
 
+/* Before Linux 6.9 a pidfd can only be of a process's first thread. */
+int open_pidfd(int pid, int thread);
+
 /* Returns the folder in /proc of a process that the init knows by its pid, or -errno. */
 int open_member(const struct sandbox *box, int pid);
 

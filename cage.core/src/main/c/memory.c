@@ -26,7 +26,7 @@ void open_memory_meter(struct meter *meter, size_t most_mounts)
     struct statfs filesystem;
     must(status_at(memfd, "", 0, &status), STEP_RESOURCES);
     must(sys(fstatfs, memfd, &filesystem), STEP_RESOURCES);
-    meter->hoard.device = status.device;
+    open_hoard(&meter->hoard, &status);
     meter->page_size = filesystem.block_size;
     release(&memfd);
 }
@@ -126,9 +126,10 @@ static uint64_t bytes_in_messages(void)
 }
 
 /* Mapped shared memory is part of what is in files, so the larger of the two counts. */
-static uint64_t add_up(const struct tally *tally, uint64_t files, uint64_t kernel)
+static uint64_t add_up(const struct meter *meter, const struct tally *tally, uint64_t files, uint64_t kernel)
 {
-    return tally->anonymous + tally->page_tables + MAX(tally->shared, files) + kernel;
+    uint64_t shared = tally->shared - MIN(tally->shared, meter->hoard.largest_input);
+    return tally->anonymous + tally->page_tables + MAX(shared, files) + kernel;
 }
 
 static uint64_t measure(struct sandbox *box, struct tally *tally)
@@ -140,13 +141,13 @@ static uint64_t measure(struct sandbox *box, struct tally *tally)
     for (open_members(&members, box); next_member(&members);)
         tally_process(box, tally, members.folder);
 
-    uint64_t inodes = 0;
+    uint64_t inodes = 0, sockets = bytes_in_sockets(box);
     uint64_t files = bytes_in_files(meter, &inodes) + settle_hoard(box, !meter->tracer.active && tally->shared > 0);
-    files += bytes_in_mappings(&meter->hoard, files, tally->faults * meter->page_size);
-    uint64_t kernel = descriptor_bytes(tally) + inodes * BYTES_PER_INODE + bytes_in_messages() + bytes_in_sockets(box);
-    if (tally->processes > 1 && add_up(tally, files, kernel) > meter->peak_memory)
+    files += bytes_in_mappings(&meter->hoard.growth, meter->hoard.mapped, files, tally->faults * meter->page_size);
+    uint64_t kernel = descriptor_bytes(tally) + inodes * BYTES_PER_INODE + bytes_in_messages() + sockets;
+    if (tally->processes > 1 && add_up(meter, tally, files, kernel) > meter->peak_memory)
         tally_shares(box, tally);
-    return add_up(tally, files, kernel);
+    return add_up(meter, tally, files, kernel);
 }
 
 uint64_t sample_memory(struct sandbox *box)
@@ -170,18 +171,27 @@ static bool is_command(const struct sandbox *box, int pid)
     return false;
 }
 
+static uint64_t bytes_in_process(struct sandbox *box, int pid)
+{
+    struct tally own = { 0 };
+    int process = open_member(box, pid), thread = tally_status(&box->meter, &own, process);
+    release(&thread);
+    release(&process);
+    return add_up(&box->meter, &own, 0, 0);
+}
+
+void note_mapped_files(struct sandbox *box, int pid)
+{
+    bytes_in_process(box, pid);
+}
+
 void look_before_release(struct sandbox *box, int pid)
 {
     struct meter *meter = &box->meter;
     if (box->ended || !samples_memory(box))
         return;
-    struct tally own = { 0 };
-    int process = open_member(box, pid), thread = tally_status(meter, &own, process);
-    release(&thread);
-    release(&process);
-
     /* The process waits meanwhile. So a whole sample is for a large one, and takes at most a fifth of the time. */
-    uint64_t start = now(), bytes = add_up(&own, 0, 0), limit = box->plan.limits.memory;
+    uint64_t bytes = bytes_in_process(box, pid), start = now(), limit = box->plan.limits.memory;
     bool matters = bytes >= limit / LARGE_PART || is_command(box, pid);
     if (bytes > limit || (matters && start >= meter->next_look)) {
         sample_memory(box);

@@ -16,5 +16,8 @@ uint64_t sample_memory(struct sandbox *box);
 /* For a traced process that is about to give memory back, or to end. */
 void look_before_release(struct sandbox *box, int pid);
 
+/* For a traced process that is about to execute a program. Its high-water mark stays, and what made it goes. */
+void note_mapped_files(struct sandbox *box, int pid);
+
 /* For a process that has ended. Its high-water mark shows a spike that no sample saw. */
 void note_high_water(struct sandbox *box, const struct rusage *ended);

@@ -6,16 +6,19 @@ enum {
     LISTENING = 10,
     DOOR_SOCKETS = 2,
     FREE_NETLINK_SOCKETS = 32, /* the kernel has some of its own in each network */
-    USUAL_BUFFER = 208 << 10
+    USUAL_BUFFER = 208 << 10,
+    LARGEST_PACKET = 40 << 10, /* of a Unix stream. One that is half read is there in full. */
+    SMALLEST_PACKET = 1 << 10
 };
 
 #define CHEAP_MEASUREMENT (MILLISECOND / 2)
 
 struct census {
-    const struct table *only; /* NULL if all sockets of the network are the sandbox's */
+    struct sockets *sockets;
+    bool own_network; /* all its sockets are the sandbox's */
     uint64_t bytes;
-    uint64_t listed;              /* Unix sockets */
-    uint64_t spent, still_queued; /* their closed peers, whose bytes have been read or have not */
+    uint64_t known;  /* Unix sockets that were listed, and their closed peers */
+    uint64_t unheld; /* suspects that are still there, and were found in no process */
 };
 
 static uint64_t read_setting(const struct sandbox *box, const char *path)
@@ -43,8 +46,7 @@ void note_send_buffer(struct sandbox *box, uint64_t asked)
 
 void note_open_socket(struct sandbox *box, uint64_t inode)
 {
-    if (!planned(box, PLAN_OWN_NETWORK))
-        row_of(&box->meter.sockets.open, inode);
+    row_of(&box->meter.sockets.open, inode);
 }
 
 /* Returns the numbers of one of the attributes that follow a message's first `skipped` bytes, or NULL. */
@@ -65,21 +67,27 @@ static void count_unix(struct census *census, const struct nlmsghdr *message)
     const uint32_t *memory = attribute(message, sizeof *socket, UNIX_DIAG_MEMINFO);
     const uint32_t *peer = attribute(message, sizeof *socket, UNIX_DIAG_PEER);
     const uint32_t *queue = attribute(message, sizeof *socket, UNIX_DIAG_RQLEN);
-    if (!memory || !queue || (census->only && !find_row(census->only, socket->inode)))
+    bool held = find_row(&census->sockets->open, socket->inode), stream = socket->type == SOCK_STREAM;
+    if (!memory || !queue || !(held || census->own_network))
         return;
-    census->listed++;
+    census->known++;
     census->bytes += memory[SK_MEMINFO_WMEM_ALLOC];
-    if (peer && *peer == 0 && *queue > 0)
-        census->still_queued++;
-    else if (peer && *peer == 0 && socket->type == SOCK_STREAM)
-        census->spent++;
+    if (!peer || *peer != 0)
+        return;
+    /* The peer is closed, and its account cannot be read. At worst each unread byte came in a packet of its own. */
+    uint64_t full = census->sockets->buffer;
+    census->known += stream;
+    if (*queue > 0 && stream)
+        census->bytes += MIN(LARGEST_PACKET + (uint64_t)*queue * SMALLEST_PACKET, full);
+    else if (*queue > 0 && !census->own_network)
+        census->bytes += full;
 }
 
 static void count_inet(struct census *census, const struct nlmsghdr *message)
 {
     const struct inet_diag_msg *socket = (const struct inet_diag_msg *)(message + 1);
     const uint32_t *memory = attribute(message, sizeof *socket, INET_DIAG_SKMEMINFO);
-    if (memory && (!census->only || find_row(census->only, socket->inode)))
+    if (memory && (census->own_network || find_row(&census->sockets->open, socket->inode)))
         census->bytes += (uint64_t)memory[SK_MEMINFO_RMEM_ALLOC] + memory[SK_MEMINFO_WMEM_QUEUED];
 }
 
@@ -101,6 +109,14 @@ static void ask(int diagnostics, const void *question, size_t size, struct censu
         }
 }
 
+static void ask_unix(struct census *census, void (*count)(struct census *, const struct nlmsghdr *))
+{
+    struct unix_diag_req question = {
+        AF_UNIX, 0, ~0u, 0, UDIAG_SHOW_PEER | UDIAG_SHOW_RQLEN | UDIAG_SHOW_MEMINFO, { 0 }
+    };
+    ask(census->sockets->diagnostics, &question, sizeof question, census, count);
+}
+
 static void ask_inet(int diagnostics, int family, int protocol, struct census *census)
 {
     struct inet_diag_req question = { family, protocol, 1 << (INET_DIAG_SKMEMINFO - 1), ~(1u << LISTENING), { 0 } };
@@ -113,19 +129,16 @@ static uint64_t sockets_of(const char *protocols, const char *name)
     return parse_number(after_word(after_word(keyed_text(protocols, name))));
 }
 
-static uint64_t measure(const struct sandbox *box)
+static uint64_t measure(struct sandbox *box)
 {
-    const struct sockets *sockets = &box->meter.sockets;
-    struct census census = { .only = planned(box, PLAN_OWN_NETWORK) ? NULL : &sockets->open };
+    struct sockets *sockets = &box->meter.sockets;
+    struct census census = { .sockets = sockets, .own_network = planned(box, PLAN_OWN_NETWORK) };
     char protocols[4096];
     read_text(box->host_proc, "self/net/protocols", protocols, sizeof protocols);
 
     uint64_t unix_sockets = sockets_of(protocols, "UNIX ") + sockets_of(protocols, "UNIX-STREAM");
-    struct unix_diag_req question = {
-        AF_UNIX, 0, ~0u, 0, UDIAG_SHOW_PEER | UDIAG_SHOW_RQLEN | UDIAG_SHOW_MEMINFO, { 0 }
-    };
     if (unix_sockets > DOOR_SOCKETS)
-        ask(sockets->diagnostics, &question, sizeof question, &census, count_unix);
+        ask_unix(&census, count_unix);
     static const struct {
         char name[8];
         int family, protocol;
@@ -136,12 +149,11 @@ static uint64_t measure(const struct sandbox *box)
     for (size_t i = 0; i < COUNT(kinds); i++)
         if (sockets_of(protocols, kinds[i].name) > 0)
             ask_inet(sockets->diagnostics, kinds[i].family, kinds[i].protocol, &census);
-    if (census.only)
-        return census.bytes + census.still_queued * sockets->buffer;
+    if (!census.own_network)
+        return census.bytes;
 
-    /* What a Unix socket has sent stays in its account after it is closed, when nothing lists it. So it counts as full.
-     */
-    uint64_t unlisted = unix_sockets - MIN(unix_sockets, MAX(census.listed + census.spent, DOOR_SOCKETS));
+    /* What a Unix socket has sent stays in its account once it is closed and unlisted. So it counts as full. */
+    uint64_t unlisted = unix_sockets - MIN(unix_sockets, MAX(census.known, DOOR_SOCKETS));
     uint64_t netlink = sockets_of(protocols, "NETLINK");
     return census.bytes + unlisted * sockets->buffer + (netlink - MIN(netlink, FREE_NETLINK_SOCKETS)) * USUAL_BUFFER;
 }
@@ -160,4 +172,29 @@ uint64_t bytes_in_sockets(struct sandbox *box)
     }
     sockets->open.count = 0;
     return sockets->bytes;
+}
+
+static void add_suspect(struct census *census, const struct nlmsghdr *message)
+{
+    row_of(&census->sockets->suspects, ((const struct unix_diag_msg *)(message + 1))->inode);
+}
+
+static void count_suspect(struct census *census, const struct nlmsghdr *message)
+{
+    uint64_t inode = ((const struct unix_diag_msg *)(message + 1))->inode;
+    census->unheld += find_row(&census->sockets->suspects, inode) && !find_row(&census->sockets->open, inode);
+}
+
+/* One that is made or closed during the search is missing from one of the two lists. */
+bool is_a_socket_in_flight(struct sandbox *box, uint64_t (*search)(struct sandbox *))
+{
+    struct sockets *sockets = &box->meter.sockets;
+    struct census census = { .sockets = sockets };
+    if (!planned(box, PLAN_OWN_NETWORK))
+        return false;
+    sockets->open.count = sockets->suspects.count = 0;
+    ask_unix(&census, add_suspect);
+    search(box);
+    ask_unix(&census, count_suspect);
+    return census.unheld > DOOR_SOCKETS;
 }

@@ -5,7 +5,8 @@
 
 enum {
     CALL_RETURN = SIGTRAP | 0x80,
-    MOST_TIMERS = 64
+    MOST_TIMERS = 64,
+    HELD = 1 /* the mark of a call that has not been let go on */
 };
 
 static void note_thread(struct tracer *tracer, int thread)
@@ -17,8 +18,9 @@ static void note_thread(struct tracer *tracer, int thread)
 bool trace_child(struct sandbox *box, int pid)
 {
     struct tracer *tracer = &box->meter.tracer;
+    bool sees_exits = samples_memory(box) || box->plan.limits.processes;
     long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
-                   PTRACE_O_TRACECLONE | (samples_memory(box) ? PTRACE_O_TRACEEXIT : 0);
+                   PTRACE_O_TRACECLONE | (sees_exits ? PTRACE_O_TRACEEXIT : 0);
     if (sys(ptrace, PTRACE_SEIZE, pid, 0, options) < 0)
         return false;
     tracer->active = true;
@@ -64,6 +66,10 @@ static bool enter_call(struct sandbox *box, int thread, const struct call_info *
             word = UINT32_MAX;
         note_send_buffer(box, (uint32_t)word);
         return false;
+    case SYS_execve:
+    case SYS_execveat:
+        note_mapped_files(box, process_of(&box->meter.tracer, thread));
+        return false;
     case SYS_munmap:
         look(box, thread);
         return false;
@@ -85,7 +91,7 @@ static void leave_call(struct sandbox *box, int thread, long number, long result
     else if (number == SYS_memfd_create && result >= 0)
         hold_new_memfd(box, process_of(tracer, thread), thread, result);
     else if (number == SYS_mmap && result >= 0)
-        note_new_mapping(box, process_of(tracer, thread));
+        note_new_mapping(box, process_of(tracer, thread), result);
 }
 
 /* Returns the number of the call that the thread was in, or -1. */
@@ -96,6 +102,24 @@ static long forget_call(struct tracer *tracer, int thread)
     if (row)
         remove_row(&tracer->calls, row);
     return number;
+}
+
+/* A traced thread counts as a process until the init has collected it, which is well after a join has returned. So a
+   fork waits for the threads that are ending. */
+static void hold_fork(struct row *call)
+{
+    struct child_info stop;
+    sys(waitid, P_PID, call->key, &stop, WSTOPPED | WNOHANG | WALL, NULL); /* or it would be reported again */
+    call->mark = HELD;
+}
+
+static void release_forks(struct tracer *tracer)
+{
+    for (struct row *call = tracer->calls.rows; call < tracer->calls.rows + tracer->calls.count; call++) {
+        if (call->mark == HELD)
+            sys(ptrace, PTRACE_SYSCALL, call->key, 0, 0);
+        call->mark = 0;
+    }
 }
 
 static void resume(struct sandbox *box, int thread, int stop)
@@ -112,10 +136,17 @@ static void resume(struct sandbox *box, int thread, int stop)
         request = PTRACE_LISTEN; /* a signal stopped its process, which must stay so until SIGCONT */
     } else if (event == PTRACE_EVENT_STOP) {
         note_thread(tracer, thread);
+    } else if (event == PTRACE_EVENT_EXIT && find_row(&tracer->processes, thread)) {
+        look_before_release(box, thread);
     } else if (event == PTRACE_EVENT_EXIT) {
-        look(box, thread);
+        row_of(&tracer->ending, thread);
     } else if (event == PTRACE_EVENT_SECCOMP && enter_call(box, thread, &call)) {
-        row_of(&tracer->calls, thread)->value = call.number_or_result;
+        struct row *row = row_of(&tracer->calls, thread);
+        row->value = call.number_or_result;
+        if (is_fork(call.number_or_result) && tracer->ending.count > 0) {
+            hold_fork(row);
+            return;
+        }
         request = PTRACE_SYSCALL;
     } else if (stop == CALL_RETURN) {
         leave_call(box, thread, followed, call.number_or_result);
@@ -131,6 +162,12 @@ static int collect_thread(struct tracer *tracer, int thread, int *status, struct
     uint64_t cpu_time = process ? clock_nanos(clock_of(thread)) : 0;
     int result = sys(wait4, thread, status, WALL, usage);
     forget_call(tracer, thread);
+    struct row *ending = find_row(&tracer->ending, thread);
+    if (ending) {
+        remove_row(&tracer->ending, ending);
+        if (tracer->ending.count == 0)
+            release_forks(tracer);
+    }
     if (process) {
         tracer->ended_cpu_time += cpu_time;
         tracer->ended_faults += usage->minor_faults;

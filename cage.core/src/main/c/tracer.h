@@ -12,6 +12,7 @@ struct tracer {
     bool active;
     struct table processes; /* by pid, those that have not ended; the handle is a timer on its CPU time */
     struct table calls;     /* by thread, the number of a call that is followed to its return */
+    struct table ending;    /* threads that have begun to exit, other than the first of a process */
     uint64_t ended_cpu_time, ended_faults, refused_forks;
 };
 

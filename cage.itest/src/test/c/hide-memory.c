@@ -88,17 +88,39 @@ static long closed_memfd(void)
     return close(fd) + MIB;
 }
 
-static long memfd_in_flight(void)
+/* Sends a descriptor and closes it. */
+static void send_through(int socket, int fd)
 {
-    int ends[2], fd = full_memfd();
-    check(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends), "socketpair");
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof fd)] = { 0 };
     struct msghdr message = { .msg_control = control, .msg_controllen = sizeof control };
     struct cmsghdr *header = CMSG_FIRSTHDR(&message);
     *header = (struct cmsghdr){ .cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS };
     memcpy(CMSG_DATA(header), &fd, sizeof fd);
-    check(sendmsg(ends[0], &message, 0), "sendmsg");
-    return close(fd) + MIB;
+    check(sendmsg(socket, &message, 0), "sendmsg");
+    close(fd);
+}
+
+static void send_away(int fd)
+{
+    int ends[2];
+    check(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends), "socketpair");
+    send_through(ends[0], fd);
+}
+
+static long memfd_in_flight(void)
+{
+    send_away(full_memfd());
+    return MIB;
+}
+
+static long socket_in_flight(void)
+{
+    int ends[2];
+    check(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends), "socketpair");
+    for (int i = 0; i < 8; i++)
+        send_through(ends[0], full_memfd());
+    send_away(ends[1]);
+    return 8 * MIB;
 }
 
 static void *keep_memfds(void *done)
@@ -189,6 +211,56 @@ static long idle_memfds(void)
     return close(full_memfd()) + MIB;
 }
 
+static long idle_passed_memfds(void)
+{
+    static int ends[2] = { -1, -1 };
+    close(ends[0]);
+    close(ends[1]);
+    check(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends), "socketpair");
+    send_through(ends[0], full_memfd());
+    return MIB;
+}
+
+static long idle_undumpable(void)
+{
+    check(prctl(PR_SET_DUMPABLE, 0), "prctl");
+    return idle_memfds();
+}
+
+static long idle_unread_bytes(void)
+{
+    int ends[2], size = 4 * MIB;
+    check(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), "socketpair");
+    check(setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &size, sizeof size), "setsockopt");
+    check(write(ends[0], "ok", 2), "write");
+    return close(ends[0]) + MIB;
+}
+
+static void cause_faults(void)
+{
+    for (long touched = 0; touched < wanted; touched += MIB) {
+        void *pages = mmap(NULL, MIB, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        munmap(memset(pages, 1, MIB), MIB);
+    }
+}
+
+/* Says "ready" halfway, and goes on after a byte of input. */
+static long idle_mapping_at_work(void)
+{
+    *map_shared(wanted, -1) = 1;
+    cause_faults();
+    check(write(1, "ready\n", 6), "write");
+    check(read(0, block, 1), "read");
+    cause_faults();
+    return wanted;
+}
+
+static long idle_mapped_input(void)
+{
+    check((long)mmap(NULL, wanted, PROT_READ, MAP_PRIVATE | MAP_POPULATE, 0, 0), "mmap");
+    return wanted;
+}
+
 static long huge_pages(void)
 {
     puts(memfd_create("huge", MFD_HUGETLB) < 0 ? strerrorname_np(errno) : "done");
@@ -204,11 +276,27 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         long (*take)(void);
-    } ways[] = { WAY(dropped),          WAY(trimmed),         WAY(left_by_a_child),
-                 WAY(closed_memfd),     WAY(memfd_in_flight), WAY(memfds_of_a_thread),
-                 WAY(undumpable_memfd), WAY(unix_buffers),    WAY(closed_sender),
-                 WAY(tcp_buffers),      WAY(messages),        WAY(idle_mapping),
-                 WAY(idle_sockets),     WAY(idle_memfds),     WAY(huge_pages) };
+    } ways[] = { WAY(dropped),
+                 WAY(trimmed),
+                 WAY(left_by_a_child),
+                 WAY(closed_memfd),
+                 WAY(memfd_in_flight),
+                 WAY(memfds_of_a_thread),
+                 WAY(undumpable_memfd),
+                 WAY(unix_buffers),
+                 WAY(closed_sender),
+                 WAY(tcp_buffers),
+                 WAY(messages),
+                 WAY(idle_mapping),
+                 WAY(idle_sockets),
+                 WAY(idle_memfds),
+                 WAY(huge_pages),
+                 WAY(socket_in_flight),
+                 WAY(idle_passed_memfds),
+                 WAY(idle_undumpable),
+                 WAY(idle_unread_bytes),
+                 WAY(idle_mapping_at_work),
+                 WAY(idle_mapped_input) };
     for (size_t i = 0; count == 3 && i < sizeof ways / sizeof *ways; i++) {
         if (strcmp(words[1], ways[i].name) != 0)
             continue;

@@ -49,12 +49,14 @@ static int take_together(long mib)
     return write(go[1], "", 1) != 1 || wait(NULL) < 0;
 }
 
-/* Reads a mapped file, which the kernel could drop at any time. */
-static int map_file(const char *path)
+/* Reads a mapped file, which the kernel could drop at any time. Then it executes a script, if there is one. */
+static int map_file(const char *path, const char *then)
 {
     int fd = open(path, O_RDONLY);
     off_t size = lseek(fd, 0, SEEK_END);
     char *pages = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
+    if (pages != MAP_FAILED && then)
+        return execl("/bin/sh", "sh", "-c", then, NULL);
     return pages == MAP_FAILED || munmap(pages, size) < 0;
 }
 
@@ -69,7 +71,7 @@ int main(int count, char **words)
     if (!strcmp(way, "together"))
         return take_together(amount);
     if (!strcmp(way, "file"))
-        return map_file(words[2]);
+        return map_file(words[2], getenv("THEN"));
     if (!strcmp(way, "spin"))
         return spin(amount);
     if (!strcmp(way, "unwaited"))

@@ -1,5 +1,6 @@
 /*
  *   forks, threads    makes up to 200 that stay, and prints how many tasks it has, itself included, and why no more
+ *   joined            makes 2,000 threads, each after the last has been joined, and prints how many were refused
  *   storm             every process forks 8 times, for 256 at most, and prints a dot
  */
 #include <errno.h>
@@ -34,11 +35,28 @@ static int add(const char *kind)
     return pid < 0 ? errno : 0;
 }
 
+static void *leave(void *unused)
+{
+    return unused;
+}
+
+static int join_each(void)
+{
+    int refused = 0;
+    for (int i = 0; i < 10 * MOST; i++) {
+        pthread_t thread;
+        refused += pthread_create(&thread, NULL, leave, NULL) || pthread_join(thread, NULL);
+    }
+    return printf("%d\n", refused) < 0;
+}
+
 int main(int argc, char **argv)
 {
     int count = 1, error = 0;
     if (argc != 2)
         return 2;
+    if (!strcmp(argv[1], "joined"))
+        return join_each();
     if (!strcmp(argv[1], "storm")) {
         for (int i = 0; i < GENERATIONS; i++)
             fork();

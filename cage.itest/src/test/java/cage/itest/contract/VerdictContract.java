@@ -29,6 +29,7 @@ public class VerdictContract extends ControlBase {
             "left_by_a_child",
             "closed_memfd",
             "memfd_in_flight",
+            "socket_in_flight",
             "memfds_of_a_thread",
             "undumpable_memfd",
             "messages");
@@ -68,6 +69,7 @@ public class VerdictContract extends ControlBase {
         Usage usage = assertSucceeds(policy, "for i in 1 2 3 4; do /probe spike 8; done; /probe file /file; true");
 
         assertThat(usage.peakMemory().orElseThrow()).isGreaterThan(48 * MIB);
+        assertSucceeds(policy, "THEN='for i in 1 2 3 4; do /probe spike 8; done' exec /probe file /file");
     }
 
     @Test
@@ -141,9 +143,26 @@ public class VerdictContract extends ControlBase {
     @Test
     public void whatIsOnlyReservedOrWasGivenBackDoesNotCount() throws Exception {
         SandboxPolicy policy = withProbe("hide-memory").memory(32 * MIB).build();
-        for (String way : List.of("idle_mapping", "idle_sockets", "idle_memfds")) {
+        for (String way : List.of(
+                "idle_mapping",
+                "idle_sockets",
+                "idle_memfds",
+                "idle_passed_memfds",
+                "idle_undumpable",
+                "idle_unread_bytes")) {
             assertSucceeds(policy, "exec /probe " + way + " 200");
         }
+    }
+
+    @Test
+    public void aNeighboursSharedMemoryDoesNotFillAnIdleMapping() throws Exception {
+        SandboxPolicy policy = withProbe("hide-memory").memory(64 * MIB).build();
+        SandboxProcess sandbox = ready(launcher.start(policy, Command.of("/probe", "idle_mapping_at_work", "200")));
+        ready(launcher.start(SandboxPolicy.builder().build(), readyAfter("head -c 150M /dev/zero >/tmp/file")));
+
+        sandbox.getOutputStream().close();
+
+        assertThat(endOf(sandbox).succeeded()).isTrue();
     }
 
     @Test
@@ -167,6 +186,18 @@ public class VerdictContract extends ControlBase {
 
         assertThat(sandbox.run(Command.of("sleep", "0.1")).outcome().succeeded())
                 .isTrue();
+    }
+
+    @Test
+    public void notEvenWhenTheyAreMapped() throws Exception {
+        Command command = sh("exec /probe idle_mapped_input 100")
+                .stdin(Redirect.bytes(new byte[100 << 20]))
+                .build();
+
+        RunResult result =
+                launcher.run(withProbe("hide-memory").memory(64 * MIB).build(), command);
+
+        assertThat(result.outcome().succeeded()).as("%s", result).isTrue();
     }
 
     @Test
@@ -194,6 +225,14 @@ public class VerdictContract extends ControlBase {
                 .isFalse();
         assertThat(run(policy.build(), "sleep 9 & sleep 9 & wait").outcome().processLimitMet())
                 .isTrue();
+    }
+
+    @Test
+    public void aThreadThatWasJoinedLeavesRoomForTheNext() throws Exception {
+        RunResult result = run(withProbe("use-processes").processes(2).build(), "exec /probe joined");
+
+        assertThat(result.stdoutText()).isEqualTo("0\n");
+        assertThat(result.outcome().processLimitMet()).isFalse();
     }
 
     @Test
