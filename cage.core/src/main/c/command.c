@@ -20,6 +20,8 @@ struct launch *create_launch(const struct sandbox *box, const struct job *job, i
         launch->box.main = job == box->main ? &launch->job : NULL;
         launch->job = *job;
         launch->started = started;
+        bool handle_is_inits = job == box->main && planned(box, PLAN_PID_NAMESPACE);
+        launch->held = (int32_t)job->command.capture_limit == NO_CAPTURE && !handle_is_inits;
     }
     return launch;
 }
@@ -35,6 +37,12 @@ void release_launch(struct launch *launch, bool traced)
 {
     __atomic_store_n(&launch->tracing, traced ? TRACED : UNTRACED, __ATOMIC_RELEASE);
     sys(futex, &launch->tracing, FUTEX_WAKE, 1);
+}
+
+void let_execute(struct launch *launch)
+{
+    __atomic_store_n(&launch->held, false, __ATOMIC_RELEASE);
+    sys(futex, &launch->held, FUTEX_WAKE, 1);
 }
 
 static struct bytes await_filter(struct launch *launch)
@@ -64,6 +72,8 @@ static void note_identity(const struct sandbox *box, struct launch *launch)
         check(launch, start_time, STEP_HOST_PROC);
         launch->start_time = start_time;
     }
+    if (launch->held)
+        check(launch, sys(write, launch->started, "", 1), STEP_RESOURCES);
 }
 
 static int enter_session(const struct job *job)
@@ -182,6 +192,8 @@ _Noreturn void become_command(void *argument)
     check(launch, find_program(arguments[0], environment, launch->path), STEP_LOOKUP);
     check(launch, is_foreign_program(launch->path) ? -ENOEXEC : 0, STEP_FOREIGN_PROGRAM);
 
+    while (__atomic_load_n(&launch->held, __ATOMIC_ACQUIRE))
+        sys(futex, &launch->held, FUTEX_WAIT, true, NULL);
     set_blocked_signals(0);
     if (filter.size)
         check(launch, load_filter(filter, 0), STEP_SECCOMP);

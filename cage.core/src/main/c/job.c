@@ -37,7 +37,7 @@ void watch_job(struct watches *watches, struct job *job)
 {
     watch_channel(watches, &job->channel);
     watch(watches, &job->caller, POLLIN);
-    watch(watches, &job->executed, 0);
+    watch(watches, &job->executed, POLLIN);
     if (job->state != JOB_LAUNCHING)
         watch_streams(watches, &job->streams);
     watch_clock(watches, is_ready_to_report(job) ? 0 : job->sweep_end ? now() + MILLISECOND : job->deadline);
@@ -68,6 +68,8 @@ static void obey(struct sandbox *box, struct job *job, struct frame_buffer *fram
         fail_job(box, job, STEP_PROTOCOL, -EPROTO, 0);
     } else if (frame->type == FRAME_SIGNAL && take32(&fields) == SIGTERM) {
         terminate_job(box, job);
+    } else if (frame->type == FRAME_PROCEED) {
+        proceed_with_launch(box, job);
     } else if (frame->type == FRAME_UNTIE && job == box->main) {
         job->tied = false;
     } else if (frame->type == FRAME_RESIZE) {
@@ -93,6 +95,8 @@ static void lose_caller(struct sandbox *box, struct job *job)
     } else if (job->tied && job->state != JOB_REPORTED) {
         job->abandoned = true;
         kill_job(box, job, LIMIT_NONE);
+    } else {
+        proceed_with_launch(box, job);
     }
 }
 
@@ -154,7 +158,7 @@ void advance_job(struct sandbox *box, struct job *job)
     if (job->state == JOB_WAITING && box->ended)
         fail_job(box, job, STEP_ENTER, -ESRCH, 0);
     if (job->executed.ready)
-        finish_launch(box, job);
+        continue_launch(box, job);
     flush_channel(&job->channel);
     continue_sweep(box, job);
     if (job->state != JOB_LAUNCHING && pump_streams(&job->streams)) {

@@ -77,6 +77,8 @@ static int fork_command(struct sandbox *box, struct job *job)
     job->pid = pid;
     job->executed = (struct endpoint){ started[0], 0 };
     job->state = JOB_LAUNCHING;
+    if (launch->held)
+        job->deadline = NEVER; /* a pause of the caller is not the command's time */
     return 0;
 }
 
@@ -111,6 +113,27 @@ void launch_job(struct sandbox *box, struct job *job)
     release_commands_ends(&job->streams);
     if (is_main)
         settle_group(box, job);
+}
+
+void continue_launch(struct sandbox *box, struct job *job)
+{
+    char forked;
+    if (!(job->executed.ready & POLLIN) || sys(read, job->executed.fd, &forked, 1) != 1) {
+        finish_launch(box, job);
+        return;
+    }
+    job->executed.ready = 0;
+    begin_frame(&job->channel.outgoing, FRAME_FORKED);
+    put32(&job->channel.outgoing, job->launch->host_pid);
+    end_frame(&job->channel.outgoing);
+}
+
+void proceed_with_launch(const struct sandbox *box, struct job *job)
+{
+    if (job->state == JOB_LAUNCHING && job->launch->held) {
+        start_clock(box, job);
+        let_execute(job->launch);
+    }
 }
 
 void finish_launch(struct sandbox *box, struct job *job)

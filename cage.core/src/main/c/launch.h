@@ -5,6 +5,12 @@
 
 void launch_job(struct sandbox *box, struct job *job);
 
+/* Once the child's pipe has news. */
+void continue_launch(struct sandbox *box, struct job *job);
+
+/* Once the caller has looked the child up, or has gone. */
+void proceed_with_launch(const struct sandbox *box, struct job *job);
+
 /* Once the child has executed or exited. */
 void finish_launch(struct sandbox *box, struct job *job);
 

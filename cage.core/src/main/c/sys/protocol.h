@@ -37,6 +37,9 @@ enum frame {
     FRAME_ENDED,
     /* To whoever connects to the info socket. */
     FRAME_INFO,
+    /* To the caller, and its answer. In between, a process that is to get a handle waits to be looked up. */
+    FRAME_FORKED,
+    FRAME_PROCEED,
 };
 
 /* FRAME_FAILED has a step, an errno, an index and two strings. Java writes the message. */
@@ -128,6 +131,11 @@ enum command_flag {
     COMMAND_TIED = 1,
     COMMAND_TERMINAL = 2,
     COMMAND_FALLBACK_FIRST = 4 /* its first variable gives way to the plan's */
+};
+
+/* The capture limit of a command whose caller gets a handle, and no captured output. */
+enum {
+    NO_CAPTURE = -1
 };
 
 enum limit {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.Command;
 import cage.api.Redirect;
+import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import cage.itest.model.Footprint;
@@ -89,6 +90,20 @@ public class ProcessTreeContract extends ModelBase {
             handles.add(process.toHandle());
         }
         eventually(() -> assertThat(handles).noneMatch(ProcessHandle::isAlive));
+    }
+
+    @Test
+    public void theHandleOfACommandThatEndsAtOnceSortsToo() throws Exception {
+        SandboxProcess sandbox = start(DEFAULTS, Command.builder("cat"));
+        SandboxPolicy noPidNamespace =
+                SandboxPolicy.builder().pidNamespace(false).build();
+        for (int round = 0; round < 100; round++) {
+            for (SandboxProcess process : List.of(
+                    closing(sandbox.exec(Command.of("true"))), start(noPidNamespace, Command.builder("true")))) {
+                assertThat(process.waitFor()).isZero();
+                assertSortsWithThisJvm(process);
+            }
+        }
     }
 
     @Test

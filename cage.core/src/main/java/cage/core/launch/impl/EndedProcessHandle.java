@@ -6,7 +6,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
-/** Stands in for a process that had gone before it could be looked up. The JDK makes no handle for such a one. */
+/** Stands in for a process that was killed before it could be looked up. The JDK makes no handle for such a one. */
 final class EndedProcessHandle implements ProcessHandle {
     private static final Info NO_INFO = new Info() {
         @Override

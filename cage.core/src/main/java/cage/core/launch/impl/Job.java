@@ -190,6 +190,7 @@ final class Job implements Channel.Receiver {
                 features = fields.takeInt();
                 ready.complete(true);
             }
+            case Protocol.FRAME_FORKED -> noteFork(fields.takeInt());
             case Protocol.FRAME_STARTED -> noteStart(new ProcessId(fields.takeInt(), fields.takeLong()));
             case Protocol.FRAME_FAILED -> noteFailure(Failure.read(fields));
             case Protocol.FRAME_OUTPUT -> capture.add(fields);
@@ -198,13 +199,19 @@ final class Job implements Channel.Receiver {
         }
     }
 
+    /** The JDK makes no handle for a process that has gone, so a command waits for this before it executes. */
+    private void noteFork(int pid) {
+        process = lookUpCommand(pid).orElse(null);
+        send(List.of(Requests.proceed())); // It cannot block: the init has read all that came before.
+    }
+
     private void noteStart(ProcessId command) {
         ProcessId anchor = Objects.requireNonNull(init);
         commandPid = command.pid();
         supervisor = hasPidNamespace() ? anchor : command;
         startNanos = System.nanoTime();
         if (getsHandle && process == null) {
-            process = lookUp(anchor, command).orElse(null);
+            process = (standsForInit() ? anchor.toHandle() : lookUpCommand(command.pid())).orElse(null);
         }
         observer.started();
         started.complete(true);
@@ -213,13 +220,11 @@ final class Job implements Channel.Receiver {
         }
     }
 
-    /** The init reports a start time only for a supervisor, so a further command is known by its parent. */
-    private Optional<ProcessHandle> lookUp(ProcessId anchor, ProcessId command) {
-        if (isMain()) {
-            return (hasPidNamespace() ? anchor : command).toHandle();
-        }
-        return ProcessHandle.of(command.pid())
-                .filter(found -> found.parent().map(ProcessHandle::pid).orElse(0L) == anchor.pid());
+    /** Its parent tells the command from a later process with the same pid. */
+    private Optional<ProcessHandle> lookUpCommand(int pid) {
+        long parent = Objects.requireNonNull(init).pid();
+        return ProcessHandle.of(pid)
+                .filter(found -> found.parent().map(ProcessHandle::pid).orElse(0L) == parent);
     }
 
     /** A sandbox's failure is passed on only when its init has gone, so that nothing of it remains. */

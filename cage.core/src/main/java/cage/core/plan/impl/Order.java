@@ -25,6 +25,7 @@ public final class Order {
             .build();
 
     private final Command command;
+    private final boolean capture;
     private final List<byte[]> arguments = new ArrayList<>();
     private final List<byte[]> environment;
     private final List<Integer> kinds = new ArrayList<>();
@@ -38,6 +39,7 @@ public final class Order {
      */
     public Order(@Nullable Command given, boolean capture) throws IOException {
         command = given == null ? NO_COMMAND : given;
+        this.capture = capture;
         if (given != null) {
             for (String argument : given.arguments()) {
                 arguments.add(
@@ -109,7 +111,8 @@ public final class Order {
         out.putInt((tied ? Protocol.COMMAND_TIED : 0)
                 | (command.terminal().isPresent() ? Protocol.COMMAND_TERMINAL : 0)
                 | (Environment.hasFallbackTerm(command) ? Protocol.COMMAND_FALLBACK_FIRST : 0));
-        out.putInt(kinds.get(0)).putInt(kinds.get(1)).putInt(kinds.get(2)).putInt(command.captureLimit());
+        out.putInt(kinds.get(0)).putInt(kinds.get(1)).putInt(kinds.get(2));
+        out.putInt(capture ? command.captureLimit() : Protocol.NO_CAPTURE);
         out.putInt(size.columns().orElse(0)).putInt(size.rows().orElse(0)).putLong(Limits.nanos(command.timeout()));
         out.putText(nameAddress)
                 .putText(infoAddress)

@@ -23,6 +23,8 @@ public final class Protocol {
     public static final int FRAME_OUTPUT = 11;
     public static final int FRAME_ENDED = 12;
     public static final int FRAME_INFO = 13;
+    public static final int FRAME_FORKED = 14;
+    public static final int FRAME_PROCEED = 15;
 
     public static final int PLAN_PID_NAMESPACE = 1;
     public static final int PLAN_OWN_NETWORK = 2;
@@ -62,6 +64,8 @@ public final class Protocol {
     public static final int COMMAND_TIED = 1;
     public static final int COMMAND_TERMINAL = 2;
     public static final int COMMAND_FALLBACK_FIRST = 4;
+
+    public static final int NO_CAPTURE = -1;
 
     public static final int FEATURE_SCOPES = 1;
     public static final int FEATURE_ID_MAPPED = 2;

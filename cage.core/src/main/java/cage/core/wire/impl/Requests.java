@@ -16,6 +16,10 @@ public final class Requests {
                 .toBuffer();
     }
 
+    public static ByteBuffer proceed() {
+        return new FrameWriter().begin(Protocol.FRAME_PROCEED).end().toBuffer();
+    }
+
     public static ByteBuffer untie() {
         return new FrameWriter().begin(Protocol.FRAME_UNTIE).end().toBuffer();
     }

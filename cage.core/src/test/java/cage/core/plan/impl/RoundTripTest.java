@@ -197,7 +197,7 @@ class RoundTripTest {
                 .add("command.streams[0]", Protocol.STREAM_BYTES)
                 .add("command.streams[1]", pipe)
                 .add("command.streams[2]", terminal ? pipe : Protocol.STREAM_EMPTIED_FILE)
-                .add("command.capture_limit", numbers.get(0))
+                .add("command.capture_limit", capture ? numbers.get(0) : Integer.toUnsignedLong(Protocol.NO_CAPTURE))
                 .add("command.columns", terminal ? numbers.get(1) : 0)
                 .add("command.rows", terminal ? numbers.get(2) : 0)
                 .add("command.timeout", Math.min(nanos, LONGEST_TIME))

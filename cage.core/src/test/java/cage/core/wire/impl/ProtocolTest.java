@@ -64,7 +64,7 @@ class ProtocolTest {
         }
         for (Matcher body = Pattern.compile("\\{([^}]*)}").matcher(text); body.find(); ) {
             int next = 0;
-            for (Matcher item = Pattern.compile("(\\w+)(?: = (\\w+)(?: << (\\d+))?)?")
+            for (Matcher item = Pattern.compile("(\\w+)(?: = (-?\\w+)(?: << (\\d+))?)?")
                             .matcher(body.group(1));
                     item.find(); ) {
                 if (item.group(2) != null) {
