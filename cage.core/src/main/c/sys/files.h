@@ -15,7 +15,8 @@ static inline int open_at(int folder, const char *path, int flags)
 /* With the path "", describes the descriptor itself. */
 static inline int status_at(int folder, const char *path, int flags, struct statx *status)
 {
-    return sys(statx, folder, path, flags | AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_BASIC_STATS | STATX_MNT_ID, status);
+    return sys(statx, folder, path, flags | AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_BASIC_STATS | STATX_MNT_ID,
+               status);
 }
 
 static inline bool is_type(const struct statx *status, int type)
