@@ -42,7 +42,8 @@ public interface Changes extends Closeable {
 
     /**
      * Applies some of the changes, as {@link #apply()} does, and keeps the rest. The new folders that hold them are made
-     * too. A folder is removed or replaced only together with all that is in it.
+     * too. A folder is removed or replaced only together with all that is in it, and a renamed file loses its old name
+     * only together with getting the new one.
      */
     default void apply(Predicate<Change> which) throws IOException {
         throw new UnsupportedOperationException("apply a part");

@@ -2,8 +2,6 @@ package cage.core.layer.impl;
 
 import cage.api.SandboxException;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -15,11 +13,18 @@ import java.util.function.Predicate;
 final class Selection {
     private Selection() {}
 
+    /** Leaves waiting whatever would have to go with the other edits, should those be discarded. */
+    static List<Edit> toApply(List<Edit> waiting, Predicate<Edit> which) throws IOException {
+        Set<Edit> chosen = withFolders(waiting, which);
+        Set<Edit> left = toDiscard(waiting, edit -> !chosen.contains(edit));
+        return waiting.stream().filter(edit -> !left.contains(edit)).toList();
+    }
+
     /** Adds the new folders that the chosen edits lie in, and leaves out the removal of folders that are not emptied. */
-    static List<Edit> toApply(List<Edit> waiting, Predicate<Edit> which) throws SandboxException {
+    private static Set<Edit> withFolders(List<Edit> waiting, Predicate<Edit> which) throws SandboxException {
         Map<String, Edit> needed = new HashMap<>();
         Set<String> occupied = new HashSet<>();
-        List<Edit> chosen = new ArrayList<>();
+        Set<Edit> chosen = new HashSet<>();
         for (int i = waiting.size() - 1; i >= 0; i--) {
             Edit edit = waiting.get(i);
             boolean wanted = which.test(edit);
@@ -37,7 +42,6 @@ final class Selection {
                 occupied.add(edit.parentName());
             }
         }
-        Collections.reverse(chosen);
         return chosen;
     }
 

@@ -312,14 +312,24 @@ class ChangesTest extends OverlayFixture {
             cp -p x n; mv x m               | d/z:3 m:1 y:2
             echo 1 >n; rm x                 | d/z:3 y:2
             """)
-    void discardingANewNameLeavesTheOldOne(String script, String files) throws Exception {
-        onHost("mkdir d; echo 1 >x; echo 2 >y; echo 3 >d/z; touch -d @1000 x y d/z");
-        Changes changes = inOverlay(script);
+    void anOldNameStaysUnlessTheNewOneIsApplied(String script, String files) throws Exception {
+        String tree = "find . -mindepth 1 -delete; mkdir d; echo 1 >x; echo 2 >y; echo 3 >d/z; touch -d @1000 x y d/z";
+        String content = "grep -r . | sort | xargs";
+        onHost(tree);
+        try (Changes changes = inOverlay(script)) {
+            changes.discard(change -> change.path().equals("/w/n"));
+            changes.apply();
+        }
+        assertThat(onHost(content)).isEqualTo(files + "\n");
 
-        changes.discard(change -> change.path().equals("/w/n"));
-        changes.apply();
-
-        assertThat(onHost("grep -r . | sort | xargs")).isEqualTo(files + "\n");
+        onHost(tree);
+        String all = describeCopyAfter(script);
+        try (Changes changes = inOverlay(script)) {
+            changes.apply(change -> !change.path().startsWith("/w/n"));
+            assertThat(onHost(content)).isEqualTo(files + "\n");
+            changes.apply();
+        }
+        assertThat(describe(host)).isEqualTo(all);
     }
 
     @Test
