@@ -19,6 +19,8 @@ struct tally {
 
 void open_memory_meter(struct meter *meter, size_t most_mounts)
 {
+    /* With huge pages a program's size would depend on how many the host has free, and a fault would be no measure. */
+    must(sys(prctl, PR_SET_THP_DISABLE, 1, 0, 0, 0), STEP_RESOURCES);
     meter->tmpfs = must_allocate(most_mounts * sizeof(int));
     /* All memfds but those of huge pages live on one internal tmpfs, whose blocks are pages. */
     struct statx status;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -15,6 +16,17 @@ static char *take(long mib)
     if (pages == MAP_FAILED)
         exit(2);
     return pages;
+}
+
+/* Asks for transparent huge pages, each of which costs a single fault. */
+static int take_huge_pages(long mib)
+{
+    prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0);
+    char *pages = aligned_alloc(2 << 20, mib << 20);
+    madvise(pages, mib << 20, MADV_HUGEPAGE);
+    for (long at = 0; at < mib << 20; at += 4096)
+        ((volatile char *)pages)[at] = 1;
+    return munmap(pages, mib << 20);
 }
 
 static int spin(long millis)
@@ -68,6 +80,8 @@ int main(int count, char **words)
         return !take(amount);
     if (!strcmp(way, "freed"))
         return munmap(take(amount), amount << 20);
+    if (!strcmp(way, "huge"))
+        return take_huge_pages(amount);
     if (!strcmp(way, "together"))
         return take_together(amount);
     if (!strcmp(way, "file"))

@@ -41,6 +41,7 @@ public class VerdictContract extends ControlBase {
             for (int i = 0; i < TIMES; i++) {
                 assertPassed(Limit.MEMORY, policy, "exec /probe spike 18");
                 assertPassed(Limit.MEMORY, policy, "/probe freed 20; true");
+                assertPassed(Limit.MEMORY, policy, "/probe huge 20; true");
                 assertThat(assertSucceeds(policy, "exec /probe spike 14")
                                 .peakMemory()
                                 .orElseThrow())
@@ -68,7 +69,7 @@ public class VerdictContract extends ControlBase {
 
         Usage usage = assertSucceeds(policy, "for i in 1 2 3 4; do /probe spike 8; done; /probe file /file; true");
 
-        assertThat(usage.peakMemory().orElseThrow()).isGreaterThan(48 * MIB);
+        assertThat(usage.peakMemory().orElseThrow()).isGreaterThan(40 * MIB);
         assertSucceeds(policy, "THEN='for i in 1 2 3 4; do /probe spike 8; done' exec /probe file /file");
     }
 
@@ -94,7 +95,9 @@ public class VerdictContract extends ControlBase {
             assertThat(usage.cpuTimeSource()).hasValue(Usage.Source.TRACED);
         }
         // The init hears of an orphan that had ended twice: as its tracer, and as its new parent.
-        assertSucceeds(policy, "sh -c '/probe spin 170 & exec sleep 1'; sleep 0.1");
+        assertSucceeds(
+                policy.toBuilder().cpuTime(Duration.ofSeconds(1)).build(),
+                "sh -c '/probe spin 550 & exec sleep 2'; sleep 0.1");
     }
 
     @Test

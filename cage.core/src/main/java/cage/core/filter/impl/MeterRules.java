@@ -15,6 +15,7 @@ final class MeterRules {
     private static final int MAP_HUGETLB = 0x4_0000;
     private static final int MFD_HUGETLB = 4;
     private static final int SHM_HUGETLB = 04000;
+    private static final int PR_SET_THP_DISABLE = 41;
     private static final int SOL_SOCKET = 1;
     private static final int SO_SNDBUF = 7;
 
@@ -41,6 +42,9 @@ final class MeterRules {
             rules.add(Rule.deny("mmap", ENOMEM, arg(3).hasAnyOf(MAP_HUGETLB)));
             rules.add(Rule.deny("memfd_create", ENOMEM, arg(1).hasAnyOf(MFD_HUGETLB)));
             rules.add(Rule.deny("shmget", ENOMEM, arg(2).hasAnyOf(SHM_HUGETLB)));
+            // The init has turned transparent ones off. These would turn them on, for all or where they are asked for.
+            rules.add(Rule.deny("prctl", Rules.EPERM, arg(0).is(PR_SET_THP_DISABLE), arg(1).is(0)));
+            rules.add(Rule.deny("prctl", Rules.EPERM, arg(0).is(PR_SET_THP_DISABLE), arg(2).isNot(0)));
             // A pipe would keep the pages after they are unmapped, a huge page for each byte.
             rules.add(Rule.deny("vmsplice", Rules.ENOSYS));
         }
