@@ -24,19 +24,22 @@ class SystemHeadersTest {
                     + " linux/netlink linux/sock_diag linux/unix_diag linux/inet_diag";
 
     /** What a constant means, where the headers have no such name. */
-    private static final Map<String, String> MEANINGS = Map.of(
-            "ALL_SEALS", "F_SEAL_SEAL|F_SEAL_SHRINK|F_SEAL_GROW|F_SEAL_WRITE",
-            "MOVE_MOUNT_BETWEEN_FDS", "MOVE_MOUNT_F_EMPTY_PATH|MOVE_MOUNT_T_EMPTY_PATH",
-            "WALL", "__WALL",
-            "TICKS_PER_SECOND", "HZ",
-            "PROT_READ_WRITE", "PROT_READ|PROT_WRITE",
-            "CAPABILITY_VERSION", "_LINUX_CAPABILITY_VERSION_3",
-            "LANDLOCK_GET_VERSION", "LANDLOCK_CREATE_RULESET_VERSION",
-            "PTMX_MAJOR", "TTYAUX_MAJOR");
+    private static final Map<String, String> MEANINGS = Map.ofEntries(
+            Map.entry("ALL_SEALS", "F_SEAL_SEAL|F_SEAL_SHRINK|F_SEAL_GROW|F_SEAL_WRITE"),
+            Map.entry("MOVE_MOUNT_BETWEEN_FDS", "MOVE_MOUNT_F_EMPTY_PATH|MOVE_MOUNT_T_EMPTY_PATH"),
+            Map.entry("WALL", "__WALL"),
+            Map.entry("TICKS_PER_SECOND", "HZ"),
+            Map.entry("PROT_READ_WRITE", "PROT_READ|PROT_WRITE"),
+            Map.entry("CAPABILITY_VERSION", "_LINUX_CAPABILITY_VERSION_3"),
+            Map.entry("LANDLOCK_GET_VERSION", "LANDLOCK_CREATE_RULESET_VERSION"),
+            Map.entry("PTMX_MAJOR", "TTYAUX_MAJOR"),
+            Map.entry("BPF_LOAD_WORD", "BPF_LD|BPF_W|BPF_ABS"),
+            Map.entry("BPF_IF_EQUAL", "BPF_JMP|BPF_JEQ|BPF_K"),
+            Map.entry("BPF_RETURN", "BPF_RET|BPF_K"));
 
     /** Those that only the C library or a recent kernel defines. The contract suite tries them on the kernel. */
     private static final Pattern ELSEWHERE = Pattern.compile("(AF|IPPROTO|SOCK|MSG|SCM|SHUT|SPLICE|IFF|ST|MNT)_.*|._OK"
-            + "|MFD_EXEC|PIDFD_THREAD|LAST_SIGNAL|PTMX_MINOR|LANDLOCK_(RULE|BIND|CONNECT|SCOPE).*");
+            + "|SYS_fchmodat2|MFD_EXEC|PIDFD_THREAD|LAST_SIGNAL|PTMX_MINOR|LANDLOCK_(RULE|BIND|CONNECT|SCOPE).*");
 
     /** Each line has a structure, the kernel's name for it, and pairs of fields. */
     private static final String STRUCTURES = """
