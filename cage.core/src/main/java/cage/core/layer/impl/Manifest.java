@@ -37,7 +37,7 @@ record Manifest(String id, String boot, Instant start, List<Layer.Base> bases, L
         Properties values = new Properties();
         try (InputStream in = Files.newInputStream(folder.resolve(FILE))) {
             values.load(in);
-            if (!FORMAT.equals(required(values, "format"))) {
+            if (!FORMAT.equals(required(values, "format").strip())) {
                 throw new SandboxException(folder + " has format " + values.getProperty("format")
                         + ", and this release reads format " + FORMAT + "; use the release that kept it");
             }

@@ -2,8 +2,10 @@ package cage.core.layer.impl;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import cage.api.ChangeConflictException;
 import cage.api.Changes;
 import cage.api.OutputFiles;
 import cage.api.SandboxException;
@@ -13,12 +15,15 @@ import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** An apply that is stopped before each of its steps in turn. */
 @Timeout(600)
@@ -127,6 +132,7 @@ class StoppedApplyTest extends OverlayFixture {
         try (Changes changes = inOverlay("mv old new")) {
             changes.keep();
         }
+        Files.delete(home.resolve("kept-job/edits")); // so that the traced JVM does the storing
         List<String> words =
                 new ArrayList<>(List.of("strace", "-fy", "-o", "trace", "-e", "trace=/fsync|rename|unlink"));
         words.addAll(java(Applier.class, "-1"));
@@ -137,6 +143,8 @@ class StoppedApplyTest extends OverlayFixture {
                 .containsPattern("(?s)"
                         + String.join(
                                 ".*",
+                                "fsync\\(\\S+/upper/new/1>",
+                                "fsync\\(\\S+/edits.new>",
                                 "fsync\\(\\S+/staging/\\d+/1>",
                                 "fsync\\(\\S+/journal.new>",
                                 "rename[^\n]*" + host + ">, \"new\"",
@@ -165,6 +173,51 @@ class StoppedApplyTest extends OverlayFixture {
             changes.apply();
         }
         assertThat(onHost("ls -A; cat b")).isEqualTo("b\nc\nH\n");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"added", "edited", "removed"})
+    void whatTheHostWritesBeforeAnyStepStands(String name) throws Exception {
+        Path file = host.resolve(name);
+        Set<String> endings = new HashSet<>();
+        AtomicInteger left = new AtomicInteger(-1);
+        for (int step = 0; left.get() < 0; step++) {
+            onHost("rm -f ./*; echo old | tee edited >removed");
+            left.set(step);
+            ChangeSet changes = inOverlay("echo new | tee 0 added >edited; rm removed");
+            try {
+                changes.apply(change -> true, () -> {
+                    if (left.getAndDecrement() == 0) {
+                        Files.writeString(file, "the host's");
+                    }
+                });
+                endings.add("applied");
+            } catch (ChangeConflictException e) {
+                assertThat(e).hasMessageEndingWith("also changed /w/" + name);
+                endings.add(e.getMessage().substring(0, e.getMessage().indexOf(',')));
+            } finally {
+                changes.discard();
+            }
+            if (left.get() < 0) {
+                assertThat(file).as("before step %d", step).hasContent("the host's");
+            }
+        }
+        assertThat(endings).containsExactlyInAnyOrder("no change was applied", "the apply stopped", "applied");
+    }
+
+    @Test
+    void aConflictThatArisesWhileFilesAreBuiltAppliesNothing() throws Exception {
+        try (ChangeSet changes = inOverlay("echo new | tee a >b")) {
+            Steps writeWhileStaging = () -> {
+                if (Files.exists(home.resolve("kept-job/0/staging"))) {
+                    Files.writeString(host.resolve("b"), "the host's");
+                }
+            };
+
+            assertThatThrownBy(() -> changes.apply(change -> true, writeWhileStaging))
+                    .isInstanceOf(ChangeConflictException.class);
+        }
+        assertThat(onHost("ls -A; cat b")).isEqualTo("b\nthe host's");
     }
 
     private void stopAtEachStep(Fault fault) throws Exception {
