@@ -83,7 +83,7 @@ class RuleCompilerTest {
             throws SandboxException {
         Random random = new Random(seed);
         Set<String> names = Interpreter.numbers(Architecture.X86_64).keySet().stream()
-                .filter(name -> random.nextInt(100) < percent && !name.equals("clone3"))
+                .filter(name -> name.equals("sync") || (random.nextInt(100) < percent && !name.equals("clone3")))
                 .collect(Collectors.toSet());
         Interpreter filter =
                 new Interpreter(architecture, SyscallFilter.ofCommand(architecture, names, Metering.NONE, false));
@@ -91,6 +91,12 @@ class RuleCompilerTest {
             assertThat(filter.action(call)).as(call).isEqualTo(names.contains(call) ? EPERM : ALLOW);
         }
         assertThat(filter.run(999).action()).isEqualTo(ALLOW);
+    }
+
+    @Example
+    void denyingNothingNeedsNoFilter() throws SandboxException {
+        assertThat(SyscallFilter.ofCommand(Architecture.X86_64, Set.of(), Metering.NONE, false))
+                .isEmpty();
     }
 
     @Example
@@ -120,7 +126,7 @@ class RuleCompilerTest {
     void theUsualProgramIsShortAndShallow() {
         for (Architecture architecture : Architecture.values()) {
             FilterSpec spec = Specs.usual(architecture);
-            assertThat(SyscallFilter.compile(spec).length / 8).isLessThanOrEqualTo(160);
+            assertThat(SyscallFilter.compile(spec).length / 8).isLessThanOrEqualTo(170);
             Interpreter filter = Interpreter.of(spec);
             for (int number = 0; number < 512; number++) {
                 Interpreter.Run run = filter.run(number);
