@@ -9,12 +9,16 @@ import cage.api.SandboxEvent;
 import cage.api.SandboxLauncher;
 import cage.api.SandboxListener;
 import cage.api.SandboxPolicy;
-import java.io.Closeable;
 import java.nio.file.Path;
+import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
 
 /** The variables that the manual's Java listings take for granted, and the program that runs one in a {@link Desk}. */
 public abstract class Listing {
     static final String FAILED = "a command failed: ";
+
+    private static final Command LAST = Command.of("true", "last");
+    private static final CountDownLatch HEARD_LAST = new CountDownLatch(1);
 
     protected final SandboxLauncher launcher = Cage.launcher();
     protected final SandboxPolicy policy =
@@ -32,6 +36,9 @@ public abstract class Listing {
             if (!outcome.succeeded() && !outcome.killed()) {
                 System.out.println(FAILED + outcome);
             }
+            if (event.command().equals(Optional.of(LAST))) {
+                HEARD_LAST.countDown();
+            }
         }
     }
 
@@ -41,7 +48,8 @@ public abstract class Listing {
     public static void main(String[] arguments) throws Exception {
         Listing listing = (Listing) Class.forName(arguments[0]).getConstructor().newInstance();
         listing.run();
-        // This delivers the events that still wait.
-        ((Closeable) listing.launcher.backend()).close();
+        // Events come in order, so none still waits after this one's.
+        listing.launcher.run(SandboxPolicy.defaults(), LAST);
+        HEARD_LAST.await();
     }
 }

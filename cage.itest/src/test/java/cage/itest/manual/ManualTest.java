@@ -33,6 +33,7 @@ class ManualTest {
             entry("deployment.md: --enable-native-access", "options for a later JDK, which ExamplesTest gives"),
             entry("examples.md: cd examples", "ExamplesTest runs these programs"),
             entry("examples.md: $ java ", "ExamplesTest runs these programs"),
+            entry("hosts.md: systemd-run", "needs systemd, and starts a unit on the host"),
             entry("hosts.md: docker run", "needs Docker"),
             entry("hosts.md: spec:", "needs Kubernetes"),
             entry("hosts.md: install -D", "changes the host, and needs AppArmor"),
@@ -176,7 +177,7 @@ class ManualTest {
     private static String runScript(String script, Desk desk, String... shell) throws Exception {
         assertThat(script)
                 .as("a block that changes the host belongs in BLOCKS_NOT_RUN")
-                .doesNotContainPattern("(?m)^\\s*(sudo|apt|apt-get|install|sysctl|docker) ");
+                .doesNotContainPattern("(?m)^\\s*(sudo|apt|apt-get|install|sysctl|systemctl|systemd-run|docker) ");
         String suffix = "-" + UUID.randomUUID();
         List<String> names = SANDBOX_NAME
                 .matcher(script)

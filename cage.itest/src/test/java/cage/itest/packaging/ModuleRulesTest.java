@@ -93,10 +93,11 @@ class ModuleRulesTest {
     }
 
     @Test
-    void theOnlyProgramsThatJavaStartsAreTheHelperSttyAndTheCommandsOwnKill() {
+    void theOnlyProgramsThatJavaStartsAreTheHelperSttyLnAndTheCommandsOwnKill() {
         noClasses()
                 .that()
-                .haveNameNotMatching("cage.backend.helper.impl.HelperProcess|cage.shell.TerminalModes|cage.cli.Signals")
+                .haveNameNotMatching("cage.backend.helper.impl.HelperProcess|cage.shell.TerminalModes"
+                        + "|cage.archive.impl.LinkTargets|cage.cli.Signals")
                 .should()
                 .dependOnClassesThat()
                 .haveFullyQualifiedName(ProcessBuilder.class.getName())
