@@ -153,6 +153,17 @@ public class CallerSignalsContract extends ModelBase {
         assertThat(caller.exit()).isZero();
     }
 
+    @Test
+    public void underATerminalKillZeroNeedsScopesOrANewSession() throws Exception {
+        boolean scopes = launcher.backend().diagnose().checks().stream()
+                .anyMatch(check -> check.name().equals("landlock-scopes") && check.ok());
+        Caller caller = onTerminal();
+        String script = "kill -s URG 0 2>/dev/null && echo sent || echo refused";
+
+        assertThat(caller.run("", script)).endsWith(scopes ? "sent" : "refused");
+        assertThat(caller.run("new-session", script)).endsWith("sent");
+    }
+
     private Caller onTerminal() throws Exception {
         Caller caller = caller(Probes.compile("stdio-on").toString(), "terminal");
         caller.ask("outlast-signals");

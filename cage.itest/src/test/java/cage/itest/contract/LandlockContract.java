@@ -47,9 +47,9 @@ public class LandlockContract extends ConfinementBase {
 
     /** The signal is SIGURG, which does nothing to this JVM if it gets out. */
     @Test
-    public void withoutScopesKillZeroNeedsANewSession() throws Exception {
+    public void killZeroWorksWithoutScopesTooWhereTheCallerHasNoTerminal() throws Exception {
         for (String way : List.of("caller kill", "caller kill-disguised")) {
-            assertThat(inside(policy(), way)).isEqualTo(kernelHasScopes() ? DONE : "EPERM");
+            assertThat(inside(policy(), way)).isEqualTo(DONE);
             assertThat(inside(policy().newSession(true), way)).isEqualTo(DONE);
         }
     }

@@ -57,15 +57,17 @@ public class PooledLaunchContract extends ControlBase {
     }
 
     @Test
-    public void itSharesTheCallersProcessGroupUnlessThePolicySaysOtherwise() throws Exception {
-        String ours = HostProcess.jvm().status("NSpgid");
+    public void onlyTheInitIsInTheCallersGroupAndNotWithANewSession() throws Exception {
+        HostProcess jvm = HostProcess.jvm();
         for (boolean own : List.of(false, true)) {
             SandboxPool pool = closing(
                     launcher.prepare(SandboxPolicy.builder().newSession(own).build(), 1));
-            long command = Pids.below(closing(pool.start(IDLE)).pid()).get(0);
+            HostProcess command =
+                    HostProcess.of(Pids.below(closing(pool.start(IDLE)).pid()).get(0));
 
-            assertThat(HostProcess.of(command).status("NSpgid").startsWith(ours + "\t"))
-                    .isEqualTo(!own);
+            assertThat(command.session()).isNotEqualTo(jvm.session());
+            eventually(() ->
+                    assertThat(command.parent().group().equals(jvm.group())).isEqualTo(!own));
         }
     }
 
