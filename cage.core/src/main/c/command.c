@@ -20,6 +20,7 @@ struct launch *create_launch(const struct sandbox *box, const struct job *job, i
         launch->box.main = job == box->main ? &launch->job : NULL;
         launch->job = *job;
         launch->started = started;
+        launch->parent = sys(getpid, 0);
         bool handle_is_inits = job == box->main && planned(box, PLAN_PID_NAMESPACE);
         launch->held = (int32_t)job->command.capture_limit == NO_CAPTURE && !handle_is_inits;
     }
@@ -165,7 +166,6 @@ _Noreturn void become_command(void *argument)
     const struct job *job = &launch->job;
     const struct plan *plan = &box->plan;
     const struct command *command = &job->command;
-    long parent = sys(getppid, 0);
 
     const char **arguments = launch->vectors;
     const char **environment = arguments + append(arguments, 0, 0, command->arguments) + 1;
@@ -186,7 +186,7 @@ _Noreturn void become_command(void *argument)
     if (!planned(box, PLAN_PID_NAMESPACE)) {
         /* A change of ids clears this, so it comes after. */
         check(launch, sys(prctl, PR_SET_PDEATHSIG, SIGKILL), STEP_PRIVILEGES);
-        check(launch, sys(getppid, 0) == parent ? 0 : -ESRCH, STEP_PRIVILEGES);
+        check(launch, sys(getppid, 0) == launch->parent ? 0 : -ESRCH, STEP_PRIVILEGES);
     }
     check(launch, sys(chdir, command->directory[0] ? command->directory : plan->directory), STEP_DIRECTORY);
     check(launch, find_program(arguments[0], environment, launch->path), STEP_LOOKUP);

@@ -17,6 +17,7 @@ struct launch {
     size_t size; /* of this mapping, whose top is the child's stack */
     struct sandbox box;
     struct job job;
+    int parent;
     enum tracing tracing;
     uint32_t held; /* until the caller has looked the child up */
     int started;   /* a pipe that closes when the child executes or exits. A held child writes to it first. */
