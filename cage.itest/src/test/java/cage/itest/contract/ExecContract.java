@@ -188,6 +188,20 @@ public class ExecContract extends ControlBase {
         assertThat(sandbox.isAlive()).isTrue();
     }
 
+    /** The init changes its ids for each such chmod, and for that moment only CAP_SYS_PTRACE opens its door. */
+    @Test
+    public void aContainersRootGetsInWhileTheInitActsForACommand() throws Exception {
+        assumeRoot();
+        String name = nameKilledAfterwards();
+        Caller root = otherJvm(assumeProgram("setpriv").toString(), "--bounding-set=-sys_ptrace");
+        String busy = "mkdir /tmp/d; yes /tmp/d | xargs chmod 2755";
+        pidIn(root.ask("start", name, busy));
+
+        for (int i = 0; i < 300; i++) {
+            assertThat(root.ask("exec-and-wait", name, "true")).isEqualTo("exit 0");
+        }
+    }
+
     @Test
     public void aRestartedServiceGetsBackIntoItsSandbox() throws Exception {
         String name = nameKilledAfterwards();

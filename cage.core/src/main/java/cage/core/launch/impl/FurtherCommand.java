@@ -5,14 +5,22 @@ import cage.api.SandboxException;
 import cage.core.diagnosis.impl.Explanation;
 import cage.core.plan.impl.Order;
 import cage.core.plan.impl.Plan;
+import cage.core.spi.Errno;
 import cage.core.spi.ProcessId;
+import cage.core.spi.Threads;
+import cage.core.wire.impl.Step;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Starts a command in a sandbox that already runs. */
 final class FurtherCommand {
+    /** A change of ids shuts the init's door for a moment to a caller without CAP_SYS_PTRACE. These span 255 ms. */
+    private static final int RETRIES = 8;
+
     private FurtherCommand() {}
 
     /**
@@ -27,6 +35,28 @@ final class FurtherCommand {
             @Nullable Plan plan,
             Command command,
             boolean capture)
+            throws SandboxException {
+        Job job = knock(engine, caller, init, command, capture);
+        for (int retry = 0; retry < RETRIES && foundDoorShut(job); retry++) {
+            Threads.await(new CompletableFuture<>(), Duration.ofMillis(1L << retry));
+            job = knock(engine, caller, init, command, capture);
+        }
+        if (!job.awaitStart()) {
+            throw job.failure()
+                    .map(failure -> Explanation.toException(failure, plan, command))
+                    .orElseGet(job::unexplained);
+        }
+        return job;
+    }
+
+    private static boolean foundDoorShut(Job job) {
+        return job.failure()
+                .filter(failure -> failure.step() == Step.ENTER && failure.errno() == Errno.EPERM)
+                .isPresent();
+    }
+
+    /** Returns once the command has been started or refused. */
+    private static Job knock(Engine engine, @Nullable Caller caller, ProcessId init, Command command, boolean capture)
             throws SandboxException {
         Job job;
         try {
@@ -43,11 +73,6 @@ final class FurtherCommand {
         if (!job.awaitAnswer(Job.ANSWER_TIME)) {
             job.letGo("its supervisor did not answer");
             throw new SandboxException("cannot exec: the sandbox's supervisor does not answer; it may be stopped");
-        }
-        if (!job.awaitStart()) {
-            throw job.failure()
-                    .map(failure -> Explanation.toException(failure, plan, command))
-                    .orElseGet(job::unexplained);
         }
         return job;
     }
