@@ -29,7 +29,9 @@ int load_filter_with_deputy(struct deputy *deputy, struct bytes filter)
     memcpy(program, exemption, sizeof exemption);
     memcpy(program + sizeof exemption, filter.data, filter.size);
     struct bytes both = { .data = program, .size = sizeof program };
-    int listener = load_filter(both, SECCOMP_FILTER_FLAG_NEW_LISTENER);
+    int listener = load_filter(both, SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
+    if (listener == -EINVAL) /* before Linux 5.19 */
+        listener = load_filter(both, SECCOMP_FILTER_FLAG_NEW_LISTENER);
     deputy->listener.fd = listener;
     return listener < 0 ? load_filter(filter, 0) : 0;
 }
@@ -101,7 +103,7 @@ static int change_as_command(const struct sandbox *box, int start, const struct 
     return error;
 }
 
-void act_as_deputy(struct sandbox *box)
+static void answer(struct sandbox *box)
 {
     struct seccomp_notif notice = { 0 };
     if (sys(ioctl, box->deputy.listener.fd, SECCOMP_IOCTL_NOTIF_RECV, &notice) < 0)
@@ -117,4 +119,12 @@ void act_as_deputy(struct sandbox *box)
     release(&thread);
     sys(ioctl, box->deputy.listener.fd, SECCOMP_IOCTL_NOTIF_SEND,
         (&(struct seccomp_notif_resp){ .id = notice.id, .error = error }));
+}
+
+void act_as_deputy(struct sandbox *box)
+{
+    uint64_t before = clock_nanos(CLOCK_THREAD_CPUTIME_ID);
+    answer(box);
+    box->deputy.cpu_time += clock_nanos(CLOCK_THREAD_CPUTIME_ID) - before;
+    box->meter.events++; /* no timer of the command's rings for this time */
 }

@@ -13,6 +13,7 @@ struct sandbox;
 struct deputy {
     struct endpoint listener; /* none if the host's own filter has one, and the calls then fail with ENOSYS */
     uint64_t password;        /* as a last argument, takes the init's two calls past the filter */
+    uint64_t cpu_time;        /* that it has spent for commands, and which counts as theirs */
 };
 
 /* Loads the init's filter, with a listener. Returns 0 or -errno. */

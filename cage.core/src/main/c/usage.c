@@ -71,11 +71,16 @@ static uint64_t sample_cpu_time(struct sandbox *box)
     return MAX(cpu_time_of(&collected) + live_ticks * NANOS_PER_TICK, meter->sampled_ticks * NANOS_PER_TICK);
 }
 
-uint64_t cpu_time_used(struct sandbox *box)
+static uint64_t cpu_time_of_processes(struct sandbox *box)
 {
     if (has_cgroup(&box->cgroup))
         return cgroup_cpu_time(box);
     return box->meter.tracer.active ? traced_cpu_time(&box->meter.tracer) : sample_cpu_time(box);
+}
+
+uint64_t cpu_time_used(struct sandbox *box)
+{
+    return cpu_time_of_processes(box) + box->deputy.cpu_time;
 }
 
 bool has_run(struct sandbox *box)
@@ -128,7 +133,7 @@ struct usage usage_of_sandbox(const struct sandbox *box)
     uint64_t traced = box->meter.tracer.ended_cpu_time;
     if (traced > usage.cpu_time + usage.cpu_time / 100)
         usage.cpu_source = SOURCE_TRACED;
-    usage.cpu_time = MAX(usage.cpu_time, traced);
+    usage.cpu_time = MAX(usage.cpu_time, traced) + box->deputy.cpu_time;
     uint64_t peak = exact ? read_cgroup(&box->cgroup, "memory.peak", "") : box->meter.peak_memory;
     if (peak >= usage.peak_memory && peak > 0) {
         usage.peak_memory = peak;

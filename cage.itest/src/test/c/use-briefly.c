@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -33,6 +34,20 @@ static int spin(long millis)
 {
     while (clock() < millis * (CLOCKS_PER_SEC / 1000))
         continue;
+    return 0;
+}
+
+/* The init sets a folder's setgid bit for the command, and this path costs it many times what it costs here. */
+static int keep_the_init_busy(long millis)
+{
+    char target[4096] = "";
+    for (int i = 0; i < 800; i++)
+        strcat(target, "d/../");
+    if (chdir("/tmp") < 0 || mkdir("d", 0755) < 0 || symlink(strcat(target, "."), "l") < 0)
+        return 2;
+    while (clock() < millis * (CLOCKS_PER_SEC / 1000))
+        if (chmod("l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/d", 02755) < 0)
+            return 2;
     return 0;
 }
 
@@ -88,6 +103,8 @@ int main(int count, char **words)
         return map_file(words[2], getenv("THEN"));
     if (!strcmp(way, "spin"))
         return spin(amount);
+    if (!strcmp(way, "through-the-init"))
+        return keep_the_init_busy(amount);
     if (!strcmp(way, "unwaited"))
         return spin_in_children(amount, 0);
     return !strcmp(way, "unwaited-killed") ? spin_in_children(amount, SIGKILL) : 2;

@@ -84,6 +84,13 @@ public class VerdictContract extends ControlBase {
     }
 
     @Test
+    public void whatTheInitDoesForTheCommandCounts() throws Exception {
+        for (SandboxPolicy policy : tracedOrNot(withProbe("use-briefly").cpuTime(Duration.ofMillis(200)))) {
+            assertPassed(Limit.CPU_TIME, policy, "exec /probe through-the-init 100");
+        }
+    }
+
+    @Test
     public void childrenThatNobodyWaitsForCountOnce() throws Exception {
         Duration limit = Duration.ofMillis(300);
         SandboxPolicy policy = withProbe("use-briefly").cpuTime(limit).build();

@@ -176,7 +176,8 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
                 failure,
                 switch (failure.errno()) {
                     case Errno.ESRCH -> "it has ended";
-                    case Errno.EBUSY -> "it already has 256 further commands";
+                    case Errno.EBUSY ->
+                        "it already runs 256 further commands, or background jobs hold the output of 4,096";
                     case Errno.EAGAIN -> "its supervisor does not answer";
                     case Errno.EPERM, Errno.ENOSYS ->
                         "this needs pidfd_getfd, which a container's seccomp profile or kernel.yama.ptrace_scope may forbid";
