@@ -1,6 +1,8 @@
 /* What differs on aarch64. */
 #pragma once
 
+#include <stdbool.h>
+
 enum {
     SYS_dup3 = 24,
     SYS_fcntl = 25,

@@ -1,6 +1,8 @@
 /* What differs on x86-64. */
 #pragma once
 
+#include <stdbool.h>
+
 enum {
     SYS_read = 0,
     SYS_write = 1,
