@@ -114,8 +114,11 @@ final class ChangesVerb extends Verb {
             which = which.and(changes.conflicts()::contains);
         }
         if (arguments.has("--apply")) {
+            if (arguments.has("--trust")) {
+                changes.trust(which);
+            }
             try {
-                changes.trust(which.and(change -> arguments.has("--trust"))).apply(which);
+                changes.apply(which);
                 return Reply.of(null);
             } catch (IOException e) {
                 return failKept(e, name, caller);

@@ -47,8 +47,9 @@ final class Application {
 
     /** Returns the waiting edits that an apply would refuse. It writes nothing. */
     List<Edit> conflicts() throws IOException {
-        Conflicts conflicts = new Conflicts(withoutFalseConflicts(waiting(), umask(), edit -> {}), journal);
-        return waiting().stream().filter(conflicts::contains).toList();
+        List<Edit> waiting = waiting();
+        Conflicts conflicts = new Conflicts(withoutFalseConflicts(waiting, umask(), edit -> {}), journal);
+        return waiting.stream().filter(conflicts::contains).toList();
     }
 
     /** Works out which of the edits in flight have happened. It writes nothing. */
