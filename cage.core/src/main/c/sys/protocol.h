@@ -40,6 +40,32 @@ enum frame {
     /* To the caller, and its answer. In between, a process that is to get a handle waits to be looked up. */
     FRAME_FORKED,
     FRAME_PROCEED,
+    /* To the caller of an observed launch. */
+    FRAME_OBSERVED,
+};
+
+/* FRAME_OBSERVED starts with one of these. */
+enum observed {
+    OBSERVED_START, /* the init could trace the command */
+    OBSERVED_CALL,  /* its number, its errno, six arguments, and for two operands a number and a string */
+    OBSERVED_DEATH, /* the signal that ended a process */
+    OBSERVED_LOSS,  /* the caller read too slowly */
+};
+
+/*
+ * An observed plan has a bit for each errno to report, and then two operands for each call. An operand is a byte: one
+ * of these, plus the index of its argument.
+ */
+enum operand {
+    OPERAND_NONE = 0,
+    OPERAND_PATH = 8,
+    OPERAND_PATH_AT = 16, /* the argument before it is the folder at which it starts */
+    OPERAND_DESCRIPTOR = 24,
+    OPERAND_ADDRESS = 32,     /* its size follows. The call is reported whatever its result. */
+    OPERAND_QUERY = 40,       /* bytes and their size, which are reported if they go to a name server */
+    OPERAND_MESSAGE = 48,     /* the same in a msghdr */
+    OPERAND_KEEPS_LINK = 128, /* added for a path whose last name is not followed */
+    OBSERVED_ERRORS = 128
 };
 
 /* FRAME_FAILED has a step, an errno, an index and two strings. Java writes the message. */

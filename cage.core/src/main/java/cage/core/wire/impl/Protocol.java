@@ -25,6 +25,22 @@ public final class Protocol {
     public static final int FRAME_INFO = 13;
     public static final int FRAME_FORKED = 14;
     public static final int FRAME_PROCEED = 15;
+    public static final int FRAME_OBSERVED = 16;
+
+    public static final int OBSERVED_START = 0;
+    public static final int OBSERVED_CALL = 1;
+    public static final int OBSERVED_DEATH = 2;
+    public static final int OBSERVED_LOSS = 3;
+
+    public static final int OPERAND_NONE = 0;
+    public static final int OPERAND_PATH = 8;
+    public static final int OPERAND_PATH_AT = 16;
+    public static final int OPERAND_DESCRIPTOR = 24;
+    public static final int OPERAND_ADDRESS = 32;
+    public static final int OPERAND_QUERY = 40;
+    public static final int OPERAND_MESSAGE = 48;
+    public static final int OPERAND_KEEPS_LINK = 128;
+    public static final int OBSERVED_ERRORS = 128;
 
     public static final int PLAN_PID_NAMESPACE = 1;
     public static final int PLAN_OWN_NETWORK = 2;
