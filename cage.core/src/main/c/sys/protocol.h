@@ -42,6 +42,8 @@ enum frame {
     FRAME_PROCEED,
     /* To the caller of an observed launch. */
     FRAME_OBSERVED,
+    /* To a stage, in place of a plan: the pid and start time of an init to pass its descriptors to. */
+    FRAME_ENTER,
 };
 
 /* FRAME_OBSERVED starts with one of these. */
@@ -159,9 +161,10 @@ enum command_flag {
     COMMAND_FALLBACK_FIRST = 4 /* its first variable gives way to the plan's */
 };
 
-/* The capture limit of a command whose caller gets a handle, and no captured output. */
+/* In place of a capture limit. */
 enum {
-    NO_CAPTURE = -1
+    NO_CAPTURE = -1, /* the caller gets a handle, and no captured output */
+    CAPTURE_ALL = -2 /* the caller takes all output and keeps the end of it */
 };
 
 enum limit {

@@ -26,6 +26,7 @@ public final class Protocol {
     public static final int FRAME_FORKED = 14;
     public static final int FRAME_PROCEED = 15;
     public static final int FRAME_OBSERVED = 16;
+    public static final int FRAME_ENTER = 17;
 
     public static final int OBSERVED_START = 0;
     public static final int OBSERVED_CALL = 1;
@@ -82,6 +83,7 @@ public final class Protocol {
     public static final int COMMAND_FALLBACK_FIRST = 4;
 
     public static final int NO_CAPTURE = -1;
+    public static final int CAPTURE_ALL = -2;
 
     public static final int FEATURE_SCOPES = 1;
     public static final int FEATURE_ID_MAPPED = 2;
