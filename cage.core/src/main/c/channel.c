@@ -15,7 +15,7 @@ void close_channel(struct channel *channel)
 {
     close_endpoint(&channel->socket);
     free_frame(&channel->incoming);
-    deallocate(channel->outgoing.data, OUTGOING_ROOM);
+    deallocate(channel->outgoing.data, channel->outgoing.room);
     channel->outgoing = (struct writer){ 0 };
 }
 

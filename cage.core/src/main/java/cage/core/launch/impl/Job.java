@@ -55,6 +55,8 @@ final class Job implements Channel.Receiver {
     interface Observer {
         default void started() {}
 
+        default void observed(Fields report) {}
+
         default void ended(Outcome outcome) {}
     }
 
@@ -194,6 +196,7 @@ final class Job implements Channel.Receiver {
             case Protocol.FRAME_STARTED -> noteStart(new ProcessId(fields.takeInt(), fields.takeLong()));
             case Protocol.FRAME_FAILED -> noteFailure(Failure.read(fields));
             case Protocol.FRAME_OUTPUT -> capture.add(fields);
+            case Protocol.FRAME_OBSERVED -> observer.observed(fields);
             case Protocol.FRAME_ENDED -> finish(Ending.read(fields));
             default -> throw new IllegalArgumentException("unknown frame " + type);
         }
