@@ -78,12 +78,12 @@ static bool is_full(const struct loop *loop)
 static void answer_door(struct loop *loop)
 {
     struct knock knock = { 0 };
-    prepare_knock(&knock, 5);
+    prepare_knock(&knock, 6);
     if (sys(recvmsg, loop->door.fd, &knock.message, MSG_CMSG_CLOEXEC) < 0 || knock.message.control_length == 0)
         return;
     size_t count = (knock.header.length - sizeof knock.header) / sizeof(int), used = 2;
-    int given[3];
-    for (int i = 0; i < 3; i++)
+    int given[5] = { [4] = -1 };
+    for (int i = 0; i < 4; i++)
         given[i] = knock.streams >> i & 1 ? knock.fds[used++] : -1;
 
     int error = knock.message.flags & MSG_CTRUNC ? -EMFILE : used != count ? -EPROTO : is_full(loop) ? -EBUSY : 0;

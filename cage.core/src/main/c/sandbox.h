@@ -14,7 +14,7 @@ struct job;
 struct sandbox {
     struct plan plan;
     uint32_t features;
-    int given[3]; /* the main command's streams */
+    int given[5]; /* the main command's streams, and what streams.h lists after them */
     int host_proc;
     int *trees;  /* for each mount, a detached copy of its source; then one of the layer folder */
     int layers;  /* the layer folder */

@@ -31,7 +31,7 @@ enum { SYS_pidfd_send_signal = 424, SYS_open_tree = 428, SYS_move_mount = 429, S
 
 enum { EPERM = 1, ENOENT = 2, ESRCH = 3, EINTR = 4, ENXIO = 6, ENOEXEC = 8, EBADF = 9, ECHILD = 10, EAGAIN = 11,
        ENOMEM = 12, EACCES = 13, EBUSY = 16, EEXIST = 17, ENOTDIR = 20, EISDIR = 21, EINVAL = 22, EMFILE = 24,
-       EROFS = 30, EPIPE = 32, ENAMETOOLONG = 36, ELOOP = 40, EPROTO = 71, EOPNOTSUPP = 95, ENOBUFS = 105 };
+       EFBIG = 27, EROFS = 30, EPIPE = 32, ENAMETOOLONG = 36, ELOOP = 40, EPROTO = 71, EOPNOTSUPP = 95, ENOBUFS = 105 };
 
 /* Files */
 enum { PATH_MAX = 4096, SPLICE_F_NONBLOCK = 2, PIPEFS_MAGIC = 0x50495045 };
@@ -102,7 +102,7 @@ enum { SHM_INFO = 14, MSG_INFO = 12, SEM_INFO = 19, MAP_SHARED = 1, MAP_LOCKED =
 struct shm_info { int32_t used_ids; uint64_t total, resident, swapped, rest[2]; };
 struct msginfo { int32_t queues, messages, limits[4], bytes; uint16_t segments; };
 struct seminfo { int32_t limits[7], sets, largest_value, semaphores; };
-struct sysinfo { uint64_t head[6], shared, rest[6]; uint32_t unit; };
+struct sysinfo { uint64_t head[4], total, free, shared, buffers, swap, free_swap, rest[3]; uint32_t unit; };
 enum { AF_INET6 = 10, AF_NETLINK = 16, IPPROTO_TCP = 6, IPPROTO_UDP = 17, SO_SNDBUF = 7, NETLINK_SOCK_DIAG = 4 };
 enum { SOCK_DIAG_BY_FAMILY = 20, NLM_F_REQUEST = 1, NLM_F_DUMP = 0x300, INET_DIAG_SKMEMINFO = 7 };
 enum { UDIAG_SHOW_PEER = 4, UDIAG_SHOW_RQLEN = 0x10, UDIAG_SHOW_MEMINFO = 0x20, UNIX_DIAG_PEER = 2, UNIX_DIAG_RQLEN = 4,
@@ -117,8 +117,10 @@ struct inet_diag_msg { uint32_t head[17], inode; };
 
 /* Confinement */
 enum { CAPABILITY_VERSION = 0x20080522, SECCOMP_SET_MODE_FILTER = 1, SECCOMP_FILTER_FLAG_SPEC_ALLOW = 4,
-       SECCOMP_FILTER_FLAG_NEW_LISTENER = 8, SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV = 32, SECCOMP_RET_ALLOW = 0x7fff0000 };
-enum { SECCOMP_IOCTL_NOTIF_RECV = 0xc0502100, SECCOMP_IOCTL_NOTIF_SEND = 0xc0182101 };
+       SECCOMP_FILTER_FLAG_NEW_LISTENER = 8, SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV = 32, SECCOMP_RET_ALLOW = 0x7fff0000,
+       SECCOMP_RET_USER_NOTIF = 0x7fc00000, SECCOMP_USER_NOTIF_FLAG_CONTINUE = 1 };
+enum { SECCOMP_IOCTL_NOTIF_RECV = 0xc0502100, SECCOMP_IOCTL_NOTIF_SEND = 0xc0182101,
+       SECCOMP_IOCTL_NOTIF_ID_VALID = 0x40082102 };
 enum { BPF_LOAD_WORD = 0x20, BPF_IF_EQUAL = 0x15, BPF_RETURN = 6 };
 enum { SECBIT_NOROOT = 1, SECBIT_NO_SETUID_FIXUP = 4, SECBIT_NO_CAP_AMBIENT_RAISE = 64 }; /* each lock is the next bit */
 enum { LANDLOCK_GET_VERSION = 1, LANDLOCK_RULE_NET_PORT = 2, LANDLOCK_BIND_TCP = 1, LANDLOCK_CONNECT_TCP = 2,
@@ -136,7 +138,8 @@ struct landlock_port { uint64_t access, port; };
 /* Sockets and polling */
 enum { AF_UNIX = 1, AF_INET = 2, SOCK_STREAM = 1, SOCK_DGRAM = 2, SOL_SOCKET = 1, SCM_RIGHTS = 1, SO_PEERCRED = 17,
        SHUT_RDWR = 2, SIOCSIFFLAGS = 0x8914, IFF_UP = 1 };
-enum { MSG_CTRUNC = 8, MSG_DONTWAIT = 0x40, MSG_WAITALL = 0x100, MSG_NOSIGNAL = 0x4000, MSG_CMSG_CLOEXEC = 0x40000000 };
+enum { SO_TYPE = 3, MSG_PEEK = 2, MSG_CTRUNC = 8, MSG_DONTWAIT = 0x40, MSG_WAITALL = 0x100, MSG_NOSIGNAL = 0x4000,
+       MSG_CMSG_CLOEXEC = 0x40000000 };
 enum { POLLIN = 1, POLLOUT = 4, POLLERR = 8, POLLHUP = 0x10 };
 struct sockaddr_un { uint16_t family; char path[108]; };
 struct ucred { int32_t pid; uint32_t uid, gid; };
@@ -148,8 +151,9 @@ struct ifreq { char name[16]; int16_t flags; char rest[22]; };
 struct pollfd { int fd; short events, revents; };
 
 /* Terminals */
-enum { TCGETS = 0x5401, TCSETS = 0x5402, TIOCSCTTY = 0x540e, TIOCGWINSZ = 0x5413, TIOCSWINSZ = 0x5414,
-       FIONREAD = 0x541b, TIOCGSID = 0x5429, TIOCSPTLCK = 0x40045431, TIOCGPTPEER = 0x5441 };
+enum { TCGETS = 0x5401, TCSETS = 0x5402, TIOCSCTTY = 0x540e, TIOCGPGRP = 0x540f, TIOCSPGRP = 0x5410,
+       TIOCGWINSZ = 0x5413, TIOCSWINSZ = 0x5414, FIONREAD = 0x541b, TIOCGSID = 0x5429, TIOCSPTLCK = 0x40045431,
+       TIOCGPTPEER = 0x5441 };
 enum { VEOF = 4, VTIME = 5, VMIN = 6, PTMX_MAJOR = 5, PTMX_MINOR = 2 };
 struct termios { uint32_t input, output, control, local; uint8_t discipline, keys[19]; };
 struct winsize { uint16_t rows, columns, width, height; };

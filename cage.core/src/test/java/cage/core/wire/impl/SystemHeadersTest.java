@@ -62,7 +62,8 @@ class SystemHeadersTest {
             call_info ptrace_syscall_info number_or_result:seccomp.nr number_or_result:exit.rval arguments:seccomp.args
             msginfo msginfo messages:msgmap bytes:msgtql
             seminfo seminfo semaphores:semaem
-            sysinfo sysinfo shared:sharedram unit:mem_unit
+            sysinfo sysinfo total:totalram free:freeram shared:sharedram buffers:bufferram swap:totalswap \
+            free_swap:freeswap unit:mem_unit
             nlmsghdr nlmsghdr type:nlmsg_type flags:nlmsg_flags
             unix_diag_req unix_diag_req states:udiag_states show:udiag_show
             unix_diag_msg unix_diag_msg type:udiag_type inode:udiag_ino
