@@ -97,22 +97,28 @@ static int keep_only_streams(const struct job *job, int started)
     return result < 0 ? result : sys(close_range, 4, ~0u, 0);
 }
 
-static void set_resource_limits(struct list limits, struct launch *launch)
-{
-    for (uint32_t i = 0; i < limits.count; i++) {
-        launch->index = take32(&limits.items);
-        uint64_t value = take64(&limits.items), both[] = { value, value };
-        check(launch, sys(prlimit64, 0, launch->index, both, NULL), STEP_RESOURCE_LIMIT);
-    }
-}
-
-static int lower_process_limit(uint64_t most)
+static int lower_limit(uint32_t resource, uint64_t soft, uint64_t hard)
 {
     uint64_t both[2];
-    int error = sys(prlimit64, 0, RLIMIT_NPROC, NULL, both);
-    both[0] = MIN(both[0], most);
-    both[1] = MIN(both[1], most);
-    return error ? error : sys(prlimit64, 0, RLIMIT_NPROC, both, NULL);
+    int error = sys(prlimit64, 0, resource, NULL, both);
+    both[0] = MIN(both[0], soft);
+    both[1] = MIN(both[1], hard);
+    return error ? error : sys(prlimit64, 0, resource, both, NULL);
+}
+
+static void set_resource_limits(const struct plan *plan, struct launch *launch)
+{
+    struct list limits = plan->resource_limits;
+    for (uint32_t i = 0; i < limits.count; i++) {
+        uint32_t item = take32(&limits.items), resource = launch->index = item & ~RESOURCE_SOFT_AT_MOST;
+        uint64_t value = take64(&limits.items), both[] = { value, value };
+        check(launch,
+              item == resource ? sys(prlimit64, 0, resource, both, NULL) : lower_limit(resource, value, UINT64_MAX),
+              STEP_RESOURCE_LIMIT);
+    }
+    uint64_t processes = plan->limits.default_processes;
+    if (processes)
+        check(launch, lower_limit(RLIMIT_NPROC, processes, processes), STEP_RESOURCES);
 }
 
 /* The permitted capabilities stay until exec takes them, so that no other command can trace the init's memory. */
@@ -178,9 +184,7 @@ _Noreturn void become_command(void *argument)
     check(launch, enter_session(job), STEP_SESSION);
     check(launch, enforce_ruleset(box->ruleset), STEP_LANDLOCK);
     check(launch, keep_only_streams(job, launch->started), STEP_RESOURCES);
-    set_resource_limits(plan->resource_limits, launch);
-    if (plan->limits.default_processes)
-        check(launch, lower_process_limit(plan->limits.default_processes), STEP_RESOURCES);
+    set_resource_limits(plan, launch);
     struct bytes filter = await_filter(launch); /* a change of ids can put it out of a tracer's reach for a moment */
     check(launch, become_user(plan), STEP_PRIVILEGES);
     if (!planned(box, PLAN_PID_NAMESPACE)) {

@@ -10,7 +10,8 @@ enum {
     PROTOCOL_MAGIC = 0x65676163,
     PROTOCOL_VERSION = 1,
     FRAME_HEADER = 8,
-    LARGEST_FRAME = 16 << 20
+    LARGEST_FRAME = 16 << 20,
+    RESOURCE_SOFT_AT_MOST = 256 /* added to a resource: only its soft limit is lowered */
 };
 
 /* The stage starts with the command's streams as 0, 1 and 2, where it has them, and with the first two of these. */

@@ -6,6 +6,7 @@ import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
 import cage.core.filter.impl.Metering;
 import cage.core.spi.FrameWriter;
+import cage.core.wire.impl.Protocol;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 public record Limits(
         SandboxPolicy policy, @Nullable HostPath cgroup, Map<Integer, Long> resources, long defaultProcesses) {
     private static final int DEFAULT_PROCESSES = 4096;
+    private static final String USUAL_OPEN_FILES = "1024";
 
     private static final int RLIMIT_FSIZE = 1;
     private static final int RLIMIT_STACK = 3;
@@ -37,7 +39,11 @@ public record Limits(
         resources.put(RLIMIT_CORE, 0L);
         policy.fileSize().ifPresent(bytes -> resources.put(RLIMIT_FSIZE, bytes));
         policy.stack().ifPresent(bytes -> resources.put(RLIMIT_STACK, bytes));
-        policy.openFiles().ifPresent(count -> resources.put(RLIMIT_NOFILE, (long) count));
+        if (policy.openFiles().isPresent()) {
+            resources.put(RLIMIT_NOFILE, (long) policy.openFiles().getAsInt());
+        } else {
+            resources.put(RLIMIT_NOFILE + Protocol.RESOURCE_SOFT_AT_MOST, softOpenFiles());
+        }
         // The kernel counts by uid, and an ordinary user's init has the command's.
         long init = host.isRoot() ? 0 : 1;
         if (cgroup == null) {
@@ -45,6 +51,17 @@ public record Limits(
             policy.processes().ifPresent(count -> resources.put(RLIMIT_NPROC, count + init));
         }
         return new Limits(policy, cgroup, resources, policy.processes().isPresent() ? 0 : DEFAULT_PROCESSES + init);
+    }
+
+    /** A JVM raises its soft limit as it starts, and keeps no record of the one that it was given. */
+    private static long softOpenFiles() throws SandboxException {
+        String given = System.getProperty("cage.nofile", USUAL_OPEN_FILES).strip();
+        try {
+            return Long.parseUnsignedLong(given);
+        } catch (NumberFormatException e) {
+            throw new SandboxException(
+                    "the system property cage.nofile is not a number; set it to what `ulimit -Sn` prints", e);
+        }
     }
 
     /** Joining a cgroup costs a launch time, so one that nobody named is used only where it has a limit to enforce. */

@@ -9,6 +9,7 @@ public final class Protocol {
     public static final int PROTOCOL_MAGIC = 0x65676163;
     public static final int PROTOCOL_VERSION = 1;
     public static final int LARGEST_FRAME = 16 << 20;
+    public static final int RESOURCE_SOFT_AT_MOST = 256;
 
     public static final int FRAME_PLAN = 1;
     public static final int FRAME_INPUT = 2;
