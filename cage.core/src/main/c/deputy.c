@@ -2,12 +2,10 @@
 
 #include "confine.h"
 #include "members.h"
+#include "modes.h"
 
-/* Any of the chmod calls, in the terms of fchmodat2. */
-struct request {
-    int folder;
-    char path[PATH_MAX];
-    uint32_t mode, flags;
+enum {
+    IF_ANYONE_LISTENS = SECCOMP_RET_USER_NOTIF | 1 /* the filter's action for a call that the kernel may answer too */
 };
 
 int load_filter_with_deputy(struct deputy *deputy, struct bytes filter)
@@ -25,82 +23,36 @@ int load_filter_with_deputy(struct deputy *deputy, struct bytes filter)
         { BPF_IF_EQUAL, 0, 1, deputy->password >> 32 },
         { BPF_RETURN, 0, 0, SECCOMP_RET_ALLOW },
     };
-    _Alignas(struct sock_filter) char program[sizeof exemption + filter.size];
+    struct sock_filter program[COUNT(exemption) + filter.size / sizeof *exemption];
     memcpy(program, exemption, sizeof exemption);
-    memcpy(program + sizeof exemption, filter.data, filter.size);
-    struct bytes both = { .data = program, .size = sizeof program };
+    memcpy(program + COUNT(exemption), filter.data, filter.size);
+    struct bytes both = { .data = (const char *)program, .size = sizeof program };
     int listener = load_filter(both, SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
     if (listener == -EINVAL) /* before Linux 5.19 */
         listener = load_filter(both, SECCOMP_FILTER_FLAG_NEW_LISTENER);
     deputy->listener.fd = listener;
-    return listener < 0 ? load_filter(filter, 0) : 0;
+    if (listener >= 0)
+        return 0;
+    for (size_t i = 0; i < COUNT(program); i++)
+        if (program[i].code == BPF_RETURN && program[i].value == IF_ANYONE_LISTENS)
+            program[i].value = SECCOMP_RET_ALLOW;
+    return load_filter(both, 0);
 }
 
-static int read_path(int thread, uint64_t address, char path[PATH_MAX])
+/* A program that takes all free memory for a buffer still needs room for its temporary files, so half is shown. */
+static bool show_memory(struct sandbox *box, int thread, struct seccomp_notif *notice)
 {
-    int memory = open_at(thread, "mem", O_RDONLY);
-    long size = sys(pread64, memory, path, PATH_MAX, address);
+    struct sysinfo shown = host_sysinfo();
+    uint64_t total = MIN(box->plan.limits.memory / shown.unit, shown.total);
+    shown.total = total;
+    shown.free = total / 2;
+    shown.shared = shown.buffers = shown.swap = shown.free_swap = 0;
+    int memory = open_at(thread, "mem", O_WRONLY);
+    /* If the call still waits, the pid has not passed to another process. */
+    bool written = sys(ioctl, box->deputy.listener.fd, SECCOMP_IOCTL_NOTIF_ID_VALID, &notice->id) == 0 &&
+                   sys(pwrite64, memory, &shown, sizeof shown, notice->call.arguments[0]) == sizeof shown;
     release(&memory);
-    for (long i = 0; i < size; i++)
-        if (!path[i])
-            return 0;
-    return size == PATH_MAX ? -ENAMETOOLONG : -EPERM;
-}
-
-static int read_request(int thread, const struct seccomp_data *call, struct request *request)
-{
-    const uint64_t *next = call->arguments;
-    bool by_descriptor = call->number == SYS_fchmod;
-    bool has_folder = by_descriptor || call->number == SYS_fchmodat || call->number == SYS_fchmodat2;
-    request->folder = has_folder ? (int)*next++ : AT_FDCWD;
-    request->path[0] = 0;
-    int error = by_descriptor ? 0 : read_path(thread, *next++, request->path);
-    request->mode = *next++;
-    request->flags = by_descriptor ? AT_EMPTY_PATH : call->number == SYS_fchmodat2 ? *next : 0;
-    if (error)
-        return error;
-
-    /* This is how a C library changes a mode without following a link. */
-    const char *number = after_prefix(request->path, "/proc/self/fd/");
-    if (number && equal(number, phrase("", parse_number(number), "").text)) {
-        request->folder = parse_number(number);
-        request->path[0] = 0;
-        request->flags = AT_EMPTY_PATH;
-    }
-    return request->path[0] || request->flags & AT_EMPTY_PATH ? 0 : -ENOENT;
-}
-
-/* Only the init's own links in /proc could lead it to something that the command cannot reach. */
-static int change_folder(const struct sandbox *box, int start, const struct request *request)
-{
-    uint64_t password = box->deputy.password;
-    struct open_how how = { O_PATH | O_CLOEXEC | (request->flags & AT_SYMLINK_NOFOLLOW ? O_NOFOLLOW : 0), 0,
-                            RESOLVE_NO_MAGICLINKS };
-    int target = request->path[0] ? sys(openat2, start, request->path, &how, sizeof how, 0, password)
-                                  : sys(fcntl, start, F_DUPFD_CLOEXEC, 0);
-    if (target < 0)
-        return target == -ELOOP ? -EPERM : target;
-    struct statx status;
-    int error = status_at(target, "", 0, &status) == 0 && is_type(&status, S_IFDIR) ? 0 : -EPERM;
-    if (!error)
-        error = sys(fchmodat, box->host_proc, phrase("self/fd/", target, "").text, request->mode, 0, 0, password);
-    release(&target);
-    return error;
-}
-
-static int change_as_command(const struct sandbox *box, int start, const struct request *request)
-{
-    long fsgid = sys(setfsgid, box->plan.gid), fsuid = sys(setfsuid, box->plan.uid);
-    sys(prctl, PR_SET_DUMPABLE, 1); /* a change of ids clears it, and the door needs it */
-    int error = use_capabilities(false);
-    if (!error)
-        error = change_folder(box, start, request);
-    if (use_capabilities(true) < 0)
-        exit_now(1);
-    sys(setfsuid, fsuid);
-    sys(setfsgid, fsgid);
-    sys(prctl, PR_SET_DUMPABLE, 1);
-    return error;
+    return written;
 }
 
 static void answer(struct sandbox *box)
@@ -108,17 +60,14 @@ static void answer(struct sandbox *box)
     struct seccomp_notif notice = { 0 };
     if (sys(ioctl, box->deputy.listener.fd, SECCOMP_IOCTL_NOTIF_RECV, &notice) < 0)
         return;
-    struct request request;
-    int thread = open_member(box, notice.pid), error = read_request(thread, &notice.call, &request);
-    if (!error) {
-        bool in_cwd = request.folder == AT_FDCWD || request.path[0] == '/';
-        int start = open_at(thread, in_cwd ? "cwd" : phrase("fd/", (uint32_t)request.folder, "").text, O_PATH);
-        error = start < 0 ? -EPERM : change_as_command(box, start, &request);
-        release(&start);
-    }
+    struct seccomp_notif_resp response = { .id = notice.id };
+    int thread = open_member(box, notice.pid);
+    if (notice.call.number != SYS_sysinfo)
+        response.error = change_mode_for(box, thread, &notice.call);
+    else if (!show_memory(box, thread, &notice))
+        response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
     release(&thread);
-    sys(ioctl, box->deputy.listener.fd, SECCOMP_IOCTL_NOTIF_SEND,
-        (&(struct seccomp_notif_resp){ .id = notice.id, .error = error }));
+    sys(ioctl, box->deputy.listener.fd, SECCOMP_IOCTL_NOTIF_SEND, &response);
 }
 
 void act_as_deputy(struct sandbox *box)

@@ -1,18 +1,18 @@
 /*
- * The filter must keep the setuid and setgid bits off files, and cannot tell a file from a folder. But in a setgid
- * folder, such as a team's or a Kubernetes volume, chmod, cp and tar pass that bit for every folder below. So the
- * filter hands these calls to the init, which makes them itself, with the command's rights, if they are for a folder.
+ * The calls that the init answers in the kernel's place, through a seccomp listener: a chmod with the setgid bit
+ * (modes.h), and under a memory limit sysinfo, from which C libraries learn how much memory the machine has.
  */
 #pragma once
 
 #include "plan.h"
+#include "protocol.h"
 #include "watch.h"
 
 struct sandbox;
 
 struct deputy {
-    struct endpoint listener; /* none if the host's own filter has one, and the calls then fail with ENOSYS */
-    uint64_t password;        /* as a last argument, takes the init's two calls past the filter */
+    struct endpoint listener; /* none if the host's own filter has one */
+    uint64_t password;        /* as a last argument, takes the init's two calls for a chmod past the filter */
     uint64_t cpu_time;        /* that it has spent for commands, and which counts as theirs */
 };
 
@@ -21,3 +21,11 @@ int load_filter_with_deputy(struct deputy *deputy, struct bytes filter);
 
 /* For a listener that is ready. */
 void act_as_deputy(struct sandbox *box);
+
+/* The init has the command's filter, which lets this second argument through. The kernel's answer is no secret. */
+static inline struct sysinfo host_sysinfo(void)
+{
+    struct sysinfo host = { 0 };
+    sys(sysinfo, &host, PROTOCOL_MAGIC);
+    return host;
+}

@@ -1,13 +1,14 @@
 #include "growth.h"
 
+#include "deputy.h"
+
 enum {
     HOSTS_LAG = 4 << 20 /* each processor adds to the host's figure in batches */
 };
 
 static int64_t rest_of_host(const struct growth *growth)
 {
-    struct sysinfo host = { 0 };
-    sys(sysinfo, &host);
+    struct sysinfo host = host_sysinfo();
     return host.shared * host.unit - growth->counted;
 }
 

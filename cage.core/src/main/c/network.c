@@ -37,6 +37,13 @@ void offer_network(int gate, int init)
         sys(read, gate, &result, 1); /* ends when the init closes its side, or dies */
 }
 
+void allow_ping(const struct sandbox *box)
+{
+    struct phrase first = phrase("", box->plan.gid, " "), range = phrase(first.text, box->plan.gid, "");
+    /* A container may have mounted this read-only. Then ping fails, and says why. */
+    write_text(box->host_proc, "sys/net/ipv4/ping_group_range", range.text);
+}
+
 void join_network(int gate, int stage)
 {
     int result;

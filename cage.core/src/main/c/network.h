@@ -15,3 +15,6 @@ void join_network(int gate, int stage);
 /* If not, an init that needs a network calls create_network() itself, which returns 0 or -errno. */
 bool stage_makes_network(const struct sandbox *box);
 int create_network(void);
+
+/* In the init, once it has a network of its own: the command may open ICMP echo sockets. */
+void allow_ping(const struct sandbox *box);

@@ -3,11 +3,13 @@ package cage.core.filter.impl;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
  * Writes a classic BPF program from its last instruction to its first. Jumps only go forward, so each target exists
  * before the jump to it and nothing needs patching. A label is an instruction's distance from the end.
+ * An instruction that would do what one already does, and go on at the same places, is not written again.
  */
 final class Assembler {
     static final int IF_EQUAL = 0x15;
@@ -23,32 +25,22 @@ final class Assembler {
     private static final int REACH = 254;
 
     private final long[] instructions = new long[MAX_INSTRUCTIONS];
-    private final Map<Integer, Integer> returns = new HashMap<>();
+    private final Map<List<Integer>, Integer> written = new HashMap<>();
     private int size;
 
-    /** Returns the label of an instruction that ends the program with the action. Each action gets only one. */
+    /** Returns the label of an instruction that ends the program with the action. */
     int end(int action) {
-        Integer label = returns.get(action);
-        if (label == null) {
-            label = emit(RETURN, 0, 0, action);
-            returns.put(action, label);
-        }
-        return label;
+        return instruction(RETURN, action, 0, 0);
     }
 
     /** Loads a word of {@code struct seccomp_data}, then goes on at {@code next}. */
     int load(int offset, int next) {
-        if (distanceTo(next) > 0) {
-            jump(next);
-        }
-        return emit(LOAD, 0, 0, offset);
+        return instruction(LOAD, offset, next, next);
     }
 
     /** Compares the loaded word with a value, and goes on at one of two labels. */
     int branch(int comparison, int value, int ifTrue, int ifFalse) {
-        int nearTrue = distanceTo(ifTrue) > REACH ? jump(ifTrue) : ifTrue;
-        int nearFalse = distanceTo(ifFalse) > REACH ? jump(ifFalse) : ifFalse;
-        return emit(comparison, distanceTo(nearTrue), distanceTo(nearFalse), value);
+        return instruction(comparison, value, ifTrue, ifFalse);
     }
 
     /** Returns the array of {@code struct sock_filter}, which starts with the instruction written last. */
@@ -58,6 +50,28 @@ final class Assembler {
             bytes.putLong(instructions[label]);
         }
         return bytes.array();
+    }
+
+    private int instruction(int code, int operand, int ifTrue, int ifFalse) {
+        List<Integer> key = List.of(code, operand, ifTrue, ifFalse);
+        Integer label = written.get(key);
+        if (label == null) {
+            label = write(code, operand, ifTrue, ifFalse);
+            written.put(key, label);
+        }
+        return label;
+    }
+
+    private int write(int code, int operand, int ifTrue, int ifFalse) {
+        if (code == LOAD && distanceTo(ifTrue) > 0) {
+            jump(ifTrue);
+        }
+        if (code == LOAD || code == RETURN) {
+            return emit(code, 0, 0, operand);
+        }
+        int nearTrue = distanceTo(ifTrue) > REACH ? jump(ifTrue) : ifTrue;
+        int nearFalse = distanceTo(ifFalse) > REACH ? jump(ifFalse) : ifFalse;
+        return emit(code, distanceTo(nearTrue), distanceTo(nearFalse), operand);
     }
 
     private int jump(int target) {

@@ -1,6 +1,7 @@
 package cage.core.filter.impl;
 
 import cage.api.SyscallGroup;
+import cage.api.User;
 import java.util.Set;
 
 /**
@@ -15,6 +16,8 @@ import java.util.Set;
  * @param writesToHost whether the command can create files on the host
  * @param portsLimited whether Landlock limits TCP ports
  * @param initTraces whether the init needs a tracer's calls, which the command's own filter then denies
+ * @param showsMemory whether the init answers {@code sysinfo} with the memory limit
+ * @param user the only ids that the command can have or give
  */
 public record FilterSpec(
         Architecture architecture,
@@ -25,7 +28,34 @@ public record FilterSpec(
         boolean rootCaller,
         boolean writesToHost,
         boolean portsLimited,
-        boolean initTraces) {
+        boolean initTraces,
+        boolean showsMemory,
+        User user) {
+    /** A spec for the default user, without a memory limit. */
+    public FilterSpec(
+            Architecture architecture,
+            Set<SyscallGroup> allowed,
+            boolean pidNamespace,
+            boolean sharedProcessGroup,
+            boolean signalsScoped,
+            boolean rootCaller,
+            boolean writesToHost,
+            boolean portsLimited,
+            boolean initTraces) {
+        this(
+                architecture,
+                allowed,
+                pidNamespace,
+                sharedProcessGroup,
+                signalsScoped,
+                rootCaller,
+                writesToHost,
+                portsLimited,
+                initTraces,
+                false,
+                User.of(1000, 1000));
+    }
+
     /** Copies the groups. */
     public FilterSpec {
         allowed = Set.copyOf(allowed);

@@ -2,10 +2,13 @@ package cage.core.filter.impl;
 
 import java.util.List;
 
-/** Decides some calls when all its conditions hold. Rules are equal only to themselves. */
+/** Decides some calls when all its conditions hold. */
 final class Rule {
     static final int ERRNO = 0x0005_0000;
     static final int NOTIFY = 0x7FC0_0000;
+    /** Where the init gets no listener, it turns this action into permission. */
+    static final int NOTIFY_IF_ANYONE_LISTENS = NOTIFY | 1;
+
     private static final int TRACE = 0x7FF0_0000;
 
     private final List<String> calls;
@@ -31,6 +34,11 @@ final class Rule {
     /** Returns a rule that hands the calls to the init, which answers them. */
     static Rule handOver(String calls, Condition... conditions) {
         return new Rule(calls, NOTIFY, conditions);
+    }
+
+    /** Returns a rule that lets the init answer the calls if it can, and otherwise the kernel. */
+    static Rule offer(String calls, Condition... conditions) {
+        return new Rule(calls, NOTIFY_IF_ANYONE_LISTENS, conditions);
     }
 
     /** Returns the names of the calls, some of which a processor may lack. */

@@ -63,16 +63,10 @@ final class RuleCompiler {
         for (int number : numbers.values()) {
             labels[number] = allow;
         }
-        Map<List<Rule>, Integer> written = new HashMap<>();
         for (Map.Entry<String, List<Rule>> call : byCall(rules).entrySet()) {
             Integer number = numbers.get(call.getKey());
             if (number != null) {
-                Integer label = written.get(call.getValue());
-                if (label == null) {
-                    label = firstMatch(call.getValue(), allow);
-                    written.put(call.getValue(), label);
-                }
-                labels[number] = label;
+                labels[number] = firstMatch(call.getValue(), allow);
             }
         }
         return labels;

@@ -4,6 +4,7 @@ import static cage.core.filter.impl.Condition.arg;
 import static cage.core.filter.impl.Condition.upperHalfOfArg;
 
 import cage.api.SyscallGroup;
+import cage.core.wire.impl.Protocol;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -43,6 +44,7 @@ final class Rules {
     private static final int O_CREATING = 0x40_0040;
 
     private static final int SETUID_OR_SETGID = 06000;
+    private static final int UNCHANGED_ID = -1;
 
     private static final int KEYBOARD_IOCTLS = 0x4B00;
     private static final int TIOCSTI = 0x5412;
@@ -85,6 +87,10 @@ final class Rules {
         all.terminals();
         all.sockets();
         all.privilegedFiles();
+        all.foreignIds();
+        if (spec.showsMemory()) {
+            all.rules.add(Rule.offer("sysinfo", arg(1).isNot(Protocol.PROTOCOL_MAGIC)));
+        }
         if (spec.portsLimited()) {
             all.waysAroundPortRules();
         }
@@ -234,6 +240,30 @@ final class Rules {
             // The root of a nested namespace can set file capabilities, and the id map would make them the host's.
             deny("setxattr lsetxattr fsetxattr setxattrat", EOPNOTSUPP);
         }
+    }
+
+    /**
+     * The kernel refuses an id that the user namespace lacks with EINVAL. Programs expect an ordinary user's EPERM, and
+     * many go on after it. A nested namespace has ids of its own.
+     */
+    private void foreignIds() {
+        if (allows(SyscallGroup.NAMESPACES)) {
+            return;
+        }
+        int uid = spec.user().uid();
+        int gid = spec.user().gid();
+        // From the last argument to the first, so that the calls share the ends of their code.
+        denyForeignId("fchownat", 3, gid);
+        denyForeignId("fchownat setresuid", 2, uid);
+        denyForeignId("chown lchown fchown setresgid", 2, gid);
+        denyForeignId("chown lchown fchown setresuid setreuid", 1, uid);
+        denyForeignId("setresgid setregid", 1, gid);
+        denyForeignId("setresuid setreuid setuid", 0, uid);
+        denyForeignId("setresgid setregid setgid", 0, gid);
+    }
+
+    private void denyForeignId(String calls, int argument, int own) {
+        deny(calls, EPERM, arg(argument).isNot(own), arg(argument).isNot(UNCHANGED_ID));
     }
 
     /** Landlock checks {@code connect} on TCP sockets. Fast open connects without it, and a ULP can turn TCP to SMC. */

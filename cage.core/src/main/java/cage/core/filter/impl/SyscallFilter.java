@@ -12,6 +12,9 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class SyscallFilter {
     private static final Map<List<Object>, byte[]> COMPILED = new ConcurrentHashMap<>();
 
+    /** A service may give each sandbox a uid of its own, and so a filter of its own. */
+    private static final int MOST_KEPT = 256;
+
     private SyscallFilter() {}
 
     /**
@@ -28,10 +31,15 @@ public final class SyscallFilter {
                 spec.rootCaller(),
                 spec.writesToHost(),
                 spec.portsLimited(),
-                spec.initTraces());
+                spec.initTraces(),
+                spec.showsMemory(),
+                spec.user());
         byte[] program = COMPILED.get(key);
         if (program == null) {
             program = RuleCompiler.compile(spec.architecture(), Rules.of(spec), true);
+            if (COMPILED.size() >= MOST_KEPT) {
+                COMPILED.clear();
+            }
             COMPILED.put(key, program);
         }
         return program.clone();

@@ -34,7 +34,8 @@ class KernelHeadersTest {
             "VT_ACTIVATE & ~0xFF");
 
     /** Those that only the C library or a recent kernel defines. The contract suite tries them on the kernel. */
-    private static final Pattern ELSEWHERE = Pattern.compile("AF_.*|RARE_SOCKET_TYPES|MSG_FASTOPEN|PIDFD_.*");
+    private static final Pattern ELSEWHERE =
+            Pattern.compile("AF_.*|RARE_SOCKET_TYPES|UNCHANGED_ID|MSG_FASTOPEN|PIDFD_.*");
 
     @ParameterizedTest
     @EnumSource(Architecture.class)

@@ -79,7 +79,8 @@ class ManualTest {
     /** The default filter lets the init trace, and the command's own takes that back. */
     @Test
     void tracingGivesTheCommandNoCall() throws IOException {
-        FilterSpec traced = new FilterSpec(Architecture.X86_64, Set.of(), true, false, true, false, false, false, true);
+        FilterSpec traced = new FilterSpec(
+                Architecture.X86_64, Set.of(), true, false, true, false, false, false, true, false, Specs.USER);
         Set<String> freed = failing(USUAL, EPERM);
         freed.removeAll(failing(traced, EPERM));
 

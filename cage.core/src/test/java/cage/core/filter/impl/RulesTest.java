@@ -6,8 +6,10 @@ import static cage.core.filter.impl.Interpreter.EPERM;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.SyscallGroup;
+import cage.api.User;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import org.junit.jupiter.api.Test;
@@ -35,12 +37,16 @@ class RulesTest {
         for (long request : new long[] {0x5401, 0x5402, 0x540E, 0x5410, 0x5414, 0x5422, 0x5441, 0x40045431}) {
             allowed("ioctl", 0, request);
         }
-        for (String call : List.of("setsid", "setpgid", "setresuid", "setresgid", "setgroups", "capset", "prctl")) {
+        for (String call : List.of("setsid", "setpgid", "setgroups", "capset", "prctl")) {
             allowed(call);
         }
-        for (String call : List.of("seccomp", "landlock_restrict_self", "fchown", "memfd_create", "splice")) {
+        for (String call : List.of("seccomp", "landlock_restrict_self", "memfd_create", "splice")) {
             allowed(call);
         }
+        for (String call : List.of("setresuid", "setresgid")) {
+            allowed(call, 1000, 1000, 1000);
+        }
+        allowed("fchown", 5, 1000, 1000);
         allowed("pidfd_open");
         allowed("kcmp", 3, 2, 1);
         denied(without(SyscallGroup.DEBUG), EPERM, "kcmp", 3, 2, 0);
@@ -154,6 +160,32 @@ class RulesTest {
         }
         denied(FilterSpec::writesToHost, ENOSYS, "openat2");
         denied(without(SyscallGroup.NAMESPACES).negate().and(FilterSpec::rootCaller), EOPNOTSUPP, "fsetxattr");
+    }
+
+    @Test
+    void onlyTheCommandsOwnIdsCanBeNamed() {
+        FilterSpec spec = new FilterSpec(
+                Architecture.X86_64, Set.of(), true, false, true, false, false, false, false, false, User.of(7, 8));
+        Interpreter filter = Interpreter.of(spec);
+        // Each letter is an argument: a uid, a gid or something else.
+        for (String signature : ("chown:.ug lchown:.ug fchown:.ug fchownat:..ug. setuid:u setgid:g setreuid:uu"
+                        + " setregid:gg setresuid:uuu setresgid:ggg")
+                .split(" ")) {
+            String call = signature.split(":")[0];
+            long[] own = signature
+                    .split(":")[1]
+                    .chars()
+                    .mapToLong(kind -> kind == 'u' ? 7 : kind == 'g' ? 8 : 99)
+                    .toArray();
+            assertThat(filter.action(call, own)).as(call).isEqualTo(ALLOW);
+            for (int i = 0; i < own.length; i++) {
+                long[] changed = own.clone();
+                changed[i] = -1;
+                assertThat(filter.action(call, changed)).as(call).isEqualTo(ALLOW);
+                changed[i] = 15 - own[i];
+                assertThat(filter.action(call, changed)).as(call).isEqualTo(own[i] == 99 ? ALLOW : EPERM);
+            }
+        }
     }
 
     private static Predicate<FilterSpec> without(SyscallGroup group) {

@@ -1,6 +1,7 @@
 package cage.core.filter.impl;
 
 import cage.api.SyscallGroup;
+import cage.api.User;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -8,6 +9,8 @@ import java.util.stream.IntStream;
 
 /** The specs that tests compile. */
 final class Specs {
+    static final User USER = User.of(1000, 1000);
+
     private Specs() {}
 
     /** Every spec there is for a sandbox that its init does not trace. */
@@ -25,12 +28,15 @@ final class Specs {
                         (bits & 16) != 0,
                         (bits & 32) != 0,
                         (bits & 64) != 0,
-                        false))
+                        false,
+                        false,
+                        USER))
                 .toList();
     }
 
     /** The default policy, for an ordinary user's service on a recent kernel. */
     static FilterSpec usual(Architecture architecture, SyscallGroup... allowed) {
-        return new FilterSpec(architecture, Set.of(allowed), true, false, true, false, false, false, false);
+        return new FilterSpec(
+                architecture, Set.of(allowed), true, false, true, false, false, false, false, false, USER);
     }
 }
