@@ -67,6 +67,8 @@ enum operand {
     OPERAND_ADDRESS = 32,     /* its size follows. The call is reported whatever its result. */
     OPERAND_QUERY = 40,       /* bytes and their size, which are reported if they go to a name server */
     OPERAND_MESSAGE = 48,     /* the same in a msghdr */
+    OPERAND_OPEN_FLAGS = 56,  /* without O_CREAT, the call makes nothing */
+    OPERAND_MADE = 64,        /* added for a path that the call makes, which is reported when it succeeds too */
     OPERAND_KEEPS_LINK = 128, /* added for a path whose last name is not followed */
     OBSERVED_ERRORS = 128
 };

@@ -41,6 +41,8 @@ public final class Protocol {
     public static final int OPERAND_ADDRESS = 32;
     public static final int OPERAND_QUERY = 40;
     public static final int OPERAND_MESSAGE = 48;
+    public static final int OPERAND_OPEN_FLAGS = 56;
+    public static final int OPERAND_MADE = 64;
     public static final int OPERAND_KEEPS_LINK = 128;
     public static final int OBSERVED_ERRORS = 128;
 
