@@ -142,10 +142,12 @@ static void report_outcome(struct job *job)
     put32(out, job->usage.cpu_source);
     put64(out, job->usage.peak_memory);
     put32(out, job->usage.memory_source);
-    put32(out, job->streams.relays[1].truncated);
-    put32(out, job->streams.relays[2].truncated);
+    put32(out, job->streams.relays[1].dropped > 0);
+    put32(out, job->streams.relays[2].dropped > 0);
     put32(out, !streams_are_drained(&job->streams));
     put32(out, job->met_process_limit);
+    put64(out, job->streams.relays[1].dropped);
+    put64(out, job->streams.relays[2].dropped);
     end_frame(out);
     stop_capturing(&job->streams);
     job->state = JOB_REPORTED;

@@ -44,7 +44,7 @@ void watch_relay(struct watches *watches, struct relay *relay)
 static void capture(struct relay *relay, uint32_t count)
 {
     uint32_t kept = MIN(count, relay->capture_left);
-    relay->truncated |= kept < count;
+    relay->dropped += count - kept;
     relay->capture_left -= kept;
     if (kept > 0) {
         struct writer *out = &relay->capture->outgoing;

@@ -12,7 +12,7 @@ struct relay {
     struct channel *capture; /* the destination in place of `to` */
     uint32_t stream;
     uint64_t capture_left;
-    bool truncated;      /* at the capture limit */
+    uint64_t dropped;    /* bytes past the capture limit */
     bool lost;           /* the destination refused bytes */
     uint64_t *allowance; /* bytes that may still pass, shared with the other output; NULL for any number */
     bool overflowed;

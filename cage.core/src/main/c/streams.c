@@ -79,7 +79,8 @@ static int start_relay(const struct wiring *wiring, int i, int inner)
     struct port outer = { .endpoint = NO_ENDPOINT };
     if (kind == STREAM_CAPTURED) {
         relay->capture = wiring->channel;
-        relay->capture_left = wiring->command->capture_limit;
+        uint32_t limit = wiring->command->capture_limit;
+        relay->capture_left = (int32_t)limit == CAPTURE_ALL ? UINT64_MAX : limit;
         relay->stream = i;
     } else {
         outer = shared_port(wiring->box->host_proc, take(&streams->given[i]), i == 0 ? O_RDONLY : O_WRONLY);

@@ -101,9 +101,14 @@ public final class Command {
         return values.captureLimit.orElse(DEFAULT_CAPTURE_LIMIT);
     }
 
-    /** Returns whether {@link Builder#captureLimit} was called, so that output may be cut without counting as lost. */
+    /** Returns whether the caller set the capture limit, so that output may be cut without counting as lost. */
     public boolean hasCaptureLimit() {
         return values.captureLimit.isPresent();
+    }
+
+    /** Returns whether {@code run} keeps the last bytes of each output, and not the first. */
+    public boolean capturesTail() {
+        return values.capturesTail;
     }
 
     /** Returns the size of the command's own terminal, if it gets one. */
@@ -139,6 +144,7 @@ public final class Command {
         private Redirect stderr = Redirect.pipe();
         private @Nullable Duration timeout;
         private OptionalInt captureLimit = OptionalInt.empty();
+        private boolean capturesTail;
         private @Nullable Terminal terminal;
 
         private Builder() {}
@@ -153,12 +159,23 @@ public final class Command {
             stderr = from.stderr;
             timeout = from.timeout;
             captureLimit = from.captureLimit;
+            capturesTail = from.capturesTail;
             terminal = from.terminal;
         }
 
         private List<?> fields() {
             return Arrays.asList(
-                    env, keepEnv, arguments, directory, stdin, stdout, stderr, timeout, captureLimit, terminal);
+                    env,
+                    keepEnv,
+                    arguments,
+                    directory,
+                    stdin,
+                    stdout,
+                    stderr,
+                    timeout,
+                    captureLimit,
+                    capturesTail,
+                    terminal);
         }
 
         /** Replaces the program and its arguments. */
@@ -235,6 +252,17 @@ public final class Command {
          */
         public Builder captureLimit(int bytes) {
             captureLimit = OptionalInt.of(Checks.range("captureLimit", bytes, 0, 1 << 30));
+            capturesTail = false;
+            return this;
+        }
+
+        /**
+         * Like {@link #captureLimit}, which it replaces, but {@code run} keeps the last bytes of each output: the place
+         * of a build's error. {@link RunResult#stdoutDropped()} says how many came before them.
+         */
+        public Builder captureTail(int bytes) {
+            captureLimit = OptionalInt.of(Checks.range("captureTail", bytes, 0, 1 << 30));
+            capturesTail = true;
             return this;
         }
 

@@ -54,12 +54,22 @@ public final class RunResult {
 
     /** Returns whether stdout was cut at {@link Command#captureLimit()}. */
     public boolean stdoutTruncated() {
-        return values.stdoutTruncated;
+        return values.stdoutTruncated || values.stdoutDropped > 0;
     }
 
     /** Returns whether stderr was cut at {@link Command#captureLimit()}. */
     public boolean stderrTruncated() {
-        return values.stderrTruncated;
+        return values.stderrTruncated || values.stderrDropped > 0;
+    }
+
+    /** Returns how many bytes of stdout the capture left out: after the kept ones, or for a tail before them. */
+    public long stdoutDropped() {
+        return values.stdoutDropped;
+    }
+
+    /** Like {@link #stdoutDropped()}, for stderr. */
+    public long stderrDropped() {
+        return values.stderrDropped;
     }
 
     /** Returns what was written to copy-on-write folders, or empty if there were none. The caller closes it. */
@@ -81,8 +91,8 @@ public final class RunResult {
     public String toString() {
         return values.outcome + ", " + values.stdout.length + " bytes of stdout, " + values.stderr.length
                 + " of stderr"
-                + (lostToDefaultLimit(values.stdout, values.stdoutTruncated)
-                                || lostToDefaultLimit(values.stderr, values.stderrTruncated)
+                + (lostToDefaultLimit(values.stdout, stdoutTruncated())
+                                || lostToDefaultLimit(values.stderr, stderrTruncated())
                         ? "; output was cut at the default capture limit of 16 MiB: set"
                                 + " Command.Builder.captureLimit, or redirect the output to a file"
                         : "");
@@ -99,6 +109,8 @@ public final class RunResult {
         private byte[] stderr = {};
         private boolean stdoutTruncated;
         private boolean stderrTruncated;
+        private long stdoutDropped;
+        private long stderrDropped;
         private @Nullable Changes changes;
 
         private Builder() {}
@@ -109,6 +121,8 @@ public final class RunResult {
             stderr = from.stderr;
             stdoutTruncated = from.stdoutTruncated;
             stderrTruncated = from.stderrTruncated;
+            stdoutDropped = from.stdoutDropped;
+            stderrDropped = from.stderrDropped;
             changes = from.changes;
         }
 
@@ -117,8 +131,10 @@ public final class RunResult {
                     outcome,
                     ByteBuffer.wrap(stdout),
                     ByteBuffer.wrap(stderr),
-                    stdoutTruncated,
-                    stderrTruncated,
+                    stdoutTruncated || stdoutDropped > 0,
+                    stderrTruncated || stderrDropped > 0,
+                    stdoutDropped,
+                    stderrDropped,
                     changes);
         }
 
@@ -152,6 +168,18 @@ public final class RunResult {
             return this;
         }
 
+        /** Says how many bytes of stdout were left out. Any at all mean that it was cut. */
+        public Builder stdoutDropped(long bytes) {
+            stdoutDropped = count("stdoutDropped", bytes);
+            return this;
+        }
+
+        /** Says how many bytes of stderr were left out. Any at all mean that it was cut. */
+        public Builder stderrDropped(long bytes) {
+            stderrDropped = count("stderrDropped", bytes);
+            return this;
+        }
+
         /** Sets the copy-on-write changes. */
         public Builder changes(Changes value) {
             changes = Objects.requireNonNull(value, "changes");
@@ -161,6 +189,13 @@ public final class RunResult {
         /** Returns the result. */
         public RunResult build() {
             return new RunResult(new Builder(this));
+        }
+
+        private static long count(String what, long bytes) {
+            if (bytes < 0) {
+                throw new IllegalArgumentException(what + " must not be negative: " + bytes);
+            }
+            return bytes;
         }
     }
 }

@@ -1,5 +1,6 @@
 package cage.api;
 
+import java.util.List;
 import org.osgi.annotation.versioning.ProviderType;
 
 /**
@@ -29,6 +30,27 @@ public interface SandboxLauncher {
      * @throws NameInUseException if a sandbox holds the name; nothing has run
      */
     SandboxProcess start(String name, SandboxPolicy policy, Command command) throws SandboxException;
+
+    /**
+     * Starts each step in a new sandbox, with its stdout joined to the next one's stdin, as
+     * {@link ProcessBuilder#startPipeline} joins processes. The bytes do not pass through this JVM, and the handles'
+     * streams at a joint are empty. Each handle stands for its own step, and keeps all steps from being collected.
+     *
+     * @return the handles, in the order of the steps
+     * @throws IllegalArgumentException if a stream at a joint is redirected; nothing has run
+     * @throws SandboxException as {@link #start(SandboxPolicy, Command)} does; the earlier steps were killed and are gone
+     * @throws UnsupportedOperationException from a fake launcher that does not implement it
+     */
+    default List<SandboxProcess> startPipeline(List<PipelineStep> steps) throws SandboxException {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement startPipeline");
+    }
+
+    /** Like {@link #startPipeline(List)}, with one policy for the sandboxes of all the commands. */
+    default List<SandboxProcess> startPipeline(SandboxPolicy policy, List<Command> commands) throws SandboxException {
+        return startPipeline(commands.stream()
+                .map(command -> PipelineStep.of(policy, command))
+                .toList());
+    }
 
     /**
      * Runs a command to its end in a new sandbox that is tied to this JVM, whatever the policy says.

@@ -27,6 +27,9 @@ public interface Driver extends Closeable {
     /** Sends the same to a running init, through its door. */
     Channel enter(ProcessId init, List<StreamSource> streams) throws IOException;
 
+    /** Makes a pipe that joins two commands. */
+    HeldPipe openPipe() throws IOException;
+
     /** Sends a signal through a pidfd. Does nothing if that process is gone. */
     void signal(ProcessId process, int signal) throws IOException;
 

@@ -4,12 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import cage.api.Command;
+import cage.api.Limit;
 import cage.api.RunResult;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
+import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import cage.itest.model.HostProcess;
 import cage.itest.model.ModelBase;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.function.Supplier;
@@ -52,6 +55,37 @@ public class CaptureContract extends ModelBase {
         assertThat(List.of(result.stdoutText(), result.stderrText())).containsOnly("12345");
         assertThat(result.stdoutTruncated()).isFalse();
         assertThat(result.stderrTruncated()).isTrue();
+        assertThat(List.of(result.stdoutDropped(), result.stderrDropped())).containsExactly(0L, 1L);
+    }
+
+    @Test
+    public void aTailKeepsTheEndAndCountsTheRest() throws Exception {
+        SandboxPool pool = closing(launcher.prepare(DEFAULTS, 1));
+        SandboxProcess sandbox = start(DEFAULTS, Command.builder("cat"));
+        Command build = sh("head -c 20000000 /dev/zero; echo error; printf 123456 >&2")
+                .captureTail(6)
+                .build();
+
+        for (RunResult result : List.of(launcher.run(DEFAULTS, build), pool.run(build), sandbox.run(build))) {
+            assertThat(List.of(result.stdoutText(), result.stderrText())).containsExactly("error\n", "123456");
+            assertThat(List.of(result.stdoutDropped(), result.stderrDropped())).containsExactly(20_000_000L, 0L);
+            assertThat(List.of(result.stdoutTruncated(), result.stderrTruncated()))
+                    .containsExactly(true, false);
+            assertThat(result.outcome().succeeded()).isTrue();
+        }
+    }
+
+    @Test
+    public void aTailHasTheLastWordsOfAFloodThatRanOutOfTime() throws Exception {
+        Command flood = sh("trap 'kill $!; wait; echo stopped; exit' TERM; yes & wait")
+                .captureTail(8)
+                .timeout(Run.scaled(Duration.ofMillis(300)))
+                .build();
+
+        RunResult result = launcher.run(DEFAULTS, flood);
+
+        assertThat(result.stdoutText()).isEqualTo("stopped\n");
+        assertThat(result.outcome().limit()).contains(Limit.TIMEOUT);
     }
 
     @Test
@@ -92,6 +126,7 @@ public class CaptureContract extends ModelBase {
 
         assertThat(caller.run("capture=" + (1 << 20), "head -c 99M /dev/zero >&2; echo end"))
                 .isEqualTo("exit 0: end|(stderr cut)");
+        assertThat(caller.run("tail=4", "head -c 99M /dev/zero; echo end")).isEqualTo("exit 0: (stdout cut)");
     }
 
     @Test

@@ -167,6 +167,7 @@ public final class CallerMain {
                     case "inherit-output" -> command.stdout(Redirect.inherit()).stderr(Redirect.inherit());
                     case "stdout" -> command.stdout(Redirect.to(parts[1]));
                     case "capture" -> command.captureLimit(Integer.parseInt(parts[1]));
+                    case "tail" -> command.captureTail(Integer.parseInt(parts[1]));
                     default -> throw new IllegalArgumentException(option);
                 }
             }

@@ -4,6 +4,7 @@ import cage.api.SandboxException;
 import cage.core.spi.Channel;
 import cage.core.spi.Errno;
 import cage.core.spi.FrameWriter;
+import cage.core.spi.HeldPipe;
 import cage.core.spi.ProcessId;
 import cage.core.spi.StreamSource;
 import java.io.Closeable;
@@ -49,11 +50,29 @@ final class HelperChannel implements Channel {
             connection.write(handOver.end().toBuffer());
             return this;
         } catch (IOException e) {
-            for (Closeable pipe : opened) {
-                pipe.close();
-            }
-            throw !(e instanceof SandboxException) && connection.helper().isGone() ? new Connection.LostException() : e;
+            throw abandon(e);
         }
+    }
+
+    /** Has the helper make one pipe, whose ends it closes with the connection. */
+    HeldPipe openPipe() throws IOException {
+        StreamSource none = new StreamSource(StreamSource.Kind.NONE, null);
+        try {
+            openPipes(openStreams(List.of(none, new StreamSource(StreamSource.Kind.PIPE, null), none)));
+            ReadingEnd pipe = Objects.requireNonNull(outputs.get(1));
+            return new HeldPipe(pipe.descriptor().toPath(), pipe);
+        } catch (IOException e) {
+            throw abandon(e);
+        }
+    }
+
+    private IOException abandon(IOException cause) throws IOException {
+        for (Closeable pipe : opened) {
+            pipe.close();
+        }
+        return !(cause instanceof SandboxException) && connection.helper().isGone()
+                ? new Connection.LostException()
+                : cause;
     }
 
     @SuppressWarnings("EnumOrdinal") // the order is the protocol

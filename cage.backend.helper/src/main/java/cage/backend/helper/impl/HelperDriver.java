@@ -4,6 +4,7 @@ import cage.api.SandboxUnavailableException;
 import cage.core.spi.Channel;
 import cage.core.spi.Driver;
 import cage.core.spi.FrameWriter;
+import cage.core.spi.HeldPipe;
 import cage.core.spi.Peer;
 import cage.core.spi.ProcessId;
 import cage.core.spi.StreamSource;
@@ -58,6 +59,15 @@ final class HelperDriver implements Driver {
     @Override
     public Channel enter(ProcessId init, List<StreamSource> streams) throws IOException {
         return open(streams, () -> about(Connection.ENTER, init));
+    }
+
+    @Override
+    public HeldPipe openPipe() throws IOException {
+        return exchange(connection -> {
+            try (connection) {
+                return new HelperChannel(this, connection).openPipe();
+            }
+        });
     }
 
     @Override

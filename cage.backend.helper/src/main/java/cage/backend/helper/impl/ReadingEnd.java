@@ -24,11 +24,15 @@ final class ReadingEnd extends FilterInputStream {
         return new ReadingEnd(Files.readSymbolicLink(descriptor.toPath()), descriptor);
     }
 
-    /** Java does not tell a descriptor's number, so it is found by the kernel's name for the pipe. */
     OutputStream openWritingEnd() throws IOException {
+        return new FileOutputStream(descriptor(), true);
+    }
+
+    /** Java does not tell a descriptor's number, so it is found by the kernel's name for the pipe. */
+    File descriptor() throws IOException {
         for (File descriptor : Objects.requireNonNullElse(new File("/proc/self/fd").listFiles(), new File[0])) {
             if (isThisPipe(descriptor)) {
-                return new FileOutputStream(descriptor, true);
+                return descriptor;
             }
         }
         throw new IOException("cannot find " + name + " in /proc/self/fd");

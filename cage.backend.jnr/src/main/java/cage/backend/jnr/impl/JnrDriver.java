@@ -6,6 +6,7 @@ import cage.core.spi.Channel;
 import cage.core.spi.Driver;
 import cage.core.spi.Errno;
 import cage.core.spi.Failures;
+import cage.core.spi.HeldPipe;
 import cage.core.spi.NativeFiles;
 import cage.core.spi.Peer;
 import cage.core.spi.PidNamespace;
@@ -128,6 +129,14 @@ final class JnrDriver implements Driver {
             }
             return new JnrChannel(loop, anchors, ends);
         }
+    }
+
+    @Override
+    public HeldPipe openPipe() throws IOException {
+        int[] ends = new int[2];
+        Linux.call("create a pipe", () -> Linux.C.pipe2(ends, Linux.O_CLOEXEC));
+        Linux.POSIX.close(ends[1]);
+        return new HeldPipe(Path.of("/proc/self/fd/" + ends[0]), new Descriptor(ends[0]));
     }
 
     @Override

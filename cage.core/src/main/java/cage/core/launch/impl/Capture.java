@@ -4,30 +4,32 @@ import cage.api.RunResult;
 import cage.api.SandboxException;
 import cage.core.wire.impl.Ending;
 import cage.core.wire.impl.Fields;
-import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ExecutionException;
 
-/** The output that the init sends over the channel for {@code run}. The init keeps it within the capture limit. */
+/**
+ * The output that the init sends over the channel for {@code run}. The init stops at the capture limit, unless the
+ * caller wants the tail. That is kept here, where it outlasts a kill of the init.
+ */
 final class Capture {
     /** Starts a command whose output is captured. */
     interface Start {
         Job start() throws SandboxException;
     }
 
-    private final ByteArrayOutputStream stdout = new ByteArrayOutputStream();
-    private final ByteArrayOutputStream stderr = new ByteArrayOutputStream();
+    private final Tail stdout;
+    private final Tail stderr;
+
+    Capture(int limit) {
+        stdout = new Tail(limit);
+        stderr = new Tail(limit);
+    }
 
     /** Takes a frame of output. */
     void add(Fields fields) {
-        ByteArrayOutputStream stream =
-                fields.takeChoice(List.of(stdout, stderr)).orElseThrow(IllegalArgumentException::new);
-        ByteBuffer chunk = fields.takeBytes();
-        byte[] bytes = new byte[chunk.remaining()];
-        chunk.get(bytes);
-        stream.writeBytes(bytes);
+        Tail stream = fields.takeChoice(List.of(stdout, stderr)).orElseThrow(IllegalArgumentException::new);
+        stream.add(fields.takeBytes());
     }
 
     /**
@@ -41,11 +43,14 @@ final class Capture {
         Job job = start.start();
         try {
             Ending end = job.ending().get();
+            Capture capture = job.capture();
             RunResult.Builder result = RunResult.builder(end.outcome())
-                    .stdout(job.capture().stdout.toByteArray())
-                    .stderr(job.capture().stderr.toByteArray())
-                    .stdoutTruncated(end.stdoutTruncated())
-                    .stderrTruncated(end.stderrTruncated());
+                    .stdout(capture.stdout.toBytes())
+                    .stderr(capture.stderr.toBytes())
+                    .stdoutTruncated(end.stdout().truncated())
+                    .stderrTruncated(end.stderr().truncated())
+                    .stdoutDropped(end.stdout().dropped() + capture.stdout.dropped())
+                    .stderrDropped(end.stderr().dropped() + capture.stderr.dropped());
             job.terms().belongings().takeChanges().ifPresent(result::changes);
             return result.build();
         } catch (ExecutionException e) {

@@ -17,6 +17,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.ref.Reference;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -43,6 +44,9 @@ final class Handle extends SandboxProcess {
     private final OutputStream stdin;
     private final InputStream stdout;
     private final InputStream stderr;
+
+    @SuppressWarnings("UnusedVariable") // it only keeps them reachable
+    private volatile List<SandboxProcess> companions = List.of();
 
     Handle(Engine engine, Job job, String name, @Nullable Command command) {
         this(engine, job, name, command, null);
@@ -81,6 +85,11 @@ final class Handle extends SandboxProcess {
         job.letGo("its handle was dropped");
         job.pipes().release();
         job.terms().belongings().close();
+    }
+
+    /** Makes this count as a handle of those too, so that no step of a pipeline is collected under the others. */
+    void keepReachable(List<SandboxProcess> others) {
+        companions = others;
     }
 
     @Override

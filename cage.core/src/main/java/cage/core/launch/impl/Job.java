@@ -71,7 +71,6 @@ final class Job implements Channel.Receiver {
     private final Pipes pipes;
     private final Consumer<Job> forget;
     private final FrameAssembler frames = new FrameAssembler(this::frame);
-    private final Capture capture = new Capture();
     private final AtomicBoolean over = new AtomicBoolean();
     private final Lock writing = new ReentrantLock();
 
@@ -82,6 +81,7 @@ final class Job implements Channel.Receiver {
     private final CompletableFuture<Ending> ending = new CompletableFuture<>();
 
     private volatile Observer observer = new Observer() {};
+    private volatile Capture capture = new Capture(0);
     private volatile boolean tied = true;
     private volatile boolean mayCutOutput = true;
     private volatile boolean getsHandle = true;
@@ -158,7 +158,9 @@ final class Job implements Channel.Receiver {
 
     /** Says which command is about to be sent, and whether it is for {@code run}. */
     void expect(@Nullable Command command, boolean captured) {
-        mayCutOutput = command != null && command.hasCaptureLimit();
+        // For a tail the init is to cut nothing, but one of the first release stops at 4 GiB.
+        mayCutOutput = command != null && command.hasCaptureLimit() && !command.capturesTail();
+        capture = new Capture(command != null && captured ? command.captureLimit() : 0);
         getsHandle = !captured;
         if (!captured) {
             lookUpInit();
@@ -268,18 +270,14 @@ final class Job implements Channel.Receiver {
     }
 
     private Ending withLoss(Ending end) {
-        if (mayCutOutput || !(end.stdoutTruncated() || end.stderrTruncated())) {
+        if (mayCutOutput || !(end.stdout().truncated() || end.stderr().truncated())) {
             return end;
         }
         LOG.warn(
                 "The output of process {} was cut at the default capture limit of 16 MiB, so its run has failed; set"
                         + " Command.Builder.captureLimit, or redirect the output to a file",
                 pid());
-        return new Ending(
-                end.outcome().toBuilder().outputLost(true).build(),
-                end.stdoutTruncated(),
-                end.stderrTruncated(),
-                end.outputPending());
+        return end.with(end.outcome().toBuilder().outputLost(true).build());
     }
 
     /** Stops following the job. If the init still holds it as tied, it ends it. */

@@ -2,6 +2,7 @@ package cage.core.launch.impl;
 
 import cage.api.Command;
 import cage.api.Diagnosis;
+import cage.api.PipelineStep;
 import cage.api.RunResult;
 import cage.api.SandboxBackend;
 import cage.api.SandboxDirectory;
@@ -11,6 +12,7 @@ import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import cage.core.names.impl.Names;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +42,11 @@ public class Launcher implements SandboxLauncher {
     public SandboxProcess start(String name, SandboxPolicy policy, Command command) throws SandboxException {
         return new Launch(engine, caller, name, policy, Objects.requireNonNull(command, "command"), false)
                 .start(Launch::toNewSandbox);
+    }
+
+    @Override
+    public List<SandboxProcess> startPipeline(List<PipelineStep> steps) throws SandboxException {
+        return Pipeline.start(engine, this, steps);
     }
 
     @Override

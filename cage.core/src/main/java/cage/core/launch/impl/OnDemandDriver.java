@@ -5,6 +5,7 @@ import cage.api.SandboxUnavailableException;
 import cage.core.plan.impl.Host;
 import cage.core.spi.Channel;
 import cage.core.spi.Driver;
+import cage.core.spi.HeldPipe;
 import cage.core.spi.Peer;
 import cage.core.spi.ProcessId;
 import cage.core.spi.StreamSource;
@@ -91,6 +92,11 @@ final class OnDemandDriver implements Driver {
     @Override
     public Channel enter(ProcessId init, List<StreamSource> streams) throws IOException {
         return call(driver -> driver.enter(init, streams));
+    }
+
+    @Override
+    public HeldPipe openPipe() throws IOException {
+        return call(Driver::openPipe);
     }
 
     @Override

@@ -64,11 +64,7 @@ final class Signals {
         if (!killRequested || outcome.limit().isPresent() || outcome.signal().orElse(0) != Protocol.SIGKILL) {
             return end;
         }
-        return new Ending(
-                outcome.toBuilder().killed(true).build(),
-                end.stdoutTruncated(),
-                end.stderrTruncated(),
-                end.outputPending());
+        return end.with(outcome.toBuilder().killed(true).build());
     }
 
     private boolean signalSupervisor(int number) {

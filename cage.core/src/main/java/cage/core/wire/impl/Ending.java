@@ -9,7 +9,10 @@ import java.time.Duration;
  *
  * @param outputPending whether the init still has output for a pipe that is full
  */
-public record Ending(Outcome outcome, boolean stdoutTruncated, boolean stderrTruncated, boolean outputPending) {
+public record Ending(Outcome outcome, Cut stdout, Cut stderr, boolean outputPending) {
+    /** What the init left out of a captured output. One of the first release says only that it did. */
+    public record Cut(boolean truncated, long dropped) {}
+
     private static final int SIGNAL_MASK = 0x7f;
 
     /** Reads one. */
@@ -33,7 +36,14 @@ public record Ending(Outcome outcome, boolean stdoutTruncated, boolean stderrTru
         boolean stderrTruncated = fields.takeBoolean();
         boolean outputPending = fields.takeBoolean();
         outcome.processLimitMet(fields.hasMore() && fields.takeBoolean());
-        return new Ending(outcome.usage(usage.build()).build(), stdoutTruncated, stderrTruncated, outputPending);
+        Cut stdout = new Cut(stdoutTruncated, fields.hasMore() ? fields.takeLong() : 0);
+        Cut stderr = new Cut(stderrTruncated, fields.hasMore() ? fields.takeLong() : 0);
+        return new Ending(outcome.usage(usage.build()).build(), stdout, stderr, outputPending);
+    }
+
+    /** Returns this with another outcome. */
+    public Ending with(Outcome other) {
+        return new Ending(other, stdout, stderr, outputPending);
     }
 
     /** Returns what is known when the supervisor died before it could report. */
@@ -45,8 +55,8 @@ public record Ending(Outcome outcome, boolean stdoutTruncated, boolean stderrTru
                         .killed(true)
                         .usage(usage)
                         .build(),
-                false,
-                false,
+                new Cut(false, 0),
+                new Cut(false, 0),
                 false);
     }
 }
