@@ -89,6 +89,7 @@ bool decode_plan(struct reader frame, struct plan *plan)
     plan->filter_without_scopes = take_filter(in);
     plan->extra_filter = take_filter(in);
     plan->traced_filter = take_filter(in);
+    plan->observed_calls = take_bytes(in);
     plan->connect_ports = take_list(in, 65536, check_port);
     plan->bind_ports = take_list(in, 65536, check_port);
     plan->limits.timeout = take_time(in);

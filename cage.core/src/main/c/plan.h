@@ -34,7 +34,8 @@ struct plan {
     const char *hostname, *directory;
     struct list environment;
     struct bytes filter_with_scopes, filter_without_scopes, extra_filter;
-    struct bytes traced_filter; /* in place of the extra one if the init can trace the command; empty if it need not */
+    struct bytes traced_filter;  /* in place of the extra one if the init can trace the command; empty if it need not */
+    struct bytes observed_calls; /* as protocol.h describes them; empty unless the launch is observed */
     struct list connect_ports, bind_ports; /* 32 bits each */
     struct limits limits;
     struct list resource_limits;                            /* the resource in 32 bits, the value in 64 */

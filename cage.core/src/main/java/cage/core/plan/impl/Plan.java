@@ -32,6 +32,8 @@ public final class Plan {
     private final List<byte[]> environment;
     private final byte[] extraFilter;
     private final byte[] tracedFilter;
+    private final byte[] observedCalls;
+    private final Metering metering;
     private final String cgroupName;
 
     /**
@@ -40,6 +42,12 @@ public final class Plan {
      * @param root the folder to use as the root, or null for the default one
      */
     public Plan(SandboxPolicy policy, Host host, @Nullable HostPath root) throws IOException {
+        this(policy, host, root, new byte[0]);
+    }
+
+    /** Compiles a policy for a launch in which the init reports calls, as {@code protocol.h} describes them. */
+    public Plan(SandboxPolicy policy, Host host, @Nullable HostPath root, byte[] observedCalls) throws IOException {
+        this.observedCalls = observedCalls.clone();
         this.policy = policy;
         this.host = host;
         this.root = root;
@@ -47,7 +55,9 @@ public final class Plan {
         limits = Limits.of(policy, host);
         mounts = MountTable.of(policy, root);
         environment = Environment.of(policy);
-        Metering metering = limits.metering();
+        metering = observedCalls.length == 0
+                ? limits.metering()
+                : new Metering(true, limits.metering().memory(), policy.processes().isPresent());
         extraFilter = SyscallFilter.ofCommand(host.architecture(), policy.denySyscalls(), metering, false);
         tracedFilter = metering.traced()
                 ? SyscallFilter.ofCommand(host.architecture(), policy.denySyscalls(), metering, true)
@@ -156,6 +166,7 @@ public final class Plan {
         out.putText(policy.hostname()).putText(directory());
         Environment.write(out, environment);
         out.putBytes(filter(true)).putBytes(filter(false)).putBytes(extraFilter).putBytes(tracedFilter);
+        out.putBytes(observedCalls);
         writePorts(out, network.connectPorts().orElse(List.of()));
         writePorts(out, network.bindPorts().orElse(List.of()));
         limits.write(out);
@@ -197,7 +208,17 @@ public final class Plan {
 
     /** Only the init can ask the kernel whether it has Landlock's scopes, so it gets a filter for each answer. */
     private byte[] filter(boolean scoped) {
-        return SyscallFilter.compile(new FilterSpec(
+        return SyscallFilter.compile(filterSpec(scoped));
+    }
+
+    /** Returns what the command's own filter is made for. */
+    public Metering metering() {
+        return metering;
+    }
+
+    /** Returns what the default filter is made for. */
+    public FilterSpec filterSpec(boolean scoped) {
+        return new FilterSpec(
                 host.architecture(),
                 policy.allowSyscalls(),
                 policy.pidNamespace(),
@@ -206,7 +227,7 @@ public final class Plan {
                 host.isRoot(),
                 writesToHost(),
                 limitsPorts(),
-                limits.metering().traced()));
+                metering.traced());
     }
 
     private static void writePorts(FrameWriter out, List<Integer> ports) {
