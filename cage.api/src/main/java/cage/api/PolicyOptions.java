@@ -45,12 +45,13 @@ final class PolicyOptions {
                     "Mounts no /proc, for containers that allow no fresh one.",
                     (policy, on) -> policy.mountProc(!on),
                     policy -> !policy.mountProc()),
-            one(
+            new PolicyOption(
                     "chdir",
                     "DIR",
-                    "Sets the working directory inside the sandbox.",
+                    "Sets the working directory: a path inside, or . for the caller's own.",
+                    false,
                     Builder::directory,
-                    SandboxPolicy::directory),
+                    policy -> policy.directory().stream().toList()),
             many("env", "KEY=VALUE", "Sets a variable.", OptionValues::addVariable, policy -> List.of()),
             many(
                     "keep-env",

@@ -77,6 +77,14 @@ public final class SandboxPolicy {
         return Optional.ofNullable(values.directory);
     }
 
+    /**
+     * Returns where a file or folder of the host appears in the sandbox: through a mount, a root that is a folder, or
+     * the default root's {@code /usr}. Links are followed on the host, now.
+     */
+    public Optional<String> pathInside(Path hostPath) {
+        return Whereabouts.of(hostPath, values.mounts, values.rootfs);
+    }
+
     /** Returns the variables that are set for every command. */
     public Map<String, String> env() {
         return Collections.unmodifiableMap(values.env);
@@ -232,6 +240,9 @@ public final class SandboxPolicy {
         private @Nullable HostPath rootfs;
         private boolean mountProc = true;
         private @Nullable String directory;
+        /** Until {@link #build} has found it among the mounts. */
+        private @Nullable Path hostDirectory;
+
         private Network network = Network.none();
         private String hostname = "sandbox";
         private User user = User.of(1000, 1000);
@@ -393,9 +404,21 @@ public final class SandboxPolicy {
             return this;
         }
 
-        /** Sets the working directory of commands that set none. The default is the home, {@code /home/sandbox}. */
+        /**
+         * Sets the working directory of commands that set none. The default is the home, {@code /home/sandbox}.
+         *
+         * <p>A path that starts with {@code .} or {@code ..} names a folder of the host, from the JVM's working
+         * directory. {@link #build} replaces it with {@linkplain SandboxPolicy#pathInside its path inside}, and fails if
+         * it has none.
+         */
         public Builder directory(String path) {
-            directory = Checks.sandboxPath("the working directory", path);
+            return directory(path, Path.of(""));
+        }
+
+        Builder directory(String path, Path base) {
+            boolean onHost = Checks.text("the working directory", path).matches("(?s)\\.\\.?(/.*)?");
+            directory = onHost ? null : Checks.sandboxPath("the working directory", path);
+            hostDirectory = onHost ? HostPath.of(OptionValues.resolve(path, base)).toPath() : null;
             return this;
         }
 
@@ -609,6 +632,14 @@ public final class SandboxPolicy {
             Builder copy = new Builder(this);
             copy.mounts.clear();
             copy.mounts.addAll(byTarget.values());
+            Path folder = hostDirectory;
+            if (folder != null) {
+                copy.directory = Whereabouts.of(folder, copy.mounts, rootfs)
+                        .orElseThrow(() -> new IllegalArgumentException("the working directory "
+                                + Checks.quote(HostPath.of(folder).toString())
+                                + " is a folder of the host that no mount shows; bind it with ro, rw or cow, or give an"
+                                + " absolute path inside the sandbox"));
+            }
             return new SandboxPolicy(copy);
         }
     }

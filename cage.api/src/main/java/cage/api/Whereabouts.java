@@ -1,0 +1,53 @@
+package cage.api;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Finds where a sandbox shows a path of the host. */
+final class Whereabouts {
+    /** @param mount null for the root */
+    private record Place(String path, int sourceDepth, @Nullable Mount mount) {}
+
+    private Whereabouts() {}
+
+    /** The mounts are sorted by target. Where several show the path, the one whose source is nearest to it counts. */
+    static Optional<String> of(Path path, List<Mount> mounts, @Nullable HostPath rootfs) {
+        Path real = real(path);
+        List<Place> places = new ArrayList<>();
+        for (Mount mount : mounts) {
+            mount.source().ifPresent(source -> add(places, real, source, mount.target(), mount));
+        }
+        add(places, real, rootfs != null ? rootfs : HostPath.of("/usr"), rootfs != null ? "" : "/usr", null);
+        return places.stream()
+                .filter(place -> Optional.ofNullable(place.mount()).equals(holder(place.path(), mounts)))
+                .max(Comparator.comparingInt(Place::sourceDepth))
+                .map(Place::path);
+    }
+
+    private static void add(List<Place> places, Path real, HostPath source, String target, @Nullable Mount mount) {
+        Path top = real(source.toPath());
+        if (real.startsWith(top)) {
+            String path = real.equals(top) ? target : target + "/" + HostPath.of(top.relativize(real));
+            places.add(new Place(path.isEmpty() ? "/" : path, top.getNameCount(), mount));
+        }
+    }
+
+    private static Optional<Mount> holder(String path, List<Mount> mounts) {
+        return mounts.stream()
+                .filter(mount -> (path + "/").startsWith(mount.target() + "/"))
+                .reduce((outer, inner) -> inner);
+    }
+
+    private static Path real(Path path) {
+        try {
+            return path.toRealPath();
+        } catch (IOException e) {
+            return path.toAbsolutePath().normalize(); // the launch reports what is missing
+        }
+    }
+}
