@@ -43,6 +43,8 @@ _Noreturn void run_init(struct sandbox *box, int gate, int stage)
     build_root(box);
     if (stage_makes_network(box))
         join_network(gate, stage);
+    if (planned(box, PLAN_OWN_NETWORK))
+        allow_ping(box);
     release(&gate);
     release(&stage);
     if (samples_memory(box))

@@ -62,6 +62,7 @@ static void add_proc(struct builder *builder, const struct mount *mount)
         release(&proc);
         proc = must_mount(builder, create_mount("proc", (const char *[]){ NULL }, attributes));
     }
+    release(&builder->box->meter.own_proc);
     builder->box->meter.own_proc = proc;
 }
 

@@ -15,7 +15,8 @@ final class ExportFilter {
                 System.getProperty("os.arch").equals("aarch64") ? Architecture.AARCH64 : Architecture.X86_64;
         boolean scoped = Boolean.parseBoolean(arguments[1]);
         boolean root = Boolean.parseBoolean(arguments[2]);
-        FilterSpec spec = new FilterSpec(architecture, Set.of(), true, false, scoped, root, true, false, false);
+        FilterSpec spec = new FilterSpec(
+                architecture, Set.of(), true, false, scoped, root, true, false, false, false, cage.api.User.of(1000, 1000));
         Files.write(Path.of(arguments[0]), SyscallFilter.compile(spec));
     }
 }

@@ -151,7 +151,7 @@ public final class Plan {
                 | (hasOwnNetwork() ? Protocol.PLAN_OWN_NETWORK : 0)
                 | (policy.newSession() ? Protocol.PLAN_NEW_SESSION : 0)
                 | (mayShareProcessGroup() ? Protocol.PLAN_MAY_SHARE_GROUP : 0)
-                | (policy.allowSyscalls().contains(SyscallGroup.NAMESPACES) ? 0 : Protocol.PLAN_DEPUTY)
+                | (needsDeputy() ? Protocol.PLAN_DEPUTY : 0)
                 | (host.isRoot() ? Protocol.PLAN_ROOT_CALLER : 0)
                 | (announce ? Protocol.PLAN_ANNOUNCE_READY : 0)
                 | (network.connectPorts().isPresent() ? Protocol.PLAN_LIMIT_CONNECT : 0)
@@ -182,6 +182,11 @@ public final class Plan {
                     "the policy's variables and paths are too long: together they pass 16 MiB (E2BIG)");
         }
         return out.end();
+    }
+
+    /** A process tree can have one listener, which a nested sandbox may want. Under a memory limit the init needs it. */
+    private boolean needsDeputy() {
+        return policy.memory().isPresent() || !policy.allowSyscalls().contains(SyscallGroup.NAMESPACES);
     }
 
     private boolean hasOwnNetwork() {
@@ -227,7 +232,9 @@ public final class Plan {
                 host.isRoot(),
                 writesToHost(),
                 limitsPorts(),
-                metering.traced());
+                metering.traced(),
+                policy.memory().isPresent(),
+                policy.user());
     }
 
     private static void writePorts(FrameWriter out, List<Integer> ports) {

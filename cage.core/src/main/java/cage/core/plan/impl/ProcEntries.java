@@ -4,6 +4,7 @@ import cage.api.HostPath;
 import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
 import cage.core.wire.impl.Protocol;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -28,21 +29,28 @@ final class ProcEntries {
 
     private ProcEntries() {}
 
-    static List<MountEntry> of(SandboxPolicy policy) {
+    static List<MountEntry> of(SandboxPolicy policy) throws IOException {
         if (!policy.mountProc()) {
             return List.of();
         }
-        if (policy.pidNamespace() && policy.allowSyscalls().contains(SyscallGroup.NAMESPACES)) {
-            // A nested user namespace needs its id maps written, and may mount a proc only where one is wholly visible.
-            return List.of(MountEntry.special(Protocol.MOUNT_PROC, "/proc", 0));
-        }
         List<MountEntry> entries = new ArrayList<>();
-        entries.add(
-                policy.pidNamespace()
-                        ? MountEntry.special(Protocol.MOUNT_PROC, "/proc", Protocol.ENTRY_READ_ONLY)
-                        : MountEntry.bind(HostPath.of("/proc"), "/proc", Protocol.ENTRY_READ_ONLY));
-        entries.addAll(EMPTIED);
-        entries.add(MountEntry.cover("/proc/sys/kernel/random/boot_id", bootId() + "\n"));
+        List<MountEntry> memory = MemoryView.of(policy);
+        if (policy.pidNamespace() && policy.allowSyscalls().contains(SyscallGroup.NAMESPACES)) {
+            // A nested user namespace needs its id maps written, and may mount a proc only where one has no cover.
+            // One that lies hidden beneath the other will do.
+            if (!memory.isEmpty()) {
+                entries.add(MountEntry.special(Protocol.MOUNT_PROC, "/proc/whole", 0));
+            }
+            entries.add(MountEntry.special(Protocol.MOUNT_PROC, "/proc", 0));
+        } else {
+            entries.add(
+                    policy.pidNamespace()
+                            ? MountEntry.special(Protocol.MOUNT_PROC, "/proc", Protocol.ENTRY_READ_ONLY)
+                            : MountEntry.bind(HostPath.of("/proc"), "/proc", Protocol.ENTRY_READ_ONLY));
+            entries.addAll(EMPTIED);
+            entries.add(MountEntry.cover("/proc/sys/kernel/random/boot_id", bootId() + "\n"));
+        }
+        entries.addAll(memory);
         return entries;
     }
 
