@@ -39,6 +39,16 @@ int load_filter_with_deputy(struct deputy *deputy, struct bytes filter)
     return load_filter(both, 0);
 }
 
+/* The sandbox's own /proc may be read-only. */
+static int open_memory(const struct sandbox *box, int thread, int id)
+{
+    char status[256];
+    read_text(thread, "status", status, sizeof status);
+    int member = open_member_on_host(box, keyed_number(status, "Tgid:"), id), memory = open_at(member, "mem", O_WRONLY);
+    release(&member);
+    return memory;
+}
+
 /* A program that takes all free memory for a buffer still needs room for its temporary files, so half is shown. */
 static bool show_memory(struct sandbox *box, int thread, struct seccomp_notif *notice)
 {
@@ -47,7 +57,7 @@ static bool show_memory(struct sandbox *box, int thread, struct seccomp_notif *n
     shown.total = total;
     shown.free = total / 2;
     shown.shared = shown.buffers = shown.swap = shown.free_swap = 0;
-    int memory = open_at(thread, "mem", O_WRONLY);
+    int memory = open_memory(box, thread, notice->pid);
     /* If the call still waits, the pid has not passed to another process. */
     bool written = sys(ioctl, box->deputy.listener.fd, SECCOMP_IOCTL_NOTIF_ID_VALID, &notice->id) == 0 &&
                    sys(pwrite64, memory, &shown, sizeof shown, notice->call.arguments[0]) == sizeof shown;

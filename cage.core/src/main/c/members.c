@@ -52,15 +52,22 @@ int open_pidfd(int pid, int thread)
     return pidfd >= 0 ? pidfd : sys(pidfd_open, pid, 0);
 }
 
-int open_member(const struct sandbox *box, int pid)
+int open_member_on_host(const struct sandbox *box, int pid, int thread)
 {
-    if (box->meter.own_proc >= 0)
-        return open_at(box->meter.own_proc, phrase("", pid, "").text, O_PATH | O_DIRECTORY);
+    if (!planned(box, PLAN_PID_NAMESPACE))
+        return open_at(box->host_proc, phrase("", thread, "").text, O_PATH | O_DIRECTORY);
     char info[512];
-    int pidfd = open_pidfd(pid, pid);
+    int pidfd = open_pidfd(pid, thread);
     read_text(box->host_proc, phrase("self/fdinfo/", pidfd, "").text, info, sizeof info);
     release(&pidfd);
     return open_at(box->host_proc, phrase("", keyed_number(info, "Pid:"), "").text, O_PATH | O_DIRECTORY);
+}
+
+int open_member(const struct sandbox *box, int pid)
+{
+    int proc = box->meter.own_proc;
+    return proc < 0 ? open_member_on_host(box, pid, pid)
+                    : open_at(proc, phrase("", pid, "").text, O_PATH | O_DIRECTORY);
 }
 
 int open_live_thread(int process, const char *file, const char *key, char *text, size_t size)

@@ -29,6 +29,9 @@ int open_pidfd(int pid, int thread);
 /* Returns the folder in /proc of a process that the init knows by its pid, or -errno. */
 int open_member(const struct sandbox *box, int pid);
 
+/* The thread's folder in the host's /proc, or before Linux 6.9 that of its process. */
+int open_member_on_host(const struct sandbox *box, int pid, int thread);
+
 /* Once a process's first thread has exited, only its other threads show its memory and its descriptors. Reads `file` in
    the folder of a thread for which it has a number after `key`, and returns that folder. */
 int open_live_thread(int process, const char *file, const char *key, char *text, size_t size);

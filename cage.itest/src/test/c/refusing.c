@@ -1,5 +1,5 @@
 /*
- * Usage: refusing namespaces|capabilities|seccomp|execveat|overlay COMMAND...
+ * Usage: refusing namespaces|capabilities|seccomp|execveat|overlay|listener COMMAND...
  *
  * Runs a command on what looks like a stricter host.
  *
@@ -8,6 +8,7 @@
  *   seccomp         no further filter can be loaded
  *   execveat        no program can be executed by its descriptor
  *   overlay         an overlay is invalid, as one with id-mapped layers is before Linux 5.19
+ *   listener        no filter can have a listener, as when the container's own has one
  */
 #define _GNU_SOURCE
 #include <errno.h>
@@ -51,9 +52,18 @@ int main(int argc, char **argv)
         FAIL_IF(BPF_JEQ, FSCONFIG_SET_FLAG, EINVAL),
         BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
     };
+    struct sock_filter no_listener[] = {
+        LOAD(nr),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_seccomp, 0, 3),
+        LOAD(args[1]),
+        FAIL_IF(BPF_JSET, SECCOMP_FILTER_FLAG_NEW_LISTENER, EBUSY),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+    };
     struct sock_fprog program = { sizeof filter / sizeof *filter, filter };
     if (!strcmp(argv[1], "overlay"))
         program = (struct sock_fprog){ sizeof no_overlay / sizeof *no_overlay, no_overlay };
+    if (!strcmp(argv[1], "listener"))
+        program = (struct sock_fprog){ sizeof no_listener / sizeof *no_listener, no_listener };
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0)
         execvp(argv[2], argv + 2);
     perror(argv[2]);

@@ -31,31 +31,6 @@ public record FilterSpec(
         boolean initTraces,
         boolean showsMemory,
         User user) {
-    /** A spec for the default user, without a memory limit. */
-    public FilterSpec(
-            Architecture architecture,
-            Set<SyscallGroup> allowed,
-            boolean pidNamespace,
-            boolean sharedProcessGroup,
-            boolean signalsScoped,
-            boolean rootCaller,
-            boolean writesToHost,
-            boolean portsLimited,
-            boolean initTraces) {
-        this(
-                architecture,
-                allowed,
-                pidNamespace,
-                sharedProcessGroup,
-                signalsScoped,
-                rootCaller,
-                writesToHost,
-                portsLimited,
-                initTraces,
-                false,
-                User.of(1000, 1000));
-    }
-
     /** Copies the groups. */
     public FilterSpec {
         allowed = Set.copyOf(allowed);

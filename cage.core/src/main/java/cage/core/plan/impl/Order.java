@@ -112,7 +112,10 @@ public final class Order {
                 | (command.terminal().isPresent() ? Protocol.COMMAND_TERMINAL : 0)
                 | (Environment.hasFallbackTerm(command) ? Protocol.COMMAND_FALLBACK_FIRST : 0));
         out.putInt(kinds.get(0)).putInt(kinds.get(1)).putInt(kinds.get(2));
-        out.putInt(!capture ? Protocol.NO_CAPTURE : command.capturesTail() ? Protocol.CAPTURE_ALL : command.captureLimit());
+        out.putInt(
+                !capture
+                        ? Protocol.NO_CAPTURE
+                        : command.capturesTail() ? Protocol.CAPTURE_ALL : command.captureLimit());
         out.putInt(size.columns().orElse(0)).putInt(size.rows().orElse(0)).putLong(Limits.nanos(command.timeout()));
         out.putText(nameAddress)
                 .putText(infoAddress)

@@ -57,7 +57,8 @@ public final class Plan {
         environment = Environment.of(policy);
         metering = observedCalls.length == 0
                 ? limits.metering()
-                : new Metering(true, limits.metering().memory(), policy.processes().isPresent());
+                : new Metering(
+                        true, limits.metering().memory(), policy.processes().isPresent());
         extraFilter = SyscallFilter.ofCommand(host.architecture(), policy.denySyscalls(), metering, false);
         tracedFilter = metering.traced()
                 ? SyscallFilter.ofCommand(host.architecture(), policy.denySyscalls(), metering, true)

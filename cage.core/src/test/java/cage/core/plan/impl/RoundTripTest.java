@@ -118,8 +118,18 @@ class RoundTripTest {
                 .add("plan.cgroup_parent", "/c" + texts.get(4))
                 .add("plan.layer_folder", "/layers");
         for (boolean scoped : List.of(true, false)) {
-            FilterSpec spec =
-                    new FilterSpec(architecture, Set.of(), init, !session, scoped, root, false, connect || bind, false, policy.memory().isPresent(), policy.user());
+            FilterSpec spec = new FilterSpec(
+                    architecture,
+                    Set.of(),
+                    init,
+                    !session,
+                    scoped,
+                    root,
+                    false,
+                    connect || bind,
+                    false,
+                    policy.memory().isPresent(),
+                    policy.user());
             expected.add(
                     scoped ? "plan.filter_with_scopes" : "plan.filter_without_scopes", SyscallFilter.compile(spec));
         }
