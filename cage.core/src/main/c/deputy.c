@@ -42,6 +42,8 @@ int load_filter_with_deputy(struct deputy *deputy, struct bytes filter)
 /* The sandbox's own /proc may be read-only. */
 static int open_memory(const struct sandbox *box, int thread, int id)
 {
+    if (box->meter.own_proc < 0)
+        return open_at(thread, "mem", O_WRONLY);
     char status[256];
     read_text(thread, "status", status, sizeof status);
     int member = open_member_on_host(box, keyed_number(status, "Tgid:"), id), memory = open_at(member, "mem", O_WRONLY);
