@@ -63,7 +63,7 @@ void add_bind(struct builder *builder, const struct mount *mount, int *source)
     if (!read_only)
         check_writable(builder, *source);
     /* A passage that the policy names is meant. */
-    if (!read_only || is_passage(&status))
+    if (!read_only || is_passage(&status) || mount->flags & ENTRY_DEVICE)
         must_open_up(builder, *source, folder ? FOR_HOSTS_FOLDER : FOR_HOSTS_FILE);
     else if (folder && mount->flags & ENTRY_CALLERS)
         search_bind(builder, mount, *source, &status);
@@ -90,8 +90,10 @@ void add_optional_bind(struct builder *builder, const struct mount *mount)
     if (error == -ENOENT || error == -ENOTDIR || error == -EACCES)
         return;
     must_at(error, STEP_MOUNT_SOURCE, builder->index);
-    struct place point =
-        must_reach(builder, create_mount_point(&builder->tree, mount->target, is_type(&status, S_IFDIR)));
+    struct tree *tree = &builder->tree;
+    struct place point = must_reach(builder, mount->flags & ENTRY_PLACED
+                                                 ? find_place(tree, mount->target)
+                                                 : create_mount_point(tree, mount->target, is_type(&status, S_IFDIR)));
     must_at(bind_by_path(mount->source, point, bind_attributes(mount->flags)), STEP_MOUNT_SOURCE, builder->index);
     if (mount->flags & ENTRY_DEVICE) {
         int device = must_mount(builder, open_at(point.at, point.name, O_PATH));

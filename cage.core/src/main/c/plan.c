@@ -31,7 +31,7 @@ struct mount take_mount(struct reader *reader)
 {
     struct mount mount;
     mount.kind = take_at_most(reader, MOUNT_FILE);
-    mount.flags = take_at_most(reader, 2 * ENTRY_MOUNTABLE - 1);
+    mount.flags = take_at_most(reader, 2 * ENTRY_PLACED - 1);
     mount.source = take_text(reader);
     mount.target = take_text(reader);
     mount.size = take64(reader);

@@ -4,7 +4,7 @@
 #include "wire.h"
 
 enum {
-    MOST_MOUNTS = 1024,
+    MOST_MOUNTS = 32768,
     MOST_RESOURCE_LIMITS = 8,
     LONGEST_DESCRIPTION = 96 << 10
 };

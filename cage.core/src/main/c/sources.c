@@ -94,7 +94,7 @@ void copy_callers_sources(struct sandbox *box)
     for (uint32_t i = 0; i <= plan->mounts.count; i++) {
         struct mount mount = next_source(plan, &mounts, i);
         box->trees[i] = -1;
-        if (mount.flags & ENTRY_CACHED)
+        if (mount.flags & ENTRY_CACHED && box->root_use < 0)
             box->root_use = hold_cached_root(mount.source, i);
         if (!planned(box, PLAN_ROOT_CALLER) || !(mount.flags & ENTRY_CALLERS) || !mount.source[0])
             continue;

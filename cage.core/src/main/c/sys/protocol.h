@@ -145,6 +145,7 @@ enum mount_flag {
     ENTRY_CACHED = 16,    /* a root of the cache, which must not be cleared under the sandbox */
     ENTRY_COVER = 32,     /* a file that hides the file or folder at its target, and is left out if there is none */
     ENTRY_MOUNTABLE = 64, /* the command may mount on it, in a namespace of its own */
+    ENTRY_PLACED = 128,   /* optional, and its mount point exists */
 };
 
 enum stream_kind {

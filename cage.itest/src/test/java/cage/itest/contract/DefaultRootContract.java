@@ -23,20 +23,22 @@ public class DefaultRootContract extends ModelBase {
     @Test
     public void nothingOfTheHostsDataIsVisible() throws Exception {
         assertThat(output(DEFAULTS, "ls -A /").lines())
-                .allMatch(name -> name.matches("bin|dev|etc|home|lib.*|proc|run|sbin|tmp|usr|var"));
-        assertThat(output(DEFAULTS, "find /home /tmp /run /var /root /sys -mindepth 1 2>/dev/null; true")
-                        .lines())
-                .containsExactlyInAnyOrder("/home/sandbox", "/var/tmp");
+                .allMatch(name -> name.matches("bin|dev|etc|home|lib.*|proc|sbin|sys|tmp|usr|var"));
+        assertThat(output(DEFAULTS, "find /home /tmp /var/tmp /var/log /var/lib/dpkg -mindepth 1 2>/dev/null; true"))
+                .isEqualTo("/home/sandbox");
+        assertThat(output(DEFAULTS, "ls -A /sys /sys/devices").lines())
+                .isSubsetOf("/sys:", "devices", "kernel", "", "/sys/devices:", "system");
     }
 
     @Test
-    public void etcHoldsOnlyWhatProgramsNeed() throws Exception {
+    public void etcNamesNeitherTheHostNorItsUsers() throws Exception {
         assertThat(output(DEFAULTS, "ls -A /etc").lines())
                 .contains("passwd", "group", "hosts", "nsswitch.conf")
-                .allMatch(
-                        name -> name.matches(
-                                "passwd|group|hosts|hostname|mtab|nsswitch.conf|alternatives|ld.so.cache"
-                                        + "|java.*|ssl|pki|ca-certificates|crypto-policies|fonts|services|protocols|maven|libreoffice|papersize"));
+                .doesNotContain("shadow", "passwd-", "subuid", "fstab", "ssh", "apt", "environment");
+        assertThat(output(DEFAULTS, "cat /etc/hostname /etc/resolv.conf /etc/machine-id"))
+                .isEqualTo("sandbox\n636167652073616e64626f7820696421");
+        assertThat(output(SandboxPolicy.builder().hostname("other").build(), "cat /etc/hostname"))
+                .isEqualTo("other");
         assertThat(output(DEFAULTS, "ls -A /etc/ssl /etc/maven 2>/dev/null; true"))
                 .doesNotContain("private", "settings.xml");
         assertThat(output(DEFAULTS, "cut -d: -f1 /etc/passwd").lines()).isSubsetOf("root", "sandbox", "nobody");

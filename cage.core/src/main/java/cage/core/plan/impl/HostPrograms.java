@@ -1,86 +1,142 @@
 package cage.core.plan.impl;
 
 import cage.api.HostPath;
+import cage.core.system.impl.Item;
+import cage.core.system.impl.SystemFiles;
 import cage.core.wire.impl.Protocol;
 import java.io.File;
 import java.io.IOException;
-import java.nio.file.DirectoryStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
-import java.util.SortedSet;
-import java.util.TreeSet;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /** The parts of the host that its installed programs need, and that hold no secret. What a host lacks is left out. */
 final class HostPrograms {
     private static final List<String> TOP = List.of("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32");
-    private static final List<String> CONFIGURATION = List.of(
-            "/etc/alternatives",
-            "/etc/ld.so.cache",
-            "/etc/ssl/certs",
-            "/etc/pki/ca-trust",
-            "/etc/pki/java",
-            "/etc/pki/tls/certs",
-            "/etc/pki/tls/cert.pem",
-            "/etc/ssl/cert.pem",
-            "/etc/ca-certificates/extracted",
-            "/etc/crypto-policies",
-            "/etc/fonts",
-            "/etc/libreoffice",
-            "/etc/papersize",
-            "/etc/services",
-            "/etc/protocols",
-            "/etc/maven/m2.conf",
-            "/etc/maven/logging");
+
+    /** What counts processors and sizes caches and heaps. All machines of one model have the same there. */
+    private static final List<String> HARDWARE =
+            List.of("/sys/devices/system/cpu", "/sys/devices/system/node", "/sys/kernel/mm/transparent_hugepage");
+
     private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final int LONGEST_TEXT = 32 << 10;
+    private static final Lock LOOKING = new ReentrantLock();
 
-    private record Scan(long time, List<MountEntry> entries) {}
+    private static volatile @Nullable HostPrograms last;
 
-    private static volatile @Nullable Scan last;
+    private final SystemFiles files;
+    private final List<MountEntry> entries = new ArrayList<>();
+    private volatile long checked = System.nanoTime();
 
-    private HostPrograms() {}
-
-    /** Looks at the host at most once a second, so that a service sees a package that was installed after it started. */
-    static List<MountEntry> entries() throws IOException {
-        Scan scan = last;
-        if (scan == null || System.nanoTime() - scan.time() > FRESH_NANOS) {
-            scan = new Scan(System.nanoTime(), scan());
-            last = scan;
+    private HostPrograms(SystemFiles files) throws IOException {
+        this.files = files;
+        addTop();
+        if (files instanceof SystemFiles.Tree tree) {
+            addTree(tree);
+        } else if (files instanceof SystemFiles.Loose loose) {
+            for (Map.Entry<Path, Item> item : loose.items().entrySet()) {
+                Path next = loose.items().higherKey(item.getKey());
+                addLoose("/" + HostPath.of(item.getKey()), item.getValue(), next != null && next.startsWith(item.getKey()));
+            }
         }
-        return scan.entries();
+        for (String folder : HARDWARE) {
+            addIfPresent(folder);
+        }
     }
 
-    private static MountEntry readOnly(String path) {
-        return MountEntry.bind(HostPath.of(path), path, Protocol.ENTRY_READ_ONLY | Protocol.ENTRY_OPTIONAL);
+    /** Returns them as the host has them now. */
+    static HostPrograms current() throws IOException {
+        HostPrograms seen = last;
+        if (seen != null && seen.isCurrent()) {
+            return seen;
+        }
+        LOOKING.lock();
+        try {
+            HostPrograms programs = last;
+            if (programs == null || !programs.isCurrent()) {
+                programs = new HostPrograms(SystemFiles.of(Host.current().uid(), NameFiles.DEFAULTS));
+                last = programs;
+            }
+            return programs;
+        } finally {
+            LOOKING.unlock();
+        }
     }
 
-    private static List<MountEntry> scan() throws IOException {
-        List<MountEntry> entries = new ArrayList<>();
+    List<MountEntry> entries() {
+        return entries;
+    }
+
+    /** A change of packages is seen at once, and an edit of a file within a second. */
+    boolean isCurrent() {
+        long now = System.nanoTime();
+        if (now - checked <= FRESH_NANOS) {
+            return files.seemsCurrent();
+        }
+        boolean current = files.isCurrent();
+        if (current) {
+            checked = now;
+        }
+        return current;
+    }
+
+    private void addTop() throws IOException {
         for (String name : TOP) {
             Path path = Path.of(name);
             if (!name.equals("/usr") && Files.isSymbolicLink(path)) {
                 entries.add(MountEntry.link(name, Files.readSymbolicLink(path).toString()));
-            } else if (Files.exists(path)) {
-                entries.add(readOnly(name));
+            } else {
+                addIfPresent(name);
             }
         }
-        SortedSet<String> configuration = new TreeSet<>(CONFIGURATION);
-        Path etc = Path.of("/etc");
-        // A listing that fails for want of a descriptor must fail the launch, not pass for an empty one.
-        if (Files.isReadable(etc)) {
-            try (DirectoryStream<Path> java =
-                    Files.newDirectoryStream(etc, entry -> entry.toString().startsWith("/etc/java"))) {
-                java.forEach(entry -> configuration.add(entry.toString()));
-            }
+    }
+
+    private void addIfPresent(String path) {
+        if (new File(path).exists()) {
+            entries.add(optional(HostPath.of(path), path));
         }
-        for (String name : configuration) {
-            if (new File(name).exists()) {
-                entries.add(readOnly(name));
-            }
+    }
+
+    private void addTree(SystemFiles.Tree tree) {
+        for (String top : List.of("etc", "var")) {
+            HostPath source = HostPath.of(tree.folder().resolve(top));
+            entries.add(MountEntry.bind(source, "/".concat(top), Protocol.ENTRY_READ_ONLY | Protocol.ENTRY_CACHED));
         }
-        return List.copyOf(entries);
+        for (String name : tree.bound()) {
+            String path = "/".concat(name);
+            entries.add(optional(HostPath.of(path), path).with(Protocol.ENTRY_PLACED));
+        }
+    }
+
+    /** A folder comes into being with its first entry. */
+    private void addLoose(String path, Item item, boolean hasEntries) {
+        if (item instanceof Item.Link link) {
+            entries.add(MountEntry.link(path, HostPath.of(link.target()).toString()));
+        } else if (item instanceof Item.Bound bound) {
+            entries.add(optional(HostPath.of(bound.source()), path));
+        } else if (item instanceof Item.Content file) {
+            String text = new String(file.bytes(), StandardCharsets.UTF_8);
+            boolean plain = text.indexOf(0) < 0 && Arrays.equals(text.getBytes(StandardCharsets.UTF_8), file.bytes());
+            Path source = file.source();
+            if (source != null && (!plain || file.executable() || text.length() > LONGEST_TEXT)) {
+                entries.add(optional(HostPath.of(source), path));
+            } else {
+                entries.add(MountEntry.file(path, text));
+            }
+        } else if (!hasEntries && !path.equals("/var/tmp")) {
+            entries.add(MountEntry.tmpfs(path, "0755", 4096).with(Protocol.ENTRY_READ_ONLY));
+        }
+    }
+
+    private static MountEntry optional(HostPath source, String target) {
+        return MountEntry.bind(source, target, Protocol.ENTRY_READ_ONLY | Protocol.ENTRY_OPTIONAL);
     }
 }

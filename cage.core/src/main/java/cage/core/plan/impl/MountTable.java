@@ -1,45 +1,38 @@
 package cage.core.plan.impl;
 
 import cage.api.HostPath;
-import cage.api.Mount;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
-import cage.api.User;
 import cage.core.wire.impl.Protocol;
 import java.io.File;
-import java.io.FileInputStream;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Lays out a sandbox's root: the host's programs or a given root, what every sandbox has, then the policy's mounts. */
 final class MountTable {
     static final String HOME = "/home/sandbox";
+    static final String SHARED = "1777";
 
     private static final int MOST_MOUNTS = 900;
-    private static final String SHARED = "1777";
 
     private MountTable() {}
 
-    /** Returns the entries in the order in which the init makes them. */
-    static List<MountEntry> of(SandboxPolicy policy, @Nullable HostPath root) throws IOException {
+    /** Returns the entries in the order in which the init makes them. Either a root or the host's programs is given. */
+    static List<MountEntry> of(SandboxPolicy policy, @Nullable HostPath root, @Nullable HostPrograms programs) throws IOException {
         if (policy.mounts().size() > MOST_MOUNTS) {
             throw new SandboxException("a policy can have " + MOST_MOUNTS + " mounts, not "
                     + policy.mounts().size() + "; mount a folder that holds several");
         }
         List<MountEntry> entries = new ArrayList<>();
-        if (root == null) {
-            entries.addAll(HostPrograms.entries());
-            if (policy.mountProc()) {
-                entries.add(MountEntry.link("/etc/mtab", "../proc/self/mounts"));
-            }
-        } else {
+        if (programs != null) {
+            entries.addAll(programs.entries());
+        } else if (root != null) {
             boolean unpacked = !root.equals(policy.rootfs().orElse(root));
             int cached = unpacked && Files.exists(root.toPath().resolveSibling("root.use")) ? Protocol.ENTRY_CACHED : 0;
             entries.add(MountEntry.bind(root, "", Protocol.ENTRY_READ_ONLY | Protocol.ENTRY_CALLERS | cached));
@@ -53,7 +46,7 @@ final class MountTable {
             entries.add(MountEntry.tmpfs(folder, SHARED, SandboxPolicy.DEFAULT_TMPFS_SIZE));
         }
 
-        List<MountEntry> own = ownEntries(policy);
+        List<MountEntry> own = PolicyMounts.of(policy);
         for (MountEntry mount : own) {
             entries.removeIf(entry -> entry.isAtOrBeneath(mount.target()));
         }
@@ -63,6 +56,7 @@ final class MountTable {
             own.sort(Comparator.comparing(MountEntry::target));
         }
         entries.addAll(own);
+        entries.addAll(PolicyMounts.guards(policy));
         if (policy.allowSyscalls().contains(SyscallGroup.NAMESPACES)) {
             entries.replaceAll(entry -> entry.with(Protocol.ENTRY_MOUNTABLE));
         }
@@ -75,60 +69,32 @@ final class MountTable {
         return mount.target().equals(HOME) || (writable && home.isAtOrBeneath(mount.target()));
     }
 
-    private static List<MountEntry> ownEntries(SandboxPolicy policy) {
-        List<MountEntry> entries = new ArrayList<>();
-        int layer = 0;
-        for (Mount mount : policy.mounts()) {
-            HostPath source = mount.source().orElse(null);
-            if (source == null) {
-                entries.add(
-                        MountEntry.tmpfs(mount.target(), SHARED, mount.size().orElseThrow()));
-            } else if (mount.kind().equals(Mount.Kind.COPY_ON_WRITE)) {
-                entries.add(new MountEntry(
-                        Protocol.MOUNT_OVERLAY, Protocol.ENTRY_CALLERS, source, "", mount.target(), layer++));
-            } else {
-                int readOnly = mount.kind().equals(Mount.Kind.WRITABLE) ? 0 : Protocol.ENTRY_READ_ONLY;
-                entries.add(MountEntry.bind(source, mount.target(), Protocol.ENTRY_CALLERS | readOnly));
-            }
-        }
-        return entries;
-    }
-
+    /** The default root has these files already, as the default policy needs them. */
     private static void addNames(List<MountEntry> entries, SandboxPolicy policy, @Nullable HostPath root)
             throws IOException {
-        User user = policy.user();
-        String passwd = (user.uid() == 0 ? "root" : "root:x:0:0:root:/:/bin/false\nsandbox") + ":x:" + user
-                + ":sandbox:" + HOME + ":/bin/sh\nnobody:x:65534:65534:nobody:/:/bin/false\n";
-        String group =
-                "root:x:0:\n" + (user.gid() == 0 ? "" : "sandbox:x:" + user.gid() + ":\n") + "nogroup:x:65534:\n";
-        entries.add(MountEntry.file("/etc/passwd", passwd));
-        entries.add(MountEntry.file("/etc/group", group));
-        entries.add(MountEntry.file("/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n"));
-        String hosts = "127.0.0.1 localhost\n127.0.0.1 " + policy.hostname() + "\n::1 localhost ip6-localhost\n";
+        Map<String, String> files = NameFiles.of(policy);
+        if (root == null) {
+            files.put("etc/hostname", policy.hostname().concat("\n"));
+        }
+        for (Map.Entry<String, String> file : files.entrySet()) {
+            if (root != null) {
+                entries.add(MountEntry.file("/".concat(file.getKey()), file.getValue()));
+            } else if (!file.getValue().equals(NameFiles.DEFAULTS.get(file.getKey()))) {
+                entries.add(MountEntry.cover("/".concat(file.getKey()), file.getValue()));
+            }
+        }
         if (policy.network().mode().equals("host")) {
-            hosts += hostsOfHost();
             addIfPresent(entries, "/etc/resolv.conf");
             if (root != null && !TrustStores.hasOne(root.toPath())) {
                 addIfPresent(entries, "/etc/ssl/certs/ca-certificates.crt");
             }
         }
-        entries.add(MountEntry.file("/etc/hosts", hosts));
     }
 
     /** An optional entry would not do: a given root may have the target, and the source may be a link into /proc. */
     private static void addIfPresent(List<MountEntry> entries, String path) {
         if (new File(path).exists()) {
             entries.add(MountEntry.bind(HostPath.of(path), path, Protocol.ENTRY_READ_ONLY));
-        }
-    }
-
-    private static String hostsOfHost() throws IOException {
-        File hosts = new File("/etc/hosts");
-        if (!hosts.canRead()) {
-            return ""; // then the host resolves no name through it either
-        }
-        try (InputStream in = new FileInputStream(hosts)) {
-            return new String(in.readAllBytes(), StandardCharsets.UTF_8).replace("\0", "");
         }
     }
 

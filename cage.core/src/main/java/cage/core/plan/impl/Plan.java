@@ -26,6 +26,7 @@ public final class Plan {
     private final SandboxPolicy policy;
     private final Host host;
     private final @Nullable HostPath root;
+    private final @Nullable HostPrograms programs;
     private final Identity identity;
     private final Limits limits;
     private final List<MountEntry> mounts;
@@ -53,7 +54,8 @@ public final class Plan {
         this.root = root;
         identity = Identity.of(policy, host);
         limits = Limits.of(policy, host);
-        mounts = MountTable.of(policy, root);
+        programs = root == null ? HostPrograms.current() : null;
+        mounts = MountTable.of(policy, root, programs);
         environment = Environment.of(policy);
         metering = observedCalls.length == 0
                 ? limits.metering()
@@ -79,6 +81,11 @@ public final class Plan {
     /** Returns the folder that is the root, or null for the default one. */
     public @Nullable HostPath root() {
         return root;
+    }
+
+    /** Returns false once a new plan would have another default root, as after a package was installed. */
+    public boolean isCurrent() {
+        return programs == null || programs.isCurrent();
     }
 
     public Identity identity() {

@@ -71,6 +71,7 @@ public final class Protocol {
     public static final int ENTRY_CACHED = 16;
     public static final int ENTRY_COVER = 32;
     public static final int ENTRY_MOUNTABLE = 64;
+    public static final int ENTRY_PLACED = 128;
 
     public static final int STREAM_NULL = 0;
     public static final int STREAM_PIPE = 1;

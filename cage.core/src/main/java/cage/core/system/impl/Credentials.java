@@ -1,0 +1,60 @@
+package cage.core.system.impl;
+
+import java.nio.charset.StandardCharsets;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Finds credentials in a file of settings. This is a second line of defence, behind the choice of files. */
+final class Credentials {
+    /** @param pattern matches from the cue on; its one group is the secret */
+    private record Form(List<String> cues, Pattern pattern) {}
+
+    /** Quoted, or one word that ends its line or element. Prose and references to variables are neither. */
+    private static final String VALUE =
+            "[\"']?((?<=[\"'])[^\"'$\\n]{1,4096}+(?=[\"'])|[^\\s\"'<>$#;,]{1,4096}+(?=[ \\t]*(?:[#;,\\r\\n]|</|$)))";
+
+    private static final List<String> KEYS =
+            List.of("password", "passwd", "passphrase", "secret", "token", "_key", "-key", "apikey", "_pat", "_pw");
+
+    private static final List<Form> FORMS = List.of(
+            new Form(KEYS, Pattern.compile("[_-]?[a-z]+(?:\"[ \\t]+value=|[\"']?[ \\t]*(?:[=:]|<-)[ \\t]*|>)" + VALUE)),
+            new Form(List.of("://"), Pattern.compile("://([^\\s/@\"'<>]{1,4096}+)@")),
+            new Form(List.of("bearer "), Pattern.compile("bearer ([\\w.~+/=-]{16,4096}+)")),
+            new Form(List.of("private key-----"), Pattern.compile("private key-----\\s*([^-]+)")));
+
+    private Credentials() {}
+
+    /** Returns the content with an x for each byte of a credential, or the same array if it has none or is no text. */
+    static byte[] blank(byte[] content) {
+        String text = new String(content, StandardCharsets.ISO_8859_1);
+        if (text.indexOf(0) >= 0) {
+            return content;
+        }
+        BitSet secret = find(text.toLowerCase(Locale.ROOT));
+        if (secret.isEmpty()) {
+            return content;
+        }
+        byte[] blanked = content.clone();
+        secret.stream().forEach(at -> blanked[at] = 'x');
+        return blanked;
+    }
+
+    /** Searching for the cues first keeps this quick on megabytes, also in a JVM that has just started. */
+    private static BitSet find(String text) {
+        BitSet secret = new BitSet();
+        for (Form form : FORMS) {
+            Matcher matcher = form.pattern().matcher(text);
+            for (String cue : form.cues()) {
+                for (int at = text.indexOf(cue); at >= 0; at = text.indexOf(cue, at + 1)) {
+                    if (matcher.region(at, text.length()).lookingAt()) {
+                        secret.set(matcher.start(1), matcher.end(1));
+                    }
+                }
+            }
+        }
+        return secret;
+    }
+}
