@@ -12,15 +12,20 @@ final class Credentials {
     /** @param pattern matches from the cue on; its one group is the secret */
     private record Form(List<String> cues, Pattern pattern) {}
 
-    /** Quoted, or one word that ends its line or element. Prose and references to variables are neither. */
-    private static final String VALUE =
-            "[\"']?((?<=[\"'])[^\"'$\\n]{1,4096}+(?=[\"'])|[^\\s\"'<>$#;,]{1,4096}+(?=[ \\t]*(?:[#;,\\r\\n]|</|$)))";
+    private static final String KEYS = "password passwd passphrase secret token _key -key apikey _auth _pat _pw";
+    private static final String ASSIGNS = "(?:\"[ \\t]+value=|[\"']?[ \\t]*(?:=>|[=:]|<-)[ \\t]*|>)[\"']?";
 
-    private static final List<String> KEYS =
-            List.of("password", "passwd", "passphrase", "secret", "token", "_key", "-key", "apikey", "_pat", "_pw");
+    /** Switches, paths and references to variables are no secrets. */
+    private static final String HARMLESS = "(?![$%&{/]|(?:true|false|yes|no|on|off|none|null|[01])\\b)";
+
+    /** Quoted, or one word that ends its line or element. Prose is neither. */
+    private static final String VALUE = "((?<=\")[^\"\\n]{1,4096}+(?=\")|(?<=')[^'\\n]{1,4096}+(?=')"
+            + "|[^\\s\"'<>]{1,4096}+(?=[ \\t]*(?:[#;\\r\\n]|</|$)))";
 
     private static final List<Form> FORMS = List.of(
-            new Form(KEYS, Pattern.compile("[_-]?[a-z]+(?:\"[ \\t]+value=|[\"']?[ \\t]*(?:[=:]|<-)[ \\t]*|>)" + VALUE)),
+            new Form(
+                    Choice.items(KEYS),
+                    Pattern.compile("(?:" + KEYS.replace(' ', '|') + ")" + ASSIGNS + HARMLESS + VALUE)),
             new Form(List.of("://"), Pattern.compile("://([^\\s/@\"'<>]{1,4096}+)@")),
             new Form(List.of("bearer "), Pattern.compile("bearer ([\\w.~+/=-]{16,4096}+)")),
             new Form(List.of("private key-----"), Pattern.compile("private key-----\\s*([^-]+)")));
