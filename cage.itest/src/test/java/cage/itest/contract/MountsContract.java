@@ -89,15 +89,28 @@ public class MountsContract extends ModelBase {
     public void bindsAreNosuidAndNodev() throws Exception {
         SandboxPolicy policy = withScratch()
                 .readOnly(scratch, "/r")
-                .readOnly("/dev/zero", "/zero")
+                .readOnly("/dev", "/devices")
                 .build();
 
         assertThat(output(policy, "grep -E ' /(d|r|usr) [rw]' /proc/self/mountinfo | cut -d' ' -f6")
                         .lines())
                 .hasSize(3)
                 .allMatch(flags -> flags.contains("nosuid,nodev"));
-        assertThat(output(policy, "head -c 1 /zero | wc -c; head -c 1 /dev/zero | wc -c"))
+        assertThat(output(policy, "head -c 1 /devices/zero | wc -c; head -c 1 /dev/zero | wc -c"))
                 .isEqualTo("0\n1");
+    }
+
+    @Test
+    public void aDeviceWorksOrIsRefused() throws Exception {
+        SandboxPolicy harmless = SandboxPolicy.builder()
+                .writable("/dev/zero", "/z")
+                .readOnly("/dev/null", "/etc/services")
+                .build();
+        SandboxPolicy other = SandboxPolicy.builder().writable("/dev/ptmx", "/p").build();
+
+        assertThat(output(harmless, "echo x >/z && head -c 3 /z | cat - /etc/services | wc -c"))
+                .isEqualTo("3");
+        assertThat(refusal(other, sh("true"))).hasMessageContainingAll("/dev/ptmx", "it is a device", "leave it out");
     }
 
     @Test
