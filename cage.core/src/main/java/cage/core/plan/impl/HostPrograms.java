@@ -1,6 +1,7 @@
 package cage.core.plan.impl;
 
 import cage.api.HostPath;
+import cage.core.system.impl.Homes;
 import cage.core.system.impl.Item;
 import cage.core.system.impl.SystemFiles;
 import cage.core.wire.impl.Protocol;
@@ -43,7 +44,8 @@ final class HostPrograms {
             addTree(tree);
         } else if (files instanceof SystemFiles.Loose loose) {
             for (Map.Entry<Path, Item> item : loose.items().entrySet()) {
-                Path next = loose.items().higherKey(item.getKey());
+                // No name sorts before this one.
+                Path next = loose.items().ceilingKey(item.getKey().resolve("\1"));
                 addLoose("/" + HostPath.of(item.getKey()), item.getValue(), next != null && next.startsWith(item.getKey()));
             }
         }
@@ -62,13 +64,18 @@ final class HostPrograms {
         try {
             HostPrograms programs = last;
             if (programs == null || !programs.isCurrent()) {
-                programs = new HostPrograms(SystemFiles.of(Host.current().uid(), NameFiles.DEFAULTS));
+                programs = new HostPrograms(SystemFiles.of(homes(), NameFiles.DEFAULTS));
                 last = programs;
             }
             return programs;
         } finally {
             LOOKING.unlock();
         }
+    }
+
+    static Homes homes() throws IOException {
+        Host host = Host.current();
+        return Homes.of(host.uid(), host.uids().outside(host.uid()));
     }
 
     List<MountEntry> entries() {

@@ -46,6 +46,16 @@ public record IdRanges(List<Range> ranges) {
         return highest;
     }
 
+    /** Returns what an id is in the namespace above, or the id itself if it is not mapped. */
+    long outside(long id) {
+        for (Range range : ranges) {
+            if (range.first() <= id && id < range.end()) {
+                return range.outside() + id - range.first();
+            }
+        }
+        return id;
+    }
+
     /** Returns whether an id is root in the namespace above. */
     boolean isRootOutside(long id) {
         return ranges.stream().anyMatch(range -> range.first() == id && range.outside() == 0);

@@ -53,10 +53,10 @@ final class PolicyMounts {
                 continue;
             }
             Path real = source.toRealPath();
-            long uid = Host.current().uid();
-            for (Path home : Homes.beneath(real, uid)) {
+            Homes homes = HostPrograms.homes();
+            for (Path home : homes.beneath(real)) {
                 String path = mount.target() + "/" + HostPath.of(real.relativize(home));
-                if (Homes.claim(home, uid) && !isCovered(path, mount, policy)) {
+                if (homes.claim(home) && !isCovered(path, mount, policy)) {
                     covers.add(MountEntry.cover(path, ""));
                 }
             }

@@ -14,27 +14,32 @@ import java.util.Map;
 /**
  * The folders in which a user's trees may be kept. Whoever can write to one chooses what sandboxes run. None is in the
  * user's home, because a sandbox can read the path of a bind in its mount table.
+ *
+ * @param folders in the order of preference; they need not exist
  */
-public final class Homes {
+public record Homes(List<Path> folders, long uid) {
     private static final String PROPERTY = "cage.system.dir";
     private static final int PRIVATE_FOLDER = 0040700;
     private static final int TYPE_AND_RIGHTS = 0170777;
 
-    private Homes() {}
-
-    /** Returns them in the order of preference. They need not exist. */
-    static List<Path> of(long uid) {
-        String name = "cage-system-".concat(Long.toString(uid));
+    /**
+     * Returns this user's.
+     *
+     * @param outerUid who the user is in the user namespace above, since anyone can be root in one of their own
+     */
+    public static Homes of(long uid, long outerUid) {
+        String name = "cage-system-".concat(Long.toString(outerUid));
         String chosen = System.getProperty(PROPERTY, "");
-        return chosen.isEmpty()
+        List<Path> folders = chosen.isEmpty()
                 ? List.of(Path.of("/var/tmp", name), Path.of("/dev/shm", name))
                 : List.of(HostPath.of(chosen).toPath().resolve(name));
+        return new Homes(folders, uid);
     }
 
     /** Returns the real paths of those that lie beneath a folder, which is given by its real path. */
-    public static List<Path> beneath(Path folder, long uid) throws IOException {
+    public List<Path> beneath(Path folder) throws IOException {
         List<Path> found = new ArrayList<>();
-        for (Path home : of(uid)) {
+        for (Path home : folders) {
             Path parent = home.getParent();
             Path real = parent != null && parent.toFile().isDirectory() ? parent.toRealPath() : null;
             if (real != null && real.startsWith(folder)) {
@@ -45,8 +50,8 @@ public final class Homes {
     }
 
     /** Creates the folder if it is missing, and returns whether it is the user's alone. */
-    public static boolean claim(Path home, long uid) {
-        if (isOwn(home, uid)) {
+    public boolean claim(Path home) {
+        if (isOwn(home)) {
             return true;
         }
         try {
@@ -55,11 +60,11 @@ public final class Homes {
         } catch (IOException e) {
             // The place is read-only, or someone was first: this user's other JVM, or a stranger.
         }
-        return isOwn(home, uid);
+        return isOwn(home);
     }
 
     /** In a user namespace, all unmapped owners look like one uid, so the kernel is asked as well. */
-    static boolean isOwn(Path home, long uid) {
+    boolean isOwn(Path home) {
         try {
             Map<String, Object> status = Files.readAttributes(home, "unix:uid,mode", NOFOLLOW_LINKS);
             return Integer.valueOf((int) uid).equals(status.get("uid"))

@@ -27,28 +27,28 @@ public sealed interface SystemFiles {
      *
      * @param generated the content of files that take the place of the host's, by their paths from the root
      */
-    static SystemFiles of(long uid, Map<String, String> generated) throws IOException {
-        return of(Path.of("/"), Homes.of(uid), uid, generated);
+    static SystemFiles of(Homes homes, Map<String, String> generated) throws IOException {
+        return of(Path.of("/"), homes, generated);
     }
 
     /** The same for the system that lies in a folder. */
-    static SystemFiles of(Path root, List<Path> homes, long uid, Map<String, String> generated) throws IOException {
+    static SystemFiles of(Path root, Homes homes, Map<String, String> generated) throws IOException {
         String view = view(root, generated);
         Survey survey = null;
-        for (Path home : homes) {
-            if (!Homes.claim(home, uid)) {
+        for (Path home : homes.folders()) {
+            if (!homes.claim(home)) {
                 continue;
             }
             Store store = new Store(home, view, boot());
             long generation = store.generation();
             Index index = store.read();
             if (index != null && index.urgent().hold() && index.others().hold()) {
-                return new Tree(store, index, generation, uid);
+                return new Tree(store, index, generation, homes);
             }
             survey = survey != null ? survey : Survey.of(root, generated);
             try {
                 index = store.publish(survey);
-                return new Tree(store, index, store.generation(), uid);
+                return new Tree(store, index, store.generation(), homes);
             } catch (IOException e) {
                 LoggerFactory.getLogger(SystemFiles.class).debug("Cannot keep the default root in {}", home, e);
             }
@@ -89,13 +89,13 @@ public sealed interface SystemFiles {
         private final Store store;
         private final Index index;
         private final long generation;
-        private final long uid;
+        private final Homes homes;
 
-        private Tree(Store store, Index index, long generation, long uid) {
+        private Tree(Store store, Index index, long generation, Homes homes) {
             this.store = store;
             this.index = index;
             this.generation = generation;
-            this.uid = uid;
+            this.homes = homes;
         }
 
         /** Returns the folder that holds {@code etc} and {@code var}, each beside its {@code .use} for the init to lock. */
@@ -110,7 +110,7 @@ public sealed interface SystemFiles {
 
         @Override
         public boolean seemsCurrent() {
-            return index.urgent().hold() && store.isUsable(index) && Homes.isOwn(store.home(), uid);
+            return index.urgent().hold() && store.isUsable(index) && homes.isOwn(store.home());
         }
 
         @Override
