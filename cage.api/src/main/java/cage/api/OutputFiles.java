@@ -1,6 +1,8 @@
 package cage.api;
 
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.CopyOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
@@ -31,7 +33,7 @@ public final class OutputFiles {
      * @throws java.io.InterruptedIOException if the thread is interrupted; it keeps its interrupt status
      */
     public static SortedMap<String, byte[]> read(Path folder, int maxBytes) throws IOException {
-        return new OutputReader(folder, maxBytes).readAll();
+        return new OutputReader(folder, inMemory(maxBytes)).readAll();
     }
 
     /**
@@ -43,14 +45,44 @@ public final class OutputFiles {
      * @throws java.io.InterruptedIOException if the thread is interrupted; it keeps its interrupt status
      */
     public static byte[] read(Path folder, String name, int maxBytes) throws IOException {
-        List<String> parts = List.of(Checks.text("a file's name", name).split("/", -1));
-        if (parts.contains("") || parts.contains("..")) {
-            throw new IllegalArgumentException(
-                    "a file's name must be a relative path without '..': " + Checks.quote(name));
-        }
-        // Through HostPath, the name is UTF-8 under any locale.
-        Path absolute = HostPath.of("/dev/null/" + name).toPath();
-        return new OutputReader(folder, maxBytes).readOne(absolute.subpath(2, absolute.getNameCount()), name);
+        return new OutputReader(folder, inMemory(maxBytes)).open(relative(name)).readAndClose();
+    }
+
+    /**
+     * Opens one regular file beneath a folder, of any size up to the cap. It fails as {@link #read(Path, String, int)}
+     * does. The stream ends at the size that the file has now, whatever is appended later, and a read throws a {@link
+     * SandboxException} if the file was cut short meanwhile. Close it.
+     */
+    public static InputStream open(Path folder, String name, long maxBytes) throws IOException {
+        return new OutputReader(folder, maxBytes).open(relative(name));
+    }
+
+    /**
+     * Copies what {@link #open} gives to a new file, with the caller's default permissions. The target appears only once
+     * it is whole. If this method throws, nothing is left behind and an older target is as it was.
+     *
+     * @param target a path outside the folder, where no sandbox can write
+     * @param options {@link java.nio.file.StandardCopyOption#REPLACE_EXISTING}, or none
+     * @return the number of bytes
+     * @throws java.nio.file.FileAlreadyExistsException if the target exists and is not to be replaced
+     */
+    public static long copy(Path folder, String name, Path target, long maxBytes, CopyOption... options)
+            throws IOException {
+        return new OutputCopy(folder, target, maxBytes).file(relative(name), options);
+    }
+
+    /**
+     * Copies the regular files and folders beneath a folder to a new one, and passes over links, FIFOs and sockets. The
+     * limits are those of {@link #read(Path, int)}. The target appears only once it is whole, with the caller's default
+     * permissions throughout. If this method throws, nothing is left behind.
+     *
+     * @param target a path outside the folder, where no sandbox can write
+     * @param maxBytes the most that the files may hold together
+     * @return the number of bytes
+     * @throws java.nio.file.FileAlreadyExistsException if the target exists
+     */
+    public static long copy(Path folder, Path target, long maxBytes) throws IOException {
+        return new OutputCopy(folder, target, maxBytes).tree();
     }
 
     /**
@@ -59,5 +91,20 @@ public final class OutputFiles {
      */
     public static void delete(Path folder) throws IOException {
         TreeRemoval.remove(folder);
+    }
+
+    private static int inMemory(int maxBytes) {
+        return Checks.range("maxBytes", maxBytes, 0, Integer.MAX_VALUE - 8);
+    }
+
+    private static Path relative(String name) {
+        List<String> parts = List.of(Checks.text("a file's name", name).split("/", -1));
+        if (parts.contains("") || parts.contains("..")) {
+            throw new IllegalArgumentException(
+                    "a file's name must be a relative path without '..': " + Checks.quote(name));
+        }
+        // Through HostPath, the name is UTF-8 under any locale.
+        Path absolute = HostPath.of("/dev/null/" + name).toPath();
+        return absolute.subpath(2, absolute.getNameCount());
     }
 }

@@ -5,7 +5,6 @@ import static java.nio.file.StandardOpenOption.READ;
 
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.nio.channels.Channels;
 import java.nio.channels.SeekableByteChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryIteratorException;
@@ -18,11 +17,14 @@ import java.nio.file.SecureDirectoryStream;
 import java.nio.file.attribute.BasicFileAttributeView;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -41,62 +43,100 @@ final class OutputReader {
     private static final int STUCK_SECONDS = 5;
 
     private final Path folder;
-    private final int maxBytes;
-    private final SortedMap<String, byte[]> files = new TreeMap<>();
+    private final long maxBytes;
 
     /** Counts up before and after each opening, so it is odd during one. */
     private final AtomicLong openings = new AtomicLong();
 
     private volatile String current = "";
-    private int bytes;
+    private long bytes;
     private int entries;
 
-    OutputReader(Path folder, int maxBytes) {
+    OutputReader(Path folder, long maxBytes) {
+        if (maxBytes < 0) {
+            throw new IllegalArgumentException("maxBytes must not be negative: " + maxBytes);
+        }
         this.folder = Objects.requireNonNull(folder, "folder");
-        this.maxBytes = Checks.range("maxBytes", maxBytes, 0, Integer.MAX_VALUE - 8);
+        this.maxBytes = maxBytes;
     }
 
     SortedMap<String, byte[]> readAll() throws IOException {
-        return watch(() -> {
-            try (SecureDirectoryStream<Path> top = openTop()) {
-                walk(top, "", 1);
+        SortedMap<String, byte[]> files = new TreeMap<>();
+        walk((parent, path, found) -> {
+            if (found.isRegularFile()) {
+                files.put(current, openFile(parent, path.getFileName()).readAndClose());
             }
-            return Collections.unmodifiableSortedMap(files);
+        });
+        return Collections.unmodifiableSortedMap(files);
+    }
+
+    /** Returns whether each relative path is a folder or a regular file, a folder before what it holds. */
+    Map<Path, Boolean> list() throws IOException {
+        Map<Path, Boolean> isFolder = new LinkedHashMap<>();
+        walk((parent, path, found) -> {
+            count(found.isRegularFile() ? found.size() : 0);
+            isFolder.put(path, found.isDirectory());
+        });
+        return isFolder;
+    }
+
+    /** Opens a file by its relative path. All that one reader opens counts against its cap. */
+    OutputContent open(Path path) throws IOException {
+        CompletableFuture<OutputContent> opened = new CompletableFuture<>();
+        try {
+            return watch(() -> {
+                try (SecureDirectoryStream<Path> top = openTop()) {
+                    current = Text.path(path);
+                    OutputContent content = find(top, path);
+                    opened.complete(content);
+                    return content;
+                }
+            });
+        } catch (IOException e) {
+            // The thread may yet succeed, with nobody left to take the file.
+            CompletableFuture<Void> unused = opened.thenAccept(OutputContent::close);
+            throw e;
+        }
+    }
+
+    private interface Visitor {
+        void visit(SecureDirectoryStream<Path> parent, Path path, BasicFileAttributes found) throws IOException;
+    }
+
+    private void walk(Visitor visitor) throws IOException {
+        watch(() -> {
+            try (SecureDirectoryStream<Path> top = openTop()) {
+                walk(top, folder.getFileSystem().getPath(""), 1, visitor);
+            }
+            return visitor;
         });
     }
 
-    byte[] readOne(Path path, String name) throws IOException {
-        return watch(() -> {
-            try (SecureDirectoryStream<Path> top = openTop()) {
-                current = name;
-                return find(top, path);
-            }
-        });
-    }
-
-    private void walk(SecureDirectoryStream<Path> parent, String prefix, int level) throws IOException {
+    private void walk(SecureDirectoryStream<Path> parent, Path prefix, int level, Visitor visitor) throws IOException {
         for (Path entry : parent) {
             if (++entries > MAX_ENTRIES || level > MAX_LEVELS) {
                 throw refuse("is past the limit of " + MAX_ENTRIES + " entries and " + MAX_LEVELS + " levels");
             }
             Path name = entry.getFileName();
-            current = prefix + Text.fileName(name);
+            Path path = prefix.resolve(name);
+            current = Text.path(path);
             BasicFileAttributes found = look(parent, name);
-            if (found.isRegularFile()) {
-                files.put(current, read(parent, name));
-            } else if (found.isDirectory()) {
+            if (found.isRegularFile() || found.isDirectory()) {
+                visitor.visit(parent, path, found);
+            }
+            if (found.isDirectory()) {
                 try (SecureDirectoryStream<Path> child = open(() -> parent.newDirectoryStream(name, NOFOLLOW_LINKS))) {
-                    walk(child, current + "/", level + 1);
+                    walk(child, path, level + 1, visitor);
                 }
             }
         }
     }
 
-    private byte[] find(SecureDirectoryStream<Path> parent, Path path) throws IOException {
+    private OutputContent find(SecureDirectoryStream<Path> parent, Path path) throws IOException {
         Path name = path.getName(0);
         BasicFileAttributes found = look(parent, name);
         if (path.getNameCount() == 1 && found.isRegularFile()) {
-            return read(parent, name);
+            return openFile(parent, name);
         }
         if (path.getNameCount() == 1 || !found.isDirectory()) {
             throw refuse(found.isSymbolicLink() ? "leads through a link" : "is not a regular file");
@@ -106,17 +146,25 @@ final class OutputReader {
         }
     }
 
-    /** Reads no more than the size of what was opened, which for a FIFO is nothing. */
-    private byte[] read(SecureDirectoryStream<Path> parent, Path name) throws IOException {
-        try (SeekableByteChannel file = open(() -> parent.newByteChannel(name, Set.of(READ, NOFOLLOW_LINKS)))) {
-            long size = file.size();
-            if (size > maxBytes - bytes) {
-                throw refuse(
-                        "has " + size + " bytes, which takes the output past the cap of " + Units.formatSize(maxBytes));
-            }
-            bytes += (int) size;
-            return Channels.newInputStream(file).readNBytes((int) size);
+    private OutputContent openFile(SecureDirectoryStream<Path> parent, Path name) throws IOException {
+        SeekableByteChannel file = open(() -> parent.newByteChannel(name, Set.of(READ, NOFOLLOW_LINKS)));
+        try {
+            // This fails for a FIFO that was swapped in, which would otherwise pass for an empty file.
+            file.position(0);
+            return new OutputContent(file, count(file.size()), subject());
+        } catch (IOException e) {
+            file.close();
+            throw e;
         }
+    }
+
+    private long count(long size) throws SandboxException {
+        if (size > maxBytes - bytes) {
+            throw refuse(
+                    "has " + size + " bytes, which takes the output past the cap of " + Units.formatSize(maxBytes));
+        }
+        bytes += size;
+        return size;
     }
 
     @SuppressWarnings("StreamResourceLeak") // the caller closes it

@@ -1,13 +1,17 @@
 package cage.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.InputStream;
 import java.io.InterruptedIOException;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -106,6 +110,127 @@ class OutputFilesTest {
             }
         }
         assertThat(read).isPositive();
+    }
+
+    @Test
+    void aStreamPassesWhatAnArrayHolds() throws Exception {
+        Path out = leave("truncate -s 2G big; printf '\\377' >>big");
+
+        try (InputStream in = OutputFiles.open(out, "big", (2L << 30) + 1)) {
+            byte[] buffer = new byte[4 << 20];
+            for (int i = 0; i < 512; i++) {
+                assertThat(in.readNBytes(buffer, 0, buffer.length)).isEqualTo(buffer.length);
+            }
+            assertThat(in.read()).isEqualTo(255);
+            assertThat(in.read()).isEqualTo(-1);
+        }
+        assertThatThrownBy(() -> OutputFiles.open(out, "big", 2L << 30)).hasMessageContaining("past the cap of 2G");
+    }
+
+    @Test
+    void aStreamKeepsToTheFileAndTheSizeThatItOpened() throws Exception {
+        Path out = leave("mkdir d; printf abc >d/grows; printf abc >d/shrinks");
+
+        try (InputStream grows = OutputFiles.open(out, "d/grows", 3);
+                InputStream shrinks = OutputFiles.open(out, "d/shrinks", 3)) {
+            Files.writeString(out.resolve("d/grows"), "more", StandardOpenOption.APPEND);
+            Files.writeString(out.resolve("d/shrinks"), "a");
+            Files.move(out.resolve("d"), out.resolve("e"));
+            Files.createSymbolicLink(out.resolve("d"), dir);
+
+            assertThat(grows).hasContent("abc");
+            assertThatThrownBy(shrinks::readAllBytes).hasMessageEndingWith("d/shrinks was cut short while it was read");
+        }
+    }
+
+    @Test
+    void aCopyIsWholeOrAbsent() throws Exception {
+        Path out = leave("printf abc >a; chmod 777 a; truncate -s 1T huge; mkfifo fifo; ln -s .. up");
+        Path target = dir.resolve("copy");
+
+        for (String name : new String[] {"huge", "fifo", "up", "up/secret", "missing"}) {
+            assertThatThrownBy(() -> OutputFiles.copy(out, name, target, 99)).hasMessageContaining("out/" + name);
+            assertThatThrownBy(() -> OutputFiles.copy(out, name, dir.resolve("secret"), 99, REPLACE_EXISTING))
+                    .hasMessageContaining("out/" + name);
+        }
+        assertThatThrownBy(() -> OutputFiles.copy(out, "a", dir.resolve("secret"), 99))
+                .isInstanceOf(FileAlreadyExistsException.class);
+        for (String inside : new String[] {"b", "up/b"}) {
+            assertThatThrownBy(() -> OutputFiles.copy(out, "a", out.resolve(inside), 99))
+                    .hasMessageContaining("copy to a place outside it");
+        }
+        assertThat(dir.toFile().list()).containsExactlyInAnyOrder("out", "secret");
+        assertThat(dir.resolve("secret")).hasContent("secret");
+
+        assertThat(OutputFiles.copy(out, "a", target, 3)).isEqualTo(3);
+        assertThat(target).hasContent("abc");
+        assertThat(Files.getPosixFilePermissions(target))
+                .isEqualTo(Files.getPosixFilePermissions(dir.resolve("secret")));
+        OutputFiles.copy(out, "a", dir.resolve("secret"), 3, REPLACE_EXISTING);
+        assertThat(dir.resolve("secret")).hasContent("abc");
+    }
+
+    @Test
+    void aCopyOfTheFolderHasItsFilesAndFoldersAlone() throws Exception {
+        Path out = leave("mkdir -p d/empty; printf ab >d/a; printf c >$(printf '\\377'); mkfifo fifo; ln -s .. up");
+        Path target = dir.resolve("copy");
+
+        assertThatThrownBy(() -> OutputFiles.copy(out, target, 2)).hasMessageContaining("past the cap of 2");
+        assertThat(dir.toFile().list()).containsExactlyInAnyOrder("out", "secret");
+
+        assertThat(OutputFiles.copy(out, target, 3)).isEqualTo(3);
+        assertThat(OutputFiles.read(target, 3)).containsOnlyKeys("d/a", "\udcff");
+        assertThat(target.resolve("d/a")).hasContent("ab");
+        assertThat(target.resolve("d/empty")).isEmptyDirectory();
+        assertThat(target.toFile().list()).hasSize(2);
+        assertThatThrownBy(() -> OutputFiles.copy(out, target, 3)).isInstanceOf(FileAlreadyExistsException.class);
+    }
+
+    @Test
+    void aCopyThatFailsHalfwayLeavesNothing() throws Exception {
+        // The path is too long for the target, but not for a reader that goes from folder to folder.
+        Path out = leave("n=$(printf '\\033%0254d' 0); mkdir t; printf a >t/a;"
+                + " for i in $(seq 17); do mkdir u; mv t u/$n; mv u t; done");
+
+        assertThatThrownBy(() -> OutputFiles.copy(out, dir.resolve("copy"), 1))
+                .hasMessage(dir + "/copy cannot be written: File name too long");
+        assertThat(dir.toFile().list()).containsExactlyInAnyOrder("out", "secret");
+        OutputFiles.delete(out);
+    }
+
+    @Test
+    void whatIsSwappedInDuringACopyIsNeverTaken() throws Exception {
+        Path out = leave("mkdir d; printf plain >d/secret; ln d/secret plain; mkfifo fifo; ln -s .. up");
+        Path target = dir.resolve("copy");
+        // The FIFO is held open, so opening it does not block.
+        String script = "exec 3<>fifo; for i in $(seq 60); do ln -f fifo d/secret; ln -f plain d/secret;"
+                + " mv d e; mv up d; mv -T d up; mv e d; done";
+        Process swapper =
+                new ProcessBuilder("sh", "-ec", script).directory(out.toFile()).start();
+        int copied = 0;
+        for (boolean last = false; !last; ) {
+            last = !swapper.isAlive();
+            try {
+                OutputFiles.copy(out, "d/secret", target, 99);
+                assertThat(target).hasContent("plain");
+                Files.delete(target);
+                copied++;
+            } catch (SandboxException | NoSuchFileException swapped) {
+                assertThat(dir.toFile().list()).containsExactlyInAnyOrder("out", "secret");
+            }
+        }
+        assertThat(swapper.exitValue()).isZero();
+        assertThat(copied).isPositive();
+    }
+
+    @Test
+    void anInterruptedCopyLeavesNothing() throws Exception {
+        Path out = leave("printf a >a");
+        Thread.currentThread().interrupt();
+        assertThatThrownBy(() -> OutputFiles.copy(out, "a", dir.resolve("copy"), 1))
+                .isInstanceOf(InterruptedIOException.class);
+        assertThat(Thread.interrupted()).isTrue();
+        assertThat(dir.toFile().list()).containsExactlyInAnyOrder("out", "secret");
     }
 
     @Test
