@@ -14,6 +14,7 @@
 
   <properties>
     <skipTests>false</skipTests>
+    <pdfbox.version>3.0.6</pdfbox.version>
     <spring-boot.version>3.5.16</spring-boot.version>
 
     <!-- This module is not published. -->
@@ -255,6 +256,40 @@
                   <groupId>org.osgi</groupId>
                   <artifactId>org.osgi.service.component</artifactId>
                   <version>1.5.1</version>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+          <execution>
+            <!-- The library that an example isolates. -->
+            <id>pdfbox</id>
+            <phase>generate-test-resources</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${project.build.directory}/pdfbox</outputDirectory>
+              <stripVersion>true</stripVersion>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.pdfbox</groupId>
+                  <artifactId>pdfbox</artifactId>
+                  <version>${pdfbox.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.pdfbox</groupId>
+                  <artifactId>pdfbox-io</artifactId>
+                  <version>${pdfbox.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.pdfbox</groupId>
+                  <artifactId>fontbox</artifactId>
+                  <version>${pdfbox.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>commons-logging</groupId>
+                  <artifactId>commons-logging</artifactId>
+                  <version>1.3.5</version>
                 </artifactItem>
               </artifactItems>
             </configuration>

@@ -22,7 +22,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ExamplesTest {
     private static final Path EXAMPLES = Path.of("../examples").toAbsolutePath();
     private static final Path LIB = Path.of("../cage.cli/target/cage/lib").toAbsolutePath();
-    private static final String CLASS_PATH = LIB + "/*";
+    private static final String CLASS_PATH =
+            LIB + "/*:" + Path.of("target/pdfbox").toAbsolutePath() + "/*";
     private static final String BIN = System.getProperty("java.home") + "/bin/";
 
     @TempDir
@@ -35,8 +36,8 @@ class ExamplesTest {
     static void compile() throws Exception {
         List<String> javac = new ArrayList<>(
                 List.of(BIN + "javac", "--release", "17", "-proc:none", "-Xlint:all,-classfile,-path", "-Werror"));
-        javac.addAll(
-                List.of("-cp", CLASS_PATH, "-d", classes.toString(), "Convert.java", "Grader.java", "Workspace.java"));
+        javac.addAll(List.of("-cp", CLASS_PATH, "-d", classes.toString()));
+        javac.addAll(List.of("Convert.java", "Extract.java", "Grader.java", "Workspace.java"));
         run(EXAMPLES, 0, javac);
     }
 
@@ -60,6 +61,27 @@ class ExamplesTest {
             assertThat(run(dir, 0, List.of("pdftotext", pdf, "-"))).startsWith("Document " + name + "\n");
             assertThat(run(dir, 0, List.of("pdffonts", pdf))).contains("DejaVuSansMono");
         }
+    }
+
+    @Test
+    void pdfBoxReadsADocumentAndFailsOnAnotherAlone() throws Exception {
+        Files.writeString(dir.resolve("broken.pdf"), "no PDF");
+        Files.writeString(dir.resolve("letter.pdf"), """
+                %PDF-1.4
+                1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
+                2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
+                3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 200 99]/Contents 4 0 R
+                /Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>> endobj
+                4 0 obj <</Length 37>> stream
+                BT /F 12 Tf 9 9 Td (Dear reader) Tj ET
+                endstream endobj
+                trailer <</Root 1 0 R>>
+                """);
+
+        assertThat(example("helper", 1, "Extract", "broken.pdf", "letter.pdf"))
+                .startsWith("no text from broken.pdf")
+                .contains("java.io.IOException")
+                .endsWith("\nDear reader\n");
     }
 
     @Test

@@ -9,6 +9,7 @@ import cage.api.SandboxEvent;
 import cage.api.SandboxLauncher;
 import cage.api.SandboxListener;
 import cage.api.SandboxPolicy;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
@@ -28,6 +29,13 @@ public abstract class Listing {
     protected final Path output = Path.of("out");
     protected final Path checkout = Path.of(".");
     protected final byte[] upload = Desk.PDF.getBytes(UTF_8);
+
+    /** The main class that a listing runs in a sandbox. */
+    public static final class Parser {
+        public static void main(String[] arguments) throws IOException {
+            System.out.println(System.in.readAllBytes().length + " bytes");
+        }
+    }
 
     /** Tells of the outcomes that a listing does not look at. */
     public static final class Failures implements SandboxListener {

@@ -33,6 +33,7 @@ class ManualTest {
             entry("deployment.md: --enable-native-access", "options for a later JDK, which ExamplesTest gives"),
             entry("examples.md: cd examples", "ExamplesTest runs these programs"),
             entry("examples.md: $ java ", "ExamplesTest runs these programs"),
+            entry("examples.md: $ javac ", "ExamplesTest runs these programs"),
             entry("hosts.md: systemd-run", "needs systemd, and starts a unit on the host"),
             entry("hosts.md: docker run", "needs Docker"),
             entry("hosts.md: spec:", "needs Kubernetes"),

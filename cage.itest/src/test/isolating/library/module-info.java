@@ -1,0 +1,4 @@
+/** A library with a resource. */
+module library {
+    exports library;
+}
