@@ -24,20 +24,11 @@ static bool reply(const struct client *client, long error, int a, int b, int c, 
            error >= 0;
 }
 
-/* Returns a pidfd, or -ESRCH if the process is gone, whoever has its pid now. */
-static int open_process(const struct helper *helper, struct reader *request)
+static int take_process(const struct helper *helper, struct reader *request)
 {
     int pid = take32(request);
     long start_time = take64(request);
-    int pidfd = request->bad ? -EPROTO : sys(pidfd_open, pid, 0);
-    if (pidfd < 0)
-        return pidfd == -EINVAL || pidfd == -ENOENT ? -ESRCH : pidfd; /* the pid is now a thread's, or being released */
-    /* Read after the pidfd was opened, so that a match proves what the pidfd refers to. */
-    long actual = start_time_of(helper->proc, pid);
-    if (actual == start_time)
-        return pidfd;
-    release(&pidfd);
-    return actual >= 0 || actual == -ENOENT ? -ESRCH : actual;
+    return request->bad ? -EPROTO : open_process(helper->proc, pid, start_time);
 }
 
 static int open_stream(struct client *client, int i, uint32_t kind, const char *path)
@@ -58,6 +49,8 @@ static int open_stream(struct client *client, int i, uint32_t kind, const char *
     case OPEN_APPEND: {
         int flags = kind == OPEN_READ ? O_RDONLY : O_WRONLY | O_CREAT | (kind == OPEN_APPEND ? O_APPEND : 0);
         int file = client->streams[i] = open_at(AT_FDCWD, path, flags | O_NONBLOCK);
+        if (file == -ENXIO && kind != OPEN_READ)
+            return client->streams[i] = open_at(AT_FDCWD, path, O_PATH);
         return file < 0 ? file : sys(fcntl, file, F_SETFL, flags);
     }
     default:
@@ -90,27 +83,16 @@ static void spawn(const struct helper *helper, const struct client *client)
 
 static void enter(const struct helper *helper, const struct client *client, struct reader *request)
 {
-    struct knock knock = { .fds = { client->socket, helper->jvm } };
-    size_t count = 2;
-    for (int i = 0; i < 3; i++) {
-        if (client->streams[i] >= 0) {
-            knock.streams |= 1 << i;
-            knock.fds[count++] = client->streams[i];
-        }
-    }
-    prepare_knock(&knock, count);
-    int init = open_process(helper, request);
-    int door = init < 0 ? init : sys(pidfd_getfd, init, DOOR_FD, 0);
-    long result = door < 0 ? door : sys(sendmsg, door, &knock.message, MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (result < 0)
-        send_failure(client->socket, STEP_ENTER, result, 0);
-    release(&door);
+    int init = take_process(helper, request);
+    int error = init < 0 ? init : knock_at(init, client->socket, helper->jvm, client->streams, 3);
+    if (error)
+        send_failure(client->socket, STEP_ENTER, error, 0);
     release(&init);
 }
 
 static void send_signal(const struct helper *helper, const struct client *client, struct reader *request)
 {
-    int process = open_process(helper, request);
+    int process = take_process(helper, request);
     long result = process < 0 ? process : sys(pidfd_send_signal, process, take32(request), NULL, 0);
     release(&process);
     reply(client, result == -ESRCH ? 0 : result, 0, 0, 0, 0);
@@ -118,7 +100,7 @@ static void send_signal(const struct helper *helper, const struct client *client
 
 static bool watch_process(const struct helper *helper, struct client *client, struct reader *request)
 {
-    client->awaited = open_process(helper, request);
+    client->awaited = take_process(helper, request);
     if (client->awaited < 0)
         reply(client, client->awaited == -ESRCH ? 0 : client->awaited, 0, 0, 0, 0);
     return client->awaited >= 0;

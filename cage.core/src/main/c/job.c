@@ -1,6 +1,7 @@
 #include "job.h"
 
 #include "command.h"
+#include "keeper.h"
 #include "launch.h"
 #include "session.h"
 
@@ -9,7 +10,7 @@ enum {
     LAST_OUTPUT_NANOS = 100 * 1000 * 1000
 };
 
-struct job *create_job(int channel, int caller, const int given[3])
+struct job *create_job(int channel, int caller, const int given[GIVEN_COUNT])
 {
     struct job *job = allocate(sizeof *job);
     if (!job)
@@ -96,6 +97,7 @@ static void lose_caller(struct sandbox *box, struct job *job)
         job->abandoned = true;
         kill_job(box, job, LIMIT_NONE);
     } else {
+        dismiss_keeper(&job->streams.given[GIVEN_KEEPER], false);
         proceed_with_launch(box, job);
     }
 }
@@ -131,6 +133,7 @@ static void pass_deadline(struct sandbox *box, struct job *job)
 
 static void report_outcome(struct job *job)
 {
+    return_streams(&job->streams);
     struct writer *out = &job->channel.outgoing;
     begin_frame(out, FRAME_ENDED);
     put32(out, job->status);
@@ -149,7 +152,6 @@ static void report_outcome(struct job *job)
     put64(out, job->streams.relays[1].dropped);
     put64(out, job->streams.relays[2].dropped);
     end_frame(out);
-    stop_capturing(&job->streams);
     job->state = JOB_REPORTED;
     job->deadline = NEVER;
 }

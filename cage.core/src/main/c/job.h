@@ -47,7 +47,7 @@ struct job {
 };
 
 /* Takes the descriptors. Returns NULL without memory. */
-struct job *create_job(int channel, int caller, const int given[3]);
+struct job *create_job(int channel, int caller, const int given[GIVEN_COUNT]);
 void free_job(struct job *job);
 
 static inline bool follows_callers_group(const struct sandbox *box, const struct job *job)

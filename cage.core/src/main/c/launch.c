@@ -89,6 +89,14 @@ static enum company company_of(const struct sandbox *box, const struct job *job)
     return follows_callers_group(box, job) && planned(box, PLAN_MAY_SHARE_GROUP) ? MAY_SHARE_TERMINAL : ON_ITS_OWN;
 }
 
+/* A copy of the caller's file is no more the sandbox's memory than the file would be. */
+static void exempt_copied_input(struct sandbox *box, int stand_in)
+{
+    struct statx status;
+    if (stand_in >= 0 && status_at(stand_in, "", 0, &status) == 0 && status.device == box->meter.hoard.device)
+        exempt_input(&box->meter.hoard, stand_in);
+}
+
 void launch_job(struct sandbox *box, struct job *job)
 {
     bool is_main = job == box->main, has_program = job->command.arguments.count > 0;
@@ -110,6 +118,7 @@ void launch_job(struct sandbox *box, struct job *job)
         fail_job(box, job, stream < 3 ? STEP_STREAM : STEP_TERMINAL, error, stream);
     else if ((error = fork_command(box, job)))
         fail_job(box, job, STEP_FORK, error, 0);
+    exempt_copied_input(box, job->streams.bookmark.stand_in);
     release_commands_ends(&job->streams);
     if (is_main)
         settle_group(box, job);

@@ -14,6 +14,8 @@ struct port shared_port(int proc, int fd, int access)
     struct statx status = { 0 };
     status_at(fd, "", 0, &status);
     bool pipe = is_type(&status, S_IFIFO);
+    if (pipe && access == O_WRONLY && sys(fcntl, fd, F_GETFL) & O_PATH)
+        return (struct port){ { fd, 0 }, PORT_UNOPENED };
     if (!pipe && !is_type(&status, S_IFCHR))
         return (struct port){ { fd, 0 }, is_type(&status, S_IFSOCK) ? PORT_SOCKET : PORT_PLAIN };
 
@@ -26,6 +28,18 @@ struct port shared_port(int proc, int fd, int access)
         return (struct port){ { fd, 0 }, pipe ? PORT_PIPE : PORT_DEVICE };
     release(&fd);
     return (struct port){ { own, 0 }, PORT_PLAIN };
+}
+
+int try_opening(int proc, struct port *port)
+{
+    if (port->kind != PORT_UNOPENED)
+        return 0;
+    int own = open_at(proc, phrase("self/fd/", port->endpoint.fd, "").text, O_WRONLY | O_NONBLOCK);
+    if (own < 0)
+        return own == -ENXIO ? 0 : own;
+    close_endpoint(&port->endpoint);
+    *port = (struct port){ { own, 0 }, PORT_PLAIN };
+    return 0;
 }
 
 /* Another process may empty or fill a pipe after the poll. Only splice, from pipe to pipe, has a flag not to wait. */

@@ -8,6 +8,7 @@ enum port_kind {
     PORT_SOCKET,
     PORT_PIPE,
     PORT_DEVICE,
+    PORT_UNOPENED, /* the O_PATH descriptor of a FIFO that had no reader */
 };
 
 struct port {
@@ -20,6 +21,9 @@ struct port private_port(int fd);
 
 /* A port on a descriptor that the caller shares, whose flags must not change. It takes the descriptor. */
 struct port shared_port(int proc, int fd, int access);
+
+/* Opens an unopened port if its FIFO has a reader by now. Returns 0 whether or not it has, or -errno. */
+int try_opening(int proc, struct port *port);
 
 /* Each returns a count or -errno. */
 long read_port(const struct port *port, char *bytes, size_t size);

@@ -7,12 +7,15 @@ enum {
     MOST_IN_A_TERMINAL = 256 << 10
 };
 
-int open_relay(struct relay *relay, struct port from, struct port to)
+#define LONGEST_PAUSE (50 * MILLISECOND)
+
+int open_relay(struct relay *relay, int proc, struct port from, struct port to)
 {
+    relay->proc = proc;
     relay->from = from;
     relay->to = to;
     relay->buffer = allocate(BUFFER_SIZE);
-    return relay->buffer ? 0 : -ENOMEM;
+    return relay->buffer ? try_opening(proc, &relay->to) : -ENOMEM;
 }
 
 void close_relay(struct relay *relay)
@@ -22,6 +25,21 @@ void close_relay(struct relay *relay)
     deallocate(relay->buffer, BUFFER_SIZE);
     relay->buffer = NULL;
     relay->start = relay->end = relay->owed = 0;
+}
+
+static bool lacks_reader(const struct relay *relay)
+{
+    return relay->to.kind == PORT_UNOPENED && relay->to.endpoint.fd >= 0;
+}
+
+/* Nothing tells of a FIFO's first reader but an open, and one that waited for it would stop the init. */
+static int look_for_reader(struct relay *relay)
+{
+    if (now() < relay->next_try)
+        return 0;
+    relay->pause = MIN(2 * relay->pause + MILLISECOND, LONGEST_PAUSE);
+    relay->next_try = now() + relay->pause;
+    return try_opening(relay->proc, &relay->to);
 }
 
 static bool can_take_more(const struct relay *relay)
@@ -38,7 +56,10 @@ void watch_relay(struct watches *watches, struct relay *relay)
         if (relay->owed)
             watch_clock(watches, 0);
     }
-    watch(watches, &relay->to.endpoint, relay->start < relay->end ? POLLOUT : 0);
+    if (lacks_reader(relay))
+        watch_clock(watches, relay->next_try);
+    else
+        watch(watches, &relay->to.endpoint, relay->start < relay->end ? POLLOUT : 0);
 }
 
 static void capture(struct relay *relay, uint32_t count)
@@ -84,6 +105,10 @@ static void take_more(struct relay *relay)
 static bool pass_on(struct relay *relay)
 {
     const struct port *to = &relay->to;
+    if (lacks_reader(relay)) {
+        relay->lost = look_for_reader(relay) < 0;
+        return !relay->lost;
+    }
     if (relay->start == relay->end)
         return !(to->endpoint.ready & (POLLERR | POLLHUP));
     if (relay->full && !to->endpoint.ready)
@@ -127,5 +152,6 @@ void begin_draining(struct relay *relay)
 
 bool is_drained(const struct relay *relay)
 {
-    return relay->owed == 0 && relay->start == relay->end;
+    /* Even with nothing to pass on, a FIFO's reader would wait for ever for a writer that has left. */
+    return relay->owed == 0 && relay->start == relay->end && !lacks_reader(relay);
 }

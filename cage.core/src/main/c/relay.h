@@ -12,9 +12,11 @@ struct relay {
     struct channel *capture; /* the destination in place of `to` */
     uint32_t stream;
     uint64_t capture_left;
-    uint64_t dropped;    /* bytes past the capture limit */
-    bool lost;           /* the destination refused bytes */
-    uint64_t *allowance; /* bytes that may still pass, shared with the other output; NULL for any number */
+    uint64_t dropped;         /* bytes past the capture limit */
+    bool lost;                /* the destination refused bytes */
+    uint64_t *allowance;      /* bytes that may still pass, shared with the other output; NULL for any number */
+    int proc;                 /* for opening a FIFO */
+    uint64_t next_try, pause; /* while that has no reader */
     bool overflowed;
     bool draining; /* the command has ended */
     bool last;     /* nothing passes but what is owed */
@@ -24,7 +26,7 @@ struct relay {
 #define NO_RELAY ((struct relay){ .from.endpoint.fd = -1, .to.endpoint.fd = -1 })
 
 /* Returns 0 or -errno. The relay owns its ports either way. */
-int open_relay(struct relay *relay, struct port from, struct port to);
+int open_relay(struct relay *relay, int proc, struct port from, struct port to);
 void close_relay(struct relay *relay);
 
 static inline bool relay_is_open(const struct relay *relay)

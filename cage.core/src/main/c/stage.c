@@ -15,13 +15,19 @@
  *   the init         the kernel kills the rest of the PID namespace and frees the name
  *   the command      the init kills the rest, frees the name, reports and exits
  *
+ * A stage stays while the command has the caller's terminal (keeper.h), and one that gets no plan only carries a
+ * further command's descriptors (courier.h).
+ *
  * Without a PID namespace the same two processes run, but the "init" is then only the command's parent.
  */
 #include "channel.h"
+#include "courier.h"
 #include "idmap.h"
 #include "init.h"
+#include "keeper.h"
 #include "network.h"
 #include "sources.h"
+#include "streams.h"
 
 /* Frees 0, 1 and 2 of the caller's streams and fills them, so that nothing opened later lands on them. */
 static void take_streams(struct sandbox *box)
@@ -39,7 +45,7 @@ static void take_streams(struct sandbox *box)
         release(&filler);
 }
 
-static void receive_plan(struct plan *plan)
+static void receive_plan(struct sandbox *box)
 {
     struct channel channel = { .socket = { CHANNEL_FD, 0 } };
     struct frame_buffer frame;
@@ -51,7 +57,9 @@ static void receive_plan(struct plan *plan)
             exit_now(1);
     }
     must(error, STEP_PROTOCOL);
-    must(frame.type == FRAME_PLAN && decode_plan(frame_reader(&frame), plan) ? 0 : -EPROTO, STEP_PROTOCOL);
+    if (frame.type == FRAME_ENTER)
+        run_courier(box, frame_reader(&frame));
+    must(frame.type == FRAME_PLAN && decode_plan(frame_reader(&frame), &box->plan) ? 0 : -EPROTO, STEP_PROTOCOL);
 }
 
 static void report_anchor(const struct sandbox *box, int init)
@@ -84,7 +92,9 @@ int main(int count, char **arguments)
     default_all_signals();
     take_streams(box);
     box->host_proc = open_host_proc();
-    receive_plan(&box->plan);
+    receive_plan(box);
+    box->given[GIVEN_STAND_IN] = stand_in_for_large_file(box->host_proc, box->given[0], box->plan.uid_map);
+    struct keeper keeper = appoint_keeper(box);
     create_name_sockets(&box->names);
     create_cgroup(&box->cgroup, &box->plan);
     copy_callers_sources(box);
@@ -100,6 +110,7 @@ int main(int count, char **arguments)
     int init = must(sys(clone, flags, NULL, &init_pidfd), STEP_USER_NAMESPACE);
     if (init == 0) {
         release(&gate[1]);
+        forget_keeper(&keeper);
         run_init(box, gate[0], stage);
     }
 
@@ -109,10 +120,11 @@ int main(int count, char **arguments)
     if (stage_makes_network(box))
         must(sys(setns, init_pidfd, CLONE_NEWUSER), STEP_NETWORK);
 
-    /* The init must be the only holder of the name, the streams and the channel before it is released. */
+    /* The init must be the only holder of the name and the streams before it is released. */
     must(sys(dup3, gate[1], 0, 0), STEP_RESOURCES);
-    must(sys(close_range, 1, ~0u, 0), STEP_RESOURCES);
+    must(close_all_but_keepers(&keeper, init_pidfd), STEP_RESOURCES);
     if (write_all(0, "", 1) == 0 && stage_makes_network(box))
         offer_network(0, init);
+    keep_terminal(&keeper);
     return 0;
 }

@@ -1,5 +1,7 @@
 #include "streams.h"
 
+#include "keeper.h"
+
 enum {
     ROOM_FOR_THE_REST = 256 << 10
 };
@@ -13,11 +15,11 @@ struct wiring {
     enum company company;
 };
 
-void init_streams(struct streams *streams, const int given[3])
+void init_streams(struct streams *streams, const int given[GIVEN_COUNT])
 {
-    *streams = (struct streams){ .input = -1, .terminal = NO_TERMINAL };
+    *streams = (struct streams){ .input = -1, .feed = NO_FEED, .bookmark = NO_BOOKMARK, .terminal = NO_TERMINAL };
+    memcpy(streams->given, given, sizeof streams->given);
     for (int i = 0; i < 3; i++) {
-        streams->given[i] = given[i];
         streams->for_command[i] = -1;
         streams->relays[i] = NO_RELAY;
     }
@@ -60,10 +62,12 @@ static int prepare_given(const struct wiring *wiring, int i, struct statx *statu
     }
     if (error || (error = status_at(*fd, "", 0, status)))
         return error;
-    if (kind == STREAM_BYTES) {
-        error = sys(fcntl, *fd, F_ADD_SEALS, ALL_SEALS);
-        return error ? error : sys(lseek, *fd, 0, SEEK_SET);
-    }
+    if (kind == STREAM_BYTES)
+        return seal_input(wiring->box->host_proc, fd);
+    /* The backend could not open it, and only a FIFO gets better with time. */
+    if ((kind == STREAM_FILE || kind == STREAM_EMPTIED_FILE) && !is_type(status, S_IFIFO) &&
+        sys(fcntl, *fd, F_GETFL) & O_PATH)
+        return -ENXIO;
     /* Only now, with the name won: a launch that lost it must not empty the winner's log. */
     if (kind == STREAM_EMPTIED_FILE && is_type(status, S_IFREG))
         return sys(ftruncate, *fd, 0);
@@ -76,6 +80,7 @@ static int start_relay(const struct wiring *wiring, int i, int inner)
     struct streams *streams = wiring->streams;
     struct relay *relay = &streams->relays[i];
     uint32_t kind = wiring->command->streams[i];
+    int proc = wiring->box->host_proc;
     struct port outer = { .endpoint = NO_ENDPOINT };
     if (kind == STREAM_CAPTURED) {
         relay->capture = wiring->channel;
@@ -83,12 +88,13 @@ static int start_relay(const struct wiring *wiring, int i, int inner)
         relay->capture_left = (int32_t)limit == CAPTURE_ALL ? UINT64_MAX : limit;
         relay->stream = i;
     } else {
-        outer = shared_port(wiring->box->host_proc, take(&streams->given[i]), i == 0 ? O_RDONLY : O_WRONLY);
+        outer = shared_port(proc, take(&streams->given[i]), i == 0 ? O_RDONLY : O_WRONLY);
     }
     if (i > 0 && wiring->box->plan.limits.output)
         relay->allowance = &streams->output_allowance;
     streams->may_linger[i] = kind == STREAM_PIPE;
-    return i == 0 ? open_relay(relay, outer, private_port(inner)) : open_relay(relay, private_port(inner), outer);
+    return i == 0 ? open_relay(relay, proc, outer, private_port(inner))
+                  : open_relay(relay, proc, private_port(inner), outer);
 }
 
 static int relay_through_pipe(const struct wiring *wiring, int i)
@@ -98,7 +104,10 @@ static int relay_through_pipe(const struct wiring *wiring, int i)
     if (error)
         return error;
     wiring->streams->for_command[i] = ends[i > 0];
-    error = start_relay(wiring, i, ends[i == 0]);
+    int *given = &wiring->streams->given[i];
+    bool shared_input = i == 0 && wiring->command->streams[0] != STREAM_PIPE && can_lend(*given);
+    error = shared_input ? open_feed(&wiring->streams->feed, wiring->box->host_proc, take(given), ends[1])
+                         : start_relay(wiring, i, ends[i == 0]);
     return error ? error : give_to_command(wiring->box, ends[i > 0]);
 }
 
@@ -144,9 +153,19 @@ static bool joins_stdout(const struct wiring *wiring, const struct statx status[
             status[1].device == status[2].device && status[1].inode == status[2].inode);
 }
 
+static int take_stand_in(const struct wiring *wiring)
+{
+    int *given = wiring->streams->given;
+    return given[GIVEN_STAND_IN] >= 0 ? take(&given[GIVEN_STAND_IN])
+                                      : stand_in_for_small_file(wiring->box->host_proc, given[0]);
+}
+
 static int connect_stream(const struct wiring *wiring, int i, const struct statx status[3])
 {
     int *end = &wiring->streams->for_command[i];
+    if (i == 0 && wiring->command->streams[0] != STREAM_BYTES && is_type(&status[0], S_IFREG) &&
+        (*end = take_stand_in(wiring)) >= 0)
+        return open_bookmark(&wiring->streams->bookmark, take(&wiring->streams->given[0]), *end);
     if (i == 2 && joins_stdout(wiring, status)) {
         *end = sys(fcntl, wiring->streams->for_command[1], F_DUPFD_CLOEXEC, 0);
         return MIN(*end, 0);
@@ -194,6 +213,9 @@ int connect_streams(struct streams *streams, const struct sandbox *box, const st
 void release_commands_ends(struct streams *streams)
 {
     release(&streams->input);
+    release(&streams->given[GIVEN_STAND_IN]);
+    if (!streams->has_callers_terminal)
+        dismiss_keeper(&streams->given[GIVEN_KEEPER], false);
     for (int i = 0; i < 3; i++) {
         release(&streams->given[i]);
         release(&streams->for_command[i]);
@@ -204,6 +226,7 @@ void watch_streams(struct watches *watches, struct streams *streams)
 {
     for (int i = 0; i < 3; i++)
         watch_relay(watches, &streams->relays[i]);
+    watch_feed(watches, &streams->feed);
     if (!relay_is_open(&streams->relays[0]))
         watch_clock(watches, streams->terminal.next_eof);
 }
@@ -212,6 +235,7 @@ bool pump_streams(struct streams *streams)
 {
     for (int i = 0; i < 3; i++)
         pump_relay(&streams->relays[i]);
+    pump_feed(&streams->feed);
     if (!relay_is_open(&streams->relays[0]))
         type_end_of_input(&streams->terminal);
     return streams->relays[1].overflowed || streams->relays[2].overflowed;
@@ -220,6 +244,7 @@ bool pump_streams(struct streams *streams)
 void drain_streams(struct streams *streams)
 {
     close_relay(&streams->relays[0]);
+    close_feed(&streams->feed);
     streams->terminal.next_eof = NEVER;
     for (int i = 1; i < 3; i++) {
         begin_draining(&streams->relays[i]);
@@ -260,10 +285,12 @@ void end_output(struct streams *streams)
     streams->relays[1].last = streams->relays[2].last = true;
 }
 
-void stop_capturing(struct streams *streams)
+void return_streams(struct streams *streams)
 {
     streams->relays[1].capture_left = streams->relays[2].capture_left = 0;
+    close_bookmark(&streams->bookmark);
     close_terminal(&streams->terminal);
+    dismiss_keeper(&streams->given[GIVEN_KEEPER], true);
 }
 
 void close_streams(struct streams *streams)
@@ -271,5 +298,6 @@ void close_streams(struct streams *streams)
     release_commands_ends(streams);
     for (int i = 0; i < 3; i++)
         close_relay(&streams->relays[i]);
-    close_terminal(&streams->terminal);
+    close_feed(&streams->feed);
+    return_streams(streams);
 }

@@ -1,15 +1,26 @@
 /* Decides for each of a command's streams whether it gets the caller's descriptor or a relay, and runs the relays. */
 #pragma once
 
+#include "feed.h"
 #include "relay.h"
 #include "sandbox.h"
+#include "standin.h"
 #include "terminal.h"
 
+/* What a command is given after its three streams. Each is -1 if there is none. */
+enum {
+    GIVEN_STAND_IN = 3, /* for a large file on stdin */
+    GIVEN_KEEPER,       /* a socket to the keeper of the caller's terminal */
+    GIVEN_COUNT
+};
+
 struct streams {
-    int given[3];       /* from the caller, until they are used */
-    int input;          /* a memfd with the bytes for stdin, until it is used */
-    int for_command[3]; /* until it has been forked */
+    int given[GIVEN_COUNT]; /* from the caller, until they are used */
+    int input;              /* a memfd with the bytes for stdin, until it is used */
+    int for_command[3];     /* until it has been forked */
     struct relay relays[3];
+    struct feed feed; /* in place of the first relay */
+    struct bookmark bookmark;
     bool may_linger[3]; /* the caller reads this pipe when it likes, even after the outcome */
     struct terminal terminal;
     bool has_callers_terminal;
@@ -22,7 +33,7 @@ enum company {
     AMONG_OTHERS,       /* a further command, whose processes may outlive it and its caller's interest */
 };
 
-void init_streams(struct streams *streams, const int given[3]);
+void init_streams(struct streams *streams, const int given[GIVEN_COUNT]);
 
 /* Adds to the bytes for stdin. Returns 0 or -errno. */
 int append_input(struct streams *streams, const char *bytes, size_t size);
@@ -47,6 +58,7 @@ bool streams_are_closed(const struct streams *streams);
 /* Closes the outputs once they are drained, whoever still holds their other ends. */
 void end_output(struct streams *streams);
 
-/* After the outcome, nothing more is captured, but a process in the background may still write. */
-void stop_capturing(struct streams *streams);
+/* With the outcome, the caller gets back its terminal and the input that was not read. Nothing more is captured, but a
+   process in the background may still write. */
+void return_streams(struct streams *streams);
 void close_streams(struct streams *streams);

@@ -1,17 +1,19 @@
 /*
  * The door brings a further command's descriptors to an init. It is a datagram socket whose outer end the init holds as
  * DOOR_FD, so that only who may trace the init can take a copy. A knock is one byte, whose bits say which of the three
- * streams come along, with the descriptors: the channel, the caller's pidfd, then those streams.
+ * streams come along, and whether a stand-in for stdin does, with the descriptors: the channel, the caller's pidfd,
+ * then those.
  */
 #pragma once
 
-#include "sys.h"
+#include "files.h"
+#include "protocol.h"
 
 struct knock {
     struct msghdr message;
     struct iovec part;
     struct cmsghdr header;
-    int fds[6]; /* five, and padding */
+    int fds[6];
     uint8_t streams;
 };
 
@@ -22,4 +24,36 @@ static inline void prepare_knock(struct knock *knock, size_t fd_count)
     knock->header = (struct cmsghdr){ length, SOL_SOCKET, SCM_RIGHTS };
     knock->message =
         (struct msghdr){ .parts = &knock->part, .part_count = 1, .control = &knock->header, .control_length = length };
+}
+
+/* Returns a pidfd, or -ESRCH if the process is gone, whoever has its pid now. */
+static inline int open_process(int proc, int pid, long start_time)
+{
+    int pidfd = sys(pidfd_open, pid, 0);
+    if (pidfd < 0)
+        return pidfd == -EINVAL || pidfd == -ENOENT ? -ESRCH : pidfd; /* the pid is now a thread's, or being released */
+    /* Read after the pidfd was opened, so that a match proves what the pidfd refers to. */
+    long actual = start_time_of(proc, pid);
+    if (actual == start_time)
+        return pidfd;
+    release(&pidfd);
+    return actual >= 0 || actual == -ENOENT ? -ESRCH : actual;
+}
+
+/* Sends those of up to four given descriptors that are not negative to an init's pidfd. Returns 0 or -errno. */
+static inline int knock_at(int init, int channel, int caller, const int *given, int given_count)
+{
+    struct knock knock = { .fds = { channel, caller } };
+    size_t count = 2;
+    for (int i = 0; i < given_count; i++) {
+        if (given[i] >= 0) {
+            knock.streams |= 1 << i;
+            knock.fds[count++] = given[i];
+        }
+    }
+    prepare_knock(&knock, count);
+    int door = sys(pidfd_getfd, init, DOOR_FD, 0);
+    long result = door < 0 ? door : sys(sendmsg, door, &knock.message, MSG_DONTWAIT | MSG_NOSIGNAL);
+    release(&door);
+    return MIN(result, 0);
 }

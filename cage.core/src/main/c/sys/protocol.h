@@ -171,6 +171,11 @@ enum {
     CAPTURE_ALL = -2 /* the caller takes all output and keeps the end of it */
 };
 
+/* The init copies a file on stdin up to this size. A larger one needs a stage: see standin.h. */
+enum {
+    LARGEST_SMALL_INPUT = 1 << 20
+};
+
 enum limit {
     LIMIT_NONE,
     LIMIT_TIMEOUT,

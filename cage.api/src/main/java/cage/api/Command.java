@@ -1,5 +1,7 @@
 package cage.api;
 
+import java.io.File;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
@@ -51,6 +53,37 @@ public final class Command {
         return new Builder().arguments(arguments);
     }
 
+    /**
+     * Returns the command that a process builder would start now.
+     *
+     * <ul>
+     *   <li>The arguments and redirects are the same, {@code redirectErrorStream} included. No path among the
+     *       arguments is translated.
+     *   <li>Of the variables, it has those that were put into {@link ProcessBuilder#environment()}, and none that is
+     *       there because the JVM has it. {@link Builder#keepEnv} passes on one of those.
+     *   <li>The builder's directory becomes the {@linkplain Builder#hostDirectory host directory}. If it has none, the
+     *       command {@linkplain #prefersCallersDirectory() prefers the JVM's}.
+     * </ul>
+     *
+     * @throws IllegalArgumentException if the builder names no program, or holds text that cannot reach one
+     */
+    public static Command from(ProcessBuilder process) {
+        Builder builder = builder(process.command())
+                .stdin(ProcessBuilders.convert(process.redirectInput()))
+                .stdout(ProcessBuilders.convert(process.redirectOutput()))
+                .stderr(
+                        process.redirectErrorStream()
+                                ? Redirect.stdout()
+                                : ProcessBuilders.convert(process.redirectError()));
+        ProcessBuilders.variablesSet(process).forEach(builder::env);
+        File directory = process.directory();
+        builder.prefersCallersDirectory = directory == null;
+        if (directory != null) {
+            builder.hostDirectory = HostPath.of(directory.getPath().isEmpty() ? "." : directory.getPath());
+        }
+        return builder.build();
+    }
+
     /** Returns a builder that starts from this command. */
     public Builder toBuilder() {
         return new Builder(values);
@@ -74,6 +107,19 @@ public final class Command {
     /** Returns the working directory, or empty for the policy's. */
     public Optional<String> directory() {
         return Optional.ofNullable(values.directory);
+    }
+
+    /** Returns the working directory, if it was named as the host sees it. */
+    public Optional<HostPath> hostDirectory() {
+        return Optional.ofNullable(values.hostDirectory);
+    }
+
+    /**
+     * Returns whether it starts in the JVM's working directory, provided that the sandbox shows that folder and the
+     * policy names no directory. That holds for a command {@link #from} a process builder without a directory.
+     */
+    public boolean prefersCallersDirectory() {
+        return values.prefersCallersDirectory;
     }
 
     /** Returns where stdin comes from. */
@@ -139,6 +185,8 @@ public final class Command {
         private final Set<String> keepEnv = new LinkedHashSet<>();
         private List<String> arguments = List.of();
         private @Nullable String directory;
+        private @Nullable HostPath hostDirectory;
+        private boolean prefersCallersDirectory;
         private Redirect stdin = Redirect.pipe();
         private Redirect stdout = Redirect.pipe();
         private Redirect stderr = Redirect.pipe();
@@ -154,6 +202,8 @@ public final class Command {
             keepEnv.addAll(from.keepEnv);
             arguments = from.arguments;
             directory = from.directory;
+            hostDirectory = from.hostDirectory;
+            prefersCallersDirectory = from.prefersCallersDirectory;
             stdin = from.stdin;
             stdout = from.stdout;
             stderr = from.stderr;
@@ -169,6 +219,8 @@ public final class Command {
                     keepEnv,
                     arguments,
                     directory,
+                    hostDirectory,
+                    prefersCallersDirectory,
                     stdin,
                     stdout,
                     stderr,
@@ -208,6 +260,19 @@ public final class Command {
         /** Sets the working directory, an absolute path inside the sandbox. */
         public Builder directory(String path) {
             directory = Checks.sandboxPath("the working directory", path);
+            hostDirectory = null;
+            prefersCallersDirectory = false;
+            return this;
+        }
+
+        /**
+         * Sets the working directory to a folder of the host, wherever the policy shows it in the sandbox. The launch
+         * fails if the policy does not show it.
+         */
+        public Builder hostDirectory(Path folder) {
+            hostDirectory = HostPath.of(folder);
+            directory = null;
+            prefersCallersDirectory = false;
             return this;
         }
 

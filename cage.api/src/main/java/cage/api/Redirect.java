@@ -11,9 +11,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where one of a command's three streams leads.
  *
- * <p>A file is opened with the caller's rights, before the command starts, and a folder is refused. The command sees a
- * pipe in place of a regular file, a socket or anything else that it could not reopen as {@code /dev/stdout}, so it can
- * neither change a file that it reads nor read a file that it writes.
+ * <p>A file is opened with the caller's rights, before the command starts, and a folder is refused. The command can
+ * seek and map a file that it reads, and cannot change it. It sees a pipe in place of a file that it writes, a socket or
+ * anything else that it could not reopen as {@code /dev/stdout}. No launch waits for the other end of a FIFO.
  */
 public final class Redirect {
     /** What a stream is. Compare with {@code equals}; later releases may add kinds. */

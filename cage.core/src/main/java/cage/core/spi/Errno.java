@@ -19,6 +19,7 @@ public final class Errno {
     public static final int ENOSPC = 28;
     public static final int ENAMETOOLONG = 36;
     public static final int ENOSYS = 38;
+    public static final int EPROTO = 71;
     public static final int EOPNOTSUPP = 95;
     public static final int EADDRINUSE = 98;
     public static final int ECONNREFUSED = 111;
@@ -56,7 +57,7 @@ public final class Errno {
             case ENAMETOOLONG -> "ENAMETOOLONG (File name too long)";
             case ENOSYS -> "ENOSYS (Function not implemented)";
             case 40 -> "ELOOP (Too many levels of symbolic links)";
-            case 71 -> "EPROTO (Protocol error)";
+            case EPROTO -> "EPROTO (Protocol error)";
             case 75 -> "EOVERFLOW (Value too large for defined data type)";
             case 80 -> "ELIBBAD (Accessing a corrupted shared library)";
             case EOPNOTSUPP -> "EOPNOTSUPP (Operation not supported)";

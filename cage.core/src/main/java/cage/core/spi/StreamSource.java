@@ -22,9 +22,12 @@ public record StreamSource(Kind kind, @Nullable HostPath file) {
         INHERIT,
         /** A file to read. Like the others, it is opened without waiting for a FIFO's other end. */
         READ,
-        /** A file to write, created if it is missing, and not emptied. */
+        /**
+         * A file to write, created if it is missing, and not emptied. On ENXIO, as from a FIFO without a reader, it is
+         * opened with O_PATH for the init to try again.
+         */
         WRITE,
-        /** A file to append to, created if it is missing. */
+        /** Like {@link #WRITE}, to append to. */
         APPEND
     }
 

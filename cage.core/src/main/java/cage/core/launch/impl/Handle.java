@@ -259,8 +259,8 @@ final class Handle extends SandboxProcess {
             throw new SandboxException("cannot exec in the sandbox " + name + ": it has ended");
         }
         sandbox.job.expectRelay();
-        return FurtherCommand.start(
-                engine, job.caller(), job.init().orElseThrow(), job.terms().plan(), command, capture);
+        Plan plan = sandbox.job.terms().plan();
+        return FurtherCommand.start(engine, job.caller(), job.init().orElseThrow(), plan, command, capture);
     }
 
     private void requireAttached() {

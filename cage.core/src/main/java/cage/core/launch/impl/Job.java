@@ -2,6 +2,7 @@ package cage.core.launch.impl;
 
 import cage.api.Command;
 import cage.api.Outcome;
+import cage.api.Redirect;
 import cage.api.SandboxDetachedException;
 import cage.api.SandboxException;
 import cage.api.SandboxUnavailableException;
@@ -85,6 +86,7 @@ final class Job implements Channel.Receiver {
     private volatile boolean tied = true;
     private volatile boolean mayCutOutput = true;
     private volatile boolean getsHandle = true;
+    private volatile boolean sharesInput;
     private volatile boolean initDeparts;
     private volatile @Nullable ProcessHandle process;
     private volatile @Nullable ProcessId init;
@@ -152,7 +154,7 @@ final class Job implements Channel.Receiver {
     /** Says how the command that is about to be sent relates to its caller. */
     void commit(boolean tie, boolean relayed, Observer watcher) {
         tied = tie;
-        signals.expectRelay(relayed);
+        signals.expectRelay(relayed || sharesInput); // Only a live init can tell the caller what has been read.
         observer = watcher;
     }
 
@@ -162,6 +164,9 @@ final class Job implements Channel.Receiver {
         mayCutOutput = command != null && command.hasCaptureLimit() && !command.capturesTail();
         capture = new Capture(command != null && captured ? command.captureLimit() : 0);
         getsHandle = !captured;
+        sharesInput = command != null
+                && (command.stdin().kind().equals(Redirect.Kind.INHERIT)
+                        || command.stdin().file().isPresent());
         if (!captured) {
             lookUpInit();
         }

@@ -181,7 +181,7 @@ final class Launch {
     }
 
     private Order order() throws IOException {
-        return new Order(command(), capture);
+        return new Order(command(), event.policy(), capture);
     }
 
     private List<ByteBuffer> frames(Plan plan, Order order) throws SandboxException {

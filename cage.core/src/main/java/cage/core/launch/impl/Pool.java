@@ -86,7 +86,7 @@ final class Pool implements SandboxPool {
 
     @Override
     public SandboxProcess start(String name, Command command) throws SandboxException {
-        return launch(name, command, false).start(this::send);
+        return launch(name, command, false).start(launch -> send(launch, command));
     }
 
     @Override
@@ -96,7 +96,7 @@ final class Pool implements SandboxPool {
 
     @Override
     public RunResult run(String name, Command command) throws SandboxException, InterruptedException {
-        return launch(name, command, true).run(this::send);
+        return launch(name, command, true).run(launch -> send(launch, command));
     }
 
     @Override
@@ -141,9 +141,11 @@ final class Pool implements SandboxPool {
         return new Launch(engine, caller, name, policy, Objects.requireNonNull(command, "command"), capture);
     }
 
-    private Job send(Launch launch) throws IOException {
+    private Job send(Launch launch, Command command) throws IOException {
+        boolean needsStage =
+                CallersStreams.haveLargeFile(command) || (!policy.newSession() && CallersStreams.haveTerminal(command));
         try {
-            for (Member member = poll(); member != null; member = poll()) {
+            for (Member member = needsStage ? null : poll(); member != null; member = poll()) {
                 Optional<Job> job = use(member, launch);
                 if (job.isPresent()) {
                     return job.get();

@@ -1,9 +1,12 @@
 package cage.core.plan.impl;
 
 import cage.api.Command;
+import cage.api.HostPath;
 import cage.api.Redirect;
 import cage.api.SandboxException;
+import cage.api.SandboxPolicy;
 import cage.api.Terminal;
+import cage.api.Text;
 import cage.core.spi.FrameWriter;
 import cage.core.spi.StreamSource;
 import cage.core.wire.impl.Description;
@@ -11,6 +14,8 @@ import cage.core.wire.impl.Protocol;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +33,7 @@ public final class Order {
     private final boolean capture;
     private final List<byte[]> arguments = new ArrayList<>();
     private final List<byte[]> environment;
+    private final String directory;
     private final List<Integer> kinds = new ArrayList<>();
     private final List<StreamSource> sources = new ArrayList<>();
 
@@ -35,9 +41,10 @@ public final class Order {
      * Compiles a command.
      *
      * @param given null for a sandbox without a main command
+     * @param policy the sandbox's, where this JVM knows it
      * @param capture whether the init sends what would go to a pipe over the channel, as {@code run} wants
      */
-    public Order(@Nullable Command given, boolean capture) throws IOException {
+    public Order(@Nullable Command given, @Nullable SandboxPolicy policy, boolean capture) throws IOException {
         command = given == null ? NO_COMMAND : given;
         this.capture = capture;
         if (given != null) {
@@ -47,6 +54,7 @@ public final class Order {
             }
         }
         environment = Environment.of(command);
+        directory = directoryOf(command, policy);
         add(command.stdin(), capture ? Protocol.STREAM_NULL : Protocol.STREAM_PIPE);
         add(command.stdout(), capture ? Protocol.STREAM_CAPTURED : Protocol.STREAM_PIPE);
         add(command.stderr(), capture ? Protocol.STREAM_CAPTURED : Protocol.STREAM_PIPE);
@@ -76,6 +84,32 @@ public final class Order {
     /** Returns the frames of a further command. */
     public List<ByteBuffer> toFrames() throws SandboxException {
         return frames("", "", new byte[0], true);
+    }
+
+    /** Returns "" for the policy's. */
+    private static String directoryOf(Command command, @Nullable SandboxPolicy policy) throws SandboxException {
+        HostPath folder = command.hostDirectory().orElse(null);
+        if (folder == null) {
+            boolean callers = command.prefersCallersDirectory()
+                    && policy != null
+                    && policy.directory().isEmpty();
+            return callers
+                    ? policy.pathInside(Path.of("")).orElse("")
+                    : command.directory().orElse("");
+        }
+        Path path = folder.toPath();
+        String subject = "the working directory " + Text.printable(path.toString());
+        if (!Files.isDirectory(path)) {
+            throw new SandboxException(subject + " is no folder on the host");
+        }
+        if (policy == null) {
+            throw new SandboxException(subject + " is a folder of the host, and a sandbox that was found by name does"
+                    + " not tell where it shows that; give the path inside to Command.Builder.directory");
+        }
+        return policy.pathInside(path)
+                .orElseThrow(() -> new SandboxException(subject + " is a folder of the host that the sandbox does not"
+                        + " show; add it to the policy with writable, readOnly or copyOnWrite, or give a path inside"
+                        + " to Command.Builder.directory"));
     }
 
     private void add(Redirect redirect, int forPipe) {
@@ -120,7 +154,7 @@ public final class Order {
         out.putText(nameAddress)
                 .putText(infoAddress)
                 .putBytes(description)
-                .putText(command.directory().orElse(""));
+                .putText(directory);
         Environment.write(out, arguments);
         Environment.write(out, environment);
         if (out.size() > Protocol.LARGEST_FRAME) {

@@ -89,6 +89,8 @@ public final class Protocol {
     public static final int NO_CAPTURE = -1;
     public static final int CAPTURE_ALL = -2;
 
+    public static final int LARGEST_SMALL_INPUT = 1 << 20;
+
     public static final int FEATURE_SCOPES = 1;
     public static final int FEATURE_ID_MAPPED = 2;
     public static final int FEATURE_DOOR = 4;

@@ -2,6 +2,7 @@ package cage.core.wire.impl;
 
 import cage.api.Terminal;
 import cage.core.spi.FrameWriter;
+import cage.core.spi.ProcessId;
 import java.nio.ByteBuffer;
 
 /** What a caller can ask of the init once its command has been sent. {@code obey} in {@code job.c} reads these. */
@@ -12,6 +13,16 @@ public final class Requests {
         return new FrameWriter()
                 .begin(Protocol.FRAME_SIGNAL)
                 .putInt(number)
+                .end()
+                .toBuffer();
+    }
+
+    /** For a stage, in place of a plan: it is to pass its descriptors to this init. */
+    public static ByteBuffer enter(ProcessId init) {
+        return new FrameWriter()
+                .begin(Protocol.FRAME_ENTER)
+                .putInt(init.pid())
+                .putLong(init.startTime())
                 .end()
                 .toBuffer();
     }
