@@ -1,5 +1,5 @@
 /*
- * Usage: refusing namespaces|capabilities|seccomp|execveat|overlay|listener COMMAND...
+ * Usage: refusing namespaces|capabilities|seccomp|execveat|overlay|listener|ptrace COMMAND...
  *
  * Runs a command on what looks like a stricter host.
  *
@@ -9,6 +9,7 @@
  *   execveat        no program can be executed by its descriptor
  *   overlay         an overlay is invalid, as one with id-mapped layers is before Linux 5.19
  *   listener        no filter can have a listener, as when the container's own has one
+ *   ptrace          no process can trace another
  */
 #define _GNU_SOURCE
 #include <errno.h>
@@ -33,6 +34,7 @@ int main(int argc, char **argv)
         return 2;
     unsigned call = !strcmp(argv[1], "seccomp")    ? SYS_seccomp
                     : !strcmp(argv[1], "execveat") ? SYS_execveat
+                    : !strcmp(argv[1], "ptrace")   ? SYS_ptrace
                                                    : SYS_unshare;
     unsigned clone_flags = strcmp(argv[1], "namespaces") ? 0 : CLONE_NEWUSER;
     struct sock_filter filter[] = {
