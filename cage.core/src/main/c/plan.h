@@ -17,7 +17,7 @@ struct list {
 
 struct mount {
     uint32_t kind, flags;
-    const char *source; /* a host path; a tmpfs's mode; a link's or a file's content */
+    const char *source; /* a host path; a tmpfs's mode; a proc's hidepid; a link's or a file's content */
     const char *target; /* absolute and clean, or "" for the root */
     uint64_t size;      /* of a tmpfs; for an overlay, the number of its layer */
 };

@@ -48,22 +48,37 @@ static void add_tmpfs(struct builder *builder, const struct mount *mount)
         must_open_up(builder, tmpfs, FOR_OWN_FOLDER);
 }
 
+/* What is not a process's own stays read-only, and the init shows as it would in a read-only proc. */
+static void guard_proc(struct builder *builder, int proc, int whole)
+{
+    static const char *const guarded[][2] = { { YARD "/whole/1", "1" },
+                                              { YARD "/whole/sys", "sys" },
+                                              { YARD "/whole/pressure", "pressure" } };
+    must_mount(builder, park(builder->yard, whole, "whole"));
+    for (size_t i = 0; i < COUNT(guarded); i++) {
+        int error = bind_by_path(guarded[i][0], (struct place){ proc, guarded[i][1] }, MOUNT_ATTR_RDONLY);
+        must_mount(builder, error == -ENOENT ? 0 : error);
+    }
+}
+
 static void add_proc(struct builder *builder, const struct mount *mount)
 {
-    bool read_only = mount->flags & ENTRY_READ_ONLY;
-    int attributes = MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC | (read_only ? MOUNT_ATTR_RDONLY : 0);
-    /* An ordinary caller's command owns the init's oom_score_adj and autogroup, so a writable /proc hides the init. */
-    const char *options[] = { read_only ? NULL : "hidepid", "ptraceable", NULL };
-    int proc = create_mount("proc", options, attributes);
-    mount_at(builder, proc, mount->target, true);
-    if (!read_only) {
-        must_open_up(builder, proc, FOR_OWN_FOLDER);
-        /* It would also hide from the meter a process that runs an unreadable program. */
-        release(&proc);
-        proc = must_mount(builder, create_mount("proc", (const char *[]){ NULL }, attributes));
-    }
+    const int attributes = MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC;
+    /* The meter's shows every process, also one that runs an unreadable program. */
+    int whole = must_mount(builder, create_mount("proc", (const char *[]){ NULL }, attributes | MOUNT_ATTR_RDONLY));
     release(&builder->box->meter.own_proc);
-    builder->box->meter.own_proc = proc;
+    builder->box->meter.own_proc = whole;
+    if (mount->flags & ENTRY_READ_ONLY) {
+        mount_at(builder, whole, mount->target, true);
+        return;
+    }
+    /* An ordinary caller's command owns the init's oom_score_adj and autogroup, so a writable /proc hides the init. */
+    int proc = create_mount("proc", (const char *[]){ "hidepid", mount->source, NULL }, attributes);
+    mount_at(builder, proc, mount->target, true);
+    must_open_up(builder, proc, FOR_OWN_FOLDER);
+    if (!(mount->flags & ENTRY_MOUNTABLE))
+        guard_proc(builder, proc, whole);
+    release(&proc);
 }
 
 static void add_devpts(struct builder *builder, const struct mount *mount)

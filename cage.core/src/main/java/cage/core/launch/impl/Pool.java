@@ -34,7 +34,7 @@ import org.slf4j.LoggerFactory;
 /** Sandboxes that wait for a command. */
 final class Pool implements SandboxPool {
     /** A waiting sandbox, and the identity that each of its sources had just before it was set up. */
-    private record Member(Job job, @Nullable HostPath root, List<Path> sources, List<Object> keys) {}
+    private record Member(Job job, Plan plan, List<Path> sources, List<Object> keys) {}
 
     private static final Logger LOG = LoggerFactory.getLogger(Pool.class);
     private static final int LARGEST = 1024;
@@ -164,7 +164,8 @@ final class Pool implements SandboxPool {
     private Optional<Job> use(Member member, Launch launch) throws IOException {
         try {
             if (member.job().isReady()
-                    && Objects.equals(member.root(), engine.rootFolder(policy))
+                    && member.plan().isCurrent()
+                    && Objects.equals(member.plan().root(), engine.rootFolder(policy))
                     && member.keys().equals(keysOf(member.sources()))) {
                 return launch.toWaitingSandbox(member.job());
             }
@@ -226,7 +227,7 @@ final class Pool implements SandboxPool {
             job.discard();
             throw failure;
         }
-        return new Member(job, plan.root(), sources, keys);
+        return new Member(job, plan, sources, keys);
     }
 
     private static List<Path> sourcesOf(Plan plan) {

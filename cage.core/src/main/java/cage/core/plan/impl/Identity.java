@@ -11,7 +11,7 @@ import java.util.Optional;
  * @param hostUid who the command is on the host
  * @param bindUidMap for a root caller's binds: shows the caller's files as the command's own
  */
-public record Identity(long hostUid, String uidMap, String gidMap, String bindUidMap, String bindGidMap) {
+public record Identity(long hostUid, long hostGid, String uidMap, String gidMap, String bindUidMap, String bindGidMap) {
     /** Neither Debian nor systemd gives this id out, and it exists in a container with 65,536 ids. */
     private static final long DEFAULT_HOST_ID = 65_530;
 
@@ -26,6 +26,7 @@ public record Identity(long hostUid, String uidMap, String gidMap, String bindUi
             }
             return new Identity(
                     host.uid(),
+                    host.gid(),
                     map(inside.uid(), host.uid()).toString(),
                     map(inside.gid(), host.gid()).toString(),
                     "",
@@ -42,6 +43,7 @@ public record Identity(long hostUid, String uidMap, String gidMap, String bindUi
         }
         return new Identity(
                 uid,
+                gid,
                 withCaller(inside.uid(), uid, host.uid()),
                 withCaller(inside.gid(), gid, host.gid()),
                 host.uids().swapping(host.uid(), uid),

@@ -4,7 +4,10 @@ import cage.api.HostPath;
 import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
 import cage.core.wire.impl.Protocol;
+import java.io.File;
+import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -27,6 +30,10 @@ final class ProcEntries {
             .map(name -> MountEntry.cover("/proc/" + name, ""))
             .toList();
 
+    // How a writable proc shuts out the init, and those of its children that have not yet executed a command.
+    private static final String UNLISTED = "ptraceable";
+    private static final String LISTED = "noaccess";
+
     private ProcEntries() {}
 
     static List<MountEntry> of(SandboxPolicy policy) throws IOException {
@@ -39,19 +46,47 @@ final class ProcEntries {
             // A nested user namespace needs its id maps written, and may mount a proc only where one has no cover.
             // One that lies hidden beneath the other will do.
             if (!memory.isEmpty()) {
-                entries.add(MountEntry.special(Protocol.MOUNT_PROC, "/proc/whole", 0));
+                entries.add(writable("/proc/whole", UNLISTED));
             }
-            entries.add(MountEntry.special(Protocol.MOUNT_PROC, "/proc", 0));
+            entries.add(writable("/proc", UNLISTED));
         } else {
             entries.add(
                     policy.pidNamespace()
-                            ? MountEntry.special(Protocol.MOUNT_PROC, "/proc", Protocol.ENTRY_READ_ONLY)
+                            ? ownProc(policy)
                             : MountEntry.bind(HostPath.of("/proc"), "/proc", Protocol.ENTRY_READ_ONLY));
             entries.addAll(EMPTIED);
             entries.add(MountEntry.cover("/proc/sys/kernel/random/boot_id", bootId() + "\n"));
         }
         entries.addAll(memory);
         return entries;
+    }
+
+    /** Programs name their threads by writing to {@code comm}, and the kernel cannot open that file alone. */
+    private static MountEntry ownProc(SandboxPolicy policy) throws IOException {
+        Host host = Host.current();
+        Identity identity = Identity.of(policy, host);
+        HostRoot root = HostRoot.current();
+        if (root.uid() == identity.hostUid() || (host.hasTerminal() && !policy.newSession() && hasAutogroups())) {
+            return MountEntry.special(Protocol.MOUNT_PROC, "/proc", Protocol.ENTRY_READ_ONLY);
+        }
+        // The first way does not hold for members of root's group.
+        boolean inRootsGroup = host.isRoot() ? root.gid() == identity.hostGid() : root.hasThisJvmInItsGroup();
+        return writable("/proc", inRootsGroup ? UNLISTED : LISTED);
+    }
+
+    private static MountEntry writable(String target, String hiding) {
+        return new MountEntry(Protocol.MOUNT_PROC, 0, null, hiding, target, 0);
+    }
+
+    /** Then a command in the caller's session could renice all of that session. */
+    private static boolean hasAutogroups() throws IOException {
+        File setting = new File("/proc/sys/kernel/sched_autogroup_enabled");
+        if (!setting.canRead()) {
+            return new File("/proc/self/autogroup").exists();
+        }
+        try (InputStream in = new FileInputStream(setting)) {
+            return in.read() != '0';
+        }
     }
 
     /** A random UUID. It is no secret, and {@link UUID#randomUUID} would load the security providers. */

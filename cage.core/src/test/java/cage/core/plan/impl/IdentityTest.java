@@ -13,7 +13,7 @@ class IdentityTest {
     @Test
     void anOrdinaryUserHasOneId() throws Exception {
         Identity identity = Identity.of(SandboxPolicy.defaults(), host(501, ALL_IDS));
-        assertThat(identity).isEqualTo(new Identity(501, "1000 501 1\n", "1000 501 1\n", "", ""));
+        assertThat(identity).isEqualTo(new Identity(501, 501, "1000 501 1\n", "1000 501 1\n", "", ""));
     }
 
     @Test
