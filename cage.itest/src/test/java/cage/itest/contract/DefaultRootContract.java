@@ -41,7 +41,13 @@ public class DefaultRootContract extends ModelBase {
                 .isEqualTo("other");
         assertThat(output(DEFAULTS, "ls -A /etc/ssl /etc/maven 2>/dev/null; true"))
                 .doesNotContain("private", "settings.xml");
-        assertThat(output(DEFAULTS, "cut -d: -f1 /etc/passwd").lines()).isSubsetOf("root", "sandbox", "nobody");
+        assertThat(output(DEFAULTS, "awk -F: '$3 > 100 { print $1 }' /etc/passwd /etc/group")
+                        .lines())
+                .containsExactly("sandbox", "nobody", "sandbox", "nogroup");
+        assertThat(output(DEFAULTS, "id -u daemon; getent group tty | cut -d: -f3"))
+                .isEqualTo(onHost("id -u daemon; getent group tty | cut -d: -f3"));
+        assertThat(output(SandboxPolicy.builder().user(1, 5).build(), "id -un; id -gn"))
+                .isEqualTo("sandbox\nsandbox");
     }
 
     @Test

@@ -29,6 +29,7 @@ final class HostPrograms {
 
     private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final int LONGEST_TEXT = 32 << 10;
+    private static final long SCRATCH_SIZE = 16 << 20;
     private static final Lock LOOKING = new ReentrantLock();
 
     private static volatile @Nullable HostPrograms last;
@@ -64,7 +65,7 @@ final class HostPrograms {
         try {
             HostPrograms programs = last;
             if (programs == null || !programs.isCurrent()) {
-                programs = new HostPrograms(SystemFiles.of(homes(), NameFiles.DEFAULTS));
+                programs = new HostPrograms(SystemFiles.of(homes(), NameFiles.defaults()));
                 last = programs;
             }
             return programs;
@@ -121,6 +122,9 @@ final class HostPrograms {
             String path = "/".concat(name);
             entries.add(optional(HostPath.of(path), path).with(Protocol.ENTRY_PLACED));
         }
+        for (String name : tree.scratch()) {
+            entries.add(scratch("/".concat(name)));
+        }
     }
 
     /** A folder comes into being with its first entry. */
@@ -138,9 +142,15 @@ final class HostPrograms {
             } else {
                 entries.add(MountEntry.file(path, text));
             }
+        } else if (item instanceof Item.Scratch) {
+            entries.add(scratch(path));
         } else if (!hasEntries && !path.equals("/var/tmp")) {
             entries.add(MountEntry.tmpfs(path, "0755", 4096).with(Protocol.ENTRY_READ_ONLY));
         }
+    }
+
+    private static MountEntry scratch(String target) {
+        return MountEntry.tmpfs(target, MountTable.SHARED, SCRATCH_SIZE);
     }
 
     private static MountEntry optional(HostPath source, String target) {

@@ -72,14 +72,11 @@ final class MountTable {
     /** The default root has these files already, as the default policy needs them. */
     private static void addNames(List<MountEntry> entries, SandboxPolicy policy, @Nullable HostPath root)
             throws IOException {
-        Map<String, String> files = NameFiles.of(policy);
-        if (root == null) {
-            files.put("etc/hostname", policy.hostname().concat("\n"));
-        }
+        Map<String, String> files = root == null ? NameFiles.ofDefaultRoot(policy) : NameFiles.ofGivenRoot(policy);
         for (Map.Entry<String, String> file : files.entrySet()) {
             if (root != null) {
                 entries.add(MountEntry.file("/".concat(file.getKey()), file.getValue()));
-            } else if (!file.getValue().equals(NameFiles.DEFAULTS.get(file.getKey()))) {
+            } else if (!file.getValue().equals(NameFiles.defaults().get(file.getKey()))) {
                 entries.add(MountEntry.cover("/".concat(file.getKey()), file.getValue()));
             }
         }

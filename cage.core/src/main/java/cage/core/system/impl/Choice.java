@@ -32,10 +32,14 @@ final class Choice {
             + " etc/matplotlibrc etc/xml etc/sgml etc/dictionaries-common var/lib/ghostscript var/lib/libreoffice"
             + " var/spool/libreoffice var/lib/sgml-base var/lib/xml-core var/lib/dictionaries-common var/lib/aspell"
             + " var/lib/ispell var/cache/dictionaries-common var/cache/postgresql/dicts var/cache/cracklib"
-            + " var/lib/emacsen-common var/lib/usbutils var/lib/ieee-data var/cache/fontconfig";
+            + " var/lib/emacsen-common var/lib/usbutils var/lib/ieee-data var/cache/fontconfig"
+            + " var/cache/man/index.db var/cache/man/*local/index.db";
 
     /** Folders of programs and their compiled data. They are like {@code /usr}, and too large to copy. */
     static final String BOUND = "var/lib/texmf var/lib/gems var/lib/ghc var/lib/mecab";
+
+    /** Folders in which a package's programs keep each user's passing files. A sandbox gets empty ones of its own. */
+    static final String SCRATCH = "var/lib/php/sessions var/lib/php/session";
 
     /** Files that installation copies into place, each with its original. They are shown while the two are equal. */
     static final String COPIES = "etc/profile=usr/share/base-files/profile";
@@ -64,7 +68,7 @@ final class Choice {
 
     /** Tells apart the trees that different lists give. */
     static int fingerprint() {
-        return List.of(SHOWN, BOUND, COPIES, NEVER, URGENT).hashCode();
+        return List.of(SHOWN, BOUND, SCRATCH, COPIES, NEVER, URGENT).hashCode();
     }
 
     static List<String> items(String list) {

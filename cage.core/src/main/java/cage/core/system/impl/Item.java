@@ -20,6 +20,9 @@ public sealed interface Item {
     @SuppressWarnings("ArrayRecordComponent") // never changed or compared
     record Content(byte[] bytes, @Nullable Path source, boolean executable, FileTime time) implements Item {}
 
+    /** An empty, writable folder of each sandbox's own. */
+    record Scratch() implements Item {}
+
     /** A file or folder that is mounted from the host. */
     record Bound(Path source, boolean folder) implements Item {}
 }

@@ -55,7 +55,7 @@ final class Survey {
     static Survey of(Path root, Map<String, String> generated) throws IOException {
         Survey survey = new Survey(root);
         Places.matching(root, Choice.URGENT).forEach(survey.urgent::add);
-        survey.addBound();
+        survey.addMounts();
         for (Path path : Places.matching(root, Choice.SHOWN)) {
             survey.addChosen(path);
         }
@@ -80,10 +80,15 @@ final class Survey {
         return others;
     }
 
-    private void addBound() throws IOException {
+    private void addMounts() throws IOException {
         for (Path path : Places.matching(root, Choice.BOUND)) {
             if (Files.isDirectory(path) && enter(path.getParent()) && isPublic(status(path.toRealPath()))) {
                 items.put(root.relativize(path), new Item.Bound(path, true));
+            }
+        }
+        for (Path path : Places.matching(root, Choice.SCRATCH)) {
+            if (enter(path.getParent())) {
+                items.put(root.relativize(path), new Item.Scratch());
             }
         }
     }

@@ -108,6 +108,13 @@ public sealed interface SystemFiles {
             return index.bound();
         }
 
+        /** Returns the paths, from the root, at which each sandbox gets a writable folder. */
+        public List<String> scratch() {
+            List<String> paths = Choice.items(Choice.SCRATCH);
+            paths.removeIf(path -> !folder().resolve(path).toFile().exists());
+            return paths;
+        }
+
         @Override
         public boolean seemsCurrent() {
             return index.urgent().hold() && store.isUsable(index) && homes.isOwn(store.home());

@@ -77,6 +77,6 @@ final class TreeWriter {
         } else {
             Files.setPosixFilePermissions(Files.createDirectory(path), OPEN);
         }
-        return item instanceof Item.Folder;
+        return !(item instanceof Item.Bound);
     }
 }
