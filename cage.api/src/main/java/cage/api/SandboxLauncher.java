@@ -1,5 +1,6 @@
 package cage.api;
 
+import java.io.IOException;
 import java.util.List;
 import org.osgi.annotation.versioning.ProviderType;
 
@@ -65,6 +66,32 @@ public interface SandboxLauncher {
 
     /** Like {@link #run(SandboxPolicy, Command)}, under the given name. */
     RunResult run(String name, SandboxPolicy policy, Command command) throws SandboxException, InterruptedException;
+
+    /**
+     * Runs a command as {@link #run(SandboxPolicy, Command)} does, and reports what it met in its sandbox: hidden paths,
+     * refused writes, denied calls, the network and caps. Each of its system calls is slower meanwhile.
+     *
+     * <p>The policy is never widened. A command that is missing or cannot be executed gets a report too, and no
+     * exception. Copy-on-write changes are discarded. This default observes nothing, and its report says so.
+     */
+    default Examination examine(SandboxPolicy policy, Command command) throws SandboxException, InterruptedException {
+        return Examination.unobserved(run(policy, command));
+    }
+
+    /**
+     * Like {@link #examine(SandboxPolicy, Command)}, for a command that is started as by {@link #start} and handed to
+     * the attendant, such as a server. No output is captured.
+     *
+     * @throws IOException if the launch or the attendant fails
+     */
+    default Examination examine(SandboxPolicy policy, Command command, Examination.Attendant attendant)
+            throws IOException, InterruptedException {
+        try (SandboxProcess process = start(policy, command)) {
+            attendant.attend(process);
+            process.kill();
+            return Examination.unobserved(RunResult.builder(process.await()).build());
+        }
+    }
 
     /**
      * Opens a sandbox with no main command, for {@link SandboxProcess#exec}. It stays until it is closed, terminated or

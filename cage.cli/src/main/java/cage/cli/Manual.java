@@ -2,6 +2,7 @@ package cage.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import cage.api.PolicyOption;
 import cage.shell.Arguments;
 import cage.shell.Verb;
 import java.io.IOException;
@@ -31,8 +32,14 @@ public final class Manual {
         for (Verb verb : Main.verbs()) {
             synopsis.append(".B cage " + verb.name() + "\n" + roff(verb.synopsis()) + "\n.br\n");
             commands.append(".SS " + verb.name() + "\n" + roff(verb.summary()) + "\n");
+            boolean likeRun = !verb.name().equals("run") && verb.model().findOption("--profile") != null;
+            commands.append(
+                    likeRun ? roff("With a command it also takes the options of run that make a policy.") + "\n" : "");
             for (OptionSpec option : verb.model().options()) {
-                if (!option.usageHelp()) {
+                if (!option.usageHelp()
+                        && !(likeRun
+                                && PolicyOption.named(option.longestName().substring(2))
+                                        .isPresent())) {
                     String value = option.typeInfo().isBoolean() ? "" : " \\fI" + roff(option.paramLabel()) + "\\fR";
                     commands.append(".TP\n\\fB" + roff(option.longestName()) + "\\fR" + value + "\n")
                             .append(roff(String.join(" ", option.description())) + "\n");

@@ -3,26 +3,35 @@ package cage.shell;
 import cage.api.Change;
 import cage.api.ChangeStore;
 import cage.api.Diagnosis;
+import cage.api.Examination;
+import cage.api.Finding;
 import cage.api.Limit;
+import cage.api.Mount;
 import cage.api.Outcome;
 import cage.api.RootCache;
+import cage.api.RunResult;
 import cage.api.SandboxBackend;
 import cage.api.SandboxInfo;
+import cage.api.Suggestion;
 import cage.api.Text;
 import cage.api.Usage;
 import cage.shell.dto.BackendDTO;
 import cage.shell.dto.ChangeDTO;
 import cage.shell.dto.ChangeSetDTO;
 import cage.shell.dto.CheckDTO;
+import cage.shell.dto.ExaminationDTO;
+import cage.shell.dto.FindingDTO;
 import cage.shell.dto.OutcomeDTO;
 import cage.shell.dto.RootDTO;
 import cage.shell.dto.SandboxDTO;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Copies the API's values into DTOs. */
@@ -105,6 +114,43 @@ final class Dtos {
         dto.detail = check.detail();
         dto.remedy = check.remedy().orElse(null);
         return dto;
+    }
+
+    static ExaminationDTO of(Examination examination) {
+        ExaminationDTO dto = new ExaminationDTO();
+        Optional<Outcome> outcome = examination.result().map(RunResult::outcome);
+        dto.succeeded = examination.succeeded();
+        dto.startFailure = examination.startFailure().orElse(null);
+        dto.exitCode = outcome.map(ended -> boxed(ended.exitCode())).orElse(null);
+        dto.signal = outcome.map(ended -> boxed(ended.signal())).orElse(null);
+        dto.findings = examination.findings().stream().map(Dtos::of).toList();
+        dto.gaps = examination.gaps();
+        dto.options = words(examination.suggestions());
+        dto.profile = examination.profile();
+        dto.replaced = examination.suggestions().stream()
+                .flatMap(suggestion -> suggestion.replaced().stream())
+                .map(Mount::target)
+                .toList();
+        dto.text = examination.toString();
+        return dto;
+    }
+
+    private static FindingDTO of(Finding finding) {
+        FindingDTO dto = new FindingDTO();
+        dto.kind = finding.kind().toString();
+        dto.subject = finding.subject();
+        dto.detail = finding.detail();
+        dto.options = words(finding.remedy());
+        dto.warning = finding.warning().orElse(null);
+        dto.withheld = finding.withheld();
+        dto.minor = finding.minor();
+        return dto;
+    }
+
+    private static List<String> words(List<Suggestion> suggestions) {
+        return suggestions.stream()
+                .flatMap(suggestion -> Stream.of("--" + suggestion.option(), suggestion.value()))
+                .toList();
     }
 
     static RootDTO of(RootCache.Entry entry) {

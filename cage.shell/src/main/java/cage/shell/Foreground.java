@@ -28,6 +28,12 @@ final class Foreground implements Closeable {
 
     /** Starts to listen. {@code sharesGroup} says whether the policy leaves the command in this process group. */
     Foreground(Caller caller, Arguments arguments, Duration grace, boolean sharesGroup) throws IOException {
+        this(caller, arguments, grace, sharesGroup, true);
+    }
+
+    /** The same for a command whose output may be somebody else's to pass on, and is discarded here. */
+    Foreground(Caller caller, Arguments arguments, Duration grace, boolean sharesGroup, boolean withOutput)
+            throws IOException {
         boolean tty = arguments.has("--tty");
         boolean typedAt = (tty || !sharesGroup) && Keyboard.isStdinOf(caller);
         arguments.require(
@@ -36,8 +42,8 @@ final class Foreground implements Closeable {
         this.needsKeyboard = typedAt && !tty;
         Command.Builder builder = Command.builder(arguments.rest())
                 .stdin(needsKeyboard ? Redirect.pipe() : redirect(caller, 0))
-                .stdout(redirect(caller, 1))
-                .stderr(redirect(caller, 2));
+                .stdout(withOutput ? redirect(caller, 1) : Redirect.discard())
+                .stderr(withOutput ? redirect(caller, 2) : Redirect.discard());
         this.caller = caller;
         this.command = (tty ? builder.terminal(caller.terminal()) : builder).build();
         this.grace = grace;

@@ -87,10 +87,7 @@ final class Run extends Verb {
 
     private static Reply attend(SandboxLauncher launcher, SandboxPolicy asked, Arguments arguments, Caller caller)
             throws IOException, InterruptedException {
-        SandboxPolicy policy = asked.toBuilder()
-                .stopWithCaller(true)
-                .newSession(asked.newSession() || !caller.sharesProcessGroup())
-                .build();
+        SandboxPolicy policy = inForeground(asked, caller);
         try (Report report = Report.open(arguments.path("--report", caller), caller);
                 Foreground foreground = new Foreground(caller, arguments, policy.grace(), !policy.newSession());
                 SandboxProcess process = start(launcher, policy, foreground.command(), arguments)) {
@@ -123,6 +120,13 @@ final class Run extends Verb {
             }
             return new Reply(Ending.status(outcome), result);
         }
+    }
+
+    static SandboxPolicy inForeground(SandboxPolicy asked, Caller caller) {
+        return asked.toBuilder()
+                .stopWithCaller(true)
+                .newSession(asked.newSession() || !caller.sharesProcessGroup())
+                .build();
     }
 
     private static SandboxProcess start(

@@ -6,6 +6,8 @@ import cage.shell.dto.BackendDTO;
 import cage.shell.dto.ChangeDTO;
 import cage.shell.dto.ChangeSetDTO;
 import cage.shell.dto.CheckDTO;
+import cage.shell.dto.ExaminationDTO;
+import cage.shell.dto.FindingDTO;
 import cage.shell.dto.OutcomeDTO;
 import cage.shell.dto.RootDTO;
 import cage.shell.dto.SandboxDTO;
@@ -40,6 +42,8 @@ public final class Views {
             return Optional.of(sandbox(sandbox));
         } else if (value instanceof BackendDTO backend) {
             return Optional.of(diagnoses(List.of(backend)));
+        } else if (value instanceof ExaminationDTO examination) {
+            return Optional.of(examination.text.lines().map(Text::printable).collect(Collectors.joining("\n")));
         } else if (value instanceof RootDTO root) {
             return Optional.of(roots(List.of(root)));
         }
@@ -62,6 +66,10 @@ public final class Views {
             text = backend.name;
         } else if (value instanceof CheckDTO check) {
             text = check.name + ": " + check.detail;
+        } else if (value instanceof ExaminationDTO examination) {
+            text = examination.text.lines().findFirst().orElse("");
+        } else if (value instanceof FindingDTO finding) {
+            text = finding.kind + " " + finding.subject;
         } else if (value instanceof RootDTO root) {
             text = root.digest;
         }

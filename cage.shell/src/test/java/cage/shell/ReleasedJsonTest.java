@@ -6,6 +6,8 @@ import cage.shell.dto.BackendDTO;
 import cage.shell.dto.ChangeDTO;
 import cage.shell.dto.ChangeSetDTO;
 import cage.shell.dto.CheckDTO;
+import cage.shell.dto.ExaminationDTO;
+import cage.shell.dto.FindingDTO;
 import cage.shell.dto.OutcomeDTO;
 import cage.shell.dto.RootDTO;
 import cage.shell.dto.SandboxDTO;
@@ -24,6 +26,8 @@ class ReleasedJsonTest {
                         new ChangeDTO(),
                         new ChangeSetDTO(),
                         new CheckDTO(),
+                        new ExaminationDTO(),
+                        new FindingDTO(),
                         new OutcomeDTO(),
                         new RootDTO(),
                         new SandboxDTO())

@@ -6,6 +6,8 @@ import static org.junit.Assume.assumeTrue;
 
 import cage.api.Command;
 import cage.api.Diagnosis;
+import cage.api.Examination;
+import cage.api.Finding;
 import cage.api.Limit;
 import cage.api.Outcome;
 import cage.api.RunResult;
@@ -44,6 +46,19 @@ public class CgroupContract extends ControlBase {
         if (DELEGATED != null) {
             assertThat(OWN_CGROUP).hasContent(callersCgroup);
         }
+    }
+
+    @Test
+    public void anExaminationSeesPathsAndTheKernelsLimits() throws Exception {
+        Path hidden = Files.createFile(scratch.resolve("hidden"));
+        SandboxPolicy policy =
+                delegated(SandboxPolicy.builder()).memory(64 * MIB).processes(1).build();
+
+        Examination report = launcher.examine(policy, Command.of("sh", "-c", "[ -e " + hidden + " ]; true | true"));
+
+        assertThat(report.findings()).extracting(Finding::subject).contains(hidden.toString(), "processes");
+        assertThat(report.gaps()).isEmpty();
+        assertThat(children()).isEmpty();
     }
 
     @Test

@@ -27,7 +27,7 @@ interface GogoHelp {
     @Descriptor("Lists the backends, which is selected, and why any is unusable.")
     default void backends(@Descriptor(OPTIONS) String[] words) {}
 
-    @Descriptor("Tries what this host allows, and says how to fix what it does not.")
+    @Descriptor("Says what this host lacks, or what a command lacks in its sandbox.")
     default void doctor(@Descriptor(OPTIONS) String[] words) {}
 
     @Descriptor("Lists the roots that were unpacked from archives.")

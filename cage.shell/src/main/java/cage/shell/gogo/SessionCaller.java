@@ -1,6 +1,7 @@
 package cage.shell.gogo;
 
 import cage.api.Command;
+import cage.api.Redirect;
 import cage.api.SandboxProcess;
 import cage.api.Terminal;
 import cage.shell.Caller;
@@ -80,10 +81,10 @@ final class SessionCaller implements Caller {
             relay.input(input(command), process.getOutputStream());
         }
         // The stage's own streams report a reader that is gone; the wrappers around them would not.
-        if (!inheritable[1]) {
+        if (command.stdout().kind().equals(Redirect.Kind.PIPE)) {
             relay.output(process.getInputStream(), stage.process().out());
         }
-        if (!inheritable[2]) {
+        if (command.stderr().kind().equals(Redirect.Kind.PIPE)) {
             relay.output(process.getErrorStream(), stage.process().err());
         }
         return relay;

@@ -98,12 +98,16 @@ public final class Engine implements Closeable {
 
     /** Checks a policy against this host, and unpacks its root if that is an archive. */
     public Plan compile(SandboxPolicy policy) throws SandboxException {
+        return compile(policy, new byte[0]);
+    }
+
+    Plan compile(SandboxPolicy policy, byte[] observedCalls) throws SandboxException {
         if (stopped) {
             throw stoppedException();
         }
         Host host = Host.current();
         try {
-            return new Plan(policy, host, rootFolder(policy));
+            return new Plan(policy, host, rootFolder(policy), observedCalls);
         } catch (IOException e) {
             throw asSandboxException(e);
         }

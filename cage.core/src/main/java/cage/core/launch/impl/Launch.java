@@ -18,6 +18,7 @@ import cage.core.spi.ProcessId;
 import cage.core.spi.StreamSource;
 import cage.core.wire.impl.Description;
 import cage.core.wire.impl.Failure;
+import cage.core.wire.impl.Fields;
 import cage.core.wire.impl.Step;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -25,6 +26,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One launch of a main command, in a new sandbox or in one that waits. */
@@ -42,6 +44,7 @@ final class Launch {
     private final Events.Event event;
     private final boolean capture;
     private final boolean tied;
+    private @Nullable Consumer<Fields> reports;
 
     /**
      * Creates one.
@@ -73,7 +76,12 @@ final class Launch {
 
     /** Sends the plan and the command to a new stage. */
     Job toNewSandbox() throws IOException {
-        Plan plan = engine.compile(event.policy());
+        return toNewSandbox(engine.compile(event.policy()), null);
+    }
+
+    /** The same for a plan whose init may report calls, which go to the consumer on the driver's thread. */
+    Job toNewSandbox(Plan plan, @Nullable Consumer<Fields> reports) throws IOException {
+        this.reports = reports;
         Order order = order();
         Job job = spawn(plan, order);
         // With no word even from the stage nothing has run, as when a helper died with the request unread.
@@ -196,11 +204,19 @@ final class Launch {
     private Job commit(Job job) {
         Events events = engine.events();
         Events.Event subject = event;
+        Consumer<Fields> listener = reports;
         job.expect(command(), capture);
         job.commit(tied, relaysOutput(), new Job.Observer() {
             @Override
             public void started() {
                 events.started(subject);
+            }
+
+            @Override
+            public void observed(Fields report) {
+                if (listener != null) {
+                    listener.accept(report);
+                }
             }
 
             @Override

@@ -2,6 +2,7 @@ package cage.core.launch.impl;
 
 import cage.api.Command;
 import cage.api.Diagnosis;
+import cage.api.Examination;
 import cage.api.PipelineStep;
 import cage.api.RunResult;
 import cage.api.SandboxBackend;
@@ -12,6 +13,7 @@ import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import cage.core.names.impl.Names;
+import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -59,6 +61,18 @@ public class Launcher implements SandboxLauncher {
             throws SandboxException, InterruptedException {
         return new Launch(engine, caller, name, policy, Objects.requireNonNull(command, "command"), true)
                 .run(Launch::toNewSandbox);
+    }
+
+    @Override
+    public Examination examine(SandboxPolicy policy, Command command) throws SandboxException, InterruptedException {
+        return new ObservedLaunch(engine, caller, policy, command).run();
+    }
+
+    @Override
+    public Examination examine(SandboxPolicy policy, Command command, Examination.Attendant attendant)
+            throws IOException, InterruptedException {
+        return new ObservedLaunch(engine, caller, policy, command)
+                .attend(Objects.requireNonNull(attendant, "attendant"));
     }
 
     @Override
