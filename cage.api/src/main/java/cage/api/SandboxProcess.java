@@ -124,7 +124,9 @@ public abstract class SandboxProcess extends Process implements Closeable {
 
     @Override
     public boolean waitFor(long timeout, TimeUnit unit) throws InterruptedException {
-        return await(Duration.ofNanos(unit.toNanos(timeout))).isPresent();
+        long nanos = unit.toNanos(timeout);
+        // As in the JDK, a wait of no time leaves an interrupt for later.
+        return (nanos <= 0 ? outcome() : await(Duration.ofNanos(nanos))).isPresent();
     }
 
     @Override

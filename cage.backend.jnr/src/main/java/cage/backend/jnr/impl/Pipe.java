@@ -1,5 +1,6 @@
 package cage.backend.jnr.impl;
 
+import cage.core.spi.SystemCallException;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** A pipe's two ends as streams. */
 final class Pipe {
     private static final int CAPACITY = 64 << 10;
+    private static final int EPIPE = 32;
     private static final int FIONREAD = 0x541b;
 
     private Pipe() {}
@@ -87,7 +89,12 @@ final class Pipe {
                 ByteBuffer direct = fitting(buffer, length - done);
                 buffer = direct;
                 direct.put(0, bytes, offset + done, direct.limit());
-                done += end.call("write to a pipe", fd -> Linux.POSIX.write(fd, direct, (long) direct.limit()));
+                try {
+                    done += end.call("write to a pipe", fd -> Linux.POSIX.write(fd, direct, (long) direct.limit()));
+                } catch (SystemCallException e) {
+                    // Programs know this one by the JDK's words, and pass over it.
+                    throw e.errno() == EPIPE ? new IOException("Broken pipe", e) : e;
+                }
             }
         }
 

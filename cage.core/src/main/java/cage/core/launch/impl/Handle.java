@@ -59,15 +59,23 @@ final class Handle extends SandboxProcess {
         this.name = name;
         hasTerminal = command != null && command.terminal().isPresent();
         process = job.process().orElseGet(() -> new EndedProcessHandle(job.pid()));
-        boolean piped = command != null && command.stdin().kind().equals(Redirect.Kind.PIPE);
+        boolean piped = command != null && isPipe(command.stdin());
         stdin = job.pipes()
                 .input()
                 .filter(pipe -> piped)
                 .map(pipe -> HandleStreams.writing(pipe, this))
                 .orElseGet(HandleStreams::closed);
-        stdout = HandleStreams.reading(job.pipes().output(1), this);
-        stderr = HandleStreams.reading(job.pipes().output(2), this);
+        stdout = output(1, command != null && isPipe(command.stdout()));
+        stderr = output(2, command != null && isPipe(command.stderr()));
         unwatch = engine.janitor().watch(this, () -> dropped(job), () -> holdsAnything(job));
+    }
+
+    private static boolean isPipe(Redirect stream) {
+        return stream.kind().equals(Redirect.Kind.PIPE);
+    }
+
+    private InputStream output(int stream, boolean piped) {
+        return piped ? HandleStreams.reading(job.pipes().output(stream), this) : HandleStreams.empty();
     }
 
     private static boolean holdsAnything(Job job) {
@@ -233,10 +241,11 @@ final class Handle extends SandboxProcess {
 
     @Override
     public String toString() {
+        // It starts as the JDK's does, which programs search for the pid.
         String state = job.ending().isCompletedExceptionally()
-                ? "detached"
-                : outcome().map(Outcome::toString).orElse("running");
-        return "SandboxProcess[" + name + ", pid " + pid() + ", " + state + "]";
+                ? "\"detached\""
+                : outcome().map(end -> end.exitValue() + ", outcome=" + end).orElse("\"not exited\"");
+        return "Process[pid=" + pid() + ", exitValue=" + state + ", sandbox=" + name + "]";
     }
 
     private void release() {

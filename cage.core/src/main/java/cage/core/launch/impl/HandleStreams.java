@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.ref.Reference;
+import java.util.Objects;
 
 /**
  * Pipes as a user gets them: buffered, fit for virtual threads, and keeping their handle from being collected.
@@ -72,10 +73,21 @@ final class HandleStreams {
             public void write(int b) throws IOException {
                 throw new IOException("Stream closed");
             }
+        };
+    }
+
+    /** As in the JDK, an output that is no pipe is at its end, even once it is closed. */
+    static InputStream empty() {
+        return new InputStream() {
+            @Override
+            public int read() {
+                return -1;
+            }
 
             @Override
-            public void write(byte[] bytes, int offset, int length) throws IOException {
-                write(0);
+            public int read(byte[] bytes, int offset, int length) {
+                Objects.checkFromIndexSize(offset, length, bytes.length);
+                return length == 0 ? 0 : -1;
             }
         };
     }
