@@ -67,8 +67,7 @@ public class DefaultRootContract extends ModelBase {
         assertThat(output(DEFAULTS, script.formatted(String.join(" ", PRIVATE_FOLDERS)))
                         .lines())
                 .containsExactlyElementsOf(PRIVATE_FOLDERS);
-        assertThat(output(DEFAULTS, "echo x >>/etc/passwd; cat /etc/passwd")
-                        .lines())
+        assertThat(output(DEFAULTS, "echo x >>/etc/passwd; cat /etc/passwd").lines())
                 .doesNotContain("x");
     }
 

@@ -27,8 +27,8 @@ public class FifoContract extends ModelBase {
 
     @Test
     public void outputWaitsForALateReader() throws Exception {
-        SandboxProcess process =
-                start(DEFAULTS, sh("echo out; echo err >&2").stdout(Redirect.to(fifo)).stderr(Redirect.appendTo(fifo)));
+        SandboxProcess process = start(
+                DEFAULTS, sh("echo out; echo err >&2").stdout(Redirect.to(fifo)).stderr(Redirect.appendTo(fifo)));
         eventually(() -> assertThat(process.descendants()).isEmpty());
         assertThat(process.isAlive()).isTrue();
 

@@ -106,7 +106,8 @@ public class MountsContract extends ModelBase {
                 .writable("/dev/zero", "/z")
                 .readOnly("/dev/null", "/etc/services")
                 .build();
-        SandboxPolicy other = SandboxPolicy.builder().writable("/dev/ptmx", "/p").build();
+        SandboxPolicy other =
+                SandboxPolicy.builder().writable("/dev/ptmx", "/p").build();
 
         assertThat(output(harmless, "echo x >/z && head -c 3 /z | cat - /etc/services | wc -c"))
                 .isEqualTo("3");

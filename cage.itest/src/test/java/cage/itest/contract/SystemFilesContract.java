@@ -36,8 +36,9 @@ public class SystemFilesContract extends ModelBase {
             try (SandboxPool pool = Cage.launcher().prepare(SandboxPolicy.defaults(), 2)) {
                 System.out.println("ready");
                 for (String script = scripts.readLine(); script != null; script = scripts.readLine()) {
-                    System.out.println(
-                            pool.run(Command.of("sh", "-c", script)).stdoutText().strip());
+                    System.out.println(pool.run(Command.of("sh", "-c", script))
+                            .stdoutText()
+                            .strip());
                 }
             }
         }
