@@ -87,7 +87,7 @@ void add_optional_bind(struct builder *builder, const struct mount *mount)
 {
     struct statx status;
     int error = status_at(AT_FDCWD, mount->source, 0, &status);
-    if (error == -ENOENT || error == -ENOTDIR || error == -EACCES)
+    if ((error == -ENOENT || error == -ENOTDIR || error == -EACCES) && !(mount->flags & ENTRY_CACHED))
         return;
     must_at(error, STEP_MOUNT_SOURCE, builder->index);
     struct tree *tree = &builder->tree;

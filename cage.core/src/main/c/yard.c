@@ -38,11 +38,15 @@ int copy_from_yard(const char *path)
 
 static int ensure_blank(enum blank blank)
 {
+    static bool made[COUNT(blanks)];
+    if (made[blank])
+        return 0;
     const char *path = blanks[blank].path;
     int mode = blanks[blank].mode;
     int error = (mode & S_IFMT) == S_IFDIR ? sys(mkdirat, AT_FDCWD, path, mode & ~S_IFMT)
                                            : sys(mknodat, AT_FDCWD, path, mode, 0);
-    return error == -EEXIST ? 0 : error;
+    made[blank] = !error;
+    return error;
 }
 
 int cover(struct place point, enum blank blank)

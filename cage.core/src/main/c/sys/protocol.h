@@ -139,7 +139,7 @@ enum mount_kind {
 
 enum mount_flag {
     ENTRY_READ_ONLY = 1,
-    ENTRY_OPTIONAL = 2, /* left out if the host lacks the source */
+    ENTRY_OPTIONAL = 2, /* bound by path, and left out if the host lacks the source, unless that is cached */
     ENTRY_DEVICE = 4,
     ENTRY_CALLERS = 8,    /* named by the policy, so id-mapped for a root caller */
     ENTRY_CACHED = 16,    /* a root of the cache, which must not be cleared under the sandbox */

@@ -5,7 +5,6 @@ import cage.core.system.impl.Homes;
 import cage.core.system.impl.Item;
 import cage.core.system.impl.SystemFiles;
 import cage.core.wire.impl.Protocol;
-import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -22,10 +21,6 @@ import org.jspecify.annotations.Nullable;
 /** The parts of the host that its installed programs need, and that hold no secret. What a host lacks is left out. */
 final class HostPrograms {
     private static final List<String> TOP = List.of("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32");
-
-    /** What counts processors and sizes caches and heaps. All machines of one model have the same there. */
-    private static final List<String> HARDWARE =
-            List.of("/sys/devices/system/cpu", "/sys/devices/system/node", "/sys/kernel/mm/transparent_hugepage");
 
     private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final int LONGEST_TEXT = 32 << 10;
@@ -49,9 +44,6 @@ final class HostPrograms {
                 Path next = loose.items().ceilingKey(item.getKey().resolve("\1"));
                 addLoose("/" + HostPath.of(item.getKey()), item.getValue(), next != null && next.startsWith(item.getKey()));
             }
-        }
-        for (String folder : HARDWARE) {
-            addIfPresent(folder);
         }
     }
 
@@ -101,22 +93,16 @@ final class HostPrograms {
             Path path = Path.of(name);
             if (!name.equals("/usr") && Files.isSymbolicLink(path)) {
                 entries.add(MountEntry.link(name, Files.readSymbolicLink(path).toString()));
-            } else {
-                addIfPresent(name);
+            } else if (Files.exists(path)) {
+                entries.add(optional(HostPath.of(name), name));
             }
         }
     }
 
-    private void addIfPresent(String path) {
-        if (new File(path).exists()) {
-            entries.add(optional(HostPath.of(path), path));
-        }
-    }
-
     private void addTree(SystemFiles.Tree tree) {
-        for (String top : List.of("etc", "var")) {
+        for (String top : List.of("etc", "var", "sys")) {
             HostPath source = HostPath.of(tree.folder().resolve(top));
-            entries.add(MountEntry.bind(source, "/".concat(top), Protocol.ENTRY_READ_ONLY | Protocol.ENTRY_CACHED));
+            entries.add(optional(source, "/".concat(top)).with(Protocol.ENTRY_CACHED));
         }
         for (String name : tree.bound()) {
             String path = "/".concat(name);

@@ -27,6 +27,7 @@ final class Choice {
             + " etc/java* etc/maven/m2.conf etc/maven/logging etc/R/Renviron etc/R/Makeconf etc/R/ldpaths"
             + " etc/perl/XML etc/python3/debian_config etc/php/*/cli etc/php/*/mods-available etc/php.ini etc/php.d"
             + " etc/php*/php.ini etc/php*/conf.d etc/mono/certstore etc/odbcinst.ini etc/octaverc var/lib/vim"
+            + " var/lib/ghc"
             // Converters, fonts, dictionaries and catalogs.
             + " etc/ImageMagick* etc/ghostscript etc/libreoffice etc/texmf etc/texlive etc/groff etc/fonts"
             + " etc/matplotlibrc etc/xml etc/sgml etc/dictionaries-common var/lib/ghostscript var/lib/libreoffice"
@@ -35,8 +36,16 @@ final class Choice {
             + " var/lib/emacsen-common var/lib/usbutils var/lib/ieee-data var/cache/fontconfig"
             + " var/cache/man/index.db var/cache/man/*local/index.db";
 
-    /** Folders of programs and their compiled data. They are like {@code /usr}, and too large to copy. */
-    static final String BOUND = "var/lib/texmf var/lib/gems var/lib/ghc var/lib/mecab";
+    /** Mounted whole: programs and their compiled data, which are like {@code /usr}, and the processors. */
+    static final String BOUND = "var/lib/texmf var/lib/gems var/lib/mecab sys/devices/system/cpu";
+
+    /** What sizes heaps and thread pools. It is copied, since a mount costs every launch. */
+    static final String HARDWARE = "sys/devices/system/node/online sys/devices/system/node/possible"
+            + " sys/devices/system/node/has_* sys/devices/system/node/node*/cpumap"
+            + " sys/devices/system/node/node*/cpulist sys/devices/system/node/node*/distance"
+            + " sys/devices/system/node/node*/meminfo sys/kernel/mm/transparent_hugepage/enabled"
+            + " sys/kernel/mm/transparent_hugepage/defrag sys/kernel/mm/transparent_hugepage/hpage_pmd_size"
+            + " sys/kernel/cpu_byteorder sys/kernel/address_bits";
 
     /** Folders in which a package's programs keep each user's passing files. A sandbox gets empty ones of its own. */
     static final String SCRATCH = "var/lib/php/sessions var/lib/php/session";
@@ -62,13 +71,13 @@ final class Choice {
     static final String URGENT = "etc var/lib/dpkg/status var/lib/dpkg/status.d lib/apk/db/installed"
             + " var/lib/rpm/Packages* var/lib/rpm/rpmdb.sqlite usr/lib/sysimage/rpm/Packages.db"
             + " usr/lib/sysimage/rpm/rpmdb.sqlite var/lib/pacman/local etc/alternatives etc/ssl/certs"
-            + " etc/ImageMagick*/policy.xml";
+            + " var/lib/gems/*/specifications etc/ImageMagick*/policy.xml";
 
     private Choice() {}
 
     /** Tells apart the trees that different lists give. */
     static int fingerprint() {
-        return List.of(SHOWN, BOUND, SCRATCH, COPIES, NEVER, URGENT).hashCode();
+        return List.of(SHOWN, BOUND, HARDWARE, SCRATCH, COPIES, NEVER, URGENT).hashCode();
     }
 
     static List<String> items(String list) {

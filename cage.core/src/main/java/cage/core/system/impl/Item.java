@@ -4,7 +4,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import org.jspecify.annotations.Nullable;
 
-/** One entry of the default root's {@code /etc} or {@code /var}. */
+/** One entry of the default root's {@code /etc}, {@code /var} or {@code /sys}. */
 public sealed interface Item {
     /** A folder, which holds only what is listed beneath it. */
     record Folder(FileTime time) implements Item {}

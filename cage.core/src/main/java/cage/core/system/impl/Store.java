@@ -98,8 +98,9 @@ final class Store {
         try {
             List<String> bound = TreeWriter.write(survey.items(), tree);
             Files.createFile(tree.resolve(USE));
-            // For a policy that replaces /etc.
-            Files.createSymbolicLink(tree.resolve("var.use"), Path.of(USE));
+            for (String other : List.of("var.use", "sys.use")) { // for a policy that replaces /etc
+                Files.createSymbolicLink(tree.resolve(other), Path.of(USE));
+            }
             String name = tree.getFileName().toString();
             return new Index(name, boot, System.currentTimeMillis(), digest, bound, survey.urgent(), survey.others());
         } catch (IOException e) {

@@ -20,10 +20,12 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** One look at the host, which finds what the default root shows in {@code /etc} and {@code /var}. */
+/** One look at the host, which finds what the default root shows in {@code /etc}, {@code /var} and {@code /sys}. */
 final class Survey {
     /** The time of what is generated: fixed, and after 1980, where the dates of a ZIP file begin. */
     static final long GENERATED_MILLIS = 1_000_000_000_000L;
+
+    private static final FileTime GENERATED = FileTime.fromMillis(GENERATED_MILLIS);
 
     /** A larger file is mounted, not copied. */
     private static final long LARGEST_COPY = 4 << 20;
@@ -59,6 +61,7 @@ final class Survey {
         for (Path path : Places.matching(root, Choice.SHOWN)) {
             survey.addChosen(path);
         }
+        survey.addHardware();
         survey.addCopies();
         survey.addPackaged();
         survey.addLinks();
@@ -82,7 +85,9 @@ final class Survey {
 
     private void addMounts() throws IOException {
         for (Path path : Places.matching(root, Choice.BOUND)) {
-            if (Files.isDirectory(path) && enter(path.getParent()) && isPublic(status(path.toRealPath()))) {
+            if (!holdsFiles(path)) {
+                addChosen(path);
+            } else if (enter(path.getParent()) && isPublic(status(path.toRealPath()))) {
                 items.put(root.relativize(path), new Item.Bound(path, true));
             }
         }
@@ -140,6 +145,18 @@ final class Survey {
         }
     }
 
+    /** Of a node's memory only the size is kept, and all of it is said to be free. */
+    private void addHardware() throws IOException {
+        for (Path path : Places.matching(root, Choice.HARDWARE)) {
+            byte[] content = read(path, status(path));
+            if (content != null && enter(path.getParent())) {
+                String text = new String(content, StandardCharsets.UTF_8);
+                String total = text.substring(0, text.indexOf('\n', 1) + 1);
+                generate(root.relativize(path), path.endsWith("meminfo") ? total + total.replace("Total", "Free") : text);
+            }
+        }
+    }
+
     private void addCopies() throws IOException {
         for (String pair : Choice.items(Choice.COPIES)) {
             Path copy = root.resolve(pair.substring(0, pair.indexOf('=')));
@@ -177,7 +194,7 @@ final class Survey {
     /** No digest covers a link. One that leads to something shown tells nothing new. */
     private void addLinks() throws IOException {
         for (Path folder : List.copyOf(items.keySet())) {
-            if (items.get(folder) instanceof Item.Folder && !SHOWN.matcher(folder.toString()).matches()) {
+            if (items.get(folder) instanceof Item.Folder && !folder.startsWith("sys") && !SHOWN.matcher(folder.toString()).matches()) {
                 for (Path child : Places.children(root.resolve(folder))) {
                     if (Files.isSymbolicLink(child) && !matches(NEVER, child)) {
                         links.putIfAbsent(child, Files.readSymbolicLink(child));
@@ -195,13 +212,15 @@ final class Survey {
     }
 
     private void addGenerated(Map<String, String> generated) {
-        FileTime fixed = FileTime.fromMillis(GENERATED_MILLIS);
-        for (String folder : List.of("etc", "var", "var/tmp")) {
-            items.put(Path.of(folder), new Item.Folder(fixed));
+        for (String folder : List.of("etc", "var", "var/tmp", "sys")) {
+            items.put(Path.of(folder), new Item.Folder(GENERATED));
         }
         items.put(Path.of("etc/mtab"), new Item.Link(Path.of("../proc/self/mounts")));
-        generated.forEach((name, text) -> items.put(
-                Path.of(name), new Item.Content(text.getBytes(StandardCharsets.UTF_8), null, false, fixed)));
+        generated.forEach((name, text) -> generate(Path.of(name), text));
+    }
+
+    private void generate(Path path, String text) {
+        items.put(path, new Item.Content(text.getBytes(StandardCharsets.UTF_8), null, false, GENERATED));
     }
 
     private boolean isShown(Path real) {
@@ -227,8 +246,10 @@ final class Survey {
         if (status == null || !isPublic(status) || links.containsKey(folder) || !enter(folder.getParent())) {
             return false;
         }
-        others.add(folder);
-        items.put(root.relativize(folder), new Item.Folder(FileTime.fromMillis(GENERATED_MILLIS)));
+        if (!folder.startsWith(root.resolve("sys"))) { // whose times change by themselves
+            others.add(folder);
+        }
+        items.put(root.relativize(folder), new Item.Folder(GENERATED));
         return true;
     }
 
@@ -239,6 +260,15 @@ final class Survey {
 
     private boolean matches(Pattern paths, Path path) {
         return paths.matcher(root.relativize(path).toString()).matches();
+    }
+
+    private static boolean holdsFiles(Path folder) throws IOException {
+        for (Path child : Places.children(folder)) {
+            if (!Files.isDirectory(child, NOFOLLOW_LINKS) || holdsFiles(child)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static boolean isPublic(@Nullable PosixFileAttributes status) {

@@ -14,7 +14,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** The default root's {@code /etc} and {@code /var}, as the host had them at one time. */
+/** The default root's {@code /etc}, {@code /var} and {@code /sys}, as the host had them at one time. */
 public sealed interface SystemFiles {
     /** Returns false once a package has been installed or removed. It takes a few system calls. */
     boolean seemsCurrent();
@@ -84,7 +84,7 @@ public sealed interface SystemFiles {
         }
     }
 
-    /** Prepared in a folder, so that two mounts show them all. */
+    /** Prepared in a folder, so that three mounts show them all. */
     final class Tree implements SystemFiles {
         private final Store store;
         private final Index index;
@@ -98,7 +98,7 @@ public sealed interface SystemFiles {
             this.homes = homes;
         }
 
-        /** Returns the folder that holds {@code etc} and {@code var}, each beside its {@code .use} for the init to lock. */
+        /** Returns the folder that holds {@code etc}, {@code var} and {@code sys}, each beside a {@code .use} for the init to lock. */
         public Path folder() {
             return store.treeOf(index);
         }
