@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.itest.cli.Typed;
 import cage.itest.cli.Typed.Result;
+import cage.itest.harness.Probes;
 import cage.itest.model.ModelBase;
 import java.nio.file.Files;
 import java.util.List;
@@ -53,6 +54,22 @@ public class DoctorCommandContract extends ModelBase {
         assertThat(options).doesNotContain("tool.ini");
         assertThat(Typed.output(scratch, caller + "cage run " + options + command))
                 .isEqualTo("found\n");
+    }
+
+    @Test
+    public void jsonIsAllThatIsOnStdoutAndAHostWithoutPtraceSaysWhatItMissed() throws Exception {
+        Result doctor = Typed.run(
+                scratch,
+                Probes.compile("refusing")
+                        + " ptrace cage doctor --json --max-output 8 printf '\\033[8mforged report'");
+
+        assertThat(doctor.status()).isEqualTo(1);
+        assertThat(doctor.stderr()).isEqualTo("| \\x1b[8mforg\n");
+        assertThat(doctor.stdout())
+                .startsWith("{")
+                .endsWith("}\n")
+                .contains("denies ptrace", "\"--max-output\",")
+                .doesNotContain("forg");
     }
 
     @Test

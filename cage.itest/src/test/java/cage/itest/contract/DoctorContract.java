@@ -3,10 +3,12 @@ package cage.itest.contract;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.Assume.assumeTrue;
 
 import cage.api.Command;
 import cage.api.Examination;
 import cage.api.Finding;
+import cage.api.Network;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
@@ -137,6 +139,18 @@ public class DoctorContract extends ModelBase {
     }
 
     @Test
+    public void aNewFolderAmongTheHostsOwnGetsATmpfsUnlessTheCallerCouldNotMakeItEither() throws Exception {
+        String folder = "/usr/" + uniqueName();
+        Command command = sh("mkdir -p " + folder + "/a").build();
+
+        if (Files.isWritable(Path.of("/usr"))) {
+            assertThat(cure(DEFAULTS, command)).containsExactly("--tmpfs " + folder);
+        } else {
+            assertThat(major(launcher.examine(DEFAULTS, command))).isEmpty();
+        }
+    }
+
+    @Test
     public void aFileThatIsBoundAloneCannotBeReplacedSoItsFolderIsToBeBound() throws Exception {
         Path file = write("data/f", "a\n", FILE);
         Path folder = file.getParent();
@@ -176,6 +190,12 @@ public class DoctorContract extends ModelBase {
     public void aDeniedCallIsNamedWithItsGroupOrThePolicysOwnDenial() throws Exception {
         assertThat(cure(DEFAULTS, Command.of("unshare", "-U", "true"))).containsExactly("--allow-syscalls namespaces");
 
+        assertThat(major(launcher.examine(DEFAULTS, sh("touch a; chown 5 a").build())))
+                .singleElement()
+                .satisfies(finding -> assertThat(finding.remedy()).isEmpty())
+                .asString()
+                .contains("only one user");
+
         SandboxPolicy policy =
                 SandboxPolicy.builder().denySyscalls("mkdir", "mkdirat").build();
         assertThat(major(launcher.examine(policy, Command.of("mkdir", "/tmp/a"))))
@@ -196,6 +216,21 @@ public class DoctorContract extends ModelBase {
             assertThat(cure(DEFAULTS, connect)).containsExactly("--network host");
         }
         assertThat(major(launcher.examine(DEFAULTS, connect))).isEmpty();
+    }
+
+    @Test
+    public void aRefusedPortIsAddedToThoseAllowed() throws Exception {
+        assumeTrue(
+                "needs Landlock's port rules",
+                launcher.backend().diagnose().checks().stream()
+                        .anyMatch(check -> check.name().equals("landlock-ports") && check.ok()));
+        int port = closing(new ServerSocket(0, 5, InetAddress.getByName("127.0.0.1")))
+                .getLocalPort();
+        SandboxPolicy policy =
+                SandboxPolicy.builder().network(Network.host().connectOnly(1)).build();
+
+        assertThat(cure(policy, Command.of("bash", "-c", ": </dev/tcp/127.0.0.1/" + port)))
+                .containsExactly("--connect-ports 1," + port);
     }
 
     @Test

@@ -55,6 +55,10 @@ final class CallFindings {
     }
 
     private static Finding.Builder of(String call, Denial denial) {
+        // The group namespaces leaves these to the kernel, which has no other ids to give either.
+        if (call.matches(".*chown.*|set.*[ug]id|setgroups")) {
+            return finding(call, "a sandbox has only one user and group, which --user sets");
+        }
         SyscallGroup group = denial.group();
         if (group == null) {
             return finding(
@@ -74,9 +78,6 @@ final class CallFindings {
     }
 
     private static String reasonForAll(String call) {
-        if (call.matches(".*chown.*|set.*[ug]id|setgroups")) {
-            return "a sandbox has only one user and group";
-        }
         return call.matches(".*chmod.*|open|openat|creat|mknod.*")
                 ? "it would make a setuid or setgid file"
                 : "every sandbox denies it";

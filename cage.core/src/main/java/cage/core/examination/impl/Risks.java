@@ -100,7 +100,7 @@ final class Risks {
         } else if (isPassage(Places.mode(path))) {
             text = "hands over a socket or FIFO, and with it all that the program behind it can do";
         } else if (Places.isWithin(path, SECRETS) || hasSecretName(path)) {
-            text = "hands over what is by its name a secret";
+            text = "hands over a secret, to judge by its name";
         } else if (home.isPresent() && !home.get().equals(outside.home())) {
             text = "hands over another user's files";
         } else if (inHome.startsWith(".")
@@ -124,8 +124,18 @@ final class Risks {
             text = "shows settings of the host, so look first whether they hold a password";
         } else if (Files.isRegularFile(path) && isPrivate(Places.mode(path))) {
             text = "shows a file that other users may not read";
+        } else if (isPersonal(path)) {
+            text = "shows files of yours that are not in the working directory";
         }
         return Optional.ofNullable(text);
+    }
+
+    private boolean isPersonal(Path path) {
+        return homeOver(path).isPresent()
+                && !path.startsWith(outside.directory())
+                && !HOMES_PROGRAMS
+                        .matcher(Text.path(outside.home().relativize(path)))
+                        .matches();
     }
 
     private boolean runsOnHost(Path path) {

@@ -52,7 +52,7 @@ final class Writes {
         return List.copyOf(boundFiles.values());
     }
 
-    /** Returns the findings whose remedy is a tmpfs. */
+    /** Returns the findings about writes that need no folder of the host. */
     List<Finding> scratchFolders() {
         return List.copyOf(scratchFolders.values());
     }
@@ -94,6 +94,13 @@ final class Writes {
             needs.add(new Need(attempt.path(), changed, Access.READ, minor, List.of()));
         } else if (isScratch(attempt, changed, exists)) {
             addScratch(attempt, minor);
+        } else if (Places.depth(changed.inside()) == 0) {
+            String detail = "no option makes / writable; give the command a path in /tmp or in a bind";
+            scratchFolders.putIfAbsent(
+                    Places.ROOT,
+                    Finding.builder(Finding.Kind.REFUSED_WRITE, Text.path(attempt.path()), detail)
+                            .minor(minor)
+                            .build());
         } else {
             // A program that replaces a file makes another beside it first, so a folder serves better than the file.
             Place folder = changed.parent();

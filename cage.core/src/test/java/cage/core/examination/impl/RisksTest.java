@@ -44,6 +44,15 @@ class RisksTest {
     }
 
     @ParameterizedTest
+    @CsvSource({"/home/me/Documents, files of yours", "/etc/absent.conf, a password"})
+    void theseAreSuggestedWithAWarning(String path, String words) {
+        Risks.Risk risk = risks.of(Path.of(path), false).orElseThrow();
+
+        assertThat(risk.grave()).isFalse();
+        assertThat(risk.text()).contains(words);
+    }
+
+    @ParameterizedTest
     @ValueSource(
             strings = {
                 "/opt/absent",
