@@ -178,6 +178,29 @@ public class SharedInputContract extends ModelBase {
         }
     }
 
+    @Test
+    public void soDoesOneWhoseShellCameFromAPool() throws Exception {
+        String java = "'" + String.join("' '", ChildJvm.command(List.of(), PooledShell.class)) + "'";
+        Typed typed = closing(Typed.onTerminal(scratch, java + "; printf 'asks '; read line; echo \"got <$line>\""));
+
+        typed.expect("inside:");
+        typed.type("kill -9 $$\r");
+        typed.expect("asks ");
+        typed.type("a line\r");
+        typed.expect("got <a line>");
+    }
+
+    @Test
+    public void linesThatAreTypedAheadStayInTheTerminal() throws Exception {
+        Typed typed = closing(Typed.onTerminal(
+                scratch, "cage run -- sh -c 'echo up; read x; echo \"in <$x>\"'; read x; echo \"out <$x>\""));
+
+        typed.expect("up");
+        typed.type("one\rtwo\r");
+        typed.expect("in <one>");
+        typed.expect("out <two>");
+    }
+
     private List<RunResult> byEveryRoute(SandboxPolicy.Builder builder, Command command) throws Exception {
         SandboxPolicy policy = builder.build();
         try (SandboxPool pool = launcher.prepare(policy, 1);
