@@ -18,8 +18,11 @@ def verdicts(folder, module):
                 verdict = "failed", detail.get("message", "")
             elif detail.tag == "skipped" and verdict[0] == "passed":
                 verdict = "skipped", detail.text or ""
+        # The suite reports a test whose subtest failed with neither a name nor a verdict.
+        if case.get("name") is None:
+            verdict = "failed", "a subtest failed"
         # A test that runs more than once has failed if any of its runs has.
-        name = f"{module}:{case.get('name')}"
+        name = f"{module}:{case.get('name', 'unnamed')}"
         if found.get(name, ("",))[0] != "failed":
             found[name] = verdict
     status = (folder / f"{module}.txt").read_text(errors="replace").rsplit("[status ", 1)[-1].rstrip("]\n")
@@ -47,16 +50,23 @@ def main(known, results, modules):
         sides = {side: verdicts(results / side, module) for side in totals}
         for side, tests in sides.items():
             totals[side].update(verdict for verdict, _ in tests.values())
+        # A run that cannot even start fails on both sides, which is no match.
+        if sides["outside"].get(module, ("",))[0] == "failed":
+            unexplained += 1
+            print(f"BROKEN     {module} fails outside too: {sides['outside'][module][1]}")
+            continue
         for test in sorted(sides["outside"].keys() | sides["inside"].keys()):
             outside, inside = (sides[side].get(test, ("absent", "")) for side in totals)
-            reason = next((known[pattern] for pattern in known if fnmatch.fnmatchcase(test, pattern)), None)
             if outside[0] == inside[0]:
                 same += 1
-            elif reason:
+                continue
+            line = f"{test}: {outside[0]} outside, {inside[0]} inside: {ascii((inside[1] or outside[1]).strip())[1:-1]}"
+            reason = next((known[pattern] for pattern in known if fnmatch.fnmatchcase(line, pattern)), None)
+            if reason:
                 explained[reason] += 1
             else:
                 unexplained += 1
-                print(f"DIFFERENT  {test}: {outside[0]} outside, {inside[0]} inside: {(inside[1] or outside[1])[:200]!a}")
+                print(f"DIFFERENT  {line[:400]}")
     for reason, count in explained.most_common():
         print(f"differs    {count} x {reason}")
     for side, counts in totals.items():
