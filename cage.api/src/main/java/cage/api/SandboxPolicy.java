@@ -418,7 +418,8 @@ public final class SandboxPolicy {
         Builder directory(String path, Path base) {
             boolean onHost = Checks.text("the working directory", path).matches("(?s)\\.\\.?(/.*)?");
             directory = onHost ? null : Checks.sandboxPath("the working directory", path);
-            hostDirectory = onHost ? HostPath.of(OptionValues.resolve(path, base)).toPath() : null;
+            hostDirectory =
+                    onHost ? HostPath.of(OptionValues.resolve(path, base)).toPath() : null;
             return this;
         }
 

@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 /** Finds where a sandbox shows a path of the host. */
 final class Whereabouts {
     /** @param mount null for the root */
-    private record Place(String path, int sourceDepth, @Nullable Mount mount) {}
+    private record Place(
+            String path, int sourceDepth, @Nullable Mount mount) {}
 
     private Whereabouts() {}
 

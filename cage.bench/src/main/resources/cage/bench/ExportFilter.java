@@ -16,7 +16,17 @@ final class ExportFilter {
         boolean scoped = Boolean.parseBoolean(arguments[1]);
         boolean root = Boolean.parseBoolean(arguments[2]);
         FilterSpec spec = new FilterSpec(
-                architecture, Set.of(), true, false, scoped, root, true, false, false, false, cage.api.User.of(1000, 1000));
+                architecture,
+                Set.of(),
+                true,
+                false,
+                scoped,
+                root,
+                true,
+                false,
+                false,
+                false,
+                cage.api.User.of(1000, 1000));
         Files.write(Path.of(arguments[0]), SyscallFilter.compile(spec));
     }
 }

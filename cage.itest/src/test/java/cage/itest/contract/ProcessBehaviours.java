@@ -213,7 +213,11 @@ final class ProcessBehaviours {
                     },
                     "[done, Stream closed, Stream closed]");
         }
-        same("a closed output is SIGPIPE", "exec yes", p -> closed(p.getInputStream(), p).waitFor(), "141");
+        same(
+                "a closed output is SIGPIPE",
+                "exec yes",
+                p -> closed(p.getInputStream(), p).waitFor(),
+                "141");
         same(
                 "a reader with another charset",
                 WAITS,
@@ -225,7 +229,8 @@ final class ProcessBehaviours {
                 p -> {
                     p.outputWriter(UTF_8).append("é\n").flush();
                     return List.of(
-                            p.inputReader(UTF_8).readLine(), p.errorReader(UTF_8).readLine());
+                            p.inputReader(UTF_8).readLine(),
+                            p.errorReader(UTF_8).readLine());
                 },
                 "[é, é]");
     }

@@ -42,7 +42,10 @@ final class HostPrograms {
             for (Map.Entry<Path, Item> item : loose.items().entrySet()) {
                 // No name sorts before this one.
                 Path next = loose.items().ceilingKey(item.getKey().resolve("\1"));
-                addLoose("/" + HostPath.of(item.getKey()), item.getValue(), next != null && next.startsWith(item.getKey()));
+                addLoose(
+                        "/" + HostPath.of(item.getKey()),
+                        item.getValue(),
+                        next != null && next.startsWith(item.getKey()));
             }
         }
     }

@@ -24,7 +24,8 @@ final class MountTable {
     private MountTable() {}
 
     /** Returns the entries in the order in which the init makes them. Either a root or the host's programs is given. */
-    static List<MountEntry> of(SandboxPolicy policy, @Nullable HostPath root, @Nullable HostPrograms programs) throws IOException {
+    static List<MountEntry> of(SandboxPolicy policy, @Nullable HostPath root, @Nullable HostPrograms programs)
+            throws IOException {
         if (policy.mounts().size() > MOST_MOUNTS) {
             throw new SandboxException("a policy can have " + MOST_MOUNTS + " mounts, not "
                     + policy.mounts().size() + "; mount a folder that holds several");

@@ -14,9 +14,10 @@ import org.jspecify.annotations.Nullable;
 /** Generates the files that name users and machines. Their paths start at the root, with no slash. */
 final class NameFiles {
     /** The accounts that distributions create on every machine, and that programs look up by name. */
-    private static final String CONVENTIONAL = " adm audio backup bin cdrom daemon dialout dip disk fax floppy ftp games"
-            + " irc kmem list lock lp mail man news operator plugdev proxy sasl shadow src staff sudo sync sys tape tty"
-            + " users utmp uucp video voice wheel www-data ";
+    private static final String CONVENTIONAL =
+            " adm audio backup bin cdrom daemon dialout dip disk fax floppy ftp games"
+                    + " irc kmem list lock lp mail man news operator plugdev proxy sasl shadow src staff sudo sync sys tape tty"
+                    + " users utmp uucp video voice wheel www-data ";
 
     /** Only an id up to this one is fixed by a distribution. */
     private static final int LAST_FIXED_ID = 100;

@@ -151,10 +151,7 @@ public final class Order {
                         ? Protocol.NO_CAPTURE
                         : command.capturesTail() ? Protocol.CAPTURE_ALL : command.captureLimit());
         out.putInt(size.columns().orElse(0)).putInt(size.rows().orElse(0)).putLong(Limits.nanos(command.timeout()));
-        out.putText(nameAddress)
-                .putText(infoAddress)
-                .putBytes(description)
-                .putText(directory);
+        out.putText(nameAddress).putText(infoAddress).putBytes(description).putText(directory);
         Environment.write(out, arguments);
         Environment.write(out, environment);
         if (out.size() > Protocol.LARGEST_FRAME) {

@@ -22,7 +22,16 @@ final class PolicyMounts {
 
     /** The devices that every sandbox has and that reach nothing, by their numbers. */
     private static final Map<Long, String> HARMLESS = Map.of(
-            0x103L, "/dev/null", 0x105L, "/dev/zero", 0x107L, "/dev/full", 0x108L, "/dev/random", 0x109L, "/dev/urandom");
+            0x103L,
+            "/dev/null",
+            0x105L,
+            "/dev/zero",
+            0x107L,
+            "/dev/full",
+            0x108L,
+            "/dev/random",
+            0x109L,
+            "/dev/urandom");
 
     private PolicyMounts() {}
 
@@ -66,8 +75,8 @@ final class PolicyMounts {
 
     private static boolean isCovered(String path, Mount holder, SandboxPolicy policy) {
         return policy.mounts().stream()
-                .anyMatch(mount ->
-                        mount.target().length() > holder.target().length() && (path + "/").startsWith(mount.target() + "/"));
+                .anyMatch(mount -> mount.target().length() > holder.target().length()
+                        && (path + "/").startsWith(mount.target() + "/"));
     }
 
     private static MountEntry bind(HostPath source, String target, boolean writable) throws SandboxException {

@@ -61,7 +61,9 @@ final class Packages {
             readConffiles(file.toString().endsWith(".md5sums") ? "" : text);
             for (String top : List.of("  etc/", "  var/")) {
                 for (int at = text.indexOf(top); at >= 0; at = text.indexOf(top, at + 1)) {
-                    add(text.substring(at + 2, endOfLine(text, at)), text.substring(text.lastIndexOf('\n', at) + 1, at));
+                    add(
+                            text.substring(at + 2, endOfLine(text, at)),
+                            text.substring(text.lastIndexOf('\n', at) + 1, at));
                 }
             }
         }
@@ -86,7 +88,9 @@ final class Packages {
             } else if (line.startsWith("R:")) {
                 name = line.substring(2);
             } else if (isWanted(folder + "/") && line.matches("Z:Q\\d[\\w+/]{27}(=|[\\w+/]{16}=)")) {
-                add(folder + "/" + name, HexFormat.of().formatHex(Base64.getDecoder().decode(line.substring(4))));
+                add(
+                        folder + "/" + name,
+                        HexFormat.of().formatHex(Base64.getDecoder().decode(line.substring(4))));
             }
         }
     }

@@ -31,8 +31,8 @@ final class Survey {
     private static final long LARGEST_COPY = 4 << 20;
 
     /** What editors and package managers leave beside a file. */
-    private static final Pattern LEFTOVER =
-            Pattern.compile("(?s).*(~|\\.(bak|old|orig|swp|save|dpkg-\\w+|ucf-\\w+|rpm(new|save|orig)|apk-new|pacnew))");
+    private static final Pattern LEFTOVER = Pattern.compile(
+            "(?s).*(~|\\.(bak|old|orig|swp|save|dpkg-\\w+|ucf-\\w+|rpm(new|save|orig)|apk-new|pacnew))");
 
     private static final Pattern NEVER = Pattern.compile(Choice.atOrBeneath(Choice.NEVER));
     private static final Pattern SHOWN = Pattern.compile(Choice.atOrBeneath(Choice.SHOWN + " " + Choice.BOUND));
@@ -152,7 +152,9 @@ final class Survey {
             if (content != null && enter(path.getParent())) {
                 String text = new String(content, StandardCharsets.UTF_8);
                 String total = text.substring(0, text.indexOf('\n', 1) + 1);
-                generate(root.relativize(path), path.endsWith("meminfo") ? total + total.replace("Total", "Free") : text);
+                generate(
+                        root.relativize(path),
+                        path.endsWith("meminfo") ? total + total.replace("Total", "Free") : text);
             }
         }
     }
@@ -175,7 +177,8 @@ final class Survey {
     /** A site's own package may ship a password, so being as it was shipped is not enough. */
     private void addPackaged() throws IOException {
         for (Map.Entry<String, String> file : Packages.digests(root).entrySet()) {
-            if (NEVER.matcher(file.getKey()).matches() || SHOWN.matcher(file.getKey()).matches()) {
+            if (NEVER.matcher(file.getKey()).matches()
+                    || SHOWN.matcher(file.getKey()).matches()) {
                 continue;
             }
             Path path = HostPath.of(root + "/" + file.getKey()).toPath();
@@ -194,7 +197,9 @@ final class Survey {
     /** No digest covers a link. One that leads to something shown tells nothing new. */
     private void addLinks() throws IOException {
         for (Path folder : List.copyOf(items.keySet())) {
-            if (items.get(folder) instanceof Item.Folder && !folder.startsWith("sys") && !SHOWN.matcher(folder.toString()).matches()) {
+            if (items.get(folder) instanceof Item.Folder
+                    && !folder.startsWith("sys")
+                    && !SHOWN.matcher(folder.toString()).matches()) {
                 for (Path child : Places.children(root.resolve(folder))) {
                     if (Files.isSymbolicLink(child) && !matches(NEVER, child)) {
                         links.putIfAbsent(child, Files.readSymbolicLink(child));

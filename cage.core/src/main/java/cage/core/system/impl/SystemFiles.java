@@ -61,7 +61,10 @@ public sealed interface SystemFiles {
         long hash = 31L * Choice.fingerprint() + generated.hashCode();
         for (String top : List.of("etc", "usr", "var/lib")) {
             Path folder = root.resolve(top);
-            hash = 1_000_003 * hash + (folder.toFile().exists() ? Objects.toString(keyOf(folder)).hashCode() : 0);
+            hash = 1_000_003 * hash
+                    + (folder.toFile().exists()
+                            ? Objects.toString(keyOf(folder)).hashCode()
+                            : 0);
         }
         return new StringBuilder("v")
                 .append(Index.VERSION)
@@ -122,7 +125,9 @@ public sealed interface SystemFiles {
 
         @Override
         public boolean isCurrent() {
-            return seemsCurrent() && store.generation() == generation && index.others().hold();
+            return seemsCurrent()
+                    && store.generation() == generation
+                    && index.others().hold();
         }
     }
 

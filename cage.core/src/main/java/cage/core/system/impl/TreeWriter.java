@@ -47,10 +47,15 @@ final class TreeWriter {
             MessageDigest digest = MessageDigest.getInstance("SHA-256");
             items.forEach((path, item) -> {
                 Object facts = item instanceof Item.Content file
-                        ? List.of(file.bytes().length, file.executable(), file.time().toMillis())
+                        ? List.of(
+                                file.bytes().length,
+                                file.executable(),
+                                file.time().toMillis())
                         : item instanceof Item.Link link
                                 ? link.target()
-                                : item instanceof Item.Folder folder ? folder.time().toMillis() : "bound";
+                                : item instanceof Item.Folder folder
+                                        ? folder.time().toMillis()
+                                        : "bound";
                 digest.update((path + "\0" + facts + "\0").getBytes(StandardCharsets.UTF_8));
                 digest.update(item instanceof Item.Content file ? file.bytes() : new byte[0]);
             });

@@ -218,7 +218,8 @@ class RoundTripTest {
         arguments.forEach(argument -> expected.add("command.arguments", argument));
         expected.add("command.environment", "TERM=" + texts.get(0));
 
-        assertThat(decoded(new Order(command.build(), SandboxPolicy.defaults(), capture).toFrames("name", "info", description, tied)))
+        assertThat(decoded(new Order(command.build(), SandboxPolicy.defaults(), capture)
+                        .toFrames("name", "info", description, tied)))
                 .containsExactlyElementsOf(expected.all);
     }
 
