@@ -90,12 +90,12 @@ public final class Order {
     private static String directoryOf(Command command, @Nullable SandboxPolicy policy) throws SandboxException {
         HostPath folder = command.hostDirectory().orElse(null);
         if (folder == null) {
-            boolean callers = command.prefersCallersDirectory()
+            if (command.prefersCallersDirectory()
                     && policy != null
-                    && policy.directory().isEmpty();
-            return callers
-                    ? policy.pathInside(Path.of("")).orElse("")
-                    : command.directory().orElse("");
+                    && policy.directory().isEmpty()) {
+                return policy.pathInside(Path.of("")).orElse("");
+            }
+            return command.directory().orElse("");
         }
         Path path = folder.toPath();
         String subject = "the working directory " + Text.printable(path.toString());

@@ -66,11 +66,7 @@ public sealed interface SystemFiles {
                             ? Objects.toString(keyOf(folder)).hashCode()
                             : 0);
         }
-        return new StringBuilder("v")
-                .append(Index.VERSION)
-                .append('-')
-                .append(Long.toHexString(hash))
-                .toString();
+        return "v" + Index.VERSION + "-" + Long.toHexString(hash);
     }
 
     private static @Nullable Object keyOf(Path folder) throws IOException {
