@@ -12,12 +12,14 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * Command lines for bubblewrap that copy cage's default sandbox: its namespaces, mounts, environment and seccomp program.
  *
  * <p>{@link ProcessBuilder} passes three descriptors, and a shell that opened more would be timed as bubblewrap. So the
- * seccomp program arrives as stdin, and the few small files that cage writes to /etc are left out.
+ * seccomp program arrives as stdin.
  */
 final class Bubblewrap {
     private final List<String> options;
@@ -57,8 +59,10 @@ final class Bubblewrap {
             options.addAll(
                     linesOf(model, "find", "/", "-maxdepth", "1", "-type", "l", "-printf", "--symlink\n%l\n%p\n"));
             options.addAll(List.of("--dev", "/dev"));
-            for (MountLine mount : MountLine.parse(linesOf(model, "cat", "/proc/self/mountinfo"))) {
-                options.addAll(optionsFor(mount));
+            List<String> mountinfo = linesOf(model, "cat", "/proc/self/mountinfo");
+            Path tree = preparedTree(mountinfo);
+            for (MountLine mount : MountLine.parse(mountinfo)) {
+                options.addAll(optionsFor(mount, tree));
             }
             options.addAll(List.of(
                     "--remount-ro", "/", "--chdir", linesOf(model, "pwd").get(0)));
@@ -84,14 +88,26 @@ final class Bubblewrap {
         return new ProcessBuilder(words).redirectInput(filter.toFile());
     }
 
-    private static List<String> optionsFor(MountLine mount) {
+    /** bubblewrap gets cage's prepared tree for nothing. The mount table has only its path within a file system. */
+    private static Path preparedTree(List<String> mountinfo) throws IOException {
+        Matcher name = Pattern.compile("cage-system-\\d+/[^/]+").matcher(String.join("\n", mountinfo));
+        Path tree = name.find() ? Path.of("/var/tmp", name.group()) : null;
+        if (tree == null || !Files.isDirectory(tree)) {
+            throw new IOException("the default root is not prepared in /var/tmp; make that folder writable");
+        }
+        return tree;
+    }
+
+    private static List<String> optionsFor(MountLine mount, Path tree) {
         String target = mount.target();
         if (target.equals("/") || (target.startsWith("/dev") && !target.equals("/dev/shm"))) {
             return List.of(); // bubblewrap makes these itself
         } else if (target.startsWith("/proc/")) {
             return List.of(); // cage's covers are its own cost
         } else if (mount.type().equals("proc")) {
-            return List.of("--proc", target, "--remount-ro", target);
+            return mount.readOnly() ? List.of("--proc", target, "--remount-ro", target) : List.of("--proc", target);
+        } else if (target.matches("/(etc|var|sys)")) {
+            return List.of("--ro-bind", tree + target, target);
         } else if (mount.readOnly()) {
             return List.of("--ro-bind", target, target);
         }

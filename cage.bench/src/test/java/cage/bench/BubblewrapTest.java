@@ -31,7 +31,7 @@ class BubblewrapTest {
     void bothHaveTheSameMounts() throws Exception {
         String script = "cat /proc/self/mountinfo";
         assertThat(comparable(inBubblewrap(script)))
-                .contains(new MountLine("/tmp", "tmpfs", false), new MountLine("/proc", "proc", true))
+                .contains(new MountLine("/tmp", "tmpfs", false), new MountLine("/dev/pts", "devpts", false))
                 .containsExactlyInAnyOrderElementsOf(comparable(inCage(script)));
     }
 
