@@ -161,10 +161,20 @@ static bool read_operand(const struct sandbox *box, struct row *thread, uint8_t 
 /* The kernel says ENOENT of a program that is there, if its interpreter or its loader is not. */
 static void blame_missing_part(const struct sandbox *box, int thread, struct operand_value *program)
 {
-    char missing[256];
-    if (program->size > 0 && program->trail.found == program->size &&
-        find_missing_part(program->trail.path, missing, sizeof missing) != STEP_EXEC)
-        resolve(box, thread, AT_FDCWD, missing, false, program);
+    char name[256];
+    struct operand_value part = *program;
+    for (int depth = 0; depth < DEEPEST_INTERPRETER; depth++) {
+        int file = open_trail(&part.trail);
+        enum step step = read_needed_part(file, name, sizeof name);
+        release(&file);
+        if (step == STEP_EXEC)
+            return;
+        resolve(box, thread, AT_FDCWD, name, false, &part);
+        if (part.trail.found < part.size) {
+            *program = part;
+            return;
+        }
+    }
 }
 
 static bool makes_path(const uint8_t operands[2], const struct call_info *call)

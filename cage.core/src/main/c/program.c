@@ -2,8 +2,7 @@
 
 enum {
     ELF_CLASS_32 = 1,
-    PT_INTERP = 3,
-    DEEPEST_INTERPRETER = 5
+    PT_INTERP = 3
 };
 
 struct elf_header {
@@ -78,19 +77,18 @@ int find_program(const char *name, const char *const *environment, char path[PAT
     return -ENOENT;
 }
 
-/* Returns the open file, if it is a regular one that may be read. */
-static int read_start(const char *path, union file_start *start)
+/* Leaves zeros for anything but a regular file. */
+static void read_start(int file, union file_start *start)
 {
     *start = (union file_start){ 0 };
-    int file = open_at(AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
     sys(pread64, file, start, sizeof *start - 1, 0);
-    return file;
 }
 
 bool is_foreign_program(const char *path)
 {
     union file_start start;
-    int file = read_start(path, &start);
+    int file = open_at(AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
+    read_start(file, &start);
     release(&file);
     return after_prefix(start.text, "\177ELF") && start.elf.class == ELF_CLASS_32;
 }
@@ -120,20 +118,24 @@ static bool read_loader(int file, const struct elf_header *elf, char *name, size
     return false;
 }
 
+enum step read_needed_part(int file, char *name, size_t size)
+{
+    union file_start start;
+    read_start(file, &start);
+    const char *line = after_prefix(start.text, "#!");
+    if (line)
+        return read_interpreter(line, name, size) ? STEP_INTERPRETER : STEP_EXEC;
+    return after_prefix(start.text, "\177ELF") && read_loader(file, &start.elf, name, size) ? STEP_LOADER : STEP_EXEC;
+}
+
 enum step find_missing_part(const char *path, char *missing, size_t size)
 {
-    /* An interpreter that exists may itself lack an interpreter or a loader. */
     for (int depth = 0; depth < DEEPEST_INTERPRETER; depth++, path = missing) {
-        union file_start start;
-        int file = read_start(path, &start);
-        const char *line = after_prefix(start.text, "#!");
-        bool named = line ? read_interpreter(line, missing, size)
-                          : after_prefix(start.text, "\177ELF") && read_loader(file, &start.elf, missing, size);
+        int file = open_at(AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
+        enum step step = read_needed_part(file, missing, size);
         release(&file);
-        if (!named)
-            break;
-        if (judge(missing) == -ENOENT)
-            return line ? STEP_INTERPRETER : STEP_LOADER;
+        if (step == STEP_EXEC || judge(missing) == -ENOENT)
+            return step;
     }
     return STEP_EXEC;
 }

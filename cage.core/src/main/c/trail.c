@@ -88,3 +88,18 @@ void follow_trail(struct trail *trail, const char *name, bool keeps_last_link)
         memcpy(trail->path, "/", 2);
     trail->found = MAX(found, 0);
 }
+
+int open_trail(const struct trail *trail)
+{
+    char name[PATH_MAX];
+    int at = trail->found > 0 && !trail->path[trail->found] ? open_at(AT_FDCWD, "/", O_PATH) : -ENOENT;
+    for (const char *next = trail->path; at >= 0 && *next++ == '/';) {
+        size_t size = name_length(next);
+        ((char *)memcpy(name, next, size))[size] = 0;
+        next += size;
+        int inner = open_at(at, name, O_NOFOLLOW | (*next ? O_PATH | O_DIRECTORY : O_RDONLY | O_NONBLOCK));
+        release(&at);
+        at = inner;
+    }
+    return at;
+}

@@ -90,6 +90,20 @@ public class DoctorContract extends ModelBase {
     }
 
     @Test
+    public void anInterpreterLineCannotLeadTheInitToTheHostsFiles() throws Exception {
+        Path content = write("hidden/named-only-in-the-script", "", PROGRAM);
+        Path script = write("hidden/script", "#!" + content + "\n", PROGRAM);
+
+        Examination report = launcher.examine(
+                DEFAULTS,
+                sh("for n in $(seq 3 40); do echo \"#!/proc/self/fd/$n/.." + script
+                                + "\" >s; chmod +x s; ./s; done; false")
+                        .build());
+
+        assertThat(report.findings()).extracting(Finding::subject).doesNotContain(content.toString());
+    }
+
+    @Test
     public void aHiddenLibraryIsFoundAndALinkIsFollowed() throws Exception {
         write("f.c", "int f(void) { return 0; }", FILE);
         write("main.c", "int f(void); int main(void) { return f(); }", FILE);

@@ -31,6 +31,9 @@ final class CallFindings {
             "kcmp",
             "setsockopt");
 
+    /** Libraries try these all the time, and have another way to the same result. */
+    private static final Set<String> SHORTCUTS = Set.of("clone3", "sendfile", "splice");
+
     private CallFindings() {}
 
     static List<Finding> of(Observations seen, boolean succeeded) {
@@ -40,8 +43,7 @@ final class CallFindings {
                     .build());
         }
         seen.denied.forEach((call, denial) -> {
-            // The C library tries this one for every thread, and has clone to fall back on.
-            if (!call.equals("clone3")) {
+            if (!SHORTCUTS.contains(call)) {
                 findings.add(of(call, denial)
                         .minor(succeeded || denial.forMemory() || PROBES.contains(call))
                         .build());

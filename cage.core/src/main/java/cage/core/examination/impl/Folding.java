@@ -102,8 +102,7 @@ final class Folding {
     /** Returns the depth of the folder that holds all of the package or the project that a path belongs to. */
     private int widestDepth(Need need) {
         Path host = need.place().host();
-        if (need.place().origin() == Origin.DIRECTORY
-                && host.startsWith(view.outside().directory())) {
+        if (need.place().origin() == Origin.DIRECTORY && risks.isOfJob(host)) {
             return Places.depth(view.outside().directory());
         }
         for (Path packages : PACKAGES) {

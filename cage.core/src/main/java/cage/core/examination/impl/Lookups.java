@@ -31,7 +31,8 @@ final class Lookups {
             | /\\.dockerenv | /home/sandbox/(\\.cache|\\.local/state)(/.*)?
             | /etc/( ld\\.so\\..* | (host|gai|resolv|locale|login|sysctl)\\.(conf|defs|alias) | localtime | timezone | hostname
             | machine-id | inputrc | terminfo.* | profile.* | bash.* | selinux.* | default/locale | .*[-_](release|version)
-            | python.*/sitecustomize\\.py | ssl/openssl\\.cnf | gnutls.* | gcrypt.* | gss.* | netsvc\\.conf | fstab | shells )""");
+            | python.*/sitecustomize\\.py | ssl/openssl\\.cnf | gnutls.* | gcrypt.* | gss.* | netsvc\\.conf | fstab | shells
+            | git(config|attributes) | pip\\.conf | npmrc | gemrc )""");
 
     private static final Pattern INTERPRETER = Pattern.compile("#![ \\t]*(/[!-~]+)");
     private static final int FIRST_LINE = 256;

@@ -2,6 +2,7 @@ package cage.core.examination.impl;
 
 import cage.api.Text;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -12,8 +13,10 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** What binding a path of the host would hand to a command that may have asked for just that. */
 final class Risks {
@@ -118,21 +121,41 @@ final class Risks {
 
     private Optional<String> mild(Path path, boolean writable) {
         String text = null;
-        if (writable && Files.exists(path.resolve(".git"))) {
+        if (writable && holdsRepository(path)) {
             text = "lets the command plant git hooks; --cow with --apply refuses those";
         } else if (path.startsWith("/etc")) {
             text = "shows settings of the host, so look first whether they hold a password";
         } else if (Files.isRegularFile(path) && isPrivate(Places.mode(path))) {
             text = "shows a file that other users may not read";
         } else if (isPersonal(path)) {
-            text = "shows files of yours that are not in the working directory";
+            text = (writable ? "lets the command change" : "shows") + " files of yours that are not part of the job";
+        } else if (!isOfJob(path) && liesInPrivateFolder(path)) {
+            text = "shows what other users may not read";
         }
         return Optional.ofNullable(text);
     }
 
+    /** Returns whether it is in the working directory, and that is one job's. A service starts in the root. */
+    boolean isOfJob(Path path) {
+        return path.startsWith(outside.directory()) && !isBroad(outside.directory());
+    }
+
+    private boolean liesInPrivateFolder(Path path) {
+        return homeOver(path).isEmpty()
+                && Stream.iterate(path, Objects::nonNull, Path::getParent).anyMatch(at -> isPrivate(Places.mode(at)));
+    }
+
+    private static boolean holdsRepository(Path folder) {
+        try (Stream<Path> near = Files.walk(folder, NEAR)) {
+            return near.limit(MOST_IN_A_FOLDER).anyMatch(entry -> entry.endsWith(".git"));
+        } catch (IOException | UncheckedIOException e) {
+            return Files.exists(folder.resolve(".git"));
+        }
+    }
+
     private boolean isPersonal(Path path) {
         return homeOver(path).isPresent()
-                && !path.startsWith(outside.directory())
+                && !isOfJob(path)
                 && !HOMES_PROGRAMS
                         .matcher(Text.path(outside.home().relativize(path)))
                         .matches();

@@ -2,8 +2,11 @@ package cage.core.examination.impl;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -50,6 +53,28 @@ class RisksTest {
 
         assertThat(risk.grave()).isFalse();
         assertThat(risk.text()).contains(words);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/", "/home/me"})
+    void aBroadWorkingDirectoryIsNoJobs(String directory) {
+        Risks ofService = new Risks(new Outside(Path.of(directory), Path.of("/home/me"), Map.of()));
+
+        assertThat(ofService
+                        .of(Path.of("/home/me/Documents"), true)
+                        .orElseThrow()
+                        .text())
+                .contains("change files of yours");
+    }
+
+    @Test
+    void aPrivateFolderAndARepositoryBeneathAreNamed(@TempDir Path folder) throws Exception {
+        Path open = Files.createDirectories(folder.resolve("open/project/.git"))
+                .resolve("../..")
+                .normalize();
+
+        assertThat(risks.of(open, false).orElseThrow().text()).contains("other users may not read");
+        assertThat(risks.of(open, true).orElseThrow().text()).contains("git hooks");
     }
 
     @ParameterizedTest
