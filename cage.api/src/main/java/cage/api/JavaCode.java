@@ -178,7 +178,7 @@ final class JavaCode {
         return entries.keySet().stream().anyMatch(other -> other.startsWith(folder) && Files.isRegularFile(other));
     }
 
-    /** The class files in the main class's outermost package, or beside it if it has no package. */
+    /** The class files in the main class's outermost package, or beside it if it has none, and a module's own. */
     private List<Path> ownClasses(Entry folder) throws IOException {
         if (!folder.holds(mainFile())) {
             return List.of();
@@ -186,7 +186,9 @@ final class JavaCode {
         int dot = mainClass.indexOf('.');
         try (Stream<Path> files =
                 dot < 0 ? Files.list(folder.source) : Files.walk(folder.source.resolve(mainClass.substring(0, dot)))) {
-            return files.filter(file -> file.toString().endsWith(".class") && Files.isRegularFile(file))
+            return Stream.concat(files, Stream.of(folder.source.resolve("module-info.class")))
+                    .filter(file -> file.toString().endsWith(".class") && Files.isRegularFile(file))
+                    .distinct()
                     .sorted()
                     .toList();
         }

@@ -1,6 +1,7 @@
 package cage.api;
 
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Set;
@@ -33,10 +34,13 @@ final class ProcessBuilders {
     static Map<String, String> variablesSet(ProcessBuilder builder) {
         Set<String> inherited = inheritedStrings();
         boolean sharesStrings = inherited.containsAll(inheritedStrings());
+        // Not System.getenv(name), which misses a name that the locale could not decode.
+        Map<String, String> own = new HashMap<>(System.getenv());
         Map<String, String> set = new TreeMap<>();
         builder.environment().forEach((name, value) -> {
-            boolean replaced = sharesStrings && !(inherited.contains(name) && inherited.contains(value));
-            if (replaced || !value.equals(System.getenv(name))) {
+            boolean untouched =
+                    sharesStrings ? inherited.contains(name) && inherited.contains(value) : value.equals(own.get(name));
+            if (!untouched) {
                 set.put(name, value);
             }
         });

@@ -8,6 +8,7 @@ import cage.api.Command;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
+import cage.itest.harness.ChildJvm;
 import cage.itest.model.ModelBase;
 import java.io.File;
 import java.lang.ProcessBuilder.Redirect;
@@ -37,6 +38,20 @@ public class ProcessBuilderContract extends ModelBase {
                 .isEqualTo(3);
 
         assertThat(log).hasContent("relative\ninput\ntwo words\nby the caller\n".repeat(2));
+    }
+
+    /** Prints the names of the variables that a new builder would carry inside. */
+    public static final class Carried {
+        public static void main(String[] arguments) {
+            System.out.println(Command.from(new ProcessBuilder("env")).env().keySet());
+        }
+    }
+
+    @Test
+    public void aVariableWhoseNameDoesNotDecodeStaysOutsideToo() throws Exception {
+        String java = "'" + String.join("' '", ChildJvm.command(List.of(), Carried.class)) + "'";
+
+        assertThat(onHost("env \"$(printf 'PASSW\\326RT')=secret\" " + java)).isEqualTo("[]");
     }
 
     @Test

@@ -92,6 +92,11 @@ class IsolatedClassTest {
     }
 
     @Test
+    void asAModuleInTheWorkingDirectory() throws Exception {
+        assertRuns(OWN_JDK, app.resolve("service"), "service", "-p", ".:../lib", "-m", "service/" + MAIN);
+    }
+
+    @Test
     void onTheClassPathWithALibraryOnTheModulePath() throws Exception {
         assertRuns(OWN_JDK, app, null, "-p", "lib", "--add-modules", "library,cage.api", "-cp", "service.jar", MAIN);
     }

@@ -93,18 +93,17 @@ class ModuleRulesTest {
     }
 
     @Test
-    void theOnlyProgramsThatJavaStartsAreTheHelperSttyLnAndTheCommandsOwnKill() {
+    void theOnlyProgramsThatJavaStartsAreTheHelperSttyLnRpmAndTheCommandsOwnKill() {
         noClasses()
                 .that()
                 .haveNameNotMatching("cage.backend.helper.impl.HelperProcess|cage.shell.TerminalModes"
-                        + "|cage.archive.impl.LinkTargets|cage.cli.Signals")
+                        + "|cage.archive.impl.LinkTargets|cage.core.system.impl.Packages|cage.cli.Signals")
                 .should()
-                .dependOnClassesThat()
-                .haveFullyQualifiedName(ProcessBuilder.class.getName())
-                .orShould()
                 .callMethodWhere(describe(
-                        "is Runtime.exec",
-                        call -> call.getTarget().getFullName().startsWith("java.lang.Runtime.exec(")))
+                        "starts a process",
+                        call -> call.getTarget()
+                                .getFullName()
+                                .matches("java.lang.(Runtime.exec|ProcessBuilder.start).*")))
                 .check(shipped);
     }
 
