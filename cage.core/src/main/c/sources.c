@@ -63,6 +63,14 @@ static int hold_cached_root(const char *folder, uint32_t index)
     return lock;
 }
 
+/* systemd-tmpfiles removes old files, but spares a folder that is locked. The descriptor stays open for that. */
+static void ward_off_cleaners(const char *folder)
+{
+    int inner = open_at(AT_FDCWD, folder, O_PATH);
+    sys(flock, open_at(inner, "..", O_RDONLY | O_DIRECTORY), LOCK_SH | LOCK_NB);
+    release(&inner);
+}
+
 /* Closing would not do while the stage has its copy of the descriptor. */
 void release_cached_root(struct sandbox *box)
 {
@@ -94,8 +102,10 @@ void copy_callers_sources(struct sandbox *box)
     for (uint32_t i = 0; i <= plan->mounts.count; i++) {
         struct mount mount = next_source(plan, &mounts, i);
         box->trees[i] = -1;
-        if (mount.flags & ENTRY_CACHED && box->root_use < 0)
+        if (mount.flags & ENTRY_CACHED && box->root_use < 0) {
             box->root_use = hold_cached_root(mount.source, i);
+            ward_off_cleaners(mount.source);
+        }
         if (!planned(box, PLAN_ROOT_CALLER) || !(mount.flags & ENTRY_CALLERS) || !mount.source[0])
             continue;
         /* A container's root may not mount here. The init then tries, and reports a source that is really bad. */

@@ -54,10 +54,15 @@ public class SystemFilesContract extends ModelBase {
                 echo strict >.%s
                 for file in pip.conf npmrc gitconfig odbc.ini environment hostname machine-id fstab profile \\
                     maven/settings.xml apt/auth.conf apt/sources.list R/Renviron.site ssl/private/key ssl/certs/host.pem \\
+                    odbcinst.ini java-service/app.env java/jmxremote.password java/server.p12 \\
                     tool/added.conf profile.d/proxy.sh ImageMagick-7/policy.xml.bak ../lib/tool/state ../lib/db/rows; do
                     mkdir -p etc/$(dirname $file); echo "#PLANTED" >etc/$file
                 done
                 echo '<x url="https://me:PLANTED@example.org/"/>' >etc/ImageMagick-7/delegates.xml
+                echo 'url=redis://host?auth=PLANTED&a=1 run --password=PLANTED -t' >etc/ImageMagick-7/log.xml
+                mkdir -p etc/php/8/cli; printf '%%s\\n' '[PHP]' 'extension=a.so ; PLANTED' 'a.license = "PLANTED"' \\
+                    'a.pass = $PLANTED' 'memory_limit = 128M' >etc/php/8/cli/php.ini
+                touch "$(printf 'etc/ImageMagick-7/\\376')" "$(printf 'etc/ImageMagick-7/\\377')"
                 ln -s ../pip.conf etc/ImageMagick-7/link
                 printf '#!/bin/sh\\necho hooked\\n' >etc/tool/hook; chmod 755 etc/tool/hook
                 echo table >lib/tool/table; md5sum lib/tool/table | sed 's|lib/|var/&|' >lib/dpkg/info/tool.md5sums
@@ -74,6 +79,8 @@ public class SystemFilesContract extends ModelBase {
         Caller caller = host("");
 
         assertThat(caller.run("", SURVEY)).isEqualTo(SURVEYED);
+        assertThat(caller.run("", "cat /etc/php/8/cli/php.ini"))
+                .isEqualTo("exit 0: [PHP]|extension=a.so |memory_limit = 128M");
         assertThat(caller.run("ro=/etc/pip.conf=/etc/pip.conf", "grep -rl PLANTED /etc /var"))
                 .isEqualTo("exit 0: /etc/pip.conf");
     }
@@ -106,6 +113,9 @@ public class SystemFilesContract extends ModelBase {
 
         onHost("echo stricter >." + POLICY);
         assertThat(caller.run("", "cat " + POLICY)).isEqualTo("exit 0: stricter");
+
+        onHost("chmod 600 ." + POLICY);
+        assertThat(caller.run("", "cat " + POLICY)).contains("No such file");
     }
 
     @Test
@@ -117,6 +127,9 @@ public class SystemFilesContract extends ModelBase {
             assertThat(caller.run("", "cat " + POLICY)).isEqualTo("exit 0: " + policy);
         }
 
+        // A cleaner of temporary folders spares one that is locked.
+        assertThat(onHost("for tree in temporary/*/*/; do flock -n $tree true || cat $tree" + POLICY + "; done"))
+                .contains("strict");
         assertThat(onHost("cat temporary/*/*" + POLICY + " | sort; touch go")).isEqualTo("fourth\nstrict\nthird");
         assertThat(caller.ask("read")).isEqualTo("strict");
     }
@@ -128,6 +141,9 @@ public class SystemFilesContract extends ModelBase {
 
         assertThat(caller.run("rw=/var/tmp=/t", "(" + script + ") 2>/dev/null; ls /t"))
                 .matches("exit 0: cage-system-\\d+\\|file");
+        // The same folder, by another mount of it.
+        assertThat(caller.run("rw=" + scratch + "/temporary=/t", "ls -A /t/cage-system-*"))
+                .isEqualTo("exit 0:");
         onHost("ls temporary/*/*" + POLICY + " && rm -r temporary/*");
         assertThat(caller.run("", "cat " + POLICY)).isEqualTo("exit 0: strict");
     }

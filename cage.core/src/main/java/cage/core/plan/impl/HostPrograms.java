@@ -40,12 +40,13 @@ final class HostPrograms {
             addTree(tree);
         } else if (files instanceof SystemFiles.Loose loose) {
             for (Map.Entry<Path, Item> item : loose.items().entrySet()) {
+                HostPath name = HostPath.of(item.getKey());
+                if (!name.equals(HostPath.of(name.toString()))) {
+                    continue; // a target is text, and this name is none
+                }
                 // No name sorts before this one.
                 Path next = loose.items().ceilingKey(item.getKey().resolve("\1"));
-                addLoose(
-                        "/" + HostPath.of(item.getKey()),
-                        item.getValue(),
-                        next != null && next.startsWith(item.getKey()));
+                addLoose("/" + name, item.getValue(), next != null && next.startsWith(item.getKey()));
             }
         }
     }

@@ -61,11 +61,10 @@ final class PolicyMounts {
             if (source == null || mount.kind().equals(Mount.Kind.READ_ONLY) || !Files.isDirectory(source)) {
                 continue;
             }
-            Path real = source.toRealPath();
             Homes homes = HostPrograms.homes();
-            for (Path home : homes.beneath(real)) {
-                String path = mount.target() + "/" + HostPath.of(real.relativize(home));
-                if (homes.claim(home) && !isCovered(path, mount, policy)) {
+            for (Map.Entry<Path, Path> home : homes.heldBy(source).entrySet()) {
+                String path = mount.target() + "/" + HostPath.of(home.getValue());
+                if (homes.claim(home.getKey()) && !isCovered(path, mount, policy)) {
                     covers.add(MountEntry.cover(path, ""));
                 }
             }

@@ -24,9 +24,9 @@ final class Choice {
             + " etc/pki/tls/cert.pem etc/pki/tls/openssl.cnf etc/pki/tls/openssl.d etc/ca-certificates/extracted"
             + " etc/crypto-policies etc/gnutls/config etc/gcrypt etc/system-fips var/lib/ca-certificates"
             // Runtimes and build tools.
-            + " etc/java* etc/maven/m2.conf etc/maven/logging etc/R/Renviron etc/R/Makeconf etc/R/ldpaths"
+            + " etc/java etc/java*-openjdk etc/java*-oracle etc/maven/m2.conf etc/maven/logging etc/R/Renviron etc/R/Makeconf etc/R/ldpaths"
             + " etc/perl/XML etc/python3/debian_config etc/php/*/cli etc/php/*/mods-available etc/php.ini etc/php.d"
-            + " etc/php*/php.ini etc/php*/conf.d etc/mono/certstore etc/odbcinst.ini etc/octaverc var/lib/vim"
+            + " etc/php*/php.ini etc/php*/conf.d etc/mono/certstore etc/octaverc var/lib/vim"
             + " var/lib/ghc"
             // Converters, fonts, dictionaries and catalogs.
             + " etc/ImageMagick* etc/ghostscript etc/libreoffice etc/texmf etc/texlive etc/groff etc/fonts"
@@ -35,6 +35,10 @@ final class Choice {
             + " var/lib/ispell var/cache/dictionaries-common var/cache/postgresql/dicts var/cache/cracklib"
             + " var/lib/emacsen-common var/lib/usbutils var/lib/ieee-data var/cache/fontconfig"
             + " var/cache/man/index.db var/cache/man/*local/index.db";
+
+    /** What is left out of the folders that are shown: stores of keys, and what editors and package managers leave. */
+    static final String UNWANTED_NAME = "(?s).*(~|\\.(password|key|p12|pfx|jks|keystore|keytab"
+            + "|bak|old|orig|swp|save|dpkg-\\w+|ucf-\\w+|rpm(new|save|orig)|apk-new|pacnew))";
 
     /** Mounted whole: programs and their compiled data, which are like {@code /usr}, and the processors. */
     static final String BOUND = "var/lib/texmf var/lib/gems var/lib/mecab sys/devices/system/cpu";
@@ -60,7 +64,7 @@ final class Choice {
                     + " etc/resolv* etc/nsswitch.conf etc/fstab etc/crypttab etc/mtab etc/environment* etc/krb5*"
                     // Where to fetch from and as whom, which a site's own package may set.
                     + " etc/apt etc/yum* etc/dnf etc/zypp etc/apk etc/pip.conf etc/xdg/pip etc/npmrc etc/gitconfig"
-                    + " etc/gemrc etc/odbc.ini etc/netrc etc/ssh etc/ssl/private etc/pki/tls/private etc/opt"
+                    + " etc/gemrc etc/odbc* etc/netrc etc/ssh etc/ssl/private etc/pki/tls/private etc/opt"
                     // Booting, logging in and running services, of which a sandbox does none.
                     + " etc/init etc/init.d etc/inittab etc/initramfs* etc/rc*.d etc/systemd etc/cron* etc/pam.* etc/security etc/sudo* etc/selinux"
                     + " etc/apparmor* etc/log*.d etc/logcheck etc/sysctl* etc/modprobe.d etc/modules* etc/udev"
@@ -77,7 +81,8 @@ final class Choice {
 
     /** Tells apart the trees that different lists give. */
     static int fingerprint() {
-        return List.of(SHOWN, BOUND, HARDWARE, SCRATCH, COPIES, NEVER, URGENT).hashCode();
+        return List.of(SHOWN, UNWANTED_NAME, BOUND, HARDWARE, SCRATCH, COPIES, NEVER, URGENT)
+                .hashCode();
     }
 
     static List<String> items(String list) {

@@ -12,11 +12,11 @@ final class Credentials {
     /** @param pattern matches from the cue on; its one group is the secret */
     private record Form(List<String> cues, Pattern pattern) {}
 
-    private static final String KEYS = "password passwd passphrase secret token _key -key apikey _auth _pat _pw";
+    private static final String KEYS = "password passwd passphrase secret token _key -key apikey auth _pat _pw pwd";
     private static final String ASSIGNS = "(?:\"[ \\t]+value=|[\"']?[ \\t]*(?:=>|[=:]|<-)[ \\t]*|>)[\"']?";
 
     /** Switches, paths and references to variables are no secrets. */
-    private static final String HARMLESS = "(?![$%&{/]|(?:true|false|yes|no|on|off|none|null|[01])\\b)";
+    private static final String HARMLESS = "(?![$%&{/`]|(?:true|false|yes|no|on|off|none|null|[01])\\b)";
 
     /** Quoted, or one word that ends its line or element. Prose is neither. */
     private static final String VALUE = "((?<=\")[^\"\\n]{1,4096}+(?=\")|(?<=')[^'\\n]{1,4096}+(?=')"
@@ -26,6 +26,10 @@ final class Credentials {
             new Form(
                     Choice.items(KEYS),
                     Pattern.compile("(?:" + KEYS.replace(' ', '|') + ")" + ASSIGNS + HARMLESS + VALUE)),
+            // In a query, a connection string or a command line.
+            new Form(
+                    Choice.items(KEYS),
+                    Pattern.compile("(?:" + KEYS.replace(' ', '|') + ")=" + HARMLESS + "([^\\s\"'<>&;]{1,4096}+)")),
             new Form(List.of("://"), Pattern.compile("://([^\\s/@\"'<>]{1,4096}+)@")),
             new Form(List.of("bearer "), Pattern.compile("bearer ([\\w.~+/=-]{16,4096}+)")),
             new Form(List.of("private key-----"), Pattern.compile("private key-----\\s*([^-]+)")));

@@ -7,9 +7,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 
 /**
  * The folders in which a user's trees may be kept. Whoever can write to one chooses what sandboxes run. None is in the
@@ -36,14 +36,16 @@ public record Homes(List<Path> folders, long uid) {
         return new Homes(folders, uid);
     }
 
-    /** Returns the real paths of those that lie beneath a folder, which is given by its real path. */
-    public List<Path> beneath(Path folder) throws IOException {
-        List<Path> found = new ArrayList<>();
+    /** Returns those that a folder holds, each with its path from there. The folder may be a second mount. */
+    public Map<Path, Path> heldBy(Path folder) throws IOException {
+        Map<Path, Path> found = new TreeMap<>();
         for (Path home : folders) {
             Path parent = home.getParent();
             Path real = parent != null && parent.toFile().isDirectory() ? parent.toRealPath() : null;
-            if (real != null && real.startsWith(folder)) {
-                found.add(real.resolve(home.getFileName()));
+            for (Path above = real; real != null && above != null; above = above.getParent()) {
+                if (Files.isSameFile(above, folder)) {
+                    found.put(home, above.relativize(real.resolve(home.getFileName())));
+                }
             }
         }
         return found;

@@ -30,10 +30,7 @@ final class Survey {
     /** A larger file is mounted, not copied. */
     private static final long LARGEST_COPY = 4 << 20;
 
-    /** What editors and package managers leave beside a file. */
-    private static final Pattern LEFTOVER = Pattern.compile(
-            "(?s).*(~|\\.(bak|old|orig|swp|save|dpkg-\\w+|ucf-\\w+|rpm(new|save|orig)|apk-new|pacnew))");
-
+    private static final Pattern UNWANTED = Pattern.compile(Choice.UNWANTED_NAME);
     private static final Pattern NEVER = Pattern.compile(Choice.atOrBeneath(Choice.NEVER));
     private static final Pattern SHOWN = Pattern.compile(Choice.atOrBeneath(Choice.SHOWN + " " + Choice.BOUND));
     private static final Pattern PROGRAMS = Pattern.compile(Choice.atOrBeneath("usr bin sbin lib*"));
@@ -114,7 +111,7 @@ final class Survey {
 
     private void addWhole(Path path, Path source) throws IOException {
         PosixFileAttributes status = status(source);
-        if (status == null || LEFTOVER.matcher(path.getFileName().toString()).matches()) {
+        if (status == null || UNWANTED.matcher(path.getFileName().toString()).matches()) {
             return;
         }
         if (status.isSymbolicLink()) {
@@ -140,7 +137,7 @@ final class Survey {
         }
         byte[] content = read(source, status);
         if (content != null && !Traces.tellsOfHost(root.relativize(path), content)) {
-            byte[] blanked = Credentials.blank(content);
+            byte[] blanked = Credentials.blank(PhpSettings.reduce(root.relativize(path), content));
             put(path, blanked, Arrays.equals(blanked, content) ? source : null, status);
         }
     }
