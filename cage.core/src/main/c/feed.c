@@ -24,7 +24,7 @@ int open_feed(struct feed *feed, int proc, int source, int pipe)
     feed->source = shared_port(proc, source, O_RDONLY);
     feed->pipe = private_port(pipe).endpoint;
     feed->wanted = MOST_LENT;
-    feed->buffer = allocate(MOST_LENT);
+    feed->buffer = allocate(2 * MOST_LENT);
     int recall = open_at(proc, phrase("self/fd/", pipe, "").text, O_RDONLY | O_NONBLOCK);
     feed->recall = MAX(recall, -1);
     return feed->buffer ? MIN(recall, 0) : -ENOMEM;
@@ -36,36 +36,29 @@ void watch_feed(struct watches *watches, struct feed *feed)
     watch(watches, feed->lent ? &feed->pipe : &feed->source.endpoint, feed->lent ? POLLOUT : POLLIN);
 }
 
+/* If another reader has taken these bytes meanwhile, those that have moved up are not the command's to remove. */
+static void remove_from_source(struct feed *feed, long count)
+{
+    char *spare = feed->buffer + MOST_LENT;
+    if (peek_port(&feed->source, spare, count) == count && memcmp(spare, feed->buffer, count) == 0)
+        read_port(&feed->source, spare, count);
+}
+
 /* One read empties the pipe, so the command has had the start of what was lent, and the rest can be lent again. */
 static void settle(struct feed *feed)
 {
-    long left = sys(read, feed->recall, feed->buffer, MOST_LENT);
+    long left = sys(read, feed->recall, feed->buffer + MOST_LENT, MOST_LENT);
     long used = feed->lent - MIN(MAX(left, 0), feed->lent); /* a command can also write to its pipe */
     feed->wanted = left > 0 ? MAX(used, PAGE) : MIN(2 * feed->wanted, MOST_LENT);
     feed->lent = 0;
-    if (feed->source.kind == PORT_PLAIN)
-        sys(lseek, feed->source.endpoint.fd, used, SEEK_CUR);
-    else
-        for (long count = 1; used > 0 && count > 0; used -= count)
-            count = read_port(&feed->source, feed->buffer, used);
-}
-
-/* Returns how much there is to lend, or -errno. Unless the source is a pipe, the buffer then holds it. */
-static long look_ahead(struct feed *feed)
-{
-    int fd = feed->source.endpoint.fd, waiting = 0;
-    if (feed->source.kind == PORT_SOCKET)
-        return sys(recvfrom, fd, feed->buffer, feed->wanted, MSG_PEEK | MSG_DONTWAIT);
-    if (feed->source.kind == PORT_PLAIN)
-        return sys(pread64, fd, feed->buffer, feed->wanted, sys(lseek, fd, 0, SEEK_CUR));
-    sys(ioctl, fd, FIONREAD, &waiting);
-    return MIN(MAX((uint32_t)waiting, 1), feed->wanted); /* tee tells an empty pipe from one that has ended */
+    if (used > 0)
+        remove_from_source(feed, used);
 }
 
 /* Returns the count, 0 at the end of the input, or -errno. */
 static long lend(struct feed *feed)
 {
-    long count = look_ahead(feed);
+    long count = peek_port(&feed->source, feed->buffer, feed->wanted);
     if (count <= 0)
         return count;
     /* Only a pipe that was full tells its writer of a read, so it gets no more pages than these bytes fill. */
@@ -73,8 +66,6 @@ static long lend(struct feed *feed)
     while (2 * room <= count)
         room *= 2;
     sys(fcntl, feed->pipe.fd, F_SETPIPE_SZ, room); /* one that may not grow is full all the same */
-    if (feed->source.kind == PORT_PIPE)
-        return sys(tee, feed->source.endpoint.fd, feed->pipe.fd, room, SPLICE_F_NONBLOCK);
     return sys(write, feed->pipe.fd, feed->buffer, MIN(count, room));
 }
 
@@ -97,6 +88,6 @@ void close_feed(struct feed *feed)
     close_endpoint(&feed->source.endpoint);
     close_endpoint(&feed->pipe);
     release(&feed->recall);
-    deallocate(feed->buffer, MOST_LENT);
+    deallocate(feed->buffer, 2 * MOST_LENT);
     feed->buffer = NULL;
 }

@@ -10,7 +10,7 @@ struct feed {
     struct port source;
     struct endpoint pipe; /* its writing end */
     int recall;           /* its reading end, for taking back what the command has left */
-    char *buffer;
+    char *buffer;         /* what is lent, then as much room to spare */
     uint32_t lent;
     uint32_t wanted; /* how much to lend next: about what the command reads at a time */
 };

@@ -42,7 +42,7 @@ int try_opening(int proc, struct port *port)
     return 0;
 }
 
-/* Another process may empty or fill a pipe after the poll. Only splice, from pipe to pipe, has a flag not to wait. */
+/* Another process may empty or fill a pipe after the poll. tee has a flag not to wait, and needs a second pipe. */
 static long through_own_pipe(int fd, char *bytes, size_t size, bool writing)
 {
     int own[2];
@@ -50,22 +50,34 @@ static long through_own_pipe(int fd, char *bytes, size_t size, bool writing)
     if (count < 0)
         return count;
     if (writing && (count = sys(write, own[1], bytes, size)) > 0)
-        count = sys(splice, own[0], NULL, fd, NULL, count, SPLICE_F_NONBLOCK);
-    if (!writing && (count = sys(splice, fd, NULL, own[1], NULL, size, SPLICE_F_NONBLOCK)) > 0)
+        count = sys(tee, own[0], fd, count, SPLICE_F_NONBLOCK);
+    if (!writing && (count = sys(tee, fd, own[1], size, SPLICE_F_NONBLOCK)) > 0)
         count = sys(read, own[0], bytes, count);
     release(&own[0]);
     release(&own[1]);
     return count;
 }
 
-long read_port(const struct port *port, char *bytes, size_t size)
+long peek_port(const struct port *port, char *bytes, size_t size)
 {
     int fd = port->endpoint.fd;
     switch (port->kind) {
     case PORT_PIPE:
         return through_own_pipe(fd, bytes, size, false);
     case PORT_SOCKET:
+        return sys(recvfrom, fd, bytes, size, MSG_PEEK | MSG_DONTWAIT);
+    default:
+        return sys(pread64, fd, bytes, size, sys(lseek, fd, 0, SEEK_CUR));
+    }
+}
+
+long read_port(const struct port *port, char *bytes, size_t size)
+{
+    int fd = port->endpoint.fd;
+    switch (port->kind) {
+    case PORT_SOCKET:
         return sys(recvfrom, fd, bytes, size, MSG_DONTWAIT);
+    case PORT_PIPE:
     case PORT_DEVICE:
         return transfer_briefly(SYS_read, fd, bytes, size);
     default:

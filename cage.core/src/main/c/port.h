@@ -25,6 +25,7 @@ struct port shared_port(int proc, int fd, int access);
 /* Opens an unopened port if its FIFO has a reader by now. Returns 0 whether or not it has, or -errno. */
 int try_opening(int proc, struct port *port);
 
-/* Each returns a count or -errno. */
+/* Each returns a count or -errno. A peek leaves the bytes where they are, which a device cannot. */
+long peek_port(const struct port *port, char *bytes, size_t size);
 long read_port(const struct port *port, char *bytes, size_t size);
 long write_port(const struct port *port, char *bytes, size_t size);

@@ -20,6 +20,7 @@ int open_relay(struct relay *relay, int proc, struct port from, struct port to)
 
 void close_relay(struct relay *relay)
 {
+    relay->lost |= relay->start < relay->end || relay->owed > 0;
     close_endpoint(&relay->from.endpoint);
     close_endpoint(&relay->to.endpoint);
     deallocate(relay->buffer, BUFFER_SIZE);

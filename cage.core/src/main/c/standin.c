@@ -142,9 +142,9 @@ int open_bookmark(struct bookmark *bookmark, int file, int stand_in)
 
 void close_bookmark(struct bookmark *bookmark)
 {
-    /* After a command that read nothing, the position stays wherever the caller has moved it meanwhile. */
+    /* A caller that has moved the position meanwhile keeps its own. */
     long reached = bookmark->stand_in < 0 ? -1 : sys(lseek, bookmark->stand_in, 0, SEEK_CUR);
-    if (reached >= 0 && reached != bookmark->start)
+    if (reached >= 0 && sys(lseek, bookmark->file, 0, SEEK_CUR) == bookmark->start)
         sys(lseek, bookmark->file, reached, SEEK_SET);
     release(&bookmark->file);
     release(&bookmark->stand_in);

@@ -105,7 +105,7 @@ static int relay_through_pipe(const struct wiring *wiring, int i)
         return error;
     wiring->streams->for_command[i] = ends[i > 0];
     int *given = &wiring->streams->given[i];
-    bool shared_input = i == 0 && wiring->command->streams[0] != STREAM_PIPE && can_lend(*given);
+    bool shared_input = i == 0 && wiring->command->streams[0] == STREAM_INHERITED && can_lend(*given);
     error = shared_input ? open_feed(&wiring->streams->feed, wiring->box->host_proc, take(given), ends[1])
                          : start_relay(wiring, i, ends[i == 0]);
     return error ? error : give_to_command(wiring->box, ends[i > 0]);
@@ -140,9 +140,15 @@ static int direct_descriptor(const struct wiring *wiring, int i, const struct st
     }
     /* Its owner could change the mode of a device or a named FIFO, and that would outlast the sandbox. */
     struct statfs filesystem;
-    bool stream = is_type(status, S_IFCHR) ? status->uid != wiring->box->plan.uid
-                                           : sys(fstatfs, *fd, &filesystem) == 0 && filesystem.type == PIPEFS_MAGIC;
-    return stream && command_could_reopen(wiring->box, status, i) ? take(fd) : -1;
+    if (is_type(status, S_IFCHR))
+        return status->uid != wiring->box->plan.uid && command_could_reopen(wiring->box, status, i) ? take(fd) : -1;
+    if (sys(fstatfs, *fd, &filesystem) < 0 || filesystem.type != PIPEFS_MAGIC)
+        return -1;
+    /* Only the pipe itself can be shared with other readers. It has no name, so its mode lets in none but its holders.
+     */
+    return command_could_reopen(wiring->box, status, i) || (i == 0 && sys(fchmod, *fd, status->mode | R_OK) == 0)
+               ? take(fd)
+               : -1;
 }
 
 /* Two relays to one place would reorder what the command wrote. */

@@ -7,7 +7,9 @@
 #include <linux/sched.h>
 #include <linux/userfaultfd.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <sys/mount.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 
 static long reap(long pid)
@@ -27,6 +29,24 @@ static long start_thread(void)
     pthread_t thread;
     errno = pthread_create(&thread, NULL, nothing, NULL);
     return errno ? -1 : pthread_join(thread, NULL);
+}
+
+/* From a socket that has its byte ready, so that this does not wait where it is allowed. */
+static long fill_pipe(bool by_splice, bool from_socket)
+{
+    int pair[2], ends[2], file = open("/proc/self/exe", O_RDONLY);
+    off_t start = 0, *offset = from_socket ? NULL : &start;
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) < 0 || pipe(ends) < 0 || write(pair[1], "x", 1) < 0)
+        return -1;
+    int source = from_socket ? pair[0] : file;
+    return by_splice ? splice(source, offset, ends[1], NULL, 1, 0) : sendfile(ends[1], source, offset, 1);
+}
+
+static long take_lease(void)
+{
+    char name[] = "/tmp/lease-XXXXXX";
+    int file = mkstemp(name);
+    return file < 0 ? -1 : unlink(name) ?: fcntl(file, F_SETLEASE, F_WRLCK);
 }
 
 #ifdef __x86_64__
@@ -70,6 +90,10 @@ static long attempt(const char *subject)
         return syscall(SYS_perf_event_open, &clock, 0, -1, -1, 0);
     if (is("socket") && sscanf(subject, "%d,%d,%d", &family, &type, &protocol) == 3)
         return syscall(SYS_socket, UPPER_JUNK | family, type, protocol);
+    if (is("splice") || is("sendfile"))
+        return fill_pipe(is("splice"), strcmp(subject, "socket") == 0);
+    if (is("lease"))
+        return take_lease();
     if (is("thread"))
         return start_thread();
     if (is("number"))

@@ -11,6 +11,14 @@ __attribute__((used)) _Noreturn void start(long *stack)
     exit_now(main(stack[0], (char **)(stack + 1)));
 }
 
+PLAIN_LOOPS int memcmp(const void *a, const void *b, size_t size)
+{
+    for (const uint8_t *left = a, *right = b; size > 0; size--, left++, right++)
+        if (*left != *right)
+            return *left - *right;
+    return 0;
+}
+
 PLAIN_LOOPS void *memcpy(void *to, const void *from, size_t size)
 {
     for (size_t i = 0; i < size; i++)

@@ -9,6 +9,7 @@
 
 int main(int count, char **arguments);
 void *memcpy(void *to, const void *from, size_t size);
+int memcmp(const void *a, const void *b, size_t size);
 void *memset(void *to, int byte, size_t size);
 size_t strlen(const char *text);
 

@@ -76,6 +76,14 @@ public class FifoContract extends ModelBase {
     }
 
     @Test
+    public void outputThatAKillDiscardsIsLost() throws Exception {
+        SandboxProcess process = start(DEFAULTS, sh("echo unread").stdout(Redirect.to(fifo)));
+        eventually(() -> assertThat(process.descendants()).isEmpty());
+
+        assertThat(process.destroyForcibly().await().succeeded()).isFalse();
+    }
+
+    @Test
     public void theNameOfASocketIsNoStream() throws Exception {
         Path socket = scratch.resolve("socket");
         closing(ServerSocketChannel.open(StandardProtocolFamily.UNIX)).bind(UnixDomainSocketAddress.of(socket));

@@ -15,7 +15,6 @@ import cage.itest.model.ModelBase;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.List;
@@ -131,28 +130,50 @@ public class SharedInputContract extends ModelBase {
     }
 
     @Test
+    public void aPipeCanBeSharedWithAnotherReaderAndAFileKeepsThatOnesPosition() throws Exception {
+        String script = "mkfifo up go; { cage run --rw .:/d -- sh -c '%s echo >/d/up; read _ </d/go; %s' <&3 &"
+                + " read _ <up; read a; read b; echo >go; wait; read c; echo $a $b $c; } 3<&0";
+
+        assertThat(Typed.output(scratch, "seq 5 | (" + script.formatted("", "head -c 2 /dev/stdin") + ")"))
+                .isEqualTo("3\n1 2 4\n");
+        assertThat(Typed.output(scratch, "rm up go; seq 5 >f; exec <f; " + script.formatted("read x;", "")))
+                .isEqualTo("1 2 3\n");
+    }
+
+    @Test
+    public void whatAnotherReaderHasNotTakenStaysInALentFifo() throws Exception {
+        String script = "mkfifo up go in; exec 3<>in; seq 3 >in; cage run --rw .:/d -- bash -c"
+                + " 'until read -t 0; do :; done; echo >/d/up; read _ </d/go; read x' <&3 &"
+                + " read _ <up; read a <&3; echo >go; wait; read b <&3; echo $a $b";
+
+        assertThat(Typed.output(scratch, script)).isEqualTo("1 2\n");
+    }
+
+    @Test
+    public void aFifoOfPacketsLosesNone() throws Exception {
+        assumeProgram("python3");
+        write("packets.py", """
+                import fcntl, os
+                fcntl.fcntl(1, fcntl.F_SETFL, os.O_DIRECT)
+                for letter in b"ABCDEFGHIJ": os.write(1, bytes([letter]) * 3000)
+                """, "rw-r--r--");
+
+        assertThat(Typed.output(
+                        scratch,
+                        "mkfifo fifo; python3 packets.py >fifo & cage run -- cat <fifo | cut -c 1,3001,29999-"))
+                .isEqualTo("ABJJ\n");
+    }
+
+    @Test
     public void aLentInputArrivesWholeWhateverTheSizeOfTheReads() throws Exception {
         byte[] content = new byte[1_000_003];
         new Random(3).nextBytes(content);
         Files.write(scratch.resolve("in"), content);
-        onHost("mkfifo -m 600 fifo");
-        Path fifo = scratch.resolve("fifo");
-        try (RandomAccessFile held = new RandomAccessFile(fifo.toFile(), "rw")) {
-            aside(() -> {
-                held.write(content);
-                return content;
-            });
-            for (String size : List.of("7", "4096", "5000", "128K")) {
-                output(
-                        DEFAULTS,
-                        sh("dd iflag=count_bytes,fullblock count=250000 bs=" + size)
-                                .stdin(Redirect.from(fifo))
-                                .stdout(Redirect.appendTo(scratch.resolve("out"))));
-            }
-            byte[] rest = new byte[3];
-            held.readFully(rest);
-            Files.write(scratch.resolve("out"), rest, StandardOpenOption.APPEND);
-        }
+
+        Typed.output(
+                scratch,
+                "mkfifo -m 600 fifo; cat in >fifo & exec <fifo >out; for size in 7 4096 5000 128K; do"
+                        + " cage run -- dd status=none iflag=count_bytes,fullblock count=250000 bs=$size; done; cat");
 
         assertThat(Files.mismatch(scratch.resolve("in"), scratch.resolve("out")))
                 .isEqualTo(-1);

@@ -64,7 +64,7 @@ public class StuckStreamsContract extends ContractBase {
             assertThat(held.read()).isZero();
             sandbox.kill();
 
-            assertThat(flood.await(LONG).orElseThrow()).hasToString("signal 9 (killed)");
+            assertThat(flood.await(LONG).orElseThrow()).hasToString("signal 9 (killed) (output lost)");
         }
     }
 

@@ -56,6 +56,19 @@ public class SyscallFilterContract extends ConfinementBase {
     }
 
     @Test
+    public void noCallWaitsWithThePipesLockThatTheInitNeeds() throws Exception {
+        for (String call : List.of("call splice", "call sendfile")) {
+            assertDenied(policy(), call + " socket", "EINVAL");
+            assertThat(inside(policy(), call + " file")).as(call).isEqualTo(DONE);
+        }
+    }
+
+    @Test
+    public void noLeaseDelaysOtherSandboxes() throws Exception {
+        assertDenied(policy(), "call lease", "EACCES");
+    }
+
+    @Test
     public void bpfIsDenied() throws Exception {
         assertDenied(policy(), "call bpf", "EPERM");
     }

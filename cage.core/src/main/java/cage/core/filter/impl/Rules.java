@@ -18,6 +18,8 @@ final class Rules {
     /** SECCOMP_FILTER_FLAG_NEW_LISTENER. */
     static final Condition NEW_LISTENER = arg(1).hasAnyOf(8);
 
+    private static final int EACCES = 13;
+    private static final int EINVAL = 22;
     private static final int EPROTONOSUPPORT = 93;
     private static final int EOPNOTSUPP = 95;
     private static final int EAFNOSUPPORT = 97;
@@ -39,6 +41,7 @@ final class Rules {
     private static final int F_SETFL = 4;
     private static final int F_SETOWN = 8;
     private static final int F_SETOWN_EX = 15;
+    private static final int F_SETLEASE = 1024;
     private static final int O_ASYNC = 0x2000;
     /** O_CREAT and O_TMPFILE's own bit. Without one of them, the mode is whatever was left in the register. */
     private static final int O_CREATING = 0x40_0040;
@@ -84,6 +87,7 @@ final class Rules {
         all.otherProcesses();
         all.groupSignals();
         all.signalDrivenIo();
+        all.stalls();
         all.terminals();
         all.sockets();
         all.privilegedFiles();
@@ -183,6 +187,16 @@ final class Rules {
             deny("ioctl", EPERM, arg(1).is(FIOSETOWN));
             deny("ioctl", EPERM, arg(1).is(SIOCSPGRP));
         }
+    }
+
+    /** Each would keep others waiting for as long as the command likes. The errors are ones that programs expect. */
+    private void stalls() {
+        // These hold a pipe's lock while they wait for a socket or a terminal, and whoever touches the other end, the
+        // init or the JVM, then sleeps beyond the reach of SIGKILL. With an offset, the kernel takes only a file.
+        deny("sendfile", EINVAL, arg(2).is(0));
+        deny("splice", EINVAL, arg(1).is(0), arg(3).is(0));
+        // A lease delays every open of a file, and an ordinary caller's command owns those of the default root.
+        deny("fcntl", EACCES, arg(1).is(F_SETLEASE));
     }
 
     private void terminals() {

@@ -40,7 +40,7 @@ class RulesTest {
         for (String call : List.of("setsid", "setpgid", "setgroups", "capset", "prctl")) {
             allowed(call);
         }
-        for (String call : List.of("seccomp", "landlock_restrict_self", "memfd_create", "splice")) {
+        for (String call : List.of("seccomp", "landlock_restrict_self", "memfd_create", "tee")) {
             allowed(call);
         }
         for (String call : List.of("setresuid", "setresgid")) {
@@ -51,6 +51,7 @@ class RulesTest {
         allowed("kcmp", 3, 2, 1);
         denied(without(SyscallGroup.DEBUG), EPERM, "kcmp", 3, 2, 0);
         allowed("close_range");
+        allowed("sendfile", 3, 4, 0x7000);
     }
 
     @Test
