@@ -30,7 +30,8 @@ static void confine(struct sandbox *box)
 _Noreturn void run_init(struct sandbox *box, int gate, int stage)
 {
     /* These need no ids, so they are done while the stage maps them. */
-    int error = sys(unshare, CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP);
+    long ipc = stage_makes_network(box) ? 0 : CLONE_NEWIPC;
+    int error = sys(unshare, CLONE_NEWNS | CLONE_NEWUTS | CLONE_NEWCGROUP | ipc);
     int network = planned(box, PLAN_OWN_NETWORK) && !stage_makes_network(box) ? create_network() : 0;
     await_stage(gate);
     must(error, STEP_NAMESPACES);
@@ -38,13 +39,13 @@ _Noreturn void run_init(struct sandbox *box, int gate, int stage)
     must(sys(sethostname, box->plan.hostname, strlen(box->plan.hostname)), STEP_HOSTNAME);
     /* The host's NIS domain came with the namespace. A container that denies the call has a namespace of its own. */
     sys(setdomainname, "(none)", strlen("(none)"));
+    if (planned(box, PLAN_OWN_NETWORK) && !stage_makes_network(box))
+        allow_ping(box);
     lock_privileges(box);
     open_meter(box);
     build_root(box);
     if (stage_makes_network(box))
         join_network(gate, stage);
-    if (planned(box, PLAN_OWN_NETWORK))
-        allow_ping(box);
     release(&gate);
     release(&stage);
     if (samples_memory(box))

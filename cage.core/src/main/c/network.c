@@ -6,6 +6,13 @@ bool stage_makes_network(const struct sandbox *box)
     return planned(box, PLAN_OWN_NETWORK) && (planned(box, PLAN_ROOT_CALLER) || !box->plan.limits.processes);
 }
 
+void allow_ping(const struct sandbox *box)
+{
+    struct phrase first = phrase("", box->plan.gid, " "), range = phrase(first.text, box->plan.gid, "");
+    /* A container may have mounted this read-only. Then ping fails, and says why. */
+    write_text(AT_FDCWD, "/proc/sys/net/ipv4/ping_group_range", range.text);
+}
+
 int create_network(void)
 {
     int error = sys(unshare, CLONE_NEWNET);
@@ -29,24 +36,19 @@ static void leave_processor_of(int init)
     sys(sched_setaffinity, 0, sizeof allowed, allowed); /* refused if that was the only one */
 }
 
-void offer_network(int gate, int init)
+void offer_network(const struct sandbox *box, int gate, int init)
 {
     leave_processor_of(init);
-    int result = create_network();
+    int result = sys(unshare, CLONE_NEWIPC);
+    if (!result && !(result = create_network()))
+        allow_ping(box);
     if (write_all(gate, &result, sizeof result) == 0)
         sys(read, gate, &result, 1); /* ends when the init closes its side, or dies */
-}
-
-void allow_ping(const struct sandbox *box)
-{
-    struct phrase first = phrase("", box->plan.gid, " "), range = phrase(first.text, box->plan.gid, "");
-    /* A container may have mounted this read-only. Then ping fails, and says why. */
-    write_text(box->host_proc, "sys/net/ipv4/ping_group_range", range.text);
 }
 
 void join_network(int gate, int stage)
 {
     int result;
     must(sys(read, gate, &result, sizeof result) == sizeof result ? result : -ESRCH, STEP_NETWORK);
-    must(sys(setns, stage, CLONE_NEWNET), STEP_NETWORK);
+    must(sys(setns, stage, CLONE_NEWNET | CLONE_NEWIPC), STEP_NETWORK);
 }

@@ -1,13 +1,13 @@
 /*
  * A network namespace takes as long to make as all the rest of a sandbox, so the stage makes it while the init builds
- * the root. The gate is a socket pair between the two.
+ * the root, and the IPC namespace with it. The gate is a socket pair between the two.
  */
 #pragma once
 
 #include "sandbox.h"
 
 /* In the stage, which has joined the init's user namespace. Returns when the init no longer needs it. */
-void offer_network(int gate, int init);
+void offer_network(const struct sandbox *box, int gate, int init);
 
 /* In the init. `stage` is a pidfd. */
 void join_network(int gate, int stage);
@@ -16,5 +16,5 @@ void join_network(int gate, int stage);
 bool stage_makes_network(const struct sandbox *box);
 int create_network(void);
 
-/* In the init, once it has a network of its own: the command may open ICMP echo sockets. */
+/* In a new network, while the host's /proc is in reach: the command may open ICMP echo sockets. */
 void allow_ping(const struct sandbox *box);

@@ -124,7 +124,7 @@ int main(int count, char **arguments)
     must(sys(dup3, gate[1], 0, 0), STEP_RESOURCES);
     must(close_all_but_keepers(&keeper, init_pidfd), STEP_RESOURCES);
     if (write_all(0, "", 1) == 0 && stage_makes_network(box))
-        offer_network(0, init);
+        offer_network(box, 0, init);
     keep_terminal(&keeper);
     return 0;
 }
