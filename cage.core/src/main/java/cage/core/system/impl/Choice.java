@@ -45,8 +45,8 @@ final class Choice {
 
     /** What sizes heaps and thread pools. It is copied, since a mount costs every launch. */
     static final String HARDWARE = "sys/devices/system/node/online sys/devices/system/node/possible"
-            + " sys/devices/system/node/has_* sys/devices/system/node/node*/cpumap"
-            + " sys/devices/system/node/node*/cpulist sys/devices/system/node/node*/distance"
+            + " sys/devices/system/node/has_* sys/devices/system/node/node*/cpu*"
+            + " sys/devices/system/node/node*/distance"
             + " sys/devices/system/node/node*/meminfo sys/kernel/mm/transparent_hugepage/enabled"
             + " sys/kernel/mm/transparent_hugepage/defrag sys/kernel/mm/transparent_hugepage/hpage_pmd_size"
             + " sys/kernel/cpu_byteorder sys/kernel/address_bits";

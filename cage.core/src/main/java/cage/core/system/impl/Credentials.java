@@ -13,6 +13,10 @@ final class Credentials {
     private record Form(List<String> cues, Pattern pattern) {}
 
     private static final String KEYS = "password passwd passphrase secret token _key -key apikey auth _pat _pw pwd";
+
+    /** Not clientAuth, which is a switch, nor the PublicKeyToken in the name of a .NET assembly. */
+    private static final String KEY = "(?:" + KEYS.replace(' ', '|') + ")(?<![a-z]auth|publickeytoken)";
+
     private static final String ASSIGNS = "(?:\"[ \\t]+value=|[\"']?[ \\t]*(?:=>|[=:]|<-)[ \\t]*|>)[\"']?";
 
     /** Switches, paths and references to variables are no secrets. */
@@ -23,13 +27,9 @@ final class Credentials {
             + "|[^\\s\"'<>]{1,4096}+(?=[ \\t]*(?:[#;\\r\\n]|</|$)))";
 
     private static final List<Form> FORMS = List.of(
-            new Form(
-                    Choice.items(KEYS),
-                    Pattern.compile("(?:" + KEYS.replace(' ', '|') + ")" + ASSIGNS + HARMLESS + VALUE)),
+            new Form(Choice.items(KEYS), Pattern.compile(KEY + ASSIGNS + HARMLESS + VALUE)),
             // In a query, a connection string or a command line.
-            new Form(
-                    Choice.items(KEYS),
-                    Pattern.compile("(?:" + KEYS.replace(' ', '|') + ")=" + HARMLESS + "([^\\s\"'<>&;]{1,4096}+)")),
+            new Form(Choice.items(KEYS), Pattern.compile(KEY + "=" + HARMLESS + "([^\\s\"'<>&;]{1,4096}+)")),
             new Form(List.of("://"), Pattern.compile("://([^\\s/@\"'<>]{1,4096}+)@")),
             new Form(List.of("bearer "), Pattern.compile("bearer ([\\w.~+/=-]{16,4096}+)")),
             new Form(List.of("private key-----"), Pattern.compile("private key-----\\s*([^-]+)")));
@@ -55,7 +55,7 @@ final class Credentials {
     private static BitSet find(String text) {
         BitSet secret = new BitSet();
         for (Form form : FORMS) {
-            Matcher matcher = form.pattern().matcher(text);
+            Matcher matcher = form.pattern().matcher(text).useTransparentBounds(true);
             for (String cue : form.cues()) {
                 for (int at = text.indexOf(cue); at >= 0; at = text.indexOf(cue, at + 1)) {
                     if (matcher.region(at, text.length()).lookingAt()) {

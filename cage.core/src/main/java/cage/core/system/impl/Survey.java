@@ -146,7 +146,9 @@ final class Survey {
     private void addHardware() throws IOException {
         for (Path path : Places.matching(root, Choice.HARDWARE)) {
             byte[] content = read(path, status(path));
-            if (content != null && enter(path.getParent())) {
+            if (Files.isSymbolicLink(path) && enter(path.getParent())) {
+                items.put(root.relativize(path), new Item.Link(Files.readSymbolicLink(path)));
+            } else if (content != null && enter(path.getParent())) {
                 String text = new String(content, StandardCharsets.UTF_8);
                 String total = text.substring(0, text.indexOf('\n', 1) + 1);
                 generate(

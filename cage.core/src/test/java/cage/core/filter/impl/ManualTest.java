@@ -23,8 +23,21 @@ import org.junit.jupiter.api.Test;
 class ManualTest {
     private static final FilterSpec USUAL = Specs.usual(Architecture.X86_64);
     private static final Pattern CODE = Pattern.compile("`(\\w+)`");
-    private static final Map<String, Integer> ERRORS =
-            Map.of("EPERM", 1, "ENOSYS", 38, "EPROTONOSUPPORT", 93, "EOPNOTSUPP", 95, "EAFNOSUPPORT", 97);
+    private static final Map<String, Integer> ERRORS = Map.of(
+            "EPERM",
+            1,
+            "EACCES",
+            13,
+            "EINVAL",
+            22,
+            "ENOSYS",
+            38,
+            "EPROTONOSUPPORT",
+            93,
+            "EOPNOTSUPP",
+            95,
+            "EAFNOSUPPORT",
+            97);
 
     @Test
     void listsTheCallsThatAlwaysFail() throws IOException {
