@@ -132,7 +132,9 @@ final class PathFindings {
                 note(
                         Finding.Kind.REFUSED_WRITE,
                         path,
-                        "this part of /proc is read-only in every sandbox",
+                        Text.path(path).matches("(?s)/proc/(self|thread-self|(?!1/)\\d+)/.*")
+                                ? "/proc is read-only where a write could reach the host; at a terminal, add --new-session"
+                                : "this part of /proc is read-only in every sandbox",
                         !view.isNamed(path));
             }
         } else if (errno == Errors.EXDEV && attempt.use() == Use.ADD) {
