@@ -167,12 +167,20 @@ public class VerdictContract extends ControlBase {
     @Test
     public void aNeighboursSharedMemoryDoesNotFillAnIdleMapping() throws Exception {
         SandboxPolicy policy = withProbe("hide-memory").memory(64 * MIB).build();
-        SandboxProcess sandbox = ready(launcher.start(policy, Command.of("/probe", "idle_mapping_at_work", "200")));
-        ready(launcher.start(SandboxPolicy.builder().build(), readyAfter("head -c 150M /dev/zero >/tmp/file")));
+        Command probe = Command.of("/probe", "idle_mapping_at_work", "200");
+        Command filler = readyAfter("head -c 150M /dev/zero >/tmp/file");
 
-        sandbox.getOutputStream().close();
+        // This neighbour fills while the probe sleeps. Another run of the suite may fill while the probe has its
+        // faults, which does count, so one undisturbed round is enough. A meter that mixed the two up passes none.
+        eventually(() -> {
+            try (SandboxProcess sandbox = ready(launcher.start(policy, probe));
+                    SandboxProcess neighbour = ready(launcher.start(SandboxPolicy.defaults(), filler))) {
+                sandbox.getOutputStream().close();
 
-        assertThat(endOf(sandbox).succeeded()).isTrue();
+                assertThat(endOf(sandbox).succeeded()).isTrue();
+                assertThat(neighbour.isAlive()).isTrue();
+            }
+        });
     }
 
     @Test
