@@ -32,6 +32,8 @@ class BubblewrapTest {
         String script = "cat /proc/self/mountinfo";
         assertThat(comparable(inBubblewrap(script)))
                 .contains(new MountLine("/tmp", "tmpfs", false), new MountLine("/dev/pts", "devpts", false))
+                .anyMatch(
+                        mount -> mount.target().equals("/proc") && mount.type().equals("proc"))
                 .containsExactlyInAnyOrderElementsOf(comparable(inCage(script)));
     }
 

@@ -94,10 +94,19 @@ class ModuleRulesTest {
 
     @Test
     void theOnlyProgramsThatJavaStartsAreTheHelperSttyLnRpmAndTheCommandsOwnKill() {
+        String starters = "cage.backend.helper.impl.HelperProcess|cage.shell.TerminalModes"
+                + "|cage.archive.impl.LinkTargets|cage.core.system.impl.Packages|cage.cli.Signals";
+        // Command.from reads a builder.
         noClasses()
                 .that()
-                .haveNameNotMatching("cage.backend.helper.impl.HelperProcess|cage.shell.TerminalModes"
-                        + "|cage.archive.impl.LinkTargets|cage.core.system.impl.Packages|cage.cli.Signals")
+                .haveNameNotMatching(starters + "|cage.api.Command|cage.api.ProcessBuilders")
+                .should()
+                .dependOnClassesThat()
+                .haveFullyQualifiedName(ProcessBuilder.class.getName())
+                .check(shipped);
+        noClasses()
+                .that()
+                .haveNameNotMatching(starters)
                 .should()
                 .callMethodWhere(describe(
                         "starts a process",

@@ -126,7 +126,7 @@ class RuleCompilerTest {
     void theUsualProgramIsShortAndShallow() {
         for (Architecture architecture : Architecture.values()) {
             FilterSpec spec = Specs.usual(architecture);
-            assertThat(SyscallFilter.compile(spec).length / 8).isLessThanOrEqualTo(210);
+            assertThat(SyscallFilter.compile(spec).length / 8).isLessThanOrEqualTo(207);
             Interpreter filter = Interpreter.of(spec);
             for (int number = 0; number < 512; number++) {
                 Interpreter.Run run = filter.run(number);
