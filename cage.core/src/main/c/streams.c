@@ -117,6 +117,18 @@ static bool command_could_reopen(const struct sandbox *box, const struct statx *
     return permissions & (i == 0 ? R_OK : W_OK);
 }
 
+/* Its owner could change the mode of a device or a named FIFO, and that would outlast the sandbox. */
+static bool prepare_to_share(const struct sandbox *box, int fd, const struct statx *status, int i)
+{
+    if (is_type(status, S_IFCHR))
+        return status->uid != box->plan.uid && command_could_reopen(box, status, i);
+    struct statfs filesystem;
+    if (sys(fstatfs, fd, &filesystem) < 0 || filesystem.type != PIPEFS_MAGIC)
+        return false;
+    /* A relay would not share a stdin with other readers. A pipe has no name, so its mode lets in only its holders. */
+    return command_could_reopen(box, status, i) || (i == 0 && sys(fchmod, fd, status->mode | R_OK) == 0);
+}
+
 /* Returns a descriptor that the command can be trusted with and can reopen as /dev/stdout, or -1. */
 static int direct_descriptor(const struct wiring *wiring, int i, const struct statx *status)
 {
@@ -138,17 +150,7 @@ static int direct_descriptor(const struct wiring *wiring, int i, const struct st
         if (terminal >= 0)
             return terminal;
     }
-    /* Its owner could change the mode of a device or a named FIFO, and that would outlast the sandbox. */
-    struct statfs filesystem;
-    if (is_type(status, S_IFCHR))
-        return status->uid != wiring->box->plan.uid && command_could_reopen(wiring->box, status, i) ? take(fd) : -1;
-    if (sys(fstatfs, *fd, &filesystem) < 0 || filesystem.type != PIPEFS_MAGIC)
-        return -1;
-    /* Only the pipe itself can be shared with other readers. It has no name, so its mode lets in none but its holders.
-     */
-    return command_could_reopen(wiring->box, status, i) || (i == 0 && sys(fchmod, *fd, status->mode | R_OK) == 0)
-               ? take(fd)
-               : -1;
+    return prepare_to_share(wiring->box, *fd, status, i) ? take(fd) : -1;
 }
 
 /* Two relays to one place would reorder what the command wrote. */

@@ -146,10 +146,7 @@ static int open_folder(struct tree *tree, char *path, size_t length)
 /* Entries come folder by folder, and a new one changes nothing on the way to its folder, so that is not found again. */
 static bool is_in_last_folder(const struct tree *tree, const char *path, size_t slash)
 {
-    bool same = tree->last_folder && slash == tree->last_length;
-    for (size_t i = 0; same && i < slash; i++)
-        same = path[i] == tree->last_folder[i];
-    return same;
+    return tree->last_folder && slash == tree->last_length && memcmp(path, tree->last_folder, slash) == 0;
 }
 
 static void remember(struct tree *tree, int fd, const char *folder, size_t length, bool own)

@@ -34,7 +34,6 @@ enum {
     SYS_sendfile = 71,
     SYS_ppoll = 73,
     SYS_signalfd4 = 74,
-    SYS_splice = 76,
     SYS_tee = 77,
     SYS_readlinkat = 78,
     SYS_utimensat = 88,

@@ -88,7 +88,6 @@ enum {
     SYS_fchmodat = 268,
     SYS_ppoll = 271,
     SYS_unshare = 272,
-    SYS_splice = 275,
     SYS_tee = 276,
     SYS_utimensat = 280,
     SYS_accept4 = 288,

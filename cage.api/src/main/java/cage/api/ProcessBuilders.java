@@ -35,7 +35,7 @@ final class ProcessBuilders {
         Set<String> inherited = inheritedStrings();
         boolean sharesStrings = inherited.containsAll(inheritedStrings());
         // Not System.getenv(name), which misses a name that the locale could not decode.
-        Map<String, String> own = new HashMap<>(System.getenv());
+        Map<String, String> own = sharesStrings ? Map.of() : new HashMap<>(System.getenv());
         Map<String, String> set = new TreeMap<>();
         builder.environment().forEach((name, value) -> {
             boolean untouched =

@@ -215,10 +215,10 @@ public class ArchiveRootContract extends ModelBase {
         String classes = java.get(classPath).substring(java.get(classPath).indexOf(':'));
         String lib = Run.distribution() + "/lib/";
 
-        assertThat(onHost("'" + String.join("' '", java) + "' 2>/dev/null")).isEqualTo("first");
+        assertThat(onHost(ChildJvm.line(java) + " 2>/dev/null")).isEqualTo("first");
 
         java.set(classPath, onHost("ls " + lib + "*.jar | grep -v cage.archive").replace('\n', ':') + classes);
-        assertThat(onHost("! '" + String.join("' '", java) + "'")).contains("SandboxException", "cage.archive");
+        assertThat(onHost("! " + ChildJvm.line(java))).contains("SandboxException", "cage.archive");
     }
 
     @Test

@@ -49,7 +49,7 @@ public class ProcessBuilderContract extends ModelBase {
 
     @Test
     public void aVariableWhoseNameDoesNotDecodeStaysOutsideToo() throws Exception {
-        String java = "'" + String.join("' '", ChildJvm.command(List.of(), Carried.class)) + "'";
+        String java = ChildJvm.line(ChildJvm.command(List.of(), Carried.class));
 
         assertThat(onHost("env \"$(printf 'PASSW\\326RT')=secret\" " + java)).isEqualTo("[]");
     }

@@ -201,7 +201,7 @@ public class SharedInputContract extends ModelBase {
 
     @Test
     public void soDoesOneWhoseShellCameFromAPool() throws Exception {
-        String java = "'" + String.join("' '", ChildJvm.command(List.of(), PooledShell.class)) + "'";
+        String java = ChildJvm.line(ChildJvm.command(List.of(), PooledShell.class));
         Typed typed = closing(Typed.onTerminal(scratch, java + "; printf 'asks '; read line; echo \"got <$line>\""));
 
         typed.expect("inside:");

@@ -31,4 +31,9 @@ public final class ChildJvm {
         command.addAll(List.of(arguments));
         return command;
     }
+
+    /** Returns a command as a line for a shell. No word may hold a single quote. */
+    public static String line(List<String> command) {
+        return "'" + String.join("' '", command) + "'";
+    }
 }

@@ -4,6 +4,7 @@ import static cage.core.filter.impl.Condition.arg;
 import static cage.core.filter.impl.Condition.upperHalfOfArg;
 
 import cage.api.SyscallGroup;
+import cage.core.spi.Errno;
 import cage.core.wire.impl.Protocol;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,8 +19,6 @@ final class Rules {
     /** SECCOMP_FILTER_FLAG_NEW_LISTENER. */
     static final Condition NEW_LISTENER = arg(1).hasAnyOf(8);
 
-    private static final int EACCES = 13;
-    private static final int EINVAL = 22;
     private static final int EPROTONOSUPPORT = 93;
     private static final int EOPNOTSUPP = 95;
     private static final int EAFNOSUPPORT = 97;
@@ -193,10 +192,10 @@ final class Rules {
     private void stalls() {
         // These hold a pipe's lock while they wait for a socket or a terminal, and whoever touches the other end, the
         // init or the JVM, then sleeps beyond the reach of SIGKILL. With an offset, the kernel takes only a file.
-        deny("sendfile", EINVAL, arg(2).is(0));
-        deny("splice", EINVAL, arg(1).is(0), arg(3).is(0));
+        deny("sendfile", Errno.EINVAL, arg(2).is(0));
+        deny("splice", Errno.EINVAL, arg(1).is(0), arg(3).is(0));
         // A lease delays every open of a file, and an ordinary caller's command owns those of the default root.
-        deny("fcntl", EACCES, arg(1).is(F_SETLEASE));
+        deny("fcntl", Errno.EACCES, arg(1).is(F_SETLEASE));
     }
 
     private void terminals() {
