@@ -19,8 +19,8 @@
  */
 #pragma once
 
-#include "files.h"
-#include "wire.h"
+#include "sys/files.h"
+#include "sys/wire.h"
 
 enum {
     RENDEZVOUS_FD = 9

@@ -1,6 +1,6 @@
-#include "door.h"
 #include "helper.h"
-#include "spawn.h"
+#include "sys/door.h"
+#include "sys/spawn.h"
 
 enum {
     LARGEST_REQUEST = 4 * PATH_MAX,

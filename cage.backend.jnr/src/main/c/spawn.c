@@ -1,5 +1,5 @@
 /* The one step that cannot go through JNR: no Java may run between the clone and the exec. */
-#include "spawn.h"
+#include "sys/spawn.h"
 
 int cage_spawn(int program, const int fds[STAGE_FDS], int adopt, int *pidfd)
 {

@@ -1,5 +1,5 @@
 /* Serves a fuzzer's input as a socket, keeps count of descriptors, and has the sanitizer check what calls are given. */
-#include "runtime.h"
+#include "sys/runtime.h"
 
 void *calloc(size_t count, size_t size);
 void free(void *memory);

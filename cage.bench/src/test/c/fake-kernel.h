@@ -7,9 +7,9 @@
 #define system_call real_system_call
 #define clone_running real_clone_running
 #ifdef __aarch64__
-#include "aarch64.h"
+#include "sys/aarch64.h"
 #else
-#include "x86_64.h"
+#include "sys/x86_64.h"
 #endif
 #undef system_call
 #undef clone_running

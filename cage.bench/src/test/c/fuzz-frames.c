@@ -1,5 +1,5 @@
 /* Cuts the input into frames as the init's channel does. They must be the input's own bytes, however it arrived. */
-#include "channel.h"
+#include "io/channel.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size)
 {

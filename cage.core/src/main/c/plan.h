@@ -1,7 +1,7 @@
 /* The plan of a sandbox and the commands to run in it, as Java compiled them. Their strings point into their frames. */
 #pragma once
 
-#include "wire.h"
+#include "sys/wire.h"
 
 enum {
     MOST_MOUNTS = 32768,

@@ -1,13 +1,13 @@
 /* What the stage prepares and the init keeps. */
 #pragma once
 
-#include "cgroup.h"
-#include "deputy.h"
-#include "files.h"
-#include "group.h"
-#include "names.h"
+#include "meter/cgroup.h"
+#include "meter/usage.h"
 #include "plan.h"
-#include "usage.h"
+#include "setup/deputy.h"
+#include "supervise/group.h"
+#include "supervise/names.h"
+#include "sys/files.h"
 
 struct job;
 

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "files.h"
-#include "protocol.h"
+#include "sys/files.h"
+#include "sys/protocol.h"
 
 struct knock {
     struct msghdr message;

@@ -1,4 +1,4 @@
-#include "files.h"
+#include "sys/files.h"
 
 long read_text(int folder, const char *path, char *text, size_t size)
 {

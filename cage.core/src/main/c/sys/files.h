@@ -1,7 +1,7 @@
 /* Small files, folders and /proc. Each function returns -errno on failure. */
 #pragma once
 
-#include "text.h"
+#include "sys/text.h"
 
 enum {
     BLOCK = 512 /* the unit of statx's blocks */

@@ -1,5 +1,5 @@
 /* The entry point, and the memory functions that the compiler calls on its own. */
-#include "runtime.h"
+#include "sys/runtime.h"
 
 __asm__(".pushsection .text.start, \"ax\"\n .global _start\n _start:\n" ENTRY_POINT ".popsection\n");
 

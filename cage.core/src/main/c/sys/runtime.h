@@ -1,7 +1,7 @@
 /* The few services of a C library that cage's programs need. */
 #pragma once
 
-#include "sys.h"
+#include "sys/sys.h"
 
 #define MILLISECOND 1000000ull
 #define SECOND (1000 * MILLISECOND)

@@ -1,8 +1,8 @@
 /* Starts the stage without copying the caller's memory. The JNR shim and the helper both compile this. */
 #pragma once
 
-#include "protocol.h"
-#include "sys.h"
+#include "sys/protocol.h"
+#include "sys/sys.h"
 
 enum {
     STAGE_FDS = CALLER_FD + 1

@@ -9,9 +9,9 @@
 #include <stdint.h>
 
 #if defined(__x86_64__)
-#include "x86_64.h"
+#include "sys/x86_64.h"
 #elif defined(__aarch64__)
-#include "aarch64.h"
+#include "sys/aarch64.h"
 #else
 #error "cage runs on x86-64 and aarch64"
 #endif

@@ -1,4 +1,4 @@
-#include "text.h"
+#include "sys/text.h"
 
 struct phrase phrase(const char *before, uint64_t number, const char *after)
 {

@@ -1,7 +1,7 @@
 /* Strings and decimal numbers. */
 #pragma once
 
-#include "runtime.h"
+#include "sys/runtime.h"
 
 /* Room for a short path or a number. What does not fit is cut, so nothing that a user chose goes in here. */
 struct phrase {

@@ -1,4 +1,4 @@
-#include "wire.h"
+#include "sys/wire.h"
 
 static const char *take(struct reader *reader, size_t size)
 {

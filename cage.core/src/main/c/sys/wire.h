@@ -1,8 +1,8 @@
 /* Reads and writes the fields of protocol.h. */
 #pragma once
 
-#include "protocol.h"
-#include "runtime.h"
+#include "sys/protocol.h"
+#include "sys/runtime.h"
 
 /* Points into a frame. A NUL follows the bytes. */
 struct bytes {

@@ -45,7 +45,7 @@ class RoundTripTest {
 
     @BeforeContainer
     static void compileTheDecoder() throws Exception {
-        output(new ProcessBuilder(("gcc -Wall -Wextra -Werror -iquote src/main/c -iquote src/main/c/sys -o " + PRINTER
+        output(new ProcessBuilder(("gcc -Wall -Wextra -Werror -iquote src/main/c -o " + PRINTER
                         + " src/test/c/print-frames.c src/main/c/plan.c src/main/c/sys/wire.c")
                 .split(" ")));
     }

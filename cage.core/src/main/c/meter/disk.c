@@ -1,0 +1,70 @@
+#include "meter/disk.h"
+
+#include "supervise/members.h"
+
+enum {
+    SMALLEST_FILE = 4096,
+    DEEPEST_FOLDER = 2048
+};
+
+static uint64_t disk_usage(int parent, const char *folder, int depth, uint64_t most)
+{
+    struct listing listing = { .fd = open_at(parent, folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW) };
+    uint64_t bytes = depth > DEEPEST_FOLDER || listing.fd == -EMFILE ? most + 1 : 0;
+    for (const char *name; bytes <= most && (name = next_name(&listing));) {
+        struct statx file;
+        if (status_at(listing.fd, name, AT_SYMLINK_NOFOLLOW, &file) < 0)
+            continue;
+        bool is_folder = is_type(&file, S_IFDIR);
+        bytes += MAX(file.blocks * BLOCK / (is_folder ? 1 : MAX(file.links, 1)), SMALLEST_FILE);
+        if (is_folder && bytes <= most)
+            bytes += disk_usage(listing.fd, name, depth + 1, most - bytes);
+    }
+    release(&listing.fd);
+    return bytes;
+}
+
+static bool is_in_a_layer(const struct sandbox *box, const struct statx *file)
+{
+    struct reader mounts = box->plan.mounts.items;
+    for (uint32_t i = 0; i < box->plan.mounts.count; i++) {
+        struct mount mount = take_mount(&mounts);
+        struct statx top;
+        if (mount.kind == MOUNT_OVERLAY && status_at(AT_FDCWD, mount.target, 0, &top) == 0 && top.mount == file->mount)
+            return true;
+    }
+    return false;
+}
+
+/* A file that has lost its last name keeps its blocks while it is open. */
+static uint64_t bytes_without_a_name(const struct sandbox *box)
+{
+    static struct table counted;
+    uint64_t bytes = counted.count = 0;
+    struct members members;
+    for (open_members(&members, box); next_member(&members);) {
+        char size[32];
+        int thread = open_live_thread(members.folder, "statm", "", size, sizeof size);
+        struct listing fds = { .fd = open_at(thread, "fd", O_RDONLY | O_DIRECTORY) };
+        for (const char *name; (name = next_name(&fds));) {
+            struct statx file;
+            if (status_at(fds.fd, name, 0, &file) == 0 && file.links == 0 && file.blocks > 0 &&
+                !find_row(&counted, file.inode) && is_in_a_layer(box, &file)) {
+                row_of(&counted, file.inode);
+                bytes += file.blocks * BLOCK;
+            }
+        }
+        release(&fds.fd);
+        release(&thread);
+    }
+    return bytes;
+}
+
+uint64_t bytes_in_layers(const struct sandbox *box)
+{
+    if (box->layers < 0)
+        return 0;
+    /* In this order, a file that loses its name meanwhile does not count twice. */
+    uint64_t nameless = box->ended ? 0 : bytes_without_a_name(box);
+    return nameless + disk_usage(box->layers, ".", 0, box->plan.limits.layer_size);
+}

@@ -1,0 +1,159 @@
+#include "meter/limits.h"
+
+#include "meter/disk.h"
+#include "meter/memory.h"
+
+/* How fast a sandbox is assumed to use things up, which sets how soon it could next be in trouble. */
+enum {
+    MEMORY_PER_MILLISECOND = 16 << 20,
+    BUSY_PROCESSORS = 16,
+    IDLE_SHARE = 8 /* of one processor */
+};
+
+#define SHORTEST_PAUSE (4 * MILLISECOND)
+#define LONGEST_PAUSE (100 * MILLISECOND)
+#define LAYER_PAUSE (50 * MILLISECOND)
+#define IDLE_LAYER_PAUSE (250 * MILLISECOND)
+
+static bool has_passed_memory(const struct sandbox *box)
+{
+    uint64_t limit = box->plan.limits.memory;
+    if (!has_cgroup(&box->cgroup))
+        return box->meter.peak_memory > limit;
+    return limit && read_cgroup(&box->cgroup, "memory.events", "oom_kill ");
+}
+
+static enum limit judge(const struct sandbox *box, uint64_t cpu_time)
+{
+    uint64_t limit = box->plan.limits.cpu_time;
+    return has_passed_memory(box) ? LIMIT_MEMORY : limit && cpu_time >= limit ? LIMIT_CPU_TIME : LIMIT_NONE;
+}
+
+/* All inits of a host wake at the same moments, which costs less than each by itself. */
+static uint64_t next_multiple(uint64_t time, uint64_t period)
+{
+    return (time / period + 1) * period;
+}
+
+static void plan_next_check(struct sandbox *box, struct schedule *schedule, uint64_t cpu_time, uint64_t memory)
+{
+    const struct limits *limits = &box->plan.limits;
+    uint64_t cpu_left = limits->cpu_time ? limits->cpu_time - cpu_time : SECOND * BUSY_PROCESSORS;
+    uint64_t to_fill =
+        samples_memory(box) ? (limits->memory - MIN(memory, limits->memory)) / MEMORY_PER_MILLISECOND : NEVER;
+    uint64_t memory_left = MIN(to_fill, 1000) * MILLISECOND;
+    uint64_t pause = MIN(cpu_left / BUSY_PROCESSORS, memory_left), time = now();
+    bool exact = has_cgroup(&box->cgroup);
+    bool idle = schedule->checked && cpu_time <= schedule->cpu_time + (time - schedule->checked) / IDLE_SHARE;
+
+    /* A memfd can be filled by a single call that no filter can tell from a small one. */
+    schedule->dozing = idle && !holds_memfds(&box->meter.hoard) &&
+                       wake_within(&box->meter.tracer, MAX(MIN(cpu_left, memory_left), MILLISECOND));
+    schedule->pause = MAX(MIN(pause, exact ? SECOND : LONGEST_PAUSE), SHORTEST_PAUSE);
+    schedule->usage = schedule->dozing ? next_multiple(time, SECOND) : time + schedule->pause;
+    schedule->checked = time;
+    schedule->cpu_time = cpu_time;
+}
+
+static enum limit check_usage(struct sandbox *box, struct schedule *schedule)
+{
+    const struct tracer *tracer = &box->meter.tracer;
+    if (!tracer->active && !has_cgroup(&box->cgroup) && !has_run(box)) {
+        schedule->dozing = box->meter.known.count == 0; /* only a further command can change that */
+        schedule->usage = next_multiple(now(), schedule->dozing ? SECOND : schedule->pause);
+        return LIMIT_NONE;
+    }
+    uint64_t cpu_time = box->plan.limits.cpu_time || tracer->active ? cpu_time_used(box) : 0;
+    if (schedule->dozing && cpu_time == schedule->cpu_time) {
+        schedule->usage = next_multiple(now(), SECOND);
+        return LIMIT_NONE;
+    }
+    uint64_t memory = samples_memory(box) ? sample_memory(box) : 0;
+    enum limit passed = judge(box, cpu_time);
+    if (passed == LIMIT_NONE)
+        plan_next_check(box, schedule, cpu_time, memory);
+    return passed;
+}
+
+static bool check_layers(const struct sandbox *box, struct schedule *schedule)
+{
+    uint64_t start = now(), bytes = bytes_in_layers(box), end = now();
+    if (bytes != schedule->layer_bytes)
+        schedule->layers_changed = end;
+    schedule->layer_bytes = bytes;
+    /* A large layer is walked less often, so that the walk takes at most a fifth of the time. */
+    uint64_t pause = end - schedule->layers_changed > SECOND ? IDLE_LAYER_PAUSE : LAYER_PAUSE;
+    schedule->layers = end + MAX(pause, 4 * (end - start));
+    return bytes <= box->plan.limits.layer_size;
+}
+
+uint64_t next_check(const struct schedule *schedule)
+{
+    return MIN(schedule->usage, schedule->layers);
+}
+
+void rouse(struct schedule *schedule)
+{
+    if (schedule->dozing)
+        schedule->usage = 0;
+}
+
+enum limit check_limits(struct sandbox *box, struct schedule *schedule)
+{
+    if (!box->plan.limits.cpu_time && !samples_memory(box))
+        schedule->usage = NEVER;
+    if (box->layers < 0)
+        schedule->layers = NEVER;
+    if (samples_memory(box) && has_passed_memory(box))
+        return LIMIT_MEMORY;
+    if (next_check(schedule) == NEVER)
+        return LIMIT_NONE;
+
+    uint64_t time = now();
+    if (schedule->dozing && schedule->events != box->meter.events) {
+        schedule->dozing = false;
+        schedule->usage = MIN(schedule->usage, time + schedule->pause);
+    }
+    schedule->events = box->meter.events;
+    if (time >= schedule->layers && !check_layers(box, schedule))
+        return LIMIT_COW_SIZE;
+    return time >= schedule->usage ? check_usage(box, schedule) : LIMIT_NONE;
+}
+
+enum limit check_at_exit(struct sandbox *box)
+{
+    if (samples_memory(box))
+        sample_memory(box);
+    return judge(box, box->plan.limits.cpu_time ? cpu_time_used(box) : 0);
+}
+
+enum limit check_at_end(const struct sandbox *box, const struct usage *usage)
+{
+    enum limit passed = judge(box, usage->cpu_time);
+    return passed == LIMIT_NONE && bytes_in_layers(box) > box->plan.limits.layer_size ? LIMIT_COW_SIZE : passed;
+}
+
+bool has_room_for_process(const struct sandbox *box)
+{
+    return !box->plan.limits.processes || count_threads(box) < box->plan.limits.processes;
+}
+
+uint64_t refused_forks(const struct sandbox *box)
+{
+    bool in_cgroup = has_cgroup(&box->cgroup) && box->plan.limits.processes;
+    return in_cgroup ? read_cgroup(&box->cgroup, "pids.events", "max ") : box->meter.tracer.refused_forks;
+}
+
+bool was_full_of_processes(const struct sandbox *box)
+{
+    const struct limits *limits = &box->plan.limits;
+    if (!planned(box, PLAN_PID_NAMESPACE) ||
+        (limits->processes && (has_cgroup(&box->cgroup) || box->meter.tracer.active)))
+        return false;
+    /* Without a child the init has no descendant, and this spares most runs the walk. */
+    struct child_info child;
+    uint64_t others =
+        sys(waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | WALL, NULL) == 0 ? count_threads(box) : 0;
+    uint64_t by_default = limits->default_processes - !planned(box, PLAN_ROOT_CALLER);
+    return others + 1 >= (limits->processes ? limits->processes : by_default);
+}

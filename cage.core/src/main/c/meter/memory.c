@@ -1,0 +1,213 @@
+#include "meter/memory.h"
+
+#include "supervise/job.h"
+
+enum {
+    KIB = 1024,
+    BYTES_PER_INODE = 1024,
+    FREE_DESCRIPTORS = 4096,
+    BYTES_PER_DESCRIPTOR = 4096,
+    BYTES_PER_MESSAGE = 64, /* and per semaphore */
+    LARGE_PART = 32         /* of the limit */
+};
+
+struct tally {
+    uint32_t processes;
+    uint64_t anonymous, page_tables, shared; /* a page that several processes map is in these once for each */
+    uint64_t descriptors, faults;
+};
+
+void open_memory_meter(struct meter *meter, size_t most_mounts)
+{
+    /* With huge pages a program's size would depend on how many the host has free, and a fault would be no measure. */
+    must(sys(prctl, PR_SET_THP_DISABLE, 1, 0, 0, 0), STEP_RESOURCES);
+    meter->tmpfs = must_allocate(most_mounts * sizeof(int));
+    /* All memfds but those of huge pages live on one internal tmpfs, whose blocks are pages. */
+    struct statx status;
+    int memfd = must(sys(memfd_create, "probe", MFD_CLOEXEC), STEP_RESOURCES);
+    struct statfs filesystem;
+    must(status_at(memfd, "", 0, &status), STEP_RESOURCES);
+    must(sys(fstatfs, memfd, &filesystem), STEP_RESOURCES);
+    open_hoard(&meter->hoard, &status);
+    meter->page_size = filesystem.block_size;
+    release(&memfd);
+}
+
+/* Descriptors take kernel memory, and each costs a sample time. Charging for many puts a bound on both. */
+static uint64_t descriptor_bytes(const struct tally *tally)
+{
+    return (tally->descriptors - MIN(tally->descriptors, FREE_DESCRIPTORS)) * BYTES_PER_DESCRIPTOR;
+}
+
+static void tally_descriptors(struct sandbox *box, struct tally *tally, int thread)
+{
+    struct listing fds = { .fd = open_at(thread, "fd", O_RDONLY | O_DIRECTORY) };
+    for (const char *name; descriptor_bytes(tally) <= box->plan.limits.memory && (name = next_name(&fds));) {
+        struct statx file;
+        tally->descriptors++;
+        if (status_at(fds.fd, name, 0, &file) < 0)
+            continue;
+        if (file.device == box->meter.hoard.device)
+            note_open_memfd(&box->meter.hoard, fds.fd, name, file.inode);
+        else if (is_type(&file, S_IFSOCK))
+            note_open_socket(box, file.inode);
+    }
+    release(&fds.fd);
+}
+
+/* Returns the folder of the thread whose figures were taken. */
+static int tally_status(struct meter *meter, struct tally *tally, int process)
+{
+    char status[STATUS_SIZE];
+    int thread = open_live_thread(process, "status", "VmSize:", status, sizeof status);
+    uint64_t shared = keyed_number(status, "RssShmem:") * KIB, files = keyed_number(status, "RssFile:") * KIB;
+    tally->processes++;
+    tally->anonymous += (keyed_number(status, "RssAnon:") + keyed_number(status, "VmSwap:")) * KIB;
+    tally->page_tables += keyed_number(status, "VmPTE:") * KIB;
+    tally->shared += shared;
+    meter->most_mapped = MAX(meter->most_mapped, files + shared);
+    return thread;
+}
+
+static void tally_process(struct sandbox *box, struct tally *tally, int process)
+{
+    int thread = tally_status(&box->meter, tally, process);
+    tally_descriptors(box, tally, thread);
+    release(&thread);
+    if (box->meter.hoard.files.count > 0) {
+        char stat[STAT_SIZE];
+        read_text(process, "stat", stat, sizeof stat);
+        tally->faults += stat_field(stat, STAT_MINOR_FAULTS) + stat_field(stat, STAT_CHILDRENS_MINOR_FAULTS);
+    }
+}
+
+/* Counts each page once, which costs a walk of the page tables. */
+static void tally_shares(const struct sandbox *box, struct tally *tally)
+{
+    tally->anonymous = tally->shared = 0;
+    struct members members;
+    for (open_members(&members, box); next_member(&members);) {
+        if (borrows_parents_memory(&members))
+            continue;
+        char text[STATUS_SIZE];
+        int thread = open_live_thread(members.folder, "smaps_rollup", "Rss:", text, sizeof text);
+        /* A process that cannot be looked into, such as one that runs an unreadable program, counts in full. */
+        bool exact = text[0];
+        if (!exact)
+            read_text(thread, "status", text, sizeof text);
+        tally->anonymous += keyed_number(text, exact ? "Pss_Anon:" : "RssAnon:") * KIB;
+        tally->anonymous += keyed_number(text, exact ? "SwapPss:" : "VmSwap:") * KIB;
+        tally->shared += keyed_number(text, exact ? "Pss_Shmem:" : "RssShmem:") * KIB;
+        release(&thread);
+    }
+}
+
+/* Each call for System V fails only on a kernel without it. */
+static uint64_t bytes_in_files(const struct meter *meter, uint64_t *inodes)
+{
+    struct shm_info segments = { 0 };
+    sys(shmctl, 0, SHM_INFO, &segments);
+    uint64_t bytes = (segments.resident + segments.swapped) * meter->page_size;
+    for (size_t i = 0; i < meter->tmpfs_count; i++) {
+        struct statfs tmpfs;
+        if (sys(fstatfs, meter->tmpfs[i], &tmpfs) == 0) {
+            bytes += (tmpfs.blocks - tmpfs.blocks_free) * tmpfs.block_size;
+            *inodes += tmpfs.files - tmpfs.files_free;
+        }
+    }
+    return bytes;
+}
+
+static uint64_t bytes_in_messages(void)
+{
+    struct msginfo queues = { 0 };
+    struct seminfo sets = { 0 };
+    sys(msgctl, 0, MSG_INFO, &queues);
+    sys(semctl, 0, 0, SEM_INFO, &sets);
+    return queues.bytes + ((uint64_t)queues.messages + sets.semaphores) * BYTES_PER_MESSAGE;
+}
+
+/* Mapped shared memory is part of what is in files, so the larger of the two counts. */
+static uint64_t add_up(const struct meter *meter, const struct tally *tally, uint64_t files, uint64_t kernel)
+{
+    uint64_t shared = tally->shared - MIN(tally->shared, meter->hoard.largest_input);
+    return tally->anonymous + tally->page_tables + MAX(shared, files) + kernel;
+}
+
+static uint64_t measure(struct sandbox *box, struct tally *tally)
+{
+    struct meter *meter = &box->meter;
+    *tally = (struct tally){ .faults = meter->tracer.ended_faults };
+    begin_hoard_pass(&meter->hoard);
+    struct members members;
+    for (open_members(&members, box); next_member(&members);)
+        tally_process(box, tally, members.folder);
+
+    uint64_t inodes = 0, sockets = bytes_in_sockets(box);
+    uint64_t files = bytes_in_files(meter, &inodes) + settle_hoard(box, !meter->tracer.active && tally->shared > 0);
+    files += bytes_in_mappings(&meter->hoard.growth, meter->hoard.mapped, files, tally->faults * meter->page_size);
+    uint64_t kernel = descriptor_bytes(tally) + inodes * BYTES_PER_INODE + bytes_in_messages() + sockets;
+    if (tally->processes > 1 && add_up(meter, tally, files, kernel) > meter->peak_memory)
+        tally_shares(box, tally);
+    return add_up(meter, tally, files, kernel);
+}
+
+uint64_t sample_memory(struct sandbox *box)
+{
+    struct tally tally;
+    uint64_t bytes = measure(box, &tally);
+    /* A process that exits during a sample leaves its share of pages to others too, so one sample convicts nobody. */
+    if (bytes > box->plan.limits.memory && tally.processes > 1) {
+        pause_for(MILLISECOND);
+        bytes = measure(box, &tally);
+    }
+    box->meter.peak_memory = MAX(box->meter.peak_memory, bytes);
+    return bytes;
+}
+
+static bool is_command(const struct sandbox *box, int pid)
+{
+    for (const struct job *job = box->main; job; job = job->next)
+        if (job->pid == pid && is_alive(job))
+            return true;
+    return false;
+}
+
+static uint64_t bytes_in_process(struct sandbox *box, int pid)
+{
+    struct tally own = { 0 };
+    int process = open_member(box, pid), thread = tally_status(&box->meter, &own, process);
+    release(&thread);
+    release(&process);
+    return add_up(&box->meter, &own, 0, 0);
+}
+
+void note_mapped_files(struct sandbox *box, int pid)
+{
+    bytes_in_process(box, pid);
+}
+
+void look_before_release(struct sandbox *box, int pid)
+{
+    struct meter *meter = &box->meter;
+    if (box->ended || !samples_memory(box))
+        return;
+    /* The process waits meanwhile. So a whole sample is for a large one, and takes at most a fifth of the time. */
+    uint64_t bytes = bytes_in_process(box, pid), start = now(), limit = box->plan.limits.memory;
+    bool matters = bytes >= limit / LARGE_PART || is_command(box, pid);
+    if (bytes > limit || (matters && start >= meter->next_look)) {
+        sample_memory(box);
+        meter->next_look = start + 5 * (now() - start);
+    }
+}
+
+void note_high_water(struct sandbox *box, const struct rusage *ended)
+{
+    /* The mark includes mapped files, which do not count. Each page of a process's own has cost it a fault. */
+    struct meter *meter = &box->meter;
+    if (!samples_memory(box))
+        return;
+    uint64_t mark = ended->max_rss_kib * KIB, faulted = ended->minor_faults * meter->page_size;
+    uint64_t own = MIN(mark - MIN(mark, meter->most_mapped), faulted);
+    meter->peak_memory = MAX(meter->peak_memory, own);
+}

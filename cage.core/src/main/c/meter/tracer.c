@@ -1,0 +1,263 @@
+#include "meter/tracer.h"
+
+#include "meter/memory.h"
+#include "supervise/job.h"
+#include "sys/timer.h"
+
+enum {
+    CALL_STOP = SIGTRAP | 0x80,
+    CALL_EXIT = 2,
+    PTRACE_GETEVENTMSG = 0x4201,
+    PTRACE_O_TRACEEXEC = 0x10,
+    PTRACE_EVENT_EXEC = 4,
+    MOST_TIMERS = 64,
+    HELD = 1 /* the mark of a call that has not been let go on */
+};
+
+static void note_thread(struct tracer *tracer, int thread)
+{
+    if (sys(clock_gettime, clock_of(thread), &(struct timespec){ 0 }) == 0)
+        row_of(&tracer->processes, thread);
+}
+
+bool trace_child(struct sandbox *box, int pid)
+{
+    struct tracer *tracer = &box->meter.tracer;
+    bool sees_exits = samples_memory(box) || box->plan.limits.processes;
+    bool observed = box->plan.observed_calls.size > 0;
+    long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+                   PTRACE_O_TRACECLONE | (sees_exits ? PTRACE_O_TRACEEXIT : 0) | (observed ? PTRACE_O_TRACEEXEC : 0);
+    if (sys(ptrace, PTRACE_SEIZE, pid, 0, options) < 0)
+        return false;
+    tracer->active = true;
+    note_thread(tracer, pid);
+    if (observed && !box->main->pid && !tracer->observer.active)
+        begin_observing(box);
+    return true;
+}
+
+int process_of(const struct tracer *tracer, int thread)
+{
+    if (find_row(&tracer->processes, thread))
+        return thread;
+    for (size_t i = 0; i < tracer->processes.count; i++)
+        if (sys(tgkill, tracer->processes.rows[i].key, thread, 0) == 0)
+            return tracer->processes.rows[i].key;
+    return thread;
+}
+
+static void look(struct sandbox *box, int thread)
+{
+    look_before_release(box, process_of(&box->meter.tracer, thread));
+}
+
+/* Of the files that can be mapped shared, only /dev/zero makes new memory. */
+static bool maps_a_file(const struct sandbox *box, int thread, const struct call_info *call)
+{
+    if (!(call->arguments[3] & MAP_SHARED) || call->arguments[3] & MAP_ANONYMOUS)
+        return false;
+    struct statx file;
+    int folder = open_member(box, process_of(&box->meter.tracer, thread));
+    bool regular = status_at(folder, phrase("fd/", (uint32_t)call->arguments[4], "").text, 0, &file) == 0 &&
+                   is_type(&file, S_IFREG) && file.device != box->meter.hoard.device;
+    release(&folder);
+    return regular;
+}
+
+/* Returns whether the call's return matters: for its result, or because no timer rings until then. */
+static bool enter_call(struct sandbox *box, int thread, const struct call_info *call)
+{
+    uint64_t word = 0;
+    switch (call->number_or_result) {
+    case SYS_setsockopt:
+        if (sys(ptrace, PTRACE_PEEKDATA, thread, call->arguments[3], &word) < 0)
+            word = UINT32_MAX;
+        note_send_buffer(box, (uint32_t)word);
+        return false;
+    case SYS_execve:
+    case SYS_execveat:
+        note_mapped_files(box, process_of(&box->meter.tracer, thread));
+        return false;
+    case SYS_munmap:
+        look(box, thread);
+        return false;
+    case SYS_madvise:
+        look(box, thread);
+        return true;
+    case SYS_mmap:
+        return !maps_a_file(box, thread, call) || call->arguments[3] & (MAP_POPULATE | MAP_LOCKED);
+    default:
+        return true;
+    }
+}
+
+static void leave_call(struct sandbox *box, int thread, long number, long result)
+{
+    struct tracer *tracer = &box->meter.tracer;
+    if (is_fork(number))
+        tracer->refused_forks += result == -EAGAIN;
+    else if (number == SYS_memfd_create && result >= 0)
+        hold_new_memfd(box, process_of(tracer, thread), thread, result);
+    else if (number == SYS_mmap && result >= 0)
+        note_new_mapping(box, process_of(tracer, thread), result);
+}
+
+/* Returns the number of the call that the thread was in, or -1. */
+static long forget_call(struct tracer *tracer, int thread)
+{
+    struct row *row = find_row(&tracer->calls, thread);
+    long number = row ? (long)row->value : -1;
+    if (row)
+        remove_row(&tracer->calls, row);
+    return number;
+}
+
+/* Until now the init has only looked at the stop, and the kernel would report it again. */
+static void take_stop(int thread)
+{
+    struct child_info stop;
+    sys(waitid, P_PID, thread, &stop, WSTOPPED | WNOHANG | WALL, NULL);
+}
+
+static void hold(struct row *call)
+{
+    take_stop(call->key);
+    call->mark = HELD;
+}
+
+static void release_held(struct table *calls)
+{
+    for (struct row *call = calls->rows; call < calls->rows + calls->count; call++) {
+        if (call->mark == HELD)
+            sys(ptrace, PTRACE_SYSCALL, call->key, 0, 0);
+        call->mark = 0;
+    }
+}
+
+/* A thread that executes a program takes over the id of its process, and no end is reported for its own. */
+static void note_exec(struct sandbox *box, int thread)
+{
+    uint64_t former = thread;
+    take_stop(thread); /* before that, the kernel refuses every request under the new id */
+    sys(ptrace, PTRACE_GETEVENTMSG, thread, 0, &former);
+    forget_thread(box, former, 0);
+    forget_thread(box, thread, 0);
+}
+
+static void resume(struct sandbox *box, int thread, int stop, bool in_turns)
+{
+    struct tracer *tracer = &box->meter.tracer;
+    int event = stop >> 8, number = stop & 0xff, request = tracer->observer.active ? PTRACE_SYSCALL : PTRACE_CONT;
+    long followed = forget_call(tracer, thread);
+    struct call_info call = { .number_or_result = -1 };
+    if (event == PTRACE_EVENT_SECCOMP || stop == CALL_STOP)
+        sys(ptrace, PTRACE_GET_SYSCALL_INFO, thread, sizeof call, &call);
+    if (stop == CALL_STOP && tracer->observer.active)
+        observe_call(box, thread, &call);
+
+    if (event == PTRACE_EVENT_STOP && number != SIGTRAP) {
+        note_thread(tracer, thread);
+        request = PTRACE_LISTEN; /* a signal stopped its process, which must stay so until SIGCONT */
+    } else if (event == PTRACE_EVENT_STOP) {
+        note_thread(tracer, thread);
+    } else if (event == PTRACE_EVENT_EXIT && find_row(&tracer->processes, thread)) {
+        look_before_release(box, thread);
+    } else if (event == PTRACE_EVENT_EXIT) {
+        row_of(&tracer->ending, thread);
+    } else if (event == PTRACE_EVENT_SECCOMP && enter_call(box, thread, &call)) {
+        struct row *row = row_of(&tracer->calls, thread);
+        row->value = call.number_or_result;
+        /* A traced thread counts as a process until the init has collected it, which is well after a join has returned.
+           So a fork waits for the threads that are ending. */
+        if (is_fork(call.number_or_result) && tracer->ending.count > 0) {
+            hold(row);
+            return;
+        }
+        request = PTRACE_SYSCALL;
+    } else if (stop == CALL_STOP && (uint8_t)call.head[0] == CALL_EXIT) {
+        leave_call(box, thread, followed, call.number_or_result);
+    } else if (event == PTRACE_EVENT_EXEC) {
+        note_exec(box, thread);
+    }
+    if (stop == CALL_STOP && in_turns) {
+        hold(row_of(&tracer->observer.threads, thread));
+        return;
+    }
+    /* Any other stop is for a signal, which is delivered. This fails only for a thread that has been killed. */
+    sys(ptrace, request, thread, 0, event || stop == CALL_STOP ? 0 : number);
+}
+
+/* An orphan is reported a second time, to the init as its new parent, and has no row by then. */
+static int collect_thread(struct sandbox *box, int thread, int *status, struct rusage *usage)
+{
+    struct tracer *tracer = &box->meter.tracer;
+    struct row *process = find_row(&tracer->processes, thread);
+    uint64_t cpu_time = process ? clock_nanos(clock_of(thread)) : 0;
+    int result = sys(wait4, thread, status, WALL, usage);
+    forget_call(tracer, thread);
+    forget_thread(box, thread, *status);
+    tracer->left_behind = thread == box->main->pid && !planned(box, PLAN_PID_NAMESPACE);
+    struct row *ending = find_row(&tracer->ending, thread);
+    if (ending) {
+        remove_row(&tracer->ending, ending);
+        if (tracer->ending.count == 0)
+            release_held(&tracer->calls);
+    }
+    if (process) {
+        tracer->ended_cpu_time += cpu_time;
+        tracer->ended_faults += usage->minor_faults;
+        if (process->handle >= 0)
+            sys(timer_delete, process->handle);
+        remove_row(&tracer->processes, process);
+    }
+    return result;
+}
+
+int await_child(struct sandbox *box, int options, int *status, struct rusage *usage)
+{
+    if (!box->meter.tracer.active)
+        return sys(wait4, -1, status, options | WALL, usage);
+    if (box->meter.tracer.left_behind)
+        return -ECHILD;
+    /* The kernel reports the first thread that has stopped, so one that makes call after call could starve the rest.
+       Observed threads go on together, once each has had its turn. */
+    bool in_turns = box->meter.tracer.observer.active && options & WNOHANG;
+    /* This only looks, since a process's clock goes when it is collected. */
+    struct child_info child = { 0 };
+    int error = sys(waitid, P_ALL, 0, &child, options | WEXITED | WNOWAIT | WALL, NULL);
+    if (error || !child.pid) {
+        release_held(&box->meter.tracer.observer.threads);
+        return error;
+    }
+    box->meter.events++;
+    if (child.code != CLD_TRAPPED)
+        return collect_thread(box, child.pid, status, usage);
+    resume(box, child.pid, child.status, in_turns);
+    *status = child.status << 8 | 0x7f;
+    return child.pid;
+}
+
+uint64_t traced_cpu_time(const struct tracer *tracer)
+{
+    uint64_t total = tracer->ended_cpu_time;
+    for (size_t i = 0; i < tracer->processes.count; i++)
+        total += clock_nanos(clock_of(tracer->processes.rows[i].key));
+    return total;
+}
+
+bool wake_within(struct tracer *tracer, uint64_t cpu_time)
+{
+    /* Such a timer rings only once the thread is out of the kernel. */
+    if (!tracer->active || tracer->calls.count > 0 || tracer->processes.count > MOST_TIMERS)
+        return false;
+    for (size_t i = 0; i < tracer->processes.count; i++) {
+        struct row *process = &tracer->processes.rows[i];
+        int clock = clock_of(process->key);
+        if (process->handle < 0)
+            process->handle = create_timer(clock);
+        if (process->handle < 0 ||
+            set_timer(process->handle, clock_nanos(clock) + cpu_time / tracer->processes.count, 0) < 0)
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,91 @@
+#include "setup/deputy.h"
+
+#include "setup/confine.h"
+#include "setup/modes.h"
+#include "supervise/members.h"
+
+enum {
+    IF_ANYONE_LISTENS = SECCOMP_RET_USER_NOTIF | 1 /* the filter's action for a call that the kernel may answer too */
+};
+
+int load_filter_with_deputy(struct deputy *deputy, struct bytes filter)
+{
+    if (sys(getrandom, &deputy->password, sizeof deputy->password, 0) != sizeof deputy->password)
+        return -EPERM;
+    uint32_t last_argument = offsetof(struct seccomp_data, arguments[5]);
+    const struct sock_filter exemption[] = {
+        { BPF_LOAD_WORD, 0, 0, offsetof(struct seccomp_data, number) },
+        { BPF_IF_EQUAL, 1, 0, SYS_fchmodat },
+        { BPF_IF_EQUAL, 0, 5, SYS_openat2 },
+        { BPF_LOAD_WORD, 0, 0, last_argument },
+        { BPF_IF_EQUAL, 0, 3, (uint32_t)deputy->password },
+        { BPF_LOAD_WORD, 0, 0, last_argument + 4 },
+        { BPF_IF_EQUAL, 0, 1, deputy->password >> 32 },
+        { BPF_RETURN, 0, 0, SECCOMP_RET_ALLOW },
+    };
+    struct sock_filter program[COUNT(exemption) + filter.size / sizeof *exemption];
+    memcpy(program, exemption, sizeof exemption);
+    memcpy(program + COUNT(exemption), filter.data, filter.size);
+    struct bytes both = { .data = (const char *)program, .size = sizeof program };
+    int listener = load_filter(both, SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
+    if (listener == -EINVAL) /* before Linux 5.19 */
+        listener = load_filter(both, SECCOMP_FILTER_FLAG_NEW_LISTENER);
+    deputy->listener.fd = listener;
+    if (listener >= 0)
+        return 0;
+    for (size_t i = 0; i < COUNT(program); i++)
+        if (program[i].code == BPF_RETURN && program[i].value == IF_ANYONE_LISTENS)
+            program[i].value = SECCOMP_RET_ALLOW;
+    return load_filter(both, 0);
+}
+
+/* The sandbox's own /proc may be read-only. */
+static int open_memory(const struct sandbox *box, int thread, int id)
+{
+    if (box->meter.own_proc < 0)
+        return open_at(thread, "mem", O_WRONLY);
+    char status[256];
+    read_text(thread, "status", status, sizeof status);
+    int member = open_member_on_host(box, keyed_number(status, "Tgid:"), id), memory = open_at(member, "mem", O_WRONLY);
+    release(&member);
+    return memory;
+}
+
+/* A program that takes all free memory for a buffer still needs room for its temporary files, so half is shown. */
+static bool show_memory(struct sandbox *box, int thread, struct seccomp_notif *notice)
+{
+    struct sysinfo shown = host_sysinfo();
+    uint64_t total = MIN(box->plan.limits.memory / shown.unit, shown.total);
+    shown.total = total;
+    shown.free = total / 2;
+    shown.shared = shown.buffers = shown.swap = shown.free_swap = 0;
+    int memory = open_memory(box, thread, notice->pid);
+    /* If the call still waits, the pid has not passed to another process. */
+    bool written = sys(ioctl, box->deputy.listener.fd, SECCOMP_IOCTL_NOTIF_ID_VALID, &notice->id) == 0 &&
+                   sys(pwrite64, memory, &shown, sizeof shown, notice->call.arguments[0]) == sizeof shown;
+    release(&memory);
+    return written;
+}
+
+static void answer(struct sandbox *box)
+{
+    struct seccomp_notif notice = { 0 };
+    if (sys(ioctl, box->deputy.listener.fd, SECCOMP_IOCTL_NOTIF_RECV, &notice) < 0)
+        return;
+    struct seccomp_notif_resp response = { .id = notice.id };
+    int thread = open_member(box, notice.pid);
+    if (notice.call.number != SYS_sysinfo)
+        response.error = change_mode_for(box, thread, &notice.call);
+    else if (!show_memory(box, thread, &notice))
+        response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+    release(&thread);
+    sys(ioctl, box->deputy.listener.fd, SECCOMP_IOCTL_NOTIF_SEND, &response);
+}
+
+void act_as_deputy(struct sandbox *box)
+{
+    uint64_t before = clock_nanos(CLOCK_THREAD_CPUTIME_ID);
+    answer(box);
+    box->deputy.cpu_time += clock_nanos(CLOCK_THREAD_CPUTIME_ID) - before;
+    box->meter.events++; /* no timer of the command's rings for this time */
+}

@@ -1,0 +1,90 @@
+#include "setup/modes.h"
+
+#include "setup/confine.h"
+
+/* Any of the chmod calls, in the terms of fchmodat2. */
+struct request {
+    int folder;
+    char path[PATH_MAX];
+    uint32_t mode, flags;
+};
+
+static int read_path(int thread, uint64_t address, char path[PATH_MAX])
+{
+    int memory = open_at(thread, "mem", O_RDONLY);
+    long size = sys(pread64, memory, path, PATH_MAX, address);
+    release(&memory);
+    for (long i = 0; i < size; i++)
+        if (!path[i])
+            return 0;
+    return size == PATH_MAX ? -ENAMETOOLONG : -EPERM;
+}
+
+static int read_request(int thread, const struct seccomp_data *call, struct request *request)
+{
+    const uint64_t *next = call->arguments;
+    bool by_descriptor = call->number == SYS_fchmod;
+    bool has_folder = by_descriptor || call->number == SYS_fchmodat || call->number == SYS_fchmodat2;
+    request->folder = has_folder ? (int)*next++ : AT_FDCWD;
+    request->path[0] = 0;
+    int error = by_descriptor ? 0 : read_path(thread, *next++, request->path);
+    request->mode = *next++;
+    request->flags = by_descriptor ? AT_EMPTY_PATH : call->number == SYS_fchmodat2 ? *next : 0;
+    if (error)
+        return error;
+
+    /* This is how a C library changes a mode without following a link. */
+    const char *number = after_prefix(request->path, "/proc/self/fd/");
+    if (number && equal(number, phrase("", parse_number(number), "").text)) {
+        request->folder = parse_number(number);
+        request->path[0] = 0;
+        request->flags = AT_EMPTY_PATH;
+    }
+    return request->path[0] || request->flags & AT_EMPTY_PATH ? 0 : -ENOENT;
+}
+
+/* Only the init's own links in /proc could lead it to something that the command cannot reach. */
+static int change_folder(const struct sandbox *box, int start, const struct request *request)
+{
+    uint64_t password = box->deputy.password;
+    struct open_how how = { O_PATH | O_CLOEXEC | (request->flags & AT_SYMLINK_NOFOLLOW ? O_NOFOLLOW : 0), 0,
+                            RESOLVE_NO_MAGICLINKS };
+    int target = request->path[0] ? sys(openat2, start, request->path, &how, sizeof how, 0, password)
+                                  : sys(fcntl, start, F_DUPFD_CLOEXEC, 0);
+    if (target < 0)
+        return target == -ELOOP ? -EPERM : target;
+    struct statx status;
+    int error = status_at(target, "", 0, &status) == 0 && is_type(&status, S_IFDIR) ? 0 : -EPERM;
+    if (!error)
+        error = sys(fchmodat, box->host_proc, phrase("self/fd/", target, "").text, request->mode, 0, 0, password);
+    release(&target);
+    return error;
+}
+
+static int change_as_command(const struct sandbox *box, int start, const struct request *request)
+{
+    long fsgid = sys(setfsgid, box->plan.gid), fsuid = sys(setfsuid, box->plan.uid);
+    sys(prctl, PR_SET_DUMPABLE, 1); /* a change of ids clears it, and the door needs it */
+    int error = use_capabilities(false);
+    if (!error)
+        error = change_folder(box, start, request);
+    if (use_capabilities(true) < 0)
+        exit_now(1);
+    sys(setfsuid, fsuid);
+    sys(setfsgid, fsgid);
+    sys(prctl, PR_SET_DUMPABLE, 1);
+    return error;
+}
+
+int change_mode_for(const struct sandbox *box, int thread, const struct seccomp_data *call)
+{
+    struct request request;
+    int error = read_request(thread, call, &request);
+    if (error)
+        return error;
+    bool in_cwd = request.folder == AT_FDCWD || request.path[0] == '/';
+    int start = open_at(thread, in_cwd ? "cwd" : phrase("fd/", (uint32_t)request.folder, "").text, O_PATH);
+    error = start < 0 ? -EPERM : change_as_command(box, start, &request);
+    release(&start);
+    return error;
+}

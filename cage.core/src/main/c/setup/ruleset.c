@@ -1,0 +1,86 @@
+#include "setup/ruleset.h"
+
+enum {
+    ABI_WITH_RENAMES = 2,
+    ABI_WITH_PORTS = 4,
+    ABI_WITH_SCOPES = 6,
+    ABI_WITH_SOCKETS = 9
+};
+
+enum {
+    LANDLOCK_RULE_PATH_BENEATH = 1,
+    LANDLOCK_WRITE_FILE = 1 << 1,
+    LANDLOCK_REFER = 1 << 13,
+    LANDLOCK_RESOLVE_UNIX = 1 << 16
+};
+
+struct __attribute__((packed)) landlock_path {
+    uint64_t access;
+    int32_t fd;
+};
+
+static bool command_may_mount(const struct plan *plan)
+{
+    struct reader mounts = plan->mounts.items;
+    for (uint32_t i = 0; i < plan->mounts.count; i++)
+        if (take_mount(&mounts).flags & ENTRY_MOUNTABLE)
+            return true;
+    return false;
+}
+
+/* Any rule for files forbids all mounts, and in the first ABI all renames from one folder to another. */
+static uint64_t file_rights(const struct plan *plan, long abi)
+{
+    if (abi < ABI_WITH_RENAMES || command_may_mount(plan))
+        return 0;
+    return LANDLOCK_WRITE_FILE | LANDLOCK_REFER | (abi >= ABI_WITH_SOCKETS ? LANDLOCK_RESOLVE_UNIX : 0);
+}
+
+struct file_rules begin_ruleset(struct sandbox *box)
+{
+    long abi = sys(landlock_create_ruleset, NULL, 0, LANDLOCK_GET_VERSION);
+    struct landlock_ruleset handled = { .files = file_rights(&box->plan, abi) };
+    if (handled.files & LANDLOCK_RESOLVE_UNIX)
+        box->features |= FEATURE_SOCKET_RULES;
+    handled.network |= planned(box, PLAN_LIMIT_CONNECT) ? LANDLOCK_CONNECT_TCP : 0;
+    handled.network |= planned(box, PLAN_LIMIT_BIND) ? LANDLOCK_BIND_TCP : 0;
+    if (handled.network && abi < ABI_WITH_PORTS)
+        must(-EOPNOTSUPP, STEP_LANDLOCK);
+    if (abi >= ABI_WITH_SCOPES) {
+        handled.scopes = LANDLOCK_SCOPE_SIGNALS | LANDLOCK_SCOPE_ABSTRACT_SOCKETS;
+        box->features |= FEATURE_SCOPES;
+    }
+    bool needed = handled.files || handled.network || handled.scopes;
+    box->ruleset = needed ? must(sys(landlock_create_ruleset, &handled, sizeof handled), STEP_LANDLOCK) : -1;
+    return (struct file_rules){ box->ruleset, handled.files };
+}
+
+int open_up(const struct file_rules *rules, int place, enum opening opening)
+{
+    if (!rules->handled)
+        return 0;
+    uint64_t access = LANDLOCK_WRITE_FILE | (opening == FOR_HOSTS_FILE ? 0 : LANDLOCK_REFER) |
+                      (opening == FOR_OWN_FOLDER ? 0 : LANDLOCK_RESOLVE_UNIX);
+    struct landlock_path rule = { access & rules->handled, place };
+    return sys(landlock_add_rule, rules->ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule);
+}
+
+static void allow_ports(int ruleset, struct list ports, uint64_t access)
+{
+    for (uint32_t i = 0; i < ports.count; i++) {
+        struct landlock_port rule = { access, take32(&ports.items) };
+        must(sys(landlock_add_rule, ruleset, LANDLOCK_RULE_NET_PORT, &rule), STEP_LANDLOCK);
+    }
+}
+
+int create_ruleset(struct sandbox *box)
+{
+    allow_ports(box->ruleset, box->plan.connect_ports, LANDLOCK_CONNECT_TCP);
+    allow_ports(box->ruleset, box->plan.bind_ports, LANDLOCK_BIND_TCP);
+    return box->ruleset;
+}
+
+int enforce_ruleset(int ruleset)
+{
+    return ruleset < 0 ? 0 : sys(landlock_restrict_self, ruleset);
+}

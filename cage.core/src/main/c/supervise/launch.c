@@ -1,0 +1,160 @@
+#include "supervise/launch.h"
+
+#include "meter/limits.h"
+#include "rootfs/sources.h"
+#include "supervise/command.h"
+
+static void give_up(struct sandbox *box, struct job *job)
+{
+    /* The caller may use the name again as soon as it hears of this. */
+    if (job == box->main) {
+        close_names(&box->names);
+        release_cached_root(box);
+        box->ended = true;
+    }
+    close_streams(&job->streams);
+    job->state = JOB_REPORTED;
+    job->deadline = NEVER;
+}
+
+void fail_job(struct sandbox *box, struct job *job, enum step step, long error, uint32_t index)
+{
+    give_up(box, job);
+    put_failure(&job->channel.outgoing, step, error, index, "", "");
+}
+
+static void report_start(struct sandbox *box, struct job *job, uint64_t start_time)
+{
+    struct writer *out = &job->channel.outgoing;
+    begin_frame(out, FRAME_STARTED);
+    put32(out, job->host_pid);
+    put64(out, start_time);
+    put32(out, box->features);
+    end_frame(out);
+    job->state = JOB_RUNNING;
+    box->names.listening |= job == box->main;
+}
+
+static int take_name(struct sandbox *box, const struct job *job)
+{
+    int error = bind_names(&box->names, &job->command);
+    return error || !planned(box, PLAN_PID_NAMESPACE) ? error : listen_on_names(&box->names);
+}
+
+static void start_clock(const struct sandbox *box, struct job *job)
+{
+    uint64_t timeout = job->command.timeout ? job->command.timeout : NEVER;
+    if (job == box->main && box->plan.limits.timeout)
+        timeout = MIN(timeout, box->plan.limits.timeout);
+    job->started = now();
+    job->deadline = timeout == NEVER ? NEVER : job->started + timeout;
+}
+
+/* This is no vfork: another command could stop the child, and with it an init that waited for the exec. */
+static int fork_command(struct sandbox *box, struct job *job)
+{
+    int started[2];
+    int error = sys(pipe2, started, O_CLOEXEC);
+    if (error)
+        return error;
+    struct launch *launch = job->launch = create_launch(box, job, started[1]);
+    int pid = launch ? clone_running(CLONE_VM | SIGCHLD, (char *)launch + launch->size, NULL, become_command, launch)
+                     : -ENOMEM;
+    release(&started[1]);
+    if (pid < 0) {
+        release(&started[0]);
+        return pid;
+    }
+    if (box->plan.traced_filter.size) {
+        bool traced = trace_child(box, pid);
+        if (!traced && box->meter.tracer.active)
+            sys(kill, pid, SIGKILL); /* the meter would never learn of it */
+        release_launch(launch, traced);
+    }
+    box->meter.activity = 0;
+    box->meter.events++;
+    job->refused_before = refused_forks(box);
+    job->pid = pid;
+    job->executed = (struct endpoint){ started[0], 0 };
+    job->state = JOB_LAUNCHING;
+    if (launch->held)
+        job->deadline = NEVER; /* a pause of the caller is not the command's time */
+    return 0;
+}
+
+static enum company company_of(const struct sandbox *box, const struct job *job)
+{
+    if (job != box->main)
+        return AMONG_OTHERS;
+    return follows_callers_group(box, job) && planned(box, PLAN_MAY_SHARE_GROUP) ? MAY_SHARE_TERMINAL : ON_ITS_OWN;
+}
+
+/* A copy of the caller's file is no more the sandbox's memory than the file would be. */
+static void exempt_copied_input(struct sandbox *box, int stand_in)
+{
+    struct statx status;
+    if (stand_in >= 0 && status_at(stand_in, "", 0, &status) == 0 && status.device == box->meter.hoard.device)
+        exempt_input(&box->meter.hoard, stand_in);
+}
+
+void launch_job(struct sandbox *box, struct job *job)
+{
+    bool is_main = job == box->main, has_program = job->command.arguments.count > 0;
+    uint32_t stream = 0;
+    int error;
+    job->tied = !is_main || job->command.flags & COMMAND_TIED;
+    start_clock(box, job);
+    if (box->ended)
+        fail_job(box, job, STEP_ENTER, -ESRCH, 0);
+    else if (!has_program && !(is_main && planned(box, PLAN_PID_NAMESPACE)))
+        fail_job(box, job, STEP_PROTOCOL, -EPROTO, 0);
+    else if (is_main && (error = take_name(box, job)))
+        fail_job(box, job, STEP_NAME, error, 0);
+    else if (!is_main && !has_room_for_process(box))
+        fail_job(box, job, STEP_PROCESS_LIMIT, -EAGAIN, 0);
+    else if (!has_program)
+        report_start(box, job, 0);
+    else if ((error = connect_streams(&job->streams, box, &job->command, &job->channel, company_of(box, job), &stream)))
+        fail_job(box, job, stream < 3 ? STEP_STREAM : STEP_TERMINAL, error, stream);
+    else if ((error = fork_command(box, job)))
+        fail_job(box, job, STEP_FORK, error, 0);
+    exempt_copied_input(box, job->streams.bookmark.stand_in);
+    release_commands_ends(&job->streams);
+    if (is_main)
+        settle_group(box, job);
+}
+
+void continue_launch(struct sandbox *box, struct job *job)
+{
+    char forked;
+    if (!(job->executed.ready & POLLIN) || sys(read, job->executed.fd, &forked, 1) != 1) {
+        finish_launch(box, job);
+        return;
+    }
+    job->executed.ready = 0;
+    begin_frame(&job->channel.outgoing, FRAME_FORKED);
+    put32(&job->channel.outgoing, job->launch->host_pid);
+    end_frame(&job->channel.outgoing);
+}
+
+void proceed_with_launch(const struct sandbox *box, struct job *job)
+{
+    if (job->state == JOB_LAUNCHING && job->launch->held) {
+        start_clock(box, job);
+        let_execute(job->launch);
+    }
+}
+
+void finish_launch(struct sandbox *box, struct job *job)
+{
+    close_endpoint(&job->executed);
+    const struct launch *launch = job->launch;
+    job->host_pid = launch->host_pid;
+    if (launch->error) {
+        give_up(box, job);
+        put_failure(&job->channel.outgoing, launch->step, launch->error, launch->index, launch->path, launch->missing);
+    } else {
+        report_start(box, job, launch->start_time);
+    }
+    free_launch(&job->launch);
+}

@@ -1,0 +1,40 @@
+#include "supervise/session.h"
+
+#include "supervise/members.h"
+
+/* A process that waits for a disk or a server may take any time to die. */
+#define LONGEST_SWEEP SECOND
+
+bool signal_session(const struct sandbox *box, const struct job *job, int number)
+{
+    /* No fork escapes a signal to a group. Before its setsid, the child is in no group of its own. */
+    if (sys(kill, -job->pid, number) < 0 && is_alive(job))
+        sys(kill, job->pid, number);
+    bool found = false;
+    struct members members;
+    for (open_members(&members, box); next_member(&members);) {
+        char stat[STAT_SIZE];
+        uint64_t leader = members.mixed ? job->host_pid : (uint64_t)job->pid;
+        if (!leader || !read_live_stat(&members, stat) || stat_field(stat, STAT_SESSION) != leader)
+            continue;
+        found = true;
+        if (stat_field(stat, STAT_GROUP) != leader)
+            signal_member(&members, number);
+    }
+    return found;
+}
+
+void begin_sweep(const struct sandbox *box, struct job *job)
+{
+    job->sweep_end = now() + LONGEST_SWEEP;
+    continue_sweep(box, job);
+}
+
+void continue_sweep(const struct sandbox *box, struct job *job)
+{
+    if (!job->sweep_end || (signal_session(box, job, SIGKILL) && now() < job->sweep_end))
+        return;
+    job->sweep_end = 0;
+    drain_streams(&job->streams);
+    end_output(&job->streams);
+}

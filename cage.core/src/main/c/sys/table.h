@@ -1,0 +1,24 @@
+/* A growing table of rows, sorted by key. All zeroes is an empty one. Adding or removing a row moves the others. */
+#pragma once
+
+#include "sys/runtime.h"
+
+struct row {
+    uint64_t key, value;
+    int handle; /* a descriptor or a timer; -1 in a new row */
+    uint32_t mark;
+};
+
+struct table {
+    struct row *rows;
+    size_t count, room;
+};
+
+/* Returns NULL if there is none. */
+struct row *find_row(const struct table *table, uint64_t key);
+
+/* Returns the row, which is added if there is none. Without memory the init exits, since it could not keep its limits.
+ */
+struct row *row_of(struct table *table, uint64_t key);
+
+void remove_row(struct table *table, struct row *row);
