@@ -7,7 +7,7 @@ enum {
     LIFETIME_SECONDS = 300
 };
 
-int Java_cage_itest_control_ForkingCaller_rawClone(void *env, void *class)
+int Java_cage_itest_contract_names_ForkingCaller_rawClone(void *env, void *class)
 {
     (void)env;
     (void)class;

@@ -1,0 +1,263 @@
+package cage.itest.contract.files;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.Assume.assumeTrue;
+
+import cage.api.Command;
+import cage.api.SandboxPolicy;
+import cage.api.SandboxProcess;
+import cage.api.SyscallGroup;
+import cage.itest.harness.Probes;
+import cage.itest.harness.Run;
+import cage.itest.model.Caller;
+import cage.itest.model.ModelBase;
+import java.io.RandomAccessFile;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import org.junit.Test;
+
+/** A socket or FIFO leads to the host only where the policy means it to. */
+public class PassagesContract extends ModelBase {
+    private static final String ALL = "connect write read";
+
+    @Test
+    public void thoseInAReadOnlyFolderLeadNowhere() throws Exception {
+        Path folder = serveIn("d");
+        serveIn("d/a/b");
+
+        for (String target : List.of("/d", "/tmp/d", "/home/sandbox/d")) {
+            assertThat(reached(policy().readOnly(folder, target), target, target + "/a/b"))
+                    .as(target)
+                    .isEmpty();
+        }
+        assertThat(reached(policy().writable(folder, "/d"), "/d/a/b")).isEqualTo(ALL);
+    }
+
+    @Test
+    public void noOptionOpensThem() throws Exception {
+        Path folder = serveIn("d");
+
+        for (SandboxPolicy.Builder policy : List.of(
+                policy().pidNamespace(false),
+                policy().mountProc(false),
+                policy().user(0, 0),
+                policy().allowSyscalls(SyscallGroup.NAMESPACES),
+                policy().tmpfs("/d/absent"))) {
+            assertThat(reached(policy.readOnly(folder, "/d"), "/d"))
+                    .as("%s", policy.build())
+                    .isEmpty();
+        }
+    }
+
+    @Test
+    public void oneThatThePolicyNamesWorks() throws Exception {
+        Path folder = serveIn("d");
+        Path socket = folder.resolve("socket");
+        Path fifo = folder.resolve("fifo");
+
+        assertThat(reached(policy().readOnly(socket, "/d/socket").readOnly(fifo, "/d/fifo"), "/d"))
+                .isEqualTo(ALL);
+        assertThat(reached(policy().readOnly(folder, "/d").readOnly(socket, "/d/socket"), "/d"))
+                .isEqualTo("connect");
+        assertThat(reached(policy().readOnly(folder, "/d").writable(fifo, "/d/fifo"), "/d"))
+                .isEqualTo("write read");
+    }
+
+    @Test
+    public void theNearestBindDecides() throws Exception {
+        Path outer = serveIn("d");
+        Path inner = serveIn("d/in");
+        SandboxPolicy.Builder openInside = policy().readOnly(outer, "/d").writable(inner, "/d/in");
+        SandboxPolicy.Builder closedInside = policy().writable(outer, "/d").readOnly(inner, "/d/in");
+
+        assertThat(reached(openInside, "/d")).isEmpty();
+        assertThat(reached(openInside, "/d/in")).isEqualTo(ALL);
+        assertThat(reached(closedInside, "/d")).isEqualTo(ALL);
+        assertThat(reached(closedInside, "/d/in")).isEmpty();
+    }
+
+    @Test
+    public void thoseInAGivenRootOrUnderCopyOnWriteLeadNowhere() throws Exception {
+        Path root = busyboxRoot();
+        Path folder = serveIn("root/run");
+
+        assertThat(reached(policy().rootfs(root), "/run")).isEmpty();
+        assertThat(reached(policy().copyOnWrite(folder, "/run"), "/run")).isEmpty();
+        assertThat(reached(policy().rootfs(root).writable(folder, "/run"), "/run"))
+                .isEqualTo(ALL);
+    }
+
+    @Test
+    public void oneThatIsMountedInTheFolderLeadsNowhere() throws Exception {
+        serveIn("real");
+        String prepare = "chmod 777 .; mkdir d; touch d/socket d/fifo;"
+                + " mount --bind real/socket d/socket; mount --bind real/fifo d/fifo; exec \"$@\"";
+        Caller caller = caller(unshared(prepare), List.of());
+        String bind = "ro=" + probe() + "=/probe %s=" + scratch + "/d=/d";
+
+        assertThat(caller.run(bind.formatted("ro"), attempts("/d"))).isEqualTo("exit 0:");
+        assertThat(caller.run(bind.formatted("rw"), attempts("/d"))).isEqualTo("exit 0: " + ALL);
+    }
+
+    /** Without an overlay, a root is searched like any bind. */
+    @Test
+    public void oneInAGivenRootThatGetsNoOverlayLeadsNowhere() throws Exception {
+        Path root = busyboxRoot();
+        serveIn("root/run");
+        String cage = Probes.compile("refusing") + " overlay " + Run.cageCommand() + " run --backend " + backend
+                + " --rootfs root --ro " + probe() + ":/probe";
+        String script = " -- sh -c '" + attempts("/run") + "'";
+
+        assertThat(onHost(cage + " cat /proc/self/mountinfo")).contains(root.getFileName() + "/bin /bin ");
+        assertThat(onHost(cage + script + "")).isEmpty();
+        assertThat(onHost(cage + " --rw root/run:/run" + script + "")).isEqualTo(ALL);
+    }
+
+    @Test
+    public void aFolderThatCannotBeListedHidesNone() throws Exception {
+        Path folder = serveIn("d/blind").getParent();
+        onHost("chmod 111 d/blind");
+        closing(() -> onHost("chmod 755 d/blind"));
+
+        assertThat(reached(policy().readOnly(folder, "/tmp/d"), "/tmp/d/blind")).isEmpty();
+        assertThat(reached(policy().writable(folder, "/tmp/d"), "/tmp/d/blind")).isEqualTo(ALL);
+    }
+
+    @Test
+    public void aStrangersFolderThatCannotBeListedIsClosed() throws Exception {
+        assumeRoot();
+        Path blind = serveIn("d/blind");
+        onHost("chown 4242:4242 d/blind && chmod 711 d/blind");
+
+        assertThat(reached(policy().readOnly(blind.getParent(), "/tmp/d"), "/tmp/d/blind"))
+                .isEmpty();
+        assertThat(reached(policy().writable(blind.getParent(), "/tmp/d"), "/tmp/d/blind"))
+                .isEqualTo(ALL);
+        assertThat(refusal(policy().readOnly(blind, "/d").build(), sh("true")))
+                .hasMessageContainingAll(blind.toString(), "must be able to list");
+    }
+
+    @Test
+    public void oneDeepInALargeFolderLeadsNowhere() throws Exception {
+        serveIn("d/a/b/c");
+        onHost("cd d && seq 3000 | xargs touch");
+
+        assertThat(reached(policy().readOnly(scratch.resolve("d"), "/d"), "/d/a/b/c"))
+                .isEmpty();
+    }
+
+    @Test
+    public void aFolderTooDeepToSearchIsClosed() throws Exception {
+        closing(() -> onHost("rm -rf d"));
+        onHost("mkdir -p d$(printf /%0250d $(seq 20))");
+        Path folder = scratch.resolve("d");
+        String depth = "cd /d; n=0; while cd -P 0* 2>/dev/null; do n=$((n + 1)); done; echo $n";
+
+        assertThat(output(policy().readOnly(folder, "/d").build(), depth)).isEqualTo("16");
+        assertThat(output(policy().writable(folder, "/d").build(), depth)).isEqualTo("20");
+    }
+
+    @Test
+    public void nothingIsSentThroughOneThatAppearsLater() throws Exception {
+        assumeSocketRules();
+        SandboxPolicy policy = policy().readOnly(Files.createDirectory(scratch.resolve("ro")), "/ro")
+                .writable(Files.createDirectory(scratch.resolve("rw")), "/rw")
+                .build();
+        SandboxProcess sandbox = closing(launcher.open(policy));
+        serveIn("ro");
+        serveIn("rw");
+
+        assertThat(sandbox.run(Command.of("sh", "-c", attempts("/ro"))).stdoutText())
+                .doesNotContain("connect", "write");
+        assertThat(sandbox.run(Command.of("sh", "-c", attempts("/rw"))).stdoutText())
+                .isEqualToIgnoringNewLines(ALL);
+    }
+
+    /** The caller gets a small root, so that the search does not go through all of this machine. */
+    @Test
+    public void aBindOfTheHostsRootIsNoException() throws Exception {
+        assumeSocketRules();
+        serveIn("early");
+        Files.createDirectory(scratch.resolve("late"));
+        String prepare = "chmod 755 .; mkdir new; mount -t tmpfs -o mode=755 none new;"
+                + " for d in /usr /bin /lib* /etc /dev /proc $JAVA_HOME ${HOME%/*}; do"
+                + " mkdir -p new$d; mount --rbind $d new$d; done;"
+                + " cd new; mkdir old; pivot_root . old; umount -l old; exec \"$@\"";
+        Caller caller = caller(unshared(prepare), List.of());
+        String host = "/host" + scratch;
+        String options = "ro=" + probe() + "=/probe ro=/=/host";
+
+        assertThat(caller.run(options, attempts(host + "/early"))).isEqualTo("exit 0:");
+
+        caller.start(options, "until [ -e " + host + "/go ]; do sleep 0.1; done; " + attempts(host + "/late"));
+        serveIn("late");
+        onHost("touch go");
+
+        assertThat(caller.ask("read")).isEqualTo("read");
+    }
+
+    @Test
+    public void aFurtherCommandReachesTheSocketOfAnother() throws Exception {
+        assumeProgram("perl");
+        SandboxProcess sandbox = closing(launcher.open(policy().build()));
+        String server = "$| = 1; $s = IO::Socket::UNIX->new(Local => '/tmp/socket', Listen => 1); print qq(up\\n); <>";
+        SandboxProcess serving = closing(sandbox.exec(Command.of("perl", "-MIO::Socket::UNIX", "-e", server)));
+        assertThat(serving.inputReader().readLine()).isEqualTo("up");
+
+        assertThat(sandbox.run(Command.of("/probe", "connect", "/tmp/socket")).stdoutText())
+                .isEqualToIgnoringNewLines("done");
+    }
+
+    @Test
+    public void theSandboxsOwnWorkWhereverItCanWrite() throws Exception {
+        SandboxPolicy policy = policy().writable(Files.createDirectory(scratch.resolve("rw")), "/rw")
+                .copyOnWrite(Files.createDirectory(scratch.resolve("cow")), "/cow")
+                .build();
+        String script =
+                "for d in /tmp /dev/shm ~ /rw /cow; do /probe own-socket $d/socket; /probe own-fifo $d/fifo; done";
+
+        assertThat(output(policy, script).lines()).hasSize(10).containsOnly("done");
+    }
+
+    private void assumeSocketRules() {
+        assumeTrue(
+                "this kernel's Landlock has no rules for sockets",
+                launcher.backend().diagnose().checks().stream()
+                        .anyMatch(check -> check.name().equals("landlock-sockets") && check.ok()));
+    }
+
+    /** Makes a folder with a listening {@code socket} and a {@code fifo} that has bytes to read, both open to all. */
+    private Path serveIn(String name) throws Exception {
+        Path folder = Files.createDirectories(scratch.resolve(name));
+        Path socket = folder.resolve("socket");
+        closing(ServerSocketChannel.open(StandardProtocolFamily.UNIX)).bind(UnixDomainSocketAddress.of(socket), 50);
+        Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-rw-rw-"));
+        onHost("mkfifo -m 666 " + name + "/fifo");
+        closing(new RandomAccessFile(folder.resolve("fifo").toFile(), "rw")).write(new byte[50]);
+        return folder;
+    }
+
+    private static Path probe() throws Exception {
+        return Probes.compile("attempt-passage", "-static");
+    }
+
+    private static SandboxPolicy.Builder policy() throws Exception {
+        return SandboxPolicy.builder().readOnly(probe(), "/probe");
+    }
+
+    /** Returns the actions that succeed in the folders, which must exist. */
+    private String reached(SandboxPolicy.Builder policy, String... folders) throws Exception {
+        return output(policy.build(), attempts(folders));
+    }
+
+    private static String attempts(String... folders) {
+        return "set -e; try() { answer=$(/probe $1 $2); [ $answer != done ] || reached=\"$reached $1\"; };"
+                + " for d in " + String.join(" ", folders) + "; do"
+                + " test -d $d; try connect $d/socket; try write $d/fifo; try read $d/fifo; done; echo $reached";
+    }
+}

@@ -1,0 +1,36 @@
+package cage.itest.contract.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import cage.itest.harness.ChildJvm;
+import cage.itest.harness.ContractBase;
+import cage.itest.harness.Probes;
+import cage.itest.harness.Run;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.Test;
+
+/** What the other tests take for granted about the processes that they start. */
+public class HarnessContract extends ContractBase {
+    @Test
+    public void aProbeRunsAsTheUserOfTheRun() throws Exception {
+        Process probe = spawn(new ProcessBuilder(Probes.compile("echo-uid").toString()));
+
+        assertThat(probe.inputReader().readLine()).isEqualTo(Integer.toString(Run.uid()));
+    }
+
+    @Test
+    public void aChildJvmLaunchesOnTheBackendOfTheRun() throws Exception {
+        Process child = spawn(ChildJvm.of(LaunchOnce.class));
+
+        assertThat(child.inputReader().readLine()).isEqualTo("ran");
+        String maps = Files.readString(Path.of("/proc/" + child.pid() + "/maps"));
+        assertThat(maps.contains("jffi")).as("JNR is loaded").isEqualTo(backend.equals("jnr"));
+    }
+
+    @Test
+    public void aChildDoesNotIgnoreCtrlC() throws Exception {
+        assertThat(spawn(new ProcessBuilder("sh", "-c", "kill -INT $$")).waitFor())
+                .isEqualTo(130);
+    }
+}
