@@ -28,6 +28,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <maven.javadoc.skip>false</maven.javadoc.skip>
+    <documentation.phase>verify</documentation.phase>
     <pax-exam.version>4.14.0</pax-exam.version>
     <cnf>${maven.multiModuleProjectDirectory}/cnf</cnf>
 
@@ -578,7 +579,7 @@
 
   <profiles>
     <profile>
-      <!-- The source and Javadoc jars. They come after package, which is where ./cage stops. -->
+      <!-- The source and Javadoc jars. A module with a public package makes them in package, the others in verify. -->
       <id>documentation</id>
       <activation>
         <file>
@@ -592,7 +593,7 @@
             <executions>
               <execution>
                 <id>javadoc</id>
-                <phase>post-integration-test</phase>
+                <phase>${documentation.phase}</phase>
                 <goals>
                   <goal>javadoc-no-fork</goal>
                 </goals>
@@ -605,7 +606,7 @@
             <executions>
               <execution>
                 <id>documentation</id>
-                <phase>verify</phase>
+                <phase>${documentation.phase}</phase>
                 <goals>
                   <goal>single</goal>
                 </goals>

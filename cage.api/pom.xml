@@ -12,6 +12,10 @@
   <artifactId>cage.api</artifactId>
   <description>The service API: interfaces, immutable values and exceptions.</description>
 
+  <properties>
+    <documentation.phase>package</documentation.phase>
+  </properties>
+
   <build>
     <plugins>
       <plugin>

@@ -182,7 +182,7 @@
         <artifactId>maven-clean-plugin</artifactId>
         <executions>
           <execution>
-            <!-- A jar that is no longer needed would stay on the class path. -->
+            <!-- A jar that is no longer needed would stay on the class path, and a removed class in the Javadoc. -->
             <id>remove-distribution</id>
             <phase>prepare-package</phase>
             <goals>
@@ -195,6 +195,7 @@
                   <directory>${project.build.directory}</directory>
                   <includes>
                     <include>cage/**</include>
+                    <include>share/doc/**</include>
                     <include>*.tar.gz</include>
                   </includes>
                 </fileset>
@@ -241,6 +242,39 @@
                   <classifier>features</classifier>
                 </artifact>
               </artifacts>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- The public packages of all modules as one site, for the distribution. -->
+            <id>public-packages</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>javadoc-no-fork</goal>
+            </goals>
+            <configuration>
+              <legacyMode>true</legacyMode>
+              <sourcepath>../cage.api/src/main/java:../cage.profile/src/main/java:../cage.shell/src/main/java</sourcepath>
+              <sourceFileIncludes>
+                <include>cage/api/*.java</include>
+                <include>cage/profile/*.java</include>
+                <include>cage/shell/dto/*.java</include>
+              </sourceFileIncludes>
+              <additionalDependencies>
+                <dependency>
+                  <groupId>cage</groupId>
+                  <artifactId>cage.profile</artifactId>
+                  <version>${project.version}</version>
+                </dependency>
+              </additionalDependencies>
+              <doctitle>cage ${project.version}</doctitle>
+              <windowtitle>cage ${project.version}</windowtitle>
+              <outputDirectory>${project.build.directory}/share/doc</outputDirectory>
+              <staleDataPath>${project.build.directory}/public-packages-stale-data.txt</staleDataPath>
             </configuration>
           </execution>
         </executions>

@@ -12,6 +12,10 @@
   <artifactId>cage.profile</artifactId>
   <description>Policies from TOML and from Configuration Admin.</description>
 
+  <properties>
+    <documentation.phase>package</documentation.phase>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>cage</groupId>

@@ -12,6 +12,10 @@
   <artifactId>cage.shell</artifactId>
   <description>The commands, for a terminal and for Gogo.</description>
 
+  <properties>
+    <documentation.phase>package</documentation.phase>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>cage</groupId>
