@@ -14,5 +14,7 @@ module cage.shell {
 
     exports cage.shell to
             cage.cli;
+    exports cage.shell.verbs to
+            cage.cli;
     exports cage.shell.dto;
 }

@@ -1,6 +1,6 @@
 package cage.cli;
 
-import cage.shell.Arguments;
+import cage.shell.verbs.Arguments;
 import java.util.List;
 import java.util.regex.Pattern;
 import picocli.CommandLine.Model.CommandSpec;

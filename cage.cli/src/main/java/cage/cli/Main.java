@@ -1,11 +1,10 @@
 package cage.cli;
 
-import cage.shell.Caller;
 import cage.shell.Messages;
-import cage.shell.Reply;
-import cage.shell.Verb;
-import cage.shell.Views;
+import cage.shell.VerbCaller;
+import cage.shell.VerbReply;
 import cage.shell.dto.OutcomeDTO;
+import cage.shell.verbs.Verb;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,17 +20,17 @@ public final class Main {
     public static void main(String[] arguments) {
         ClassPathServices services = new ClassPathServices();
         ProcessCaller caller = new ProcessCaller(services);
-        Reply reply;
+        VerbReply reply;
         try (services) {
             Distribution.useReadyLibraries();
             Logging.configure(System.getenv(Logging.VARIABLE));
             reply = dispatch(caller, ExactArguments.of(arguments));
         } catch (IOException | IllegalArgumentException e) {
-            reply = Messages.fail(caller, Reply.FAILURE, String.valueOf(e.getMessage()));
+            reply = Messages.fail(caller, VerbReply.FAILURE, String.valueOf(e.getMessage()));
         } catch (RuntimeException | Error e) {
             // The JVM's own status would be 1, which a caller would take for the command's.
             e.printStackTrace(caller.err());
-            reply = new Reply(Reply.FAILURE, null);
+            reply = new VerbReply(VerbReply.FAILURE, null);
         }
         if (reply.value() instanceof OutcomeDTO outcome) {
             caller.passOnInterrupt(outcome);
@@ -45,10 +44,10 @@ public final class Main {
         return verbs;
     }
 
-    static Reply dispatch(Caller caller, List<String> words) {
+    static VerbReply dispatch(VerbCaller caller, List<String> words) {
         if (words.isEmpty()) {
             caller.err().println(overview());
-            return new Reply(Reply.FAILURE, null);
+            return new VerbReply(VerbReply.FAILURE, null);
         }
         String first = words.get(0);
         List<String> rest = words.subList(1, words.size());
@@ -59,12 +58,12 @@ public final class Main {
         }
         if (HELP.contains(first)) {
             return rest.isEmpty() || HELP.contains(rest.get(0))
-                    ? new Reply(0, overview())
+                    ? new VerbReply(0, overview())
                     : dispatch(caller, List.of(rest.get(0), "--help"));
         }
         return first.equals("--version")
-                ? new Reply(0, "cage " + version())
-                : Messages.fail(caller, Reply.FAILURE, "unknown command \"" + first + "\"; see cage --help");
+                ? new VerbReply(0, "cage " + version())
+                : Messages.fail(caller, VerbReply.FAILURE, "unknown command \"" + first + "\"; see cage --help");
     }
 
     static String version() {
@@ -72,14 +71,15 @@ public final class Main {
     }
 
     /** Prints the reply's value and returns the exit status. An outcome is told by the status alone. */
-    private static int show(Caller caller, Reply reply) {
+    private static int show(VerbCaller caller, VerbReply reply) {
         Object value = reply.value();
         if (value == null || value instanceof OutcomeDTO) {
             return reply.status();
         }
-        Views.print(caller.out(), value);
+        reply.print(caller.out());
         return caller.out().checkError()
-                ? Messages.fail(caller, Reply.FAILURE, "cannot write to stdout").status()
+                ? Messages.fail(caller, VerbReply.FAILURE, "cannot write to stdout")
+                        .status()
                 : reply.status();
     }
 

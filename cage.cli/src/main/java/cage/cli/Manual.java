@@ -3,8 +3,8 @@ package cage.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import cage.api.PolicyOption;
-import cage.shell.Arguments;
-import cage.shell.Verb;
+import cage.shell.verbs.Arguments;
+import cage.shell.verbs.Verb;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -5,10 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import cage.api.Command;
 import cage.api.SandboxProcess;
 import cage.api.Terminal;
-import cage.shell.Caller;
 import cage.shell.Messages;
 import cage.shell.OwnStreams;
 import cage.shell.Services;
+import cage.shell.VerbCaller;
 import cage.shell.dto.OutcomeDTO;
 import java.io.Closeable;
 import java.io.FileDescriptor;
@@ -21,7 +21,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /** This process as the caller of a command. */
-final class ProcessCaller implements Caller {
+final class ProcessCaller implements VerbCaller {
     private static final int SIGINT = 2;
 
     private final CountDownLatch interrupted = new CountDownLatch(1);
@@ -87,13 +87,13 @@ final class ProcessCaller implements Caller {
 
     @Override
     public Closeable listen(Consumer<Signal> listener) {
-        Signals.handle("INT", () -> {
+        SignalHandlers.handle("INT", () -> {
             interrupted.countDown();
             listener.accept(Signal.INTERRUPT);
         });
-        Signals.handle("TERM", () -> listener.accept(Signal.STOP));
-        Signals.handle("HUP", () -> listener.accept(Signal.STOP));
-        Signals.handle("WINCH", () -> listener.accept(Signal.RESIZE));
+        SignalHandlers.handle("TERM", () -> listener.accept(Signal.STOP));
+        SignalHandlers.handle("HUP", () -> listener.accept(Signal.STOP));
+        SignalHandlers.handle("WINCH", () -> listener.accept(Signal.RESIZE));
         // The handlers stay: the process is about to exit, and a late signal must not replace the command's status.
         return () -> {};
     }
@@ -109,7 +109,7 @@ final class ProcessCaller implements Caller {
         try {
             // Both get the terminal's signal at once, and the handler's thread may be the slower.
             if (interrupted.await(outcome.signal == SIGINT ? 100 : 0, TimeUnit.MILLISECONDS)) {
-                Signals.dieOf("INT");
+                SignalHandlers.dieOf("INT");
             }
         } catch (IOException | InterruptedException e) {
             Messages.say(this, "cannot pass the interrupt on: " + e.getMessage());

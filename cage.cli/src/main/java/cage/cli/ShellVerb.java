@@ -2,10 +2,10 @@ package cage.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import cage.shell.Arguments;
-import cage.shell.Caller;
-import cage.shell.Reply;
-import cage.shell.Verb;
+import cage.shell.VerbCaller;
+import cage.shell.VerbReply;
+import cage.shell.verbs.Arguments;
+import cage.shell.verbs.Verb;
 import java.io.IOException;
 import java.util.Optional;
 import picocli.CommandLine.Model.CommandSpec;
@@ -22,13 +22,13 @@ final class ShellVerb extends Verb {
     }
 
     @Override
-    protected Reply execute(Arguments arguments, Caller caller) throws IOException, InterruptedException {
+    protected VerbReply execute(Arguments arguments, VerbCaller caller) throws IOException, InterruptedException {
         Optional<String> script = arguments.value("-c");
         if (script.isEmpty() && !caller.isTerminal(0)) {
             script = Optional.of(new String(System.in.readAllBytes(), UTF_8).replaceFirst("^\\uFEFF", ""));
         }
         try (EmbeddedFramework framework = new EmbeddedFramework()) {
-            return new Reply(framework.start().applyAsInt(script), null);
+            return new VerbReply(framework.start().applyAsInt(script), null);
         }
     }
 }

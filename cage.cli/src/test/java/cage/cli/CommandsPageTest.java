@@ -2,7 +2,7 @@ package cage.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import cage.shell.Verb;
+import cage.shell.verbs.Verb;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

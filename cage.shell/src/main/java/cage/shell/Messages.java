@@ -12,22 +12,24 @@ public final class Messages {
     private Messages() {}
 
     /** Says something. */
-    public static void say(Caller caller, String message) {
+    public static void say(VerbCaller caller, String message) {
         caller.err().println("cage: " + Text.printable(message));
         caller.err().flush();
     }
 
     /** Says what went wrong, and returns the reply for it. */
-    public static Reply fail(Caller caller, int status, String message) {
+    public static VerbReply fail(VerbCaller caller, int status, String message) {
         say(caller, message);
-        return new Reply(status, null);
+        return new VerbReply(status, null);
     }
 
-    static Reply fail(Caller caller, int status, Exception cause) {
+    /** The same for an exception. */
+    public static VerbReply fail(VerbCaller caller, int status, Exception cause) {
         return fail(caller, status, describe(cause));
     }
 
-    static String describe(Exception cause) {
+    /** Returns an exception in the words of a message. */
+    public static String describe(Exception cause) {
         // For the commonest errors the JDK's message is only the path.
         if (cause instanceof FileSystemException e && e.getReason() == null) {
             if (e instanceof NoSuchFileException) {

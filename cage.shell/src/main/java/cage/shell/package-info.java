@@ -1,7 +1,7 @@
 /**
- * The commands, written once. A face, such as a terminal or Gogo, describes itself as a {@link cage.shell.Caller} and
- * hands the words that were typed to a {@link cage.shell.Verb}. This is no API: it may change with any release, and only
- * {@code cage.cli} can import it.
+ * What the commands and their faces share. A face, such as a terminal or Gogo, describes itself as a
+ * {@link cage.shell.VerbCaller} and gets a {@link cage.shell.VerbReply}. This is no API: it may change with any release,
+ * and only {@code cage.cli} can import it.
  */
 @Version("1.0.0")
 @NullMarked

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import cage.api.Text;
 import cage.shell.OwnStreams;
-import cage.shell.Reply;
+import cage.shell.VerbReply;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
@@ -56,7 +56,7 @@ final class Script implements JobListener {
         try {
             session.execute(script);
         } catch (Exception e) {
-            if (end.complete(Reply.FAILURE)) {
+            if (end.complete(VerbReply.FAILURE)) {
                 err.println("cage: " + Text.printable(Objects.requireNonNullElseGet(e.getMessage(), e::toString)));
             }
         }

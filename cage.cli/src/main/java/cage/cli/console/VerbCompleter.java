@@ -1,7 +1,7 @@
 package cage.cli.console;
 
 import cage.cli.Completion;
-import cage.shell.Verb;
+import cage.shell.verbs.Verb;
 import java.util.List;
 import java.util.Optional;
 import org.apache.felix.service.command.CommandSession;

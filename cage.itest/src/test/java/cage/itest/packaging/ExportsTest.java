@@ -25,7 +25,7 @@ class ExportsTest {
             "cage.shell", List.of("cage.shell.dto"));
     private static final Map<String, Map<String, Set<String>>> FOR_FRIENDS = Map.of(
             "cage.core", Map.of("cage.core.spi", Set.of("cage.backend.helper", "cage.backend.jnr")),
-            "cage.shell", Map.of("cage.shell", Set.of("cage.cli")));
+            "cage.shell", Map.of("cage.shell", Set.of("cage.cli"), "cage.shell.verbs", Set.of("cage.cli")));
 
     @ParameterizedTest
     @MethodSource("cage.itest.packaging.Shipped#modules")

@@ -43,7 +43,8 @@ class ModuleRulesTest {
                     "picocli com.google.gson com.github.difflib.."
                             + " org.apache.felix.service.command org.osgi.framework org.osgi.service.cm",
             "cage.cli",
-                    "cage.shell cage.shell.dto picocli org.apache.felix.. org.jline.. org.osgi.framework.. sun.misc");
+                    "cage.shell cage.shell.verbs cage.shell.dto picocli"
+                            + " org.apache.felix.. org.jline.. org.osgi.framework.. sun.misc");
 
     private static JavaClasses shipped;
 
@@ -77,7 +78,8 @@ class ModuleRulesTest {
 
     @Test
     void whatIsExportedShowsNothingThatIsPrivate() {
-        Set<String> exported = Set.of("cage.api", "cage.core.spi", "cage.profile", "cage.shell", "cage.shell.dto");
+        Set<String> exported =
+                Set.of("cage.api", "cage.core.spi", "cage.profile", "cage.shell", "cage.shell.verbs", "cage.shell.dto");
 
         assertThat(shipped.stream()
                         .filter(type -> exported.contains(type.getPackageName()))
@@ -94,8 +96,8 @@ class ModuleRulesTest {
 
     @Test
     void theOnlyProgramsThatJavaStartsAreTheHelperSttyLnRpmAndTheCommandsOwnKill() {
-        String starters = "cage.backend.helper.impl.HelperProcess|cage.shell.TerminalModes"
-                + "|cage.archive.impl.LinkTargets|cage.core.system.impl.Packages|cage.cli.Signals";
+        String starters = "cage.backend.helper.impl.HelperProcess|cage.shell.terminal.TerminalModes"
+                + "|cage.archive.impl.LinkTargets|cage.core.system.impl.Packages|cage.cli.SignalHandlers";
         // Command.from reads a builder.
         noClasses()
                 .that()

@@ -29,9 +29,9 @@ public final class SandboxDTO {
     public @Nullable Long commandPid;
     /** The options that differ from the defaults. */
     public Map<String, List<String>> policy = Map.of();
-    /** The layers of confinement in force. */
+    /** The protections in force. */
     public List<String> layers = List.of();
-    /** The default layers that this kernel lacks. */
+    /** The default protections that this kernel lacks. */
     public List<String> missingLayers = List.of();
     /** The pid of the JVM that started it. */
     public @Nullable Long callerPid;

@@ -1,6 +1,6 @@
 package cage.shell.gogo;
 
-import cage.shell.Views;
+import cage.shell.view.Views;
 import org.apache.felix.service.command.Converter;
 import org.jspecify.annotations.Nullable;
 

@@ -88,7 +88,7 @@ public final class FrameworkServices implements Services {
     @Override
     public void select(String backend) throws IOException, InterruptedException {
         launcher(backend);
-        Selection.store(required(configurationAdmin, "Configuration Admin"), backend);
+        PreferredBackend.store(required(configurationAdmin, "Configuration Admin"), backend);
         // Configuration Admin tells the backends on a thread of its own.
         long deadline = System.nanoTime() + SWITCH_PATIENCE.toNanos();
         while (!selected().equals(Optional.of(backend))) {

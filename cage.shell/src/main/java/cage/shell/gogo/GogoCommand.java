@@ -1,14 +1,13 @@
 package cage.shell.gogo;
 
-import cage.shell.Caller;
-import cage.shell.Reply;
 import cage.shell.Services;
-import cage.shell.Verb;
-import cage.shell.Views;
+import cage.shell.VerbCaller;
+import cage.shell.VerbReply;
 import cage.shell.dto.ChangeDTO;
 import cage.shell.dto.ChangeSetDTO;
 import cage.shell.dto.OutcomeDTO;
 import cage.shell.dto.SandboxDTO;
+import cage.shell.verbs.Verb;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -26,9 +25,9 @@ final class GogoCommand implements Function, GogoHelp {
     private final Verb verb;
     private final Services services;
     private final Executor pumps;
-    private final Calls calls;
+    private final CallingThreads calls;
 
-    GogoCommand(Verb verb, Services services, Executor pumps, Calls calls) {
+    GogoCommand(Verb verb, Services services, Executor pumps, CallingThreads calls) {
         this.verb = verb;
         this.services = services;
         this.pumps = pumps;
@@ -38,7 +37,7 @@ final class GogoCommand implements Function, GogoHelp {
     @Override
     public @Nullable Object execute(CommandSession session, List<Object> arguments) {
         Stage stage = Stage.current();
-        Caller caller = new SessionCaller(session, stage, services, pumps);
+        VerbCaller caller = new SessionCaller(session, stage, services, pumps);
         calls.enter(stage::isCancelled);
         try {
             return deliver(verb.call(caller, words(arguments)), stage);
@@ -70,7 +69,7 @@ final class GogoCommand implements Function, GogoHelp {
      * Gogo gives a statement a value or a failing status, never both, and prints a value into a pipe but not into a
      * file. In parentheses the value wins. Elsewhere the output and the status are those of the terminal's command.
      */
-    private static @Nullable Object deliver(Reply reply, Stage stage) {
+    private static @Nullable Object deliver(VerbReply reply, Stage stage) {
         Object value = reply.value();
         if (value != null && stage.isCaptured()) {
             return value;
@@ -82,7 +81,7 @@ final class GogoCommand implements Function, GogoHelp {
         if (reply.status() == 0 && stage.process().isTty(1)) {
             return value;
         }
-        Views.print(stage.out(), value);
+        reply.print(stage.out());
         return null;
     }
 }

@@ -1,7 +1,7 @@
 package cage.shell.gogo;
 
 import cage.shell.Services;
-import cage.shell.Verb;
+import cage.shell.verbs.Verb;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Hashtable;
@@ -20,7 +20,7 @@ final class GogoRegistration {
     private static final long PATIENCE_SECONDS = 10;
 
     private final List<ServiceRegistration<?>> registrations = new ArrayList<>();
-    private final Calls calls = new Calls();
+    private final CallingThreads calls = new CallingThreads();
 
     /** Gogo's pipes break when a thread that wrote to one ends, so these threads linger as Gogo's own do. */
     private final ExecutorService pumps = Executors.newCachedThreadPool(work -> {

@@ -4,9 +4,9 @@ import cage.api.Command;
 import cage.api.Redirect;
 import cage.api.SandboxProcess;
 import cage.api.Terminal;
-import cage.shell.Caller;
 import cage.shell.OwnStreams;
 import cage.shell.Services;
+import cage.shell.VerbCaller;
 import java.io.Closeable;
 import java.io.InputStream;
 import java.io.PrintStream;
@@ -17,7 +17,7 @@ import java.util.function.Consumer;
 import org.apache.felix.service.command.CommandSession;
 
 /** A Gogo session as the caller of a command. */
-final class SessionCaller implements Caller {
+final class SessionCaller implements VerbCaller {
     /**
      * The variable by which a session says that its streams are the JVM's own. It holds a thread-safe collection of
      * {@link Runnable}, all of which the session runs when its terminal is resized.
@@ -76,7 +76,7 @@ final class SessionCaller implements Caller {
 
     @Override
     public Closeable relay(SandboxProcess process, Command command) {
-        Relay relay = new Relay(pumps);
+        SessionRelay relay = new SessionRelay(pumps);
         if (!inheritable[0]) {
             relay.input(input(command), process.getOutputStream());
         }

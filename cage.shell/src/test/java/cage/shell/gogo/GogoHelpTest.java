@@ -2,7 +2,7 @@ package cage.shell.gogo;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import cage.shell.Verb;
+import cage.shell.verbs.Verb;
 import org.apache.felix.service.command.Descriptor;
 import org.junit.jupiter.api.Test;
 

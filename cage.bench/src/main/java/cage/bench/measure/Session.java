@@ -1,0 +1,107 @@
+package cage.bench.measure;
+
+import cage.api.SandboxLauncher;
+import cage.bench.support.Bubblewrap;
+import cage.bench.support.Processes;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** What the measures of one run share, and the rows that they have produced. */
+final class Session {
+    static final String BARE = "ProcessBuilder";
+
+    /** How a contender's median is set against its peer's. */
+    enum Scale {
+        SPEED("ms", "as fast as"),
+        TIME("ms", "as long as"),
+        LAUNCHES("/s", "the rate of"),
+        BYTES("MiB/s", "the rate of"),
+        CORE("%", "the cost of"),
+        MEMORY("kB", "the size of");
+
+        private final String unit;
+        private final String words;
+
+        Scale(String unit, String words) {
+            this.unit = unit;
+            this.words = words;
+        }
+
+        private double ratio(Series own, Series peer) {
+            return this == SPEED ? peer.median() / own.median() : own.median() / peer.median();
+        }
+    }
+
+    private final String user = Processes.uid() == 0 ? "root" : "user";
+    private final List<Row> rows = new ArrayList<>();
+    private final List<SandboxLauncher> launchers;
+    private final boolean quick;
+    private final Path scratch = Path.of(System.getProperty("java.io.tmpdir"));
+    private @Nullable Bubblewrap bubblewrap;
+
+    Session(List<SandboxLauncher> launchers, boolean quick) throws IOException {
+        this.launchers = launchers;
+        this.quick = quick;
+    }
+
+    static String nameOf(SandboxLauncher launcher) {
+        return launcher.backend().name();
+    }
+
+    List<SandboxLauncher> launchers() {
+        return launchers;
+    }
+
+    boolean quick() {
+        return quick;
+    }
+
+    Path scratch() {
+        return scratch;
+    }
+
+    List<Row> rows() {
+        return rows;
+    }
+
+    /** The time that a full run spends on something, or a quick run's share of it. */
+    Duration seconds(double full) {
+        return Duration.ofMillis((long) (full * 1000 / (quick ? 8 : 1)));
+    }
+
+    Bubblewrap bubblewrap() throws IOException, InterruptedException {
+        if (bubblewrap == null) {
+            bubblewrap = Bubblewrap.like(launchers.get(0), scratch);
+        }
+        return bubblewrap;
+    }
+
+    /** Adds a row for each contender. The first is the peer of the others. */
+    void report(String measure, Scale scale, Map<String, Series> results) {
+        report(measure, scale, results, Map.of());
+    }
+
+    void report(String measure, Scale scale, Map<String, Series> results, Map<String, Map<String, Long>> counts) {
+        Map.Entry<String, Series> peer = results.entrySet().iterator().next();
+        results.forEach((subject, series) -> {
+            boolean isPeer = subject.equals(peer.getKey());
+            rows.add(new Row(
+                    user,
+                    measure,
+                    subject,
+                    scale.unit,
+                    series.size(),
+                    series.median(),
+                    series.p99(),
+                    isPeer ? null : scale.ratio(series, peer.getValue()),
+                    isPeer ? null : scale.words + " " + peer.getKey(),
+                    new TreeMap<>(counts.getOrDefault(subject, Map.of()))));
+        });
+    }
+}

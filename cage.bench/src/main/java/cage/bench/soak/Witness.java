@@ -1,0 +1,148 @@
+package cage.bench.soak;
+
+import cage.api.Cage;
+import cage.api.Command;
+import cage.api.RunResult;
+import cage.api.SandboxException;
+import cage.api.SandboxLauncher;
+import cage.api.SandboxPolicy;
+import cage.api.SandboxPool;
+import cage.api.SandboxProcess;
+import cage.api.Terminal;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A launch whose command describes its own confinement, so that a fault which is passed over in silence shows. */
+public final class Witness {
+    /** How the command gets to run. */
+    enum Route {
+        PLAIN,
+        TERMINAL_AND_COPY_ON_WRITE,
+        POOL,
+        EXEC
+    }
+
+    private static final int EXIT_CODE = 7;
+    private static final String SCRIPT = """
+            grep -E '^(Uid|Gid|Groups|Cap...|NoNewPrivs|Seccomp.*|SigBlk|SigIgn):' /proc/self/status
+            cut -d ' ' -f 5,6 /proc/self/mountinfo
+            cat /proc/self/limits /proc/sys/kernel/hostname /etc/passwd
+            readlink /proc/self/ns/* | grep -Fx "$1" | cut -d : -f 1
+            echo $$ "$PWD" /proc/self/fd/* /* /dev/*
+            [ ! -t 0 ] || stty size </dev/tty
+            [ ! -d /layered ] || echo changed >/layered/file
+            exit 7
+            """;
+
+    private static final Path LAYERED = Path.of("layered").toAbsolutePath();
+    private static final Path LAYERS = Path.of(".local/state/cage/layers");
+
+    private final SandboxLauncher launcher;
+    private final Route route;
+    private final SandboxPolicy policy;
+    private final Command command;
+    private final String expected;
+
+    Witness(SandboxLauncher launcher, Route route) throws IOException, InterruptedException {
+        this.launcher = launcher;
+        this.route = route;
+        StringJoiner callersNamespaces = new StringJoiner("\n");
+        try (Stream<Path> links = Files.list(Path.of("/proc/self/ns"))) {
+            for (Path link : links.toList()) {
+                callersNamespaces.add(Files.readSymbolicLink(link).toString());
+            }
+        }
+        SandboxPolicy.Builder confinement = policy().toBuilder();
+        Command.Builder script = Command.builder("sh", "-c", SCRIPT, "sh", callersNamespaces.toString());
+        if (route == Route.TERMINAL_AND_COPY_ON_WRITE) {
+            confinement.copyOnWrite(Files.createDirectories(LAYERED), "/layered");
+            script.terminal(Terminal.of(100, 30));
+        }
+        policy = confinement.build();
+        command = script.build();
+        expected = run().stdoutText();
+        Findings.expect(expected.contains("Seccomp:\t2"), expected);
+    }
+
+    /** A caller to be killed. It launches on the given backend when its input ends. */
+    public static void main(String[] arguments) throws Exception {
+        System.in.readAllBytes();
+        // The command does not end by itself, so a broken tie leaves it behind.
+        Cage.launcher(arguments[0]).start("witness", policy(), Command.of("sleep", "3600"));
+        Runtime.getRuntime().halt(0);
+    }
+
+    /** Returns how the launch ended, and throws if that is neither a refusal nor the truth. */
+    String launch(boolean mayBeKilled) throws IOException, InterruptedException {
+        RunResult result;
+        try {
+            result = run();
+        } catch (SandboxException e) {
+            return "refused: " + String.valueOf(e.getMessage()).replaceAll("(?<= )/[^ :,;]*", "PATH");
+        }
+        if (mayBeKilled && result.outcome().exitValue() == 137) {
+            return "killed";
+        }
+        Findings.expect(
+                result.outcome().exitCode().equals(OptionalInt.of(EXIT_CODE)), result.outcome() + result.stderrText());
+        Set<String> lines = result.stdoutText().lines().collect(Collectors.toSet());
+        Findings.expect(
+                result.stdoutText().equals(expected),
+                "lacks "
+                        + expected.lines().filter(line -> !lines.contains(line)).toList() + " and has "
+                        + lines.stream()
+                                .filter(line -> !expected.contains(line))
+                                .toList());
+        return "ran";
+    }
+
+    /** Also looks for what this or an earlier launch has left on disk. */
+    void launchUndisturbed() throws IOException, InterruptedException {
+        String ending = launch(false);
+        Findings.expect(ending.equals("ran"), ending);
+        if (route == Route.TERMINAL_AND_COPY_ON_WRITE) {
+            for (Path folder : List.of(LAYERED, LAYERS)) {
+                try (Stream<Path> files = Files.list(folder)) {
+                    List<Path> left = files.toList();
+                    Findings.expect(left.isEmpty(), left);
+                }
+            }
+        }
+    }
+
+    private RunResult run() throws IOException, InterruptedException {
+        if (route == Route.POOL) {
+            try (SandboxPool pool = launcher.prepare(policy, 1)) {
+                return pool.run(command);
+            }
+        }
+        if (route == Route.EXEC) {
+            try (SandboxProcess sandbox = launcher.open("witness", policy)) {
+                return sandbox.run(command);
+            }
+        }
+        RunResult result = launcher.run("witness", policy, command);
+        if (result.changes().isPresent()) {
+            result.changes().get().close();
+        }
+        return result;
+    }
+
+    private static SandboxPolicy policy() {
+        return SandboxPolicy.builder()
+                .writable(System.getProperty("java.io.tmpdir"), "/out")
+                .timeout(Duration.ofHours(1))
+                .openFiles(100)
+                .denySyscalls("mkdirat")
+                .stopWithCaller(true)
+                .build();
+    }
+}

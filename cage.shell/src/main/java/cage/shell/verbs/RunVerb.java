@@ -1,0 +1,146 @@
+package cage.shell.verbs;
+
+import static cage.shell.verbs.Arguments.flag;
+import static cage.shell.verbs.Arguments.option;
+
+import cage.api.Changes;
+import cage.api.Command;
+import cage.api.Mount;
+import cage.api.Outcome;
+import cage.api.PolicyOption;
+import cage.api.Redirect;
+import cage.api.SandboxLauncher;
+import cage.api.SandboxPolicy;
+import cage.api.SandboxProcess;
+import cage.shell.VerbCaller;
+import cage.shell.VerbReply;
+import cage.shell.dto.OutcomeDTO;
+import cage.shell.terminal.UnpackProgress;
+import cage.shell.view.Dtos;
+import java.io.IOException;
+import java.util.Optional;
+import picocli.CommandLine.Model.CommandSpec;
+
+/** {@code run}: starts a command in a new sandbox, in the foreground or detached. */
+final class RunVerb extends Verb {
+    RunVerb() {
+        super("run", "[OPTIONS] [--] COMMAND...", "Runs a command in a new sandbox.");
+    }
+
+    @Override
+    protected void define(CommandSpec model) {
+        model.addPositional(Arguments.commandParameter(0))
+                .addOption(option("--name", "NAME", "Names the sandbox, in place of a generated name."))
+                .addOption(Arguments.backendOption())
+                .addOption(flag("--detach", "Prints the name and returns, while the sandbox runs on."))
+                .addOption(option("--output", "FILE", "With --detach, appends stdout and stderr to a file."))
+                .addOption(flag("--idle", "With --detach, runs no command: the sandbox stays for exec."))
+                .addOption(option("--report", "FILE", "Writes the outcome to a file as JSON."))
+                .addOption(flag(
+                        "--apply",
+                        "Applies the changes in --cow folders to the host after exit 0, or keeps them if it cannot."))
+                .addOption(Foreground.ttyOption());
+        PolicyArguments.define(model);
+    }
+
+    @Override
+    protected VerbReply execute(Arguments arguments, VerbCaller caller) throws IOException, InterruptedException {
+        arguments.exclude("--report", "--detach", "nobody waits for the outcome");
+        arguments.exclude("--apply", "--detach", "nobody waits for the outcome");
+        arguments.exclude("--tty", "--detach", "nobody is at the terminal");
+        arguments.exclude("--output", "--idle", "no command writes to it");
+        arguments.imply("--output", "--detach");
+        arguments.imply("--idle", "--detach");
+        // An option whose value was forgotten has taken the command, so its complaint comes first.
+        SandboxPolicy policy = PolicyArguments.read(arguments, caller);
+        if (arguments.has("--idle")) {
+            arguments.require(arguments.rest().isEmpty(), "--idle takes no command");
+        } else {
+            arguments.require(!arguments.rest().isEmpty(), "no command was given");
+        }
+        arguments.require(!arguments.has("--apply") || hasCopyOnWrite(policy), "--apply needs --cow");
+        SandboxLauncher launcher = arguments.launcher(caller.services());
+        UnpackProgress.show(policy, caller);
+        return arguments.has("--detach")
+                ? detach(launcher, policy, arguments, caller)
+                : attend(launcher, policy, arguments, caller);
+    }
+
+    private static VerbReply detach(
+            SandboxLauncher launcher, SandboxPolicy asked, Arguments arguments, VerbCaller caller) throws IOException {
+        SandboxPolicy policy =
+                asked.toBuilder().newSession(true).stopWithCaller(false).build();
+        SandboxProcess process;
+        if (arguments.has("--idle")) {
+            Optional<String> name = arguments.value("--name");
+            process = name.isPresent() ? launcher.open(name.get(), policy) : launcher.open(policy);
+        } else {
+            Command command = Command.builder(arguments.rest())
+                    .stdin(Redirect.discard())
+                    .stdout(arguments
+                            .path("--output", caller)
+                            .map(Redirect::appendTo)
+                            .orElse(Redirect.discard()))
+                    .stderr(Redirect.stdout())
+                    .build();
+            process = start(launcher, policy, command, arguments);
+        }
+        process.detach();
+        return VerbReply.of(process.name());
+    }
+
+    private static VerbReply attend(
+            SandboxLauncher launcher, SandboxPolicy asked, Arguments arguments, VerbCaller caller)
+            throws IOException, InterruptedException {
+        SandboxPolicy policy = inForeground(asked, caller);
+        try (OutcomeReport report = OutcomeReport.open(arguments.path("--report", caller), caller);
+                Foreground foreground = new Foreground(caller, arguments, policy.grace(), !policy.newSession());
+                SandboxProcess process = start(launcher, policy, foreground.command(), arguments)) {
+            Outcome outcome = foreground.await(process);
+            ExitStatus.explain(caller, outcome, PolicyOption.describe(policy));
+            OutcomeDTO result = Dtos.of(process.name(), outcome);
+            try (Changes changes = process.changes().orElse(null)) {
+                String kept = null;
+                try {
+                    try {
+                        if (changes != null) {
+                            // From here on no failure loses the work that was to be applied.
+                            kept = arguments.has("--apply") && outcome.succeeded() ? changes.keep() : null;
+                            result.changes =
+                                    changes.list().stream().map(Dtos::of).toList();
+                        }
+                    } finally {
+                        // The command can make its changes unreadable, and must not keep an old report that way.
+                        report.write(result);
+                    }
+                    if (changes != null && kept != null) {
+                        changes.apply(change -> true);
+                    }
+                } catch (IOException e) {
+                    if (kept == null) {
+                        throw e;
+                    }
+                    return ChangesVerb.failKept(e, kept, caller);
+                }
+            }
+            return new VerbReply(ExitStatus.status(outcome), result);
+        }
+    }
+
+    static SandboxPolicy inForeground(SandboxPolicy asked, VerbCaller caller) {
+        return asked.toBuilder()
+                .stopWithCaller(true)
+                .newSession(asked.newSession() || !caller.sharesProcessGroup())
+                .build();
+    }
+
+    private static SandboxProcess start(
+            SandboxLauncher launcher, SandboxPolicy policy, Command command, Arguments arguments) throws IOException {
+        Optional<String> name = arguments.value("--name");
+        return name.isPresent() ? launcher.start(name.get(), policy, command) : launcher.start(policy, command);
+    }
+
+    private static boolean hasCopyOnWrite(SandboxPolicy policy) {
+        return policy.mounts().stream().anyMatch(mount -> mount.kind().equals(Mount.Kind.COPY_ON_WRITE));
+    }
+}
