@@ -111,12 +111,12 @@ public final class SandboxInfo {
         return values.policyIsWhole;
     }
 
-    /** Returns the layers of confinement in force, such as {@code seccomp} and {@code landlock-scopes}. */
+    /** Returns the protections in force, such as {@code seccomp} and {@code landlock-scopes}. */
     public List<String> layers() {
         return values.layers;
     }
 
-    /** Returns the default layers that this kernel lacks. */
+    /** Returns the default protections that this kernel lacks. */
     public List<String> missingLayers() {
         return values.missingLayers;
     }
@@ -266,13 +266,13 @@ public final class SandboxInfo {
             return this;
         }
 
-        /** Sets the layers in force. */
+        /** Sets the protections in force. */
         public Builder layers(List<String> layers) {
             this.layers = List.copyOf(layers);
             return this;
         }
 
-        /** Sets the layers that are missing. */
+        /** Sets the protections that are missing. */
         public Builder missingLayers(List<String> missingLayers) {
             this.missingLayers = List.copyOf(missingLayers);
             return this;

@@ -64,7 +64,7 @@ final class Archive {
     }
 
     /** Returns the SHA-256 of the file. One that is too large or does not start as a tar file is refused unread. */
-    String digest(Limits limits) throws IOException {
+    String digest(ArchiveLimits limits) throws IOException {
         limits.checkBytes(Files.size(file));
         try (InputStream in = Files.newInputStream(file);
                 TarReader tar = new TarReader(in, limits)) {
@@ -78,7 +78,7 @@ final class Archive {
     }
 
     /** Writes the archive into an empty folder and returns the size of its files. */
-    long extract(String digest, Path root, Limits limits, LongConsumer progress) throws IOException {
+    long extract(String digest, Path root, ArchiveLimits limits, LongConsumer progress) throws IOException {
         try (DigestInputStream in = digesting();
                 TarReader tar = new TarReader(in, limits)) {
             RootWriter writer = new RootWriter(root, limits, () -> progress.accept(tar.position()));
@@ -100,7 +100,7 @@ final class Archive {
         }
     }
 
-    private void survey(Limits limits) throws IOException {
+    private void survey(ArchiveLimits limits) throws IOException {
         try (InputStream in = Files.newInputStream(file);
                 TarReader tar = new TarReader(in, limits)) {
             while (tar.next() != null) {

@@ -42,7 +42,7 @@ public final class ArchiveRoots implements RootCache {
             if (known.isPresent()) {
                 return known.get();
             }
-            Limits limits = Limits.from(properties);
+            ArchiveLimits limits = ArchiveLimits.from(properties);
             String digest = archive.digest(limits);
             Path root = cache.obtain(digest, source, target -> archive.extract(digest, target, limits, progress));
             if (archive.isSettled()) {

@@ -41,7 +41,7 @@ final class CacheFolder {
         long fill(Path root) throws IOException;
     }
 
-    private interface Change<T> {
+    private interface Update<T> {
         T make() throws IOException;
     }
 
@@ -195,12 +195,12 @@ final class CacheFolder {
      * The kernel frees a file lock when its process dies, but also when any thread of it closes the file. So threads
      * take turns first, on an interned string, which copies of this class in other class loaders share.
      */
-    private <T> T locked(Change<T> change) throws IOException {
+    private <T> T locked(Update<T> update) throws IOException {
         synchronized (("cage.archive:" + folder).intern()) {
             try (FileChannel lock = FileChannel.open(folder.resolve("lock"), CREATE, WRITE)) {
                 lock.lock();
                 OutputFiles.delete(work);
-                return change.make();
+                return update.make();
             }
         }
     }

@@ -36,7 +36,7 @@ final class RootWriter {
     private static final ByteBuffer ZEROS = ByteBuffer.allocate(TarReader.CHUNK).asReadOnlyBuffer();
 
     private final Path root;
-    private final Limits limits;
+    private final ArchiveLimits limits;
     private final Runnable progress;
     private final LinkTargets targets;
 
@@ -48,7 +48,7 @@ final class RootWriter {
 
     private long created;
 
-    RootWriter(Path root, Limits limits, Runnable progress) throws IOException {
+    RootWriter(Path root, ArchiveLimits limits, Runnable progress) throws IOException {
         this.root = root;
         this.limits = limits;
         this.progress = progress;

@@ -21,7 +21,7 @@ final class TarReader implements Closeable {
 
     static final int CHUNK = 1 << 16;
 
-    private final Limits limits;
+    private final ArchiveLimits limits;
     private final MeteredStream compressed;
     private final MeteredStream plain;
     private final TarBlocks tar;
@@ -30,7 +30,7 @@ final class TarReader implements Closeable {
     private long entries;
     private long bytes;
 
-    TarReader(InputStream file, Limits limits) throws IOException {
+    TarReader(InputStream file, ArchiveLimits limits) throws IOException {
         this.limits = limits;
         compressed = new MeteredStream(file);
         plain = new MeteredStream(guarded(() -> Compression.decompress(compressed)));

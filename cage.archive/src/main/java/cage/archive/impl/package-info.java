@@ -2,7 +2,7 @@
  * Unpacks tar files into a cache of roots. An archive is hostile input.
  *
  * <p>{@code ArchiveRoots} is the service. {@code Archive} identifies a file, {@code TarReader} reads its members within
- * {@code Limits}, through {@code Compression} and {@code TarBlocks}. {@code RootWriter} puts them on disk, and
+ * {@code ArchiveLimits}, through {@code Compression} and {@code TarBlocks}. {@code RootWriter} puts them on disk, and
  * {@code CacheFolder} publishes the result in one step.
  */
 @NullMarked

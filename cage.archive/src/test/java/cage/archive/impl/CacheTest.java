@@ -69,12 +69,12 @@ class CacheTest extends CacheFixture {
         Path root = new ArchiveRoots(properties::get, Clock.fixed(written, ZoneOffset.UTC)).unpack(archive, read -> {});
 
         // Under this limit any reading of the file fails.
-        properties.put(Limits.SIZE_PROPERTY, "1");
+        properties.put(ArchiveLimits.SIZE_PROPERTY, "1");
         assertRefused(archive, "more than 1;");
 
-        properties.remove(Limits.SIZE_PROPERTY);
+        properties.remove(ArchiveLimits.SIZE_PROPERTY);
         later.unpack(archive, read -> {});
-        properties.put(Limits.SIZE_PROPERTY, "1");
+        properties.put(ArchiveLimits.SIZE_PROPERTY, "1");
         assertThat(unpack(archive)).isEqualTo(root);
     }
 

@@ -29,14 +29,14 @@ final class HelperChannel implements Channel {
     private static final Pattern OWN_PROCESS = Pattern.compile("^/+(proc/+(thread-)?self/|dev/+(?=fd/))");
 
     private final HelperDriver driver;
-    private final Connection connection;
+    private final HelperConnection connection;
     private final List<Closeable> opened = new ArrayList<>();
     private final Map<Integer, ReadingEnd> outputs = new HashMap<>();
     private @Nullable OutputStream input;
     private volatile @Nullable ProcessId anchor;
     private volatile boolean letGo;
 
-    HelperChannel(HelperDriver driver, Connection connection) {
+    HelperChannel(HelperDriver driver, HelperConnection connection) {
         this.driver = driver;
         this.connection = connection;
     }
@@ -71,13 +71,13 @@ final class HelperChannel implements Channel {
             pipe.close();
         }
         return !(cause instanceof SandboxException) && connection.helper().isGone()
-                ? new Connection.LostException()
+                ? new HelperConnection.LostException()
                 : cause;
     }
 
     @SuppressWarnings("EnumOrdinal") // the order is the protocol
     static FrameWriter request(List<StreamSource> streams) throws IOException {
-        FrameWriter request = new FrameWriter().begin(Connection.STREAMS);
+        FrameWriter request = new FrameWriter().begin(HelperConnection.STREAMS);
         for (int i = 0; i < streams.size(); i++) {
             byte[] path = asTheJvmSeesIt(streams.get(i).path());
             if (path.length >= PATH_MAX) {
@@ -89,7 +89,7 @@ final class HelperChannel implements Channel {
     }
 
     private List<Integer> openStreams(List<StreamSource> streams) throws IOException {
-        Connection.Reply reply = connection.isAnswered() ? connection.reply() : connection.ask(request(streams));
+        HelperConnection.Response reply = connection.isAnswered() ? connection.reply() : connection.ask(request(streams));
         if (reply.errno() != 0) {
             int failed = reply.results().get(0);
             throw streams.get(failed).failure(failed, reply.errno());

@@ -23,7 +23,7 @@ import org.slf4j.LoggerFactory;
 final class HelperDriver implements Driver {
     /** A use of one connection, which it closes or keeps if it returns. */
     private interface Exchange<T> {
-        T on(Connection connection) throws IOException;
+        T on(HelperConnection connection) throws IOException;
     }
 
     private static final Logger LOG = LoggerFactory.getLogger(HelperDriver.class);
@@ -53,12 +53,12 @@ final class HelperDriver implements Driver {
 
     @Override
     public Channel spawn(List<StreamSource> streams) throws IOException {
-        return open(streams, () -> new FrameWriter().begin(Connection.SPAWN));
+        return open(streams, () -> new FrameWriter().begin(HelperConnection.SPAWN));
     }
 
     @Override
     public Channel enter(ProcessId init, List<StreamSource> streams) throws IOException {
-        return open(streams, () -> about(Connection.ENTER, init));
+        return open(streams, () -> about(HelperConnection.ENTER, init));
     }
 
     @Override
@@ -77,7 +77,7 @@ final class HelperDriver implements Driver {
                 return succeeded(
                         "signal",
                         process,
-                        connection.ask(about(Connection.SIGNAL, process).putInt(signal)));
+                        connection.ask(about(HelperConnection.SIGNAL, process).putInt(signal)));
             }
         });
     }
@@ -86,7 +86,7 @@ final class HelperDriver implements Driver {
     public boolean awaitExit(ProcessId process, Duration timeout) throws IOException {
         return exchange(connection -> {
             try (connection) {
-                Optional<Connection.Reply> reply = connection.ask(about(Connection.WATCH, process), timeout);
+                Optional<HelperConnection.Response> reply = connection.ask(about(HelperConnection.WATCH, process), timeout);
                 return reply.isPresent() && succeeded("wait for", process, reply.get());
             }
         });
@@ -123,7 +123,7 @@ final class HelperDriver implements Driver {
     void afterExit(ProcessId process, Runnable action) {
         try {
             exchange(connection -> connection
-                    .send(about(Connection.WATCH, process))
+                    .send(about(HelperConnection.WATCH, process))
                     .whenComplete((reply, lost) -> {
                         connection.close();
                         if (lost == null) {
@@ -152,21 +152,21 @@ final class HelperDriver implements Driver {
         return exchange(Optional.empty(), exchange);
     }
 
-    private <T> T exchange(Optional<Connection> first, Exchange<T> exchange) throws IOException {
+    private <T> T exchange(Optional<HelperConnection> first, Exchange<T> exchange) throws IOException {
         for (int tries = 1; ; tries++) {
-            Connection connection = tries == 1 && first.isPresent() ? first.get() : connect();
+            HelperConnection connection = tries == 1 && first.isPresent() ? first.get() : connect();
             try {
                 return exchange.on(connection);
             } catch (IOException e) {
                 connection.close();
-                if (!(e instanceof Connection.LostException) || tries == TRIES) {
+                if (!(e instanceof HelperConnection.LostException) || tries == TRIES) {
                     throw e;
                 }
             }
         }
     }
 
-    private Connection connect() throws IOException {
+    private HelperConnection connect() throws IOException {
         replacing.lock();
         try {
             return connectOrReplace();
@@ -175,12 +175,12 @@ final class HelperDriver implements Driver {
         }
     }
 
-    private Connection connectOrReplace() throws IOException {
+    private HelperConnection connectOrReplace() throws IOException {
         if (closed) {
             throw new SandboxUnavailableException("the backend helper has stopped");
         }
         try {
-            return new Connection(helper, loop);
+            return new HelperConnection(helper, loop);
         } catch (IOException e) {
             if (!helper.isGone()) {
                 throw new IOException("connect to cage-helper: " + e.getMessage(), e);
@@ -190,14 +190,14 @@ final class HelperDriver implements Driver {
         spare.drop();
         helper.close();
         helper = HelperProcess.start();
-        return new Connection(helper, loop);
+        return new HelperConnection(helper, loop);
     }
 
     private static FrameWriter about(int request, ProcessId process) {
         return new FrameWriter().begin(request).putInt(process.pid()).putLong(process.startTime());
     }
 
-    private static boolean succeeded(String action, ProcessId process, Connection.Reply reply) throws IOException {
+    private static boolean succeeded(String action, ProcessId process, HelperConnection.Response reply) throws IOException {
         if (reply.errno() != 0) {
             throw new SystemCallException(action + " process " + process.pid(), reply.errno());
         }

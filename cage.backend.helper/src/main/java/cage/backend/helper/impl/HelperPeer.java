@@ -14,16 +14,16 @@ import java.util.concurrent.CompletableFuture;
 
 /** An abstract socket that the helper has dialled, and whose bytes it passes on. */
 final class HelperPeer implements Peer, Channel.Receiver {
-    private final Connection connection;
+    private final HelperConnection connection;
     private final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     private final CompletableFuture<byte[]> whole = new CompletableFuture<>();
-    private final Connection.Reply reply;
+    private final HelperConnection.Response reply;
 
-    HelperPeer(Connection connection, String address) throws IOException {
+    HelperPeer(HelperConnection connection, String address) throws IOException {
         this.connection = connection;
         connection.expectReply();
         connection.forwardTo(this);
-        reply = connection.ask(new FrameWriter().begin(Connection.DIAL).putText(address));
+        reply = connection.ask(new FrameWriter().begin(HelperConnection.DIAL).putText(address));
         if (reply.errno() != 0) {
             throw new SystemCallException("connect to " + address, reply.errno());
         }

@@ -13,15 +13,15 @@ final class Spare {
     private static final Logger LOG = LoggerFactory.getLogger(Spare.class);
 
     private final SocketLoop loop;
-    private @Nullable Connection connection;
+    private @Nullable HelperConnection connection;
 
     Spare(SocketLoop loop) {
         this.loop = loop;
     }
 
     /** Returns it, if it has these streams and they are ready. */
-    synchronized Optional<Connection> take(List<StreamSource> streams) {
-        Connection ready = connection;
+    synchronized Optional<HelperConnection> take(List<StreamSource> streams) {
+        HelperConnection ready = connection;
         if (ready == null || !ready.isAnswered() || !arePipes(streams)) {
             return Optional.empty();
         }
@@ -40,7 +40,7 @@ final class Spare {
             return;
         }
         try {
-            connection = new Connection(helper, loop);
+            connection = new HelperConnection(helper, loop);
             var unused = connection.send(HelperChannel.request(StreamSource.PIPES));
         } catch (IOException e) {
             LOG.trace("No pipes are made ahead", e);

@@ -19,7 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** One connection to the helper: a request, its reply, and then whatever else arrives. See {@code helper.h}. */
-final class Connection implements Channel.Receiver, Closeable {
+final class HelperConnection implements Channel.Receiver, Closeable {
     static final int STREAMS = 1;
     static final int SPAWN = 2;
     static final int ENTER = 3;
@@ -37,20 +37,20 @@ final class Connection implements Channel.Receiver, Closeable {
     }
 
     /** An errno, and results that depend on the request. */
-    record Reply(int errno, List<Integer> results) {}
+    record Response(int errno, List<Integer> results) {}
 
     private final HelperProcess helper;
     private final SocketChannel socket;
     private final SocketLoop loop;
     private final ByteBuffer replyBytes = ByteBuffer.allocate(5 * Integer.BYTES).order(ByteOrder.LITTLE_ENDIAN);
     private final ByteArrayOutputStream early = new ByteArrayOutputStream();
-    private final CompletableFuture<Reply> reply = new CompletableFuture<>();
+    private final CompletableFuture<Response> reply = new CompletableFuture<>();
     private Channel.@Nullable Receiver next;
     private boolean listening;
     private boolean expectsReply;
     private boolean ended;
 
-    Connection(HelperProcess helper, SocketLoop loop) throws IOException {
+    HelperConnection(HelperProcess helper, SocketLoop loop) throws IOException {
         this.helper = helper;
         this.loop = loop;
         socket = helper.connect();
@@ -61,7 +61,7 @@ final class Connection implements Channel.Receiver, Closeable {
     }
 
     /** Sends the request, and returns its reply to come. That fails if the connection ends first. */
-    CompletableFuture<Reply> send(FrameWriter request) throws IOException {
+    CompletableFuture<Response> send(FrameWriter request) throws IOException {
         try {
             write(request.end().toBuffer());
         } catch (IOException e) {
@@ -75,7 +75,7 @@ final class Connection implements Channel.Receiver, Closeable {
     }
 
     /** Sends the request and waits for its reply. Returns empty if there is none in time. */
-    Optional<Reply> ask(FrameWriter request, Duration timeout) throws IOException {
+    Optional<Response> ask(FrameWriter request, Duration timeout) throws IOException {
         if (!Threads.await(send(request), timeout)) {
             return Optional.empty();
         }
@@ -85,7 +85,7 @@ final class Connection implements Channel.Receiver, Closeable {
         return Optional.of(reply.join());
     }
 
-    Reply ask(FrameWriter request) throws IOException {
+    Response ask(FrameWriter request) throws IOException {
         return ask(request, Threads.PATIENCE)
                 .orElseThrow(() -> new IOException("cage-helper does not answer; it may be stopped"));
     }
@@ -100,7 +100,7 @@ final class Connection implements Channel.Receiver, Closeable {
     }
 
     /** For a connection that has succeeded. */
-    Reply reply() {
+    Response reply() {
         return reply.join();
     }
 
@@ -147,7 +147,7 @@ final class Connection implements Channel.Receiver, Closeable {
             }
         }
         if (!replyBytes.hasRemaining() && !reply.isDone()) {
-            reply.complete(new Reply(
+            reply.complete(new Response(
                     replyBytes.getInt(0),
                     List.of(replyBytes.getInt(4), replyBytes.getInt(8), replyBytes.getInt(12), replyBytes.getInt(16))));
         }

@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class LimitsTest extends CacheFixture {
+class ArchiveLimitsTest extends CacheFixture {
     @Test
     void aFileIsRefusedByItsHeader() throws IOException {
         assertRefused(new Tar().file("a", "x").pax("size=" + (16L << 30)).file("b", ""), "more than 16G");
@@ -24,12 +24,12 @@ class LimitsTest extends CacheFixture {
             file.setLength(1L << 40);
         }
 
-        assertRefused(archive, Limits.SIZE_PROPERTY);
+        assertRefused(archive, ArchiveLimits.SIZE_PROPERTY);
     }
 
     @Test
     void holesCountAndFilesAddUp() throws IOException {
-        properties.put(Limits.SIZE_PROPERTY, "1 MiB");
+        properties.put(ArchiveLimits.SIZE_PROPERTY, "1 MiB");
 
         assertThat(unpack(hole(hole(new Tar(), "a", 1 << 19), "b", 1 << 19)).resolve("b"))
                 .hasSize(1 << 19);
@@ -38,7 +38,7 @@ class LimitsTest extends CacheFixture {
 
     @Test
     void entriesAndTheFoldersThatTheyImplyCount() throws IOException {
-        properties.put(Limits.ENTRIES_PROPERTY, "3");
+        properties.put(ArchiveLimits.ENTRIES_PROPERTY, "3");
 
         assertThat(unpack(new Tar().file("a/b/c", "")).resolve("a/b/c")).exists();
         assertRefused(new Tar().file("a/b/c/d", ""), "more than 3 entries");
@@ -91,10 +91,10 @@ class LimitsTest extends CacheFixture {
 
     @Test
     void aBadLimitIsRefusedByName() throws IOException {
-        properties.put(Limits.ENTRIES_PROPERTY, "0");
-        assertRefused(new Tar().file("a", ""), Limits.ENTRIES_PROPERTY + ": expected a positive");
-        properties.put(Limits.SIZE_PROPERTY, "lots");
-        assertRefused(new Tar().file("a", ""), Limits.SIZE_PROPERTY + ": expected a size");
+        properties.put(ArchiveLimits.ENTRIES_PROPERTY, "0");
+        assertRefused(new Tar().file("a", ""), ArchiveLimits.ENTRIES_PROPERTY + ": expected a positive");
+        properties.put(ArchiveLimits.SIZE_PROPERTY, "lots");
+        assertRefused(new Tar().file("a", ""), ArchiveLimits.SIZE_PROPERTY + ": expected a size");
     }
 
     private static Tar hole(Tar tar, String name, long size) {

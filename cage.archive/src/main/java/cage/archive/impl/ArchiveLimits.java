@@ -7,14 +7,14 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** How much an archive may hold. */
-record Limits(long bytes, long entries) {
+record ArchiveLimits(long bytes, long entries) {
     static final String SIZE_PROPERTY = "cage.archive.max-size";
     static final String ENTRIES_PROPERTY = "cage.archive.max-entries";
 
-    static Limits from(UnaryOperator<@Nullable String> properties) throws IOException {
-        return new Limits(
+    static ArchiveLimits from(UnaryOperator<@Nullable String> properties) throws IOException {
+        return new ArchiveLimits(
                 read(properties, SIZE_PROPERTY, "16G", Units::parseSize),
-                read(properties, ENTRIES_PROPERTY, "500000", Limits::parseCount));
+                read(properties, ENTRIES_PROPERTY, "500000", ArchiveLimits::parseCount));
     }
 
     void checkBytes(long size) throws IOException {
