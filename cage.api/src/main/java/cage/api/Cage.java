@@ -49,7 +49,7 @@ public final class Cage {
     public static SandboxLauncher launcher(String backend) {
         SandboxLauncher launcher = installed().get(backend);
         if (launcher == null) {
-            throw new IllegalArgumentException("unknown backend " + Checks.quote(backend) + "; installed: "
+            throw new IllegalArgumentException("unknown backend " + Text.quoted(backend) + "; installed: "
                     + installed().keySet());
         }
         return launcher;

@@ -6,15 +6,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The argument checks that builders share. Each quotes the value that it refuses. */
 final class Checks {
-    private static final int QUOTED_CHARS = 200;
-
     private Checks() {}
 
     /** Text that can reach the kernel exactly. */
     static String text(String what, String value) {
         String fault = fault(Objects.requireNonNull(value, what));
         if (fault != null) {
-            throw new IllegalArgumentException(what + " contains " + fault + ": " + quote(value));
+            throw new IllegalArgumentException(what + " contains " + fault + ": " + Text.quoted(value));
         }
         return value;
     }
@@ -23,7 +21,8 @@ final class Checks {
         // What follows an equals sign is a value that was put in the wrong place, and may be a secret.
         String shown = name.contains("=") ? name.substring(0, name.indexOf('=')) + "=..." : name;
         if (text("a variable's name", shown).isEmpty() || name.contains("=")) {
-            throw new IllegalArgumentException("a variable's name must not be empty or contain '=': " + quote(shown));
+            throw new IllegalArgumentException(
+                    "a variable's name must not be empty or contain '=': " + Text.quoted(shown));
         }
         return name;
     }
@@ -32,7 +31,7 @@ final class Checks {
     static String variableValue(String name, String value) {
         String fault = fault(Objects.requireNonNull(value, name));
         if (fault != null) {
-            throw new IllegalArgumentException("the value of " + quote(name) + " contains " + fault);
+            throw new IllegalArgumentException("the value of " + Text.quoted(name) + " contains " + fault);
         }
         return value;
     }
@@ -40,12 +39,13 @@ final class Checks {
     /** An absolute path inside the sandbox, returned without "." and repeated or trailing slashes. */
     static String sandboxPath(String what, String path) {
         if (!text(what, path).startsWith("/")) {
-            throw new IllegalArgumentException(what + " must be an absolute path, not a relative one: " + quote(path));
+            throw new IllegalArgumentException(
+                    what + " must be an absolute path, not a relative one: " + Text.quoted(path));
         }
         StringBuilder clean = new StringBuilder();
         for (String part : path.split("/", -1)) {
             if (part.equals("..")) {
-                throw new IllegalArgumentException(what + " must not contain '..': " + quote(path));
+                throw new IllegalArgumentException(what + " must not contain '..': " + Text.quoted(path));
             }
             if (!part.isEmpty() && !part.equals(".")) {
                 clean.append('/').append(part);
@@ -76,11 +76,6 @@ final class Checks {
             throw new IllegalArgumentException(what + " must be from " + least + " to " + most + ": " + value);
         }
         return value;
-    }
-
-    static String quote(String value) {
-        String shown = value.length() > QUOTED_CHARS ? value.substring(0, QUOTED_CHARS) + "..." : value;
-        return '"' + Text.printable(shown) + '"';
     }
 
     private static @Nullable String fault(String value) {

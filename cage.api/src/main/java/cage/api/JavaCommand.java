@@ -1,10 +1,15 @@
 package cage.api;
 
+import cage.api.classpath.impl.JavaCode;
+import cage.api.classpath.impl.JdkFiles;
+import cage.api.classpath.impl.LoadedCode;
+import cage.api.classpath.impl.ShownFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -21,9 +26,6 @@ import org.jspecify.annotations.Nullable;
  * options, system properties, agents or variables. Making one reads the file system, so make it once and share it.
  */
 public final class JavaCommand {
-    /** A policy has room for 900 mounts, and some are left for the caller's own. */
-    static final int MAX_MOUNTS = 850;
-
     private final List<String> words;
     private final List<Mount> mounts;
 
@@ -51,7 +53,7 @@ public final class JavaCommand {
      */
     public static Builder builder(String mainClass, List<Path> classPath) {
         if (!Checks.text("a main class", mainClass).matches("[^-@./;\\[][^./;\\[]*(\\.[^./;\\[]+)*")) {
-            throw new IllegalArgumentException("not the name of a class: " + Checks.quote(mainClass));
+            throw new IllegalArgumentException("not the name of a class: " + Text.quoted(mainClass));
         }
         List<Path> entries = List.copyOf(classPath);
         entries.forEach(HostPath::of);
@@ -162,17 +164,21 @@ public final class JavaCommand {
             JdkFiles runtime = jdk == null ? JdkFiles.ofCaller() : JdkFiles.in(jdk);
             JavaCode code = search.find(wanted);
 
-            List<Mount> binds = new ArrayList<>(runtime.mounts());
-            binds.addAll(code.mounts());
-            if (binds.size() > MAX_MOUNTS) {
+            List<ShownFile> binds = new ArrayList<>(runtime.files());
+            binds.addAll(code.files());
+            if (binds.size() > ShownFile.MOST) {
                 throw new SandboxException(
-                        "the JDK and the class path need " + binds.size() + " binds, and " + MAX_MOUNTS
+                        "the JDK and the class path need " + binds.size() + " binds, and " + ShownFile.MOST
                                 + " is the most: leave out jars with without(...), or pack the classes into a jar");
             }
             List<String> line = new ArrayList<>(List.of(runtime.program()));
             line.addAll(options);
             line.addAll(code.arguments());
-            return new JavaCommand(line, binds);
+            return new JavaCommand(line, binds.stream().map(Builder::readOnly).toList());
+        }
+
+        private static Mount readOnly(ShownFile file) {
+            return new Mount(Mount.Kind.READ_ONLY, HostPath.of(file.source()), file.target(), OptionalLong.empty());
         }
     }
 }

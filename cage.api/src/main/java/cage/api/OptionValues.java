@@ -52,7 +52,7 @@ final class OptionValues {
         return switch (mode.strip().toLowerCase(Locale.ROOT)) {
             case "none" -> Network.none();
             case "host" -> Network.host();
-            default -> throw new IllegalArgumentException("expected none or host, not " + Checks.quote(mode));
+            default -> throw new IllegalArgumentException("expected none or host, not " + Text.quoted(mode));
         };
     }
 
@@ -74,7 +74,7 @@ final class OptionValues {
         return switch (value.strip().toLowerCase(Locale.ROOT)) {
             case "true" -> true;
             case "false" -> false;
-            default -> throw new IllegalArgumentException("expected true or false, not " + Checks.quote(value));
+            default -> throw new IllegalArgumentException("expected true or false, not " + Text.quoted(value));
         };
     }
 
@@ -82,7 +82,7 @@ final class OptionValues {
         try {
             return Integer.parseInt(value.strip());
         } catch (NumberFormatException e) {
-            throw new IllegalArgumentException("expected a whole number, not " + Checks.quote(value), e);
+            throw new IllegalArgumentException("expected a whole number, not " + Text.quoted(value), e);
         }
     }
 
@@ -135,7 +135,7 @@ final class OptionValues {
             String remedy = value.endsWith(":ro") || value.endsWith(":rw")
                     ? "the option's name says whether it is writable, so leave the last part out"
                     : "write a colon in a path as \\:";
-            throw new IllegalArgumentException("expected " + expected + ", not " + Checks.quote(value) + "; " + remedy);
+            throw new IllegalArgumentException("expected " + expected + ", not " + Text.quoted(value) + "; " + remedy);
         }
         return parts;
     }

@@ -1,5 +1,8 @@
 package cage.api;
 
+import cage.api.output.impl.OutputCopy;
+import cage.api.output.impl.OutputReader;
+import cage.api.output.impl.TreeRemoval;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.CopyOption;
@@ -101,7 +104,7 @@ public final class OutputFiles {
         List<String> parts = List.of(Checks.text("a file's name", name).split("/", -1));
         if (parts.contains("") || parts.contains("..")) {
             throw new IllegalArgumentException(
-                    "a file's name must be a relative path without '..': " + Checks.quote(name));
+                    "a file's name must be a relative path without '..': " + Text.quoted(name));
         }
         // Through HostPath, the name is UTF-8 under any locale.
         Path absolute = HostPath.of("/dev/null/" + name).toPath();

@@ -458,7 +458,7 @@ public final class SandboxPolicy {
         public Builder hostname(String name) {
             if (!name.matches("[A-Za-z0-9][A-Za-z0-9._-]{0,63}")) {
                 throw new IllegalArgumentException("hostname must be 1 to 64 of A-Z a-z 0-9 . _ - and start with a"
-                        + " letter or digit: " + Checks.quote(name));
+                        + " letter or digit: " + Text.quoted(name));
             }
             hostname = name;
             return this;
@@ -518,7 +518,7 @@ public final class SandboxPolicy {
         public Builder denySyscalls(String... names) {
             for (String name : names) {
                 if (!name.matches("[a-z0-9_]+")) {
-                    throw new IllegalArgumentException("not the name of a system call: " + Checks.quote(name));
+                    throw new IllegalArgumentException("not the name of a system call: " + Text.quoted(name));
                 }
                 denySyscalls.add(name);
             }
@@ -626,7 +626,7 @@ public final class SandboxPolicy {
             for (Mount mount : mounts) {
                 Mount first = byTarget.put(mount.target(), mount);
                 if (first != null) {
-                    throw new IllegalArgumentException("two mounts have the target " + Checks.quote(mount.target())
+                    throw new IllegalArgumentException("two mounts have the target " + Text.quoted(mount.target())
                             + " (" + first + ", and " + mount + "); remove one");
                 }
             }
@@ -637,7 +637,7 @@ public final class SandboxPolicy {
             if (folder != null) {
                 copy.directory = Whereabouts.of(folder, copy.mounts, rootfs)
                         .orElseThrow(() -> new IllegalArgumentException("the working directory "
-                                + Checks.quote(HostPath.of(folder).toString())
+                                + Text.quoted(HostPath.of(folder).toString())
                                 + " is a folder of the host that no mount shows; bind it with ro, rw or cow, or give an"
                                 + " absolute path inside the sandbox"));
             }

@@ -24,7 +24,7 @@ public final class Suggestion {
     public static Suggestion of(String option, String value) {
         PolicyOption known = PolicyOption.named(option)
                 .filter(found -> !found.flag())
-                .orElseThrow(() -> new IllegalArgumentException("no option with a value: " + Checks.quote(option)));
+                .orElseThrow(() -> new IllegalArgumentException("no option with a value: " + Text.quoted(option)));
         return new Suggestion(known, Checks.text("a suggested value", value), null);
     }
 

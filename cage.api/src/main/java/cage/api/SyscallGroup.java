@@ -38,6 +38,6 @@ public final class SyscallGroup extends Named {
                 .filter(group -> group.name().equals(name))
                 .findFirst()
                 .orElseThrow(() -> new IllegalArgumentException(
-                        "unknown system call group " + Checks.quote(name) + "; the groups are " + all()));
+                        "unknown system call group " + Text.quoted(name) + "; the groups are " + all()));
     }
 }

@@ -8,6 +8,8 @@ import java.nio.file.Path;
 
 /** Makes text that came from a user or a sandbox safe to show. */
 public final class Text {
+    private static final int QUOTED_CHARS = 200;
+
     private Text() {}
 
     /**
@@ -33,6 +35,12 @@ public final class Text {
             }
         }
         return out.toString();
+    }
+
+    /** Returns a value as a message shows it: {@link #printable}, in double quotes, and cut after 200 characters. */
+    public static String quoted(String value) {
+        String shown = value.length() > QUOTED_CHARS ? value.substring(0, QUOTED_CHARS) + "..." : value;
+        return '"' + printable(shown) + '"';
     }
 
     /**

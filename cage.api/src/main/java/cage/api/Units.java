@@ -116,6 +116,6 @@ public final class Units {
     }
 
     private static IllegalArgumentException refuse(String text, String expected) {
-        return new IllegalArgumentException("expected " + expected + ", not " + Checks.quote(text));
+        return new IllegalArgumentException("expected " + expected + ", not " + Text.quoted(text));
     }
 }

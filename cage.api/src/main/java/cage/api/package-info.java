@@ -7,7 +7,7 @@
  * <p>Values are immutable, services and handles are thread-safe, and builders are neither. Nothing is null unless it
  * is marked so.
  */
-@Export
+@Export(substitution = Export.Substitution.NOIMPORT)
 @Version("1.0.0")
 @NullMarked
 package cage.api;

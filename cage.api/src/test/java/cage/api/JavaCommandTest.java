@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import cage.api.classpath.impl.ShownFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.module.Configuration;
@@ -112,7 +113,7 @@ class JavaCommandTest {
         assertRefused(JavaCommand.builder(MAIN, List.of(app, dir.resolve("no/*"))), "no/*\" does not exist");
         assertRefused(JavaCommand.builder(MAIN, List.of(app)).jdk(dir), "has no bin/java", "jdk(...)");
         List<Path> many = new ArrayList<>(List.of(app));
-        for (int i = 0; i < JavaCommand.MAX_MOUNTS; i++) {
+        for (int i = 0; i < ShownFile.MOST; i++) {
             many.add(Files.createDirectory(dir.resolve("classes" + i)));
         }
         assertRefused(JavaCommand.builder(MAIN, many), "850 is the most", "without(...)");

@@ -89,7 +89,8 @@ final class HelperChannel implements Channel {
     }
 
     private List<Integer> openStreams(List<StreamSource> streams) throws IOException {
-        HelperConnection.Response reply = connection.isAnswered() ? connection.reply() : connection.ask(request(streams));
+        HelperConnection.Response reply =
+                connection.isAnswered() ? connection.reply() : connection.ask(request(streams));
         if (reply.errno() != 0) {
             int failed = reply.results().get(0);
             throw streams.get(failed).failure(failed, reply.errno());

@@ -86,7 +86,8 @@ final class HelperDriver implements Driver {
     public boolean awaitExit(ProcessId process, Duration timeout) throws IOException {
         return exchange(connection -> {
             try (connection) {
-                Optional<HelperConnection.Response> reply = connection.ask(about(HelperConnection.WATCH, process), timeout);
+                Optional<HelperConnection.Response> reply =
+                        connection.ask(about(HelperConnection.WATCH, process), timeout);
                 return reply.isPresent() && succeeded("wait for", process, reply.get());
             }
         });
@@ -197,7 +198,8 @@ final class HelperDriver implements Driver {
         return new FrameWriter().begin(request).putInt(process.pid()).putLong(process.startTime());
     }
 
-    private static boolean succeeded(String action, ProcessId process, HelperConnection.Response reply) throws IOException {
+    private static boolean succeeded(String action, ProcessId process, HelperConnection.Response reply)
+            throws IOException {
         if (reply.errno() != 0) {
             throw new SystemCallException(action + " process " + process.pid(), reply.errno());
         }

@@ -1,8 +1,11 @@
-package cage.api;
+package cage.api.output.impl;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardOpenOption.READ;
 
+import cage.api.SandboxException;
+import cage.api.Text;
+import cage.api.Units;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.channels.SeekableByteChannel;
@@ -32,12 +35,12 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * One call of {@link OutputFiles}. Each name is opened relative to its folder's descriptor and never through a link.
+ * One call of {@code OutputFiles}. Each name is opened relative to its folder's descriptor and never through a link.
  *
  * <p>Java cannot open without blocking, and a running program can swap a FIFO in between the look at a name and its
  * opening. So a thread of its own does the work, and the caller gives up on one that is stuck.
  */
-final class OutputReader {
+public final class OutputReader {
     private static final int MAX_ENTRIES = 10_000;
     private static final int MAX_LEVELS = 32;
     private static final int STUCK_SECONDS = 5;
@@ -52,7 +55,7 @@ final class OutputReader {
     private long bytes;
     private int entries;
 
-    OutputReader(Path folder, long maxBytes) {
+    public OutputReader(Path folder, long maxBytes) {
         if (maxBytes < 0) {
             throw new IllegalArgumentException("maxBytes must not be negative: " + maxBytes);
         }
@@ -60,7 +63,8 @@ final class OutputReader {
         this.maxBytes = maxBytes;
     }
 
-    SortedMap<String, byte[]> readAll() throws IOException {
+    /** Returns the content of each regular file by its relative path. */
+    public SortedMap<String, byte[]> readAll() throws IOException {
         SortedMap<String, byte[]> files = new TreeMap<>();
         walk((parent, path, found) -> {
             if (found.isRegularFile()) {
@@ -81,7 +85,7 @@ final class OutputReader {
     }
 
     /** Opens a file by its relative path. All that one reader opens counts against its cap. */
-    OutputContent open(Path path) throws IOException {
+    public OutputContent open(Path path) throws IOException {
         CompletableFuture<OutputContent> opened = new CompletableFuture<>();
         try {
             return watch(() -> {

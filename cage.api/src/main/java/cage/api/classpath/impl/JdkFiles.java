@@ -1,16 +1,17 @@
-package cage.api;
+package cage.api.classpath.impl;
 
+import cage.api.SandboxException;
+import cage.api.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.stream.Stream;
 
 /** The files that a JDK runs on. They keep their paths inside, since a packaged JDK is full of links that leave it. */
-final class JdkFiles {
+public final class JdkFiles {
     /**
      * Not the whole folder: {@code conf/management} is where JMX passwords are kept, and an image made by jlink may have
      * the application's settings beside these.
@@ -37,7 +38,8 @@ final class JdkFiles {
         this.home = home;
     }
 
-    static JdkFiles ofCaller() throws IOException {
+    /** Finds those of the JDK that runs this code. */
+    public static JdkFiles ofCaller() throws IOException {
         String home = System.getProperty("java.home");
         if (home == null) {
             throw new SandboxException("this program runs on no JDK: name one with jdk(...)");
@@ -45,10 +47,11 @@ final class JdkFiles {
         return in(Path.of(home));
     }
 
-    static JdkFiles in(Path home) throws IOException {
+    /** Finds those of the JDK in a folder. */
+    public static JdkFiles in(Path home) throws IOException {
         if (Stream.of("bin/java", "bin/java.exe").map(home::resolve).noneMatch(Files::isRegularFile)) {
             throw new SandboxException(
-                    Checks.quote(home.toString()) + " has no bin/java: name a JDK that has one with jdk(...)");
+                    Text.quoted(home.toString()) + " has no bin/java: name a JDK that has one with jdk(...)");
         }
         JdkFiles jdk = new JdkFiles(home.toRealPath());
         List<Path> parts =
@@ -62,17 +65,15 @@ final class JdkFiles {
         return jdk;
     }
 
-    String program() {
+    /** Returns the path of {@code java} inside. */
+    public String program() {
         return inside(home.resolve("bin/java"));
     }
 
-    List<Mount> mounts() {
+    /** Returns what the sandbox must show. */
+    public List<ShownFile> files() {
         return sources.entrySet().stream()
-                .map(bind -> new Mount(
-                        Mount.Kind.READ_ONLY,
-                        HostPath.of(bind.getValue()),
-                        inside(bind.getKey()),
-                        OptionalLong.empty()))
+                .map(bind -> new ShownFile(bind.getValue(), inside(bind.getKey())))
                 .toList();
     }
 
@@ -90,7 +91,7 @@ final class JdkFiles {
             boolean holdsItself = source.startsWith(real) || home.startsWith(real);
             if (!holdsItself && sources.keySet().stream().noneMatch(named::startsWith)) {
                 sources.put(named, real);
-                if (sources.size() <= JavaCommand.MAX_MOUNTS) {
+                if (sources.size() <= ShownFile.MOST) {
                     followLinks(real, named);
                 }
             }

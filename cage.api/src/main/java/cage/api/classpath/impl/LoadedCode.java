@@ -1,6 +1,7 @@
-package cage.api;
+package cage.api.classpath.impl;
 
-import cage.api.JavaCode.Entry;
+import cage.api.Text;
+import cage.api.classpath.impl.JavaCode.Entry;
 import java.io.File;
 import java.io.IOException;
 import java.lang.module.ResolvedModule;
@@ -20,8 +21,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the files behind a loaded class, from its module's layers and its chain of class loaders. */
-final class LoadedCode {
+/** Finds the files behind a loaded class, from its {@link ModuleLayer} and its chain of class loaders. */
+public final class LoadedCode {
     /** The URL of a whole jar or folder. */
     private static final Pattern PLAIN = Pattern.compile("file:(?://(?=/))?(.+)|jar:file:(?://(?=/))?((?:(?!!/).)+)!/");
 
@@ -48,7 +49,8 @@ final class LoadedCode {
         this.code = new JavaCode(main.getName(), wanted);
     }
 
-    static JavaCode of(Class<?> main, Predicate<Path> wanted) throws IOException {
+    /** Returns the wanted part of the path that a class was loaded from. */
+    public static JavaCode of(Class<?> main, Predicate<Path> wanted) throws IOException {
         return new LoadedCode(main, wanted).find();
     }
 
@@ -196,7 +198,7 @@ final class LoadedCode {
                 return;
             }
         }
-        throw code.refuse("comes from inside " + Checks.quote(from.archive.toString())
+        throw code.refuse("comes from inside " + Text.quoted(from.archive.toString())
                 + ", which is left out or is no Spring Boot jar that this JVM was started with");
     }
 }

@@ -1,5 +1,6 @@
-package cage.api;
+package cage.api.output.impl;
 
+import cage.api.SandboxException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -11,7 +12,7 @@ import java.nio.channels.SeekableByteChannel;
 import java.util.Objects;
 
 /** Exactly as many bytes of a command's file as it had when it was opened. */
-final class OutputContent extends InputStream {
+public final class OutputContent extends InputStream {
     /** The JDK reads through a native buffer as large as the request, and keeps it for the thread. */
     private static final int MAX_READ = 1 << 20;
 
@@ -26,7 +27,7 @@ final class OutputContent extends InputStream {
     }
 
     /** The caller's cap has made sure that the content fits an array. */
-    byte[] readAndClose() throws IOException {
+    public byte[] readAndClose() throws IOException {
         try (this) {
             byte[] all = new byte[Math.toIntExact(left)];
             readNBytes(all, 0, all.length);

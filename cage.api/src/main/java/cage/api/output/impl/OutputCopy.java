@@ -1,4 +1,4 @@
-package cage.api;
+package cage.api.output.impl;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
@@ -6,6 +6,8 @@ import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import cage.api.SandboxException;
+import cage.api.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -21,22 +23,23 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.UUID;
 
-/** One copy by {@link OutputFiles}. The calling thread writes a draft beside the target, and renames or removes it. */
-final class OutputCopy {
+/** One copy by {@code OutputFiles}. The calling thread writes a draft beside the target, and renames or removes it. */
+public final class OutputCopy {
     private final Path folder;
     private final Path target;
     private final long maxBytes;
     private final OutputReader reader;
     private final byte[] buffer = new byte[128 << 10];
 
-    OutputCopy(Path folder, Path target, long maxBytes) {
+    public OutputCopy(Path folder, Path target, long maxBytes) {
         this.folder = folder;
         this.target = target.toAbsolutePath();
         this.maxBytes = maxBytes;
         this.reader = new OutputReader(folder, maxBytes);
     }
 
-    long file(Path name, CopyOption... options) throws IOException {
+    /** Copies one file, and returns its size. */
+    public long file(Path name, CopyOption... options) throws IOException {
         for (CopyOption option : options) {
             if (!option.equals(REPLACE_EXISTING)) {
                 throw new IllegalArgumentException("the only option of a copy is REPLACE_EXISTING: " + option);
@@ -46,7 +49,8 @@ final class OutputCopy {
         return publish(replace, draft -> write(name, draft, replace));
     }
 
-    long tree() throws IOException {
+    /** Copies the whole folder, and returns the size of its files. */
+    public long tree() throws IOException {
         return publish(false, draft -> {
             // The listing refuses too much before anything is written. The reader counts again, as files may grow.
             Map<Path, Boolean> isFolder = new OutputReader(folder, maxBytes).list();
@@ -74,7 +78,7 @@ final class OutputCopy {
         Path parent = target.resolveSibling("").toRealPath();
         if (target.normalize().startsWith(folder.toAbsolutePath().normalize())
                 || parent.startsWith(folder.toRealPath())) {
-            throw new IllegalArgumentException("the target " + Checks.quote(target.toString())
+            throw new IllegalArgumentException("the target " + Text.quoted(target.toString())
                     + " is in the folder that the command can change: copy to a place outside it");
         }
         Path draft = parent.resolve(".cage-" + UUID.randomUUID());

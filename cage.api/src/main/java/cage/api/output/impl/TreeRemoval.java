@@ -1,4 +1,4 @@
-package cage.api;
+package cage.api.output.impl;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
@@ -16,7 +16,7 @@ import java.util.Set;
 import java.util.UUID;
 
 /** Removes a tree. A folder that lies deep is moved to the top and removed later, so that every path stays short. */
-final class TreeRemoval {
+public final class TreeRemoval {
     /** This many names of 255 bytes leave half of PATH_MAX for the path to the tree. */
     private static final int DEEPEST = 7;
 
@@ -29,7 +29,8 @@ final class TreeRemoval {
         this.top = top;
     }
 
-    static void remove(Path top) throws IOException {
+    /** Removes a path if it exists, and follows no link. */
+    public static void remove(Path top) throws IOException {
         TreeRemoval removal = new TreeRemoval(top);
         removal.empty(top, 0);
         while (!removal.moved.isEmpty()) {

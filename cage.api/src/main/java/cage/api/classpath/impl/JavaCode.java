@@ -1,7 +1,10 @@
-package cage.api;
+package cage.api.classpath.impl;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import cage.api.HostPath;
+import cage.api.SandboxException;
+import cage.api.Text;
 import java.io.IOException;
 import java.net.URLDecoder;
 import java.nio.file.Files;
@@ -11,7 +14,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.function.Predicate;
 import java.util.jar.Attributes;
 import java.util.jar.JarFile;
@@ -22,10 +24,10 @@ import java.util.zip.ZipException;
 import java.util.zip.ZipFile;
 
 /**
- * The jars and folders of a {@link JavaCommand}, and the arguments that name them. Each is bound alone, in a folder of
+ * The jars and folders of a {@code JavaCommand}, and the arguments that name them. Each is bound alone, in a folder of
  * its own beneath {@code /java}, so nothing that lies beside it shows.
  */
-final class JavaCode {
+public final class JavaCode {
     static final String ROOT = "/java";
 
     /** A jar or folder: its real path on the host, and its path inside. */
@@ -52,13 +54,13 @@ final class JavaCode {
     }
 
     /** The code on a class path that the caller chose. */
-    static JavaCode on(List<Path> classPath, String mainClass, Predicate<Path> wanted) throws IOException {
+    public static JavaCode on(List<Path> classPath, String mainClass, Predicate<Path> wanted) throws IOException {
         JavaCode code = new JavaCode(mainClass, wanted);
         List<Entry> path = new ArrayList<>();
         for (Path given : classPath) {
             for (Path file : expand(given)) {
                 if (!Files.isDirectory(file) && manifest(file).isEmpty()) {
-                    throw new SandboxException(Checks.quote(file.toString())
+                    throw new SandboxException(Text.quoted(file.toString())
                             + (Files.exists(file) ? " is neither a jar nor a folder" : " does not exist")
                             + ": correct the class path");
                 }
@@ -72,20 +74,21 @@ final class JavaCode {
         return code;
     }
 
-    List<String> arguments() {
+    /** Returns the JVM's arguments, up to the main class. */
+    public List<String> arguments() {
         return arguments;
     }
 
-    List<Mount> mounts() throws IOException {
-        List<Mount> mounts = new ArrayList<>();
+    /** Returns what the sandbox must show. */
+    public List<ShownFile> files() throws IOException {
+        List<ShownFile> files = new ArrayList<>();
         for (Entry entry : entries.values()) {
             for (Path file : isShared(entry.source) ? ownClasses(entry) : List.of(entry.source)) {
                 String rest = entry.source.toUri().relativize(file.toUri()).getPath();
-                mounts.add(new Mount(
-                        Mount.Kind.READ_ONLY, HostPath.of(file), entry.target + "/" + rest, OptionalLong.empty()));
+                files.add(new ShownFile(file, entry.target + "/" + rest));
             }
         }
-        return mounts;
+        return files;
     }
 
     void addArguments(String... words) {
@@ -150,7 +153,7 @@ final class JavaCode {
     }
 
     SandboxException refuse(String why) {
-        return new SandboxException("the class " + Checks.quote(mainClass) + " " + why
+        return new SandboxException("the class " + Text.quoted(mainClass) + " " + why
                 + ": name the jars or folders that hold it and its libraries, with"
                 + " JavaCommand.builder(mainClass, classPath)");
     }
