@@ -3,8 +3,8 @@ package cage.api;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -29,6 +29,32 @@ import org.jspecify.annotations.Nullable;
 public final class SandboxPolicy {
     /** The size of a tmpfs for which none is given, and of each of the default root's: 512 MiB. */
     public static final long DEFAULT_TMPFS_SIZE = 512L << 20;
+
+    // A new setting needs a line here, a getter, a method of the builder and a row in PolicyOptions.
+    private static final Setting<Optional<HostPath>> ROOTFS = new Setting<>(Optional.empty());
+    private static final Setting<Boolean> MOUNT_PROC = new Setting<>(true);
+    private static final Setting<Optional<String>> DIRECTORY = new Setting<>(Optional.empty());
+    private static final Setting<Network> NETWORK = new Setting<>(Network.none());
+    private static final Setting<String> HOSTNAME = new Setting<>("sandbox");
+    private static final Setting<User> USER = new Setting<>(User.of(1000, 1000));
+    private static final Setting<Optional<User>> HOST_USER = new Setting<>(Optional.empty());
+    private static final Setting<Boolean> PID_NAMESPACE = new Setting<>(true);
+    private static final Setting<Boolean> NEW_SESSION = new Setting<>(false);
+    private static final Setting<Boolean> STOP_WITH_CALLER = new Setting<>(false);
+    private static final Setting<Set<String>> DENY_SYSCALLS = new Setting<>(Set.of());
+    private static final Setting<Set<SyscallGroup>> ALLOW_SYSCALLS = new Setting<>(Set.of());
+    private static final Setting<Optional<Duration>> TIMEOUT = new Setting<>(Optional.empty());
+    private static final Setting<Duration> GRACE = new Setting<>(Duration.ofSeconds(2));
+    private static final Setting<Optional<Duration>> CPU_TIME = new Setting<>(Optional.empty());
+    private static final Setting<OptionalLong> MEMORY = new Setting<>(OptionalLong.empty());
+    private static final Setting<OptionalInt> PROCESSES = new Setting<>(OptionalInt.empty());
+    private static final Setting<OptionalLong> MAX_OUTPUT = new Setting<>(OptionalLong.empty());
+    private static final Setting<OptionalLong> FILE_SIZE = new Setting<>(OptionalLong.empty());
+    private static final Setting<OptionalLong> STACK = new Setting<>(OptionalLong.empty());
+    private static final Setting<OptionalInt> OPEN_FILES = new Setting<>(OptionalInt.empty());
+    private static final Setting<Long> COW_SIZE = new Setting<>(1L << 30);
+    private static final Setting<Optional<HostPath>> CGROUP = new Setting<>(Optional.empty());
+    private static final Setting<Boolean> REQUIRE_CGROUP = new Setting<>(false);
 
     private static final SandboxPolicy DEFAULTS = builder().build();
 
@@ -64,17 +90,17 @@ public final class SandboxPolicy {
 
     /** Returns the root, or empty for the default one. */
     public Optional<HostPath> rootfs() {
-        return Optional.ofNullable(values.rootfs);
+        return values.get(ROOTFS);
     }
 
     /** Returns whether the sandbox has a {@code /proc}. */
     public boolean mountProc() {
-        return values.mountProc;
+        return values.get(MOUNT_PROC);
     }
 
     /** Returns the working directory of commands that set none, or empty for the home folder. */
     public Optional<String> directory() {
-        return Optional.ofNullable(values.directory);
+        return values.get(DIRECTORY);
     }
 
     /**
@@ -82,7 +108,7 @@ public final class SandboxPolicy {
      * the default root's {@code /usr}. Links are followed on the host, now.
      */
     public Optional<String> pathInside(Path hostPath) {
-        return Whereabouts.of(hostPath, values.mounts, values.rootfs);
+        return Whereabouts.of(hostPath, values.mounts, rootfs().orElse(null));
     }
 
     /** Returns the variables that are set for every command. */
@@ -97,107 +123,107 @@ public final class SandboxPolicy {
 
     /** Returns the network. */
     public Network network() {
-        return values.network;
+        return values.get(NETWORK);
     }
 
     /** Returns the host name. */
     public String hostname() {
-        return values.hostname;
+        return values.get(HOSTNAME);
     }
 
     /** Returns the identity inside the sandbox. */
     public User user() {
-        return values.user;
+        return values.get(USER);
     }
 
     /** Returns the identity on the host when the caller is root, or empty for the default. */
     public Optional<User> hostUser() {
-        return Optional.ofNullable(values.hostUser);
+        return values.get(HOST_USER);
     }
 
     /** Returns whether the sandbox has a PID namespace and an init. */
     public boolean pidNamespace() {
-        return values.pidNamespace;
+        return values.get(PID_NAMESPACE);
     }
 
     /** Returns whether the sandbox leaves the caller's session and process group. */
     public boolean newSession() {
-        return values.newSession;
+        return values.get(NEW_SESSION);
     }
 
     /** Returns whether the sandbox is tied to the JVM and to its handle. */
     public boolean stopWithCaller() {
-        return values.stopWithCaller;
+        return values.get(STOP_WITH_CALLER);
     }
 
     /** Returns the system calls that are denied beyond the default filter. */
     public Set<String> denySyscalls() {
-        return Collections.unmodifiableSet(values.denySyscalls);
+        return values.get(DENY_SYSCALLS);
     }
 
     /** Returns the groups of system calls that are allowed back. */
     public Set<SyscallGroup> allowSyscalls() {
-        return Collections.unmodifiableSet(values.allowSyscalls);
+        return values.get(ALLOW_SYSCALLS);
     }
 
     /** Returns the limit on wall time. */
     public Optional<Duration> timeout() {
-        return Optional.ofNullable(values.timeout);
+        return values.get(TIMEOUT);
     }
 
     /** Returns the time between a timeout's SIGTERM and the kill. */
     public Duration grace() {
-        return values.grace;
+        return values.get(GRACE);
     }
 
     /** Returns the limit on CPU time. */
     public Optional<Duration> cpuTime() {
-        return Optional.ofNullable(values.cpuTime);
+        return values.get(CPU_TIME);
     }
 
     /** Returns the limit on memory. */
     public OptionalLong memory() {
-        return values.memory;
+        return values.get(MEMORY);
     }
 
     /** Returns the limit on processes and threads, if it is not the default. */
     public OptionalInt processes() {
-        return values.processes;
+        return values.get(PROCESSES);
     }
 
     /** Returns the limit on output. */
     public OptionalLong maxOutput() {
-        return values.maxOutput;
+        return values.get(MAX_OUTPUT);
     }
 
     /** Returns the limit on the size of a file. */
     public OptionalLong fileSize() {
-        return values.fileSize;
+        return values.get(FILE_SIZE);
     }
 
     /** Returns the limit on a process's stack. */
     public OptionalLong stack() {
-        return values.stack;
+        return values.get(STACK);
     }
 
     /** Returns the limit on a process's open files. */
     public OptionalInt openFiles() {
-        return values.openFiles;
+        return values.get(OPEN_FILES);
     }
 
     /** Returns the limit on the copy-on-write layers. */
     public long cowSize() {
-        return values.cowSize;
+        return values.get(COW_SIZE);
     }
 
     /** Returns the delegated cgroup. */
     public Optional<HostPath> cgroup() {
-        return Optional.ofNullable(values.cgroup);
+        return values.get(CGROUP);
     }
 
     /** Returns whether a launch without a cgroup is refused. */
     public boolean requireCgroup() {
-        return values.requireCgroup;
+        return values.get(REQUIRE_CGROUP);
     }
 
     Map<String, List<String>> options() {
@@ -225,6 +251,15 @@ public final class SandboxPolicy {
         return Text.printable("SandboxPolicy" + PolicyOption.describe(this));
     }
 
+    /** The key of one immutable value, which is copied and compared with the policy. */
+    private static final class Setting<T> {
+        private final T byDefault;
+
+        Setting(T byDefault) {
+            this.byDefault = byDefault;
+        }
+    }
+
     /**
      * Builds a policy. A method refuses a bad value at once with an {@link IllegalArgumentException}, and none touches
      * the file system. A path inside the sandbox is absolute and has no {@code ..}. The order of mounts does not matter.
@@ -235,33 +270,12 @@ public final class SandboxPolicy {
         private final List<Mount> mounts = new ArrayList<>();
         private final Map<String, String> env = new LinkedHashMap<>();
         private final Set<String> keepEnv = new LinkedHashSet<>();
-        private final Set<String> denySyscalls = new TreeSet<>();
-        private final Set<SyscallGroup> allowSyscalls = new LinkedHashSet<>();
-        private @Nullable HostPath rootfs;
-        private boolean mountProc = true;
-        private @Nullable String directory;
+
+        /** The value of each setting that differs from its default. */
+        private final Map<Setting<?>, Object> chosen = new HashMap<>();
+
         /** Until {@link #build} has found it among the mounts. */
         private @Nullable Path hostDirectory;
-
-        private Network network = Network.none();
-        private String hostname = "sandbox";
-        private User user = User.of(1000, 1000);
-        private @Nullable User hostUser;
-        private boolean pidNamespace = true;
-        private boolean newSession;
-        private boolean stopWithCaller;
-        private @Nullable Duration timeout;
-        private Duration grace = Duration.ofSeconds(2);
-        private @Nullable Duration cpuTime;
-        private OptionalLong memory = OptionalLong.empty();
-        private OptionalInt processes = OptionalInt.empty();
-        private OptionalLong maxOutput = OptionalLong.empty();
-        private OptionalLong fileSize = OptionalLong.empty();
-        private OptionalLong stack = OptionalLong.empty();
-        private OptionalInt openFiles = OptionalInt.empty();
-        private long cowSize = 1L << 30;
-        private @Nullable HostPath cgroup;
-        private boolean requireCgroup;
 
         private Builder() {}
 
@@ -269,61 +283,25 @@ public final class SandboxPolicy {
             mounts.addAll(from.mounts);
             env.putAll(from.env);
             keepEnv.addAll(from.keepEnv);
-            denySyscalls.addAll(from.denySyscalls);
-            allowSyscalls.addAll(from.allowSyscalls);
-            rootfs = from.rootfs;
-            mountProc = from.mountProc;
-            directory = from.directory;
-            network = from.network;
-            hostname = from.hostname;
-            user = from.user;
-            hostUser = from.hostUser;
-            pidNamespace = from.pidNamespace;
-            newSession = from.newSession;
-            stopWithCaller = from.stopWithCaller;
-            timeout = from.timeout;
-            grace = from.grace;
-            cpuTime = from.cpuTime;
-            memory = from.memory;
-            processes = from.processes;
-            maxOutput = from.maxOutput;
-            fileSize = from.fileSize;
-            stack = from.stack;
-            openFiles = from.openFiles;
-            cowSize = from.cowSize;
-            cgroup = from.cgroup;
-            requireCgroup = from.requireCgroup;
+            chosen.putAll(from.chosen);
         }
 
         private List<?> fields() {
-            return Arrays.asList(
-                    mounts,
-                    env,
-                    keepEnv,
-                    denySyscalls,
-                    allowSyscalls,
-                    rootfs,
-                    mountProc,
-                    directory,
-                    network,
-                    hostname,
-                    user,
-                    hostUser,
-                    pidNamespace,
-                    newSession,
-                    stopWithCaller,
-                    timeout,
-                    grace,
-                    cpuTime,
-                    memory,
-                    processes,
-                    maxOutput,
-                    fileSize,
-                    stack,
-                    openFiles,
-                    cowSize,
-                    cgroup,
-                    requireCgroup);
+            return List.of(mounts, env, keepEnv, chosen);
+        }
+
+        @SuppressWarnings("unchecked") // only set() puts a value in
+        private <T> T get(Setting<T> setting) {
+            return (T) chosen.getOrDefault(setting, setting.byDefault);
+        }
+
+        private <T> Builder set(Setting<T> setting, T value) {
+            if (value.equals(setting.byDefault)) {
+                chosen.remove(setting);
+            } else {
+                chosen.put(setting, value);
+            }
+            return this;
         }
 
         /** Shows a host file or folder at {@code target}, read-only with all its submounts. */
@@ -385,14 +363,12 @@ public final class SandboxPolicy {
          * unpacked once by the {@link RootCache}, which the module {@code cage.archive} provides.
          */
         public Builder rootfs(Path root) {
-            rootfs = HostPath.of(root);
-            return this;
+            return set(ROOTFS, Optional.of(HostPath.of(root)));
         }
 
         /** See {@link #rootfs(Path)}. */
         public Builder rootfs(String root) {
-            rootfs = HostPath.of(root);
-            return this;
+            return set(ROOTFS, Optional.of(HostPath.of(root)));
         }
 
         /**
@@ -400,8 +376,7 @@ public final class SandboxPolicy {
          * allows no fresh one. Without it {@code /dev/stdout} and its kin do not work, nor do some programs.
          */
         public Builder mountProc(boolean mounted) {
-            mountProc = mounted;
-            return this;
+            return set(MOUNT_PROC, mounted);
         }
 
         /**
@@ -417,7 +392,7 @@ public final class SandboxPolicy {
 
         Builder directory(String path, Path base) {
             boolean onHost = Checks.text("the working directory", path).matches("(?s)\\.\\.?(/.*)?");
-            directory = onHost ? null : Checks.sandboxPath("the working directory", path);
+            set(DIRECTORY, onHost ? Optional.empty() : Optional.of(Checks.sandboxPath("the working directory", path)));
             hostDirectory =
                     onHost ? HostPath.of(OptionValues.resolve(path, base)).toPath() : null;
             return this;
@@ -446,12 +421,11 @@ public final class SandboxPolicy {
 
         /** Sets the network. The default is {@link Network#none()}. */
         public Builder network(Network value) {
-            network = Objects.requireNonNull(value, "network");
-            return this;
+            return set(NETWORK, Objects.requireNonNull(value, "network"));
         }
 
         Builder changeNetwork(UnaryOperator<Network> change) {
-            return network(change.apply(network));
+            return network(change.apply(get(NETWORK)));
         }
 
         /** Sets the host name: up to 64 letters, digits, dots, hyphens and underscores. The default is {@code sandbox}. */
@@ -460,8 +434,7 @@ public final class SandboxPolicy {
                 throw new IllegalArgumentException("hostname must be 1 to 64 of A-Z a-z 0-9 . _ - and start with a"
                         + " letter or digit: " + Text.quoted(name));
             }
-            hostname = name;
-            return this;
+            return set(HOSTNAME, name);
         }
 
         /** Sets the identity inside the sandbox, 1000 and 1000 by default. Uid 0 has no capabilities either. */
@@ -470,8 +443,7 @@ public final class SandboxPolicy {
                 throw new IllegalArgumentException(
                         "user must not be 65534, which stands for all other users inside a sandbox; pick another uid");
             }
-            user = User.of(uid, gid);
-            return this;
+            return set(USER, User.of(uid, gid));
         }
 
         /**
@@ -482,8 +454,7 @@ public final class SandboxPolicy {
             if (uid == 0 || gid == 0) {
                 throw new IllegalArgumentException("host-user must not be root or its group: " + uid + ":" + gid);
             }
-            hostUser = User.of(uid, gid);
-            return this;
+            return set(HOST_USER, Optional.of(User.of(uid, gid)));
         }
 
         /**
@@ -491,8 +462,7 @@ public final class SandboxPolicy {
          * processes, its descendants can outlive it, and pools, {@code exec} and tree limits without a cgroup are refused.
          */
         public Builder pidNamespace(boolean own) {
-            pidNamespace = own;
-            return this;
+            return set(PID_NAMESPACE, own);
         }
 
         /**
@@ -500,8 +470,7 @@ public final class SandboxPolicy {
          * Ctrl-C and Ctrl-Z at a terminal work.
          */
         public Builder newSession(boolean own) {
-            newSession = own;
-            return this;
+            return set(NEW_SESSION, own);
         }
 
         /**
@@ -510,43 +479,41 @@ public final class SandboxPolicy {
          * that launched it does not matter. Off by default; {@code run} is always tied.
          */
         public Builder stopWithCaller(boolean tied) {
-            stopWithCaller = tied;
-            return this;
+            return set(STOP_WITH_CALLER, tied);
         }
 
         /** Denies further system calls, by their Linux names, with EPERM. An unknown name fails the launch. */
         public Builder denySyscalls(String... names) {
+            Set<String> denied = new TreeSet<>(get(DENY_SYSCALLS));
             for (String name : names) {
                 if (!name.matches("[a-z0-9_]+")) {
                     throw new IllegalArgumentException("not the name of a system call: " + Text.quoted(name));
                 }
-                denySyscalls.add(name);
+                denied.add(name);
             }
-            return this;
+            return set(DENY_SYSCALLS, Collections.unmodifiableSet(denied));
         }
 
         /** Allows groups of system calls that the default filter denies. */
         public Builder allowSyscalls(SyscallGroup... groups) {
-            allowSyscalls.addAll(List.of(groups));
-            return this;
+            Set<SyscallGroup> allowed = new LinkedHashSet<>(get(ALLOW_SYSCALLS));
+            allowed.addAll(List.of(groups));
+            return set(ALLOW_SYSCALLS, Collections.unmodifiableSet(allowed));
         }
 
         /** Limits wall time from the command's start: it then gets SIGTERM, and after the grace period all is killed. */
         public Builder timeout(Duration limit) {
-            timeout = Checks.positive("timeout", limit);
-            return this;
+            return set(TIMEOUT, Optional.of(Checks.positive("timeout", limit)));
         }
 
         /** Sets the time between a timeout's SIGTERM and the kill. The default is 2 seconds. */
         public Builder grace(Duration period) {
-            grace = Checks.positive("grace", period);
-            return this;
+            return set(GRACE, Checks.positive("grace", period));
         }
 
         /** Limits the CPU time of all processes together. The sandbox is killed when it is used up. */
         public Builder cpuTime(Duration limit) {
-            cpuTime = Checks.positive("cpu-time", limit);
-            return this;
+            return set(CPU_TIME, Optional.of(Checks.positive("cpu-time", limit)));
         }
 
         /**
@@ -554,44 +521,37 @@ public final class SandboxPolicy {
          * beyond it: exactly with a {@link #cgroup(Path) cgroup}, otherwise when a sample shows it.
          */
         public Builder memory(long bytes) {
-            memory = OptionalLong.of(Checks.positive("memory", bytes));
-            return this;
+            return set(MEMORY, OptionalLong.of(Checks.positive("memory", bytes)));
         }
 
         /** Limits processes and threads together, to 4,096 by default; more fail with EAGAIN. A JVM needs about 32. */
         public Builder processes(int count) {
-            processes = OptionalInt.of(Checks.range("processes", count, 1, 1 << 22));
-            return this;
+            return set(PROCESSES, OptionalInt.of(Checks.range("processes", count, 1, 1 << 22)));
         }
 
         /** Limits what a command writes to stdout and stderr together. The rest is dropped and the command is killed. */
         public Builder maxOutput(long bytes) {
-            maxOutput = OptionalLong.of(Checks.positive("max-output", bytes));
-            return this;
+            return set(MAX_OUTPUT, OptionalLong.of(Checks.positive("max-output", bytes)));
         }
 
         /** Limits the size of each file written. A process that writes past it gets SIGXFSZ. */
         public Builder fileSize(long bytes) {
-            fileSize = OptionalLong.of(Checks.positive("file-size", bytes));
-            return this;
+            return set(FILE_SIZE, OptionalLong.of(Checks.positive("file-size", bytes)));
         }
 
         /** Sets the size of each process's main stack. The default is the caller's. */
         public Builder stack(long bytes) {
-            stack = OptionalLong.of(Checks.positive("stack", bytes));
-            return this;
+            return set(STACK, OptionalLong.of(Checks.positive("stack", bytes)));
         }
 
         /** Limits each process's open files. The default is the caller's limit. */
         public Builder openFiles(int count) {
-            openFiles = OptionalInt.of(Checks.range("open-files", count, 1, Integer.MAX_VALUE));
-            return this;
+            return set(OPEN_FILES, OptionalInt.of(Checks.range("open-files", count, 1, Integer.MAX_VALUE)));
         }
 
         /** Limits the copy-on-write layers together, to 1 GiB by default. The sandbox is killed when a sample is larger. */
         public Builder cowSize(long bytes) {
-            cowSize = Checks.positive("cow-size", bytes);
-            return this;
+            return set(COW_SIZE, Checks.positive("cow-size", bytes));
         }
 
         /**
@@ -600,20 +560,17 @@ public final class SandboxPolicy {
          * {@code cage.cgroup}, else the one that is delegated to the caller, if the policy has a limit for it.
          */
         public Builder cgroup(Path folder) {
-            cgroup = HostPath.of(folder);
-            return this;
+            return set(CGROUP, Optional.of(HostPath.of(folder)));
         }
 
         /** See {@link #cgroup(Path)}. */
         public Builder cgroup(String folder) {
-            cgroup = HostPath.of(folder);
-            return this;
+            return set(CGROUP, Optional.of(HostPath.of(folder)));
         }
 
         /** Makes a launch fail when it has no cgroup, rather than sample its limits. */
         public Builder requireCgroup(boolean required) {
-            requireCgroup = required;
-            return this;
+            return set(REQUIRE_CGROUP, required);
         }
 
         /**
@@ -635,11 +592,12 @@ public final class SandboxPolicy {
             copy.mounts.addAll(byTarget.values());
             Path folder = hostDirectory;
             if (folder != null) {
-                copy.directory = Whereabouts.of(folder, copy.mounts, rootfs)
+                String inside = Whereabouts.of(folder, copy.mounts, get(ROOTFS).orElse(null))
                         .orElseThrow(() -> new IllegalArgumentException("the working directory "
                                 + Text.quoted(HostPath.of(folder).toString())
                                 + " is a folder of the host that no mount shows; bind it with ro, rw or cow, or give an"
                                 + " absolute path inside the sandbox"));
+                copy.set(DIRECTORY, Optional.of(inside));
             }
             return new SandboxPolicy(copy);
         }

@@ -125,6 +125,26 @@ class SandboxPolicyTest {
     }
 
     @Test
+    void aSettingThatIsPutBackLeavesNoTrace() {
+        SandboxPolicy changed =
+                SandboxPolicy.builder().hostname("a").mountProc(false).build();
+        SandboxPolicy restored = changed.toBuilder()
+                .hostname("sandbox")
+                .mountProc(true)
+                .denySyscalls()
+                .build();
+
+        assertThat(restored).isEqualTo(SandboxPolicy.defaults()).hasSameHashCodeAs(SandboxPolicy.defaults());
+        assertThat(changed.hostname()).isEqualTo("a");
+    }
+
+    @Test
+    void settingsWithOneDefaultAndOneValueDiffer() {
+        assertThat(SandboxPolicy.builder().stack(4096).build())
+                .isNotEqualTo(SandboxPolicy.builder().fileSize(4096).build());
+    }
+
+    @Test
     void noTextShowsTheValueOfAVariable() {
         assertThat(SandboxPolicy.builder().env("TO\nKEN", "s3cret").build())
                 .hasToString("SandboxPolicy{keep-env=[TO\\nKEN]}");
