@@ -9,6 +9,12 @@ module cage.core {
     requires static org.osgi.service.component.annotations;
     requires static org.osgi.service.metatype.annotations;
 
+    exports cage.core.bootstrap to
+            cage.backend.helper,
+            cage.backend.jnr;
+    exports cage.core.host to
+            cage.backend.helper,
+            cage.backend.jnr;
     exports cage.core.spi to
             cage.backend.helper,
             cage.backend.jnr;
@@ -17,5 +23,5 @@ module cage.core {
     uses cage.api.SandboxListener;
 
     provides cage.api.ChangeStore with
-            cage.core.layer.impl.KeptChanges;
+            cage.core.cow.impl.KeptChanges;
 }

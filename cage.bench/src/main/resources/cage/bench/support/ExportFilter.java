@@ -1,6 +1,7 @@
-import cage.core.filter.impl.Architecture;
-import cage.core.filter.impl.FilterSpec;
-import cage.core.filter.impl.SyscallFilter;
+import cage.core.host.Architecture;
+import cage.core.seccomp.impl.FilterSpec;
+import cage.core.seccomp.impl.PidScope;
+import cage.core.seccomp.impl.SyscallFilter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
@@ -18,7 +19,7 @@ final class ExportFilter {
         FilterSpec spec = new FilterSpec(
                 architecture,
                 Set.of(),
-                true,
+                PidScope.SANDBOX,
                 false,
                 scoped,
                 root,

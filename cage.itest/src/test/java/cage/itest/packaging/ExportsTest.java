@@ -23,8 +23,9 @@ class ExportsTest {
             "cage.api", List.of("cage.api"),
             "cage.profile", List.of("cage.profile"),
             "cage.shell", List.of("cage.shell.dto"));
+    private static final Set<String> BACKENDS = Set.of("cage.backend.helper", "cage.backend.jnr");
     private static final Map<String, Map<String, Set<String>>> FOR_FRIENDS = Map.of(
-            "cage.core", Map.of("cage.core.spi", Set.of("cage.backend.helper", "cage.backend.jnr")),
+            "cage.core", Map.of("cage.core.spi", BACKENDS, "cage.core.host", BACKENDS, "cage.core.bootstrap", BACKENDS),
             "cage.shell", Map.of("cage.shell", Set.of("cage.cli"), "cage.shell.verbs", Set.of("cage.cli")));
 
     @ParameterizedTest

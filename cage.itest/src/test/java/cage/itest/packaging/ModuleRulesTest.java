@@ -31,12 +31,12 @@ class ModuleRulesTest {
     private static final String EVERYBODY_MAY_USE =
             "java.. cage.api org.jspecify.annotations org.osgi.annotation.. org.osgi.service.*.annotations";
 
-    /** Beside its own packages. No module is given another's {@code impl}, and only the backends the {@code spi}. */
+    /** Beside its own packages. No module is given another's {@code impl}, and only the backends any of the core. */
     private static final Map<String, String> MAY_USE = Map.of(
             "cage.api", "",
             "cage.core", "org.slf4j.. org.osgi.framework..",
-            "cage.backend.helper", "cage.core.spi org.slf4j..",
-            "cage.backend.jnr", "cage.core.spi org.slf4j.. jnr..",
+            "cage.backend.helper", "cage.core.spi cage.core.host cage.core.bootstrap org.slf4j..",
+            "cage.backend.jnr", "cage.core.spi cage.core.host cage.core.bootstrap org.slf4j.. jnr..",
             "cage.profile", "org.tomlj org.osgi.framework",
             "cage.archive", "org.apache.commons.compress.. org.tukaani.xz com.github.luben.zstd",
             "cage.shell",
@@ -78,8 +78,15 @@ class ModuleRulesTest {
 
     @Test
     void whatIsExportedShowsNothingThatIsPrivate() {
-        Set<String> exported =
-                Set.of("cage.api", "cage.core.spi", "cage.profile", "cage.shell", "cage.shell.verbs", "cage.shell.dto");
+        Set<String> exported = Set.of(
+                "cage.api",
+                "cage.core.spi",
+                "cage.core.host",
+                "cage.core.bootstrap",
+                "cage.profile",
+                "cage.shell",
+                "cage.shell.verbs",
+                "cage.shell.dto");
 
         assertThat(shipped.stream()
                         .filter(type -> exported.contains(type.getPackageName()))

@@ -1,7 +1,8 @@
 package cage.backend.helper.impl;
 
+import cage.core.host.NativeFiles;
+import cage.core.host.SystemProperties;
 import cage.core.spi.Errno;
-import cage.core.spi.NativeFiles;
 import cage.core.spi.Threads;
 import java.io.Closeable;
 import java.io.File;
@@ -35,7 +36,7 @@ final class HelperProcess implements Closeable {
                             .toString(),
                     Long.toString(ProcessHandle.current().pid()),
                     files.init().toString(),
-                    NativeFiles.temporaryFolder().toString(),
+                    SystemProperties.temporaryFolder().toString(),
                     "/dev/shm",
                     "/tmp");
             builder.environment().clear();

@@ -1,7 +1,7 @@
 package cage.backend.jnr.impl;
 
 import cage.api.SandboxBackend;
-import cage.core.spi.BackendComponent;
+import cage.core.bootstrap.BackendComponent;
 import org.osgi.service.component.annotations.Component;
 
 /** The backend in OSGi. */

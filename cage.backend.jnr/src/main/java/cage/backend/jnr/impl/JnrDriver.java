@@ -2,14 +2,15 @@ package cage.backend.jnr.impl;
 
 import cage.api.SandboxUnavailableException;
 import cage.backend.jnr.ffi.impl.Shim;
+import cage.core.host.NativeFiles;
+import cage.core.host.PidNamespace;
+import cage.core.host.SystemProperties;
 import cage.core.spi.Channel;
 import cage.core.spi.Driver;
+import cage.core.spi.DriverFailures;
 import cage.core.spi.Errno;
-import cage.core.spi.Failures;
 import cage.core.spi.HeldPipe;
-import cage.core.spi.NativeFiles;
 import cage.core.spi.Peer;
-import cage.core.spi.PidNamespace;
 import cage.core.spi.ProcessId;
 import cage.core.spi.StreamSource;
 import cage.core.spi.SystemCallException;
@@ -70,7 +71,7 @@ final class JnrDriver implements Driver {
             Path library = files.file(JnrDriver.class, "/cage/backend/jnr/native/", "libcage-spawn.so");
             if (System.getProperty("cage.tmpdir") != null && System.getProperty(JFFI_FOLDER_PROPERTY) == null) {
                 System.setProperty(
-                        JFFI_FOLDER_PROPERTY, NativeFiles.temporaryFolder().toString());
+                        JFFI_FOLDER_PROPERTY, SystemProperties.temporaryFolder().toString());
             }
             try {
                 loadedShim = LibraryLoader.create(Shim.class).failImmediately().load(library.toString());
@@ -108,7 +109,7 @@ final class JnrDriver implements Driver {
                         stage.collect();
                     }
                 }
-                reportFailure(ends, Failures.ofSpawn(-error));
+                reportFailure(ends, DriverFailures.ofSpawn(-error));
             }
             JnrChannel channel = new JnrChannel(loop, anchors, ends);
             if (error == 0) {
@@ -125,7 +126,7 @@ final class JnrDriver implements Driver {
             int error = through(
                     process, pidfd -> Door.knock(pidfd, ends, jvm.descriptor().number()));
             if (error != 0) {
-                reportFailure(ends, Failures.ofEnter(-error));
+                reportFailure(ends, DriverFailures.ofEnter(-error));
             }
             return new JnrChannel(loop, anchors, ends);
         }

@@ -1,6 +1,6 @@
 package cage.backend.jnr.impl;
 
-import cage.core.spi.StandaloneLauncher;
+import cage.core.bootstrap.StandaloneLauncher;
 import java.util.ServiceLoader;
 
 /** The backend outside OSGi, as a provider for {@link ServiceLoader}. */

@@ -1,66 +1,37 @@
 package cage.core.launch.impl;
 
-import cage.api.Diagnosis;
-import cage.api.HostPath;
-import cage.api.RootCache;
 import cage.api.SandboxException;
-import cage.api.SandboxPolicy;
-import cage.api.SandboxUnavailableException;
-import cage.api.Text;
-import cage.core.diagnosis.impl.Doctor;
-import cage.core.plan.impl.Host;
-import cage.core.plan.impl.Plan;
-import cage.core.spi.Channel;
+import cage.core.sandbox.impl.Janitor;
+import cage.core.sandbox.impl.Owner;
+import cage.core.sandbox.impl.Roster;
 import cage.core.spi.Driver;
 import cage.core.spi.Extensions;
-import cage.core.spi.PidNamespace;
 import cage.core.spi.Threads;
 import java.io.Closeable;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** One backend in one JVM: its driver, its threads, and the jobs and pools that it follows. */
+/** One backend in one JVM: its driver, its threads, its pools and its roster. */
 public final class Engine implements Closeable {
-    /** Gets a channel from a driver. */
-    interface Connector {
-        Channel connect(Driver driver) throws IOException;
-    }
-
-    /** How often idle threads look whether they can end. An engine rests after two such spells without a use. */
-    static final long QUIET_MILLIS = 4000;
-
-    private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
-
     private final String name;
     private final OnDemandDriver driver;
     private final boolean rests;
-    private final Extensions extensions;
     private final Events events;
-    private final Departures departures = new Departures();
     private final Janitor janitor;
+    private final Roster roster;
+    private final Gate gate;
     private final Worker refills;
-    private final Set<Job> jobs = ConcurrentHashMap.newKeySet();
     private final Set<Pool> pools = ConcurrentHashMap.newKeySet();
-
-    /** Read-held while a job is being connected, so that whoever stops the engine or a caller sees every job. */
-    private final ReentrantReadWriteLock admission = new ReentrantReadWriteLock();
-
-    private volatile boolean stopped;
 
     private Engine(String name, Driver.Factory factory, Extensions extensions, boolean rests) {
         this.name = name;
-        this.extensions = extensions;
         this.rests = rests;
         driver = new OnDemandDriver(name, factory, new Attendants());
         events = new Events(name, extensions, this::isResting);
         janitor = new Janitor(name, this::restIfIdle);
+        roster = new Roster(name, driver, janitor);
+        gate = new Gate(roster, extensions);
         refills = new Worker(name + "-pools", Integer.MAX_VALUE, this::isResting);
     }
 
@@ -82,124 +53,44 @@ public final class Engine implements Closeable {
         return name;
     }
 
-    /** Tries what this host allows. */
-    public Diagnosis diagnose() {
-        return new Doctor(this).diagnose();
-    }
-
     /** Returns the driver, and throws if it cannot be opened. */
     public Driver driver() throws SandboxException {
-        if (stopped) {
-            throw stoppedException();
-        }
+        roster.requireRunning();
         driver.wake();
         return driver;
     }
 
-    /** Checks a policy against this host, and unpacks its root if that is an archive. */
-    public Plan compile(SandboxPolicy policy) throws SandboxException {
-        return compile(policy, new byte[0]);
+    public Gate gate() {
+        return gate;
     }
 
-    Plan compile(SandboxPolicy policy, byte[] observedCalls) throws SandboxException {
-        if (stopped) {
-            throw stoppedException();
-        }
-        Host host = Host.current();
-        try {
-            return new Plan(policy, host, rootFolder(policy), observedCalls);
-        } catch (IOException e) {
-            throw asSandboxException(e);
-        }
-    }
-
-    /** Returns the folder that is the policy's root now, or null for the default root. */
-    @Nullable
-    HostPath rootFolder(SandboxPolicy policy) throws SandboxException {
-        HostPath root = policy.rootfs().orElse(null);
-        if (root == null || Files.isDirectory(root.toPath()) || !Files.exists(root.toPath())) {
-            return root;
-        }
-        if (!Files.isRegularFile(root.toPath())) {
-            throw new SandboxException("the root " + Text.printable(root.toString())
-                    + " is neither a folder nor a regular file; save an archive that comes through a pipe to a file");
-        }
-        RootCache cache = extensions
-                .rootCache()
-                .orElseThrow(() -> new SandboxException("the root " + Text.printable(root.toString())
-                        + " is a file, not a folder; to use a tar file, install the module cage.archive"));
-        // Unpacking can be interrupted, and starting cannot.
-        boolean interrupted = false;
-        try {
-            while (true) {
-                interrupted |= Thread.interrupted();
-                try {
-                    return HostPath.of(cache.unpack(root.toPath(), bytes -> {}));
-                } catch (IOException e) {
-                    if (!Thread.currentThread().isInterrupted()) {
-                        throw asSandboxException(e);
-                    }
-                }
-            }
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
-        }
+    /** Returns a new owner for a bundle's symbolic name, or for "" outside OSGi. */
+    public Owner newOwner(String bundle) {
+        return new Owner(roster, bundle);
     }
 
     /** Ends what a bundle that has stopped had tied to itself. */
-    public void dismiss(Caller caller) {
-        closeAdmission(caller::stop);
-        pools.stream().filter(pool -> caller.equals(pool.caller())).forEach(Pool::shutDown);
-        end(jobs.stream()
-                .filter(job -> caller.equals(job.caller()) && job.isTied())
-                .toList());
+    public void dismiss(Owner owner) {
+        roster.stop(owner);
+        pools.stream().filter(pool -> owner.equals(pool.owner())).forEach(Pool::shutDown);
+        roster.end(owner);
     }
 
     /** Refuses new launches, kills what is tied, lets go of the rest, and releases everything. */
     @Override
     public void close() {
-        closeAdmission(() -> stopped = true);
+        roster.stop();
         pools.forEach(Pool::shutDown);
         refills.close();
-        end(jobs.stream().filter(Job::isTied).toList());
-        for (Job job : jobs) {
-            job.settle();
-            job.letGo("the backend " + name + " has stopped");
-        }
+        roster.endAll();
         janitor.close();
         events.close();
         awaitDepartures();
         driver.close();
     }
 
-    /** Connects a job. From then on the job owns the channel. */
-    Job connect(Job.Terms terms, Connector connector) throws SandboxException {
-        admission.readLock().lock();
-        try {
-            Caller caller = terms.caller();
-            if (caller != null && caller.hasStopped()) {
-                throw new SandboxUnavailableException(
-                        "the bundle " + caller.bundle() + ", whose launcher this is, has stopped");
-            }
-            Driver current = driver();
-            Job job = new Job(terms, current, connector.connect(current), this::forget);
-            jobs.add(job);
-            return job;
-        } catch (IOException e) {
-            throw asSandboxException(e);
-        } finally {
-            admission.readLock().unlock();
-        }
-    }
-
     Events events() {
         return events;
-    }
-
-    Janitor janitor() {
-        return janitor;
     }
 
     Worker refills() {
@@ -210,34 +101,9 @@ public final class Engine implements Closeable {
         return pools;
     }
 
-    SandboxException stoppedException() {
-        return stoppedException(name);
-    }
-
-    static SandboxException stoppedException(String name) {
-        return new SandboxUnavailableException("the backend " + name + " has stopped; get the launcher service again");
-    }
-
-    /** Gives any failure of input or output the API's type. */
-    public static SandboxException asSandboxException(IOException e) {
-        return e instanceof SandboxException known
-                ? known
-                : new SandboxException(Text.printable(String.valueOf(e.getMessage())), e);
-    }
-
-    private void forget(Job job) {
-        job.departingInit().ifPresent(departures::add);
-        jobs.remove(job);
-    }
-
     private void awaitDepartures() {
-        try {
-            // On the machine's own PID 1 an orphan is in good hands, and an exit should not wait.
-            if (driver.isOpen() && PidNamespace.isNested()) {
-                departures.await(driver);
-            }
-        } catch (IOException | LinkageError e) {
-            LOG.debug("Cannot wait for the last inits to exit", e);
+        if (driver.isOpen()) {
+            roster.awaitDepartures();
         }
     }
 
@@ -246,14 +112,8 @@ public final class Engine implements Closeable {
     }
 
     private boolean restIfIdle() {
-        if (rests && jobs.isEmpty() && admission.writeLock().tryLock()) {
-            try {
-                if (jobs.isEmpty()) {
-                    driver.restIfIdle();
-                }
-            } finally {
-                admission.writeLock().unlock();
-            }
+        if (rests) {
+            roster.ifIdle(driver::restIfIdle);
         }
         return isResting();
     }
@@ -262,29 +122,11 @@ public final class Engine implements Closeable {
     private void restForExit() {
         events.drain();
         awaitDepartures();
-        closeAdmission(() -> {
-            if (jobs.isEmpty()) {
-                driver.rest();
-            }
-        });
-    }
-
-    private void closeAdmission(Runnable refusal) {
-        admission.writeLock().lock();
-        try {
-            refusal.run();
-        } finally {
-            admission.writeLock().unlock();
-        }
-    }
-
-    private static void end(List<Job> tied) {
-        tied.forEach(Job::abort);
-        tied.forEach(job -> job.awaitEnd(Threads.PATIENCE));
+        roster.ifEmpty(driver::rest);
     }
 
     /** What goes with an open driver: the janitor, and for a shared engine a shutdown hook. */
-    private final class Attendants implements OnDemandDriver.Owner {
+    private final class Attendants implements OnDemandDriver.Watcher {
         private final LateClasses lateClasses = new LateClasses();
         private @Nullable Thread hook;
 

@@ -6,6 +6,7 @@ import cage.api.SandboxEvent;
 import cage.api.SandboxException;
 import cage.api.SandboxListener;
 import cage.api.SandboxPolicy;
+import cage.core.sandbox.impl.MainCommand;
 import cage.core.spi.Extensions;
 import java.io.Closeable;
 import java.util.List;
@@ -13,24 +14,26 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Tells the log and the listeners of launches. */
 final class Events implements Closeable {
-    /** What listeners are told about. */
-    record Event(String name, String backend, SandboxPolicy policy, Optional<Command> command)
+    private record Event(String name, String backend, SandboxPolicy policy, Optional<Command> command)
             implements SandboxEvent {}
 
     private static final Logger LOG = LoggerFactory.getLogger(Events.class);
     private static final int MOST_WAITING = 10_000;
 
+    private final String backend;
     private final Extensions extensions;
     private final Worker worker;
     private final AtomicBoolean dropping = new AtomicBoolean();
     private volatile boolean closed;
 
     Events(String backend, Extensions extensions, BooleanSupplier resting) {
+        this.backend = backend;
         this.extensions = extensions;
         worker = new Worker(backend + "-listeners", MOST_WAITING, resting);
     }
@@ -42,23 +45,9 @@ final class Events implements Closeable {
         }
     }
 
-    void started(Event event) {
-        LOG.debug(
-                "Started {} on {}: {}",
-                event.name(),
-                event.backend(),
-                event.command().orElse(null));
-        tell(listener -> listener.started(event));
-    }
-
-    void failed(Event event, SandboxException failure) {
-        LOG.debug("Could not start {} on {}: {}", event.name(), event.backend(), failure.getMessage());
-        tell(listener -> listener.failed(event, failure));
-    }
-
-    void ended(Event event, Outcome outcome) {
-        LOG.debug("{} ended: {}; {}", event.name(), outcome, outcome.usage());
-        tell(listener -> listener.ended(event, outcome));
+    /** Returns what tells of one launch. */
+    Announcer about(String name, SandboxPolicy policy, @Nullable Command command) {
+        return new Announcer(new Event(name, backend, policy, Optional.ofNullable(command)));
     }
 
     /** Gives the listeners a moment to catch up. */
@@ -88,6 +77,36 @@ final class Events implements Closeable {
             news.accept(listener);
         } catch (RuntimeException | Error e) {
             LOG.warn("The listener {} threw", listener.getClass().getName(), e);
+        }
+    }
+
+    /** Tells of one launch. What it was told goes to the listeners, and never back to the launch. */
+    final class Announcer implements MainCommand.Observer {
+        private final Event event;
+
+        private Announcer(Event event) {
+            this.event = event;
+        }
+
+        @Override
+        public void started() {
+            LOG.debug(
+                    "Started {} on {}: {}",
+                    event.name(),
+                    backend,
+                    event.command().orElse(null));
+            tell(listener -> listener.started(event));
+        }
+
+        void failed(SandboxException failure) {
+            LOG.debug("Could not start {} on {}: {}", event.name(), backend, failure.getMessage());
+            tell(listener -> listener.failed(event, failure));
+        }
+
+        @Override
+        public void ended(Outcome outcome) {
+            LOG.debug("{} ended: {}; {}", event.name(), outcome, outcome.usage());
+            tell(listener -> listener.ended(event, outcome));
         }
     }
 }

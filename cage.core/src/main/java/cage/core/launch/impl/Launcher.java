@@ -1,38 +1,29 @@
 package cage.core.launch.impl;
 
 import cage.api.Command;
-import cage.api.Diagnosis;
-import cage.api.Examination;
 import cage.api.PipelineStep;
 import cage.api.RunResult;
-import cage.api.SandboxBackend;
 import cage.api.SandboxDirectory;
 import cage.api.SandboxException;
 import cage.api.SandboxLauncher;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
-import cage.core.names.impl.Names;
-import java.io.IOException;
+import cage.core.sandbox.impl.Owner;
+import cage.core.sandbox.impl.Sandbox;
+import cage.core.wire.impl.Names;
 import java.util.List;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 
-/** An engine as one caller sees it. */
-public class Launcher implements SandboxLauncher {
+/** The ways to start sandboxes, for one owner. A subclass adds the doctor's part. */
+public abstract class Launcher implements SandboxLauncher {
     private final Engine engine;
-    private final @Nullable Caller caller;
-    private final SandboxBackend backend;
+    private final Owner owner;
 
-    /**
-     * Creates one.
-     *
-     * @param caller null outside OSGi
-     */
-    public Launcher(Engine engine, @Nullable Caller caller) {
+    /** Creates one. */
+    protected Launcher(Engine engine, Owner owner) {
         this.engine = engine;
-        this.caller = caller;
-        backend = new Backend(engine);
+        this.owner = owner;
     }
 
     @Override
@@ -42,8 +33,7 @@ public class Launcher implements SandboxLauncher {
 
     @Override
     public SandboxProcess start(String name, SandboxPolicy policy, Command command) throws SandboxException {
-        return new Launch(engine, caller, name, policy, Objects.requireNonNull(command, "command"), false)
-                .start(Launch::toNewSandbox);
+        return new Launch(engine, name, policy, Objects.requireNonNull(command, "command")).start(toNewSandbox(policy));
     }
 
     @Override
@@ -59,20 +49,7 @@ public class Launcher implements SandboxLauncher {
     @Override
     public RunResult run(String name, SandboxPolicy policy, Command command)
             throws SandboxException, InterruptedException {
-        return new Launch(engine, caller, name, policy, Objects.requireNonNull(command, "command"), true)
-                .run(Launch::toNewSandbox);
-    }
-
-    @Override
-    public Examination examine(SandboxPolicy policy, Command command) throws SandboxException, InterruptedException {
-        return new ObservedLaunch(engine, caller, policy, command).run();
-    }
-
-    @Override
-    public Examination examine(SandboxPolicy policy, Command command, Examination.Attendant attendant)
-            throws IOException, InterruptedException {
-        return new ObservedLaunch(engine, caller, policy, command)
-                .attend(Objects.requireNonNull(attendant, "attendant"));
+        return new Launch(engine, name, policy, Objects.requireNonNull(command, "command")).run(toNewSandbox(policy));
     }
 
     @Override
@@ -82,45 +59,20 @@ public class Launcher implements SandboxLauncher {
 
     @Override
     public SandboxProcess open(String name, SandboxPolicy policy) throws SandboxException {
-        return new Launch(engine, caller, name, policy, null, false).start(Launch::toNewSandbox);
+        return new Launch(engine, name, policy, null).start(toNewSandbox(policy));
     }
 
     @Override
     public SandboxPool prepare(SandboxPolicy policy, int size) throws SandboxException {
-        return Pool.filled(engine, caller, policy, size);
+        return Pool.filled(engine, owner, policy, size);
     }
 
     @Override
     public SandboxDirectory directory() {
-        return new Directory(engine, caller);
+        return new Directory(engine, owner);
     }
 
-    @Override
-    public SandboxBackend backend() {
-        return backend;
-    }
-
-    /** The engine is shared, and containers call the {@code close()} of any object that has one. */
-    private static final class Backend implements SandboxBackend {
-        private final Engine engine;
-
-        Backend(Engine engine) {
-            this.engine = engine;
-        }
-
-        @Override
-        public String name() {
-            return engine.name();
-        }
-
-        @Override
-        public Diagnosis diagnose() {
-            return engine.diagnose();
-        }
-
-        @Override
-        public String toString() {
-            return name();
-        }
+    private Launch.Route toNewSandbox(SandboxPolicy policy) {
+        return main -> Sandbox.launch(owner, engine.gate().admit(policy), main);
     }
 }

@@ -2,7 +2,8 @@ package cage.core.launch.impl;
 
 import cage.api.SandboxException;
 import cage.api.SandboxUnavailableException;
-import cage.core.plan.impl.Host;
+import cage.core.explain.impl.Exceptions;
+import cage.core.host.Host;
 import cage.core.spi.Channel;
 import cage.core.spi.Driver;
 import cage.core.spi.HeldPipe;
@@ -20,11 +21,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A driver that is opened when it is needed, and can be put to rest between uses. It counts the calls and peers that
- * are under way. Its owner knows of the channels.
+ * are under way. The roster knows of the channels.
  */
 final class OnDemandDriver implements Driver {
     /** Told of each opening and closing, under the driver's lock. */
-    interface Owner {
+    interface Watcher {
         void opened(Driver driver) throws SandboxException;
 
         void closed();
@@ -36,17 +37,17 @@ final class OnDemandDriver implements Driver {
 
     private final String backend;
     private final Factory factory;
-    private final Owner owner;
+    private final Watcher watcher;
     private final Lock lock = new ReentrantLock();
     private volatile @Nullable Driver open;
     private int users;
     private boolean usedLately;
     private boolean stopped;
 
-    OnDemandDriver(String backend, Factory factory, Owner owner) {
+    OnDemandDriver(String backend, Factory factory, Watcher watcher) {
         this.backend = backend;
         this.factory = factory;
-        this.owner = owner;
+        this.watcher = watcher;
     }
 
     /** Opens it now. A failure is not remembered, since its cause may pass. */
@@ -155,7 +156,7 @@ final class OnDemandDriver implements Driver {
         lock.lock();
         try {
             if (stopped) {
-                throw Engine.stoppedException(backend);
+                throw Exceptions.stopped(backend);
             }
             Driver driver = open;
             if (driver == null) {
@@ -190,7 +191,7 @@ final class OnDemandDriver implements Driver {
         }
         open = driver;
         try {
-            owner.opened(driver);
+            watcher.opened(driver);
         } catch (SandboxException e) {
             closeOpen();
             throw e;
@@ -202,7 +203,7 @@ final class OnDemandDriver implements Driver {
         Driver driver = open;
         if (driver != null) {
             open = null;
-            owner.closed();
+            watcher.closed();
             driver.close();
         }
     }

@@ -6,6 +6,8 @@ import cage.api.Redirect;
 import cage.api.SandboxException;
 import cage.api.SandboxLauncher;
 import cage.api.SandboxProcess;
+import cage.core.explain.impl.Exceptions;
+import cage.core.sandbox.impl.Handle;
 import cage.core.spi.HeldPipe;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -53,7 +55,7 @@ final class Pipeline {
                 out = null;
             }
         } catch (IOException e) {
-            throw Engine.asSandboxException(e);
+            throw Exceptions.of(e);
         } finally {
             if (started.size() < steps.size()) {
                 started.forEach(SandboxProcess::close);

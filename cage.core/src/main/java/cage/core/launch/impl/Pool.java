@@ -7,10 +7,16 @@ import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
-import cage.core.diagnosis.impl.Explanation;
-import cage.core.names.impl.Names;
+import cage.core.explain.impl.Explanation;
+import cage.core.plan.impl.Isolation;
 import cage.core.plan.impl.MountEntry;
-import cage.core.plan.impl.Plan;
+import cage.core.plan.impl.SandboxPlan;
+import cage.core.sandbox.impl.Execution;
+import cage.core.sandbox.impl.MainCommand;
+import cage.core.sandbox.impl.Owner;
+import cage.core.sandbox.impl.Sandbox;
+import cage.core.wire.impl.Failure;
+import cage.core.wire.impl.Names;
 import cage.core.wire.impl.Protocol;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -34,14 +40,14 @@ import org.slf4j.LoggerFactory;
 /** Sandboxes that wait for a command. */
 final class Pool implements SandboxPool {
     /** A waiting sandbox, and the identity that each of its sources had just before it was set up. */
-    private record Member(Job job, Plan plan, List<Path> sources, List<Object> keys) {}
+    private record Member(Sandbox sandbox, List<Path> sources, List<Object> keys) {}
 
     private static final Logger LOG = LoggerFactory.getLogger(Pool.class);
     private static final int LARGEST = 1024;
     private static final long HEAD_START_NANOS = 2_000_000;
 
     private final Engine engine;
-    private final @Nullable Caller caller;
+    private final Owner owner;
     private final SandboxPolicy policy;
     private final int size;
     private final Deque<Member> members = new ArrayDeque<>();
@@ -54,21 +60,18 @@ final class Pool implements SandboxPool {
     private volatile boolean shutDown;
     private volatile boolean closed;
 
-    private Pool(Engine engine, @Nullable Caller caller, SandboxPolicy policy, int size) {
+    private Pool(Engine engine, Owner owner, SandboxPolicy policy, int size) {
         this.engine = engine;
-        this.caller = caller;
+        this.owner = owner;
         this.policy = policy;
         this.size = size;
     }
 
-    static Pool filled(Engine engine, @Nullable Caller caller, SandboxPolicy policy, int size) throws SandboxException {
+    static Pool filled(Engine engine, Owner owner, SandboxPolicy policy, int size) throws SandboxException {
         if (size < 1 || size > LARGEST) {
             throw new IllegalArgumentException("a pool's size must be from 1 to " + LARGEST + ": " + size);
         }
-        if (!policy.pidNamespace()) {
-            throw new SandboxException("a pool needs a PID namespace, whose init waits for the command");
-        }
-        Pool pool = new Pool(engine, caller, policy, size);
+        Pool pool = new Pool(engine, owner, policy, size);
         engine.pools().add(pool);
         try {
             pool.fill();
@@ -86,7 +89,7 @@ final class Pool implements SandboxPool {
 
     @Override
     public SandboxProcess start(String name, Command command) throws SandboxException {
-        return launch(name, command, false).start(launch -> send(launch, command));
+        return launch(name, command).start(main -> send(main, command));
     }
 
     @Override
@@ -96,12 +99,13 @@ final class Pool implements SandboxPool {
 
     @Override
     public RunResult run(String name, Command command) throws SandboxException, InterruptedException {
-        return launch(name, command, true).run(launch -> send(launch, command));
+        return launch(name, command).run(main -> send(main, command));
     }
 
     @Override
     public synchronized int waiting() {
-        return (int) members.stream().filter(member -> member.job().isReady()).count();
+        return (int)
+                members.stream().filter(member -> member.sandbox().isReady()).count();
     }
 
     @Override
@@ -121,7 +125,7 @@ final class Pool implements SandboxPool {
         filling.lock();
         try {
             for (Member member = poll(); member != null; member = poll()) {
-                member.job().discard();
+                member.sandbox().discard();
             }
         } finally {
             filling.unlock();
@@ -129,30 +133,29 @@ final class Pool implements SandboxPool {
         engine.pools().remove(this);
     }
 
-    @Nullable
-    Caller caller() {
-        return caller;
+    Owner owner() {
+        return owner;
     }
 
-    private Launch launch(String name, Command command, boolean capture) {
+    private Launch launch(String name, Command command) {
         if (closed) {
             throw new IllegalStateException("the pool is closed");
         }
-        return new Launch(engine, caller, name, policy, Objects.requireNonNull(command, "command"), capture);
+        return new Launch(engine, name, policy, Objects.requireNonNull(command, "command"));
     }
 
-    private Job send(Launch launch, Command command) throws IOException {
-        boolean needsStage =
-                CallersStreams.haveLargeFile(command) || (!policy.newSession() && CallersStreams.haveTerminal(command));
+    private Execution send(MainCommand main, Command command) throws IOException {
         try {
-            for (Member member = needsStage ? null : poll(); member != null; member = poll()) {
-                Optional<Job> job = use(member, launch);
-                if (job.isPresent()) {
-                    return job.get();
+            Member next = peek();
+            boolean fits = next != null && next.sandbox().canTake(command);
+            for (Member member = fits ? poll() : null; member != null; member = poll()) {
+                Optional<Execution> execution = use(member, main);
+                if (execution.isPresent()) {
+                    return execution.get();
                 }
             }
             misses.incrementAndGet();
-            return launch.toNewSandbox();
+            return Sandbox.launch(owner, engine.gate().admit(policy), main);
         } finally {
             // Only now, so that the refill does not compete with this launch.
             if (!refillDue.getAndSet(true) && !engine.refills().offer(this::refill)) {
@@ -161,20 +164,24 @@ final class Pool implements SandboxPool {
         }
     }
 
-    private Optional<Job> use(Member member, Launch launch) throws IOException {
+    private static Optional<Execution> use(Member member, MainCommand main) throws IOException {
+        Sandbox sandbox = member.sandbox();
         try {
-            if (member.job().isReady()
-                    && member.plan().isCurrent()
-                    && Objects.equals(member.plan().root(), engine.rootFolder(policy))
+            if (sandbox.isReady()
+                    && sandbox.plan().root().isCurrent()
                     && member.keys().equals(keysOf(member.sources()))) {
-                return launch.toWaitingSandbox(member.job());
+                return sandbox.take(main);
             }
-            member.job().discard();
+            sandbox.discard();
             return Optional.empty();
         } catch (IOException e) {
-            member.job().discard();
+            sandbox.discard();
             throw e;
         }
+    }
+
+    private synchronized @Nullable Member peek() {
+        return members.peek();
     }
 
     private synchronized @Nullable Member poll() {
@@ -216,21 +223,19 @@ final class Pool implements SandboxPool {
     }
 
     private Member prepare() throws SandboxException {
-        Plan plan = engine.compile(policy);
+        SandboxPlan plan = engine.gate().admit(policy);
+        plan.isolation().require(Isolation.Ability.POOL);
         List<Path> sources = sourcesOf(plan);
         List<Object> keys = keysOf(sources);
-        Job job = Launch.prepare(engine, caller, plan);
-        if (!job.awaitReady()) {
-            SandboxException failure = job.failure()
-                    .map(reported -> Explanation.toException(reported, plan, null))
-                    .orElseGet(job::unexplained);
-            job.discard();
-            throw failure;
+        Sandbox sandbox = Sandbox.prepare(owner, plan);
+        Optional<Failure> failure = sandbox.awaitSetUp();
+        if (failure.isPresent()) {
+            throw Explanation.toException(failure.get(), plan, null);
         }
-        return new Member(job, plan, sources, keys);
+        return new Member(sandbox, sources, keys);
     }
 
-    private static List<Path> sourcesOf(Plan plan) {
+    private static List<Path> sourcesOf(SandboxPlan plan) {
         List<Path> sources = new ArrayList<>();
         for (MountEntry entry : plan.mounts()) {
             HostPath source = entry.host();

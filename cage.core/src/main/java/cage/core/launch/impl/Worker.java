@@ -1,6 +1,7 @@
 package cage.core.launch.impl;
 
 import cage.api.SandboxException;
+import cage.core.sandbox.impl.Janitor;
 import cage.core.spi.Threads;
 import java.io.Closeable;
 import java.time.Duration;
@@ -78,7 +79,7 @@ final class Worker implements Closeable {
     private void work() {
         while (!closed) {
             try {
-                Runnable task = tasks.poll(Engine.QUIET_MILLIS, TimeUnit.MILLISECONDS);
+                Runnable task = tasks.poll(Janitor.QUIET_MILLIS, TimeUnit.MILLISECONDS);
                 if (task != null) {
                     task.run();
                 } else if (resting.getAsBoolean() && leave()) {

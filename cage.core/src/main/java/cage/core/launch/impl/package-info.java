@@ -1,4 +1,4 @@
-/** Launches, handles and pools. */
+/** Launchers and pools, and the {@link cage.core.launch.impl.Gate} that every policy passes. */
 @NullMarked
 package cage.core.launch.impl;
 

@@ -37,12 +37,12 @@ public final class Info {
 
     private void add(Reply answer, SandboxInfo.Builder value) {
         Description description = answer.description();
-        List<String> layers = new ArrayList<>(description.layers());
+        List<String> protections = new ArrayList<>(description.protections());
         List<String> missing = new ArrayList<>();
-        (has(Protocol.FEATURE_SCOPES) ? layers : missing).add("landlock-scopes");
-        (has(Protocol.FEATURE_SOCKET_RULES) ? layers : missing).add("landlock-sockets");
+        (has(Protocol.FEATURE_SCOPES) ? protections : missing).add("landlock-scopes");
+        (has(Protocol.FEATURE_SOCKET_RULES) ? protections : missing).add("landlock-sockets");
         if (description.wantsIdMapping()) {
-            (has(Protocol.FEATURE_ID_MAPPED) ? layers : missing).add("id-mapped-mounts");
+            (has(Protocol.FEATURE_ID_MAPPED) ? protections : missing).add("id-mapped-mounts");
         }
         value.started(answer.started())
                 .processes(answer.processes())
@@ -51,7 +51,7 @@ public final class Info {
                 .backend(description.backend())
                 .command(description.command())
                 .policy(description.policy(), description.policyIsWhole())
-                .layers(layers)
+                .layers(protections)
                 .missingLayers(missing);
         ifVisible(answer.commandPid(), value::commandPid);
         ifVisible(description.callerPid(), value::callerPid);

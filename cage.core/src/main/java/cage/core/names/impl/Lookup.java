@@ -4,13 +4,15 @@ import cage.api.NoSuchSandboxException;
 import cage.api.SandboxException;
 import cage.api.SandboxInfo;
 import cage.api.Text;
-import cage.core.launch.impl.Engine;
-import cage.core.plan.impl.Host;
+import cage.core.explain.impl.Exceptions;
+import cage.core.host.Host;
+import cage.core.spi.Driver;
 import cage.core.spi.Errno;
 import cage.core.spi.Peer;
 import cage.core.spi.ProcessId;
 import cage.core.spi.SystemCallException;
 import cage.core.spi.Threads;
+import cage.core.wire.impl.Names;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -39,23 +41,22 @@ public final class Lookup {
     private static final Pattern FIRST_IN_ITS_NAMESPACE = Pattern.compile("\nNSpid:[\t0-9]+\t1\n");
     private static final String NO_CAPABILITIES = "0000000000000000";
 
-    private final Engine engine;
+    private final Driver driver;
 
-    /** Creates one that uses an engine's driver. */
-    public Lookup(Engine engine) {
-        this.engine = engine;
+    /** Creates one that uses a backend's driver. */
+    public Lookup(Driver driver) {
+        this.driver = driver;
     }
 
     /** Returns this user's live sandboxes, sorted by name. */
     public List<SandboxInfo> list() throws SandboxException {
         try {
-            engine.driver();
             return ask(new SocketTable().names(), ANSWER_TIME).stream()
                     .map(Info::toValue)
                     .sorted(Comparator.comparing(SandboxInfo::name))
                     .toList();
         } catch (IOException e) {
-            throw Engine.asSandboxException(e);
+            throw Exceptions.of(e);
         }
     }
 
@@ -69,7 +70,7 @@ public final class Lookup {
         try {
             return ask(List.of(name), patience).stream().findAny().orElseThrow(() -> new NoSuchSandboxException(name));
         } catch (IOException e) {
-            throw Engine.asSandboxException(e);
+            throw Exceptions.of(e);
         }
     }
 
@@ -86,7 +87,7 @@ public final class Lookup {
                 }
             }
         } catch (IOException e) {
-            throw Engine.asSandboxException(e);
+            throw Exceptions.of(e);
         }
     }
 
@@ -235,7 +236,7 @@ public final class Lookup {
     /** Returns null if nobody listens. */
     private @Nullable Peer dial(String address) throws IOException {
         try {
-            return engine.driver().dial(address);
+            return driver.dial(address);
         } catch (SystemCallException e) {
             if (e.errno() == Errno.ECONNREFUSED) {
                 return null;

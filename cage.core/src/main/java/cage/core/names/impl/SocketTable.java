@@ -1,7 +1,8 @@
 package cage.core.names.impl;
 
 import cage.api.SandboxException;
-import cage.core.plan.impl.Host;
+import cage.core.host.Host;
+import cage.core.wire.impl.Names;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;

@@ -3,6 +3,8 @@ package cage.core.plan.impl;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.User;
+import cage.core.host.Host;
+import cage.core.host.IdRanges;
 import java.util.Optional;
 
 /**

@@ -4,7 +4,10 @@ import cage.api.HostPath;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
-import cage.core.filter.impl.Metering;
+import cage.core.host.Delegation;
+import cage.core.host.Host;
+import cage.core.host.SystemProperties;
+import cage.core.seccomp.impl.Metering;
 import cage.core.spi.FrameWriter;
 import cage.core.wire.impl.Protocol;
 import java.nio.file.Path;
@@ -23,8 +26,9 @@ import org.jspecify.annotations.Nullable;
  */
 public record Limits(
         SandboxPolicy policy, @Nullable HostPath cgroup, Map<Integer, Long> resources, long defaultProcesses) {
+    static final String NAME_A_CGROUP = "; name a delegated cgroup v2 folder as the cgroup";
+
     private static final int DEFAULT_PROCESSES = 4096;
-    private static final String USUAL_OPEN_FILES = "1024";
 
     private static final int RLIMIT_FSIZE = 1;
     private static final int RLIMIT_STACK = 3;
@@ -33,7 +37,7 @@ public record Limits(
     private static final int RLIMIT_NOFILE = 7;
 
     /** Refuses what cannot be enforced. */
-    static Limits of(SandboxPolicy policy, Host host) throws SandboxException {
+    static Limits of(SandboxPolicy policy, Host host, Isolation isolation) throws SandboxException {
         HostPath cgroup = cgroupOf(policy, host);
         Map<Integer, Long> resources = new TreeMap<>();
         resources.put(RLIMIT_CORE, 0L);
@@ -42,32 +46,21 @@ public record Limits(
         if (policy.openFiles().isPresent()) {
             resources.put(RLIMIT_NOFILE, (long) policy.openFiles().getAsInt());
         } else {
-            resources.put(RLIMIT_NOFILE + Protocol.RESOURCE_SOFT_AT_MOST, softOpenFiles());
+            resources.put(RLIMIT_NOFILE + Protocol.RESOURCE_SOFT_AT_MOST, SystemProperties.softOpenFiles());
         }
         // The kernel counts by uid, and an ordinary user's init has the command's.
         long init = host.isRoot() ? 0 : 1;
         if (cgroup == null) {
-            checkWithoutCgroup(policy, host);
+            checkWithoutCgroup(policy, host, isolation);
             policy.processes().ifPresent(count -> resources.put(RLIMIT_NPROC, count + init));
         }
         return new Limits(policy, cgroup, resources, policy.processes().isPresent() ? 0 : DEFAULT_PROCESSES + init);
     }
 
-    /** A JVM raises its soft limit as it starts, and keeps no record of the one that it was given. */
-    private static long softOpenFiles() throws SandboxException {
-        String given = System.getProperty("cage.nofile", USUAL_OPEN_FILES).strip();
-        try {
-            return Long.parseUnsignedLong(given);
-        } catch (NumberFormatException e) {
-            throw new SandboxException(
-                    "the system property cage.nofile is not a number; set it to what `ulimit -Sn` prints", e);
-        }
-    }
-
     /** Joining a cgroup costs a launch time, so one that nobody named is used only where it has a limit to enforce. */
     private static @Nullable HostPath cgroupOf(SandboxPolicy policy, Host host) {
-        String property = System.getProperty("cage.cgroup", "");
-        HostPath named = policy.cgroup().orElse(property.isEmpty() ? null : HostPath.of(property));
+        Optional<String> property = SystemProperties.cgroup();
+        HostPath named = policy.cgroup().orElse(property.isEmpty() ? null : HostPath.of(property.get()));
         if (named != null || !(limitsTheTree(policy) || policy.requireCgroup())) {
             return named;
         }
@@ -119,20 +112,19 @@ public record Limits(
         }
     }
 
-    private static void checkWithoutCgroup(SandboxPolicy policy, Host host) throws SandboxException {
-        String remedy = "; name a delegated cgroup v2 folder as the cgroup";
+    private static void checkWithoutCgroup(SandboxPolicy policy, Host host, Isolation isolation)
+            throws SandboxException {
         if (policy.requireCgroup()) {
-            throw new SandboxException(
-                    "the policy requires a cgroup and has none" + remedy + ", or in the system property cage.cgroup");
+            throw new SandboxException("the policy requires a cgroup and has none" + NAME_A_CGROUP
+                    + ", or in the system property cage.cgroup");
         }
-        if (!policy.pidNamespace() && limitsTheTree(policy)) {
-            throw new SandboxException(
-                    "without a PID namespace, the limits cpu-time, memory and processes need a cgroup" + remedy);
+        if (limitsTheTree(policy)) {
+            isolation.require(Isolation.Ability.LIMITS_WITHOUT_CGROUP);
         }
         if (policy.processes().isPresent() && !host.isRoot() && host.uids().isRootOutside(host.uid())) {
             throw new SandboxException(
                     "the limit on processes needs a cgroup here, because this user is root outside its"
-                            + " user namespace and the kernel exempts root" + remedy);
+                            + " user namespace and the kernel exempts root" + NAME_A_CGROUP);
         }
     }
 }

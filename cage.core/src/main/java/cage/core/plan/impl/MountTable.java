@@ -7,42 +7,31 @@ import cage.api.SyscallGroup;
 import cage.core.wire.impl.Protocol;
 import java.io.File;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
-/** Lays out a sandbox's root: the host's programs or a given root, what every sandbox has, then the policy's mounts. */
+/** Lays out a sandbox's root: the root's own mounts, what every sandbox has, then the policy's mounts. */
 final class MountTable {
     static final String HOME = "/home/sandbox";
+    static final String RESOLVER = "/etc/resolv.conf";
     static final String SHARED = "1777";
 
     private static final int MOST_MOUNTS = 900;
 
     private MountTable() {}
 
-    /** Returns the entries in the order in which the init makes them. Either a root or the host's programs is given. */
-    static List<MountEntry> of(SandboxPolicy policy, @Nullable HostPath root, @Nullable HostPrograms programs)
-            throws IOException {
+    /** Returns the entries in the order in which the init makes them. */
+    static List<MountEntry> of(SandboxPolicy policy, Root root, Isolation isolation) throws IOException {
         if (policy.mounts().size() > MOST_MOUNTS) {
             throw new SandboxException("a policy can have " + MOST_MOUNTS + " mounts, not "
                     + policy.mounts().size() + "; mount a folder that holds several");
         }
-        List<MountEntry> entries = new ArrayList<>();
-        if (programs != null) {
-            entries.addAll(programs.entries());
-        } else if (root != null) {
-            boolean unpacked = !root.equals(policy.rootfs().orElse(root));
-            int cached = unpacked && Files.exists(root.toPath().resolveSibling("root.use")) ? Protocol.ENTRY_CACHED : 0;
-            entries.add(MountEntry.bind(root, "", Protocol.ENTRY_READ_ONLY | Protocol.ENTRY_CALLERS | cached));
-            // The given root's own /dev may hold anything.
-            entries.add(new MountEntry(Protocol.MOUNT_TMPFS, Protocol.ENTRY_READ_ONLY, null, "0755", "/dev", 1 << 20));
-        }
-        addNames(entries, policy, root);
+        List<MountEntry> entries = new ArrayList<>(root.entries(policy));
         addDevices(entries);
-        entries.addAll(ProcEntries.of(policy));
+        if (policy.mountProc()) {
+            entries.addAll(isolation.proc(policy));
+        }
         for (String folder : List.of("/tmp", "/var/tmp", "/dev/shm")) {
             entries.add(MountEntry.tmpfs(folder, SHARED, SandboxPolicy.DEFAULT_TMPFS_SIZE));
         }
@@ -70,27 +59,8 @@ final class MountTable {
         return mount.target().equals(HOME) || (writable && home.isAtOrBeneath(mount.target()));
     }
 
-    /** The default root has these files already, as the default policy needs them. */
-    private static void addNames(List<MountEntry> entries, SandboxPolicy policy, @Nullable HostPath root)
-            throws IOException {
-        Map<String, String> files = root == null ? NameFiles.ofDefaultRoot(policy) : NameFiles.ofGivenRoot(policy);
-        for (Map.Entry<String, String> file : files.entrySet()) {
-            if (root != null) {
-                entries.add(MountEntry.file("/".concat(file.getKey()), file.getValue()));
-            } else if (!file.getValue().equals(NameFiles.defaults().get(file.getKey()))) {
-                entries.add(MountEntry.cover("/".concat(file.getKey()), file.getValue()));
-            }
-        }
-        if (policy.network().mode().equals("host")) {
-            addIfPresent(entries, "/etc/resolv.conf");
-            if (root != null && !TrustStores.hasOne(root.toPath())) {
-                addIfPresent(entries, "/etc/ssl/certs/ca-certificates.crt");
-            }
-        }
-    }
-
     /** An optional entry would not do: a given root may have the target, and the source may be a link into /proc. */
-    private static void addIfPresent(List<MountEntry> entries, String path) {
+    static void addIfPresent(List<MountEntry> entries, String path) {
         if (new File(path).exists()) {
             entries.add(MountEntry.bind(HostPath.of(path), path, Protocol.ENTRY_READ_ONLY));
         }

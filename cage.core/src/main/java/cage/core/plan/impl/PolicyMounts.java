@@ -61,7 +61,7 @@ final class PolicyMounts {
             if (source == null || mount.kind().equals(Mount.Kind.READ_ONLY) || !Files.isDirectory(source)) {
                 continue;
             }
-            Homes homes = HostPrograms.homes();
+            Homes homes = DefaultRoot.homes();
             for (Map.Entry<Path, Path> home : homes.heldBy(source).entrySet()) {
                 String path = mount.target() + "/" + HostPath.of(home.getValue());
                 if (homes.claim(home.getKey()) && !isCovered(path, mount, policy)) {

@@ -3,6 +3,8 @@ package cage.core.plan.impl;
 import cage.api.HostPath;
 import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
+import cage.core.host.Host;
+import cage.core.host.HostRoot;
 import cage.core.wire.impl.Protocol;
 import java.io.File;
 import java.io.FileInputStream;
@@ -36,28 +38,33 @@ final class ProcEntries {
 
     private ProcEntries() {}
 
-    static List<MountEntry> of(SandboxPolicy policy) throws IOException {
-        if (!policy.mountProc()) {
-            return List.of();
+    /** For a sandbox with a PID namespace. */
+    static List<MountEntry> ofOwn(SandboxPolicy policy) throws IOException {
+        if (!policy.allowSyscalls().contains(SyscallGroup.NAMESPACES)) {
+            return covered(ownProc(policy), policy);
         }
+        // A nested user namespace needs its id maps written, and may mount a proc only where one has no cover. One
+        // that lies hidden beneath the other will do.
         List<MountEntry> entries = new ArrayList<>();
         List<MountEntry> memory = MemoryView.of(policy);
-        if (policy.pidNamespace() && policy.allowSyscalls().contains(SyscallGroup.NAMESPACES)) {
-            // A nested user namespace needs its id maps written, and may mount a proc only where one has no cover.
-            // One that lies hidden beneath the other will do.
-            if (!memory.isEmpty()) {
-                entries.add(writable("/proc/whole", UNLISTED));
-            }
-            entries.add(writable("/proc", UNLISTED));
-        } else {
-            entries.add(
-                    policy.pidNamespace()
-                            ? ownProc(policy)
-                            : MountEntry.bind(HostPath.of("/proc"), "/proc", Protocol.ENTRY_READ_ONLY));
-            entries.addAll(EMPTIED);
-            entries.add(MountEntry.cover("/proc/sys/kernel/random/boot_id", bootId() + "\n"));
+        if (!memory.isEmpty()) {
+            entries.add(writable("/proc/whole", UNLISTED));
         }
+        entries.add(writable("/proc", UNLISTED));
         entries.addAll(memory);
+        return entries;
+    }
+
+    /** For a sandbox that shares the caller's pids. */
+    static List<MountEntry> ofHost(SandboxPolicy policy) throws IOException {
+        return covered(MountEntry.bind(HostPath.of("/proc"), "/proc", Protocol.ENTRY_READ_ONLY), policy);
+    }
+
+    private static List<MountEntry> covered(MountEntry proc, SandboxPolicy policy) throws IOException {
+        List<MountEntry> entries = new ArrayList<>(List.of(proc));
+        entries.addAll(EMPTIED);
+        entries.add(MountEntry.cover("/proc/sys/kernel/random/boot_id", bootId() + "\n"));
+        entries.addAll(MemoryView.of(policy));
         return entries;
     }
 

@@ -3,12 +3,14 @@ package cage.core.system.impl;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import cage.api.HostPath;
+import cage.core.host.SystemProperties;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /**
@@ -18,7 +20,6 @@ import java.util.TreeMap;
  * @param folders in the order of preference; they need not exist
  */
 public record Homes(List<Path> folders, long uid) {
-    private static final String PROPERTY = "cage.system.dir";
     private static final int PRIVATE_FOLDER = 0040700;
     private static final int TYPE_AND_RIGHTS = 0170777;
 
@@ -29,10 +30,10 @@ public record Homes(List<Path> folders, long uid) {
      */
     public static Homes of(long uid, long outerUid) {
         String name = "cage-system-".concat(Long.toString(outerUid));
-        String chosen = System.getProperty(PROPERTY, "");
+        Optional<String> chosen = SystemProperties.systemFolder();
         List<Path> folders = chosen.isEmpty()
                 ? List.of(Path.of("/var/tmp", name), Path.of("/dev/shm", name))
-                : List.of(HostPath.of(chosen).toPath().resolve(name));
+                : List.of(HostPath.of(chosen.get()).toPath().resolve(name));
         return new Homes(folders, uid);
     }
 

@@ -12,7 +12,7 @@ import java.util.Map;
  * version of cage, so fields are only ever added at the end.
  *
  * @param bundle empty outside OSGi
- * @param layers the confinement that does not depend on what the kernel offers
+ * @param protections those that do not depend on what the kernel offers
  */
 public record Description(
         String backend,
@@ -21,7 +21,7 @@ public record Description(
         List<String> command,
         Map<String, List<String>> policy,
         boolean policyIsWhole,
-        List<String> layers,
+        List<String> protections,
         boolean wantsIdMapping) {
     private static final int COMMAND_CHARS = 8_000;
     private static final int POLICY_CHARS = 12_000;
@@ -62,7 +62,7 @@ public record Description(
             left -= out.size() - before;
         }
         return out.putInt(whole ? 1 : 0)
-                .putTexts(layers)
+                .putTexts(protections)
                 .putInt(wantsIdMapping ? 1 : 0)
                 .toBytes();
     }

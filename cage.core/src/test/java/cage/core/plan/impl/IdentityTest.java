@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import cage.api.SandboxPolicy;
-import cage.core.filter.impl.Architecture;
+import cage.core.host.Architecture;
+import cage.core.host.Host;
+import cage.core.host.IdRanges;
 import org.junit.jupiter.api.Test;
 
 class IdentityTest {

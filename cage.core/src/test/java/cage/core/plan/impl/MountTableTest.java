@@ -34,7 +34,7 @@ class MountTableTest {
     }
 
     private static List<String> targets(SandboxPolicy.Builder policy) throws Exception {
-        return MountTable.of(policy.build(), null, HostPrograms.current()).stream()
+        return MountTable.of(policy.build(), DefaultRoot.current(), new AllNamespaces()).stream()
                 .map(MountEntry::target)
                 .toList();
     }

@@ -8,10 +8,13 @@ import cage.api.Network;
 import cage.api.Redirect;
 import cage.api.SandboxPolicy;
 import cage.api.Terminal;
-import cage.core.filter.impl.Architecture;
-import cage.core.filter.impl.FilterSpec;
-import cage.core.filter.impl.Metering;
-import cage.core.filter.impl.SyscallFilter;
+import cage.core.host.Architecture;
+import cage.core.host.Host;
+import cage.core.host.IdRanges;
+import cage.core.seccomp.impl.FilterSpec;
+import cage.core.seccomp.impl.Metering;
+import cage.core.seccomp.impl.PidScope;
+import cage.core.seccomp.impl.SyscallFilter;
 import cage.core.wire.impl.Description;
 import cage.core.wire.impl.Protocol;
 import java.nio.ByteBuffer;
@@ -93,7 +96,11 @@ class RoundTripTest {
                 .build();
         IdRanges ids = IdRanges.parse("0 0 4294967295\n");
         Architecture architecture = Architecture.X86_64;
-        Plan plan = new Plan(policy, new Host(architecture, 1, root ? 0 : 501, root ? 0 : 502, ids, ids, true), null);
+        SandboxPlan plan = new SandboxPlan(
+                policy,
+                new Host(architecture, 1, root ? 0 : 501, root ? 0 : 502, ids, ids, true),
+                DefaultRoot.current(),
+                new byte[0]);
 
         Lines expected = new Lines()
                 .add(
@@ -121,7 +128,7 @@ class RoundTripTest {
             FilterSpec spec = new FilterSpec(
                     architecture,
                     Set.of(),
-                    init,
+                    init ? PidScope.SANDBOX : PidScope.HOST,
                     !session,
                     scoped,
                     root,
@@ -218,7 +225,7 @@ class RoundTripTest {
         arguments.forEach(argument -> expected.add("command.arguments", argument));
         expected.add("command.environment", "TERM=" + texts.get(0));
 
-        assertThat(decoded(new Order(command.build(), SandboxPolicy.defaults(), capture)
+        assertThat(decoded(new CommandPlan(command.build(), SandboxPolicy.defaults(), capture)
                         .toFrames("name", "info", description, tied)))
                 .containsExactlyElementsOf(expected.all);
     }

@@ -1,9 +1,9 @@
 package cage.core.wire.impl;
 
-import static cage.core.filter.impl.KernelHeaders.gcc;
+import static cage.core.seccomp.impl.KernelHeaders.gcc;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import cage.core.filter.impl.Architecture;
+import cage.core.host.Architecture;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

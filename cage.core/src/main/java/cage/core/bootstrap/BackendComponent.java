@@ -1,0 +1,80 @@
+package cage.core.bootstrap;
+
+import cage.api.Diagnosis;
+import cage.api.RootCache;
+import cage.api.SandboxBackend;
+import cage.api.SandboxListener;
+import cage.core.doctor.impl.Doctor;
+import cage.core.launch.impl.Engine;
+import cage.core.spi.Driver;
+import cage.core.spi.Extensions;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.osgi.framework.BundleContext;
+import org.osgi.service.component.annotations.Activate;
+import org.osgi.service.component.annotations.Deactivate;
+import org.osgi.service.component.annotations.Modified;
+import org.osgi.service.component.annotations.Reference;
+import org.osgi.service.component.annotations.ReferenceCardinality;
+import org.osgi.service.component.annotations.ReferencePolicyOption;
+
+/** A backend in OSGi. A subclass with a public constructor is the Declarative Services component. */
+public abstract class BackendComponent implements SandboxBackend, Extensions {
+    /** The configuration that names the preferred backend. */
+    public static final String PID = "cage";
+
+    @Reference
+    protected volatile List<SandboxListener> listeners = List.of();
+
+    @Reference(cardinality = ReferenceCardinality.OPTIONAL, policyOption = ReferencePolicyOption.GREEDY)
+    protected volatile @Nullable RootCache rootCache;
+
+    private final Engine engine;
+    private volatile @Nullable BackendServices services;
+
+    /** Creates the component, which starts nothing until it is activated. */
+    @SuppressWarnings("this-escape") // the engine asks for no extension before its first launch
+    protected BackendComponent(String name, Driver.Factory factory) {
+        engine = Engine.owned(name, factory, this);
+    }
+
+    /** A consumer may launch as soon as the services appear, and the references are set only after the constructor. */
+    @Activate
+    protected final void activate(BundleContext context, Map<String, Object> configuration) {
+        services = new BackendServices(context, engine, configuration);
+    }
+
+    @Modified
+    protected final void configure(Map<String, Object> configuration) {
+        Objects.requireNonNull(services).configure(configuration);
+    }
+
+    @Deactivate
+    protected final void deactivate(BundleContext context) {
+        Objects.requireNonNull(services).close();
+        LateCallers.provideFor(context);
+    }
+
+    @Override
+    public final String name() {
+        return engine.name();
+    }
+
+    @Override
+    public final Diagnosis diagnose() {
+        return new Doctor(engine).diagnose();
+    }
+
+    @Override
+    public final List<SandboxListener> listeners() {
+        return listeners;
+    }
+
+    @Override
+    public final Optional<RootCache> rootCache() {
+        return Optional.ofNullable(rootCache);
+    }
+}

@@ -1,0 +1,72 @@
+package cage.core.cow.impl;
+
+import cage.core.cow.store.impl.Layer;
+import cage.core.cow.store.impl.Stat;
+import cage.core.cow.store.impl.StoredLines;
+import cage.core.cow.store.impl.StoredPaths;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The edits of a kept set, one a line: {@code LAYER PATH BEFORE AFTER clean|conflict}. Each side is {@code -} or
+ * {@code MODE,OWNER,GROUP,LINKS,INODE,SIZE,MODIFIED,CHANGED}.
+ */
+final class EditFile {
+    private static final String FILE = "edits";
+    private static final String ABSENT = "-";
+
+    private EditFile() {}
+
+    static boolean isIn(Path folder) {
+        return Files.exists(folder.resolve(FILE));
+    }
+
+    static void write(Path folder, List<Edit> edits) throws IOException {
+        StoredLines.write(folder.resolve(FILE), out -> {
+            for (Edit edit : edits) {
+                out.write(edit.layer().number() + " " + StoredPaths.write(edit.path()) + " " + write(edit.before())
+                        + " " + write(edit.after()) + (edit.conflict() ? " conflict\n" : " clean\n"));
+            }
+        });
+    }
+
+    static List<Edit> read(Path folder, List<Layer> layers) throws IOException {
+        List<Edit> edits = new ArrayList<>();
+        StoredLines.read(folder.resolve(FILE), words -> {
+            Layer layer = layers.get(Integer.parseInt(words[0]));
+            Path path = StoredPaths.relative(words[1]);
+            boolean conflict = !words[4].equals("clean");
+            edits.add(
+                    new Edit(edits.size(), layer, layer.nameOf(path), path, read(words[2]), read(words[3]), conflict));
+        });
+        return edits;
+    }
+
+    private static String write(@Nullable Stat stat) {
+        return stat == null
+                ? ABSENT
+                : Integer.toOctalString(stat.mode()) + "," + stat.owner() + "," + stat.group() + "," + stat.links()
+                        + "," + stat.inode() + "," + stat.size() + "," + stat.modified() + "," + stat.changed();
+    }
+
+    private static @Nullable Stat read(String word) {
+        if (word.equals(ABSENT)) {
+            return null;
+        }
+        String[] fields = word.split(",", -1);
+        return new Stat(
+                Integer.parseInt(fields[0], 8),
+                Integer.parseInt(fields[1]),
+                Integer.parseInt(fields[2]),
+                Integer.parseInt(fields[3]),
+                Long.parseLong(fields[4]),
+                Long.parseLong(fields[5]),
+                Instant.parse(fields[6]),
+                Instant.parse(fields[7]));
+    }
+}

@@ -1,0 +1,158 @@
+package cage.core.cow.impl;
+
+import cage.api.Changes;
+import cage.api.Mount;
+import cage.api.SandboxException;
+import cage.core.cow.store.impl.Failures;
+import cage.core.cow.store.impl.Layer;
+import cage.core.cow.store.impl.LayerFolder;
+import cage.core.cow.store.impl.LayerHome;
+import cage.core.cow.store.impl.Manifest;
+import cage.core.cow.store.impl.Stat;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The copy-on-write layers of one sandbox: folders for the init to mount, and after the end its {@link Changes}. */
+public final class Layers implements Closeable {
+    private static final Duration LONGEST_TICK = Duration.ofMillis(20);
+
+    /** A link to one of these is harmless whichever root the sandbox had. A virtual environment has some. */
+    private static final List<Path> PROGRAMS =
+            Stream.of("/usr", "/bin", "/sbin", "/lib", "/lib64").map(Path::of).toList();
+
+    private final LayerFolder folder;
+    private final List<Layer.Base> bases = new ArrayList<>();
+    private @Nullable ChangeSet changes;
+    private boolean closed;
+
+    private Layers(LayerFolder folder) {
+        this.folder = folder;
+    }
+
+    /**
+     * Makes an empty layer for each copy-on-write mount. First removes the layers that no JVM and no sandbox uses any
+     * more, unless they are kept.
+     */
+    public static Layers create(List<Mount> folders) throws SandboxException {
+        List<Path> sources = new ArrayList<>();
+        for (Mount mount : folders) {
+            sources.add(sourceOf(mount));
+        }
+        Layers made = null;
+        try {
+            made = new Layers(LayerFolder.create(LayerHome.choose(sources)));
+            for (int i = 0; i < sources.size(); i++) {
+                Stat stat = Stat.of(sources.get(i));
+                made.bases.add(new Layer.Base(sources.get(i), folders.get(i).target(), stat.inode(), stat.mode()));
+                new Layer(made.folder, i, made.bases.get(i)).create();
+            }
+            return made;
+        } catch (IOException e) {
+            SandboxException failure = Failures.of("make a copy-on-write layer", e);
+            if (made != null) {
+                try {
+                    made.close();
+                } catch (IOException also) {
+                    failure.addSuppressed(also);
+                }
+            }
+            throw failure;
+        }
+    }
+
+    /** Returns a private folder with the file {@code lock} and, for mount i, {@code i/upper} and {@code i/work}. */
+    public Path folder() {
+        return folder.path();
+    }
+
+    /**
+     * Says that the command starts now. What the host changes once this has returned is a conflict.
+     *
+     * @param name the sandbox's, under which its changes can be kept
+     * @param visible the paths of the host that the sandbox sees
+     */
+    public synchronized void markStart(String name, List<Path> visible) throws SandboxException {
+        if (closed) {
+            return; // The sandbox died while it waited, which the launch finds out next.
+        }
+        Instant start = Instant.now();
+        String id = Long.toHexString(ThreadLocalRandom.current().nextLong());
+        try {
+            Manifest manifest = new Manifest(
+                    id,
+                    Manifest.presentBoot(),
+                    start,
+                    List.copyOf(bases),
+                    Stream.concat(PROGRAMS.stream(), visible.stream())
+                            .distinct()
+                            .toList());
+            manifest.write(folder());
+            changes = new ChangeSet(name, folder, manifest);
+            changes.follow();
+            awaitFileClock(start);
+        } catch (IOException e) {
+            throw Failures.of("make a copy-on-write layer", e);
+        }
+    }
+
+    /** Returns the changes of a command that was started. Closing them closes this. */
+    public synchronized Changes changes() {
+        return Objects.requireNonNull(changes, "no command was started");
+    }
+
+    /** Lets go without removing anything. A later {@link #create} removes the layers once no sandbox uses them. */
+    public synchronized void abandon() {
+        closed = true;
+        if (changes != null) {
+            changes.abandon();
+        } else {
+            folder.abandon();
+        }
+    }
+
+    @Override
+    public synchronized void close() throws IOException {
+        if (!closed) {
+            closed = true;
+            if (changes != null) {
+                changes.close();
+            } else {
+                folder.close();
+            }
+        }
+    }
+
+    /** Files are stamped by a clock that lags by up to a tick. Waits until it has passed the start. */
+    private void awaitFileClock(Instant start) throws IOException {
+        long deadline = System.nanoTime() + LONGEST_TICK.toNanos();
+        for (int tries = 0; !Stat.of(folder()).changed().isAfter(start) && System.nanoTime() - deadline < 0; tries++) {
+            if (tries > 1) {
+                LockSupport.parkNanos(250_000);
+            }
+            Stat.chmod(folder(), Stat.OWNER_ALL);
+        }
+    }
+
+    private static Path sourceOf(Mount mount) throws SandboxException {
+        try {
+            Path source = mount.source().orElseThrow().toPath().toRealPath();
+            if (!Files.isDirectory(source)) {
+                throw new IOException(source + " is not a folder; give the folder that holds it");
+            }
+            return source;
+        } catch (IOException e) {
+            throw Failures.of("copy-on-write folder at " + mount.target(), e);
+        }
+    }
+}

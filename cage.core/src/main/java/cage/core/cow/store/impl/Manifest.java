@@ -1,0 +1,104 @@
+package cage.core.cow.store.impl;
+
+import cage.api.SandboxException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Properties;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * What is known of a sandbox's changes when its command starts. It is written then, so that keeping them takes no room.
+ *
+ * @param id names the hidden folders that an apply makes on the host
+ * @param boot the kernel's name for the time between two restarts
+ * @param visible the paths of the host that the sandbox could see
+ */
+public record Manifest(String id, String boot, Instant start, List<Layer.Base> bases, List<Path> visible) {
+    public static final String FILE = "manifest";
+
+    /** The version of all the files of a kept set. A reader ignores keys and files that it does not know. */
+    private static final String FORMAT = "1";
+
+    public static String presentBoot() throws IOException {
+        // A file beneath /proc/sys gives its content to the first read only.
+        return String.join("", Files.readAllLines(Path.of("/proc/sys/kernel/random/boot_id")));
+    }
+
+    public static Manifest read(Path folder) throws IOException {
+        Properties values = new Properties();
+        try (InputStream in = Files.newInputStream(folder.resolve(FILE))) {
+            values.load(in);
+            if (!FORMAT.equals(required(values, "format").strip())) {
+                throw new SandboxException(folder + " has format " + values.getProperty("format")
+                        + ", and this release reads format " + FORMAT + "; use the release that kept it");
+            }
+            List<Layer.Base> bases = new ArrayList<>();
+            for (int i = 0; i < Integer.parseInt(required(values, "layers")); i++) {
+                String layer = "layer." + i;
+                bases.add(new Layer.Base(
+                        StoredPaths.absolute(required(values, layer + ".source")),
+                        required(values, layer + ".target"),
+                        Long.parseLong(required(values, layer + ".inode")),
+                        Integer.parseInt(required(values, layer + ".mode"), 8)));
+            }
+            return new Manifest(
+                    required(values, "id"),
+                    required(values, "boot"),
+                    Instant.parse(required(values, "start")),
+                    bases,
+                    Stream.of(required(values, "visible").split(" ", -1))
+                            .map(StoredPaths::absolute)
+                            .toList());
+        } catch (IllegalArgumentException | DateTimeParseException e) {
+            throw Failures.damaged(folder.resolve(FILE), e);
+        }
+    }
+
+    public void write(Path folder) throws IOException {
+        Properties values = new Properties();
+        values.setProperty("format", FORMAT);
+        values.setProperty("id", id);
+        values.setProperty("boot", boot);
+        values.setProperty("start", start.toString());
+        values.setProperty("visible", visible.stream().map(StoredPaths::write).collect(Collectors.joining(" ")));
+        values.setProperty("layers", Integer.toString(bases.size()));
+        for (int i = 0; i < bases.size(); i++) {
+            Layer.Base base = bases.get(i);
+            values.setProperty("layer." + i + ".source", StoredPaths.write(base.source()));
+            values.setProperty("layer." + i + ".target", base.target());
+            values.setProperty("layer." + i + ".inode", Long.toString(base.inode()));
+            values.setProperty("layer." + i + ".mode", Integer.toOctalString(base.mode()));
+        }
+        try (OutputStream out = Files.newOutputStream(folder.resolve(FILE))) {
+            values.store(out, null);
+        }
+    }
+
+    /** Whether the machine has been up since the command started. */
+    public boolean isOfThisBoot() throws IOException {
+        return boot.equals(presentBoot());
+    }
+
+    public List<Layer> layersIn(LayerFolder folder) {
+        return IntStream.range(0, bases.size())
+                .mapToObj(i -> new Layer(folder, i, bases.get(i)))
+                .toList();
+    }
+
+    private static String required(Properties values, String key) {
+        String value = values.getProperty(key);
+        if (value == null) {
+            throw new IllegalArgumentException("it lacks " + key);
+        }
+        return value;
+    }
+}

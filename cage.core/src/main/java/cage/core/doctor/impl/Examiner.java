@@ -1,0 +1,99 @@
+package cage.core.doctor.impl;
+
+import cage.api.Command;
+import cage.api.Examination;
+import cage.api.Finding;
+import cage.api.RunResult;
+import cage.api.SyscallGroup;
+import cage.core.plan.impl.SandboxPlan;
+import cage.core.sandbox.impl.MainCommand;
+import cage.core.wire.impl.Failure;
+import cage.core.wire.impl.Fields;
+import cage.core.wire.impl.Step;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Listens to one observed launch, and writes the report when that has ended. */
+final class Examiner implements MainCommand.Observer {
+    /** A report has at most so many findings of each kind that are suggested, as many withheld, and as many minor. */
+    static final int MOST_OF_A_KIND = 20;
+
+    private static final Set<Step> COMMANDS_OWN =
+            Set.of(Step.DIRECTORY, Step.LOOKUP, Step.EXEC, Step.INTERPRETER, Step.LOADER, Step.FOREIGN_PROGRAM);
+
+    private final SandboxPlan plan;
+    private final View view;
+    private final Observations seen;
+    private volatile @Nullable Failure failure;
+
+    /** Creates one for a plan that was compiled with the table of {@link Calls}. */
+    Examiner(SandboxPlan plan, Command command) {
+        this.plan = plan;
+        view = new View(plan.policy(), plan.directory(), command, Outside.current());
+        seen = new Observations(new Calls(plan.filterSpec(true).architecture()), plan, view);
+    }
+
+    @Override
+    public void observed(Fields call) {
+        seen.add(call);
+    }
+
+    @Override
+    public void stepFailed(Failure reported) {
+        failure = reported;
+    }
+
+    /** Reports on a launch that failed for something about its command, and not its policy or the host. */
+    Optional<Examination> reportRefusal(String message) {
+        Failure cause = failure;
+        if (cause == null || !COMMANDS_OWN.contains(cause.step())) {
+            return Optional.empty();
+        }
+        PathFindings paths = new PathFindings(view, false);
+        paths.add(cause);
+        return Optional.of(finish(Examination.notStarted(message), paths.toList()));
+    }
+
+    /** Reports on a command that has ended. */
+    Examination report(RunResult result) {
+        boolean succeeded = result.outcome().succeeded();
+        PathFindings paths = new PathFindings(view, succeeded);
+        paths.add(seen);
+        List<Finding> findings = new ArrayList<>(paths.toList());
+        findings.addAll(CallFindings.of(seen, succeeded));
+        findings.addAll(NetworkFindings.of(plan.policy().network(), seen));
+        findings.addAll(CapFindings.of(view, plan.mounts(), result.outcome(), seen));
+
+        Examination.Builder report = Examination.builder(result);
+        if (!seen.traced) {
+            report.gap(
+                    "Paths, calls and the network were not observed, because "
+                            + (plan.policy().allowSyscalls().contains(SyscallGroup.DEBUG)
+                                    ? "the group debug leaves tracing to the command. Take it out for one run to see them."
+                                    : "this host denies ptrace, in a container's seccomp profile or by kernel.yama.ptrace_scope."));
+        }
+        if (seen.isPartial() || paths.isPartial()) {
+            report.gap("More calls failed than a report can take in, so some were passed over.");
+        }
+        return finish(report, findings);
+    }
+
+    private static Examination finish(Examination.Builder report, List<Finding> findings) {
+        Map<List<Object>, Integer> counts = new HashMap<>();
+        int left = 0;
+        for (Finding finding : findings.stream().distinct().toList()) {
+            List<Object> sort = List.of(finding.kind(), finding.minor(), finding.withheld() && !finding.minor());
+            if (counts.merge(sort, 1, Integer::sum) <= MOST_OF_A_KIND) {
+                report.finding(finding);
+            } else if (!finding.minor()) {
+                left++;
+            }
+        }
+        return (left == 0 ? report : report.gap(left + " more findings of the kinds above were left out.")).build();
+    }
+}

@@ -1,0 +1,123 @@
+package cage.core.doctor.impl;
+
+import cage.core.doctor.impl.Calls.Use;
+import cage.core.plan.impl.SandboxPlan;
+import cage.core.seccomp.impl.Denials;
+import cage.core.spi.Errno;
+import cage.core.wire.impl.Fields;
+import cage.core.wire.impl.Protocol;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * What the init reported, without repeats and within a fixed amount of memory. It is filled on the driver's thread, so
+ * it looks at no file, and is read once the sandbox has ended.
+ */
+final class Observations {
+    private static final int MEBIBYTE = 1 << 20;
+
+    // Each sort has room of its own, so that a flood of one hides no other.
+    final Latest<Attempt> missed = new Latest<>(16 * MEBIBYTE);
+    final Latest<Attempt> refused = new Latest<>(2 * MEBIBYTE);
+    final Latest<Path> made = new Latest<>(2 * MEBIBYTE);
+    final Latest<Endpoint> endpoints = new Latest<>(MEBIBYTE / 4);
+    final Latest<String> names = new Latest<>(MEBIBYTE / 4);
+
+    /** The calls that the filter denied. Those that the policy names are apart. */
+    final Map<String, Denials.Denial> denied = new LinkedHashMap<>();
+
+    final Set<String> deniedByName = new HashSet<>();
+    final Set<Integer> errors = new HashSet<>();
+    final Set<Integer> fatalSignals = new HashSet<>();
+    boolean traced;
+
+    private final Calls calls;
+    private final Denials denials;
+    private final Set<String> policysDenials;
+    private final View view;
+    private boolean lost;
+
+    Observations(Calls calls, SandboxPlan plan, View view) {
+        this.calls = calls;
+        this.view = view;
+        denials = new Denials(List.of(plan.filterSpec(true), plan.filterSpec(false)), plan.metering());
+        policysDenials = plan.policy().denySyscalls();
+    }
+
+    void add(Fields report) {
+        switch (report.takeInt()) {
+            case Protocol.OBSERVED_START -> traced = true;
+            case Protocol.OBSERVED_CALL -> addCall(report);
+            case Protocol.OBSERVED_DEATH -> fatalSignals.add(report.takeInt());
+            default -> lost = true;
+        }
+    }
+
+    boolean isPartial() {
+        return lost || missed.overflowed() || refused.overflowed() || endpoints.overflowed() || names.overflowed();
+    }
+
+    private void addCall(Fields report) {
+        String call = calls.name(report.takeInt());
+        int errno = report.takeInt();
+        long[] arguments = new long[6];
+        for (int i = 0; i < arguments.length; i++) {
+            arguments[i] = report.takeLong();
+        }
+        if (errno != 0 && errno != Errno.ENOENT && wasDenied(call, arguments, errno)) {
+            return;
+        }
+        errors.add(errno);
+        for (int operand = 0; operand < 2; operand++) {
+            int found = report.takeInt();
+            ByteBuffer value = report.takeBytes();
+            byte[] bytes = new byte[value.remaining()];
+            value.get(bytes);
+            if (bytes.length > 0) {
+                addOperand(calls.use(call, arguments, operand), errno, bytes, found);
+            }
+        }
+    }
+
+    private boolean wasDenied(String call, long[] arguments, int errno) {
+        if (errno == Errno.EPERM && policysDenials.contains(call)) {
+            deniedByName.add(call);
+            return true;
+        }
+        return denials.of(call, arguments, errno)
+                .map(denial -> denied.merge(call, denial, (first, next) -> first.group() == null ? next : first))
+                .isPresent();
+    }
+
+    private void addOperand(Use use, int errno, byte[] bytes, int found) {
+        if (use == Use.QUERY) {
+            Endpoint.nameIn(bytes).ifPresent(name -> names.add(name, bytes.length));
+        } else if (bytes[0] != '/') {
+            Endpoint.read(use == Use.LISTEN, errno, bytes).ifPresent(endpoint -> endpoints.add(endpoint, bytes.length));
+        } else {
+            Path path = BytePaths.of(bytes, bytes.length);
+            int missing = BytePaths.depth(path) - BytePaths.depth(BytePaths.of(bytes, Math.min(found, bytes.length)));
+            addAttempt(new Attempt(use, errno, path.normalize(), missing), bytes.length);
+        }
+    }
+
+    private void addAttempt(Attempt attempt, int size) {
+        // What is missing in a folder of the host is missing outside too, and that is most of what a build looks for.
+        if (attempt.errno() == Errno.ENOENT) {
+            if (attempt.missing() > 0 && view.bindOver(attempt.path()).isEmpty()) {
+                missed.add(attempt, 3 * size);
+            }
+        } else if (attempt.errno() != 0) {
+            refused.add(attempt, 3 * size);
+        } else if (attempt.use() != Use.LOOK
+                && attempt.use() != Use.REMOVE
+                && view.bindOver(attempt.path()).isEmpty()) {
+            made.add(attempt.path(), 3 * size);
+        }
+    }
+}

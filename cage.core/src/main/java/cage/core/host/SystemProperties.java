@@ -1,0 +1,64 @@
+package cage.core.host;
+
+import cage.api.SandboxException;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/** The system properties that the core obeys. They are read at each use, since a program may set them late. */
+public final class SystemProperties {
+    /** The folder for copy-on-write layers. */
+    public static final String LAYER_DIR = "cage.layer.dir";
+
+    static final String NATIVE_DIR = "cage.native.dir";
+    static final String TMPDIR = "cage.tmpdir";
+
+    private static final String USUAL_OPEN_FILES = "1024";
+
+    private SystemProperties() {}
+
+    /** Returns the folder for temporary files. */
+    public static Path temporaryFolder() {
+        return Path.of(System.getProperty(TMPDIR, System.getProperty("java.io.tmpdir", "/tmp")));
+    }
+
+    /** Returns the folder for copy-on-write layers, if one is named. */
+    public static Optional<String> layerFolder() {
+        return named(LAYER_DIR);
+    }
+
+    /** Returns the folder for the default root's prepared trees, if one is named. */
+    public static Optional<String> systemFolder() {
+        return named("cage.system.dir");
+    }
+
+    /** Returns the delegated cgroup for policies that have none, if one is named. */
+    public static Optional<String> cgroup() {
+        return named("cage.cgroup");
+    }
+
+    /** A JVM raises its soft limit on open files as it starts, and keeps no record of the one that it was given. */
+    public static long softOpenFiles() throws SandboxException {
+        String given = System.getProperty("cage.nofile", USUAL_OPEN_FILES).strip();
+        try {
+            return Long.parseUnsignedLong(given);
+        } catch (NumberFormatException e) {
+            throw new SandboxException(
+                    "the system property cage.nofile is not a number; set it to what `ulimit -Sn` prints", e);
+        }
+    }
+
+    /** Returns the caller's home as its shell would see it, which need not be an absolute path. */
+    public static String home() {
+        return System.getenv().getOrDefault("HOME", System.getProperty("user.home", "?"));
+    }
+
+    /** Returns the kernel's release. It is for messages: features are found by probing. */
+    public static String kernel() {
+        return System.getProperty("os.version", "");
+    }
+
+    private static Optional<String> named(String property) {
+        String value = System.getProperty(property, "");
+        return value.isEmpty() ? Optional.empty() : Optional.of(value);
+    }
+}

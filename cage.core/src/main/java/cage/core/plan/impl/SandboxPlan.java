@@ -1,0 +1,245 @@
+package cage.core.plan.impl;
+
+import cage.api.HostPath;
+import cage.api.Mount;
+import cage.api.Network;
+import cage.api.PolicyOption;
+import cage.api.SandboxException;
+import cage.api.SandboxPolicy;
+import cage.api.SyscallGroup;
+import cage.core.host.Host;
+import cage.core.seccomp.impl.FilterSpec;
+import cage.core.seccomp.impl.Metering;
+import cage.core.seccomp.impl.SyscallFilter;
+import cage.core.spi.FrameWriter;
+import cage.core.wire.impl.Description;
+import cage.core.wire.impl.Protocol;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** A policy, checked against this host and compiled for the init. It serves one sandbox. */
+public final class SandboxPlan {
+    private final SandboxPolicy policy;
+    private final Host host;
+    private final Isolation isolation;
+    private final Root root;
+    private final Identity identity;
+    private final Limits limits;
+    private final List<MountEntry> mounts;
+    private final List<byte[]> environment;
+    private final byte[] extraFilter;
+    private final byte[] tracedFilter;
+    private final byte[] observedCalls;
+    private final Metering metering;
+    private final String cgroupName;
+
+    /**
+     * Compiles a policy, and refuses what cannot be enforced.
+     *
+     * @param calls the table of calls that the init is to report, as {@code protocol.h} describes it, or no bytes. A
+     *     process has one tracer, so nothing is reported under a policy that allows another.
+     */
+    public SandboxPlan(SandboxPolicy policy, Host host, Root root, byte[] calls) throws IOException {
+        this.policy = policy;
+        this.host = host;
+        this.root = root;
+        isolation = Isolation.of(policy);
+        observedCalls = policy.allowSyscalls().contains(SyscallGroup.DEBUG) ? new byte[0] : calls.clone();
+        identity = Identity.of(policy, host);
+        limits = Limits.of(policy, host, isolation);
+        mounts = MountTable.of(policy, root, isolation);
+        environment = Environment.of(policy);
+        metering = observedCalls.length == 0
+                ? limits.metering()
+                : new Metering(
+                        true, limits.metering().memory(), policy.processes().isPresent());
+        extraFilter = SyscallFilter.ofCommand(host.architecture(), policy.denySyscalls(), metering, false);
+        tracedFilter = metering.traced()
+                ? SyscallFilter.ofCommand(host.architecture(), policy.denySyscalls(), metering, true)
+                : new byte[0];
+        cgroupName = limits.cgroup() == null
+                ? ""
+                : "cage-sandbox-" + Long.toHexString(ThreadLocalRandom.current().nextLong());
+        if (!copyOnWrite().isEmpty()) {
+            isolation.require(Isolation.Ability.COPY_ON_WRITE);
+        }
+    }
+
+    /** Returns the policy as it was admitted, which is the one that counts. */
+    public SandboxPolicy policy() {
+        return policy;
+    }
+
+    public Isolation isolation() {
+        return isolation;
+    }
+
+    public Root root() {
+        return root;
+    }
+
+    public Identity identity() {
+        return identity;
+    }
+
+    public List<MountEntry> mounts() {
+        return mounts;
+    }
+
+    /** Returns the delegated cgroup. */
+    public Optional<HostPath> cgroupParent() {
+        return Optional.ofNullable(limits.cgroup());
+    }
+
+    /** Returns the sandbox's own cgroup. */
+    public Optional<Path> cgroup() {
+        return cgroupParent().map(parent -> parent.toPath().resolve(cgroupName));
+    }
+
+    /** Returns the mounts that need a layer. */
+    public List<Mount> copyOnWrite() {
+        return policy.mounts().stream()
+                .filter(mount -> mount.kind().equals(Mount.Kind.COPY_ON_WRITE))
+                .toList();
+    }
+
+    /** Returns where a command starts unless it says otherwise. */
+    public String directory() {
+        boolean hasHome = false;
+        for (MountEntry entry : mounts) {
+            hasHome |= entry.target().equals(MountTable.HOME);
+        }
+        return policy.directory().orElse(hasHome ? MountTable.HOME : "/");
+    }
+
+    /** Returns what the sandbox will say of itself. */
+    public Description describe(String backend, String bundle, List<String> command) {
+        List<String> protections = new ArrayList<>(isolation.protections());
+        if (hasOwnNetwork()) {
+            protections.add("network-namespace");
+        }
+        protections.addAll(List.of("no-new-privileges", "seccomp"));
+        if (limitsPorts()) {
+            protections.add("landlock-ports");
+        }
+        if (limits.cgroup() != null) {
+            protections.add("cgroup");
+        }
+        boolean wantsIdMapping = false;
+        for (MountEntry entry : mounts) {
+            wantsIdMapping |= host.isRoot() && (entry.flags() & Protocol.ENTRY_CALLERS) != 0;
+        }
+        return new Description(
+                backend, host.pid(), bundle, command, PolicyOption.describe(policy), true, protections, wantsIdMapping);
+    }
+
+    /**
+     * Writes the frame that {@code decode_plan} reads.
+     *
+     * @param layers the folder of the copy-on-write layers, if there are any
+     * @param announce whether the init reports that it is set up, before it has a command
+     */
+    public FrameWriter toFrame(@Nullable Path layers, boolean announce) throws SandboxException {
+        Network network = policy.network();
+        int flags = isolation.flags()
+                | (hasOwnNetwork() ? Protocol.PLAN_OWN_NETWORK : 0)
+                | (policy.newSession() ? Protocol.PLAN_NEW_SESSION : 0)
+                | (mayShareProcessGroup() ? Protocol.PLAN_MAY_SHARE_GROUP : 0)
+                | (needsDeputy() ? Protocol.PLAN_DEPUTY : 0)
+                | (host.isRoot() ? Protocol.PLAN_ROOT_CALLER : 0)
+                | (announce ? Protocol.PLAN_ANNOUNCE_READY : 0)
+                | (network.connectPorts().isPresent() ? Protocol.PLAN_LIMIT_CONNECT : 0)
+                | (network.bindPorts().isPresent() ? Protocol.PLAN_LIMIT_BIND : 0);
+        FrameWriter out = new FrameWriter().begin(Protocol.FRAME_PLAN);
+        out.putInt(Protocol.PROTOCOL_MAGIC).putInt(Protocol.PROTOCOL_VERSION);
+        out.putInt(flags).putInt(policy.user().uid()).putInt(policy.user().gid());
+        out.putText(identity.uidMap())
+                .putText(identity.gidMap())
+                .putText(identity.bindUidMap())
+                .putText(identity.bindGidMap());
+        out.putText(policy.hostname()).putText(directory());
+        Environment.write(out, environment);
+        out.putBytes(filter(true)).putBytes(filter(false)).putBytes(extraFilter).putBytes(tracedFilter);
+        out.putBytes(observedCalls);
+        writePorts(out, network.connectPorts().orElse(List.of()));
+        writePorts(out, network.bindPorts().orElse(List.of()));
+        limits.write(out);
+        HostPath cgroup = limits.cgroup();
+        out.putBytes(cgroup == null ? new byte[0] : cgroup.toBytes()).putText(cgroupName);
+        out.putBytes(layers == null ? new byte[0] : HostPath.of(layers).toBytes());
+        out.putInt(mounts.size());
+        for (MountEntry entry : mounts) {
+            entry.write(out);
+        }
+        if (out.size() > Protocol.LARGEST_FRAME) {
+            throw new SandboxException(
+                    "the policy's variables and paths are too long: together they pass 16 MiB (E2BIG)");
+        }
+        return out.end();
+    }
+
+    /** A process tree can have one listener, which a nested sandbox may want. Under a memory limit the init needs it. */
+    private boolean needsDeputy() {
+        return policy.memory().isPresent() || !policy.allowSyscalls().contains(SyscallGroup.NAMESPACES);
+    }
+
+    private boolean hasOwnNetwork() {
+        return !policy.network().mode().equals("host");
+    }
+
+    /** Job control works only within the terminal's session. Nothing else needs the command in the caller's group. */
+    private boolean mayShareProcessGroup() {
+        return host.hasTerminal() && !policy.newSession();
+    }
+
+    private boolean writesToHost() {
+        boolean writes = false;
+        for (Mount mount : policy.mounts()) {
+            writes |= mount.kind().equals(Mount.Kind.WRITABLE) || mount.kind().equals(Mount.Kind.COPY_ON_WRITE);
+        }
+        return writes;
+    }
+
+    private boolean limitsPorts() {
+        return policy.network().connectPorts().isPresent()
+                || policy.network().bindPorts().isPresent();
+    }
+
+    /** Only the init can ask the kernel whether it has Landlock's scopes, so it gets a filter for each answer. */
+    private byte[] filter(boolean scoped) {
+        return SyscallFilter.compile(filterSpec(scoped));
+    }
+
+    /** Returns what the command's own filter is made for. */
+    public Metering metering() {
+        return metering;
+    }
+
+    /** Returns what the default filter is made for. */
+    public FilterSpec filterSpec(boolean scoped) {
+        return new FilterSpec(
+                host.architecture(),
+                policy.allowSyscalls(),
+                isolation.pids(),
+                mayShareProcessGroup(),
+                scoped,
+                host.isRoot(),
+                writesToHost(),
+                limitsPorts(),
+                metering.traced(),
+                policy.memory().isPresent(),
+                policy.user());
+    }
+
+    private static void writePorts(FrameWriter out, List<Integer> ports) {
+        out.putInt(ports.size());
+        for (int port : ports) {
+            out.putInt(port);
+        }
+    }
+}

@@ -1,0 +1,94 @@
+package cage.core.sandbox.impl;
+
+import cage.api.Changes;
+import cage.api.HostPath;
+import cage.api.Mount;
+import cage.api.SandboxException;
+import cage.core.cow.impl.Layers;
+import cage.core.plan.impl.MountEntry;
+import cage.core.plan.impl.SandboxPlan;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What one sandbox has in the host's file system: its copy-on-write layers and its cgroup. */
+final class Belongings implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(Belongings.class);
+
+    private final @Nullable Layers layers;
+    private final @Nullable Path cgroup;
+    private final AtomicBoolean owned = new AtomicBoolean(true);
+
+    private Belongings(@Nullable Layers layers, @Nullable Path cgroup) {
+        this.layers = layers;
+        this.cgroup = cgroup;
+    }
+
+    static Belongings none() {
+        return new Belongings(null, null);
+    }
+
+    static Belongings of(SandboxPlan plan) throws SandboxException {
+        List<Mount> folders = plan.copyOnWrite();
+        return new Belongings(
+                folders.isEmpty() ? null : Layers.create(folders), plan.cgroup().orElse(null));
+    }
+
+    boolean hasLayers() {
+        return layers != null;
+    }
+
+    @Nullable
+    Path layerFolder() {
+        return layers == null ? null : layers.folder();
+    }
+
+    void commandStarts(String name, SandboxPlan plan) throws SandboxException {
+        if (layers != null) {
+            List<Path> visible = plan.mounts().stream()
+                    .map(MountEntry::host)
+                    .filter(Objects::nonNull)
+                    .map(HostPath::toPath)
+                    .toList();
+            layers.markStart(name, visible);
+        }
+    }
+
+    /** An init removes its cgroup itself, unless it was killed or failed. What stays here, a later launch removes. */
+    void sandboxEnded() {
+        if (cgroup != null && cgroup.toFile().delete()) {
+            LOG.trace("Removed the cgroup {}", cgroup);
+        }
+    }
+
+    /** Passes the layers to the user, who closes them. If they are collected first, that closes them too. */
+    Optional<Changes> takeChanges() {
+        owned.set(false);
+        return Optional.ofNullable(layers).map(Layers::changes);
+    }
+
+    /** Leaves the layers to a sandbox that runs on. */
+    void abandon() {
+        if (layers != null && owned.getAndSet(false)) {
+            layers.abandon();
+        }
+    }
+
+    @Override
+    public void close() {
+        try {
+            if (layers != null && owned.getAndSet(false)) {
+                layers.close();
+            }
+        } catch (IOException e) {
+            LOG.warn("Cannot remove a copy-on-write layer; a later launch will try again", e);
+        }
+    }
+}

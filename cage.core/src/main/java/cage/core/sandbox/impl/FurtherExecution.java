@@ -1,0 +1,76 @@
+package cage.core.sandbox.impl;
+
+import cage.core.spi.Channel;
+import cage.core.spi.ProcessId;
+import cage.core.wire.impl.Ending;
+import cage.core.wire.impl.Failure;
+import cage.core.wire.impl.Fields;
+import cage.core.wire.impl.Requests;
+import java.util.Optional;
+
+/** A command beside the main one. It is always tied, and only its init can signal it. */
+final class FurtherExecution extends Execution {
+    private final Door door;
+
+    FurtherExecution(Owner owner, Channel channel, Door door) {
+        super(owner, channel, InitConnection.NO_SET_UP);
+        this.door = door;
+    }
+
+    @Override
+    Optional<ProcessId> init() {
+        return Optional.of(door.init());
+    }
+
+    @Override
+    boolean standsForInit() {
+        return false;
+    }
+
+    @Override
+    Belongings belongings() {
+        return Belongings.none();
+    }
+
+    @Override
+    Door door(String name) {
+        return door;
+    }
+
+    @Override
+    boolean isTied() {
+        return true;
+    }
+
+    @Override
+    void untie() {
+        throw new IllegalStateException("a further command is tied to its caller; start it in the background instead");
+    }
+
+    @Override
+    void deliver(int signal) {
+        ask(Requests.signal(signal));
+    }
+
+    @Override
+    void onStart() {
+        connection.anchor(door.init());
+    }
+
+    @Override
+    public void observed(Fields call) {}
+
+    @Override
+    public void failed(Failure reported) {
+        note(reported);
+        closed();
+    }
+
+    @Override
+    void onEnd(Ending end) {}
+
+    @Override
+    String vanished() {
+        return "the sandbox ended before the command had started";
+    }
+}

@@ -1,0 +1,44 @@
+package cage.core.sandbox.impl;
+
+import cage.api.Command;
+import cage.api.Outcome;
+import cage.core.plan.impl.SandboxPlan;
+import cage.core.wire.impl.Failure;
+import cage.core.wire.impl.Fields;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a sandbox is to run.
+ *
+ * @param name the sandbox's
+ * @param command null for a sandbox that is only there for further commands
+ * @param captured whether this is for {@code run}
+ */
+public record MainCommand(String name, @Nullable Command command, boolean captured, List<Observer> observers) {
+    /** Called on the driver's thread, which it must not block. */
+    public interface Observer {
+        default void started() {}
+
+        /** The command will not start. */
+        default void stepFailed(Failure failure) {}
+
+        /** The init has seen a call that the plan asks for. */
+        default void observed(Fields call) {}
+
+        /** Only a command that has started ends. */
+        default void ended(Outcome outcome) {}
+    }
+
+    /** Returns this with one more observer. */
+    public MainCommand with(Observer observer) {
+        List<Observer> all = new ArrayList<>(observers);
+        all.add(observer);
+        return new MainCommand(name, command, captured, all);
+    }
+
+    boolean isTied(SandboxPlan plan) {
+        return captured || plan.policy().stopWithCaller();
+    }
+}

@@ -1,0 +1,162 @@
+package cage.core.sandbox.impl;
+
+import cage.api.SandboxException;
+import cage.core.plan.impl.CommandPlan;
+import cage.core.spi.Channel;
+import cage.core.spi.ProcessId;
+import cage.core.wire.impl.Ending;
+import cage.core.wire.impl.Failure;
+import cage.core.wire.impl.Fields;
+import cage.core.wire.impl.Protocol;
+import cage.core.wire.impl.Requests;
+import cage.core.wire.impl.Step;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A sandbox's main command, whose end is the sandbox's. A sandbox that waits has one that has no command yet. */
+final class MainExecution extends Execution {
+    private static final Logger LOG = LoggerFactory.getLogger(MainExecution.class);
+
+    /** How long an init has to pass on the last output before it is killed. Only a stopped one needs so long. */
+    private static final Duration TIME_TO_DRAIN = Duration.ofSeconds(1);
+
+    private final Sandbox sandbox;
+
+    /** Whether its channel went to an init that was running already, which names no anchor on it. */
+    private final boolean cameThroughDoor;
+
+    private volatile List<MainCommand.Observer> observers = List.of();
+    private volatile boolean tied = true;
+    private volatile boolean reliesOnInit;
+
+    MainExecution(Owner owner, Channel channel, Sandbox sandbox) {
+        super(owner, channel, sandbox);
+        this.sandbox = sandbox;
+        cameThroughDoor = sandbox.init().isPresent();
+    }
+
+    /** Says which command is about to be sent. */
+    void expect(MainCommand main, CommandPlan plan) {
+        expect(plan);
+        tied = main.isTied(sandbox.plan());
+        reliesOnInit = plan.reliesOnInit();
+        observers = main.observers();
+    }
+
+    @Override
+    Optional<ProcessId> init() {
+        return sandbox.init();
+    }
+
+    @Override
+    boolean standsForInit() {
+        return sandbox.plan().isolation().endsWithInit();
+    }
+
+    @Override
+    Belongings belongings() {
+        return sandbox.belongings();
+    }
+
+    @Override
+    Door door(String name) throws SandboxException {
+        if (!sandbox.plan().isolation().hasDoor()) {
+            throw Door.missing(name);
+        }
+        if (isOver()) {
+            throw new SandboxException("cannot exec in the sandbox " + name + ": it has ended");
+        }
+        reliesOnInit = true; // It may come to hold the output of further commands.
+        return new Door(owner, init().orElseThrow(), sandbox.plan());
+    }
+
+    @Override
+    boolean isTied() {
+        return tied;
+    }
+
+    @Override
+    void untie() {
+        if (tied) {
+            tied = false;
+            ask(Requests.untie());
+        }
+    }
+
+    @Override
+    void deliver(int signal) {
+        boolean kill = signal == Protocol.SIGKILL;
+        // Output that the init has not yet passed on would die with it, so it first gets to do the killing itself.
+        if (kill && reliesOnInit && hasStarted()) {
+            ask(Requests.signal(signal));
+            if (awaitEnd(TIME_TO_DRAIN)) {
+                return;
+            }
+        }
+        // An init that outlives the command may still be passing output on, which a kill cuts short.
+        if (!sendByPidfd(signal) || (kill && !standsForInit())) {
+            ask(Requests.signal(signal));
+        }
+    }
+
+    private boolean sendByPidfd(int signal) {
+        ProcessId target = subject().orElse(null);
+        if (target == null) {
+            return false;
+        }
+        try {
+            owner.roster().driver().signal(target, signal);
+            return true;
+        } catch (IOException e) {
+            LOG.warn("Cannot signal process {}, so its init is asked to", target.pid(), e);
+            return false;
+        }
+    }
+
+    @Override
+    void onStart() {
+        for (MainCommand.Observer observer : observers) {
+            observer.started();
+        }
+        if (cameThroughDoor) {
+            connection.anchor(init().orElseThrow());
+        }
+    }
+
+    @Override
+    public void observed(Fields call) {
+        for (MainCommand.Observer observer : observers) {
+            observer.observed(call);
+        }
+    }
+
+    /** The launch fails only when the init has gone, so that nothing of the sandbox remains. */
+    @Override
+    public void failed(Failure reported) {
+        if (note(reported)) {
+            observers.forEach(observer -> observer.stepFailed(reported));
+        }
+        if (reported.step() == Step.ENTER) {
+            closed();
+        }
+    }
+
+    @Override
+    void onEnd(Ending end) {
+        sandbox.ended(end);
+        if (hasStarted()) {
+            for (MainCommand.Observer observer : observers) {
+                observer.ended(end.outcome());
+            }
+        }
+    }
+
+    @Override
+    String vanished() {
+        return "the sandbox was killed before its command had started";
+    }
+}

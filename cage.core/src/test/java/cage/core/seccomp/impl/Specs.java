@@ -1,0 +1,43 @@
+package cage.core.seccomp.impl;
+
+import cage.api.SyscallGroup;
+import cage.api.User;
+import cage.core.host.Architecture;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** The specs that tests compile. */
+final class Specs {
+    static final User USER = User.of(1000, 1000);
+
+    private Specs() {}
+
+    /** Every spec there is for a sandbox that its init does not trace. */
+    static List<FilterSpec> all() {
+        List<SyscallGroup> groups = SyscallGroup.all();
+        return IntStream.range(0, 128 << groups.size())
+                .mapToObj(bits -> new FilterSpec(
+                        Architecture.values()[bits & 1],
+                        groups.stream()
+                                .filter(group -> (bits & 128 << groups.indexOf(group)) != 0)
+                                .collect(Collectors.toSet()),
+                        (bits & 2) != 0 ? PidScope.SANDBOX : PidScope.HOST,
+                        (bits & 4) != 0,
+                        (bits & 8) != 0,
+                        (bits & 16) != 0,
+                        (bits & 32) != 0,
+                        (bits & 64) != 0,
+                        false,
+                        false,
+                        USER))
+                .toList();
+    }
+
+    /** The default policy, for an ordinary user's service on a recent kernel. */
+    static FilterSpec usual(Architecture architecture, SyscallGroup... allowed) {
+        return new FilterSpec(
+                architecture, Set.of(allowed), PidScope.SANDBOX, false, true, false, false, false, false, false, USER);
+    }
+}
