@@ -28,6 +28,7 @@ up_to_date() {
     [ -e "$1" ] && [ -z "$(find "$0" src/main/c "$core" -newer "$1")" ]
 }
 
+compilers=''
 for arch in x86_64 aarch64; do
     if [ "$arch" = "$(uname -m)" ]; then
         cc=gcc
@@ -37,8 +38,15 @@ for arch in x86_64 aarch64; do
     output=target/classes/$dir/$arch/$name
     up_to_date "$output" && continue
     mkdir -p "${output%/*}"
-    "$cc" -std=gnu11 -O2 -Wall -Wextra -Werror -iquote "$core" \
+    "$cc" -std=gnu11 -O2 -pipe -Wall -Wextra -Werror -iquote "$core" \
         -nostdlib -ffreestanding -fno-stack-protector -fno-asynchronous-unwind-tables -fno-ident \
         -ffunction-sections -fdata-sections -s -Wl,--gc-sections,--build-id=none,-z,noexecstack \
-        -o "$output" "$@"
+        -o "$output" "$@" &
+    compilers="$compilers $!"
 done
+
+status=0
+for compiler in $compilers; do
+    wait "$compiler" || status=1
+done
+exit $status
