@@ -1,9 +1,9 @@
 /* What the stage prepares and the init keeps. */
 #pragma once
 
+#include "isolation.h"
 #include "meter/cgroup.h"
 #include "meter/usage.h"
-#include "plan.h"
 #include "setup/deputy.h"
 #include "supervise/group.h"
 #include "supervise/names.h"
@@ -13,6 +13,7 @@ struct job;
 
 struct sandbox {
     struct plan plan;
+    const struct isolation *isolation;
     uint32_t features;
     int given[5]; /* the main command's streams, and what streams.h lists after them */
     int host_proc;

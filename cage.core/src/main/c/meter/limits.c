@@ -147,8 +147,7 @@ uint64_t refused_forks(const struct sandbox *box)
 bool was_full_of_processes(const struct sandbox *box)
 {
     const struct limits *limits = &box->plan.limits;
-    if (!planned(box, PLAN_PID_NAMESPACE) ||
-        (limits->processes && (has_cgroup(&box->cgroup) || box->meter.tracer.active)))
+    if (!box->isolation->holds_all || (limits->processes && (has_cgroup(&box->cgroup) || box->meter.tracer.active)))
         return false;
     /* Without a child the init has no descendant, and this spares most runs the walk. */
     struct child_info child;

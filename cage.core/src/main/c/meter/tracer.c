@@ -196,7 +196,7 @@ static int collect_thread(struct sandbox *box, int thread, int *status, struct r
     int result = sys(wait4, thread, status, WALL, usage);
     forget_call(tracer, thread);
     forget_thread(box, thread, *status);
-    tracer->left_behind = thread == box->main->pid && !planned(box, PLAN_PID_NAMESPACE);
+    tracer->left_behind = thread == box->main->pid && !box->isolation->holds_all;
     struct row *ending = find_row(&tracer->ending, thread);
     if (ending) {
         remove_row(&tracer->ending, ending);

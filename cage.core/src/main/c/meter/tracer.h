@@ -15,7 +15,7 @@ struct tracer {
     struct table calls;     /* by thread, the number of a call that is followed to its return */
     struct table ending;    /* threads that have begun to exit, other than the first of a process */
     uint64_t ended_cpu_time, ended_faults, refused_forks;
-    bool left_behind; /* the command of a sandbox without a PID namespace has ended, and the rest may run on */
+    bool left_behind; /* the command has ended, and the init does not hold the rest, which may run on */
     struct observer observer;
 };
 

@@ -12,13 +12,6 @@ static size_t name_length(const char *path)
     return length;
 }
 
-static size_t parent_length(const char *path, size_t length)
-{
-    while (length > 0 && path[--length] != '/') {
-    }
-    return length;
-}
-
 /* Puts a link's content before the names that are still to be followed. Returns false if that is too long. */
 static bool prepend(char rest[PATH_MAX], const char *after, char link[PATH_MAX], size_t link_length)
 {

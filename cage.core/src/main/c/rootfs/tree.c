@@ -120,13 +120,6 @@ static int make_own(struct tree *tree, int folder)
     return result;
 }
 
-static size_t parent_length(const char *path, size_t length)
-{
-    while (length > 0 && path[--length] != '/')
-        ;
-    return length;
-}
-
 /* Opens the folder that the first `length` bytes of the path name, and creates what is missing of it. */
 static int open_folder(struct tree *tree, char *path, size_t length)
 {

@@ -14,9 +14,8 @@ static void await_stage(int gate)
 
 static void confine(struct sandbox *box)
 {
-    /* Without a PID namespace the command can name this process, so only the command goes into the Landlock domain. */
     box->ruleset = create_ruleset(box);
-    if (planned(box, PLAN_PID_NAMESPACE)) {
+    if (box->isolation->init_in_domain) {
         must(enforce_ruleset(box->ruleset), STEP_LANDLOCK);
         release(&box->ruleset);
     }

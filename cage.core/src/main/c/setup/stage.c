@@ -21,6 +21,7 @@
  * Without a PID namespace the same two processes run, but the "init" is then only the command's parent.
  *
  *   plan.h       what Java sent
+ *   isolation.h  what follows from the way the sandbox is isolated
  *   sandbox.h    the state that all the parts share
  *   sys/         system calls, the protocol, and what a C library would bring; the backends compile it too
  *   setup/       the stage, ids, the network and confinement
@@ -70,6 +71,7 @@ static void receive_plan(struct sandbox *box)
     if (frame.type == FRAME_ENTER)
         run_courier(box, frame_reader(&frame));
     must(frame.type == FRAME_PLAN && decode_plan(frame_reader(&frame), &box->plan) ? 0 : -EPROTO, STEP_PROTOCOL);
+    box->isolation = choose_isolation(&box->plan);
 }
 
 static void report_anchor(const struct sandbox *box, int init)
@@ -114,7 +116,7 @@ int main(int count, char **arguments)
     int gate[2], init_pidfd = -1;
     must(sys(socketpair, AF_UNIX, SOCK_STREAM | O_CLOEXEC, 0, gate), STEP_RESOURCES);
     int stage = must(sys(pidfd_open, sys(getpid, 0), 0), STEP_RESOURCES);
-    long flags = SIGCHLD | CLONE_PIDFD | CLONE_NEWUSER | (planned(box, PLAN_PID_NAMESPACE) ? CLONE_NEWPID : 0);
+    long flags = SIGCHLD | CLONE_PIDFD | box->isolation->clone_flags;
     /* Any argument asks that the init be the child of whoever started the stage: see spawn.h. */
     flags |= count > 1 ? CLONE_PARENT : 0;
     int init = must(sys(clone, flags, NULL, &init_pidfd), STEP_USER_NAMESPACE);

@@ -21,7 +21,7 @@ struct launch *create_launch(const struct sandbox *box, const struct job *job, i
         launch->job = *job;
         launch->started = started;
         launch->parent = sys(getpid, 0);
-        bool handle_is_inits = job == box->main && planned(box, PLAN_PID_NAMESPACE);
+        bool handle_is_inits = job == box->main && box->isolation->init_is_handle;
         launch->held = (int32_t)job->command.capture_limit == NO_CAPTURE && !handle_is_inits;
     }
     return launch;
@@ -68,7 +68,7 @@ static void note_identity(const struct sandbox *box, struct launch *launch)
     char self[16] = { 0 };
     check(launch, sys(readlinkat, box->host_proc, "self", self, sizeof self - 1), STEP_HOST_PROC);
     launch->host_pid = parse_number(self);
-    if (!planned(box, PLAN_PID_NAMESPACE)) {
+    if (!box->isolation->init_is_handle) {
         long start_time = start_time_of(box->host_proc, launch->host_pid);
         check(launch, start_time, STEP_HOST_PROC);
         launch->start_time = start_time;
@@ -178,7 +178,7 @@ _Noreturn void become_command(void *argument)
     compose_environment(environment, plan, command);
 
     note_identity(box, launch);
-    if (!planned(box, PLAN_PID_NAMESPACE))
+    if (!box->isolation->init_is_handle)
         check(launch, listen_on_names(&box->names), STEP_NAME);
     check(launch, join_cgroup(&box->cgroup), STEP_CGROUP_JOIN);
     check(launch, enter_session(job), STEP_SESSION);
@@ -187,7 +187,7 @@ _Noreturn void become_command(void *argument)
     set_resource_limits(plan, launch);
     struct bytes filter = await_filter(launch); /* a change of ids can put it out of a tracer's reach for a moment */
     check(launch, become_user(plan), STEP_PRIVILEGES);
-    if (!planned(box, PLAN_PID_NAMESPACE)) {
+    if (!box->isolation->holds_all) {
         /* A change of ids clears this, so it comes after. */
         check(launch, sys(prctl, PR_SET_PDEATHSIG, SIGKILL), STEP_PRIVILEGES);
         check(launch, sys(getppid, 0) == launch->parent ? 0 : -ESRCH, STEP_PRIVILEGES);

@@ -91,8 +91,7 @@ static void end_sandbox(struct sandbox *box, enum limit limit, int status)
         for (struct job *job = main; job; job = job->next)
             if (job->pid)
                 blame(job, limit);
-        /* Everything here descends from PID 1. Outside a PID namespace the only child is the command. */
-        if (planned(box, PLAN_PID_NAMESPACE))
+        if (box->isolation->holds_all)
             sys(kill, -1, SIGKILL);
         else
             sys(kill, main->pid, SIGKILL);

@@ -20,7 +20,7 @@ static bool is_from_outside(const struct sandbox *box, const struct signalfd_inf
 {
     if (signal->code != SI_USER)
         return signal->code == SI_KERNEL;
-    return planned(box, PLAN_PID_NAMESPACE) ? signal->pid == 0 : signal->pid != sys(getpid, 0);
+    return box->isolation->own_pids ? signal->pid == 0 : signal->pid != sys(getpid, 0);
 }
 
 /* The kernel lets the terminal's signals stop a group only if a shell could continue it, which a session's first group

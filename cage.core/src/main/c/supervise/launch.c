@@ -38,7 +38,7 @@ static void report_start(struct sandbox *box, struct job *job, uint64_t start_ti
 static int take_name(struct sandbox *box, const struct job *job)
 {
     int error = bind_names(&box->names, &job->command);
-    return error || !planned(box, PLAN_PID_NAMESPACE) ? error : listen_on_names(&box->names);
+    return error || !box->isolation->init_is_handle ? error : listen_on_names(&box->names);
 }
 
 static void start_clock(const struct sandbox *box, struct job *job)
@@ -106,7 +106,7 @@ void launch_job(struct sandbox *box, struct job *job)
     start_clock(box, job);
     if (box->ended)
         fail_job(box, job, STEP_ENTER, -ESRCH, 0);
-    else if (!has_program && !(is_main && planned(box, PLAN_PID_NAMESPACE)))
+    else if (!has_program && !(is_main && box->isolation->init_is_handle))
         fail_job(box, job, STEP_PROTOCOL, -EPROTO, 0);
     else if (is_main && (error = take_name(box, job)))
         fail_job(box, job, STEP_NAME, error, 0);

@@ -28,7 +28,7 @@ static struct endpoint open_signals(void)
 
 static struct endpoint open_door(struct sandbox *box)
 {
-    if (!planned(box, PLAN_PID_NAMESPACE))
+    if (!box->isolation->has_door)
         return NO_ENDPOINT;
     int ends[2];
     must(sys(socketpair, AF_UNIX, SOCK_DGRAM | O_CLOEXEC | O_NONBLOCK, 0, ends), STEP_RESOURCES);

@@ -15,7 +15,7 @@ void open_members(struct members *members, const struct sandbox *box)
     read_link(proc, "self", self, sizeof self);
     members->own_pid = parse_number(self);
     members->mixed = !own;
-    if (!planned(box, PLAN_PID_NAMESPACE))
+    if (box->isolation->marked_by_user_namespace)
         read_link(proc, "self/ns/user", members->user_namespace, sizeof members->user_namespace);
 }
 
@@ -54,7 +54,7 @@ int open_pidfd(int pid, int thread)
 
 int open_member_on_host(const struct sandbox *box, int pid, int thread)
 {
-    if (!planned(box, PLAN_PID_NAMESPACE))
+    if (!box->isolation->own_pids)
         return open_at(box->host_proc, phrase("", thread, "").text, O_PATH | O_DIRECTORY);
     char info[512];
     int pidfd = open_pidfd(pid, thread);

@@ -52,6 +52,13 @@ uint64_t take_hex(const char **text)
     return number;
 }
 
+size_t parent_length(const char *path, size_t length)
+{
+    while (length > 0 && path[--length] != '/')
+        ;
+    return length;
+}
+
 const char *after_word(const char *text)
 {
     while (*text && *text != ' ')

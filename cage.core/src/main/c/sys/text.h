@@ -22,6 +22,9 @@ uint64_t parse_number(const char *text);
 /* Reads hexadecimal digits, and moves past them and the character that ends them. */
 uint64_t take_hex(const char **text);
 
+/* Returns where the last slash is in the first `length` bytes of a path, or 0. */
+size_t parent_length(const char *path, size_t length);
+
 /* Returns the text from its next word on. */
 const char *after_word(const char *text);
 
