@@ -1,8 +1,8 @@
 #include "plan.h"
 
-static void take_version(struct reader *reader)
+static void take_version(struct reader *reader, uint32_t version)
 {
-    bool known = take32(reader) == PROTOCOL_MAGIC && take32(reader) == PROTOCOL_VERSION;
+    bool known = take32(reader) == PROTOCOL_MAGIC && take32(reader) == version;
     reader->bad |= !known;
 }
 
@@ -74,7 +74,7 @@ static struct list take_list(struct reader *reader, uint32_t most, void (*check_
 bool decode_plan(struct reader frame, struct plan *plan)
 {
     struct reader *in = &frame;
-    take_version(in);
+    take_version(in, PLAN_VERSION);
     plan->flags = take_at_most(in, 2 * PLAN_DEPUTY - 1);
     plan->uid = take32(in);
     plan->gid = take32(in);
@@ -111,7 +111,7 @@ bool decode_plan(struct reader frame, struct plan *plan)
 bool decode_command(struct reader frame, struct command *command)
 {
     struct reader *in = &frame;
-    take_version(in);
+    take_version(in, MESSAGE_VERSION);
     command->flags = take_at_most(in, 2 * COMMAND_FALLBACK_FIRST - 1);
     for (int i = 0; i < 3; i++)
         command->streams[i] = take_at_most(in, i == 0 ? STREAM_BYTES : i == 1 ? STREAM_CAPTURED : STREAM_JOINED);

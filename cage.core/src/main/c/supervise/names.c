@@ -68,7 +68,7 @@ static void describe(struct sandbox *box, int client)
     struct sample sample = take_sample(box);
     begin_frame(&reply, FRAME_INFO);
     put32(&reply, PROTOCOL_MAGIC);
-    put32(&reply, PROTOCOL_VERSION);
+    put32(&reply, MESSAGE_VERSION);
     put32(&reply, box->features);
     put32(&reply, box->main->host_pid);
     put64(&reply, clock_nanos(CLOCK_REALTIME) - (now() - box->main->started));

@@ -8,7 +8,10 @@
 
 enum {
     PROTOCOL_MAGIC = 0x65676163,
-    PROTOCOL_VERSION = 1,
+    /* A plan goes only to the stage of the same build, so its fields can change freely. */
+    PLAN_VERSION = 2,
+    /* All other frames may pass between releases, since a detached sandbox outlives an upgrade. */
+    MESSAGE_VERSION = 1,
     FRAME_HEADER = 8,
     LARGEST_FRAME = 16 << 20,
     RESOURCE_SOFT_AT_MOST = 256 /* added to a resource: only its soft limit is lowered */

@@ -172,7 +172,7 @@ public final class CommandPlan {
             throws SandboxException {
         Terminal size = command.terminal().orElse(Terminal.inherit());
         FrameWriter out = new FrameWriter().begin(Protocol.FRAME_COMMAND);
-        out.putInt(Protocol.PROTOCOL_MAGIC).putInt(Protocol.PROTOCOL_VERSION);
+        out.putInt(Protocol.PROTOCOL_MAGIC).putInt(Protocol.MESSAGE_VERSION);
         out.putInt((tied ? Protocol.COMMAND_TIED : 0)
                 | (command.terminal().isPresent() ? Protocol.COMMAND_TERMINAL : 0)
                 | (Environment.hasFallbackTerm(command) ? Protocol.COMMAND_FALLBACK_FIRST : 0));

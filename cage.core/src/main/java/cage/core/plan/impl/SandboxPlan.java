@@ -156,7 +156,7 @@ public final class SandboxPlan {
                 | (network.connectPorts().isPresent() ? Protocol.PLAN_LIMIT_CONNECT : 0)
                 | (network.bindPorts().isPresent() ? Protocol.PLAN_LIMIT_BIND : 0);
         FrameWriter out = new FrameWriter().begin(Protocol.FRAME_PLAN);
-        out.putInt(Protocol.PROTOCOL_MAGIC).putInt(Protocol.PROTOCOL_VERSION);
+        out.putInt(Protocol.PROTOCOL_MAGIC).putInt(Protocol.PLAN_VERSION);
         out.putInt(flags).putInt(policy.user().uid()).putInt(policy.user().gid());
         out.putText(identity.uidMap())
                 .putText(identity.gidMap())

@@ -7,7 +7,8 @@ import java.util.List;
 /** The numbers of {@code protocol.h}, under the same names. */
 public final class Protocol {
     public static final int PROTOCOL_MAGIC = 0x65676163;
-    public static final int PROTOCOL_VERSION = 1;
+    public static final int PLAN_VERSION = 2;
+    public static final int MESSAGE_VERSION = 1;
     public static final int LARGEST_FRAME = 16 << 20;
     public static final int RESOURCE_SOFT_AT_MOST = 256;
 

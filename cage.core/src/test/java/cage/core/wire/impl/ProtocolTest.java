@@ -2,11 +2,14 @@ package cage.core.wire.impl;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import cage.core.spi.DriverFailures;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.reflect.Field;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -40,6 +43,21 @@ class ProtocolTest {
         assertThat(namesAfter("LIMIT_")).isEqualTo(spelled(Stream.concat(Stream.of("none"), Protocol.LIMITS.stream())));
         assertThat(namesAfter("SOURCE_"))
                 .isEqualTo(spelled(Stream.concat(Stream.of("none"), Protocol.SOURCES.stream())));
+    }
+
+    @Test
+    void aDriversFailuresReadAsAnInits() {
+        List<Object> read = new ArrayList<>();
+        FrameAssembler frames = new FrameAssembler((type, fields) -> read.addAll(List.of(type, Failure.read(fields))));
+        frames.add(ByteBuffer.wrap(DriverFailures.ofSpawn(12)));
+        frames.add(ByteBuffer.wrap(DriverFailures.ofEnter(3)));
+
+        assertThat(read)
+                .containsExactly(
+                        Protocol.FRAME_FAILED,
+                        new Failure(Step.SPAWN, 12, 0, "", ""),
+                        Protocol.FRAME_FAILED,
+                        new Failure(Step.ENTER, 3, 0, "", ""));
     }
 
     private List<String> namesAfter(String prefix) {
