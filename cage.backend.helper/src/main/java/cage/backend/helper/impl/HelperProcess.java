@@ -18,7 +18,6 @@ final class HelperProcess implements Closeable {
     private static final int RENDEZVOUS_FD = 9;
     private static final long POLL_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
     private static final int BUSY_TRIES = 50;
-    private static final int ETXTBSY = 26;
 
     private final Process process;
     private final UnixDomainSocketAddress address;
@@ -60,7 +59,7 @@ final class HelperProcess implements Closeable {
                             "cannot start cage-helper: a limit on processes is used up (ulimit -u or a cgroup's pids.max)",
                             e);
                 }
-                if (tries == BUSY_TRIES || !failedWith(e, ETXTBSY)) {
+                if (tries == BUSY_TRIES || !failedWith(e, Errno.ETXTBSY)) {
                     throw e;
                 }
                 LockSupport.parkNanos(tries * POLL_NANOS);

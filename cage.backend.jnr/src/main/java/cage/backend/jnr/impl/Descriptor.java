@@ -1,6 +1,7 @@
 package cage.backend.jnr.impl;
 
 import cage.core.spi.Carriers;
+import cage.core.spi.Errno;
 import cage.core.spi.SystemCallException;
 import java.io.Closeable;
 import java.io.IOException;
@@ -9,7 +10,6 @@ import java.util.function.IntToLongFunction;
 
 /** A file descriptor whose number is not given back, and so cannot be reused, while a thread is in a call on it. */
 final class Descriptor implements Closeable {
-    private static final int EBADF = 9;
 
     private final int number;
     private int users;
@@ -27,7 +27,7 @@ final class Descriptor implements Closeable {
     /** Makes a call on it. Returns the result or minus errno. */
     long attempt(IntToLongFunction call) {
         if (!acquire()) {
-            return -EBADF;
+            return -Errno.EBADF;
         }
         try {
             return Linux.attempt(() -> call.applyAsLong(number));
@@ -40,7 +40,7 @@ final class Descriptor implements Closeable {
     int call(String action, IntToLongFunction call) throws IOException {
         int result = (int) attempt(call);
         if (result < 0) {
-            throw result == -EBADF ? new IOException("Stream closed") : new SystemCallException(action, -result);
+            throw result == -Errno.EBADF ? new IOException("Stream closed") : new SystemCallException(action, -result);
         }
         return result;
     }

@@ -1,5 +1,6 @@
 package cage.backend.jnr.impl;
 
+import cage.core.spi.Errno;
 import cage.core.spi.StreamSource;
 import java.io.Closeable;
 import java.io.IOException;
@@ -11,7 +12,6 @@ final class Ends implements Closeable {
     /** Where the channel follows the three streams. */
     static final int CHANNEL = 3;
 
-    private static final int ENXIO = 6;
     private static final int O_PATH = 0x200000;
     private static final int F_SETFL = 4;
     private static final int F_DUPFD_CLOEXEC = 1030;
@@ -82,7 +82,7 @@ final class Ends implements Closeable {
         byte[] path = Linux.terminated(source.path());
         int all = flags | Linux.O_CLOEXEC | Linux.O_NOCTTY | Linux.O_NONBLOCK;
         long result = keep(i, Linux.attempt(() -> Linux.C.open(path, all, 0666)));
-        if (result == -ENXIO && flags != 0) {
+        if (result == -Errno.ENXIO && flags != 0) {
             return keep(i, Linux.attempt(() -> Linux.C.open(path, O_PATH | Linux.O_CLOEXEC, 0)));
         }
         return result < 0 ? result : Linux.attempt(() -> Linux.C.fcntl(far[i], F_SETFL, flags));

@@ -1,5 +1,6 @@
 package cage.backend.jnr.impl;
 
+import cage.core.spi.Errno;
 import cage.core.spi.SystemCallException;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -12,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 /** A pipe's two ends as streams. */
 final class Pipe {
     private static final int CAPACITY = 64 << 10;
-    private static final int EPIPE = 32;
     private static final int FIONREAD = 0x541b;
 
     private Pipe() {}
@@ -93,7 +93,7 @@ final class Pipe {
                     done += end.call("write to a pipe", fd -> Linux.POSIX.write(fd, direct, (long) direct.limit()));
                 } catch (SystemCallException e) {
                     // Programs know this one by the JDK's words, and pass over it.
-                    throw e.errno() == EPIPE ? new IOException("Broken pipe", e) : e;
+                    throw e.errno() == Errno.EPIPE ? new IOException("Broken pipe", e) : e;
                 }
             }
         }

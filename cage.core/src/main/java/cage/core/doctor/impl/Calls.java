@@ -13,9 +13,11 @@ import static cage.core.wire.impl.Protocol.OPERAND_QUERY;
 
 import cage.core.host.Architecture;
 import cage.core.seccomp.impl.Denials;
+import cage.core.spi.Errno;
 import cage.core.wire.impl.Protocol;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** What each system call does with a path or an address, and in which arguments the init finds them. */
@@ -47,6 +49,23 @@ final class Calls {
     }
 
     private record Shape(Use first, int firstOperand, Use second, int secondOperand) {}
+
+    /** Those that a sandbox can be the cause of. */
+    private static final List<Integer> ERRORS = List.of(
+            Errno.EPERM,
+            Errno.ENOENT,
+            Errno.ENOMEM,
+            Errno.EACCES,
+            Errno.EBUSY,
+            Errno.EXDEV,
+            Errno.EMFILE,
+            Errno.EFBIG,
+            Errno.ENOSPC,
+            Errno.EROFS,
+            Errno.ENOSYS,
+            Errno.EPROTONOSUPPORT,
+            Errno.EOPNOTSUPP,
+            Errno.EAFNOSUPPORT);
 
     private static final int O_WRITING = 03;
     private static final int O_CREAT = 0100;
@@ -97,7 +116,7 @@ final class Calls {
     byte[] toTable() {
         int first = Protocol.OBSERVED_ERRORS / Byte.SIZE;
         byte[] table = new byte[first + 2 * (Collections.max(names.keySet()) + 1)];
-        Errors.OBSERVED.forEach(errno -> table[errno / Byte.SIZE] |= (byte) (1 << errno % Byte.SIZE));
+        ERRORS.forEach(errno -> table[errno / Byte.SIZE] |= (byte) (1 << errno % Byte.SIZE));
         names.forEach((number, name) -> {
             Shape shape = shapes.getOrDefault(name, PLAIN);
             table[first + 2 * number] = (byte) shape.firstOperand();

@@ -55,7 +55,7 @@ final class CapFindings {
                     caps.policy.openFiles().orElse(USUAL_OPEN_FILES),
                     USUAL_OPEN_FILES);
         }
-        if (seen.errors.contains(Errors.EFBIG)) {
+        if (seen.errors.contains(Errno.EFBIG)) {
             caps.addLimit(Limit.FILE_SIZE);
         }
         if (seen.fatalSignals.contains(SIGSEGV)) {

@@ -128,7 +128,7 @@ final class PathFindings {
         int errno = attempt.errno();
         Path path = attempt.path();
         if (path.startsWith("/proc")) {
-            if (errno == Errors.EROFS) {
+            if (errno == Errno.EROFS) {
                 note(
                         Finding.Kind.REFUSED_WRITE,
                         path,
@@ -137,7 +137,7 @@ final class PathFindings {
                                 : "this part of /proc is read-only in every sandbox",
                         !view.isNamed(path));
             }
-        } else if (errno == Errors.EXDEV && attempt.use() == Use.ADD) {
+        } else if (errno == Errno.EXDEV && attempt.use() == Use.ADD) {
             note(
                     Finding.Kind.REFUSED_WRITE,
                     path,
@@ -145,7 +145,7 @@ final class PathFindings {
                     true);
         } else if (attempt.use() == Use.CONNECT && (errno == Errno.EACCES || errno == Errno.ECONNREFUSED)) {
             addSocket(path);
-        } else if (Writes.USES.contains(attempt.use()) && (errno == Errors.EROFS || errno == Errno.EBUSY)) {
+        } else if (Writes.USES.contains(attempt.use()) && (errno == Errno.EROFS || errno == Errno.EBUSY)) {
             writes.add(attempt);
         } else if (errno == Errno.EACCES) {
             addForbidden(attempt);

@@ -38,6 +38,9 @@ public abstract sealed class Execution implements InitConnection.CommandReports
     final InitConnection connection;
     final Pipes pipes;
 
+    /** Whether its channel went to an init that was running already, which names no anchor on it. */
+    private final boolean cameThroughDoor;
+
     private final AtomicBoolean over = new AtomicBoolean();
 
     /** False if the execution is over first. */
@@ -54,8 +57,9 @@ public abstract sealed class Execution implements InitConnection.CommandReports
     private volatile boolean killRequested;
     private volatile long startNanos;
 
-    Execution(Owner owner, Channel channel, InitConnection.SetUpReports setUp) {
+    Execution(Owner owner, Channel channel, InitConnection.SetUpReports setUp, boolean cameThroughDoor) {
         this.owner = owner;
+        this.cameThroughDoor = cameThroughDoor;
         connection = new InitConnection(channel, setUp, this);
         pipes = new Pipes(channel);
     }
@@ -140,6 +144,9 @@ public abstract sealed class Execution implements InitConnection.CommandReports
         }
         onStart();
         started.complete(true);
+        if (cameThroughDoor) {
+            connection.anchor(init().orElseThrow());
+        }
     }
 
     @Override

@@ -13,7 +13,7 @@ final class FurtherExecution extends Execution {
     private final Door door;
 
     FurtherExecution(Owner owner, Channel channel, Door door) {
-        super(owner, channel, InitConnection.NO_SET_UP);
+        super(owner, channel, InitConnection.NO_SET_UP, true);
         this.door = door;
     }
 
@@ -53,9 +53,7 @@ final class FurtherExecution extends Execution {
     }
 
     @Override
-    void onStart() {
-        connection.anchor(door.init());
-    }
+    void onStart() {}
 
     @Override
     public void observed(Fields call) {}

@@ -26,17 +26,13 @@ final class MainExecution extends Execution {
 
     private final Sandbox sandbox;
 
-    /** Whether its channel went to an init that was running already, which names no anchor on it. */
-    private final boolean cameThroughDoor;
-
     private volatile List<MainCommand.Observer> observers = List.of();
     private volatile boolean tied = true;
     private volatile boolean reliesOnInit;
 
     MainExecution(Owner owner, Channel channel, Sandbox sandbox) {
-        super(owner, channel, sandbox);
+        super(owner, channel, sandbox, sandbox.init().isPresent());
         this.sandbox = sandbox;
-        cameThroughDoor = sandbox.init().isPresent();
     }
 
     /** Says which command is about to be sent. */
@@ -121,9 +117,6 @@ final class MainExecution extends Execution {
     void onStart() {
         for (MainCommand.Observer observer : observers) {
             observer.started();
-        }
-        if (cameThroughDoor) {
-            connection.anchor(init().orElseThrow());
         }
     }
 

@@ -2,6 +2,7 @@ package cage.core.seccomp.impl;
 
 import cage.api.SyscallGroup;
 import cage.core.host.Architecture;
+import cage.core.spi.Errno;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -64,7 +65,7 @@ public final class Denials {
     private static boolean denies(List<Rule> rules, String call, long[] arguments, int errno) {
         return rules.stream()
                 .filter(rule ->
-                        rule.action() == (Rule.ERRNO | errno) || (rule.action() == Rule.NOTIFY && errno == Rules.EPERM))
+                        rule.action() == (Rule.ERRNO | errno) || (rule.action() == Rule.NOTIFY && errno == Errno.EPERM))
                 .anyMatch(rule -> rule.calls().contains(call)
                         && rule.conditions().stream().allMatch(condition -> holds(condition, arguments)));
     }

@@ -2,7 +2,9 @@ package cage.core.seccomp.impl;
 
 import static cage.core.seccomp.impl.Condition.arg;
 import static cage.core.seccomp.impl.Condition.upperHalfOfArg;
+import static cage.core.spi.Errno.ENOMEM;
 
+import cage.core.spi.Errno;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -10,7 +12,6 @@ import java.util.List;
 final class MeterRules {
     static final String TRACERS_CALLS = "ptrace pidfd_getfd";
 
-    private static final int ENOMEM = 12;
     private static final int CLONE_UNTRACED = 0x80_0000;
     private static final int MAP_HUGETLB = 0x4_0000;
     private static final int MFD_HUGETLB = 4;
@@ -32,10 +33,10 @@ final class MeterRules {
     static List<Rule> denials(Metering metering) {
         List<Rule> rules = new ArrayList<>();
         if (metering.traced()) {
-            rules.add(Rule.deny(TRACERS_CALLS, Rules.EPERM));
-            rules.add(Rule.deny("clone", Rules.EPERM, arg(0).hasAnyOf(CLONE_UNTRACED)));
+            rules.add(Rule.deny(TRACERS_CALLS, Errno.EPERM));
+            rules.add(Rule.deny("clone", Errno.EPERM, arg(0).hasAnyOf(CLONE_UNTRACED)));
             // A listener's answer comes before the tracer's, and can let a call pass unseen.
-            rules.add(Rule.deny("seccomp", Rules.EPERM, Rules.NEW_LISTENER));
+            rules.add(Rule.deny("seccomp", Errno.EPERM, Rules.NEW_LISTENER));
         }
         if (metering.memory()) {
             // The error is that of a host that has reserved no huge pages. They are in no resident set.
@@ -43,10 +44,10 @@ final class MeterRules {
             rules.add(Rule.deny("memfd_create", ENOMEM, arg(1).hasAnyOf(MFD_HUGETLB)));
             rules.add(Rule.deny("shmget", ENOMEM, arg(2).hasAnyOf(SHM_HUGETLB)));
             // The init has turned transparent ones off. These would turn them on, for all or where they are asked for.
-            rules.add(Rule.deny("prctl", Rules.EPERM, arg(0).is(PR_SET_THP_DISABLE), arg(1).is(0)));
-            rules.add(Rule.deny("prctl", Rules.EPERM, arg(0).is(PR_SET_THP_DISABLE), arg(2).isNot(0)));
+            rules.add(Rule.deny("prctl", Errno.EPERM, arg(0).is(PR_SET_THP_DISABLE), arg(1).is(0)));
+            rules.add(Rule.deny("prctl", Errno.EPERM, arg(0).is(PR_SET_THP_DISABLE), arg(2).isNot(0)));
             // A pipe would keep the pages after they are unmapped, a huge page for each byte.
-            rules.add(Rule.deny("vmsplice", Rules.ENOSYS));
+            rules.add(Rule.deny("vmsplice", Errno.ENOSYS));
         }
         return rules;
     }

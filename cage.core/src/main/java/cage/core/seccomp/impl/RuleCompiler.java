@@ -1,6 +1,7 @@
 package cage.core.seccomp.impl;
 
 import cage.core.host.Architecture;
+import cage.core.spi.Errno;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -44,7 +45,7 @@ final class RuleCompiler {
 
     private byte[] program(Architecture architecture, List<Rule> rules, boolean failUnknown) {
         int kill = code.end(KILL_PROCESS);
-        int unknown = code.end(failUnknown ? Rule.ERRNO | Rules.ENOSYS : ALLOW);
+        int unknown = code.end(failUnknown ? Rule.ERRNO | Errno.ENOSYS : ALLOW);
         List<Range> ranges = ranges(labels(SyscallTable.of(architecture), rules, unknown));
         if (architecture == Architecture.X86_64) {
             // x32 has the native architecture code. A tracer skips a call by making its number -1, which is not x32.

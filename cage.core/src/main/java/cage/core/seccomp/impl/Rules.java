@@ -2,6 +2,11 @@ package cage.core.seccomp.impl;
 
 import static cage.core.seccomp.impl.Condition.arg;
 import static cage.core.seccomp.impl.Condition.upperHalfOfArg;
+import static cage.core.spi.Errno.EAFNOSUPPORT;
+import static cage.core.spi.Errno.ENOSYS;
+import static cage.core.spi.Errno.EOPNOTSUPP;
+import static cage.core.spi.Errno.EPERM;
+import static cage.core.spi.Errno.EPROTONOSUPPORT;
 
 import cage.api.SyscallGroup;
 import cage.core.spi.Errno;
@@ -14,14 +19,8 @@ import java.util.List;
  * allowed. The constants are the same on both processors. {@code docs/system-calls.md} lists the result.
  */
 final class Rules {
-    static final int EPERM = 1;
-    static final int ENOSYS = 38;
     /** SECCOMP_FILTER_FLAG_NEW_LISTENER. */
     static final Condition NEW_LISTENER = arg(1).hasAnyOf(8);
-
-    private static final int EPROTONOSUPPORT = 93;
-    private static final int EOPNOTSUPP = 95;
-    private static final int EAFNOSUPPORT = 97;
 
     private static final int CLONE_NEWCGROUP = 0x0200_0000;
     /** Mount, cgroup, UTS, IPC, user, PID and network. {@code clone} cannot ask for a time namespace. */

@@ -2,6 +2,7 @@ package cage.core.seccomp.impl;
 
 import cage.api.SandboxException;
 import cage.core.host.Architecture;
+import cage.core.spi.Errno;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -65,7 +66,7 @@ public final class SyscallFilter {
         // The later filter's error wins, and the C library starts no thread once clone3 has answered EPERM.
         List<String> calls = new ArrayList<>(denied);
         calls.remove("clone3");
-        List<Rule> rules = new ArrayList<>(List.of(Rule.deny(String.join(" ", calls), Rules.EPERM)));
+        List<Rule> rules = new ArrayList<>(List.of(Rule.deny(String.join(" ", calls), Errno.EPERM)));
         rules.addAll(MeterRules.denials(metering));
         if (withStops) {
             rules.addAll(MeterRules.stops(metering));
