@@ -1,0 +1,98 @@
+package cage.core.launch.impl;
+
+import cage.core.spi.Channel;
+import cage.core.spi.Driver;
+import cage.core.spi.Errno;
+import cage.core.spi.HeldPipe;
+import cage.core.spi.Peer;
+import cage.core.spi.ProcessId;
+import cage.core.spi.StreamSource;
+import cage.core.spi.SystemCallException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Consumer;
+
+/** A driver that starts no process. Each of its channels leads to a {@link FakeInit}. */
+final class FakeDriver implements Driver {
+    record Signal(ProcessId process, int number) {}
+
+    final List<FakeInit> spawned = new CopyOnWriteArrayList<>();
+    final List<FakeInit> entered = new CopyOnWriteArrayList<>();
+    final List<Signal> signals = new CopyOnWriteArrayList<>();
+
+    /** What becomes of a signal through a pidfd. By default the newest init dies of it. */
+    volatile Delivery delivery = () -> spawned.get(spawned.size() - 1).dies();
+
+    interface Delivery {
+        void deliver() throws IOException;
+    }
+
+    private final ExecutorService thread = Executors.newSingleThreadExecutor();
+    private final Queue<Consumer<FakeInit>> scripts = new ConcurrentLinkedQueue<>();
+
+    /** Has the next channels' inits behave otherwise, each by this script. */
+    void script(int channels, Consumer<FakeInit> script) {
+        scripts.addAll(Collections.nCopies(channels, script));
+    }
+
+    /** Returns once all that has been played so far is delivered. */
+    void settle() throws Exception {
+        thread.submit(() -> {}).get();
+    }
+
+    @Override
+    public Channel spawn(List<StreamSource> streams) {
+        return connect(spawned);
+    }
+
+    @Override
+    public Channel enter(ProcessId init, List<StreamSource> streams) {
+        return connect(entered);
+    }
+
+    private Channel connect(List<FakeInit> all) {
+        FakeInit init = new FakeInit(thread);
+        Optional.ofNullable(scripts.poll()).ifPresent(script -> script.accept(init));
+        all.add(init);
+        return init;
+    }
+
+    @Override
+    public void signal(ProcessId process, int signal) throws IOException {
+        signals.add(new Signal(process, signal));
+        delivery.deliver();
+    }
+
+    @Override
+    public boolean awaitExit(ProcessId process, Duration timeout) {
+        return true;
+    }
+
+    @Override
+    public Peer dial(String address) throws IOException {
+        throw new SystemCallException("connect", Errno.ECONNREFUSED);
+    }
+
+    @Override
+    public HeldPipe openPipe() {
+        throw new UnsupportedOperationException("a fake driver has no pipes");
+    }
+
+    @Override
+    public boolean hasChildren() {
+        return false;
+    }
+
+    @Override
+    public void close() {
+        thread.shutdown();
+    }
+}
