@@ -124,7 +124,8 @@ final class JnrDriver implements Driver {
         try (Ends ends = new Ends()) {
             ends.open(streams);
             int error = through(
-                    process, pidfd -> Door.knock(pidfd, ends, jvm.descriptor().number()));
+                    process,
+                    pidfd -> JnrDoor.knock(pidfd, ends, jvm.descriptor().number()));
             if (error != 0) {
                 reportFailure(ends, DriverFailures.ofEnter(-error));
             }

@@ -7,7 +7,7 @@ import java.nio.LongBuffer;
 import jnr.ffi.Pointer;
 
 /** Sends descriptors to a running init, as {@code door.h} describes. */
-final class Door {
+final class JnrDoor {
     private static final int DOOR_FD = 5;
     private static final int SCM_RIGHTS = 1;
 
@@ -17,7 +17,7 @@ final class Door {
     private static final int FDS = 88;
     private static final int STREAMS = 112;
 
-    private Door() {}
+    private JnrDoor() {}
 
     /** Returns 0 or minus errno. */
     static int knock(Pidfd init, Ends ends, int caller) {
