@@ -40,16 +40,24 @@ record Desk(Path folder) {
         return new Desk(folder);
     }
 
-    Result run(String... command) throws IOException, InterruptedException {
-        Path log = Files.createTempFile(folder.getParent(), "output", "");
+    /** Returns a builder of a process that works here, finds this JVM as {@code java}, and writes to a log. */
+    ProcessBuilder prepare(Path log, String... command) {
+        String javaHome = System.getProperty("java.home");
         ProcessBuilder builder = new ProcessBuilder(command)
                 .directory(folder.toFile())
                 .redirectInput(new File("/dev/null"))
                 .redirectOutput(log.toFile())
                 .redirectErrorStream(true);
-        builder.environment().merge("PATH", DISTRIBUTION + "/bin", (path, bin) -> bin + ":" + path);
-        builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
-        Process process = builder.start();
+        builder.environment()
+                .merge("PATH", DISTRIBUTION + "/bin:" + javaHome + "/bin", (path, bin) -> bin + ":" + path);
+        builder.environment().put("JAVA_HOME", javaHome);
+        builder.environment().put("no_proxy", "127.0.0.1");
+        return builder;
+    }
+
+    Result run(String... command) throws IOException, InterruptedException {
+        Path log = Files.createTempFile(folder.getParent(), "output", "");
+        Process process = prepare(log, command).start();
         try {
             assertThat(process.waitFor(2, TimeUnit.MINUTES)).as("it ends").isTrue();
         } finally {

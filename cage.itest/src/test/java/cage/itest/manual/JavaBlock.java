@@ -4,13 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.SandboxListener;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.spi.ToolProvider;
 
 /** A compiled Java block: a whole file, a class, a member, or statements that become a {@link Listing}. */
 record JavaBlock(Path classes) {
@@ -37,13 +35,8 @@ record JavaBlock(Path classes) {
         Path source = classes.resolve((isClass ? declared.group(1) : NAME) + ".java");
         Files.writeString(source, text.startsWith("package ") ? text : IMPORTS + type);
 
-        StringWriter messages = new StringWriter();
-        PrintWriter out = new PrintWriter(messages, true);
         String classPath = System.getProperty("java.class.path") + ":" + Page.PROJECT + "/cage.profile/target/classes";
-        int status = ToolProvider.findFirst("javac")
-                .orElseThrow()
-                .run(out, out, "-proc:none", "-cp", classPath, source.toString());
-        assertThat(status).as("%s", messages).isZero();
+        JdkTool.run("javac", List.of("-proc:none", "-cp", classPath, source.toString()));
         return new JavaBlock(classes);
     }
 

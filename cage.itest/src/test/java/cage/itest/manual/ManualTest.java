@@ -72,6 +72,9 @@ class ManualTest {
         List<DynamicTest> tests = new ArrayList<>();
         for (Page page : Page.all()) {
             assertThat(page.prose()).as("fences in %s", page.file()).doesNotContain("```", "~~~");
+            if (page.file().endsWith(TutorialTest.PAGE)) {
+                continue; // its blocks build on each other
+            }
             for (Block block : page.blocks()) {
                 if (isRun(block)) {
                     tests.add(dynamicTest(block.name(), () -> run(block, Desk.in(scratch, page))));
