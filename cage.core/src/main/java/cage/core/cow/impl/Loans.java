@@ -3,9 +3,9 @@ package cage.core.cow.impl;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import cage.api.SandboxException;
+import cage.api.UserFolders;
 import cage.core.cow.store.impl.HostFolder;
 import cage.core.cow.store.impl.Layer;
-import cage.core.cow.store.impl.LayerHome;
 import cage.core.cow.store.impl.Stat;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -40,7 +40,7 @@ final class Loans {
             }
             if (!Files.isWritable(onHost)) {
                 Stat stat = Stat.of(onHost);
-                if (stat.owner() != LayerHome.callerUid() || stat.allows(Stat.OWNER_ALL)) {
+                if (stat.owner() != UserFolders.callerUid() || stat.allows(Stat.OWNER_ALL)) {
                     throw new SandboxException("this user cannot write to " + onHost);
                 }
                 note(layer, folder, stat.inode(), stat.permissions());

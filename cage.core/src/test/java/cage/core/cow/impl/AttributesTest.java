@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import cage.api.Changes;
-import cage.core.cow.store.impl.LayerHome;
+import cage.api.UserFolders;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -26,7 +26,7 @@ class AttributesTest extends OverlayFixture {
                                 .waitFor()
                         == 0,
                 "needs acl and attr");
-        me = LayerHome.callerUid();
+        me = UserFolders.callerUid();
     }
 
     @ParameterizedTest

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import cage.api.SandboxPolicy;
-import cage.core.cow.store.impl.LayerHome;
+import cage.api.UserFolders;
 import cage.core.host.SystemProperties;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -76,7 +76,7 @@ class LayerFolderTest extends OverlayFixture {
 
     @Test
     void theDefaultIsTheStateFolderUnlessThatCannotServe() throws Exception {
-        String fallback = "/var/tmp/cage-layers-" + LayerHome.callerUid();
+        String fallback = "/var/tmp/cage-layers-" + UserFolders.callerUid();
 
         assertThat(defaultHome(dir.toString())).isEqualTo(dir.resolve(".local/state/cage/layers"));
         assertThat(defaultHome("/dev/null/absent")).hasToString(fallback);

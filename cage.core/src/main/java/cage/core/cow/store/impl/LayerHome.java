@@ -2,6 +2,7 @@ package cage.core.cow.store.impl;
 
 import cage.api.HostPath;
 import cage.api.SandboxException;
+import cage.api.UserFolders;
 import cage.core.host.SystemProperties;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -41,36 +42,18 @@ public final class LayerHome {
     static List<Path> all() throws IOException {
         List<Path> homes = new ArrayList<>();
         for (Path candidate : candidates()) {
-            if (Files.exists(candidate) && isOwn(candidate)) {
-                homes.add(candidate.toRealPath());
+            if (Files.exists(candidate)) {
+                realIfOwn(candidate).ifPresent(homes::add);
             }
         }
         return homes;
     }
 
-    public static int callerUid() throws IOException {
-        return (int) Files.getAttribute(Path.of("/proc/self"), "unix:uid");
-    }
-
     private static List<Path> candidates() throws IOException {
         Optional<String> chosen = SystemProperties.layerFolder();
-        if (chosen.isPresent()) {
-            return List.of(HostPath.of(chosen.get()).toPath());
-        }
-        String state = System.getenv().getOrDefault("XDG_STATE_HOME", "");
-        if (!state.startsWith("/")) {
-            state = SystemProperties.home() + "/.local/state";
-        }
-        List<Path> candidates = new ArrayList<>();
-        if (state.startsWith("/")) {
-            Path own = HostPath.of(state + "/cage/layers").toPath();
-            // Under sudo the variables can name another user's home, where root must leave nothing.
-            if (Stat.of(Folders.existingPart(own).toRealPath()).owner() == callerUid()) {
-                candidates.add(own);
-            }
-        }
-        candidates.add(Path.of("/var/tmp/cage-layers-" + callerUid()));
-        return candidates;
+        return chosen.isPresent()
+                ? List.of(HostPath.of(chosen.get()).toPath())
+                : UserFolders.forState("layers", System.getenv());
     }
 
     private static Path prepare(Path candidate, List<Path> sources) throws IOException {
@@ -86,18 +69,15 @@ public final class LayerHome {
             throw new SandboxException(candidate + " is on " + type + ", which cannot hold a layer");
         }
         if (!existing.equals(candidate)) {
-            Files.createDirectories(candidate, PRIVATE);
+            UserFolders.create(candidate);
         }
-        if (!isOwn(candidate)) {
-            throw new SandboxException(candidate + " is not a folder that only uid " + callerUid() + " can write");
-        }
-        return candidate.toRealPath();
+        int uid = UserFolders.callerUid();
+        return realIfOwn(candidate)
+                .orElseThrow(
+                        () -> new SandboxException(candidate + " is not a folder that only uid " + uid + " can write"));
     }
 
-    /** In a shared folder, another user may have made this name first, also as a link. */
-    private static boolean isOwn(Path candidate) throws IOException {
-        int uid = callerUid();
-        Stat stat = Stat.of(candidate.toRealPath());
-        return Stat.of(candidate).owner() == uid && stat.owner() == uid && stat.isFolder() && (stat.mode() & 0022) == 0;
+    private static Optional<Path> realIfOwn(Path candidate) throws IOException {
+        return UserFolders.realIfPrivate(candidate).filter(Files::isDirectory);
     }
 }
