@@ -1,5 +1,6 @@
 package cage.itest.harness;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,16 +19,28 @@ public final class ChildJvm {
 
     /** The same as a command line, with further JVM options, for starting it through another program. */
     public static List<String> command(List<String> options, Class<?> main, String... arguments) {
+        List<String> all = new ArrayList<>(options);
+        Path archive = Run.stage().resolve("child.jsa");
+        if (Files.exists(archive)) {
+            all.add(0, "-XX:SharedArchiveFile=" + archive);
+        }
+        return onJars(Run.distribution() + "/lib/*", all, main, arguments);
+    }
+
+    /** The same with other jars in the place of {@code lib/*}, given as a class path. */
+    public static List<String> onJars(String jars, List<String> options, Class<?> main, String... arguments) {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"));
+        // Most of these JVMs are gone before compiling would pay off.
+        command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:CompileThresholdScaling=4"));
+        command.addAll(List.of("-XX:+UseSerialGC", "-XX:-UsePerfData", "--enable-native-access=ALL-UNNAMED"));
         if (Runtime.version().feature() >= 23) {
-            command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "--sun-misc-unsafe-memory-access=allow"));
+            command.add("--sun-misc-unsafe-memory-access=allow");
         }
         command.add("-Dcage.backend=" + Run.backend());
-        command.add("-Djava.io.tmpdir=" + Run.staged("tmp"));
+        command.add("-Djava.io.tmpdir=" + Run.own("tmp"));
         command.addAll(options);
-        command.addAll(List.of("-cp", Run.distribution() + "/lib/*:" + Run.staged("classes"), main.getName()));
+        command.addAll(List.of("-cp", jars + ":" + Run.staged("classes"), main.getName()));
         command.addAll(List.of(arguments));
         return command;
     }

@@ -31,9 +31,13 @@ public abstract class ContainerBase {
     /** An empty folder of this test's own, which every user can enter. It lasts until the end of the run. */
     protected Path scratch;
 
-    /** The clean-up has a time limit of its own, so that it also follows a test that ran out of time. */
+    /**
+     * The clean-up has a time limit of its own, so that it also follows a test that ran out of time. The wait for a turn
+     * counts towards neither.
+     */
     @Rule(order = Integer.MIN_VALUE)
     public final TestRule rules = RuleChain.outerRule(Envelope::around)
+            .around(Turns::around)
             .around((test, description) -> limited(test, description, 2))
             .around(new Fixture())
             .around((test, description) -> limited(test, description, 1));
@@ -109,7 +113,7 @@ public abstract class ContainerBase {
     private final class Fixture extends ExternalResource {
         @Override
         protected void before() throws IOException {
-            scratch = Files.createTempDirectory(Run.staged("scratch"), "");
+            scratch = Files.createTempDirectory(Run.own("scratch"), "");
             Files.setPosixFilePermissions(scratch, PosixFilePermissions.fromString("rwxr-xr-x"));
         }
 

@@ -19,13 +19,13 @@ public final class Probes {
      */
     public static synchronized Path compile(String name, String... gccOptions)
             throws IOException, InterruptedException {
-        Path folder = Run.staged("probes")
+        Path folder = Run.own("probes")
                 .resolve(Integer.toHexString(List.of(gccOptions).hashCode()));
         Path program = Files.createDirectories(folder).resolve(name);
-        // In an emulated machine gcc would take much of the time, so the host has built the probes without options.
-        String prebuilt = System.getProperty("cage.itest.probes");
-        if (!Files.exists(program) && prebuilt != null && gccOptions.length == 0) {
-            Files.copy(Path.of(prebuilt, name), program);
+        // The stage has those without options. A copy belongs to the user of this run.
+        Path prebuilt = Run.staged("probes").resolve(name);
+        if (!Files.exists(program) && gccOptions.length == 0 && Files.exists(prebuilt)) {
+            Files.copy(prebuilt, program);
         }
         if (!Files.exists(program)) {
             List<String> command = new ArrayList<>(List.of("gcc", "-O1", "-Wall", "-Wextra", "-Werror", "-pthread"));

@@ -6,7 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 
-/** The facts of this run. The script {@code run} copies all these files to a folder that every user can read. */
+/** The facts of this run. Its files are in two folders that every user can read: the stage, and one of its own. */
 public final class Run {
     private Run() {}
 
@@ -48,8 +48,18 @@ public final class Run {
         return staged((artifactId.startsWith("cage.") ? "bundles/" : "lib/") + artifactId + ".jar");
     }
 
+    /** The copy of the build, which other runs may be using too. */
+    public static Path stage() {
+        return Path.of(property("cage.itest.stage"));
+    }
+
+    /** One of the folders that this run alone writes to. */
+    static Path own(String name) {
+        return Path.of(property("cage.itest.work"), name);
+    }
+
     static Path staged(String name) {
-        Path path = Path.of(property("cage.itest.stage"), name);
+        Path path = stage().resolve(name);
         if (!Files.exists(path)) {
             throw new IllegalStateException(name + " was not built: run mvn package -DskipTests");
         }

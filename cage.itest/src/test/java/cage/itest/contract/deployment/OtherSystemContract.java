@@ -13,7 +13,6 @@ import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import cage.itest.model.ModelBase;
 import java.lang.reflect.Proxy;
-import java.util.ArrayList;
 import java.util.List;
 import org.junit.Test;
 
@@ -34,11 +33,8 @@ public class OtherSystemContract extends ModelBase {
 
     @Test
     public void aLauncherCanBeFakedWithTheApiAlone() throws Exception {
-        List<String> command = new ArrayList<>(ChildJvm.command(List.of("-Dos.name=Mac OS X"), Fake.class));
-        int classPath = command.indexOf("-cp") + 1;
-        command.set(
-                classPath,
-                command.get(classPath).replaceFirst("[^:]*", Run.jar("cage.api").toString()));
+        List<String> command =
+                ChildJvm.onJars(Run.jar("cage.api").toString(), List.of("-Dos.name=Mac OS X"), Fake.class);
 
         assertThat(spawn(new ProcessBuilder(command).redirectErrorStream(true)).getInputStream())
                 .hasContent("exit 3 [pdftotext]");

@@ -1,5 +1,6 @@
 package cage.itest.contract.doctor;
 
+import static cage.itest.harness.TakesTurns.Commons.SHARED_MEMORY;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -13,6 +14,7 @@ import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
 import cage.itest.harness.Probes;
+import cage.itest.harness.TakesTurns;
 import cage.itest.model.ModelBase;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -257,6 +259,7 @@ public class DoctorContract extends ModelBase {
     }
 
     @Test
+    @TakesTurns(SHARED_MEMORY)
     public void eachCapIsNamedAndRaised() throws Exception {
         Command twoMebibytes = sh("head -c 2000000 /dev/zero > /tmp/big").build();
 

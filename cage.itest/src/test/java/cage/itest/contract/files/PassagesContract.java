@@ -185,7 +185,7 @@ public class PassagesContract extends ModelBase {
         serveIn("early");
         Files.createDirectory(scratch.resolve("late"));
         String prepare = "chmod 755 .; mkdir new; mount -t tmpfs -o mode=755 none new;"
-                + " for d in /usr /bin /lib* /etc /dev /proc $JAVA_HOME ${HOME%/*}; do"
+                + " for d in /usr /bin /lib* /etc /dev /proc $JAVA_HOME ${HOME%/*} " + Run.stage() + "; do"
                 + " mkdir -p new$d; mount --rbind $d new$d; done;"
                 + " cd new; mkdir old; pivot_root . old; umount -l old; exec \"$@\"";
         Caller caller = caller(unshared(prepare), List.of());

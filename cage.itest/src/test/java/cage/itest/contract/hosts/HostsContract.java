@@ -100,8 +100,8 @@ public class HostsContract extends ModelBase {
         List<String> host = unshared("mount -t tmpfs -o noexec none noexec" + THEN_JAVA);
         String noexec = "-Djava.io.tmpdir=" + scratch.resolve("noexec");
 
-        Map<String, String> refused = report(host, onBareJars(java(noexec)));
-        Map<String, String> helped = report(host, onBareJars(java(noexec, "-Dcage.tmpdir=" + scratch + "/other")));
+        Map<String, String> refused = report(host, onBareJars(noexec));
+        Map<String, String> helped = report(host, onBareJars(noexec, "-Dcage.tmpdir=" + scratch + "/other"));
 
         assertThat(remedy(refused, "backend")).contains("cage.tmpdir");
         assertThat(refused.get("launch")).containsPattern("mounted\\s+noexec");
@@ -199,10 +199,8 @@ public class HostsContract extends ModelBase {
         return ChildJvm.command(List.of(options), DiagnosingCaller.class);
     }
 
-    private List<String> onBareJars(List<String> java) {
-        return java.stream()
-                .map(word -> word.replace(Run.distribution() + "/lib/*", scratch + "/jars/*"))
-                .toList();
+    private List<String> onBareJars(String... options) {
+        return ChildJvm.onJars(scratch + "/jars/*", List.of(options), DiagnosingCaller.class);
     }
 
     private Map<String, String> report(List<String> host, List<String> java) throws Exception {

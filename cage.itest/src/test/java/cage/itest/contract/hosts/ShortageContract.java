@@ -79,8 +79,8 @@ public class ShortageContract extends ModelBase {
     public void aFullDiskIsNamedOrShowsInTheResult() throws Exception {
         // The distribution has its native files ready, so this takes the jars away from them.
         onHost("mkdir jars disk && cp " + Run.distribution() + "/lib/*.jar jars");
-        List<String> java = ChildJvm.command(List.of("-Dcage.tmpdir=" + scratch + "/disk"), CallerMain.class);
-        java.replaceAll(word -> word.replace(Run.distribution() + "/lib/*", scratch + "/jars/*"));
+        List<String> java =
+                ChildJvm.onJars(scratch + "/jars/*", List.of("-Dcage.tmpdir=" + scratch + "/disk"), CallerMain.class);
         String fill = "mount -t tmpfs -o size=1m none disk; head -c 1M /dev/zero >disk/filler; exec \"$@\"";
         Caller caller = callerOf(unshared(fill), java);
         String disk = "/proc/" + caller.jvm().pid() + "/root" + scratch + "/disk";

@@ -27,7 +27,7 @@ public class JavaCommandContract extends ContractBase {
                 .hasMessageContainingAll("OSGi bundle", "JavaCommand.builder(mainClass, classPath)");
 
         JavaCommand hello = JavaCommand.builder(
-                        Hello.class.getName(), List.of(Run.distribution().resolveSibling("classes")))
+                        Hello.class.getName(), List.of(Run.stage().resolve("classes")))
                 .build();
         RunResult result = launcher.run(
                 hello.addTo(SandboxPolicy.defaults()), hello.command("ż").build());

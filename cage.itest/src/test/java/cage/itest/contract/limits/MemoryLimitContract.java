@@ -1,5 +1,6 @@
 package cage.itest.contract.limits;
 
+import static cage.itest.harness.TakesTurns.Commons.SHARED_MEMORY;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -13,6 +14,7 @@ import cage.api.SandboxProcess;
 import cage.api.SyscallGroup;
 import cage.itest.control.ControlBase;
 import cage.itest.harness.Probes;
+import cage.itest.harness.TakesTurns;
 import cage.itest.model.Caller;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -60,22 +62,26 @@ public class MemoryLimitContract extends ControlBase {
     }
 
     @Test
+    @TakesTurns(SHARED_MEMORY)
     public void filesInEveryTmpfsCount() throws Exception {
         assertKilled("for folder in /tmp /var/tmp /dev/shm ~ /extra; do head -c 56M /dev/zero > $folder/file;"
                 + " printf %56s; done; sleep 10");
     }
 
     @Test
+    @TakesTurns(SHARED_MEMORY)
     public void aTmpfsFileWithoutANameCounts() throws Exception {
         assertKilled("/probe tmpfs 500 1 hold");
     }
 
     @Test
+    @TakesTurns(SHARED_MEMORY)
     public void aMemfdThatNobodyMapsCounts() throws Exception {
         assertKilled("/probe memfd 768 1 hold");
     }
 
     @Test
+    @TakesTurns(SHARED_MEMORY)
     public void sharedMemoryCountsAttachedOrNot() throws Exception {
         assertKilled("/probe shared 768 1 hold");
         assertKilled("/probe sysv 768 1 hold");
@@ -87,6 +93,7 @@ public class MemoryLimitContract extends ControlBase {
     }
 
     @Test
+    @TakesTurns(SHARED_MEMORY)
     public void aProcessWhoseFirstThreadEndedCounts() throws Exception {
         assertKilled("/probe leaderless 768 1 hold");
         assertKilled("/probe leaderless 160 3 stay");
@@ -124,6 +131,7 @@ public class MemoryLimitContract extends ControlBase {
     }
 
     @Test
+    @TakesTurns(SHARED_MEMORY)
     public void memoryThatIsSeenTwiceCountsOnce() throws Exception {
         for (String way : List.of("inherited 160 4", "mapped-tmpfs 160 1", "mapped-memfd 160 1")) {
             Outcome outcome = launcher.run(

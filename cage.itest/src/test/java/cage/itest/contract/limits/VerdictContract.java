@@ -1,5 +1,7 @@
 package cage.itest.contract.limits;
 
+import static cage.itest.harness.TakesTurns.Commons.DESCRIPTORS;
+import static cage.itest.harness.TakesTurns.Commons.SHARED_MEMORY;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.Command;
@@ -13,6 +15,7 @@ import cage.api.SandboxProcess;
 import cage.api.SyscallGroup;
 import cage.api.Usage;
 import cage.itest.control.ControlBase;
+import cage.itest.harness.TakesTurns;
 import cage.itest.model.HostProcess;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -121,6 +124,7 @@ public class VerdictContract extends ControlBase {
     }
 
     @Test
+    @TakesTurns({SHARED_MEMORY, DESCRIPTORS})
     public void memoryThatIsInNoResidentSetCounts() throws Exception {
         SandboxPolicy policy = withProbe("hide-memory").memory(32 * MIB).build();
         for (String way : IN_FILES) {
@@ -130,6 +134,7 @@ public class VerdictContract extends ControlBase {
     }
 
     @Test
+    @TakesTurns({SHARED_MEMORY, DESCRIPTORS})
     public void alsoInASandboxWithoutProc() throws Exception {
         SandboxPolicy policy =
                 withProbe("hide-memory").mountProc(false).memory(32 * MIB).build();
@@ -151,6 +156,7 @@ public class VerdictContract extends ControlBase {
     }
 
     @Test
+    @TakesTurns(SHARED_MEMORY)
     public void whatIsOnlyReservedOrWasGivenBackDoesNotCount() throws Exception {
         SandboxPolicy policy = withProbe("hide-memory").memory(32 * MIB).build();
         for (String way : List.of(
@@ -165,6 +171,7 @@ public class VerdictContract extends ControlBase {
     }
 
     @Test
+    @TakesTurns(SHARED_MEMORY)
     public void aNeighboursSharedMemoryDoesNotFillAnIdleMapping() throws Exception {
         SandboxPolicy policy = withProbe("hide-memory").memory(64 * MIB).build();
         Command probe = Command.of("/probe", "idle_mapping_at_work", "200");
@@ -193,6 +200,7 @@ public class VerdictContract extends ControlBase {
     }
 
     @Test
+    @TakesTurns(SHARED_MEMORY)
     public void theCallersBytesForStdinAreNotTheSandboxs() throws Exception {
         SandboxProcess sandbox =
                 closing(launcher.open(SandboxPolicy.builder().memory(64 * MIB).build()));
@@ -207,6 +215,7 @@ public class VerdictContract extends ControlBase {
     }
 
     @Test
+    @TakesTurns(SHARED_MEMORY)
     public void notEvenWhenTheyAreMapped() throws Exception {
         Command command = sh("exec /probe idle_mapped_input 100")
                 .stdin(Redirect.bytes(new byte[100 << 20]))
@@ -219,6 +228,7 @@ public class VerdictContract extends ControlBase {
     }
 
     @Test
+    @TakesTurns(SHARED_MEMORY)
     public void aFileWithoutANameCountsTowardsTheLayersSize() throws Exception {
         SandboxPolicy policy = SandboxPolicy.builder()
                 .copyOnWrite(scratch, "/d")

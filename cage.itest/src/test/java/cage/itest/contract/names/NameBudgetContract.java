@@ -1,10 +1,12 @@
 package cage.itest.contract.names;
 
+import static cage.itest.harness.TakesTurns.Commons.DESCRIPTORS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.SandboxInfo;
 import cage.api.SandboxProcess;
 import cage.itest.control.ControlBase;
+import cage.itest.harness.TakesTurns;
 import cage.itest.harness.TimeLimit;
 import cage.itest.model.Caller;
 import java.io.IOException;
@@ -41,6 +43,7 @@ public class NameBudgetContract extends ControlBase {
 
     @Test
     @TimeLimit(seconds = 120)
+    @TakesTurns(DESCRIPTORS)
     public void aSupervisorWithFewDescriptorsAnswersAnyNumberOfLookups() throws Exception {
         String name = nameKilledAfterwards();
         Caller caller = withFewDescriptors();
@@ -57,6 +60,7 @@ public class NameBudgetContract extends ControlBase {
     /** The kernel refuses to send a descriptor once the user has more in flight than the sender may have open. */
     @Test
     @TimeLimit(seconds = 120)
+    @TakesTurns(DESCRIPTORS)
     public void twoHundredNamesOutliveCallersWithFewDescriptors() throws Exception {
         String prefix = uniqueName();
         List<String> names =

@@ -1,5 +1,6 @@
 package cage.itest.contract.names;
 
+import static cage.itest.harness.TakesTurns.Commons.DESCRIPTORS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,6 +12,7 @@ import cage.api.SandboxProcess;
 import cage.itest.control.ControlBase;
 import cage.itest.control.Pids;
 import cage.itest.harness.Run;
+import cage.itest.harness.TakesTurns;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -52,6 +54,7 @@ public class StoppedSupervisorContract extends ControlBase {
     }
 
     @Test
+    @TakesTurns(DESCRIPTORS)
     public void aHundredOfThemShareOneDeadline() throws Exception {
         String prefix = uniqueName();
         SandboxProcess[] stopped = new SandboxProcess[100];

@@ -220,14 +220,13 @@ public class ExecContract extends ControlBase {
     @Test
     public void cageInOneSandboxCannotReachAnother() throws Exception {
         SandboxProcess other = closing(launcher.open(withScratch().build()));
-        Path stage = Run.distribution().getParent();
+        Path stage = Run.stage();
         Path jdk = Path.of(System.getProperty("java.home"));
         // The policy that allows the most: the same names are in sight, and the calls that exec needs are let through.
         SandboxPolicy open = SandboxPolicy.builder()
-                .readOnly(stage.resolve("cage"), stage + "/cage")
-                .readOnly(stage.resolve("classes"), stage + "/classes")
+                .readOnly(stage, stage.toString())
                 .readOnly(jdk, jdk.toString())
-                .tmpfs(stage + "/tmp")
+                .tmpfs(System.getProperty("java.io.tmpdir"))
                 .network(Network.host())
                 .user(Run.uid(), Run.uid())
                 .allowSyscalls(SyscallGroup.DEBUG, SyscallGroup.NAMESPACES)

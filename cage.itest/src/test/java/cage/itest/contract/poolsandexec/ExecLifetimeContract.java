@@ -1,5 +1,7 @@
 package cage.itest.contract.poolsandexec;
 
+import static cage.itest.harness.TakesTurns.Commons.DESCRIPTORS;
+import static cage.itest.harness.TakesTurns.Commons.SHARED_MEMORY;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -15,6 +17,7 @@ import cage.api.SandboxProcess;
 import cage.itest.control.ControlBase;
 import cage.itest.control.Pids;
 import cage.itest.harness.Run;
+import cage.itest.harness.TakesTurns;
 import cage.itest.model.Caller;
 import java.io.IOException;
 import java.io.InputStream;
@@ -166,6 +169,7 @@ public class ExecLifetimeContract extends ControlBase {
     }
 
     @Test
+    @TakesTurns(DESCRIPTORS)
     public void backgroundWorkThatHoldsItsOutputTakesNoLaterCommandsPlace() throws Exception {
         for (int i = 0; i < 300; i++) {
             assertThat(sandbox.run(sh("sleep 300 &").build()).outcome().succeeded())
@@ -264,6 +268,7 @@ public class ExecLifetimeContract extends ControlBase {
     }
 
     @Test
+    @TakesTurns(SHARED_MEMORY)
     public void itsInputIsNotTheSandboxsMemory() throws Exception {
         SandboxProcess box =
                 closing(launcher.open(SandboxPolicy.builder().memory(64 * MIB).build()));

@@ -210,15 +210,13 @@ public class ArchiveRootContract extends ModelBase {
 
     @Test
     public void onAClassPathItTakesTheModuleOrNamesIt() throws Exception {
-        List<String> java = new ArrayList<>(ChildJvm.command(List.of(), PrintMotd.class, archive.toString()));
-        int classPath = java.indexOf("-cp") + 1;
-        String classes = java.get(classPath).substring(java.get(classPath).indexOf(':'));
-        String lib = Run.distribution() + "/lib/";
+        List<String> with = ChildJvm.command(List.of(), PrintMotd.class, archive.toString());
+        String otherJars = onHost("ls " + Run.distribution() + "/lib/*.jar | grep -v cage.archive")
+                .replace('\n', ':');
+        List<String> without = ChildJvm.onJars(otherJars, List.of(), PrintMotd.class, archive.toString());
 
-        assertThat(onHost(ChildJvm.line(java) + " 2>/dev/null")).isEqualTo("first");
-
-        java.set(classPath, onHost("ls " + lib + "*.jar | grep -v cage.archive").replace('\n', ':') + classes);
-        assertThat(onHost("! " + ChildJvm.line(java))).contains("SandboxException", "cage.archive");
+        assertThat(onHost(ChildJvm.line(with) + " 2>/dev/null")).isEqualTo("first");
+        assertThat(onHost("! " + ChildJvm.line(without))).contains("SandboxException", "cage.archive");
     }
 
     @Test
