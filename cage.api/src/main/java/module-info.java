@@ -1,9 +1,13 @@
 /** The stable service API of cage. */
+@SuppressWarnings("module") // the friends are compiled later
 module cage.api {
     requires static org.jspecify;
     requires static osgi.annotation;
 
     exports cage.api;
+    exports cage.api.folders to
+            cage.archive,
+            cage.core;
 
     uses cage.api.ChangeStore;
     uses cage.api.SandboxLauncher;

@@ -1,7 +1,7 @@
 package cage.archive.impl;
 
 import cage.api.HostPath;
-import cage.api.UserFolders;
+import cage.api.folders.UserFolders;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;

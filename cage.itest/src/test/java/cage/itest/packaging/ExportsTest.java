@@ -25,8 +25,12 @@ class ExportsTest {
             "cage.shell", List.of("cage.shell.dto"));
     private static final Set<String> BACKENDS = Set.of("cage.backend.helper", "cage.backend.jnr");
     private static final Map<String, Map<String, Set<String>>> FOR_FRIENDS = Map.of(
-            "cage.core", Map.of("cage.core.spi", BACKENDS, "cage.core.host", BACKENDS, "cage.core.bootstrap", BACKENDS),
-            "cage.shell", Map.of("cage.shell", Set.of("cage.cli"), "cage.shell.verbs", Set.of("cage.cli")));
+            "cage.api",
+            Map.of("cage.api.folders", Set.of("cage.archive", "cage.core")),
+            "cage.core",
+            Map.of("cage.core.spi", BACKENDS, "cage.core.host", BACKENDS, "cage.core.bootstrap", BACKENDS),
+            "cage.shell",
+            Map.of("cage.shell", Set.of("cage.cli"), "cage.shell.verbs", Set.of("cage.cli")));
 
     @ParameterizedTest
     @MethodSource("cage.itest.packaging.Shipped#modules")

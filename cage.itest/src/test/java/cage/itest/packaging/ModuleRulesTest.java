@@ -34,11 +34,11 @@ class ModuleRulesTest {
     /** Beside its own packages. No module is given another's {@code impl}, and only the backends any of the core. */
     private static final Map<String, String> MAY_USE = Map.of(
             "cage.api", "",
-            "cage.core", "org.slf4j.. org.osgi.framework..",
+            "cage.core", "cage.api.folders org.slf4j.. org.osgi.framework..",
             "cage.backend.helper", "cage.core.spi cage.core.host cage.core.bootstrap org.slf4j..",
             "cage.backend.jnr", "cage.core.spi cage.core.host cage.core.bootstrap org.slf4j.. jnr..",
             "cage.profile", "org.tomlj org.osgi.framework",
-            "cage.archive", "org.apache.commons.compress.. org.tukaani.xz com.github.luben.zstd",
+            "cage.archive", "cage.api.folders org.apache.commons.compress.. org.tukaani.xz com.github.luben.zstd",
             "cage.shell",
                     "picocli com.google.gson com.github.difflib.."
                             + " org.apache.felix.service.command org.osgi.framework org.osgi.service.cm",
@@ -80,6 +80,7 @@ class ModuleRulesTest {
     void whatIsExportedShowsNothingThatIsPrivate() {
         Set<String> exported = Set.of(
                 "cage.api",
+                "cage.api.folders",
                 "cage.core.spi",
                 "cage.core.host",
                 "cage.core.bootstrap",

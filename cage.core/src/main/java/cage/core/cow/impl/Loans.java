@@ -3,7 +3,7 @@ package cage.core.cow.impl;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import cage.api.SandboxException;
-import cage.api.UserFolders;
+import cage.api.folders.UserFolders;
 import cage.core.cow.store.impl.HostFolder;
 import cage.core.cow.store.impl.Layer;
 import cage.core.cow.store.impl.Stat;

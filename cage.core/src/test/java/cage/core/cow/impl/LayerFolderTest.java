@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import cage.api.SandboxPolicy;
-import cage.api.UserFolders;
+import cage.api.folders.UserFolders;
 import cage.core.host.SystemProperties;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,7 +2,7 @@ package cage.core.cow.store.impl;
 
 import cage.api.HostPath;
 import cage.api.SandboxException;
-import cage.api.UserFolders;
+import cage.api.folders.UserFolders;
 import cage.core.host.SystemProperties;
 import java.io.IOException;
 import java.nio.file.Files;

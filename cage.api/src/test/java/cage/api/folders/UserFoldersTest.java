@@ -1,4 +1,4 @@
-package cage.api;
+package cage.api.folders;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,7 +1,8 @@
-package cage.api;
+package cage.api.folders;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import cage.api.HostPath;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
