@@ -1,5 +1,6 @@
 package cage.core.bootstrap;
 
+import cage.core.doctor.impl.Doctor;
 import cage.core.launch.impl.Engine;
 import cage.core.spi.Driver;
 import java.util.ServiceLoader;
@@ -9,6 +10,6 @@ import java.util.ServiceLoader;
 public abstract class StandaloneLauncher extends BackendLauncher {
     /** Creates the launcher, and opens no driver until one is needed. */
     protected StandaloneLauncher(String name, Driver.Factory factory) {
-        super(Engine.shared(name, factory, new Providers()));
+        super(Engine.shared(name, factory, new Providers(), Doctor.class));
     }
 }

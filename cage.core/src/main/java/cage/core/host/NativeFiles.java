@@ -56,7 +56,7 @@ public final class NativeFiles implements Closeable {
             Path ready = Path.of(named, name).toAbsolutePath();
             if (!isReady(ready, content)) {
                 throw new SandboxUnavailableException(
-                        SystemProperties.NATIVE_DIR + " has no executable " + name + " of this build of" + " cage at "
+                        SystemProperties.NATIVE_DIR + " has no executable " + name + " of this build of cage at "
                                 + ready + "; copy it from the distribution's lib/native/" + architecture);
             }
             return ready;

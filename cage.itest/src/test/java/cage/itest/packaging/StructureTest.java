@@ -60,7 +60,7 @@ class StructureTest {
     @CsvSource({
         "cage.core.plan.impl.SandboxPlan.<init>, Gate",
         "cage.core.plan.impl.Root.of, Gate",
-        "cage.core.plan.impl.Isolation.of, SandboxPlan",
+        "cage.core.plan.impl.Isolation.of, Gate",
         "cage.api.SandboxPolicy.pidNamespace, Isolation"
     })
     void whatIsDecidedOnceHasOneCaller(String method, String caller) {

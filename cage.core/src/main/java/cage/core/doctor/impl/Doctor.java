@@ -14,7 +14,7 @@ import cage.core.host.Host;
 import cage.core.host.SystemProperties;
 import cage.core.launch.impl.Engine;
 import cage.core.plan.impl.SandboxPlan;
-import cage.core.sandbox.impl.Sandbox;
+import cage.core.sandbox.impl.WaitingSandbox;
 import cage.core.wire.impl.Failure;
 import cage.core.wire.impl.Protocol;
 import cage.core.wire.impl.Step;
@@ -189,7 +189,7 @@ public final class Doctor {
     private Trial attempt(SandboxPolicy policy) {
         try {
             SandboxPlan plan = engine.gate().admit(policy);
-            Sandbox sandbox = Sandbox.prepare(engine.newOwner(""), plan);
+            WaitingSandbox sandbox = WaitingSandbox.prepare(engine.newOwner(""), plan);
             Failure failure = sandbox.awaitSetUp().orElse(null);
             if (failure != null) {
                 return new Trial(0, failure.step(), Explanation.ofSetUp(failure, plan));

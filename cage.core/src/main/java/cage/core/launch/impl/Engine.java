@@ -17,6 +17,7 @@ public final class Engine implements Closeable {
     private final String name;
     private final OnDemandDriver driver;
     private final boolean rests;
+    private final @Nullable Class<?> late;
     private final Events events;
     private final Janitor janitor;
     private final Roster roster;
@@ -24,9 +25,10 @@ public final class Engine implements Closeable {
     private final Worker refills;
     private final Set<Pool> pools = ConcurrentHashMap.newKeySet();
 
-    private Engine(String name, Driver.Factory factory, Extensions extensions, boolean rests) {
+    private Engine(String name, Driver.Factory factory, Extensions extensions, @Nullable Class<?> late) {
         this.name = name;
-        this.rests = rests;
+        this.late = late;
+        rests = late != null;
         driver = new OnDemandDriver(name, factory, new Attendants());
         events = new Events(name, extensions, this::isResting);
         janitor = new Janitor(name, this::restIfIdle);
@@ -37,15 +39,17 @@ public final class Engine implements Closeable {
 
     /** Creates one that its owner will close, and starts nothing yet. */
     public static Engine owned(String name, Driver.Factory factory, Extensions extensions) {
-        return new Engine(name, factory, extensions, false);
+        return new Engine(name, factory, extensions, null);
     }
 
     /**
      * Creates one that nobody closes. While it is idle it has no thread, process or descriptor, so that its class loader
      * can be discarded.
+     *
+     * @param late a class above the engine that must still work after its loader has stopped; see {@link LateClasses}
      */
-    public static Engine shared(String name, Driver.Factory factory, Extensions extensions) {
-        return new Engine(name, factory, extensions, true);
+    public static Engine shared(String name, Driver.Factory factory, Extensions extensions, Class<?> late) {
+        return new Engine(name, factory, extensions, late);
     }
 
     /** Returns the backend's name. */
@@ -134,8 +138,8 @@ public final class Engine implements Closeable {
         public void opened(Driver fresh) throws SandboxException {
             janitor.start();
             try {
-                if (rests) {
-                    lateClasses.loadFrom(Engine.class, fresh.getClass());
+                if (late != null) {
+                    lateClasses.loadFrom(Engine.class, late, fresh.getClass());
                     hook = Threads.daemon(name + "-exit", Engine.this::restForExit);
                     Runtime.getRuntime().addShutdownHook(hook);
                 }

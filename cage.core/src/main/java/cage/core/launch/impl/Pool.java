@@ -15,6 +15,7 @@ import cage.core.sandbox.impl.Execution;
 import cage.core.sandbox.impl.MainCommand;
 import cage.core.sandbox.impl.Owner;
 import cage.core.sandbox.impl.Sandbox;
+import cage.core.sandbox.impl.WaitingSandbox;
 import cage.core.wire.impl.Failure;
 import cage.core.wire.impl.Names;
 import cage.core.wire.impl.Protocol;
@@ -40,7 +41,7 @@ import org.slf4j.LoggerFactory;
 /** Sandboxes that wait for a command. */
 final class Pool implements SandboxPool {
     /** A waiting sandbox, and the identity that each of its sources had just before it was set up. */
-    private record Member(Sandbox sandbox, List<Path> sources, List<Object> keys) {}
+    private record Member(WaitingSandbox sandbox, List<Path> sources, List<Object> keys) {}
 
     private static final Logger LOG = LoggerFactory.getLogger(Pool.class);
     private static final int LARGEST = 1024;
@@ -165,7 +166,7 @@ final class Pool implements SandboxPool {
     }
 
     private static Optional<Execution> use(Member member, MainCommand main) throws IOException {
-        Sandbox sandbox = member.sandbox();
+        WaitingSandbox sandbox = member.sandbox();
         try {
             if (sandbox.isReady()
                     && sandbox.plan().root().isCurrent()
@@ -223,11 +224,10 @@ final class Pool implements SandboxPool {
     }
 
     private Member prepare() throws SandboxException {
-        SandboxPlan plan = engine.gate().admit(policy);
-        plan.isolation().require(Isolation.Ability.POOL);
+        SandboxPlan plan = engine.gate().admit(policy, Isolation.Ability.POOL);
         List<Path> sources = sourcesOf(plan);
         List<Object> keys = keysOf(sources);
-        Sandbox sandbox = Sandbox.prepare(owner, plan);
+        WaitingSandbox sandbox = WaitingSandbox.prepare(owner, plan);
         Optional<Failure> failure = sandbox.awaitSetUp();
         if (failure.isPresent()) {
             throw Explanation.toException(failure.get(), plan, null);

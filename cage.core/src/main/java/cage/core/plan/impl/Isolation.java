@@ -6,10 +6,7 @@ import cage.core.seccomp.impl.PidScope;
 import java.io.IOException;
 import java.util.List;
 
-/**
- * How a sandbox is kept apart from its host. It is chosen once, for a plan, and all that differs between the ways is a
- * method here.
- */
+/** How a sandbox is kept apart from its host. It is chosen once, and the rest asks it only for the consequences. */
 public sealed interface Isolation permits AllNamespaces, HostPids {
     /** What not every isolation can give. */
     enum Ability {

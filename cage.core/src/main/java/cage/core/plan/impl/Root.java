@@ -9,6 +9,11 @@ import java.util.Optional;
 
 /** What a sandbox has beneath its policy's mounts. It is chosen once, for a plan. */
 public sealed interface Root permits DefaultRoot, GivenRoot {
+    /** Gets a root ready. That can take long, so a plan first refuses what it can. */
+    interface Source {
+        Root get() throws IOException;
+    }
+
     /** Returns the one that a policy asks for, as the host has it now. An archive is unpacked first. */
     static Root of(SandboxPolicy policy, Extensions extensions) throws IOException {
         Optional<HostPath> given = policy.rootfs();

@@ -44,14 +44,15 @@ public final class SandboxPlan {
      * @param calls the table of calls that the init is to report, as {@code protocol.h} describes it, or no bytes. A
      *     process has one tracer, so nothing is reported under a policy that allows another.
      */
-    public SandboxPlan(SandboxPolicy policy, Host host, Root root, byte[] calls) throws IOException {
+    public SandboxPlan(SandboxPolicy policy, Host host, Isolation isolation, Root.Source source, byte[] calls)
+            throws IOException {
         this.policy = policy;
         this.host = host;
-        this.root = root;
-        isolation = Isolation.of(policy);
+        this.isolation = isolation;
         observedCalls = policy.allowSyscalls().contains(SyscallGroup.DEBUG) ? new byte[0] : calls.clone();
         identity = Identity.of(policy, host);
         limits = Limits.of(policy, host, isolation);
+        root = source.get();
         mounts = MountTable.of(policy, root, isolation);
         environment = Environment.of(policy);
         metering = observedCalls.length == 0

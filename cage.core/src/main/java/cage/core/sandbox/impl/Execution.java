@@ -209,7 +209,12 @@ public abstract sealed class Execution implements InitConnection.CommandReports
         letGo(reason, belongings());
     }
 
-    final void letGo(String reason, Belongings abandoned) {
+    /** Stops following one whose sandbox another execution has taken over, with its belongings. */
+    final void handOver() {
+        letGo("it was handed over", Belongings.none());
+    }
+
+    private void letGo(String reason, Belongings abandoned) {
         if (over.compareAndSet(false, true)) {
             connection.close();
             pipes.close();

@@ -205,7 +205,8 @@ public final class Handle extends SandboxProcess {
     public void detach() {
         execution.untie();
         execution.letGo("it was detached");
-        release();
+        unwatch.run();
+        execution.release();
     }
 
     @Override
@@ -240,7 +241,7 @@ public final class Handle extends SandboxProcess {
     @Override
     public void close() {
         execution.discard();
-        release();
+        unwatch.run();
     }
 
     @Override
@@ -250,11 +251,6 @@ public final class Handle extends SandboxProcess {
                 ? "\"detached\""
                 : outcome().map(end -> end.exitValue() + ", outcome=" + end).orElse("\"not exited\"");
         return "Process[pid=" + pid() + ", exitValue=" + state + ", sandbox=" + name + "]";
-    }
-
-    private void release() {
-        unwatch.run();
-        execution.release();
     }
 
     private void signal(int number) {

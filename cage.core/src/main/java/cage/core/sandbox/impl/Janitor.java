@@ -51,12 +51,11 @@ public final class Janitor implements Closeable {
         }
     }
 
-    /** Runs the chore once the object is collected, or on close. Returns what cancels that. */
-    Runnable watch(Object object, Runnable chore) {
-        return watch(object, chore, () -> true);
-    }
-
-    /** Like {@link #watch(Object, Runnable)}, for a chore that the janitor need not stay for once it is not needed. */
+    /**
+     * Runs the chore once the object is collected, or on close. Returns what cancels that.
+     *
+     * @param needed whether the janitor must stay for it
+     */
     Runnable watch(Object object, Runnable chore, BooleanSupplier needed) {
         Reference<Object> reference = new PhantomReference<>(object, collected);
         chores.put(reference, new Chore(chore, needed));

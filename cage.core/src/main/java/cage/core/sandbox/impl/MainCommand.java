@@ -21,7 +21,7 @@ public record MainCommand(String name, @Nullable Command command, boolean captur
     public interface Observer {
         default void started() {}
 
-        /** The command will not start. */
+        /** The command will not start. Only the first step to fail is told, and none after a kill. */
         default void stepFailed(Failure failure) {}
 
         /** The init has seen a call that the plan asks for. */

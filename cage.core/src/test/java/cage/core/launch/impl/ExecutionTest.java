@@ -19,7 +19,7 @@ class ExecutionTest extends FakeBackend {
 
     @Test
     void theFirstEndCounts() throws Exception {
-        SandboxProcess process = launcher.start("job", POLICY, TRUE);
+        SandboxProcess process = held(launcher.start("job", POLICY, TRUE));
         driver.spawned.get(0).ends(EXIT_3).ends(0).dies();
 
         assertThat(process.await().exitCode()).hasValue(3);
@@ -28,7 +28,7 @@ class ExecutionTest extends FakeBackend {
 
     @Test
     void anInitThatDiesWithoutAReportWasKilled() throws Exception {
-        SandboxProcess process = launcher.start(POLICY, TRUE);
+        SandboxProcess process = held(launcher.start(POLICY, TRUE));
         driver.spawned.get(0).dies();
 
         assertThat(process.await().killed()).isTrue();
@@ -37,7 +37,7 @@ class ExecutionTest extends FakeBackend {
 
     @Test
     void aReportThatMakesNoSenseIsNoOutcome() throws Exception {
-        SandboxProcess process = launcher.start("job", POLICY, TRUE);
+        SandboxProcess process = held(launcher.start("job", POLICY, TRUE));
         driver.spawned.get(0).plays(FakeInit.frame(99)).ends(0);
 
         assertThatThrownBy(process::await)
@@ -48,7 +48,7 @@ class ExecutionTest extends FakeBackend {
 
     @Test
     void theInitStandsForTheSandbox() throws Exception {
-        SandboxProcess process = launcher.start(POLICY, TRUE);
+        SandboxProcess process = held(launcher.start(POLICY, TRUE));
         process.kill();
 
         assertThat(process.pid()).isEqualTo(FakeInit.INIT.pid());
@@ -60,7 +60,7 @@ class ExecutionTest extends FakeBackend {
     void withoutAPidNamespaceTheCommandDoesAndAKillIsStillOurs() throws Exception {
         driver.delivery = () -> {};
         SandboxProcess process =
-                launcher.start(POLICY.toBuilder().pidNamespace(false).build(), TRUE);
+                held(launcher.start(POLICY.toBuilder().pidNamespace(false).build(), TRUE));
         process.kill();
 
         assertThat(process.pid()).isEqualTo(FakeInit.COMMAND.pid());
@@ -71,7 +71,7 @@ class ExecutionTest extends FakeBackend {
 
     @Test
     void aSigkillThatNobodyHereSentIsNoKill() throws Exception {
-        SandboxProcess process = launcher.start(POLICY, TRUE);
+        SandboxProcess process = held(launcher.start(POLICY, TRUE));
         driver.spawned.get(0).ends(Protocol.SIGKILL);
 
         assertThat(process.await().killed()).isFalse();
@@ -80,7 +80,7 @@ class ExecutionTest extends FakeBackend {
     @Test
     void anInitThatRelaysOutputGetsToDoTheKilling() throws Exception {
         SandboxProcess process =
-                launcher.start(POLICY.toBuilder().maxOutput(100).build(), TRUE);
+                held(launcher.start(POLICY.toBuilder().maxOutput(100).build(), TRUE));
         process.kill();
 
         assertThat(driver.spawned.get(0).signals).containsExactly(Protocol.SIGKILL);
@@ -91,7 +91,7 @@ class ExecutionTest extends FakeBackend {
     void oneThatThenDoesNothingIsKilled() throws Exception {
         driver.script(1, init -> init.on(Protocol.FRAME_SIGNAL, () -> {}));
         SandboxProcess process =
-                launcher.start(POLICY.toBuilder().maxOutput(100).build(), TRUE);
+                held(launcher.start(POLICY.toBuilder().maxOutput(100).build(), TRUE));
         process.kill();
 
         assertThat(driver.signals).containsExactly(new Signal(FakeInit.INIT, Protocol.SIGKILL));
@@ -102,7 +102,7 @@ class ExecutionTest extends FakeBackend {
         driver.delivery = () -> {
             throw new SystemCallException("pidfd_open", Errno.EMFILE);
         };
-        SandboxProcess process = launcher.start(POLICY, TRUE);
+        SandboxProcess process = held(launcher.start(POLICY, TRUE));
         process.terminate();
 
         assertThat(process.await().signal()).hasValue(Protocol.SIGTERM);
@@ -110,7 +110,7 @@ class ExecutionTest extends FakeBackend {
 
     @Test
     void nothingIsSignalledAfterTheEnd() throws Exception {
-        SandboxProcess process = launcher.start(POLICY, TRUE);
+        SandboxProcess process = held(launcher.start(POLICY, TRUE));
         driver.spawned.get(0).ends(0);
         process.await();
         process.kill();
@@ -136,8 +136,8 @@ class ExecutionTest extends FakeBackend {
 
     @Test
     void aFurtherCommandIsSignalledByItsInitAlone() throws Exception {
-        SandboxProcess sandbox = launcher.open(POLICY);
-        SandboxProcess further = sandbox.exec(TRUE);
+        SandboxProcess sandbox = held(launcher.open(POLICY));
+        SandboxProcess further = held(sandbox.exec(TRUE));
         further.kill();
 
         assertThat(further.await().killed()).isTrue();
@@ -148,16 +148,16 @@ class ExecutionTest extends FakeBackend {
 
     @Test
     void aDoorThatIsShutForAMomentIsTriedAgain() throws Exception {
-        SandboxProcess sandbox = launcher.open(POLICY);
+        SandboxProcess sandbox = held(launcher.open(POLICY));
         driver.script(3, init -> init.on(Protocol.FRAME_COMMAND, () -> init.fails(Step.ENTER, Errno.EPERM)));
 
-        assertThat(sandbox.exec(TRUE).isAlive()).isTrue();
+        assertThat(held(sandbox.exec(TRUE)).isAlive()).isTrue();
         assertThat(driver.entered).extracting(FakeInit::isClosed).containsExactly(true, true, true, false);
     }
 
     @Test
     void oneThatStaysShutIsExplained() throws Exception {
-        SandboxProcess sandbox = launcher.open(POLICY);
+        SandboxProcess sandbox = held(launcher.open(POLICY));
         driver.script(100, init -> init.on(Protocol.FRAME_COMMAND, () -> init.fails(Step.ENTER, Errno.EPERM)));
 
         assertThatThrownBy(() -> sandbox.exec(TRUE)).hasMessageContaining("this needs pidfd_getfd");

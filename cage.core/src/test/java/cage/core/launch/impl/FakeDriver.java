@@ -12,13 +12,13 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.function.Consumer;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 
 /** A driver that starts no process. Each of its channels leads to a {@link FakeInit}. */
 final class FakeDriver implements Driver {
@@ -31,15 +31,21 @@ final class FakeDriver implements Driver {
     /** What becomes of a signal through a pidfd. By default the newest init dies of it. */
     volatile Delivery delivery = () -> spawned.get(spawned.size() - 1).dies();
 
+    /** One that throws leaves no channel. */
+    interface Script {
+        void prepare(FakeInit init) throws IOException;
+    }
+
     interface Delivery {
         void deliver() throws IOException;
     }
 
-    private final ExecutorService thread = Executors.newSingleThreadExecutor();
-    private final Queue<Consumer<FakeInit>> scripts = new ConcurrentLinkedQueue<>();
+    private final ExecutorService thread = new ThreadPoolExecutor(
+            1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), new ThreadPoolExecutor.DiscardPolicy());
+    private final Queue<Script> scripts = new ConcurrentLinkedQueue<>();
 
     /** Has the next channels' inits behave otherwise, each by this script. */
-    void script(int channels, Consumer<FakeInit> script) {
+    void script(int channels, Script script) {
         scripts.addAll(Collections.nCopies(channels, script));
     }
 
@@ -49,18 +55,21 @@ final class FakeDriver implements Driver {
     }
 
     @Override
-    public Channel spawn(List<StreamSource> streams) {
+    public Channel spawn(List<StreamSource> streams) throws IOException {
         return connect(spawned);
     }
 
     @Override
-    public Channel enter(ProcessId init, List<StreamSource> streams) {
+    public Channel enter(ProcessId init, List<StreamSource> streams) throws IOException {
         return connect(entered);
     }
 
-    private Channel connect(List<FakeInit> all) {
+    private Channel connect(List<FakeInit> all) throws IOException {
         FakeInit init = new FakeInit(thread);
-        Optional.ofNullable(scripts.poll()).ifPresent(script -> script.accept(init));
+        Script script = scripts.poll();
+        if (script != null) {
+            script.prepare(init);
+        }
         all.add(init);
         return init;
     }

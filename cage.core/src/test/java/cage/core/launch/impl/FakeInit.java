@@ -107,12 +107,9 @@ final class FakeInit implements Channel {
         return new FrameWriter().begin(type);
     }
 
+    /** As with a real driver, what is already on its way can arrive after the channel was closed. */
     private FakeInit deliver(Runnable delivery) {
-        driversThread.execute(() -> {
-            if (!closed) {
-                delivery.run();
-            }
-        });
+        driversThread.execute(delivery);
         return this;
     }
 
@@ -126,7 +123,10 @@ final class FakeInit implements Channel {
 
     @Override
     public void write(ByteBuffer bytes) throws IOException {
-        if (deaf || closed) {
+        if (closed) {
+            throw new IOException("Stream closed");
+        }
+        if (deaf) {
             dies();
             throw new IOException("Broken pipe");
         }

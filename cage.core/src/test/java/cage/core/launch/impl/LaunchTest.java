@@ -12,6 +12,7 @@ import cage.api.SandboxProcess;
 import cage.api.SandboxUnavailableException;
 import cage.core.sandbox.impl.Owner;
 import cage.core.spi.Errno;
+import cage.core.spi.SystemCallException;
 import cage.core.wire.impl.Protocol;
 import cage.core.wire.impl.Step;
 import java.util.List;
@@ -29,7 +30,7 @@ class LaunchTest extends FakeBackend {
     void aStageThatSaidNothingIsTriedOnceMore() throws Exception {
         driver.script(1, FakeInit::diesUnnoticed);
 
-        assertThat(launcher.start("job", POLICY, TRUE).isAlive()).isTrue();
+        assertThat(held(launcher.start("job", POLICY, TRUE)).isAlive()).isTrue();
         assertThat(driver.spawned).hasSize(2);
         assertThat(heard()).containsExactly("job started");
     }
@@ -89,6 +90,28 @@ class LaunchTest extends FakeBackend {
     }
 
     @Test
+    void aLaunchThatFailsLeavesNoLayer() throws Exception {
+        SandboxPolicy policy = withLayers();
+        driver.script(
+                1,
+                init -> init.on(
+                        Protocol.FRAME_COMMAND,
+                        () -> init.fails(Step.FORK, Errno.EAGAIN).dies()));
+        assertThatThrownBy(() -> launcher.start(policy, TRUE)).hasMessageStartingWith("fork the command");
+        assertThat(layers()).isEmpty();
+
+        driver.script(2, init -> {
+            throw new SystemCallException("socketpair", Errno.EMFILE);
+        });
+        assertThatThrownBy(() -> launcher.start(policy, TRUE)).hasMessageContaining("EMFILE");
+        assertThatThrownBy(() -> launcher.prepare(policy, 1)).hasMessageContaining("EMFILE");
+        assertThat(layers()).isEmpty();
+
+        held(launcher.start(policy, TRUE));
+        assertThat(layers()).hasSize(1);
+    }
+
+    @Test
     void aPolicyThatIsRefusedStartsNothingOnAnyRoute() {
         SandboxPolicy refused = POLICY.toBuilder().denySyscalls("no_such_call").build();
         List<Callable<?>> routes = List.of(
@@ -109,9 +132,11 @@ class LaunchTest extends FakeBackend {
         SandboxPolicy shared = POLICY.toBuilder().pidNamespace(false).build();
 
         assertThatThrownBy(() -> launcher.open(shared)).hasMessageContaining("without a main command needs a PID");
-        assertThatThrownBy(() -> launcher.prepare(shared, 1)).hasMessageContaining("a pool needs a PID");
+        assertThatThrownBy(() ->
+                        launcher.prepare(shared.toBuilder().memory(1 << 30).build(), 1))
+                .hasMessageContaining("a pool needs a PID");
         assertThat(driver.spawned).isEmpty();
-        SandboxProcess process = launcher.start(shared, TRUE);
+        SandboxProcess process = held(launcher.start(shared, TRUE));
         assertThatThrownBy(() -> process.exec(TRUE)).hasMessageContaining("it has no PID namespace");
         assertThat(driver.entered).isEmpty();
     }
@@ -137,10 +162,10 @@ class LaunchTest extends FakeBackend {
     void aBundleThatStopsEndsOnlyWhatIsTiedToIt() throws Exception {
         Owner shop = engine.newOwner("shop");
         SandboxLauncher shops = launcherOf(shop);
-        SandboxProcess another = launcher.start(POLICY, TRUE);
+        SandboxProcess another = held(launcher.start(POLICY, TRUE));
         SandboxProcess untied =
-                shops.start(POLICY.toBuilder().stopWithCaller(false).build(), TRUE);
-        SandboxProcess tied = shops.start(POLICY, TRUE);
+                held(shops.start(POLICY.toBuilder().stopWithCaller(false).build(), TRUE));
+        SandboxProcess tied = held(shops.start(POLICY, TRUE));
         engine.dismiss(shop);
 
         assertThat(List.of(another, untied, tied)).extracting(Process::isAlive).containsExactly(true, true, false);
@@ -151,7 +176,7 @@ class LaunchTest extends FakeBackend {
     @Test
     void aBackendThatStopsLetsGoOfWhatIsNotTied() throws Exception {
         SandboxProcess untied =
-                launcher.start(POLICY.toBuilder().stopWithCaller(false).build(), TRUE);
+                held(launcher.start(POLICY.toBuilder().stopWithCaller(false).build(), TRUE));
         engine.close();
 
         assertThat(driver.signals).isEmpty();

@@ -30,7 +30,7 @@ class PoolTest extends FakeBackend {
         driver.settle();
 
         assertThat(pool.waiting()).isOne();
-        assertThat(pool.start(TRUE).isAlive()).isTrue();
+        assertThat(held(pool.start(TRUE)).isAlive()).isTrue();
         assertThat(commandsSent()).containsExactly(driver.spawned.get(1));
         assertThat(pool.misses()).isZero();
     }
@@ -40,7 +40,7 @@ class PoolTest extends FakeBackend {
         SandboxPool pool = poolOfTwo();
         driver.spawned.get(0).diesUnnoticed();
 
-        assertThat(pool.start("job", TRUE).isAlive()).isTrue();
+        assertThat(held(pool.start("job", TRUE)).isAlive()).isTrue();
         assertThat(commandsSent()).containsExactly(driver.spawned.get(1));
         assertThat(heard()).containsExactly("job started");
     }
@@ -57,7 +57,7 @@ class PoolTest extends FakeBackend {
 
     @Test
     void aCommandWithAFileTakesItsSandboxOverThroughTheDoor() throws Exception {
-        SandboxProcess process = poolOfTwo().start("job", TO_A_FILE);
+        SandboxProcess process = held(poolOfTwo().start("job", TO_A_FILE));
 
         assertThat(driver.spawned.get(0).isClosed()).isTrue();
         assertThat(driver.signals).isEmpty();
@@ -67,12 +67,28 @@ class PoolTest extends FakeBackend {
     }
 
     @Test
+    void itsLayersGoWithIt() throws Exception {
+        SandboxPool pool = launcher.prepare(withLayers(), 1);
+        String layer = layers()[0];
+        driver.delivery = () -> {
+            driver.spawned.forEach(FakeInit::dies);
+            driver.entered.forEach(FakeInit::dies);
+        };
+        SandboxProcess process = held(pool.start(TO_A_FILE));
+        assertThat(layers()).contains(layer);
+
+        pool.close();
+        process.close();
+        assertThat(layers()).isEmpty();
+    }
+
+    @Test
     void aSandboxWhoseDoorIsGoneIsEndedAndTheNextIsUsed() throws Exception {
         SandboxPool pool = poolOfTwo();
         driver.script(1, init -> init.on(Protocol.FRAME_COMMAND, () -> init.fails(Step.ENTER, Errno.ESRCH)));
         driver.delivery = driver.spawned.get(0)::dies;
 
-        assertThat(pool.start(TO_A_FILE).isAlive()).isTrue();
+        assertThat(held(pool.start(TO_A_FILE)).isAlive()).isTrue();
         assertThat(driver.signals).hasSize(1);
         assertThat(driver.entered).hasSize(2);
     }

@@ -99,7 +99,8 @@ class RoundTripTest {
         SandboxPlan plan = new SandboxPlan(
                 policy,
                 new Host(architecture, 1, root ? 0 : 501, root ? 0 : 502, ids, ids, true),
-                DefaultRoot.current(),
+                Isolation.of(policy),
+                DefaultRoot::current,
                 new byte[0]);
 
         Lines expected = new Lines()

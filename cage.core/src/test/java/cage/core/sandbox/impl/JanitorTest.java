@@ -19,7 +19,7 @@ class JanitorTest {
             janitor.start();
             assertThat(failed.await(60, SECONDS)).isTrue();
 
-            janitor.watch(new Object(), cleaned::countDown);
+            janitor.watch(new Object(), cleaned::countDown, () -> true);
 
             for (int round = 0; round < 100 && !cleaned.await(100, MILLISECONDS); round++) {
                 System.gc();
