@@ -70,14 +70,18 @@ abstract class OverlayFixture {
 
     /** Returns the words that run a class in another JVM with the same store. */
     List<String> java(Class<?> main, String... arguments) {
+        String classPath = System.getProperty("java.class.path") + ":" + System.getProperty("jdk.module.path", "");
+        return java(List.of("-cp", classPath), main, arguments);
+    }
+
+    List<String> java(List<String> options, Class<?> main, String... arguments) {
         List<String> words = new ArrayList<>(List.of(
                 System.getProperty("java.home") + "/bin/java",
                 "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",
-                "-D" + SystemProperties.LAYER_DIR + "=" + home,
-                "-cp",
-                System.getProperty("java.class.path") + ":" + System.getProperty("jdk.module.path", ""),
-                main.getName()));
+                "-D" + SystemProperties.LAYER_DIR + "=" + home));
+        words.addAll(options);
+        words.add(main.getName());
         words.addAll(List.of(arguments));
         return words;
     }
@@ -109,10 +113,10 @@ abstract class OverlayFixture {
     }
 
     static String run(Path folder, String... command) throws Exception {
-        Process process = new ProcessBuilder(command)
-                .directory(folder.toFile())
-                .redirectErrorStream(true)
-                .start();
+        ProcessBuilder builder =
+                new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true);
+        builder.environment().put("LC_ALL", "C"); // Thousands of small programs would each load a locale.
+        Process process = builder.start();
         String output = new String(process.getInputStream().readAllBytes(), ISO_8859_1);
         assertThat(process.waitFor()).as(output).isZero();
         return output;

@@ -10,6 +10,7 @@ import cage.api.Changes;
 import cage.api.OutputFiles;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.Files;
@@ -19,8 +20,11 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -39,23 +43,26 @@ class StoppedApplyTest extends OverlayFixture {
 
     private static final int KILLED = 137;
 
+    private static final String PAUSED = "paused";
+
+    private static PrimedJvm jvm;
+
     enum Fault {
         KILL,
         INTERRUPT,
         FULL_DISK
     }
 
-    /** Another JVM, which applies the kept set and sends itself SIGKILL before a step, if it is given one. */
+    /** Another JVM, which applies the kept set and waits to be killed before a step, if it is given one. */
     static final class Applier {
         public static void main(String[] args) throws Exception {
             AtomicInteger left = new AtomicInteger(Integer.parseInt(args[0]));
             try (ChangeSet changes = (ChangeSet) new KeptChanges().open(NAME)) {
                 changes.apply(change -> true, () -> {
                     if (left.getAndDecrement() == 0) {
-                        new ProcessBuilder("sh", "-c", "kill -9 $PPID")
-                                .start()
-                                .onExit()
-                                .join();
+                        System.out.println(PAUSED);
+                        System.in.read(); // This returns only if the test's own JVM has gone.
+                        Runtime.getRuntime().halt(1);
                     }
                 });
             }
@@ -89,6 +96,23 @@ class StoppedApplyTest extends OverlayFixture {
                 assertThat(e.getMessage()).containsAnyOf("does not fit", "No space left");
                 return false;
             }
+        }
+    }
+
+    @BeforeAll
+    static void prepareJvm(@TempDir Path folder) throws Exception {
+        jvm = new PrimedJvm(folder);
+    }
+
+    @BeforeEach
+    void primeJvm() throws Exception {
+        if (jvm.needsPriming()) {
+            onHost(TREE);
+            try (Changes changes = inOverlay(SCRIPT)) {
+                changes.keep();
+            }
+            run(dir, java(jvm.priming(), Applier.class, "-1").toArray(String[]::new));
+            sh(dir, "chmod -R u+w host; rm -r host; mkdir host");
         }
     }
 
@@ -272,11 +296,20 @@ class StoppedApplyTest extends OverlayFixture {
     }
 
     private boolean killedAt(int step) throws Exception {
-        Process applier = new ProcessBuilder(java(Applier.class, Integer.toString(step)))
+        Process applier = new ProcessBuilder(java(jvm.options(), Applier.class, Integer.toString(step)))
                 .redirectErrorStream(true)
                 .start();
-        String output = new String(applier.getInputStream().readAllBytes(), UTF_8);
-        assertThat(applier.waitFor()).as(output).isIn(0, KILLED);
+        StringBuilder output = new StringBuilder();
+        try (BufferedReader lines = applier.inputReader(UTF_8)) {
+            for (String line;
+                    (line = lines.readLine()) != null;
+                    output.append(line).append('\n')) {
+                if (line.equals(PAUSED)) {
+                    applier.toHandle().destroyForcibly();
+                }
+            }
+        }
+        assertThat(applier.waitFor()).as("%s", output).isIn(0, KILLED);
         return applier.exitValue() == KILLED;
     }
 }

@@ -10,6 +10,7 @@ import cage.api.User;
 import cage.core.host.Architecture;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
@@ -21,7 +22,10 @@ class RulesTest {
     private static final int EOPNOTSUPP = Interpreter.errno(95);
     private static final int EAFNOSUPPORT = Interpreter.errno(97);
     private static final long JUNK = 0xDEAD_BEEFL << 32;
-    private static final List<FilterSpec> SPECS = Specs.all();
+    /** There are more than the compiler keeps. */
+    private static final List<Map.Entry<FilterSpec, Interpreter>> FILTERS = Specs.all().stream()
+            .map(spec -> Map.entry(spec, Interpreter.of(spec)))
+            .toList();
 
     private static final Predicate<FilterSpec> ALWAYS = spec -> true;
     private static final Predicate<FilterSpec> GROUP_EXPOSED =
@@ -219,9 +223,10 @@ class RulesTest {
         for (int i = 0; i < disguised.length; i++) {
             disguised[i] ^= call.equals("prlimit64") && i == 2 ? 0 : JUNK;
         }
-        for (FilterSpec spec : SPECS) {
+        for (Map.Entry<FilterSpec, Interpreter> each : FILTERS) {
+            FilterSpec spec = each.getKey();
             if (Interpreter.numbers(spec.architecture()).containsKey(call)) {
-                Interpreter filter = Interpreter.of(spec);
+                Interpreter filter = each.getValue();
                 assertThat(new int[] {filter.action(call, arguments), filter.action(call, disguised)})
                         .as(() -> call + Arrays.toString(arguments) + " under " + spec)
                         .containsOnly(action.applyAsInt(spec));
