@@ -5,6 +5,7 @@ import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.nio.file.FileAlreadyExistsException;
@@ -16,7 +17,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.extension.AnnotatedElementContext;
+import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.io.TempDirFactory;
 
 @EnabledOnOs(OS.LINUX)
 @Timeout(60)
@@ -112,8 +116,17 @@ class OutputFilesTest {
         assertThat(read).isPositive();
     }
 
+    /** A disk's cache would take 2 GiB to read the hole, and a tmpfs takes nothing. */
+    static final class InMemory implements TempDirFactory {
+        @Override
+        public Path createTempDirectory(AnnotatedElementContext element, ExtensionContext test) throws IOException {
+            return Files.createTempDirectory(Path.of("/dev/shm"), "cage-test");
+        }
+    }
+
     @Test
-    void aStreamPassesWhatAnArrayHolds() throws Exception {
+    void aStreamPassesWhatAnArrayHolds(@TempDir(factory = InMemory.class) Path inMemory) throws Exception {
+        dir = inMemory;
         Path out = leave("truncate -s 2G big; printf '\\377' >>big");
 
         try (InputStream in = OutputFiles.open(out, "big", (2L << 30) + 1)) {

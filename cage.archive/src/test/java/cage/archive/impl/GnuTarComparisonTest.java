@@ -5,7 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -49,6 +52,12 @@ class GnuTarComparisonTest extends CacheFixture {
                 find . -type f -exec md5sum -z {} +
             } | sort -z | sed -zn 'l 0' | tr '\\0' '\\n'
             """;
+
+    /** What each script has made. Packing only reads a tree, so the cases share it. */
+    private static final Map<String, Path> TREES = new HashMap<>();
+
+    @TempDir
+    static Path shared;
 
     @ParameterizedTest
     @ValueSource(
@@ -141,17 +150,21 @@ class GnuTarComparisonTest extends CacheFixture {
 
     private void compare(String tree, String packer, String compression) throws Exception {
         assumeProgram(packer.split(" ", 2)[0]);
-        shell("rm -rf tree expected; " + tree);
+        if (!TREES.containsKey(tree)) {
+            shell("mkdir $1; cd $1; " + tree, shared.resolve("" + TREES.size()));
+            TREES.put(tree, shared.resolve(TREES.size() + "/tree"));
+        }
+        Path made = TREES.get(tree);
         shell("""
-                export LC_ALL=C.UTF-8; mkdir expected
-                $1 -cf - -C tree . | tar -C expected --delay-directory-restore -xpf -
-                rm -f snapshot; $1 $2 -cf - -C tree . | cat > root.tar
-                """, packer, compression);
+                export LC_ALL=C.UTF-8; rm -rf expected; mkdir expected
+                $1 -cf - -C $3 . | tar -C expected --delay-directory-restore -xpf -
+                rm -f snapshot; $1 $2 -cf - -C $3 . | cat > root.tar
+                """, packer, compression, made);
 
         Path root = unpack(scratch.resolve("root.tar"));
 
         assertSame(root, "expected");
-        shell("diff -r --no-dereference tree $1", root);
+        shell("diff -r --no-dereference $1 $2", made, root);
     }
 
     private void assertSame(Path root, String expected) throws Exception {

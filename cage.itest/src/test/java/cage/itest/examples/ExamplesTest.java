@@ -36,6 +36,7 @@ class ExamplesTest {
     static void compile() throws Exception {
         List<String> javac = new ArrayList<>(
                 List.of(BIN + "javac", "--release", "17", "-proc:none", "-Xlint:all,-classfile,-path", "-Werror"));
+        javac.addAll(List.of("-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"));
         javac.addAll(List.of("-cp", CLASS_PATH, "-d", classes.toString()));
         javac.addAll(List.of("Convert.java", "Extract.java", "Grader.java", "Workspace.java"));
         run(EXAMPLES, 0, javac);

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** A real Debian root, which debootstrap makes once from the mirror that apt uses. */
+/** A real Debian root, which debootstrap makes from the mirror that apt uses. It is kept for later runs. */
 @Timeout(120)
 class DebianRootTest {
     private static final Path DISTRIBUTION = Path.of("../cage.cli/target/cage").toAbsolutePath();
@@ -33,13 +33,20 @@ class DebianRootTest {
         // Its mounts stay in a namespace of their own.
         Ended debootstrap = sh("""
                 . /etc/os-release
-                mirror=$(apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
-                    sed -n "s/^$VERSION_CODENAME //p" | head -n 1)
-                unshare --mount debootstrap --variant=minbase "$VERSION_CODENAME" debian "${mirror:?apt names none}"
+                root=${XDG_CACHE_HOME:-$HOME/.cache}/cage-test/debian-$VERSION_CODENAME
+                install -d -m 700 "${root%/*}"; exec 9>"$root.lock"; flock 9
+                if [ ! -d "$root" ]; then
+                    mirror=$(apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
+                        sed -n "s/^$VERSION_CODENAME //p" | head -n 1)
+                    rm -rf "$root.new"
+                    unshare --mount debootstrap --variant=minbase "$VERSION_CODENAME" "$root.new" "${mirror:?apt names none}"
+                    rm "$root.new"/var/cache/apt/archives/*.deb
+                    mv "$root.new" "$root"
+                fi
+                ln -s "$root" debian
                 """);
         assumeTrue(debootstrap.status() == 0, () -> "debootstrap failed: " + debootstrap.output());
         output("""
-                rm debian/var/cache/apt/archives/*.deb
                 tar -C debian -c . | zstd -1 > debian.tar.zst
                 cp -R '%s' cage; chmod -R a+rX cage debian.tar.zst; chmod 755 .
                 install -d home-0; install -d -o 12345 -g 12345 home-12345
@@ -77,7 +84,7 @@ class DebianRootTest {
         String privileged = " -type c -o -perm /6000";
 
         assertThat(output("cd " + root + listing)).isEqualTo(output("cd debian" + listing));
-        assertThat(output("find debian" + privileged)).contains("dev/null", "bin/su");
+        assertThat(output("find debian/" + privileged)).contains("dev/null", "bin/su");
         assertThat(output("find " + root + privileged)).isEmpty();
     }
 
