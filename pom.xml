@@ -29,6 +29,7 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <maven.javadoc.skip>false</maven.javadoc.skip>
     <documentation.phase>verify</documentation.phase>
+    <test.jvms>1</test.jvms>
     <pax-exam.version>4.14.0</pax-exam.version>
     <cnf>${maven.multiModuleProjectDirectory}/cnf</cnf>
 
@@ -447,9 +448,13 @@
           <configuration>
             <useModulePath>false</useModulePath>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <!-- These JVMs end before the optimizing compiler has paid for itself. -->
+            <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+            <forkCount>${test.jvms}</forkCount>
+            <runOrder>alphabetical</runOrder>
             <forkedProcessTimeoutInSeconds>600</forkedProcessTimeoutInSeconds>
             <systemPropertyVariables>
-              <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
+              <jqwik.database>${project.build.directory}/jqwik-database-${surefire.forkNumber}</jqwik.database>
               <jqwik.reporting.onlyfailures>true</jqwik.reporting.onlyfailures>
             </systemPropertyVariables>
           </configuration>

@@ -12,6 +12,11 @@
   <artifactId>cage.core</artifactId>
   <description>What the backends share: the plan, the handle, name lookup and the init.</description>
 
+  <properties>
+    <!-- Many of these tests only wait, for a limit or for another process. -->
+    <test.jvms>3</test.jvms>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>cage</groupId>

@@ -14,6 +14,8 @@
 
   <properties>
     <skipTests>false</skipTests>
+    <!-- Many of these tests only wait, for a limit or for another process. -->
+    <test.jvms>3</test.jvms>
     <pdfbox.version>3.0.6</pdfbox.version>
     <spring-boot.version>3.5.16</spring-boot.version>
 
