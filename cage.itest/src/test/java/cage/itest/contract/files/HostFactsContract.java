@@ -3,6 +3,7 @@ package cage.itest.contract.files;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.Command;
+import cage.api.RootCache;
 import cage.api.SandboxPolicy;
 import cage.itest.harness.TimeLimit;
 import cage.itest.model.ModelBase;
@@ -10,11 +11,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
+import javax.inject.Inject;
 import org.junit.Test;
 
 /** What {@code /proc} does not tell of the host, and what programs need from it. */
 public class HostFactsContract extends ModelBase {
     private static final String BOOT_ID = "/proc/sys/kernel/random/boot_id";
+
+    @Inject
+    private RootCache cache;
 
     @Test
     public void whatNamesTheHostIsEmpty() throws Exception {
@@ -59,6 +64,7 @@ public class HostFactsContract extends ModelBase {
         Path root = busyboxRoot();
         Path folder = Files.createDirectory(scratch.resolve("project"));
         onHost("tar -C root -cf root.tar .");
+        closing(cache::clear);
 
         for (Path given : List.of(root, scratch.resolve("root.tar"))) {
             SandboxPolicy policy = SandboxPolicy.builder()

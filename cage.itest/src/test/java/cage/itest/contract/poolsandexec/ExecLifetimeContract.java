@@ -18,13 +18,14 @@ import cage.itest.control.ControlBase;
 import cage.itest.control.Pids;
 import cage.itest.harness.Run;
 import cage.itest.harness.TakesTurns;
+import cage.itest.model.BlockedRead;
 import cage.itest.model.Caller;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import org.junit.Before;
 import org.junit.Test;
@@ -150,12 +151,12 @@ public class ExecLifetimeContract extends ControlBase {
                         + " echo log; echo log >&2; exec sleep 303) &")
                 .build());
         assertThat(endOf(further).succeeded()).isTrue();
-        List<FutureTask<Integer>> reads =
-                List.of(blockedRead(further.getInputStream()), blockedRead(further.getErrorStream()));
+        List<Future<Integer>> reads =
+                List.of(BlockedRead.of(further.getInputStream()), BlockedRead.of(further.getErrorStream()));
 
         further.close();
 
-        for (FutureTask<Integer> read : reads) {
+        for (Future<Integer> read : reads) {
             eventually(() -> assertThat(read).isDone());
             assertThatThrownBy(read::get)
                     .cause()
@@ -333,17 +334,6 @@ public class ExecLifetimeContract extends ControlBase {
 
         successor.run(Command.of("touch", "/d/control"));
         assertThat(scratch.toFile().list()).containsExactly("control");
-    }
-
-    private static FutureTask<Integer> blockedRead(InputStream stream) throws Exception {
-        FutureTask<Integer> read = new FutureTask<>(stream::read);
-        Thread thread = new Thread(read);
-        thread.setDaemon(true);
-        thread.start();
-        eventually(() -> assertThat(thread.getStackTrace())
-                .anyMatch(
-                        frame -> frame.isNativeMethod() && frame.getMethodName().matches("read.*|invoke[A-Z].*")));
-        return read;
     }
 
     private static List<Long> groupOf(SandboxProcess further) {

@@ -116,6 +116,7 @@ public class ResidueContract extends ModelBase {
         assertThat(caller.ask("start", "", "sleep", "10")).containsOnlyDigits();
 
         eventually(Duration.ofSeconds(25), () -> {
+            Thread.sleep(250); // each round costs a full collection
             caller.ask("forget");
             assertThat(pidOne.tree())
                     .filteredOn(process -> !(process.isAlive() && process.name().equals("cage-helper")))

@@ -27,6 +27,7 @@ import org.junit.Test;
 /** Sandboxes whose root is a tar file, from the API and from the command line. */
 public class ArchiveRootContract extends ModelBase {
     private static final String OWN_CACHE = "export XDG_CACHE_HOME=$PWD/cache; ";
+    private static final String PACK = "tar -C root -I 'gzip -1' -cf root.tar.gz .";
 
     @Inject
     private RootCache cache;
@@ -46,7 +47,7 @@ public class ArchiveRootContract extends ModelBase {
     @Before
     public void packARoot() throws Exception {
         busyboxRoot();
-        onHost("mkdir root/etc && echo first > root/etc/motd && tar -C root -czf root.tar.gz .");
+        onHost("mkdir root/etc && echo first > root/etc/motd && " + PACK);
         archive = scratch.resolve("root.tar.gz");
         policy = withScratch().rootfs(archive).build();
         closing(cache::clear);
@@ -95,7 +96,7 @@ public class ArchiveRootContract extends ModelBase {
         SandboxProcess running = closing(launcher.open(policy));
         SandboxPool pool = closing(launcher.prepare(policy, 1));
 
-        onHost("echo second > root/etc/motd && tar -C root -czf root.tar.gz .");
+        onHost("echo second > root/etc/motd && " + PACK);
 
         Command motd = Command.of("cat", "/etc/motd");
         assertThat(launcher.run(policy, motd).stdoutText()).isEqualTo("second\n");
@@ -165,7 +166,7 @@ public class ArchiveRootContract extends ModelBase {
     public void linksInTheArchiveStayInsideTheSandbox() throws Exception {
         Path secret = write("host/secret", "s3cret", "rw-r--r--");
         onHost("ln -s " + secret + " root/etc/leak && ln -s /etc/motd root/etc/control && ln -s " + secret.getParent()
-                + " root/mnt && tar -C root -czf root.tar.gz .");
+                + " root/mnt && " + PACK);
 
         assertThat(output(policy, "cat /etc/leak /mnt/secret /etc/control || true"))
                 .isEqualTo("first");
@@ -193,7 +194,7 @@ public class ArchiveRootContract extends ModelBase {
 
     @Test
     public void filesThatOnlyTheirOwnerCanReadAreTheCallers() throws Exception {
-        onHost("chmod 700 root root/etc && chmod 600 root/etc/motd && tar -C root -czf root.tar.gz .");
+        onHost("chmod 700 root root/etc && chmod 600 root/etc/motd && " + PACK);
 
         RunResult result = run(policy, "cat /etc/motd");
 

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import cage.api.Command;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
+import cage.itest.model.BlockedRead;
 import cage.itest.model.HostProcess;
 import cage.itest.model.ModelBase;
 import java.io.IOException;

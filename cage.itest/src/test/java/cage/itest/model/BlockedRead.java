@@ -1,4 +1,4 @@
-package cage.itest.contract.streams;
+package cage.itest.model;
 
 import java.io.InputStream;
 import java.util.Arrays;
