@@ -52,7 +52,10 @@ public abstract class ContainerBase {
     protected final Process spawn(ProcessBuilder builder) throws IOException {
         Process process = builder.start();
         closing(() -> {
-            process.descendants().forEach(ProcessHandle::destroyForcibly);
+            // The search reads all of /proc, and most of these have ended.
+            if (process.isAlive()) {
+                process.descendants().forEach(ProcessHandle::destroyForcibly);
+            }
             process.destroyForcibly().waitFor();
         });
         return process;
