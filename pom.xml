@@ -34,9 +34,7 @@
     <cnf>${maven.multiModuleProjectDirectory}/cnf</cnf>
 
     <!-- cage.backend.jnr embeds these jars by their file names. -->
-    <jnr-posix.version>3.2.8</jnr-posix.version>
     <jnr-ffi.version>2.3.7</jnr-ffi.version>
-    <jnr-constants.version>0.11.4</jnr-constants.version>
     <jffi.version>1.4.7</jffi.version>
     <asm.version>9.11.1</asm.version>
   </properties>
@@ -197,18 +195,8 @@
       <!-- JNR -->
       <dependency>
         <groupId>com.github.jnr</groupId>
-        <artifactId>jnr-posix</artifactId>
-        <version>${jnr-posix.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>com.github.jnr</groupId>
         <artifactId>jnr-ffi</artifactId>
         <version>${jnr-ffi.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>com.github.jnr</groupId>
-        <artifactId>jnr-constants</artifactId>
-        <version>${jnr-constants.version}</version>
       </dependency>
       <dependency>
         <groupId>com.github.jnr</groupId>

@@ -30,15 +30,7 @@
     <!-- The bundle embeds these. A class path or module path cannot see embedded jars, so they are dependencies too. -->
     <dependency>
       <groupId>com.github.jnr</groupId>
-      <artifactId>jnr-posix</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>com.github.jnr</groupId>
       <artifactId>jnr-ffi</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>com.github.jnr</groupId>
-      <artifactId>jnr-constants</artifactId>
     </dependency>
     <dependency>
       <groupId>com.github.jnr</groupId>

@@ -5,7 +5,6 @@ module cage.backend.jnr {
     requires cage.core;
     requires jdk.unsupported;
     requires org.jnrproject.ffi;
-    requires org.jnrproject.posix;
     // JNR's automatic modules cannot say that they need these.
     requires org.objectweb.asm.commons;
     requires org.objectweb.asm.util;

@@ -75,7 +75,7 @@ final class Descriptor implements Closeable {
 
     private void closeIfUnused() {
         if (closed && users == 0) {
-            Linux.POSIX.close(number); // Linux releases the descriptor whatever this returns
+            Linux.C.close(number); // Linux releases the descriptor whatever this returns
         }
     }
 }

@@ -29,7 +29,7 @@ final class Ends implements Closeable {
         int[] pair = new int[2];
         Linux.call(
                 "create a channel",
-                () -> Linux.POSIX.socketpair(Linux.AF_UNIX, Linux.SOCK_STREAM | Linux.O_CLOEXEC, 0, pair));
+                () -> Linux.C.socketpair(Linux.AF_UNIX, Linux.SOCK_STREAM | Linux.O_CLOEXEC, 0, pair));
         near[CHANNEL] = pair[0];
         far[CHANNEL] = pair[1];
     }
@@ -52,7 +52,7 @@ final class Ends implements Closeable {
         for (int i = 0; i <= CHANNEL; i++) {
             takeNear(i).ifPresent(Descriptor::close);
             if (far[i] >= 0) {
-                Linux.POSIX.close(far[i]);
+                Linux.C.close(far[i]);
             }
         }
     }

@@ -101,7 +101,7 @@ final class EpollLoop implements Closeable {
     @Override
     public void close() {
         closed = true;
-        alarm.attempt(fd -> Linux.POSIX.write(fd, new byte[] {1, 0, 0, 0, 0, 0, 0, 0}, (long) Long.BYTES));
+        alarm.attempt(fd -> Linux.C.write(fd, ByteBuffer.wrap(new byte[] {1, 0, 0, 0, 0, 0, 0, 0}), Long.BYTES));
         Threads.join(thread);
         watches.values().forEach(Watch::close);
         epoll.close();

@@ -137,7 +137,7 @@ final class JnrDriver implements Driver {
     public HeldPipe openPipe() throws IOException {
         int[] ends = new int[2];
         Linux.call("create a pipe", () -> Linux.C.pipe2(ends, Linux.O_CLOEXEC));
-        Linux.POSIX.close(ends[1]);
+        Linux.C.close(ends[1]);
         return new HeldPipe(Path.of("/proc/self/fd/" + ends[0]), new Descriptor(ends[0]));
     }
 

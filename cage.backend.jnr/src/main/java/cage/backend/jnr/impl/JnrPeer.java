@@ -53,7 +53,7 @@ final class JnrPeer implements Peer {
         long start = System.nanoTime();
         byte[] chunk = new byte[CHUNK];
         while (received.size() < LONGEST_REPLY) {
-            long count = socket.attempt(fd -> Linux.POSIX.read(fd, chunk, (long) CHUNK));
+            long count = socket.attempt(fd -> Linux.C.read(fd, ByteBuffer.wrap(chunk), CHUNK));
             if (count > 0) {
                 received.write(chunk, 0, (int) count);
             } else if (count != -Errno.EAGAIN) {

@@ -7,8 +7,6 @@ import java.util.Arrays;
 import java.util.function.LongSupplier;
 import jnr.ffi.LibraryLoader;
 import jnr.ffi.Platform;
-import jnr.posix.POSIX;
-import jnr.posix.POSIXFactory;
 
 /** The C library through JNR, and the constants that are the same on x86-64 and aarch64. */
 final class Linux {
@@ -25,16 +23,13 @@ final class Linux {
     static final int MSG_NOSIGNAL = 0x4000;
     static final int POLLIN = 1;
 
-    @SuppressWarnings("VariableNameSameAsType") // it is only ever used as Linux.POSIX
-    static final POSIX POSIX = POSIXFactory.getNativePOSIX();
-
     static final LibC C = LibraryLoader.create(LibC.class)
             .failImmediately()
             .load(Platform.getNativePlatform().getStandardCLibraryName());
 
     static {
         // JNR loads classes at the first failure, which can come after a web application's loader has stopped.
-        POSIX.errno();
+        errno();
     }
 
     private Linux() {}
@@ -43,7 +38,7 @@ final class Linux {
     static long attempt(LongSupplier call) {
         while (true) {
             long result = call.getAsLong();
-            int errno = result < 0 ? POSIX.errno() : 0;
+            int errno = result < 0 ? errno() : 0;
             if (errno != Errno.EINTR) {
                 return result < 0 ? -errno : result;
             }
@@ -57,6 +52,10 @@ final class Linux {
             throw new SystemCallException(action, -result);
         }
         return result;
+    }
+
+    private static int errno() {
+        return jnr.ffi.Runtime.getSystemRuntime().getLastError();
     }
 
     static byte[] terminated(byte[] path) {

@@ -47,7 +47,7 @@ final class Pipe {
             }
             ByteBuffer direct = fitting(buffer, length);
             buffer = direct;
-            int count = end.call("read a pipe", fd -> Linux.POSIX.read(fd, direct, (long) direct.limit()));
+            int count = end.call("read a pipe", fd -> Linux.C.read(fd, direct, direct.limit()));
             direct.get(0, bytes, offset, count);
             return count == 0 ? -1 : count;
         }
@@ -90,7 +90,7 @@ final class Pipe {
                 buffer = direct;
                 direct.put(0, bytes, offset + done, direct.limit());
                 try {
-                    done += end.call("write to a pipe", fd -> Linux.POSIX.write(fd, direct, (long) direct.limit()));
+                    done += end.call("write to a pipe", fd -> Linux.C.write(fd, direct, direct.limit()));
                 } catch (SystemCallException e) {
                     // Programs know this one by the JDK's words, and pass over it.
                     throw e.errno() == Errno.EPIPE ? new IOException("Broken pipe", e) : e;

@@ -10,6 +10,12 @@ public interface LibC {
 
     int open(@In byte[] path, int flags, int mode);
 
+    int close(int fd);
+
+    long read(int fd, @Out ByteBuffer bytes, long length);
+
+    long write(int fd, @In ByteBuffer bytes, long length);
+
     int fcntl(int fd, int command, int argument);
 
     int pipe2(@Out int[] ends, int flags);
@@ -27,6 +33,8 @@ public interface LibC {
     int prctl(int option, int[] number, long a, long b, long c);
 
     int socket(int domain, int type, int protocol);
+
+    int socketpair(int domain, int type, int protocol, @Out int[] ends);
 
     int connect(int socket, @In byte[] address, int length);
 

@@ -1,4 +1,4 @@
-/** The native functions that JNR-POSIX lacks. Only JNR and this backend use them. */
+/** The native functions that the backend calls. Only JNR and this backend use them. */
 @NullMarked
 package cage.backend.jnr.ffi.impl;
 
