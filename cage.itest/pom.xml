@@ -221,6 +221,8 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <!-- The longest come first this way, so that none of them ends up running alone. -->
+          <runOrder>reversealphabetical</runOrder>
           <!-- These run in a framework, through ./run. -->
           <excludes>
             <exclude>cage/itest/contract/**</exclude>
