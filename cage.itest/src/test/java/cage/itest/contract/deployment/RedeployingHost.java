@@ -11,6 +11,7 @@ import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.lang.ref.WeakReference;
+import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.charset.StandardCharsets;
@@ -41,6 +42,7 @@ final class RedeployingHost {
                             .run(SandboxPolicy.defaults(), Command.of("printf", "ran"))
                             .stdoutText();
                 case "launch" -> launch();
+                case "backend" -> Cage.launcher().backend();
                 default -> abandon(task);
             };
         }
@@ -125,6 +127,7 @@ final class RedeployingHost {
                         case "residue" -> host.residue();
                         case "late-loads" -> LATE_LOADS;
                         case "discard" -> host.discard();
+                        case "diagnose-late" -> host.diagnoseLate();
                         default -> host.serve(verb);
                     });
         }
@@ -157,6 +160,14 @@ final class RedeployingHost {
         thread.setContextClassLoader(deployed);
         thread.start();
         return request.get();
+    }
+
+    /** As a health check does that is under way when its application stops. */
+    private String diagnoseLate() throws Exception {
+        Object backend = serve("backend");
+        Method diagnose = deployed.loadClass("cage.api.SandboxBackend").getMethod("diagnose");
+        discard();
+        return diagnose.invoke(backend).getClass().getSimpleName();
     }
 
     private String discard() {

@@ -22,6 +22,8 @@ public class RedeploymentContract extends ModelBase {
         assertThat(host.ask("discard")).isEqualTo("done");
         assertThat(host.ask("run")).isEqualTo("ran");
         assertThat(host.ask("discard")).isEqualTo("done");
+        assertThat(host.ask("run")).isEqualTo("ran");
+        assertThat(host.ask("diagnose-late")).isEqualTo("Diagnosis");
         assertThat(host.ask("list")).startsWith("[");
         assertThat(host.ask("discard")).isEqualTo("done");
 
