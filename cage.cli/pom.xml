@@ -182,7 +182,23 @@
         <artifactId>maven-clean-plugin</artifactId>
         <executions>
           <execution>
-            <!-- A jar that is no longer needed would stay on the class path, and a removed class in the Javadoc. -->
+            <!-- A removed class would stay in the Javadoc. Within one phase, a profile can change the plugins' order. -->
+            <id>remove-javadoc</id>
+            <phase>process-classes</phase>
+            <goals>
+              <goal>clean</goal>
+            </goals>
+            <configuration>
+              <excludeDefaultDirectories>true</excludeDefaultDirectories>
+              <filesets>
+                <fileset>
+                  <directory>${project.build.directory}/share/doc</directory>
+                </fileset>
+              </filesets>
+            </configuration>
+          </execution>
+          <execution>
+            <!-- A jar that is no longer needed would stay on the class path. -->
             <id>remove-distribution</id>
             <phase>prepare-package</phase>
             <goals>
@@ -195,7 +211,6 @@
                   <directory>${project.build.directory}</directory>
                   <includes>
                     <include>cage/**</include>
-                    <include>share/doc/**</include>
                     <include>*.tar.gz</include>
                   </includes>
                 </fileset>
