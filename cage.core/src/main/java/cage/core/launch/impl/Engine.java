@@ -16,8 +16,10 @@ import org.jspecify.annotations.Nullable;
 public final class Engine implements Closeable {
     private final String name;
     private final OnDemandDriver driver;
-    private final boolean rests;
+
+    /** Null for an engine that its owner closes. Any other rests while it is idle. */
     private final @Nullable Class<?> late;
+
     private final Events events;
     private final Janitor janitor;
     private final Roster roster;
@@ -28,7 +30,6 @@ public final class Engine implements Closeable {
     private Engine(String name, Driver.Factory factory, Extensions extensions, @Nullable Class<?> late) {
         this.name = name;
         this.late = late;
-        rests = late != null;
         driver = new OnDemandDriver(name, factory, new Attendants());
         events = new Events(name, extensions, this::isResting);
         janitor = new Janitor(name, this::restIfIdle);
@@ -112,11 +113,11 @@ public final class Engine implements Closeable {
     }
 
     private boolean isResting() {
-        return rests && !driver.isOpen();
+        return late != null && !driver.isOpen();
     }
 
     private boolean restIfIdle() {
-        if (rests) {
+        if (late != null) {
             roster.ifIdle(driver::restIfIdle);
         }
         return isResting();

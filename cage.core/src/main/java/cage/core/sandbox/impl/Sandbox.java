@@ -97,8 +97,7 @@ public final class Sandbox implements InitConnection.SetUpReports {
         try {
             List<ByteBuffer> setUp =
                     List.of(plan.toFrame(belongings.layerFolder(), false).toBuffer());
-            List<ByteBuffer> frames = framesOf(main, command);
-            belongings.commandStarts(main.name(), plan);
+            List<ByteBuffer> frames = readyFor(main, command);
             MainExecution execution = connect(command.sources());
             execution.expect(main, command);
             execution.listen();
@@ -125,15 +124,24 @@ public final class Sandbox implements InitConnection.SetUpReports {
         return execution;
     }
 
-    List<ByteBuffer> framesOf(MainCommand main, CommandPlan command) throws SandboxException {
+    /** Opens another channel to the init, which is running. */
+    MainExecution enter(List<StreamSource> streams) throws SandboxException {
+        ProcessId known = init().orElseThrow();
+        return owner.roster().connect(owner, driver -> new MainExecution(owner, driver.enter(known, streams), this));
+    }
+
+    /** Readies the belongings for the main command, and returns the frames that start it. */
+    List<ByteBuffer> readyFor(MainCommand main, CommandPlan command) throws SandboxException {
         Command given = main.command();
         if (given == null) {
             plan.isolation().require(Isolation.Ability.NO_MAIN_COMMAND);
         }
         Description description =
                 plan.describe(owner.roster().backend(), owner.bundle(), given == null ? List.of() : given.arguments());
-        return command.toFrames(
+        List<ByteBuffer> frames = command.toFrames(
                 Names.address(main.name()), Names.infoAddress(main.name()), description, main.isTied(plan));
+        belongings.commandStarts(main.name(), plan);
+        return frames;
     }
 
     /** Returns an execution once it has started, and otherwise discards it and says why. */

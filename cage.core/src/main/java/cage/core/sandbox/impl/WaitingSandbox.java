@@ -4,7 +4,6 @@ import cage.api.Command;
 import cage.api.SandboxException;
 import cage.core.plan.impl.CommandPlan;
 import cage.core.plan.impl.SandboxPlan;
-import cage.core.spi.ProcessId;
 import cage.core.spi.StreamSource;
 import cage.core.wire.impl.Failure;
 import cage.core.wire.impl.Step;
@@ -80,25 +79,15 @@ public final class WaitingSandbox {
      */
     public Optional<Execution> take(MainCommand main) throws IOException {
         CommandPlan command = new CommandPlan(main.command(), plan().policy(), main.captured());
-        List<ByteBuffer> frames = sandbox.framesOf(main, command);
-        sandbox.belongings().commandStarts(main.name(), plan());
-        MainExecution execution = waiting;
-        boolean sent = true;
-        if (command.needsMoreThanPipes()) {
-            ProcessId known = sandbox.init().orElseThrow();
-            execution = waiting.owner
-                    .roster()
-                    .connect(
-                            waiting.owner,
-                            driver ->
-                                    new MainExecution(waiting.owner, driver.enter(known, command.sources()), sandbox));
-            execution.expect(main, command);
+        List<ByteBuffer> frames = sandbox.readyFor(main, command);
+        boolean throughDoor = command.needsMoreThanPipes();
+        MainExecution execution = throughDoor ? sandbox.enter(command.sources()) : waiting;
+        execution.expect(main, command);
+        if (throughDoor) {
             execution.listen();
-            execution.connection.send(frames);
-        } else {
-            execution.expect(main, command);
-            sent = execution.connection.send(frames);
         }
+        // At the door, only the report of a failure tells that a command has not arrived.
+        boolean sent = execution.connection.send(frames) || throughDoor;
         if (!execution.awaitAnswer(Execution.ANSWER_TIME)) {
             execution.discard();
             throw new SandboxException(
@@ -108,7 +97,7 @@ public final class WaitingSandbox {
                 execution.failure().map(failure -> failure.step() != Step.ENTER).orElse(sent);
         if (!execution.hasStarted()) {
             waiting.discard();
-        } else if (!execution.equals(waiting)) {
+        } else if (throughDoor) {
             waiting.handOver();
         }
         return arrived ? Optional.of(Sandbox.requireStart(execution, plan(), main)) : Optional.empty();
