@@ -12,7 +12,7 @@ import java.util.spi.ToolProvider;
 import java.util.stream.Stream;
 
 /** The distribution, and the JDK's tools to build on it. */
-final class Build {
+public final class Build {
     static final Path DISTRIBUTION =
             Path.of("../cage.cli/target/cage").toAbsolutePath().normalize();
     static final Path LIB = DISTRIBUTION.resolve("lib");
@@ -27,7 +27,7 @@ final class Build {
     }
 
     /** Runs {@code javac} or {@code jar}, which must succeed. */
-    static void tool(String name, Object... arguments) {
+    public static void tool(String name, Object... arguments) {
         StringWriter messages = new StringWriter();
         PrintWriter out = new PrintWriter(messages, true);
         String[] words = Stream.of(arguments).map(Object::toString).toArray(String[]::new);

@@ -3,10 +3,10 @@ package cage.itest.manual;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.SandboxListener;
+import cage.itest.deployment.Build;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -36,7 +36,7 @@ record JavaBlock(Path classes) {
         Files.writeString(source, text.startsWith("package ") ? text : IMPORTS + type);
 
         String classPath = System.getProperty("java.class.path") + ":" + Page.PROJECT + "/cage.profile/target/classes";
-        JdkTool.run("javac", List.of("-proc:none", "-cp", classPath, source.toString()));
+        Build.tool("javac", "-proc:none", "-cp", classPath, source);
         return new JavaBlock(classes);
     }
 

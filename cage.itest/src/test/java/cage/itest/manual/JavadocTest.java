@@ -2,13 +2,13 @@ package cage.itest.manual;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import cage.itest.packaging.Shipped;
 import java.io.IOException;
 import java.lang.module.ModuleDescriptor.Exports;
 import java.lang.module.ModuleFinder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class JavadocTest {
@@ -16,16 +16,13 @@ class JavadocTest {
 
     @Test
     void theDistributionDocumentsThePublicPackagesAndNoOthers() throws IOException {
-        List<String> exported;
-        try (Stream<Path> files = Files.walk(Desk.DISTRIBUTION.resolve("lib"))) {
-            exported = files.filter(file -> file.getFileName().toString().matches("cage\\..*\\.jar"))
-                    .flatMap(jar -> ModuleFinder.of(jar).findAll().stream())
-                    .flatMap(module -> module.descriptor().exports().stream())
-                    .filter(export -> !export.isQualified())
-                    .map(Exports::source)
-                    .filter(name -> !name.endsWith(".impl")) // one is exported for JNR's sake
-                    .toList();
-        }
+        List<String> exported = Shipped.modules().stream()
+                .flatMap(jar -> ModuleFinder.of(jar).findAll().stream())
+                .flatMap(module -> module.descriptor().exports().stream())
+                .filter(export -> !export.isQualified())
+                .map(Exports::source)
+                .filter(name -> !name.endsWith(".impl")) // one is exported for JNR's sake
+                .toList();
 
         assertThat(Files.readAllLines(SITE.resolve("element-list")))
                 .contains("cage.api")

@@ -3,6 +3,7 @@ package cage.itest.manual;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import cage.itest.packaging.Shipped;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -50,14 +51,11 @@ class TroubleshootingTest {
     /** A class file has each string whole, also one that the source spreads over lines, and has no comments. */
     private static List<String> productTexts() throws IOException {
         List<String> texts = new ArrayList<>(List.of(Files.readString(Desk.DISTRIBUTION.resolve("bin/cage"))));
-        try (Stream<Path> files = Files.walk(Desk.DISTRIBUTION.resolve("lib"))) {
-            for (Path jar : files.filter(file -> file.getFileName().toString().matches("cage\\..*\\.jar"))
-                    .toList()) {
-                try (ZipFile zip = new ZipFile(jar.toFile())) {
-                    for (ZipEntry entry : zip.stream().toList()) {
-                        if (entry.getName().matches("cage/.*\\.class")) {
-                            texts.add(new String(zip.getInputStream(entry).readAllBytes(), ISO_8859_1));
-                        }
+        for (Path jar : Shipped.modules()) {
+            try (ZipFile zip = new ZipFile(jar.toFile())) {
+                for (ZipEntry entry : zip.stream().toList()) {
+                    if (entry.getName().matches("cage/.*\\.class")) {
+                        texts.add(new String(zip.getInputStream(entry).readAllBytes(), ISO_8859_1));
                     }
                 }
             }

@@ -2,6 +2,7 @@ package cage.itest.manual;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import cage.itest.deployment.Build;
 import cage.itest.manual.Page.Block;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -57,8 +58,8 @@ record TutorialProject(Desk desk) {
                 List.of("-proc:none", "-Xlint:all,-classfile,-path", "-Werror", "--release", "17", "-d", classes));
         arguments.addAll(List.of("-cp", String.join(":", classPath)));
         arguments.addAll(sources);
-        JdkTool.run("javac", arguments);
-        JdkTool.run("jar", List.of("cf", target.resolve("thumbnails.jar").toString(), "-C", classes, "."));
+        Build.tool("javac", arguments.toArray());
+        Build.tool("jar", "cf", target.resolve("thumbnails.jar"), "-C", classes, ".");
     }
 
     /** The distribution's jars for what a POM needs to compile, and for what those need in turn. */

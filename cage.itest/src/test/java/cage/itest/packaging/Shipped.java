@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** The files of the distribution. */
-final class Shipped {
+public final class Shipped {
     static final Path FOLDER = Path.of("../cage.cli/target/cage");
 
     private Shipped() {}
@@ -19,7 +19,7 @@ final class Shipped {
     }
 
     /** The jars of cage's own modules. */
-    static List<Path> modules() throws IOException {
+    public static List<Path> modules() throws IOException {
         return jars().stream().filter(jar -> artifact(jar).startsWith("cage.")).toList();
     }
 

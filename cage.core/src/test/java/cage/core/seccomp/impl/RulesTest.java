@@ -171,18 +171,7 @@ class RulesTest {
 
     @Test
     void onlyTheCommandsOwnIdsCanBeNamed() {
-        FilterSpec spec = new FilterSpec(
-                Architecture.X86_64,
-                Set.of(),
-                PidScope.SANDBOX,
-                false,
-                true,
-                false,
-                false,
-                false,
-                false,
-                false,
-                User.of(7, 8));
+        FilterSpec spec = Specs.usual(Architecture.X86_64, Set.of(), false, User.of(7, 8));
         Interpreter filter = Interpreter.of(spec);
         // Each letter is an argument: a uid, a gid or something else.
         for (String signature : ("chown:.ug lchown:.ug fchown:.ug fchownat:..ug. setuid:u setgid:g setreuid:uu"

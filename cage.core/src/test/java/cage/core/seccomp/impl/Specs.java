@@ -37,7 +37,11 @@ final class Specs {
 
     /** The default policy, for an ordinary user's service on a recent kernel. */
     static FilterSpec usual(Architecture architecture, SyscallGroup... allowed) {
+        return usual(architecture, Set.of(allowed), false, USER);
+    }
+
+    static FilterSpec usual(Architecture architecture, Set<SyscallGroup> allowed, boolean initTraces, User user) {
         return new FilterSpec(
-                architecture, Set.of(allowed), PidScope.SANDBOX, false, true, false, false, false, false, false, USER);
+                architecture, allowed, PidScope.SANDBOX, false, true, false, false, false, initTraces, false, user);
     }
 }

@@ -93,18 +93,7 @@ class SystemCallsPageTest {
     /** The default filter lets the init trace, and the command's own takes that back. */
     @Test
     void tracingGivesTheCommandNoCall() throws IOException {
-        FilterSpec traced = new FilterSpec(
-                Architecture.X86_64,
-                Set.of(),
-                PidScope.SANDBOX,
-                false,
-                true,
-                false,
-                false,
-                false,
-                true,
-                false,
-                Specs.USER);
+        FilterSpec traced = Specs.usual(Architecture.X86_64, Set.of(), true, Specs.USER);
         Set<String> freed = failing(USUAL, EPERM);
         freed.removeAll(failing(traced, EPERM));
 
