@@ -60,8 +60,8 @@ class StructureTest {
     @CsvSource({
         "cage.core.plan.impl.SandboxPlan.<init>, Gate",
         "cage.core.plan.impl.Root.of, Gate",
-        "cage.core.plan.impl.Isolation.of, Gate",
-        "cage.api.SandboxPolicy.pidNamespace, Isolation"
+        "cage.core.plan.impl.Confinement.of, Gate",
+        "cage.api.SandboxPolicy.pidNamespace, Confinement"
     })
     void whatIsDecidedOnceHasOneCaller(String method, String caller) {
         assertThat(callersOf(method))

@@ -4,7 +4,7 @@ import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.core.explain.impl.Exceptions;
 import cage.core.host.Host;
-import cage.core.plan.impl.Isolation;
+import cage.core.plan.impl.Confinement;
 import cage.core.plan.impl.Root;
 import cage.core.plan.impl.SandboxPlan;
 import cage.core.sandbox.impl.Roster;
@@ -29,21 +29,21 @@ public final class Gate {
      *
      * @param needs what the launch asks of the isolation, beyond what the policy does
      */
-    public SandboxPlan admit(SandboxPolicy policy, Isolation.Ability... needs) throws SandboxException {
+    public SandboxPlan admit(SandboxPolicy policy, Confinement.Ability... needs) throws SandboxException {
         return admit(policy, new byte[0], needs);
     }
 
     /** The same for a launch in which the init reports the calls in a table. */
-    public SandboxPlan admit(SandboxPolicy policy, byte[] observedCalls, Isolation.Ability... needs)
+    public SandboxPlan admit(SandboxPolicy policy, byte[] observedCalls, Confinement.Ability... needs)
             throws SandboxException {
-        Isolation isolation = Isolation.of(policy);
-        for (Isolation.Ability need : needs) {
-            isolation.require(need);
+        Confinement confinement = Confinement.of(policy);
+        for (Confinement.Ability need : needs) {
+            confinement.require(need);
         }
         roster.requireRunning();
         Host host = Host.current();
         try {
-            return new SandboxPlan(policy, host, isolation, () -> Root.of(policy, extensions), observedCalls);
+            return new SandboxPlan(policy, host, confinement, () -> Root.of(policy, extensions), observedCalls);
         } catch (IOException e) {
             throw Exceptions.of(e);
         }

@@ -8,7 +8,7 @@ import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import cage.core.explain.impl.Explanation;
-import cage.core.plan.impl.Isolation;
+import cage.core.plan.impl.Confinement;
 import cage.core.plan.impl.MountEntry;
 import cage.core.plan.impl.SandboxPlan;
 import cage.core.sandbox.impl.Execution;
@@ -224,7 +224,7 @@ final class Pool implements SandboxPool {
     }
 
     private Member prepare() throws SandboxException {
-        SandboxPlan plan = engine.gate().admit(policy, Isolation.Ability.POOL);
+        SandboxPlan plan = engine.gate().admit(policy, Confinement.Ability.POOL);
         List<Path> sources = sourcesOf(plan);
         List<Object> keys = keysOf(sources);
         WaitingSandbox sandbox = WaitingSandbox.prepare(owner, plan);

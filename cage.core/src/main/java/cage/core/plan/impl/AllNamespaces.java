@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The default isolation: a namespace of each kind, with the init as PID 1. */
-final class AllNamespaces implements Isolation {
+final class AllNamespaces implements Confinement {
     @Override
     public void require(Ability ability) {}
 

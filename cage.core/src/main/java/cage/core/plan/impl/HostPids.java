@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.util.List;
 
 /** Namespaces of each kind but the PID namespace. The init is only the command's parent, and others can outlive it. */
-final class HostPids implements Isolation {
+final class HostPids implements Confinement {
     static final List<String> NAMESPACES =
             List.of("user-namespace", "mount-namespace", "ipc-namespace", "uts-namespace", "cgroup-namespace");
 

@@ -37,7 +37,7 @@ public record Limits(
     private static final int RLIMIT_NOFILE = 7;
 
     /** Refuses what cannot be enforced. */
-    static Limits of(SandboxPolicy policy, Host host, Isolation isolation) throws SandboxException {
+    static Limits of(SandboxPolicy policy, Host host, Confinement confinement) throws SandboxException {
         HostPath cgroup = cgroupOf(policy, host);
         Map<Integer, Long> resources = new TreeMap<>();
         resources.put(RLIMIT_CORE, 0L);
@@ -51,7 +51,7 @@ public record Limits(
         // The kernel counts by uid, and an ordinary user's init has the command's.
         long init = host.isRoot() ? 0 : 1;
         if (cgroup == null) {
-            checkWithoutCgroup(policy, host, isolation);
+            checkWithoutCgroup(policy, host, confinement);
             policy.processes().ifPresent(count -> resources.put(RLIMIT_NPROC, count + init));
         }
         return new Limits(policy, cgroup, resources, policy.processes().isPresent() ? 0 : DEFAULT_PROCESSES + init);
@@ -112,14 +112,14 @@ public record Limits(
         }
     }
 
-    private static void checkWithoutCgroup(SandboxPolicy policy, Host host, Isolation isolation)
+    private static void checkWithoutCgroup(SandboxPolicy policy, Host host, Confinement confinement)
             throws SandboxException {
         if (policy.requireCgroup()) {
             throw new SandboxException("the policy requires a cgroup and has none" + NAME_A_CGROUP
                     + ", or in the system property cage.cgroup");
         }
         if (limitsTheTree(policy)) {
-            isolation.require(Isolation.Ability.LIMITS_WITHOUT_CGROUP);
+            confinement.require(Confinement.Ability.LIMITS_WITHOUT_CGROUP);
         }
         if (policy.processes().isPresent() && !host.isRoot() && host.uids().isRootOutside(host.uid())) {
             throw new SandboxException(

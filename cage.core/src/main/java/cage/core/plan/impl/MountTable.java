@@ -22,7 +22,7 @@ final class MountTable {
     private MountTable() {}
 
     /** Returns the entries in the order in which the init makes them. */
-    static List<MountEntry> of(SandboxPolicy policy, Root root, Isolation isolation) throws IOException {
+    static List<MountEntry> of(SandboxPolicy policy, Root root, Confinement confinement) throws IOException {
         if (policy.mounts().size() > MOST_MOUNTS) {
             throw new SandboxException("a policy can have " + MOST_MOUNTS + " mounts, not "
                     + policy.mounts().size() + "; mount a folder that holds several");
@@ -30,7 +30,7 @@ final class MountTable {
         List<MountEntry> entries = new ArrayList<>(root.entries(policy));
         addDevices(entries);
         if (policy.mountProc()) {
-            entries.addAll(isolation.proc(policy));
+            entries.addAll(confinement.proc(policy));
         }
         for (String folder : List.of("/tmp", "/var/tmp", "/dev/shm")) {
             entries.add(MountEntry.tmpfs(folder, SHARED, SandboxPolicy.DEFAULT_TMPFS_SIZE));

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class SandboxPlan {
     private final SandboxPolicy policy;
     private final Host host;
-    private final Isolation isolation;
+    private final Confinement confinement;
     private final Root root;
     private final Identity identity;
     private final Limits limits;
@@ -44,16 +44,16 @@ public final class SandboxPlan {
      * @param calls the table of calls that the init is to report, as {@code protocol.h} describes it, or no bytes. A
      *     process has one tracer, so nothing is reported under a policy that allows another.
      */
-    public SandboxPlan(SandboxPolicy policy, Host host, Isolation isolation, Root.Source source, byte[] calls)
+    public SandboxPlan(SandboxPolicy policy, Host host, Confinement confinement, Root.Source source, byte[] calls)
             throws IOException {
         this.policy = policy;
         this.host = host;
-        this.isolation = isolation;
+        this.confinement = confinement;
         observedCalls = policy.allowSyscalls().contains(SyscallGroup.DEBUG) ? new byte[0] : calls.clone();
         identity = Identity.of(policy, host);
-        limits = Limits.of(policy, host, isolation);
+        limits = Limits.of(policy, host, confinement);
         root = source.get();
-        mounts = MountTable.of(policy, root, isolation);
+        mounts = MountTable.of(policy, root, confinement);
         environment = Environment.of(policy);
         metering = observedCalls.length == 0
                 ? limits.metering()
@@ -67,7 +67,7 @@ public final class SandboxPlan {
                 ? ""
                 : "cage-sandbox-" + Long.toHexString(ThreadLocalRandom.current().nextLong());
         if (!copyOnWrite().isEmpty()) {
-            isolation.require(Isolation.Ability.COPY_ON_WRITE);
+            confinement.require(Confinement.Ability.COPY_ON_WRITE);
         }
     }
 
@@ -76,8 +76,8 @@ public final class SandboxPlan {
         return policy;
     }
 
-    public Isolation isolation() {
-        return isolation;
+    public Confinement confinement() {
+        return confinement;
     }
 
     public Root root() {
@@ -120,7 +120,7 @@ public final class SandboxPlan {
 
     /** Returns what the sandbox will say of itself. */
     public Description describe(String backend, String bundle, List<String> command) {
-        List<String> protections = new ArrayList<>(isolation.protections());
+        List<String> protections = new ArrayList<>(confinement.protections());
         if (hasOwnNetwork()) {
             protections.add("network-namespace");
         }
@@ -147,7 +147,7 @@ public final class SandboxPlan {
      */
     public FrameWriter toFrame(@Nullable Path layers, boolean announce) throws SandboxException {
         Network network = policy.network();
-        int flags = isolation.flags()
+        int flags = confinement.flags()
                 | (hasOwnNetwork() ? Protocol.PLAN_OWN_NETWORK : 0)
                 | (policy.newSession() ? Protocol.PLAN_NEW_SESSION : 0)
                 | (mayShareProcessGroup() ? Protocol.PLAN_MAY_SHARE_GROUP : 0)
@@ -226,7 +226,7 @@ public final class SandboxPlan {
         return new FilterSpec(
                 host.architecture(),
                 policy.allowSyscalls(),
-                isolation.pids(),
+                confinement.pids(),
                 mayShareProcessGroup(),
                 scoped,
                 host.isRoot(),

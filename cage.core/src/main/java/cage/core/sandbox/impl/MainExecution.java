@@ -50,7 +50,7 @@ final class MainExecution extends Execution {
 
     @Override
     boolean standsForInit() {
-        return sandbox.plan().isolation().endsWithInit();
+        return sandbox.plan().confinement().endsWithInit();
     }
 
     @Override
@@ -60,7 +60,7 @@ final class MainExecution extends Execution {
 
     @Override
     Door door(String name) throws SandboxException {
-        if (!sandbox.plan().isolation().hasDoor()) {
+        if (!sandbox.plan().confinement().hasDoor()) {
             throw Door.missing(name);
         }
         if (isOver()) {

@@ -6,7 +6,7 @@ import cage.api.SandboxException;
 import cage.core.explain.impl.Explanation;
 import cage.core.names.impl.Lookup;
 import cage.core.plan.impl.CommandPlan;
-import cage.core.plan.impl.Isolation;
+import cage.core.plan.impl.Confinement;
 import cage.core.plan.impl.SandboxPlan;
 import cage.core.spi.Errno;
 import cage.core.spi.ProcessId;
@@ -134,7 +134,7 @@ public final class Sandbox implements InitConnection.SetUpReports {
     List<ByteBuffer> readyFor(MainCommand main, CommandPlan command) throws SandboxException {
         Command given = main.command();
         if (given == null) {
-            plan.isolation().require(Isolation.Ability.NO_MAIN_COMMAND);
+            plan.confinement().require(Confinement.Ability.NO_MAIN_COMMAND);
         }
         Description description =
                 plan.describe(owner.roster().backend(), owner.bundle(), given == null ? List.of() : given.arguments());

@@ -99,7 +99,7 @@ class RoundTripTest {
         SandboxPlan plan = new SandboxPlan(
                 policy,
                 new Host(architecture, 1, root ? 0 : 501, root ? 0 : 502, ids, ids, true),
-                Isolation.of(policy),
+                Confinement.of(policy),
                 DefaultRoot::current,
                 new byte[0]);
 

@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.util.List;
 
 /** How a sandbox is kept apart from its host. It is chosen once, and the rest asks it only for the consequences. */
-public sealed interface Isolation permits AllNamespaces, HostPids {
+public sealed interface Confinement permits AllNamespaces, HostPids {
     /** What not every isolation can give. */
     enum Ability {
         COPY_ON_WRITE,
@@ -17,7 +17,7 @@ public sealed interface Isolation permits AllNamespaces, HostPids {
     }
 
     /** Returns the one that a policy asks for. */
-    static Isolation of(SandboxPolicy policy) {
+    static Confinement of(SandboxPolicy policy) {
         return policy.pidNamespace() ? new AllNamespaces() : new HostPids();
     }
 
