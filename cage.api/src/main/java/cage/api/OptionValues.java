@@ -99,7 +99,7 @@ final class OptionValues {
         return resolve(path.toString(), Path.of(""));
     }
 
-    private static String withoutParents(String path) {
+    static String withoutParents(String path) {
         Deque<String> kept = new ArrayDeque<>();
         for (String part : path.split("/", -1)) {
             if (part.equals("..")) {

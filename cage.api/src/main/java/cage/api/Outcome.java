@@ -29,6 +29,7 @@ public final class Outcome {
     private final boolean outputLost;
     private final boolean processLimitMet;
     private final Usage usage;
+    private final Isolation isolation;
 
     private Outcome(Builder builder) {
         exitCode = builder.exitCode;
@@ -38,6 +39,7 @@ public final class Outcome {
         outputLost = builder.outputLost;
         processLimitMet = builder.processLimitMet;
         usage = builder.usage;
+        isolation = builder.isolation;
     }
 
     /** Returns a builder that starts from exit code 0. */
@@ -51,6 +53,7 @@ public final class Outcome {
         builder.exitCode = exitCode;
         builder.signal = signal;
         builder.limit = limit;
+        builder.isolation = isolation;
         builder.processLimitMet = processLimitMet;
         return builder;
     }
@@ -100,6 +103,11 @@ public final class Outcome {
         return usage;
     }
 
+    /** Returns the isolation that the sandbox had, which is never {@link Isolation#auto()}. */
+    public Isolation isolation() {
+        return isolation;
+    }
+
     /** Returns whether the command exited with 0 within its limits, and no output was lost. */
     public boolean succeeded() {
         return exitValue() == 0;
@@ -130,12 +138,13 @@ public final class Outcome {
                 && Objects.equals(limit, that.limit)
                 && outputLost == that.outputLost
                 && processLimitMet == that.processLimitMet
-                && usage.equals(that.usage);
+                && usage.equals(that.usage)
+                && isolation.equals(that.isolation);
     }
 
     @Override
     public int hashCode() {
-        return Objects.hash(exitCode, signal, killed, limit, outputLost, processLimitMet, usage);
+        return Objects.hash(exitCode, signal, killed, limit, outputLost, processLimitMet, usage, isolation);
     }
 
     @Override
@@ -157,6 +166,7 @@ public final class Outcome {
         private boolean outputLost;
         private boolean processLimitMet;
         private Usage usage = Usage.builder().build();
+        private Isolation isolation = Isolation.namespaces();
 
         private Builder() {}
 
@@ -201,6 +211,12 @@ public final class Outcome {
         /** Sets what the run used. */
         public Builder usage(Usage value) {
             usage = Objects.requireNonNull(value, "usage");
+            return this;
+        }
+
+        /** Sets the isolation that the sandbox had; namespaces by default. */
+        public Builder isolation(Isolation value) {
+            isolation = value.settled();
             return this;
         }
 

@@ -25,6 +25,12 @@ import java.util.stream.Stream;
 /** The table of policy options. A new setting needs one row here to reach every command, profile and listing. */
 final class PolicyOptions {
     static final List<PolicyOption> ALL = List.of(
+            one(
+                    "isolation",
+                    "namespaces|landlock|auto",
+                    "Confines with namespaces (default), without them, or as the host allows.",
+                    (policy, name) -> policy.isolation(Isolation.named(name)),
+                    SandboxPolicy::isolation),
             bind(Mount.Kind.READ_ONLY, "Shows a host file or folder read-only, at DEST or at its own path."),
             bind(Mount.Kind.WRITABLE, "Shows a host file or folder as writable."),
             bind(Mount.Kind.COPY_ON_WRITE, "Shows a host folder as writable and leaves it untouched."),

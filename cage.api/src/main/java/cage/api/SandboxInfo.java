@@ -96,6 +96,11 @@ public final class SandboxInfo {
         return Optional.ofNullable(values.backend);
     }
 
+    /** Returns the isolation that it has, which is never {@link Isolation#auto()}. */
+    public Optional<Isolation> isolation() {
+        return Optional.ofNullable(values.isolation);
+    }
+
     /** Returns the main command, cut after 8,000 characters. It is empty if there is none or it is unknown. */
     public List<String> command() {
         return values.command;
@@ -158,6 +163,7 @@ public final class SandboxInfo {
         private @Nullable Duration cpuTime;
         private OptionalLong memory = OptionalLong.empty();
         private @Nullable String backend;
+        private @Nullable Isolation isolation;
         private List<String> command = List.of();
         private Map<String, List<String>> policy = Map.of();
         private boolean policyIsWhole;
@@ -180,6 +186,7 @@ public final class SandboxInfo {
             cpuTime = from.cpuTime;
             memory = from.memory;
             backend = from.backend;
+            isolation = from.isolation;
             command = from.command;
             policy = from.policy;
             policyIsWhole = from.policyIsWhole;
@@ -200,6 +207,7 @@ public final class SandboxInfo {
                     cpuTime,
                     memory,
                     backend,
+                    isolation,
                     command,
                     policy,
                     policyIsWhole,
@@ -248,6 +256,12 @@ public final class SandboxInfo {
         /** Sets the backend's name. */
         public Builder backend(String backend) {
             this.backend = Objects.requireNonNull(backend, "backend");
+            return this;
+        }
+
+        /** Sets the isolation that it has. */
+        public Builder isolation(Isolation isolation) {
+            this.isolation = isolation.settled();
             return this;
         }
 

@@ -31,6 +31,7 @@ public final class SandboxPolicy {
     public static final long DEFAULT_TMPFS_SIZE = 512L << 20;
 
     // A new setting needs a line here, a getter, a method of the builder and a row in PolicyOptions.
+    private static final Setting<Optional<Isolation>> ISOLATION = new Setting<>(Optional.empty());
     private static final Setting<Optional<HostPath>> ROOTFS = new Setting<>(Optional.empty());
     private static final Setting<Boolean> MOUNT_PROC = new Setting<>(true);
     private static final Setting<Optional<String>> DIRECTORY = new Setting<>(Optional.empty());
@@ -81,6 +82,11 @@ public final class SandboxPolicy {
     /** Returns a builder that starts from this policy. */
     public Builder toBuilder() {
         return new Builder(values);
+    }
+
+    /** Returns the isolation, or empty for the JVM's default. */
+    public Optional<Isolation> isolation() {
+        return values.get(ISOLATION);
     }
 
     /** Returns the mounts sorted by target, so that each comes after any that holds it. */
@@ -304,6 +310,27 @@ public final class SandboxPolicy {
             return this;
         }
 
+        /**
+         * Sets the isolation. The default is the key {@code cage.isolation} of the OSGi configuration {@code cage}, else
+         * the property of that name, else {@link Isolation#namespaces()}.
+         */
+        public Builder isolation(Isolation value) {
+            return set(ISOLATION, Optional.of(Objects.requireNonNull(value, "isolation")));
+        }
+
+        /**
+         * Shows a host file or folder read-only under its own name, which every isolation can do. A relative path starts
+         * at the JVM's working directory.
+         */
+        public Builder readOnly(Path source) {
+            return bind(Mount.Kind.READ_ONLY, HostPath.of(source));
+        }
+
+        /** See {@link #readOnly(Path)}. */
+        public Builder readOnly(String source) {
+            return bind(Mount.Kind.READ_ONLY, HostPath.of(source));
+        }
+
         /** Shows a host file or folder at {@code target}, read-only with all its submounts. */
         public Builder readOnly(Path source, String target) {
             return bind(Mount.Kind.READ_ONLY, HostPath.of(source), target);
@@ -312,6 +339,16 @@ public final class SandboxPolicy {
         /** See {@link #readOnly(Path, String)}. */
         public Builder readOnly(String source, String target) {
             return bind(Mount.Kind.READ_ONLY, HostPath.of(source), target);
+        }
+
+        /** Like {@link #readOnly(Path)}, but writable. */
+        public Builder writable(Path source) {
+            return bind(Mount.Kind.WRITABLE, HostPath.of(source));
+        }
+
+        /** See {@link #writable(Path)}. */
+        public Builder writable(String source) {
+            return bind(Mount.Kind.WRITABLE, HostPath.of(source));
         }
 
         /** Shows a host file or folder at {@code target}. What the command writes there belongs to the caller. */
@@ -332,6 +369,10 @@ public final class SandboxPolicy {
         /** See {@link #copyOnWrite(Path, String)}. */
         public Builder copyOnWrite(String source, String target) {
             return bind(Mount.Kind.COPY_ON_WRITE, HostPath.of(source), target);
+        }
+
+        private Builder bind(Mount.Kind kind, HostPath source) {
+            return bind(kind, source, OptionValues.withoutParents(OptionValues.absolute(source)));
         }
 
         Builder bind(Mount.Kind kind, HostPath source, String target) {

@@ -89,6 +89,7 @@ class PolicyOptionTest {
             env            | KEY:secret | env: expected KEY=VALUE; keep-env
             user           | alice      | user: expected a whole number
             user           | 1:2:3      | user: expected a whole number
+            isolation      | none       | isolation: expected namespaces, landlock or auto, not "none"
             network        | bridge     | network: expected none or host
             bind-ports     | 80,,81     | bind-ports: expected a whole number
             allow-syscalls | everything | allow-syscalls: unknown system call group
@@ -135,6 +136,7 @@ class PolicyOptionTest {
             case "DIR", "DIR|ARCHIVE" -> "/folder";
             case "KEY", "NAME", "NAME[,NAME]" -> "word";
             case "UID[:GID]" -> "7:8";
+            case "namespaces|landlock|auto" -> "auto";
             case "none|host" -> "host";
             case "PORT[,PORT]|none" -> "80,443";
             case "GROUP[,GROUP]" -> "debug";

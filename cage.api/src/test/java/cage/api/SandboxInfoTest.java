@@ -24,6 +24,7 @@ class SandboxInfoTest {
                         running().cpuTime(Duration.ZERO),
                         running().memory(1),
                         running().backend("a"),
+                        running().isolation(Isolation.landlock()),
                         running().command(words),
                         running().policy(Map.of("ro", words), false),
                         running().policy(Map.of(), true),
