@@ -18,7 +18,7 @@ import org.w3c.dom.NodeList;
 final class Tally {
     private static final int CAUSE_LINES = 30;
 
-    private final List<Pattern> allowedSkips;
+    private final List<Allowance> allowedSkips;
     private int passed;
     private int failed;
     private int skipped;
@@ -27,7 +27,7 @@ final class Tally {
         this.allowedSkips = allowedSkips.stream()
                 .map(String::strip)
                 .filter(line -> !line.isEmpty() && !line.startsWith("#"))
-                .map(Tally::glob)
+                .map(Allowance::of)
                 .toList();
     }
 
@@ -53,7 +53,7 @@ final class Tally {
             failed++;
         } else if (!has(test, "skipped")) {
             passed++;
-        } else if (allowedSkips.stream().anyMatch(glob -> glob.matcher(name).matches())) {
+        } else if (allowedSkips.stream().anyMatch(allowance -> allowance.covers(name, reason(test)))) {
             skipped++;
         } else {
             System.out.println("skipped, but not in .ci/allowed-skips: " + name + ": " + reason(test));
@@ -79,11 +79,23 @@ final class Tally {
     private static String reason(Element test) {
         Element skip = (Element) test.getElementsByTagName("skipped").item(0);
         String text = skip.getAttribute("message") + "\n" + skip.getTextContent();
-        return text.strip().lines().findFirst().orElse("no reason given");
+        return text.strip().lines().findFirst().orElse("no reason given").replaceFirst("^[\\w.]+Exception: ", "");
     }
 
     private static Pattern glob(String glob) {
         return Pattern.compile(
                 Arrays.stream(glob.split("\\*", -1)).map(Pattern::quote).collect(joining(".*")));
+    }
+
+    /** A line of the allowed skips: {@code NAME} or {@code NAME: REASON}. */
+    private record Allowance(Pattern names, Pattern reasons) {
+        static Allowance of(String line) {
+            String[] parts = line.split(": ", 2);
+            return new Allowance(glob(parts[0]), glob(parts.length == 2 ? parts[1] : "*"));
+        }
+
+        boolean covers(String name, String reason) {
+            return names.matcher(name).matches() && reasons.matcher(reason).matches();
+        }
     }
 }

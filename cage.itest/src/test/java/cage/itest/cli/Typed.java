@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 
-/** A line of {@code sh} that a user types, with {@code cage} on the PATH and on the run's backend. */
+/** A line of {@code sh} that a user types, with {@code cage} on the PATH and on the run's backend and isolation. */
 public final class Typed implements Closeable {
     /** How a line ended. */
     public record Result(int status, String stdout, String stderr) {}
@@ -33,11 +33,7 @@ public final class Typed implements Closeable {
                 .redirectOutput(stdout.toFile())
                 .redirectError(stderr.toFile());
         builder.environment().put("PATH", Run.cageCommand().getParent() + ":" + System.getenv("PATH"));
-        builder.environment()
-                .put(
-                        "CAGE_JAVA_OPTS",
-                        "-Dcage.backend=" + Run.backend() + " -Djava.io.tmpdir="
-                                + System.getProperty("java.io.tmpdir"));
+        builder.environment().put("CAGE_JAVA_OPTS", String.join(" ", Run.jvmOptions()));
         builder.environment().putAll(Map.of("SHELL", "/bin/sh", "TERM", "xterm"));
         process = builder.start();
     }

@@ -37,8 +37,7 @@ public final class ChildJvm {
         if (Runtime.version().feature() >= 23) {
             command.add("--sun-misc-unsafe-memory-access=allow");
         }
-        command.add("-Dcage.backend=" + Run.backend());
-        command.add("-Djava.io.tmpdir=" + Run.own("tmp"));
+        command.addAll(Run.jvmOptions());
         command.addAll(options);
         command.addAll(List.of("-cp", jars + ":" + Run.staged("classes"), main.getName()));
         command.addAll(List.of(arguments));

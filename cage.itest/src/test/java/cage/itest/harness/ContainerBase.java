@@ -1,5 +1,6 @@
 package cage.itest.harness;
 
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static org.junit.Assume.assumeTrue;
 
 import java.io.IOException;
@@ -28,7 +29,7 @@ public abstract class ContainerBase {
 
     private final Deque<AutoCloseable> resources = new ConcurrentLinkedDeque<>();
 
-    /** An empty folder of this test's own, which every user can enter. It lasts until the end of the run. */
+    /** An empty folder of this test's own, which every user can enter and its command can write. It lasts for the run. */
     protected Path scratch;
 
     /**
@@ -107,6 +108,27 @@ public abstract class ContainerBase {
         assumeTrue("needs a caller that is not root", !Run.isRoot());
     }
 
+    /** For a test whose command signals every process, or forks or allocates without end, should cage fail. */
+    protected static void assumeContainedPids() {
+        assumeTrue("this host gives the run no PID namespace", !Run.isLandlock() || Run.hasOwnPids());
+    }
+
+    /**
+     * Makes a file, or a folder with all that it now holds, the command's own. Only a root caller under Landlock
+     * isolation has to: no mount maps its files to the host user.
+     */
+    protected static Path handOver(Path top) throws IOException {
+        if (Run.isRoot() && Run.isLandlock()) {
+            try (Stream<Path> tree = Files.walk(top)) {
+                for (Path path : tree.toList()) {
+                    Files.setAttribute(path, "unix:uid", Run.HOST_USER, NOFOLLOW_LINKS);
+                    Files.setAttribute(path, "unix:gid", Run.HOST_USER, NOFOLLOW_LINKS);
+                }
+            }
+        }
+        return top;
+    }
+
     private static Statement limited(Statement test, Description description, int factor) {
         TimeLimit limit = description.getAnnotation(TimeLimit.class);
         Duration time = Duration.ofSeconds(limit == null ? TimeLimit.DEFAULT_SECONDS : limit.seconds());
@@ -118,6 +140,7 @@ public abstract class ContainerBase {
         protected void before() throws IOException {
             scratch = Files.createTempDirectory(Run.own("scratch"), "");
             Files.setPosixFilePermissions(scratch, PosixFilePermissions.fromString("rwxr-xr-x"));
+            handOver(scratch);
         }
 
         @Override

@@ -5,14 +5,39 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 
 /** The facts of this run. Its files are in two folders that every user can read: the stage, and one of its own. */
 public final class Run {
+    /** The uid and gid that a root caller's command has on the host, unless its policy names others. */
+    public static final int HOST_USER = 65530;
+
     private Run() {}
 
     /** The backend under test. In the platform suite it is the one that child JVMs use. */
     public static String backend() {
         return property("cage.itest.backend");
+    }
+
+    /** The isolation of a policy that names none: {@code namespaces} or {@code landlock}. */
+    public static String isolation() {
+        return property("cage.itest.isolation");
+    }
+
+    public static boolean isLandlock() {
+        return isolation().equals("landlock");
+    }
+
+    /** The options that give another JVM this run's backend, isolation and temporary folder. */
+    public static List<String> jvmOptions() {
+        List<String> options =
+                new ArrayList<>(List.of("-Dcage.backend=" + backend(), "-Djava.io.tmpdir=" + own("tmp")));
+        // Namespaces are the default, which the other runs test by not naming it.
+        if (isLandlock()) {
+            options.add("-Dcage.isolation=landlock");
+        }
+        return options;
     }
 
     /** The user id of this JVM. */
@@ -51,6 +76,11 @@ public final class Run {
     /** The copy of the build, which other runs may be using too. */
     public static Path stage() {
         return Path.of(property("cage.itest.stage"));
+    }
+
+    /** Whether this run is in a PID namespace that holds nothing else. */
+    static boolean hasOwnPids() {
+        return Boolean.parseBoolean(property("cage.itest.ownPids"));
     }
 
     /** One of the folders that this run alone writes to. */

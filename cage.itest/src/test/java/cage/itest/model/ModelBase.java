@@ -28,13 +28,23 @@ public abstract class ModelBase extends ContractBase {
     protected static final SandboxPolicy DEFAULTS = SandboxPolicy.defaults();
     protected static final SandboxPolicy NO_PID_NAMESPACE =
             SandboxPolicy.builder().pidNamespace(false).build();
-    protected static final List<SandboxPolicy> WITH_AND_WITHOUT_INIT = List.of(DEFAULTS, NO_PID_NAMESPACE);
+
+    /** Landlock isolation has only the first form. */
+    protected static final List<SandboxPolicy> WITH_AND_WITHOUT_INIT =
+            Run.isLandlock() ? List.of(DEFAULTS) : List.of(DEFAULTS, NO_PID_NAMESPACE);
 
     protected static Command.Builder sh(String script) {
         return Command.builder("sh", "-c", script);
     }
 
-    /** A policy in which the scratch folder is writable at {@code /d}. */
+    /** A policy for either isolation: the command starts in the scratch folder, and owns all that it now holds. */
+    protected final SandboxPolicy.Builder sharingScratch() throws IOException {
+        return SandboxPolicy.builder()
+                .writable(handOver(scratch), scratch.toString())
+                .directory(scratch.toString());
+    }
+
+    /** A policy in which the scratch folder is writable at {@code /d}, which takes namespaces. */
     protected final SandboxPolicy.Builder withScratch() {
         return SandboxPolicy.builder().writable(scratch, "/d");
     }

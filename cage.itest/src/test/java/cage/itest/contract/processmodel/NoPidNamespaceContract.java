@@ -7,6 +7,7 @@ import cage.api.Command;
 import cage.api.RunResult;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.model.HostProcess;
 import cage.itest.model.ModelBase;
 import java.time.Duration;
@@ -14,6 +15,7 @@ import java.util.List;
 import org.junit.Test;
 
 /** Without a PID namespace the command is the supervisor, and the stage stays as its parent. */
+@NeedsNamespaces("Landlock isolation refuses pidNamespace(false)")
 public class NoPidNamespaceContract extends ModelBase {
     @Test
     public void theCommandIsTheSupervisorAndSeesTheHostsProcesses() throws Exception {

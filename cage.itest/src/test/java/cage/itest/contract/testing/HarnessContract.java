@@ -6,6 +6,7 @@ import cage.itest.harness.ChildJvm;
 import cage.itest.harness.ContractBase;
 import cage.itest.harness.Probes;
 import cage.itest.harness.Run;
+import cage.itest.model.HostProcess;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.Test;
@@ -26,6 +27,15 @@ public class HarnessContract extends ContractBase {
         assertThat(child.inputReader().readLine()).isEqualTo("ran");
         String maps = Files.readString(Path.of("/proc/" + child.pid() + "/maps"));
         assertThat(maps.contains("jffi")).as("JNR is loaded").isEqualTo(backend.equals("jnr"));
+    }
+
+    @Test
+    public void aLandlockRunHasPidsOfItsOwn() throws Exception {
+        assumeContainedPids();
+
+        assertThat(HostProcess.of(1).file("cmdline").contains("\0pid-1\0"))
+                .as("PID 1 is the shell of the script run")
+                .isEqualTo(Run.isLandlock());
     }
 
     @Test
