@@ -156,8 +156,8 @@ public final class CallerMain {
                     case "no-pid-namespace" -> policy.pidNamespace(false);
                     case "host-network" -> policy.network(Network.host());
                     case "timeout" -> policy.timeout(Duration.parse(parts[1]));
-                    case "ro" -> policy.readOnly(parts[1], parts[2]);
-                    case "rw" -> policy.writable(parts[1], parts[2]);
+                    case "ro" -> policy.readOnly(parts[1], parts[parts.length - 1]);
+                    case "rw" -> policy.writable(parts[1], parts[parts.length - 1]);
                     case "cow" -> policy.copyOnWrite(parts[1], parts[2]);
                     case "memory" -> policy.memory(Long.parseLong(parts[1]));
                     case "env" -> command.env(parts[1], parts[2]);

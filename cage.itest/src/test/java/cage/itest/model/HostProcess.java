@@ -63,6 +63,16 @@ public record HostProcess(long pid, String startTime) {
         return !List.of("", "Z", "X").contains(state());
     }
 
+    /** Whether a signal has stopped it. The init of a Landlock sandbox traces the others, which gives another letter. */
+    public boolean isStopped() {
+        return state().equals(Run.isLandlock() && !status("TracerPid").equals("0") ? "t" : "T");
+    }
+
+    /** The process of a sandbox that this init's caller may have to collect: the init, or else its warden. */
+    public HostProcess outermost() {
+        return Run.isLandlock() ? parent() : this;
+    }
+
     public String group() {
         return stat(pid, GROUP);
     }

@@ -33,15 +33,26 @@ public abstract class ModelBase extends ContractBase {
     protected static final List<SandboxPolicy> WITH_AND_WITHOUT_INIT =
             Run.isLandlock() ? List.of(DEFAULTS) : List.of(DEFAULTS, NO_PID_NAMESPACE);
 
+    /** The same as options of a {@link Caller}. */
+    protected static final List<String> CALLER_FORMS = Run.isLandlock() ? List.of("") : List.of("", "no-pid-namespace");
+
     protected static Command.Builder sh(String script) {
         return Command.builder("sh", "-c", script);
     }
 
     /** A policy for either isolation: the command starts in the scratch folder, and owns all that it now holds. */
     protected final SandboxPolicy.Builder sharingScratch() throws IOException {
-        return SandboxPolicy.builder()
-                .writable(handOver(scratch), scratch.toString())
-                .directory(scratch.toString());
+        return SandboxPolicy.builder().writable(handOver(scratch)).directory(scratch.toString());
+    }
+
+    /** The same as options of a {@link Caller}. */
+    protected final String sharingScratchOptions() throws IOException {
+        return "rw=%1$s directory=%1$s".formatted(handOver(scratch));
+    }
+
+    /** For a test of the names inside: the given name for a folder, where the isolation can give it another. */
+    protected static String renamed(Path folder, String name) {
+        return Run.isLandlock() ? folder.toString() : name;
     }
 
     /** A policy in which the scratch folder is writable at {@code /d}, which takes namespaces. */

@@ -3,6 +3,7 @@ package cage.itest.contract.deployment;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.itest.harness.ChildJvm;
+import cage.itest.harness.Run;
 import cage.itest.harness.TimeLimit;
 import cage.itest.model.Caller;
 import cage.itest.model.ModelBase;
@@ -58,6 +59,10 @@ public class RedeploymentContract extends ModelBase {
 
     private static void assertAbandonedSandboxesLeaveNothing(Caller host) throws Exception {
         for (String how : List.of("keep", "drop", "drop-tied", "drop-further", "drop-changes", "time-out", "detach")) {
+            // Landlock isolation refuses copy-on-write.
+            if (how.equals("drop-changes") && Run.isLandlock()) {
+                continue;
+            }
             assertThat(host.ask(how)).isEqualTo("abandoned");
             assertThat(host.ask("discard")).isEqualTo("done");
         }

@@ -10,6 +10,7 @@ import cage.api.SandboxPolicy;
 import cage.itest.harness.ContractBase;
 import cage.itest.harness.Run;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.junit.Test;
 
 /** A main class in a sandbox, for a caller in an OSGi bundle. IsolatedClassTest has the other kinds of caller. */
@@ -32,6 +33,8 @@ public class JavaCommandContract extends ContractBase {
         RunResult result = launcher.run(
                 hello.addTo(SandboxPolicy.defaults()), hello.command("ż").build());
 
-        assertThat(result.stdoutText() + result.stderrText()).isEqualTo("ż 2 " + Runtime.version());
+        assertThat(result.stdoutText() + result.stderrText())
+                .matches("ż " + (Run.isLandlock() ? "\\d+ " : "2 ")
+                        + Pattern.quote(Runtime.version().toString()));
     }
 }

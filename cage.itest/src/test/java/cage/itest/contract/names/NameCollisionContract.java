@@ -11,8 +11,10 @@ import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.itest.control.ControlBase;
 import cage.itest.control.Pids;
+import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.Test;
@@ -32,15 +34,17 @@ public class NameCollisionContract extends ControlBase {
     @Test
     public void theLoserRunsNothingAndLeavesNoProcessAndTheOwnerIsUntouched() throws Exception {
         String name = uniqueName();
-        SandboxPolicy policy = withScratch().build();
+        SandboxPolicy policy = sharingScratch().build();
         SandboxProcess owner = closing(launcher.start(name, policy, Command.of("cat")));
-        Command touch = Command.of("touch", "/d/ran");
-        List<ThrowingCallable> attempts = List.of(
+        Command touch = Command.of("touch", "ran");
+        List<ThrowingCallable> attempts = new ArrayList<>(List.of(
                 () -> launcher.start(name, policy, touch),
                 () -> launcher.run(name, policy, touch),
-                () -> launcher.open(name, policy),
-                () -> launcher.start(
-                        name, policy.toBuilder().pidNamespace(false).build(), touch));
+                () -> launcher.open(name, policy)));
+        if (!Run.isLandlock()) {
+            attempts.add(() ->
+                    launcher.start(name, policy.toBuilder().pidNamespace(false).build(), touch));
+        }
 
         for (ThrowingCallable attempt : attempts) {
             assertThatThrownBy(attempt).isInstanceOf(NameInUseException.class);
@@ -73,14 +77,14 @@ public class NameCollisionContract extends ControlBase {
         List<Caller> racers = List.of(otherJvm(), jvmOnTheOtherBackend());
         for (Caller racer : racers) {
             racer.ask("tie");
-            racer.ask("set", "rw", scratch + ":/d");
+            racer.ask("set", "rw", scratch.toString());
         }
         String name = uniqueName();
 
         for (int round = 0; round < 10; round++) {
             String marks = "round" + round;
             for (Caller racer : racers) {
-                racer.send("race", name, "8", "echo ran >> /d/" + marks + "; sleep 300");
+                racer.send("race", name, "8", "echo ran >> " + scratch.resolve(marks) + "; sleep 300");
             }
 
             assertThat(List.of(racers.get(0).readLine(), racers.get(1).readLine()))

@@ -13,6 +13,7 @@ import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import cage.itest.control.ControlBase;
 import cage.itest.control.Pids;
+import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import cage.itest.model.HostProcess;
 import java.util.ArrayList;
@@ -29,8 +30,11 @@ public class NameFormContract extends ControlBase {
         String name = uniqueName();
         assertThat(NameSockets.bound(name)).isEmpty();
 
-        SandboxProcess sandbox =
-                closing(launcher.start(name, SandboxPolicy.builder().user(7, 7).build(), IDLE));
+        // Only a user namespace can give the command another uid inside.
+        SandboxPolicy policy =
+                Run.isLandlock() ? DEFAULTS : SandboxPolicy.builder().user(7, 7).build();
+
+        SandboxProcess sandbox = closing(launcher.start(name, policy, IDLE));
 
         assertThat(sandbox.name()).isEqualTo(name);
         assertThat(NameSockets.bound(name))
@@ -61,8 +65,8 @@ public class NameFormContract extends ControlBase {
 
     @Test
     public void anyOtherNameIsRefusedAndNothingRuns() throws Exception {
-        SandboxPolicy policy = withScratch().build();
-        Command touch = Command.of("touch", "/d/ran");
+        SandboxPolicy policy = sharingScratch().build();
+        Command touch = Command.of("touch", "ran");
         SandboxPool pool = closing(launcher.prepare(policy, 1));
 
         for (String name : List.of("", "x".repeat(65), ".a", "-a", "_a", "a/b", "a b", "a\n", "a\0b", "é", "٣")) {

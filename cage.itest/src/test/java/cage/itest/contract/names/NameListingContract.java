@@ -9,8 +9,10 @@ import cage.api.SandboxInfo;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.itest.control.ControlBase;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Probes;
 import cage.itest.model.HostProcess;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -40,8 +42,10 @@ public class NameListingContract extends ControlBase {
 
     @Test
     public void inspectTellsWhatRunsAndWhoStartedIt() throws Exception {
-        SandboxPolicy policy =
-                withScratch().hostname("worker").timeout(Duration.ofMinutes(5)).build();
+        SandboxPolicy policy = sharingScratch()
+                .hostname("worker")
+                .timeout(Duration.ofMinutes(5))
+                .build();
         Command command = Command.of("sh", "-c", "sleep 300", "", "two words", "żółw-猫\n\u001b[2J");
         Instant before = Instant.now().truncatedTo(ChronoUnit.SECONDS);
         SandboxProcess sandbox = closing(launcher.start(policy, command));
@@ -62,11 +66,11 @@ public class NameListingContract extends ControlBase {
 
     @Test
     public void theFiguresCoverTheWholeTreeAndEndedChildren() throws Exception {
-        String script = "/spin; for i in 1 2; do /probe heap 32 1 stay & done; wait";
+        Path spin = Probes.compile("use-cpu");
+        Path use = Probes.compile("use-memory");
+        String script = spin + "; for i in 1 2; do " + use + " heap 32 1 stay & done; wait";
         SandboxProcess sandbox = closing(launcher.start(
-                withProbe("use-memory")
-                        .readOnly(Probes.compile("use-cpu"), "/spin")
-                        .build(),
+                SandboxPolicy.builder().readOnly(spin).readOnly(use).build(),
                 sh(script).build()));
         assertThat(sandbox.getInputStream().readNBytes(64)).hasSize(64);
 
@@ -89,6 +93,7 @@ public class NameListingContract extends ControlBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses pidNamespace(false)")
     public void aSandboxWithoutAPidNamespaceIsListedAndTerminatedByName() throws Exception {
         SandboxPolicy policy = SandboxPolicy.builder().pidNamespace(false).build();
         SandboxProcess sandbox = closing(launcher.start(policy, IDLE));

@@ -12,6 +12,7 @@ import cage.api.SandboxProcess;
 import cage.itest.control.ControlBase;
 import cage.itest.control.Pids;
 import cage.itest.harness.ChildJvm;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Probes;
 import cage.itest.harness.TimeLimit;
 import java.time.Duration;
@@ -74,6 +75,7 @@ public class NameReleaseContract extends ControlBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses pidNamespace(false)")
     public void withoutAPidNamespaceToo() throws Exception {
         String name = uniqueName();
         SandboxPolicy policy = SandboxPolicy.builder().pidNamespace(false).build();

@@ -14,6 +14,7 @@ import cage.api.SandboxProcess;
 import cage.itest.control.ControlBase;
 import cage.itest.control.Operator;
 import cage.itest.harness.ChildJvm;
+import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -29,7 +30,6 @@ import org.junit.Test;
 /** The sockets only tell, they tell their owner alone, and the pid to signal comes from the kernel. */
 public class NameTrustContract extends ControlBase {
     private static final int STRANGER = 12_399;
-    private static final int DEFAULT_HOST_USER = 65_530;
     private static final byte[] NOTHING = {};
 
     @Test
@@ -71,7 +71,7 @@ public class NameTrustContract extends ControlBase {
         String name = idle(uniqueName()).name();
 
         assertThat(replyOf(name)).isNotEmpty();
-        for (int uid : List.of(STRANGER, DEFAULT_HOST_USER, 65_534)) {
+        for (int uid : List.of(STRANGER, Run.HOST_USER, 65_534)) {
             for (String address : List.of(NameSockets.address(name), NameSockets.infoAddress(name))) {
                 assertThat(NameSockets.output(as(uid, NameSockets.probe("talk", address)), NOTHING))
                         .as("uid %d at %s", uid, address)

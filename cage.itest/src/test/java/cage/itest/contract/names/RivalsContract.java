@@ -57,9 +57,9 @@ public class RivalsContract extends ControlBase {
     public void aStdinThatAnotherReaderEmptiesDoesNotStallTheInit() throws Exception {
         onHost("mkfifo fifo");
         Path fifo = scratch.resolve("fifo");
-        SandboxProcess sandbox = closing(launcher.open(withScratch().build()));
+        SandboxProcess sandbox = closing(launcher.open(sharingScratch().build()));
         try (RandomAccessFile writer = new RandomAccessFile(fifo.toFile(), "rw")) {
-            Command reader = sh("head -c 1 >>/d/got; exec sleep 300")
+            Command reader = sh("head -c 1 >>got; exec sleep 300")
                     .stdin(Redirect.from(fifo))
                     .build();
             closing(sandbox.exec(reader));
@@ -75,12 +75,12 @@ public class RivalsContract extends ControlBase {
     /** The caller cannot know how far a command got that it has sent, so it must not send it again. */
     @Test
     public void aPooledCommandIsNotSentAgainWhenItsSandboxDiesWithIt() throws Exception {
-        SandboxPool pool = closing(launcher.prepare(withScratch().build(), 1));
+        SandboxPool pool = closing(launcher.prepare(sharingScratch().build(), 1));
         HostProcess init = killedAfterwards(
                 HostProcess.of(Pids.initsWith(scratch).iterator().next()));
         init.signal("STOP");
         eventually(() -> assertThat(init.state()).isEqualTo("T"));
-        Command command = sh("echo ran >>/d/log").build();
+        Command command = sh("echo ran >>log").build();
         FutureTask<RunResult> run = new FutureTask<>(() -> pool.run(command));
         Thread thread = new Thread(run);
         thread.start();

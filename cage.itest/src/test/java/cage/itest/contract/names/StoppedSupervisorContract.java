@@ -104,16 +104,16 @@ public class StoppedSupervisorContract extends ControlBase {
 
     @Test
     public void execByNameFailsAndItsCommandNeverRuns() throws Exception {
-        SandboxProcess sandbox = closing(launcher.open(withScratch().build()));
+        SandboxProcess sandbox = closing(launcher.open(sharingScratch().build()));
         stop(sandbox);
 
-        assertThatThrownBy(() -> directory().exec(sandbox.name(), Command.of("touch", "/d/refused")))
+        assertThatThrownBy(() -> directory().exec(sandbox.name(), Command.of("touch", "refused")))
                 .isInstanceOf(SandboxException.class)
                 .hasMessageContaining(sandbox.name());
 
         Pids.signal("CONT", sandbox.pid());
-        endOf(closing(directory()
-                .exec(sandbox.name(), sh("sleep 0.1; touch /d/control").build())));
+        endOf(closing(
+                directory().exec(sandbox.name(), sh("sleep 0.1; touch control").build())));
         assertThat(scratch.toFile().list()).containsExactly("control");
     }
 

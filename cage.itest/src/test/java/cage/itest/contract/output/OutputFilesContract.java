@@ -18,8 +18,10 @@ public class OutputFilesContract extends ContractBase {
     public void linksAndFifosAreNotReadAndAllCanBeDeleted() throws Exception {
         Path secret = Files.writeString(scratch.resolve("secret"), "secret");
         Path out = Files.createDirectory(scratch.resolve("out"));
-        SandboxPolicy policy =
-                SandboxPolicy.builder().writable(out, "/out").directory("/out").build();
+        SandboxPolicy policy = SandboxPolicy.builder()
+                .writable(handOver(out))
+                .directory(out.toString())
+                .build();
 
         launcher.run(
                 policy, Command.of("sh", "-ec", "printf ok >result; ln -s $0 link; mkfifo fifo", secret.toString()));

@@ -82,13 +82,14 @@ public class PipelineContract extends ModelBase {
 
     @Test
     public void eachStepHasItsOwnPolicy() throws Exception {
-        write("secret", "seen\n", "rw-r--r--");
+        Path secret = write("secret", "seen\n", "rw-r--r--");
         List<SandboxProcess> steps = launcher.startPipeline(List.of(
                 PipelineStep.of(
-                        withScratch().maxOutput(5).build(),
-                        sh("cat /d/secret; yes").build()),
+                        sharingScratch().maxOutput(5).build(),
+                        sh("cat " + secret + "; yes").build()),
                 PipelineStep.of(
-                        DEFAULTS, sh("cat; test -e /d/secret || echo hidden").build())));
+                        DEFAULTS,
+                        sh("cat; test -e " + secret + " || echo hidden").build())));
         steps.forEach(this::closing);
 
         assertThat(steps.get(1).getInputStream()).hasContent("seen\nhidden\n");

@@ -9,6 +9,7 @@ import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.itest.harness.ChildJvm;
+import cage.itest.harness.Run;
 import cage.itest.model.ModelBase;
 import java.io.File;
 import java.lang.ProcessBuilder.Redirect;
@@ -33,7 +34,7 @@ public class ProcessBuilderContract extends ModelBase {
         write("sub/tool", "#!/bin/sh\ncat data -; echo $1 >&2; echo $SET; exit 3\n", "rwxr-xr-x");
 
         assertThat(spawn(builder).waitFor()).isEqualTo(3);
-        assertThat(closing(launcher.start(withScratch().build(), Command.from(builder)))
+        assertThat(closing(launcher.start(showingScratch().build(), Command.from(builder)))
                         .waitFor())
                 .isEqualTo(3);
 
@@ -60,14 +61,20 @@ public class ProcessBuilderContract extends ModelBase {
         assertThat(new String(spawn(env).getInputStream().readAllBytes(), UTF_8))
                 .contains("JAVA_HOME=");
 
-        assertThat(output(DEFAULTS, Command.from(env).toBuilder())).isEqualTo(output(DEFAULTS, Command.builder("env")));
+        SandboxPolicy.Builder policy = SandboxPolicy.builder();
+        if (Run.isLandlock()) {
+            // These name the private folder, which differs from one sandbox to the next.
+            policy.env("HOME", "/home/sandbox").env("TMPDIR", "/tmp");
+        }
+        assertThat(output(policy.build(), Command.from(env).toBuilder()))
+                .isEqualTo(output(policy.build(), Command.builder("env")));
     }
 
     @Test
     public void theDirectoryIsFoundByEveryRouteThatKnowsThePolicy() throws Exception {
         Path link = Files.createSymbolicLink(scratch.resolve("link"), Files.createDirectory(scratch.resolve("sub")));
         Command pwd = Command.from(new ProcessBuilder("pwd").directory(link.toFile()));
-        SandboxPolicy policy = withScratch().directory("/usr").build();
+        SandboxPolicy policy = showingScratch().directory("/usr").build();
         SandboxProcess sandbox = closing(launcher.open(policy));
         SandboxProcess further = closing(sandbox.exec(Command.of("cat")));
 
@@ -76,7 +83,7 @@ public class ProcessBuilderContract extends ModelBase {
                         closing(launcher.prepare(policy, 1)).run(pwd).stdoutText(),
                         sandbox.run(pwd).stdoutText(),
                         further.run(pwd).stdoutText()))
-                .containsOnly("/d/sub\n");
+                .containsOnly(renamed(scratch, "/d") + "/sub\n");
         assertThatThrownBy(() -> launcher.directory().exec(sandbox.name(), pwd))
                 .isInstanceOf(SandboxException.class)
                 .hasMessageContainingAll("found by name", "Command.Builder.directory");
@@ -85,11 +92,13 @@ public class ProcessBuilderContract extends ModelBase {
     @Test
     public void withoutADirectoryItStartsInTheJvmsIfThatIsShown() throws Exception {
         Command.Builder pwd = Command.from(new ProcessBuilder("pwd")).toBuilder();
-        SandboxPolicy.Builder shown = SandboxPolicy.builder().readOnly(Path.of(""), "/here");
+        String here = renamed(Path.of("").toAbsolutePath(), "/here");
+        SandboxPolicy.Builder shown = SandboxPolicy.builder().readOnly(Path.of(""), here);
 
-        assertThat(output(shown.build(), pwd)).isEqualTo("/here");
+        assertThat(output(shown.build(), pwd)).isEqualTo(here);
         assertThat(output(shown.directory("/usr").build(), pwd)).isEqualTo("/usr");
-        assertThat(output(DEFAULTS, pwd)).isEqualTo("/home/sandbox");
+        assertThat(output(DEFAULTS, pwd))
+                .matches(Run.isLandlock() ? "/.*/cage-private-\\d+/.+/home.*" : "/home/sandbox");
     }
 
     @Test
@@ -100,7 +109,11 @@ public class ProcessBuilderContract extends ModelBase {
         assertThat(refusal(DEFAULTS, Command.from(builder.directory(new File("/tmp"))).toBuilder()))
                 .hasMessageContainingAll("/tmp", "does not show", "writable");
         File missing = scratch.resolve("missing").toFile();
-        assertThat(refusal(withScratch().build(), Command.from(builder.directory(missing)).toBuilder()))
+        assertThat(refusal(showingScratch().build(), Command.from(builder.directory(missing)).toBuilder()))
                 .hasMessageContainingAll(missing.getPath(), "no folder");
+    }
+
+    private SandboxPolicy.Builder showingScratch() {
+        return SandboxPolicy.builder().writable(scratch, renamed(scratch, "/d"));
     }
 }

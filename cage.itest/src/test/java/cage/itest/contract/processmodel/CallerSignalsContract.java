@@ -5,13 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import cage.api.Command;
 import cage.api.SandboxPolicy;
 import cage.itest.harness.Probes;
+import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import cage.itest.model.HostProcess;
 import cage.itest.model.ModelBase;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.Test;
 
 /** Which of the caller's signals reach the command. */
@@ -41,7 +44,7 @@ public class CallerSignalsContract extends ModelBase {
         Caller caller = caller("setsid");
         caller.ask("outlast-signals");
         Path log = scratch.resolve("log");
-        HostProcess init = caller.start(withProbe() + " stdout=" + log, "exec /probe");
+        HostProcess init = caller.start(withProbe("print-signals") + " stdout=" + log, "exec ./probe");
         eventually(() -> assertThat(log).hasContent("up"));
 
         onHost("kill -s INT -- -" + caller.jvm().group());
@@ -70,8 +73,7 @@ public class CallerSignalsContract extends ModelBase {
     public void aCommandCannotHaveTheCallersGroupHungUp() throws Exception {
         Caller caller = caller("setsid");
 
-        assertThat(caller.run("ro=" + Probes.compile("orphan-group") + "=/probe", "exec /probe"))
-                .doesNotContain("failed");
+        assertThat(caller.run(withProbe("orphan-group"), "exec ./probe")).doesNotContain("failed");
 
         assertThat(caller.run("", "echo ran")).isEqualTo("exit 0: ran");
         assertThat(caller.exit()).isZero();
@@ -82,7 +84,7 @@ public class CallerSignalsContract extends ModelBase {
         Caller caller = caller();
         long caught = caughtSignals(caller.jvm());
         Path log = scratch.resolve("log");
-        HostProcess init = caller.start(withProbe() + " stdout=" + log, "exec /probe");
+        HostProcess init = caller.start(withProbe("print-signals") + " stdout=" + log, "exec ./probe");
         eventually(() -> assertThat(log).hasContent("up"));
         assertThat(caughtSignals(caller.jvm())).isEqualTo(caught);
 
@@ -97,8 +99,11 @@ public class CallerSignalsContract extends ModelBase {
     public void ctrlCReachesTheCommandOnceUnlessItHasANewSession() throws Exception {
         Caller caller = onTerminal();
         Map<HostProcess, String> expected = new LinkedHashMap<>();
-        for (String options : List.of("", "no-pid-namespace", "new-session", "no-pid-namespace new-session")) {
-            HostProcess supervisor = caller.start(withProbe() + " " + options, "exec /probe >/d/" + expected.size());
+        String withProbe = withProbe("print-signals");
+        for (String options : CALLER_FORMS.stream()
+                .flatMap(form -> Stream.of(form, form + " new-session"))
+                .toList()) {
+            HostProcess supervisor = caller.start(withProbe + " " + options, "exec ./probe >" + expected.size());
             Path log = scratch.resolve(Integer.toString(expected.size()));
             eventually(() -> assertThat(log).hasContent("up"));
             expected.put(supervisor.named("probe").get(0), options.contains("new-session") ? "up\n" : "up\nINT\n");
@@ -131,8 +136,7 @@ public class CallerSignalsContract extends ModelBase {
 
         caller.type(CTRL_Z);
 
-        eventually(() ->
-                assertThat(List.of(jvm, command)).extracting(HostProcess::state).containsOnly("T"));
+        eventually(() -> assertThat(List.of(jvm, command)).allMatch(HostProcess::isStopped));
         assertThat(init.state()).isNotEqualTo("T");
         assertThat(helpers).noneMatch(helper -> helper.state().equals("T"));
 
@@ -160,7 +164,8 @@ public class CallerSignalsContract extends ModelBase {
         Caller caller = onTerminal();
         String script = "kill -s URG 0 2>/dev/null && echo sent || echo refused";
 
-        assertThat(caller.run("", script)).endsWith(scopes ? "sent" : "refused");
+        // The init of a Landlock sandbox sends the signal itself, to members alone.
+        assertThat(caller.run("", script)).endsWith(scopes || Run.isLandlock() ? "sent" : "refused");
         assertThat(caller.run("new-session", script)).endsWith("sent");
     }
 
@@ -170,8 +175,9 @@ public class CallerSignalsContract extends ModelBase {
         return caller;
     }
 
-    private String withProbe() throws Exception {
-        return "rw=" + scratch + "=/d ro=" + Probes.compile("print-signals") + "=/probe";
+    private String withProbe(String name) throws Exception {
+        Files.copy(Probes.compile(name), scratch.resolve("probe"));
+        return sharingScratchOptions();
     }
 
     private HostProcess sleeper(SandboxPolicy policy) throws Exception {

@@ -10,6 +10,7 @@ import cage.api.Outcome;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.itest.harness.Probes;
+import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import cage.itest.model.HostProcess;
 import cage.itest.model.ModelBase;
@@ -39,7 +40,7 @@ public class EndingContract extends ModelBase {
     @Test
     public void eachTerminateIsOneSigtermForTheCommandAlone() throws Exception {
         Files.copy(Probes.compile("print-signals"), scratch.resolve("print-signals"));
-        SandboxProcess process = startUp(withScratch().build(), "sleep 99 & exec /d/print-signals");
+        SandboxProcess process = startUp(sharingScratch().build(), "sleep 99 & exec ./print-signals");
         HostProcess background = awaitNamed(HostProcess.of(process), "sleep", 1).get(0);
 
         for (Runnable way : List.<Runnable>of(process::terminate, process::destroy, process.killHandle()::terminate)) {
@@ -76,7 +77,7 @@ public class EndingContract extends ModelBase {
         for (HostProcess member : tree) {
             member.signal("STOP");
         }
-        eventually(() -> assertThat(tree).extracting(HostProcess::state).containsOnly("T"));
+        eventually(() -> assertThat(tree).allMatch(HostProcess::isStopped));
 
         aside(Executors.callable(process.killHandle()::kill));
 
@@ -195,8 +196,9 @@ public class EndingContract extends ModelBase {
         Caller caller = caller(unshared(script, "--pid", "--fork", "--kill-child", "--mount-proc"), List.of());
         HostProcess outermost = HostProcess.of(caller.process());
         HostProcess jvm = caller.jvm();
-        // With jnr an init is this JVM's child here, and keeps its pid. A command that is the supervisor does not.
-        boolean withInit = backend.equals("helper");
+        // With jnr an init is this JVM's child here, and keeps its pid. A command that is the supervisor does not,
+        // nor does a warden's child.
+        boolean withInit = backend.equals("helper") || Run.isLandlock();
         String pid = caller.ask("start", withInit ? "" : "no-pid-namespace", "sleep", "99");
         HostProcess command = outermost.named("sleep").get(0);
         List<HostProcess> victims = new ArrayList<>(helperDies ? outermost.named("cage-helper") : List.of());

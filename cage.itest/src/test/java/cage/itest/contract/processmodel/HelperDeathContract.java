@@ -61,8 +61,7 @@ public class HelperDeathContract extends ModelBase {
     @Test
     public void aRunInProgressReturnsItsResult() throws Exception {
         Future<String> run = aside(() -> output(
-                withScratch().build(),
-                "echo before; touch /d/up; until test -e /d/go; do sleep 0.02; done; echo after"));
+                sharingScratch().build(), "echo before; touch up; until test -e go; do sleep 0.02; done; echo after"));
         eventually(() -> assertThat(scratch.resolve("up")).exists());
 
         killHelper();

@@ -17,6 +17,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.nio.channels.Pipe;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,7 +33,7 @@ public class InheritanceContract extends ModelBase {
         assertThat(caller.jvm().status("SigIgn")).isNotEqualTo("0".repeat(16));
         assertThat(caller.jvm().status("SigBlk")).isNotEqualTo("0".repeat(16));
 
-        for (String options : List.of("", "no-pid-namespace")) {
+        for (String options : CALLER_FORMS) {
             assertThat(caller.ask("run", options, "grep", "^Sig[IB]", "/proc/self/status"))
                     .isEqualTo("exit 0: SigBlk:\t0000000000000000|SigIgn:\t0000000000000000");
             assertThat(caller.run(options, "exit 3")).isEqualTo("exit 3:");
@@ -77,7 +78,8 @@ public class InheritanceContract extends ModelBase {
         Path file = write("held", "", "rw-r--r--");
         Caller caller = caller("sh", "-c", "exec 7<\"$0\"; flock 7; exec \"$@\"", file.toString());
         HostProcess init = caller.start("", "sleep 99");
-        HostProcess command = caller.start("no-pid-namespace", "exec sleep 99");
+        // The parent of this one is a warden, or the stage of a command that has no init.
+        HostProcess command = caller.start(Run.isLandlock() ? "" : "no-pid-namespace", "exec sleep 99");
 
         List<String> callersFiles = new ArrayList<>(caller.jvm().descriptors());
         callersFiles.removeIf(target -> !target.matches(".*(/held|/modules|\\.jar)"));
@@ -98,9 +100,13 @@ public class InheritanceContract extends ModelBase {
 
     @Test
     public void theEnvironmentIsTheDefaultsAndWhatWasAskedFor() throws Exception {
+        // Without mounts, HOME and TMPDIR are the real paths of the private folder.
+        int defaults = Run.isLandlock() ? 4 : 3;
+        String home = Run.isLandlock() ? "HOME=/.*/cage-private-\\d+/.+" : "HOME=/home/sandbox";
         assertThat(output(DEFAULTS, Command.builder("env")).lines())
-                .hasSize(3)
-                .contains("HOME=/home/sandbox", "LANG=C.UTF-8")
+                .hasSize(defaults)
+                .contains("LANG=C.UTF-8")
+                .anyMatch(line -> line.matches(home))
                 .anyMatch(line -> line.startsWith("PATH=") && line.contains("/usr/bin"));
 
         SandboxPolicy policy = SandboxPolicy.builder()
@@ -112,14 +118,14 @@ public class InheritanceContract extends ModelBase {
                 .build();
         assertThat(output(policy, Command.builder("env").env("B", "x=y").env("C", ""))
                         .lines())
-                .hasSize(7)
+                .hasSize(defaults + 4)
                 .contains("A=policy", "B=x=y", "C=", "LANG=C", "JAVA_HOME=" + System.getenv("JAVA_HOME"));
     }
 
     @Test
     public void nothingOfTheCallersShowsThroughTheInit() throws Exception {
         Caller caller = caller(List.of("env", "TOKEN=hidden-value"), List.of("-Dtoken=hidden-value"));
-        String script = "env; cat /proc/[0-9]*/environ /proc/1/cmdline 2>/dev/null | tr '\\0' ' '";
+        String script = "env; cat /proc/[0-9]*/environ /proc/$PPID/cmdline 2>/dev/null | tr '\\0' ' '";
 
         assertThat(caller.run("keep-env=TOKEN", script)).contains("hidden-value");
         assertThat(caller.run("", script)).startsWith("exit 0").doesNotContain("hidden-value");
@@ -141,10 +147,11 @@ public class InheritanceContract extends ModelBase {
     public void textArrivesAsUtf8UnderAnyLocale() throws Exception {
         Path folder = write(TEXT + "/" + TEXT, "content", "rw-r--r--").getParent();
         Caller caller = caller("env", "LC_ALL=C", "KEPT=" + TEXT);
-        String options = "ro=%s=/%s directory=/%2$s env=GIVEN=%2$s keep-env=KEPT".formatted(folder, TEXT);
+        String inside = renamed(folder, "/" + TEXT);
+        String options = "ro=%s=%s directory=%2$s env=GIVEN=%s keep-env=KEPT".formatted(folder, inside, TEXT);
 
         assertThat(caller.ask("run", options, "sh", "-c", "echo $0 $GIVEN $KEPT $PWD; cat $0", TEXT))
-                .isEqualTo("exit 0: %1$s %1$s %1$s /%1$s|content", TEXT);
+                .isEqualTo("exit 0: %1$s %1$s %1$s %2$s|content", TEXT, inside);
         assertThat(caller.run("stdout=" + folder + "/猫", "echo written")).isEqualTo("exit 0:");
         assertThat(folder.resolve("猫")).hasContent("written");
     }
@@ -154,15 +161,23 @@ public class InheritanceContract extends ModelBase {
         write("first/tool", "not executable", "rw-r--r--");
         write("second/tool", "#!/bin/sh\necho $0\n", "rwxr-xr-x");
         write("third/tool", "#!/bin/sh\necho $0\n", "rwxr-xr-x");
-        SandboxPolicy policy = withScratch().build();
+        String d = renamed(scratch, "/d");
+        Path hidden = Files.createDirectory(Path.of(scratch + "-hidden"));
+        Files.copy(scratch.resolve("second/tool"), hidden.resolve("tool"));
+        SandboxPolicy policy = SandboxPolicy.builder().writable(scratch, d).build();
 
-        assertThat(output(policy, Command.builder("tool").env("PATH", "/absent:/d/first:/d/second:/d/third")))
-                .isEqualTo("/d/second/tool");
-        assertThat(refusal(policy, Command.builder("tool").env("PATH", scratch + "/second")))
+        assertThat(output(
+                        policy,
+                        Command.builder("tool").env("PATH", "/absent:%1$s/first:%1$s/second:%1$s/third".formatted(d))))
+                .isEqualTo(d + "/second/tool");
+        assertThat(refusal(
+                        policy,
+                        Command.builder("tool")
+                                .env("PATH", Run.isLandlock() ? hidden.toString() : scratch + "/second")))
                 .isInstanceOf(CommandNotFoundException.class);
-        assertThat(refusal(policy, Command.builder("tool").directory("/d/second")))
+        assertThat(refusal(policy, Command.builder("tool").directory(d + "/second")))
                 .isInstanceOf(CommandNotFoundException.class);
-        assertThat(output(policy, Command.builder("./tool").directory("/d/second")))
+        assertThat(output(policy, Command.builder("./tool").directory(d + "/second")))
                 .isEqualTo("./tool");
     }
 }

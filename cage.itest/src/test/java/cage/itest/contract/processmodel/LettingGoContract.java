@@ -17,11 +17,11 @@ import org.junit.Test;
 public class LettingGoContract extends ModelBase {
     /** Notes that stdin ended and how a write to stdout fared, and leaves a process for the init to end. */
     private static final String WORK =
-            "cat; while ! test -e /d/go; do sleep 0.02; done;" + " yes; echo $? >/d/status; sleep 9999 & echo finished";
+            "cat; while ! test -e go; do sleep 0.02; done; yes; echo $? >status; sleep 9999 & echo finished";
 
     @Test
     public void aDetachedSandboxRunsToItsEndEvenIfItWasTied() throws Exception {
-        SandboxProcess process = start(withScratch().stopWithCaller(true).build(), sh(WORK));
+        SandboxProcess process = start(sharingScratch().stopWithCaller(true).build(), sh(WORK));
         HostProcess init = killedAfterwards(HostProcess.of(process));
 
         process.detach();
@@ -35,7 +35,7 @@ public class LettingGoContract extends ModelBase {
     @Test
     public void aSandboxRunsToItsEndAfterItsHandleIsCollected() throws Exception {
         List<SandboxProcess> handle =
-                new ArrayList<>(List.of(launcher.start(withScratch().build(), sh(WORK).build())));
+                new ArrayList<>(List.of(launcher.start(sharingScratch().build(), sh(WORK).build())));
         HostProcess init = killedAfterwards(HostProcess.of(handle.get(0)));
         HostProcess reader = awaitNamed(init, "cat", 1).get(0);
 
@@ -52,10 +52,10 @@ public class LettingGoContract extends ModelBase {
     @Test
     public void aSandboxRunsToItsEndAfterTheJvmIsKilled() throws Exception {
         Caller caller = caller();
-        HostProcess init = caller.start("rw=" + scratch + "=/d", WORK);
+        HostProcess init = caller.start(sharingScratchOptions(), WORK);
         HostProcess writer = caller.start(
-                "rw=%s=/d stdout=%1$s/log".formatted(scratch),
-                "while ! test -e /d/go; do sleep 0.02; done; echo written");
+                sharingScratchOptions() + " stdout=" + scratch.resolve("log"),
+                "while ! test -e go; do sleep 0.02; done; echo written");
         HostProcess timed = caller.start("timeout=PT1S", "sleep 99");
 
         caller.jvm().signal("KILL");

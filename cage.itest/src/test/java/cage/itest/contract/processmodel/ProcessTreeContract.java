@@ -7,6 +7,8 @@ import cage.api.Redirect;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
+import cage.itest.harness.NeedsNamespaces;
+import cage.itest.harness.Run;
 import cage.itest.model.Footprint;
 import cage.itest.model.HostProcess;
 import cage.itest.model.ModelBase;
@@ -21,6 +23,7 @@ import org.junit.Test;
 /** Which processes make a sandbox, and how long they live. */
 public class ProcessTreeContract extends ModelBase {
     @Test
+    @NeedsNamespaces("only a PID namespace has a PID 1 of its own")
     public void theInitIsPidOneAndTheCommandIsPidTwo() throws Exception {
         assertThat(output(DEFAULTS, "echo $$ $PPID; cat /proc/1/comm; echo /proc/[0-9]*"))
                 .isEqualTo("2 1\ncage-init\n/proc/1 /proc/2");
@@ -34,12 +37,14 @@ public class ProcessTreeContract extends ModelBase {
         HostProcess init = HostProcess.of(startUp(DEFAULTS, "echo up; read line"));
 
         assertThat(init.tree()).extracting(HostProcess::name).containsExactly("cage-init", "sh");
+        HostProcess outermost = init.outermost();
+        assertThat(outermost.name()).isEqualTo(Run.isLandlock() ? "cage-warden" : "cage-init");
         eventually(() -> assertThat(Footprint.now().processes())
                 .filteredOn(process -> !before.contains(process))
-                .containsExactlyInAnyOrderElementsOf(init.tree()));
+                .containsExactlyInAnyOrderElementsOf(outermost.tree()));
         boolean inContainer =
                 !Files.readSymbolicLink(Path.of("/proc/self/ns/pid")).endsWith("pid:[4026531836]");
-        assertThat(HostProcess.jvm().children().contains(init)).isEqualTo(inContainer && backend.equals("jnr"));
+        assertThat(HostProcess.jvm().children().contains(outermost)).isEqualTo(inContainer && backend.equals("jnr"));
     }
 
     @Test
@@ -63,13 +68,16 @@ public class ProcessTreeContract extends ModelBase {
     public void toHandleGivesOneOfTheJdksHandles() throws Exception {
         SandboxProcess sandbox = start(DEFAULTS, Command.builder("cat"));
         SandboxPool pool = closing(launcher.prepare(DEFAULTS, 2));
-        for (SandboxProcess process : List.of(
-                sandbox,
-                start(NO_PID_NAMESPACE, Command.builder("cat")),
+        List<SandboxProcess> processes = new ArrayList<>(List.of(
                 closing(pool.start(Command.of("cat"))),
                 closing(pool.start(
                         Command.builder("cat").stdout(Redirect.discard()).build())),
-                closing(sandbox.exec(Command.of("cat"))))) {
+                closing(sandbox.exec(Command.of("cat")))));
+        for (SandboxPolicy policy : WITH_AND_WITHOUT_INIT) {
+            processes.add(start(policy, Command.builder("cat")));
+        }
+
+        for (SandboxProcess process : processes) {
             ProcessHandle found = ProcessHandle.of(process.pid()).orElseThrow();
 
             assertThat(new HashSet<>(List.of(found, process.toHandle()))).hasSize(1);
@@ -95,11 +103,10 @@ public class ProcessTreeContract extends ModelBase {
     @Test
     public void theHandleOfACommandThatEndsAtOnceSortsToo() throws Exception {
         SandboxProcess sandbox = start(DEFAULTS, Command.builder("cat"));
-        SandboxPolicy noPidNamespace =
-                SandboxPolicy.builder().pidNamespace(false).build();
+        SandboxPolicy shortestLived = Run.isLandlock() ? DEFAULTS : NO_PID_NAMESPACE;
         for (int round = 0; round < 100; round++) {
-            for (SandboxProcess process : List.of(
-                    closing(sandbox.exec(Command.of("true"))), start(noPidNamespace, Command.builder("true")))) {
+            for (SandboxProcess process :
+                    List.of(closing(sandbox.exec(Command.of("true"))), start(shortestLived, Command.builder("true")))) {
                 assertThat(process.waitFor()).isZero();
                 assertSortsWithThisJvm(process);
             }
@@ -132,7 +139,7 @@ public class ProcessTreeContract extends ModelBase {
         Path program = scratch.resolve("program");
         for (int round = 0; round < 20; round++) {
             Files.copy(Path.of("/bin/cat"), program);
-            SandboxProcess process = start(withScratch().build(), Command.builder("/d/program"));
+            SandboxProcess process = start(sharingScratch().build(), Command.builder(program.toString()));
             Files.delete(program);
 
             process.getOutputStream().close();

@@ -108,7 +108,9 @@ public class ResidueContract extends ModelBase {
         assertThat(pidOne.status("NSpid")).endsWith("\t1");
 
         assertThat(caller.ask("run-100", "", "true")).isEqualTo("[exit 0:]");
-        assertThat(caller.run("no-pid-namespace", "true")).isEqualTo("exit 0:");
+        for (String form : CALLER_FORMS) {
+            assertThat(caller.run(form, "true")).isEqualTo("exit 0:");
+        }
         assertThat(caller.ask("run", "", "no-such-program")).startsWith("CommandNotFoundException");
         assertThat(caller.ask("start", "", "sleep", "99")).containsOnlyDigits();
         assertThat(caller.ask("kill")).isEqualTo("signal 9 (killed)");
@@ -143,7 +145,8 @@ public class ResidueContract extends ModelBase {
             init.signal("KILL");
         }
 
-        eventually(() -> assertThat(pidOne.tree()).extracting(HostProcess::name).doesNotContain("cage-init"));
+        eventually(() ->
+                assertThat(pidOne.tree()).extracting(HostProcess::name).doesNotContain("cage-init", "cage-warden"));
     }
 
     @Test
@@ -172,11 +175,12 @@ public class ResidueContract extends ModelBase {
         Caller shell = callerOf(underSleepAsPidOne(), List.of(Run.cageCommand().toString(), "shell", "-c", script));
         HostProcess jvm = shell.jvm();
         HostProcess init = jvm.parent().named("cage-init").get(0);
-        assertThat(init.parent().equals(jvm)).isEqualTo(backend.equals("jnr"));
+        HostProcess outermost = init.outermost();
+        assertThat(outermost.parent().equals(jvm)).isEqualTo(backend.equals("jnr"));
 
         init.signal("KILL");
 
-        eventually(() -> assertThat(jvm.children()).doesNotContain(init));
+        eventually(() -> assertThat(jvm.children()).doesNotContain(outermost));
     }
 
     private List<String> underSleepAsPidOne() {
@@ -190,7 +194,9 @@ public class ResidueContract extends ModelBase {
         foreign.signal("KILL");
 
         assertThat(caller.ask("run-100", "", "sh", "-c", "(true &); sleep 0.1")).isEqualTo("[exit 0:]");
-        assertThat(caller.run("no-pid-namespace", "true")).isEqualTo("exit 0:");
+        for (String form : CALLER_FORMS) {
+            assertThat(caller.run(form, "true")).isEqualTo("exit 0:");
+        }
         assertThat(caller.ask("run", "", "no-such-program")).startsWith("CommandNotFoundException");
         assertThat(caller.ask("start", "", "true")).containsOnlyDigits();
         assertThat(caller.ask("start", "tied", "sleep", "99")).containsOnlyDigits();

@@ -9,6 +9,7 @@ import cage.api.CommandNotFoundException;
 import cage.api.Redirect;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Probes;
 import cage.itest.model.Caller;
 import cage.itest.model.HostProcess;
@@ -45,14 +46,14 @@ public class StartFailureContract extends ModelBase {
     public void aMissingInterpreterIsNamed() throws Exception {
         write("job", "#!/opt/none/sh\necho ran\n", "rwxr-xr-x");
 
-        assertThat(cannotExecute("/d/job")).contains("exists", "interpreter", "/opt/none/sh");
+        assertThat(cannotExecute(scratch + "/job")).contains("exists", "interpreter", "/opt/none/sh");
     }
 
     @Test
     public void aScriptSavedWithCrlfIsExplained() throws Exception {
         write("job", "#!/bin/sh\r\necho ran\r\n", "rwxr-xr-x");
 
-        assertThat(cannotExecute("/d/job"))
+        assertThat(cannotExecute(scratch + "/job"))
                 .contains("exists", "/bin/sh", "CRLF")
                 .doesNotContain("\r");
     }
@@ -61,23 +62,24 @@ public class StartFailureContract extends ModelBase {
     public void aMissingLoaderIsNamed() throws Exception {
         Files.copy(Probes.compile("echo-uid", "-Wl,--dynamic-linker=/opt/none/ld.so"), scratch.resolve("job"));
 
-        assertThat(cannotExecute("/d/job")).contains("exists", "loader", "/opt/none/ld.so");
+        assertThat(cannotExecute(scratch + "/job")).contains("exists", "loader", "/opt/none/ld.so");
     }
 
     @Test
     public void aFileWithoutExecutePermissionIsExplained() throws Exception {
         write("job", "#!/bin/sh\necho ran\n", "rw-r--r--");
-        assertThat(cannotExecute("/d/job")).containsIgnoringCase("permission");
+        assertThat(cannotExecute(scratch + "/job")).containsIgnoringCase("permission");
 
         write("job", "#!/bin/sh\necho ran\n", "rwxr-xr-x");
-        assertThat(output(withScratch().build(), Command.builder("/d/job"))).isEqualTo("ran");
+        assertThat(output(sharingScratch().build(), Command.builder(scratch + "/job")))
+                .isEqualTo("ran");
     }
 
     @Test
     public void aFileOfUnknownFormatIsNotGivenToAShell() throws Exception {
-        write("job", "touch /d/ran\n", "rwxr-xr-x");
+        write("job", "touch ran\n", "rwxr-xr-x");
 
-        assertThat(cannotExecute("/d/job")).contains("format");
+        assertThat(cannotExecute(scratch + "/job")).contains("format");
         assertThat(scratch.resolve("ran")).doesNotExist();
     }
 
@@ -96,15 +98,17 @@ public class StartFailureContract extends ModelBase {
 
     @Test
     public void aMissingBindSourceIsNamedAndNothingRuns() throws Exception {
-        Path missing = scratch.resolve("missing");
+        Path missing = Path.of(scratch + "-missing");
+        String target = renamed(missing, "/in");
 
-        assertThat(refusal(withScratch().readOnly(missing, "/in").build(), sh("touch /d/ran")))
+        assertThat(refusal(sharingScratch().readOnly(missing, target).build(), sh("touch ran")))
                 .isExactlyInstanceOf(SandboxException.class)
-                .hasMessageContainingAll(missing.toString(), "/in", "No such file");
+                .hasMessageContainingAll(missing.toString(), target, "No such file");
         assertThat(scratch).isEmptyDirectory();
     }
 
     @Test
+    @NeedsNamespaces("a tmpfs is a mount")
     public void aFailedMountNamesItsTargetAndCause() throws Exception {
         write("file", "", "rw-r--r--");
 
@@ -114,6 +118,7 @@ public class StartFailureContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses rootfs")
     public void aMissingRootIsNamed() throws Exception {
         Path missing = scratch.resolve("missing");
 
@@ -173,6 +178,7 @@ public class StartFailureContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation makes no user namespace")
     public void switchedOffUserNamespacesAreNamedWithTheSetting() throws Exception {
         // The setting belongs to the user namespace that writes it.
         Caller caller = caller(
@@ -193,7 +199,7 @@ public class StartFailureContract extends ModelBase {
     }
 
     private String cannotExecute(String program) throws Exception {
-        Throwable thrown = refusal(withScratch().build(), Command.builder(program));
+        Throwable thrown = refusal(sharingScratch().build(), Command.builder(program));
         assertThat(thrown).isInstanceOf(CommandNotExecutableException.class).hasMessageContaining(program);
         return thrown.getMessage();
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import cage.api.Command;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
+import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import cage.itest.model.HostProcess;
 import cage.itest.model.ModelBase;
@@ -46,7 +47,7 @@ public class TieContract extends ModelBase {
             Caller caller = caller();
             caller.run("", "true");
             caller.ask("churn", "tied name=" + name, "sh", "-c", "setsid sleep 99 & sleep 99");
-            caller.ask("churn", "tied no-pid-namespace name=" + name, "sleep", "99");
+            caller.ask("churn", (Run.isLandlock() ? "tied" : "tied no-pid-namespace") + " name=" + name, "sleep", "99");
 
             assertThat(caller.process().waitFor(delay, TimeUnit.MILLISECONDS)).isFalse();
             caller.process().toHandle().destroyForcibly();
@@ -122,13 +123,15 @@ public class TieContract extends ModelBase {
         eventually(() -> assertThat(run.get()).isNotEmpty());
         HostProcess init = caller.start("tied", "setsid sleep 99 & sleep 99");
         List<HostProcess> doomed = new ArrayList<>(awaitNamed(init, "sleep", 2));
-        doomed.add(init);
+        doomed.addAll(List.of(init, init.outermost()));
         doomed.add(caller.start("tied new-session", "sleep 99"));
-        doomed.add(caller.start("tied no-pid-namespace", "exec sleep 99"));
+        List<HostProcess> untied = new ArrayList<>();
+        for (String form : CALLER_FORMS) {
+            doomed.add(caller.start("tied " + form, "exec sleep 99"));
+            untied.add(caller.start(form, "exec sleep 99"));
+        }
         doomed.addAll(caller.jvm().named("cage-helper"));
         doomed.addAll(run.get());
-        List<HostProcess> untied =
-                List.of(caller.start("", "sleep 99"), caller.start("no-pid-namespace", "exec sleep 99"));
 
         death.befall(caller);
 

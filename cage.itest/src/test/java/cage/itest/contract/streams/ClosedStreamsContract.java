@@ -4,12 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import cage.api.Command;
+import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.model.BlockedRead;
 import cage.itest.model.HostProcess;
 import cage.itest.model.ModelBase;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
 import org.junit.Test;
@@ -19,10 +22,11 @@ public class ClosedStreamsContract extends ModelBase {
     @Test
     public void whenTheStreamIsClosed() throws Exception {
         SandboxPool pool = closing(launcher.prepare(DEFAULTS, 1));
-        for (SandboxProcess cat : List.of(
-                start(DEFAULTS, Command.builder("cat")),
-                start(NO_PID_NAMESPACE, Command.builder("cat")),
-                closing(pool.start(Command.of("cat"))))) {
+        List<SandboxProcess> cats = new ArrayList<>(List.of(closing(pool.start(Command.of("cat")))));
+        for (SandboxPolicy policy : WITH_AND_WITHOUT_INIT) {
+            cats.add(start(policy, Command.builder("cat")));
+        }
+        for (SandboxProcess cat : cats) {
             Future<Integer> read = BlockedRead.of(cat.getInputStream());
 
             cat.getInputStream().close();
@@ -50,6 +54,7 @@ public class ClosedStreamsContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses pidNamespace(false)")
     public void whenAProcessOutlivesASandboxWithoutAPidNamespace() throws Exception {
         SandboxProcess process = start(NO_PID_NAMESPACE, sh("setsid sleep 99 & cat"));
         HostProcess survivor =

@@ -28,7 +28,7 @@ public class SharedInputContract extends ModelBase {
     private static final List<Integer> SIZES = List.of(1000, 3 << 20);
 
     private static final String TAMPER = "chmod 666 /dev/stdin; touch /dev/stdin; echo x >>/dev/stdin; echo x >&0;"
-            + " truncate -s 0 /dev/stdin; ln -L /dev/stdin /d/link; true";
+            + " truncate -s 0 /dev/stdin; ln -L /dev/stdin link; true";
 
     @Test
     public void aFileCanBeSoughtMappedAndReopened() throws Exception {
@@ -50,7 +50,7 @@ public class SharedInputContract extends ModelBase {
     @Test
     public void soCanAFileThatHasNoNameAnyMore() throws Exception {
         Path file = file(SIZES.get(1));
-        String script = "exec <" + file + "; rm " + file + "; cage run --ro " + probePath() + ":/probe -- /probe";
+        String script = "exec <" + file + "; rm " + file + "; cage run --ro " + probePath() + " -- " + probePath();
 
         assertThat(Typed.output(scratch, script)).startsWith("at 0 of " + SIZES.get(1) + ", from a to z");
     }
@@ -78,10 +78,10 @@ public class SharedInputContract extends ModelBase {
             String describe = "stat -c '%a %s %h %Y %z' " + file + "; cksum " + file;
             String before = onHost(describe);
 
-            byEveryRoute(withScratch(), sh(TAMPER).stdin(Redirect.from(file)).build());
+            byEveryRoute(sharingScratch(), sh(TAMPER).stdin(Redirect.from(file)).build());
             assertThat(onHost(describe)).isEqualTo(before);
 
-            output(withScratch().build(), "exec </d/" + file.getFileName() + "; " + TAMPER);
+            output(sharingScratch().build(), "exec <" + file.getFileName() + "; " + TAMPER);
             assertThat(onHost(describe)).as("the control").isNotEqualTo(before);
             Files.deleteIfExists(scratch.resolve("link"));
         }
@@ -131,8 +131,9 @@ public class SharedInputContract extends ModelBase {
 
     @Test
     public void aPipeCanBeSharedWithAnotherReaderAndAFileKeepsThatOnesPosition() throws Exception {
-        String script = "mkfifo up go; { cage run --rw .:/d -- sh -c '%s echo >/d/up; read _ </d/go; %s' <&3 &"
-                + " read _ <up; read a; read b; echo >go; wait; read c; echo $a $b $c; } 3<&0";
+        String script =
+                "mkfifo -m 666 up go; { cage run --rw $PWD --chdir $PWD -- sh -c '%s echo >up; read _ <go; %s' <&3 &"
+                        + " read _ <up; read a; read b; echo >go; wait; read c; echo $a $b $c; } 3<&0";
 
         assertThat(Typed.output(scratch, "seq 5 | (" + script.formatted("", "head -c 2 /dev/stdin") + ")"))
                 .isEqualTo("3\n1 2 4\n");
@@ -142,9 +143,10 @@ public class SharedInputContract extends ModelBase {
 
     @Test
     public void whatAnotherReaderHasNotTakenStaysInALentFifo() throws Exception {
-        String script = "mkfifo up go in; exec 3<>in; seq 3 >in; cage run --rw .:/d -- bash -c"
-                + " 'until read -t 0; do :; done; echo >/d/up; read _ </d/go; read x' <&3 &"
-                + " read _ <up; read a <&3; echo >go; wait; read b <&3; echo $a $b";
+        String script =
+                "mkfifo -m 666 up go; mkfifo in; exec 3<>in; seq 3 >in; cage run --rw $PWD --chdir $PWD -- bash -c"
+                        + " 'until read -t 0; do :; done; echo >up; read _ <go; read x' <&3 &"
+                        + " read _ <up; read a <&3; echo >go; wait; read b <&3; echo $a $b";
 
         assertThat(Typed.output(scratch, script)).isEqualTo("1 2\n");
     }
@@ -242,10 +244,10 @@ public class SharedInputContract extends ModelBase {
     }
 
     private static SandboxPolicy.Builder withProbe() throws Exception {
-        return SandboxPolicy.builder().readOnly(probePath(), "/probe");
+        return SandboxPolicy.builder().readOnly(probePath());
     }
 
-    private static Command.Builder probe() {
-        return Command.builder("/probe");
+    private static Command.Builder probe() throws Exception {
+        return Command.builder(probePath().toString());
     }
 }

@@ -92,6 +92,7 @@ public class StuckStreamsContract extends ContractBase {
         cage.command().addAll(List.of(Run.cageCommand().toString(), "run", "--backend", backend));
         cage.command().addAll(List.of("--new-session", "--timeout", "1s", "yes"));
 
+        cage.environment().put("CAGE_JAVA_OPTS", String.join(" ", Run.jvmOptions()));
         spawn(cage.redirectError(errors.toFile()));
 
         eventually(Duration.ofSeconds(30), () -> assertThat(errors).content().contains("limit --timeout 1s"));

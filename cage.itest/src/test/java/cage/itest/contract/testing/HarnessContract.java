@@ -2,6 +2,9 @@ package cage.itest.contract.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import cage.api.Command;
+import cage.api.SandboxPolicy;
+import cage.itest.cli.Typed;
 import cage.itest.harness.ChildJvm;
 import cage.itest.harness.ContractBase;
 import cage.itest.harness.Probes;
@@ -27,6 +30,18 @@ public class HarnessContract extends ContractBase {
         assertThat(child.inputReader().readLine()).isEqualTo("ran");
         String maps = Files.readString(Path.of("/proc/" + child.pid() + "/maps"));
         assertThat(maps.contains("jffi")).as("JNR is loaded").isEqualTo(backend.equals("jnr"));
+        assertThat(child.inputReader().readLine()).isEqualTo(Run.isolation());
+    }
+
+    @Test
+    public void theFrameworkAndTheCommandLineHaveTheIsolationOfTheRun() throws Exception {
+        assertThat(launcher.run(SandboxPolicy.defaults(), Command.of("true"))
+                        .outcome()
+                        .isolation())
+                .hasToString(Run.isolation());
+        assertThat(Typed.output(scratch, "cage run -- sh -c 'echo $$'").equals("2\n"))
+                .as("the command is PID 2")
+                .isEqualTo(!Run.isLandlock());
     }
 
     @Test
