@@ -42,7 +42,7 @@ public final class Diagnosis {
             return remedy == null;
         }
 
-        /** Returns whether no sandbox can run without it. */
+        /** Returns whether no sandbox of the selected isolation can run without it. */
         public boolean required() {
             return required;
         }
@@ -78,14 +78,26 @@ public final class Diagnosis {
     }
 
     private final List<Check> checks;
+    private final @Nullable Isolation isolation;
 
-    private Diagnosis(List<Check> checks) {
+    private Diagnosis(List<Check> checks, @Nullable Isolation isolation) {
         this.checks = List.copyOf(checks);
+        this.isolation = isolation;
     }
 
     /** Returns a diagnosis made of these checks. */
     public static Diagnosis of(List<Check> checks) {
-        return new Diagnosis(checks);
+        return new Diagnosis(checks, null);
+    }
+
+    /** Returns a diagnosis made of these checks, for sandboxes that get this isolation. */
+    public static Diagnosis of(List<Check> checks, Isolation isolation) {
+        return new Diagnosis(checks, isolation.settled());
+    }
+
+    /** Returns the isolation that a sandbox gets, which is never {@link Isolation#auto()}, or empty if that is unknown. */
+    public Optional<Isolation> isolation() {
+        return Optional.ofNullable(isolation);
     }
 
     /** Returns the checks in the order they were made. Those that a failure made pointless are left out. */
@@ -100,12 +112,14 @@ public final class Diagnosis {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Diagnosis that && checks.equals(that.checks);
+        return other instanceof Diagnosis that
+                && checks.equals(that.checks)
+                && Objects.equals(isolation, that.isolation);
     }
 
     @Override
     public int hashCode() {
-        return checks.hashCode();
+        return Objects.hash(checks, isolation);
     }
 
     /** Returns one line for each check. */

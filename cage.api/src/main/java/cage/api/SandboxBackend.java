@@ -11,6 +11,14 @@ public interface SandboxBackend {
     /** Returns the name, such as {@code helper} or {@code jnr}. */
     String name();
 
-    /** Tries what this host allows by launching real sandboxes. Blocks, usually for well under a second. */
+    /**
+     * Tries what this host allows by launching real sandboxes, with each isolation. The checks that are required are
+     * those of the JVM's default isolation. Blocks, usually for well under a second.
+     */
     Diagnosis diagnose();
+
+    /** Like {@link #diagnose()}, for policies that name this isolation. */
+    default Diagnosis diagnose(Isolation isolation) {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement diagnose(Isolation)");
+    }
 }

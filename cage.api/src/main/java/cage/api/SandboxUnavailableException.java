@@ -2,7 +2,7 @@ package cage.api;
 
 import org.jspecify.annotations.Nullable;
 
-/** No sandbox can run here, whatever the policy: the host forbids it, is not Linux, or the backend has stopped. */
+/** No sandbox can run here with this isolation: the host forbids it, is not Linux, or the backend has stopped. */
 public final class SandboxUnavailableException extends SandboxException {
     private static final long serialVersionUID = 1L;
 

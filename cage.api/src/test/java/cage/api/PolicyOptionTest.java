@@ -14,6 +14,7 @@ import net.jqwik.api.Provide;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PolicyOptionTest {
     private static final Path BASE = Path.of("/base/here");
@@ -106,6 +107,34 @@ class PolicyOptionTest {
 
         assertThat(policy.env()).isEqualTo(Map.of("A", " b=c,d "));
         assertThat(PolicyOption.describe(policy)).isEqualTo(Map.of("keep-env", List.of("A")));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/srv/", ".", "./data", "../up", "/a/../b"})
+    void aBindWithoutATargetKeepsItsNameInTheBuilderAsInTheOption(String source) {
+        String name = Path.of(source).toAbsolutePath().normalize().toString();
+        SandboxPolicy.Builder option = SandboxPolicy.builder();
+        PolicyOption.named("rw").orElseThrow().apply(option, source, Path.of(""));
+
+        assertThat(option.build().mounts()).map(Mount::target).containsExactly(name);
+        assertThat(List.of(
+                        SandboxPolicy.builder().readOnly(source).build(),
+                        SandboxPolicy.builder().readOnly(Path.of(source)).build()))
+                .flatMap(SandboxPolicy::mounts)
+                .map(mount -> mount.kind() + " " + mount.target())
+                .containsExactly("ro " + name, "ro " + name);
+        assertThat(List.of(
+                        SandboxPolicy.builder().writable(source).build(),
+                        SandboxPolicy.builder().writable(Path.of(source)).build()))
+                .flatMap(SandboxPolicy::mounts)
+                .map(mount -> mount.kind() + " " + mount.target())
+                .containsExactly("rw " + name, "rw " + name);
+    }
+
+    @Test
+    void namespacesThatAreNamedDifferFromTheDefaultWhichCanBeWeaker() {
+        assertThat(PolicyOption.describe(with("isolation", " Namespaces")))
+                .isEqualTo(Map.of("isolation", List.of("namespaces")));
     }
 
     @Test

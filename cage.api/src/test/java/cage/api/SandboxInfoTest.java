@@ -1,6 +1,7 @@
 package cage.api;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import java.time.Duration;
 import java.time.Instant;
@@ -39,6 +40,17 @@ class SandboxInfoTest {
                 .doesNotHaveDuplicates()
                 .map(info -> info.toBuilder().build())
                 .isEqualTo(all);
+    }
+
+    @Test
+    void anOutcomeKeepsItsIsolationAndNoSandboxHasAuto() {
+        Outcome outcome = Outcome.builder().isolation(Isolation.landlock()).build();
+
+        assertThat(outcome.toBuilder().build())
+                .isEqualTo(outcome)
+                .isNotEqualTo(Outcome.builder().build());
+        assertThatIllegalArgumentException().isThrownBy(() -> Outcome.builder().isolation(Isolation.auto()));
+        assertThatIllegalArgumentException().isThrownBy(() -> running().isolation(Isolation.auto()));
     }
 
     private static SandboxInfo.Builder running() {

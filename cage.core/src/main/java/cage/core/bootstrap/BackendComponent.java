@@ -1,6 +1,7 @@
 package cage.core.bootstrap;
 
 import cage.api.Diagnosis;
+import cage.api.Isolation;
 import cage.api.RootCache;
 import cage.api.SandboxBackend;
 import cage.api.SandboxListener;
@@ -23,7 +24,7 @@ import org.osgi.service.component.annotations.ReferencePolicyOption;
 
 /** A backend in OSGi. A subclass with a public constructor is the Declarative Services component. */
 public abstract class BackendComponent implements SandboxBackend, Extensions {
-    /** The configuration that names the preferred backend. */
+    /** The configuration that names the preferred backend and the default isolation. */
     public static final String PID = "cage";
 
     @Reference
@@ -66,6 +67,11 @@ public abstract class BackendComponent implements SandboxBackend, Extensions {
     @Override
     public final Diagnosis diagnose() {
         return new Doctor(engine).diagnose();
+    }
+
+    @Override
+    public final Diagnosis diagnose(Isolation isolation) {
+        return new Doctor(engine).diagnose(isolation);
     }
 
     @Override

@@ -19,4 +19,16 @@ import org.osgi.service.metatype.annotations.Option;
                 @Option(label = "In-process JNR", value = "jnr")
             })
     String backend() default BackendServices.DEFAULT_BACKEND;
+
+    @AttributeDefinition(
+            name = "Default isolation",
+            description = "The isolation of policies that name none. Running sandboxes are not affected by a change.",
+            required = false,
+            options = {
+                @Option(label = "As the system property cage.isolation says, else namespaces", value = ""),
+                @Option(label = "Namespaces", value = "namespaces"),
+                @Option(label = "Landlock, without namespaces", value = "landlock"),
+                @Option(label = "Namespaces where they work, else Landlock", value = "auto")
+            })
+    String cage_isolation() default "";
 }

@@ -3,6 +3,7 @@ package cage.core.bootstrap;
 import cage.api.Command;
 import cage.api.Diagnosis;
 import cage.api.Examination;
+import cage.api.Isolation;
 import cage.api.SandboxBackend;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
@@ -64,6 +65,11 @@ class BackendLauncher extends Launcher {
         @Override
         public Diagnosis diagnose() {
             return new Doctor(engine).diagnose();
+        }
+
+        @Override
+        public Diagnosis diagnose(Isolation isolation) {
+            return new Doctor(engine).diagnose(isolation);
         }
 
         @Override

@@ -1,11 +1,11 @@
 package cage.core.bootstrap;
 
-import cage.api.Diagnosis;
 import cage.api.SandboxBackend;
 import cage.api.SandboxDirectory;
 import cage.api.SandboxLauncher;
 import cage.api.Text;
 import cage.core.doctor.impl.Doctor;
+import cage.core.host.SystemProperties;
 import cage.core.launch.impl.Engine;
 import cage.core.launch.impl.Launcher;
 import cage.core.sandbox.impl.Owner;
@@ -15,7 +15,6 @@ import java.util.Dictionary;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.osgi.framework.Bundle;
@@ -47,22 +46,21 @@ final class BackendServices implements Closeable {
     private final List<ServiceRegistration<?>> registrations = new ArrayList<>();
     private int ranking;
 
-    /** Registers the launcher and the directory if the backend works on this host. */
+    /** Registers the launcher and the directory if the backend works on this host, with either isolation. */
     BackendServices(BundleContext context, Engine engine, Map<String, ?> configuration) {
         this.context = context;
         this.engine = engine;
         ranking = rankingIn(configuration);
         context.addBundleListener(stops);
-        Optional<Diagnosis.Check> obstacle = new Doctor(engine).obstacle();
-        if (obstacle.isPresent()) {
-            LOG.warn("The backend {} does not work on this host: {}", engine.name(), obstacle.get());
-        } else {
+        setIsolation(configuration);
+        if (worksHere()) {
             registrations.addAll(register(ranking));
         }
     }
 
     /** Follows a change of the configuration. */
     synchronized void configure(Map<String, ?> configuration) {
+        setIsolation(configuration);
         int wanted = rankingIn(configuration);
         if (wanted == ranking || registrations.isEmpty()) {
             return;
@@ -81,6 +79,27 @@ final class BackendServices implements Closeable {
         registrations.clear();
         engine.close();
         context.removeBundleListener(stops);
+    }
+
+    private boolean worksHere() {
+        Doctor doctor = new Doctor(engine);
+        if (doctor.findsNamespaces()) {
+            return true;
+        }
+        boolean works = doctor.findsLandlock();
+        doctor.diagnose().checks().stream()
+                .filter(check -> check.required() && !check.ok())
+                .findFirst()
+                .ifPresent(obstacle -> LOG.warn(
+                        "The backend {} does not work on this host{}: {}",
+                        engine.name(),
+                        works ? " with the default isolation" : "",
+                        obstacle));
+        return works;
+    }
+
+    private void setIsolation(Map<String, ?> configuration) {
+        engine.gate().choice().configure(Objects.toString(configuration.get(SystemProperties.ISOLATION), ""));
     }
 
     private int rankingIn(Map<String, ?> configuration) {

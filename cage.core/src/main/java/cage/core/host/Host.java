@@ -6,6 +6,8 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record Host(
         Architecture architecture, long pid, long uid, long gid, IdRanges uids, IdRanges gids, boolean hasTerminal) {
+    private static final String ALL_IDS = "0 0 4294967295";
+
     private static volatile @Nullable Host current;
 
     /** Returns this JVM's, or says why no sandbox can run here. */
@@ -47,14 +51,17 @@ public record Host(
                     ProcessHandle.current().pid(),
                     effectiveId(status, "\nUid:"),
                     effectiveId(status, "\nGid:"),
-                    IdRanges.parse(readSelf("uid_map")),
-                    IdRanges.parse(readSelf("gid_map")),
+                    readIds("uid_map"),
+                    readIds("gid_map"),
                     namesTerminal(readSelf("stat")));
         } catch (IOException e) {
-            throw new SandboxUnavailableException(
-                    "cannot read " + e.getMessage() + "; cage needs a mounted /proc and a kernel with user namespaces",
-                    e);
+            throw new SandboxUnavailableException("cannot read " + e.getMessage() + "; cage needs a mounted /proc", e);
         }
+    }
+
+    /** A kernel without user namespaces has no maps, and every id exists there. */
+    private static IdRanges readIds(String map) throws IOException {
+        return IdRanges.parse(Files.notExists(Path.of("/proc/self", map)) ? ALL_IDS : readSelf(map));
     }
 
     private static long effectiveId(String status, String key) {

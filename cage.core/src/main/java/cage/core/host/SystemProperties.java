@@ -9,6 +9,9 @@ public final class SystemProperties {
     /** The folder for copy-on-write layers. */
     public static final String LAYER_DIR = "cage.layer.dir";
 
+    /** The isolation of policies that name none. The OSGi configuration has a key of the same name. */
+    public static final String ISOLATION = "cage.isolation";
+
     static final String NATIVE_DIR = "cage.native.dir";
     static final String TMPDIR = "cage.tmpdir";
 
@@ -29,6 +32,11 @@ public final class SystemProperties {
     /** Returns the folder for the default root's prepared trees, if one is named. */
     public static Optional<String> systemFolder() {
         return named("cage.system.dir");
+    }
+
+    /** Returns the isolation of policies that have none, as it is written, if one is named. */
+    public static Optional<String> isolation() {
+        return named(ISOLATION);
     }
 
     /** Returns the delegated cgroup for policies that have none, if one is named. */

@@ -77,15 +77,17 @@ public class ServicesTest extends FrameworkBase {
     }
 
     @Test
-    public void metatypeDescribesTheChoiceOfBackend() {
+    public void metatypeDescribesTheChoiceOfBackendAndIsolation() {
         AttributeDefinition[] attributes = metatypes
                 .getMetaTypeInformation(bundle("cage.core"))
                 .getObjectClassDefinition("cage", null)
                 .getAttributeDefinitions(ObjectClassDefinition.ALL);
 
-        assertThat(attributes).extracting(AttributeDefinition::getID).containsExactly("backend");
+        assertThat(attributes).extracting(AttributeDefinition::getID).containsExactly("backend", "cage.isolation");
         assertThat(attributes[0].getDefaultValue()).containsExactly("helper");
         assertThat(attributes[0].getOptionValues()).containsExactlyElementsOf(BACKENDS);
         assertThat(attributes[0].validate("other")).isNotEmpty();
+        assertThat(attributes[1].getOptionValues()).containsExactly("", "namespaces", "landlock", "auto");
+        assertThat(attributes[1].validate("none")).isNotEmpty();
     }
 }

@@ -1,6 +1,7 @@
 package cage.shell.dto;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A backend on this host, from {@code backends} and {@code doctor}. */
 public final class BackendDTO {
@@ -10,6 +11,8 @@ public final class BackendDTO {
     public boolean selected;
     /** Whether every required check passed. */
     public boolean usable;
+    /** The isolation that a sandbox gets, whose checks are the required ones. */
+    public @Nullable String isolation;
     /** What was tried. */
     public List<CheckDTO> checks = List.of();
 

@@ -20,6 +20,8 @@ public final class OutcomeDTO {
     public boolean outputLost;
     /** Whether the limit on processes kept one from starting. */
     public boolean processLimitMet;
+    /** The isolation that the sandbox had. */
+    public String isolation = "";
     /** The time from the command's start to its end. */
     public long wallMillis;
     /** The CPU time of all processes together. */

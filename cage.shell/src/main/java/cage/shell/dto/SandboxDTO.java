@@ -23,6 +23,8 @@ public final class SandboxDTO {
     public @Nullable Long memoryBytes;
     /** The backend that started it. */
     public @Nullable String backend;
+    /** The isolation that it has. */
+    public @Nullable String isolation;
     /** The main command. */
     public List<String> command = List.of();
     /** The main command's pid on the host. */

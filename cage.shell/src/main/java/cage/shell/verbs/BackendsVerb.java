@@ -33,7 +33,7 @@ final class BackendsVerb extends Verb {
             services.select(wanted.get());
         }
         List<BackendDTO> backends = services.backends().stream()
-                .map(backend -> Dtos.of(backend, services.selected()))
+                .map(backend -> Dtos.of(backend, backend.diagnose(), services.selected()))
                 .toList();
         return VerbReply.of(arguments.has("--json") ? Json.write(backends) : new DtoList<>(backends, Views::backends));
     }

@@ -2,6 +2,7 @@ package cage.shell.verbs;
 
 import cage.api.Command;
 import cage.api.Examination;
+import cage.api.Isolation;
 import cage.api.Redirect;
 import cage.api.SandboxLauncher;
 import cage.api.SandboxPolicy;
@@ -19,6 +20,8 @@ import cage.shell.view.Views;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import picocli.CommandLine.Model.CommandSpec;
 
 /**
@@ -26,10 +29,13 @@ import picocli.CommandLine.Model.CommandSpec;
  * {@code run} would work.
  */
 final class DoctorVerb extends Verb {
+    /** The options that mean something without a command. */
+    private static final Set<String> OF_THE_HOST = Set.of("--json", "--isolation");
+
     DoctorVerb() {
         super(
                 "doctor",
-                "[--json] [[OPTIONS] [--] COMMAND...]",
+                "[--json] [--isolation NAME] [[OPTIONS] [--] COMMAND...]",
                 "Says what this host lacks, or what a command lacks in its sandbox.");
     }
 
@@ -51,9 +57,9 @@ final class DoctorVerb extends Verb {
             return examine(RunVerb.inForeground(policy, caller), arguments, caller);
         }
         arguments.require(
-                arguments.inOrder().stream().allMatch(given -> given.option().equals("--json")),
+                arguments.inOrder().stream().allMatch(given -> OF_THE_HOST.contains(given.option())),
                 "no command was given");
-        return diagnose(arguments, caller);
+        return diagnose(policy.isolation(), arguments, caller);
     }
 
     private static VerbReply examine(SandboxPolicy policy, Arguments arguments, VerbCaller caller)
@@ -83,10 +89,11 @@ final class DoctorVerb extends Verb {
                 examination.succeeded() ? 0 : VerbReply.NO, arguments.has("--json") ? Json.write(report) : report);
     }
 
-    private static VerbReply diagnose(Arguments arguments, VerbCaller caller) {
+    private static VerbReply diagnose(Optional<Isolation> isolation, Arguments arguments, VerbCaller caller) {
         Services services = caller.services();
         List<BackendDTO> backends = services.backends().stream()
-                .map(backend -> Dtos.of(backend, services.selected()))
+                .map(backend -> Dtos.of(
+                        backend, isolation.map(backend::diagnose).orElseGet(backend::diagnose), services.selected()))
                 .toList();
         if (backends.isEmpty()) {
             throw new IllegalStateException("no backend is installed: add cage.backend.helper or cage.backend.jnr");

@@ -5,6 +5,7 @@ import cage.api.ChangeStore;
 import cage.api.Diagnosis;
 import cage.api.Examination;
 import cage.api.Finding;
+import cage.api.Isolation;
 import cage.api.Limit;
 import cage.api.Mount;
 import cage.api.Outcome;
@@ -48,6 +49,7 @@ public final class Dtos {
         dto.cpuMillis = info.cpuTime().map(Duration::toMillis).orElse(null);
         dto.memoryBytes = boxed(info.memory());
         dto.backend = info.backend().orElse(null);
+        dto.isolation = info.isolation().map(Isolation::name).orElse(null);
         dto.command = info.command();
         dto.commandPid = boxed(info.commandPid());
         dto.policy = info.policy();
@@ -68,6 +70,7 @@ public final class Dtos {
         dto.limit = outcome.limit().map(Limit::name).orElse(null);
         dto.outputLost = outcome.outputLost();
         dto.processLimitMet = outcome.processLimitMet();
+        dto.isolation = outcome.isolation().name();
         dto.wallMillis = usage.wallTime().toMillis();
         dto.cpuMillis = usage.cpuTime().map(Duration::toMillis).orElse(null);
         dto.cpuSource = usage.cpuTimeSource().map(Object::toString).orElse(null);
@@ -95,13 +98,12 @@ public final class Dtos {
         return dto;
     }
 
-    /** Diagnoses a backend, which launches sandboxes. */
-    public static BackendDTO of(SandboxBackend backend, Optional<String> selected) {
-        Diagnosis diagnosis = backend.diagnose();
+    public static BackendDTO of(SandboxBackend backend, Diagnosis diagnosis, Optional<String> selected) {
         BackendDTO dto = new BackendDTO();
         dto.name = backend.name();
         dto.selected = selected.equals(Optional.of(dto.name));
         dto.usable = diagnosis.usable();
+        dto.isolation = diagnosis.isolation().map(Isolation::name).orElse(null);
         dto.checks = diagnosis.checks().stream().map(Dtos::of).toList();
         return dto;
     }

@@ -104,6 +104,7 @@ public final class Views {
                 .row("cpu", Figures.cpu(sandbox.cpuMillis))
                 .row("memory", Figures.size(sandbox.memoryBytes))
                 .row("backend", sandbox.backend)
+                .row("isolation", sandbox.isolation)
                 .row("caller pid", sandbox.callerPid)
                 .row("caller bundle", sandbox.callerBundle)
                 .row("layers", sandbox.layers.isEmpty() ? null : String.join(" ", sandbox.layers))

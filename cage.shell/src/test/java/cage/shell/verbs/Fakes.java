@@ -2,6 +2,7 @@ package cage.shell.verbs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import cage.api.Isolation;
 import cage.api.SandboxInfo;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
@@ -34,6 +35,7 @@ final class Fakes {
                 .cpuTime(Duration.ofMillis(1250))
                 .memory(3 << 19)
                 .backend("helper")
+                .isolation(Isolation.landlock())
                 .command(List.of(command))
                 .policy(Map.of("timeout", List.of("30s")), true)
                 .build();

@@ -3,6 +3,7 @@ package cage.shell.verbs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.Diagnosis;
+import cage.api.Isolation;
 import cage.api.NoSuchSandboxException;
 import cage.api.SandboxBackend;
 import cage.shell.VerbReply;
@@ -56,6 +57,15 @@ class OperatorCommandsTest extends VerbTestBase {
         directory.put("inspect", Fakes.running("web", "true"));
 
         assertThat(shown("inspect", "web")).containsPattern("policy +--timeout 30s");
+    }
+
+    @Test
+    void inspectAndPsShowTheIsolation() {
+        directory.put("inspect", Fakes.running("web", "true"));
+        directory.put("list", List.of(Fakes.running("web", "true"), Fakes.unresponsive("x")));
+
+        assertThat(shown("inspect", "web")).containsPattern("isolation +landlock");
+        assertThat(shown("ps", "--json")).containsPattern("(?s)\"isolation\": ?\"landlock\".*\"isolation\": ?null");
     }
 
     @Test
@@ -139,6 +149,24 @@ class OperatorCommandsTest extends VerbTestBase {
         assertThat(shown("backends"))
                 .containsPattern("bad .* unusable: switched off; raise the limit\ngood .* usable")
                 .containsPattern(selected + " +yes");
+    }
+
+    @Test
+    void theDoctorJudgesTheIsolationThatIsNamed() {
+        Fakes.Answer diagnose = given -> given == null
+                ? Diagnosis.of(
+                        List.of(Diagnosis.Check.failed("user-namespaces", true, "forbidden", "use auto")),
+                        Isolation.namespaces())
+                : Diagnosis.of(
+                        List.of(Diagnosis.Check.passed("isolation", true, "for " + given[0])), Isolation.landlock());
+        services.put("selected", Optional.of("only"));
+        services.put("backends", List.of(Fakes.of(SandboxBackend.class, Map.of("name", "only", "diagnose", diagnose))));
+
+        assertThat(call("doctor").status()).isEqualTo(1);
+        assertThat(call("doctor", "--isolation", "auto").status()).isZero();
+        assertThat(shown("doctor", "--json", "--isolation", "auto"))
+                .contains("for auto")
+                .containsPattern("\"isolation\": ?\"landlock\"");
     }
 
     @ParameterizedTest

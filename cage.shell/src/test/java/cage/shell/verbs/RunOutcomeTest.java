@@ -6,6 +6,7 @@ import cage.api.Change;
 import cage.api.Changes;
 import cage.api.CommandNotExecutableException;
 import cage.api.CommandNotFoundException;
+import cage.api.Isolation;
 import cage.api.Limit;
 import cage.api.NameInUseException;
 import cage.api.Outcome;
@@ -81,14 +82,14 @@ class RunOutcomeTest extends VerbTestBase {
                 .wallTime(Duration.ofMillis(70))
                 .peakMemory(4096, Usage.Source.SAMPLED)
                 .build();
-        endsWith(Outcome.builder().signal(9).limit(Limit.MEMORY).usage(usage));
+        endsWith(Outcome.builder().signal(9).limit(Limit.MEMORY).usage(usage).isolation(Isolation.landlock()));
 
         call("run", "--report", "r", "hog");
 
         assertThat(report()).isEqualTo(JsonParser.parseString("""
                 {"name": "fake", "exitCode": null, "signal": 9, "killed": false, "limit": "memory", "wallMillis": 70,
                  "cpuMillis": null, "cpuSource": null, "peakMemoryBytes": 4096, "peakMemorySource": "sampled",
-                 "outputLost": false, "processLimitMet": false, "changes": null}"""));
+                 "outputLost": false, "processLimitMet": false, "isolation": "landlock", "changes": null}"""));
     }
 
     @Test

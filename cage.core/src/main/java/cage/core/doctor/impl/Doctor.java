@@ -2,6 +2,7 @@ package cage.core.doctor.impl;
 
 import cage.api.Diagnosis;
 import cage.api.Diagnosis.Check;
+import cage.api.Isolation;
 import cage.api.Network;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
@@ -13,9 +14,8 @@ import cage.core.host.Delegation;
 import cage.core.host.Host;
 import cage.core.host.SystemProperties;
 import cage.core.launch.impl.Engine;
-import cage.core.plan.impl.SandboxPlan;
-import cage.core.sandbox.impl.WaitingSandbox;
-import cage.core.wire.impl.Failure;
+import cage.core.launch.impl.IsolationChoice.Grant;
+import cage.core.launch.impl.Trial;
 import cage.core.wire.impl.Protocol;
 import cage.core.wire.impl.Step;
 import java.io.IOException;
@@ -27,23 +27,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds out what a host allows by setting sandboxes up. They get no command and no name, so nobody sees them. */
 public final class Doctor {
-    /** A set-up that was tried: it got {@code features}, or it has an explanation. */
-    private record Trial(
-            int features, @Nullable Step step, @Nullable Explanation explanation) {
-        Check check(String name, boolean required, String success) {
-            return explanation == null
-                    ? Check.passed(name, required, success)
-                    : Check.failed(
-                            name,
-                            required,
-                            Text.printable(explanation.problem()),
-                            explanation.remedy().isEmpty() ? "see the cause" : explanation.remedy());
-        }
-    }
-
-    private static final Trial PASSED = new Trial(0, null, null);
+    private static final SandboxPolicy NAMESPACES =
+            SandboxPolicy.builder().isolation(Isolation.namespaces()).build();
     private static final SandboxPolicy LEAST =
-            SandboxPolicy.builder().mountProc(false).build();
+            NAMESPACES.toBuilder().mountProc(false).build();
+    private static final SandboxPolicy LANDLOCK =
+            SandboxPolicy.builder().isolation(Isolation.landlock()).build();
 
     private final Engine engine;
 
@@ -52,61 +41,115 @@ public final class Doctor {
         this.engine = engine;
     }
 
-    /** Tries only what every sandbox needs, and returns what fails. */
-    public Optional<Check> obstacle() {
-        List<Check> checks = new ArrayList<>();
-        checkEssentials(checks);
-        return checks.stream().filter(check -> !check.ok()).findFirst();
+    /** Returns whether sandboxes can be set up with namespaces, and tries no more than that. */
+    public boolean findsNamespaces() {
+        return attempt(LEAST).passed();
     }
 
-    /** Tries everything. */
+    /** Returns whether sandboxes can be set up with Landlock, and tries no more than that. */
+    public boolean findsLandlock() {
+        return attempt(LANDLOCK).passed();
+    }
+
+    /** Tries everything. What is required is what the JVM's default isolation needs. */
     public Diagnosis diagnose() {
-        List<Check> checks = new ArrayList<>();
-        Optional<Trial> least = checkEssentials(checks);
-        if (least.isPresent()) {
-            checks.add(attempt(SandboxPolicy.defaults()).check("proc", false, "a fresh /proc can be mounted"));
-            checks.add(
-                    (least.get().features() & Protocol.FEATURE_SCOPES) != 0
-                            ? Check.passed("landlock-scopes", false, "scopes keep signals and abstract sockets inside")
-                            : Check.failed(
-                                    "landlock-scopes",
-                                    false,
-                                    "no scopes, so where the JVM has a terminal, `kill 0` fails inside without new-session",
-                                    Remedies.LANDLOCK));
-            checks.add(attempt(LEAST.toBuilder()
-                            .network(Network.none().connectOnly())
-                            .build())
-                    .check("landlock-ports", false, "TCP ports can be limited"));
-            checks.add(checkSocketRules(least.get()));
-            checks.add(checkOverlay());
-            checks.add(checkIdMapping());
-            checks.add(checkCgroup());
-        }
-        return Diagnosis.of(checks);
+        return diagnose(SandboxPolicy.defaults());
     }
 
-    private Optional<Trial> checkEssentials(List<Check> checks) {
+    /** Tries everything. What is required is what this isolation needs. */
+    public Diagnosis diagnose(Isolation isolation) {
+        return diagnose(SandboxPolicy.builder().isolation(isolation).build());
+    }
+
+    private Diagnosis diagnose(SandboxPolicy policy) {
+        List<Check> checks = new ArrayList<>();
         try {
             engine.driver();
             checks.add(Check.passed("backend", true, engine.name() + " is loaded"));
         } catch (SandboxException e) {
-            String[] parts = String.valueOf(e.getMessage()).split("; ", 2);
-            checks.add(Check.failed("backend", true, parts[0], parts.length == 2 ? parts[1] : "use another backend"));
-            return Optional.empty();
+            return Diagnosis.of(List.of(failed("backend", e, "use another backend")));
         }
-        Trial trial = attempt(LEAST);
-        if (trial.step() == Step.CGROUP || trial.step() == Step.CGROUP_JOIN) {
-            checks.add(trial.check("cgroup", true, ""));
-            return Optional.empty();
+        Trial least = attempt(LEAST);
+        Trial landlock = attempt(LANDLOCK);
+        for (Trial trial : List.of(least, landlock)) {
+            if (trial.step() == Step.CGROUP || trial.step() == Step.CGROUP_JOIN) {
+                checks.add(check("cgroup", true, trial.explanation(), ""));
+                return Diagnosis.of(checks);
+            }
         }
+        Grant grant = null;
+        try {
+            grant = engine.gate().choice().grant(policy);
+            checks.add(Check.passed("isolation", true, describe(grant, least)));
+        } catch (SandboxException e) {
+            checks.add(failed("isolation", e, "see the cause"));
+        }
+        checkIsolations(checks, grant, least, landlock);
+        if (grant == null) {
+            return Diagnosis.of(checks);
+        }
+        boolean hasLandlock = grant.isolation().equals(Isolation.landlock());
+        if ((hasLandlock ? landlock : least).passed()) {
+            checks.add(checkCgroup(hasLandlock ? LANDLOCK : LEAST));
+        }
+        return Diagnosis.of(checks, grant.isolation());
+    }
+
+    private static String describe(Grant grant, Trial least) {
+        boolean picked = grant.wish().isolation().equals(Isolation.auto());
+        return "sandboxes get " + grant.isolation() + (picked ? ", picked for auto, which is set by " : ", by ")
+                + grant.wish().source()
+                + (grant.whyNotNamespaces() != null && least.passed() ? "; those with no-proc get namespaces" : "");
+    }
+
+    private void checkIsolations(List<Check> checks, @Nullable Grant grant, Trial least, Trial landlock) {
+        boolean needsNamespaces = grant != null && grant.isolation().equals(Isolation.namespaces());
+        boolean needsLandlock = grant != null && grant.isolation().equals(Isolation.landlock());
         // The filter is loaded last, so a failure there has passed all else.
-        boolean pastNamespaces = trial.explanation() == null || trial.step() == Step.SECCOMP;
-        checks.add((pastNamespaces ? PASSED : trial)
-                .check("user-namespaces", true, "namespaces and mounts can be created"));
-        if (pastNamespaces) {
-            checks.add(trial.check("seccomp", true, "the filter loads"));
+        boolean pastNamespaces = least.passed() || least.step() == Step.SECCOMP;
+        checks.add(check(
+                "user-namespaces",
+                needsNamespaces,
+                pastNamespaces ? null : advice(least, needsNamespaces, landlock),
+                "namespaces and mounts can be created"));
+        if (pastNamespaces || landlock.passed()) {
+            checks.add(check("seccomp", true, pastNamespaces ? least.explanation() : null, "the filter loads"));
         }
-        return trial.explanation() == null ? Optional.of(trial) : Optional.empty();
+        checks.add(check(
+                "landlock", needsLandlock, landlock.explanation(), "sandboxes can be confined without namespaces"));
+        if (least.passed()) {
+            checks.add(check(
+                    "proc",
+                    false,
+                    advice(attempt(NAMESPACES), needsNamespaces, landlock),
+                    "a fresh /proc can be mounted"));
+            checks.add(checkScopes(least));
+            Trial ports = attempt(
+                    LEAST.toBuilder().network(Network.none().connectOnly()).build());
+            checks.add(check("landlock-ports", false, ports.explanation(), "TCP ports can be limited"));
+            checks.add(checkSocketRules(least));
+            checks.add(checkOverlay());
+            checks.add(checkIdMapping());
+        }
+    }
+
+    /** Says of a trial of namespaces what a launch would. */
+    private static @Nullable Explanation advice(Trial trial, boolean needsNamespaces, Trial landlock) {
+        Explanation failure = trial.explanation();
+        return failure != null && needsNamespaces && trial.forbidsNamespaces()
+                ? failure.offeringLandlock(landlock.explanation())
+                : failure;
+    }
+
+    private static Check checkScopes(Trial trial) {
+        String name = "landlock-scopes";
+        return (trial.features() & Protocol.FEATURE_SCOPES) != 0
+                ? Check.passed(name, false, "scopes keep signals and abstract sockets inside")
+                : Check.failed(
+                        name,
+                        false,
+                        "no scopes, so where the JVM has a terminal, `kill 0` fails inside without new-session",
+                        Remedies.LANDLOCK);
     }
 
     private static Check checkSocketRules(Trial trial) {
@@ -126,8 +169,11 @@ public final class Doctor {
             Trial trial = attempt(
                     LEAST.toBuilder().copyOnWrite(scratch.folder(), "/trial").build());
             // Whether the command can write to this source is asked after the mount, and is a matter of id-mapping.
-            return (trial.step() == Step.MOUNT_UNWRITABLE ? PASSED : trial)
-                    .check("overlay", false, "copy-on-write folders can be mounted");
+            return check(
+                    "overlay",
+                    false,
+                    trial.step() == Step.MOUNT_UNWRITABLE ? null : trial.explanation(),
+                    "copy-on-write folders can be mounted");
         } catch (IOException e) {
             return Check.failed("overlay", false, String.valueOf(e.getMessage()), Remedies.OVERLAY);
         }
@@ -145,7 +191,7 @@ public final class Doctor {
             bind = attempt(LEAST.toBuilder().readOnly(folder, "/trial").build());
         }
         if (bind.explanation() != null || (bind.features() & Protocol.FEATURE_ID_MAPPED) != 0) {
-            return bind.check(name, false, "root's files in " + folder + " appear as the command's own");
+            return check(name, false, bind.explanation(), "root's files in " + folder + " appear as the command's own");
         }
         return Check.failed(
                 name,
@@ -154,7 +200,7 @@ public final class Doctor {
                 Remedies.ID_MAPPING);
     }
 
-    private Check checkCgroup() {
+    private Check checkCgroup(SandboxPolicy least) {
         Optional<String> named = SystemProperties.cgroup();
         Optional<String> subject = named.isEmpty()
                 ? delegatedCgroup().map(folder -> folder + ", which is delegated to this JVM")
@@ -166,8 +212,12 @@ public final class Doctor {
                     "none is delegated to this JVM or named, so limits trace the command and sample its memory",
                     "for an exact limit on memory, " + Remedies.DELEGATION);
         }
-        return attempt(LEAST.toBuilder().memory(64L << 20).processes(8).build())
-                .check("cgroup", false, "the kernel enforces limits under " + Text.printable(subject.get()));
+        Trial limited = attempt(least.toBuilder().memory(64L << 20).processes(8).build());
+        return check(
+                "cgroup",
+                false,
+                limited.explanation(),
+                "the kernel enforces limits under " + Text.printable(subject.get()));
     }
 
     private static Optional<Path> delegatedCgroup() {
@@ -188,16 +238,25 @@ public final class Doctor {
 
     private Trial attempt(SandboxPolicy policy) {
         try {
-            SandboxPlan plan = engine.gate().admit(policy);
-            WaitingSandbox sandbox = WaitingSandbox.prepare(engine.newOwner(""), plan);
-            Failure failure = sandbox.awaitSetUp().orElse(null);
-            if (failure != null) {
-                return new Trial(0, failure.step(), Explanation.ofSetUp(failure, plan));
-            }
-            sandbox.discard();
-            return new Trial(sandbox.features(), null, null);
+            return engine.gate().attempt(policy);
         } catch (SandboxException e) {
-            return new Trial(0, null, new Explanation(String.valueOf(e.getMessage()), "", false));
+            return Trial.failed(e);
         }
+    }
+
+    private static Check check(String name, boolean required, @Nullable Explanation failure, String success) {
+        return failure == null
+                ? Check.passed(name, required, success)
+                : Check.failed(
+                        name,
+                        required,
+                        Text.printable(failure.problem()),
+                        failure.remedy().isEmpty() ? "see the cause" : Text.printable(failure.remedy()));
+    }
+
+    /** A message has its remedy after a semicolon. */
+    private static Check failed(String name, SandboxException e, String otherwise) {
+        String[] parts = String.valueOf(e.getMessage()).split("; ", 2);
+        return Check.failed(name, true, parts[0], parts.length == 2 ? parts[1] : otherwise);
     }
 }

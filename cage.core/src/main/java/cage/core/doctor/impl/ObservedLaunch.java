@@ -9,13 +9,12 @@ import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.core.explain.impl.Exceptions;
 import cage.core.host.Host;
+import cage.core.launch.impl.Admission;
 import cage.core.launch.impl.Engine;
 import cage.core.launch.impl.Launch;
-import cage.core.plan.impl.SandboxPlan;
 import cage.core.sandbox.impl.Execution;
 import cage.core.sandbox.impl.MainCommand;
 import cage.core.sandbox.impl.Owner;
-import cage.core.sandbox.impl.Sandbox;
 import cage.core.wire.impl.Names;
 import java.io.IOException;
 import java.util.Objects;
@@ -78,9 +77,10 @@ public final class ObservedLaunch {
     }
 
     private Execution send(MainCommand main) throws IOException {
-        SandboxPlan plan = engine.gate().admit(policy, new Calls(Host.current().architecture()).toTable());
-        examiner = new Examiner(plan, command);
-        return Sandbox.launch(owner, plan, main.with(examiner));
+        Admission admission =
+                engine.gate().admit(policy, new Calls(Host.current().architecture()).toTable());
+        examiner = new Examiner(admission.plan(), command);
+        return admission.launch(owner, main.with(examiner));
     }
 
     private Examination explain(SandboxException e) throws SandboxException {

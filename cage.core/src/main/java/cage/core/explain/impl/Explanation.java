@@ -40,8 +40,7 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
         if (explanation == null) {
             explanation = ofSetUp(failure, plan);
         }
-        String message =
-                Text.printable(explanation.problem + (explanation.remedy.isEmpty() ? "" : "; " + explanation.remedy));
+        String message = explanation.message();
         return switch (failure.step()) {
             case LOOKUP ->
                 failure.errno() == Errno.EACCES
@@ -53,9 +52,40 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
                                 || Remedies.forResources(failure.errno()).isPresent()
                         ? new SandboxException(message)
                         : new CommandNotExecutableException(message);
-            default ->
-                explanation.hostAtFault ? new SandboxUnavailableException(message) : new SandboxException(message);
+            default -> explanation.toException();
         };
+    }
+
+    /** Returns the exception for a failed set-up. */
+    public SandboxException toException() {
+        return hostAtFault ? new SandboxUnavailableException(message()) : new SandboxException(message());
+    }
+
+    /** Returns the problem and the remedy as one printable line. */
+    public String message() {
+        return Text.printable(joined(problem, remedy));
+    }
+
+    /**
+     * For a host that forbids namespaces: puts first the remedy that changes nothing on the host.
+     *
+     * @param obstacle what keeps Landlock isolation from working here, if anything does
+     */
+    public Explanation offeringLandlock(@Nullable Explanation obstacle) {
+        String advice = obstacle == null
+                ? Remedies.AUTO + (remedy.isEmpty() ? "" : "; or, to keep the stronger namespaces: " + remedy)
+                : joined(remedy, "landlock isolation does not work here either: " + obstacle.message());
+        return new Explanation(problem, advice, hostAtFault);
+    }
+
+    /** For Landlock isolation that auto has picked: adds why it did. */
+    public Explanation afterFallingBack(Explanation whyNotNamespaces) {
+        String reason = "auto picked landlock because namespaces do not work here: " + whyNotNamespaces.message();
+        return new Explanation(problem, joined(remedy, reason), hostAtFault && whyNotNamespaces.hostAtFault);
+    }
+
+    private static String joined(String first, String second) {
+        return first.isEmpty() || second.isEmpty() ? first + second : first + "; " + second;
     }
 
     public static Explanation ofSetUp(Failure failure, @Nullable SandboxPlan plan) {

@@ -9,9 +9,13 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** What to do about the ways in which hosts refuse sandboxes. Launch errors and the doctor say the same. */
 public final class Remedies {
+    static final String AUTO =
+            "use --isolation auto, or set the property cage.isolation to auto, for Landlock isolation, which works here as"
+                    + " it is";
     static final String PROC =
             "a container that masks parts of /proc allows no fresh one: use the option no-proc, or start the"
                     + " container with --security-opt systempaths=unconfined (Docker) or procMount: Unmasked (Kubernetes)";
@@ -62,13 +66,19 @@ public final class Remedies {
                 : OVERLAY;
     }
 
+    /** Returns a kind of namespace of which the host allows none at all. */
+    static Optional<String> switchedOffNamespaces() {
+        return Stream.of("user", "pid", "mnt", "ipc", "uts", "cgroup", "net")
+                .filter(kind ->
+                        read("/proc/sys/user/max_" + kind + "_namespaces").equals("0"))
+                .findFirst();
+    }
+
     /** A mount that is not yet attached counts as a mount namespace. */
     static String forUsedUpNamespaces() {
-        for (String kind : List.of("user", "pid", "mnt", "ipc", "uts", "cgroup", "net")) {
-            String setting = "max_" + kind + "_namespaces";
-            if (read("/proc/sys/user/" + setting).equals("0")) {
-                return kind + " namespaces are switched off: raise the sysctl user." + setting + " above 0";
-            }
+        String kind = switchedOffNamespaces().orElse(null);
+        if (kind != null) {
+            return kind + " namespaces are switched off: raise the sysctl user.max_" + kind + "_namespaces above 0";
         }
         return "a limit on namespaces is used up, here or in an enclosing user namespace: raise the sysctl"
                 + " user.max_user_namespaces or its kin in /proc/sys/user";

@@ -34,7 +34,7 @@ public final class Engine implements Closeable {
         events = new Events(name, extensions, this::isResting);
         janitor = new Janitor(name, this::restIfIdle);
         roster = new Roster(name, driver, janitor);
-        gate = new Gate(roster, extensions);
+        gate = new Gate(name, roster, extensions);
         refills = new Worker(name + "-pools", Integer.MAX_VALUE, this::isResting);
     }
 

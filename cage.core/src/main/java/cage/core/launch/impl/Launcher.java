@@ -10,7 +10,6 @@ import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import cage.core.sandbox.impl.Owner;
-import cage.core.sandbox.impl.Sandbox;
 import cage.core.wire.impl.Names;
 import java.util.List;
 import java.util.Objects;
@@ -73,6 +72,6 @@ public abstract class Launcher implements SandboxLauncher {
     }
 
     private Launch.Route toNewSandbox(SandboxPolicy policy) {
-        return main -> Sandbox.launch(owner, engine.gate().admit(policy), main);
+        return main -> engine.gate().admit(policy).launch(owner, main);
     }
 }

@@ -7,16 +7,13 @@ import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
-import cage.core.explain.impl.Explanation;
 import cage.core.plan.impl.Confinement;
 import cage.core.plan.impl.MountEntry;
 import cage.core.plan.impl.SandboxPlan;
 import cage.core.sandbox.impl.Execution;
 import cage.core.sandbox.impl.MainCommand;
 import cage.core.sandbox.impl.Owner;
-import cage.core.sandbox.impl.Sandbox;
 import cage.core.sandbox.impl.WaitingSandbox;
-import cage.core.wire.impl.Failure;
 import cage.core.wire.impl.Names;
 import cage.core.wire.impl.Protocol;
 import java.io.IOException;
@@ -41,7 +38,7 @@ import org.slf4j.LoggerFactory;
 /** Sandboxes that wait for a command. */
 final class Pool implements SandboxPool {
     /** A waiting sandbox, and the identity that each of its sources had just before it was set up. */
-    private record Member(WaitingSandbox sandbox, List<Path> sources, List<Object> keys) {}
+    private record Member(Admission admission, WaitingSandbox sandbox, List<Path> sources, List<Object> keys) {}
 
     private static final Logger LOG = LoggerFactory.getLogger(Pool.class);
     private static final int LARGEST = 1024;
@@ -156,7 +153,7 @@ final class Pool implements SandboxPool {
                 }
             }
             misses.incrementAndGet();
-            return Sandbox.launch(owner, engine.gate().admit(policy), main);
+            return engine.gate().admit(policy).launch(owner, main);
         } finally {
             // Only now, so that the refill does not compete with this launch.
             if (!refillDue.getAndSet(true) && !engine.refills().offer(this::refill)) {
@@ -169,6 +166,7 @@ final class Pool implements SandboxPool {
         WaitingSandbox sandbox = member.sandbox();
         try {
             if (sandbox.isReady()
+                    && member.admission().isCurrent()
                     && sandbox.plan().root().isCurrent()
                     && member.keys().equals(keysOf(member.sources()))) {
                 return sandbox.take(main);
@@ -224,15 +222,10 @@ final class Pool implements SandboxPool {
     }
 
     private Member prepare() throws SandboxException {
-        SandboxPlan plan = engine.gate().admit(policy, Confinement.Ability.POOL);
-        List<Path> sources = sourcesOf(plan);
+        Admission admission = engine.gate().admit(policy, Confinement.Ability.POOL);
+        List<Path> sources = sourcesOf(admission.plan());
         List<Object> keys = keysOf(sources);
-        WaitingSandbox sandbox = WaitingSandbox.prepare(owner, plan);
-        Optional<Failure> failure = sandbox.awaitSetUp();
-        if (failure.isPresent()) {
-            throw Explanation.toException(failure.get(), plan, null);
-        }
-        return new Member(sandbox, sources, keys);
+        return new Member(admission, admission.prepare(owner), sources, keys);
     }
 
     private static List<Path> sourcesOf(SandboxPlan plan) {

@@ -85,7 +85,11 @@ class LaunchTest extends FakeBackend {
                 .isInstanceOf(SandboxException.class)
                 .hasMessageNotContaining("null")
                 .hasMessageNotContaining("before its command");
-        assertThat(driver.spawned).singleElement().matches(FakeInit::isClosed);
+        // Any other was a trial of the host, for the remedy.
+        assertThat(driver.spawned)
+                .allMatch(FakeInit::isClosed)
+                .filteredOn(init -> init.received.contains(Protocol.FRAME_COMMAND))
+                .hasSize(1);
         assertThat(heard()).containsExactly("job failed");
     }
 

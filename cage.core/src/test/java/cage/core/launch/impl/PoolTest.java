@@ -103,7 +103,10 @@ class PoolTest extends FakeBackend {
                         () -> init.anchors().fails(Step.HOSTNAME, Errno.EINVAL).dies()));
 
         assertThatThrownBy(this::poolOfTwo).hasMessageStartingWith("set the host name: EINVAL");
-        assertThat(driver.spawned).hasSize(2).allMatch(FakeInit::isClosed);
+        assertThat(driver.spawned)
+                .as("two members, and a trial of the host")
+                .hasSize(3)
+                .allMatch(FakeInit::isClosed);
     }
 
     private List<FakeInit> commandsSent() {

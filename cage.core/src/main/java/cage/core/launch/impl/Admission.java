@@ -1,0 +1,92 @@
+package cage.core.launch.impl;
+
+import cage.api.Isolation;
+import cage.api.SandboxException;
+import cage.api.SandboxPolicy;
+import cage.core.explain.impl.Explanation;
+import cage.core.explain.impl.Prohibitions;
+import cage.core.launch.impl.IsolationChoice.Grant;
+import cage.core.plan.impl.SandboxPlan;
+import cage.core.sandbox.impl.Execution;
+import cage.core.sandbox.impl.MainCommand;
+import cage.core.sandbox.impl.Owner;
+import cage.core.sandbox.impl.Sandbox;
+import cage.core.sandbox.impl.WaitingSandbox;
+import cage.core.wire.impl.Failure;
+import java.io.IOException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A policy that has passed the gate, good for one sandbox. Where the host refuses its isolation, the error also says
+ * how things stand with the other.
+ */
+public final class Admission {
+    private final IsolationChoice choice;
+    private final SandboxPolicy given;
+    private final Grant grant;
+    private final SandboxPlan plan;
+
+    Admission(IsolationChoice choice, SandboxPolicy given, Grant grant, SandboxPlan plan) {
+        this.choice = choice;
+        this.given = given;
+        this.grant = grant;
+        this.plan = plan;
+    }
+
+    public SandboxPlan plan() {
+        return plan;
+    }
+
+    /** Sets the sandbox up, and returns once its command is executing. */
+    public Execution launch(Owner owner, MainCommand main) throws IOException {
+        FailedStep seen = new FailedStep();
+        try {
+            return Sandbox.launch(owner, plan, main.with(seen));
+        } catch (SandboxException e) {
+            Failure failure = seen.failure;
+            throw failure == null ? e : withOtherIsolation(failure).orElse(e);
+        }
+    }
+
+    /** Sets the sandbox up, and returns once it waits for a command. */
+    WaitingSandbox prepare(Owner owner) throws SandboxException {
+        WaitingSandbox sandbox = WaitingSandbox.prepare(owner, plan);
+        Failure failure = sandbox.awaitSetUp().orElse(null);
+        if (failure != null) {
+            throw withOtherIsolation(failure).orElseGet(() -> Explanation.toException(failure, plan, null));
+        }
+        return sandbox;
+    }
+
+    /** Returns false once the JVM's default, on which the policy relies, has changed. */
+    boolean isCurrent() throws SandboxException {
+        return choice.wishOf(given).isolation().equals(grant.wish().isolation());
+    }
+
+    private Optional<SandboxException> withOtherIsolation(Failure failure) {
+        Explanation whyNotNamespaces = grant.whyNotNamespaces();
+        if (whyNotNamespaces != null && Prohibitions.ofLandlock(failure, plan)) {
+            return Optional.of(Explanation.ofSetUp(failure, plan)
+                    .afterFallingBack(whyNotNamespaces)
+                    .toException());
+        }
+        if (grant.wish().isolation().equals(Isolation.namespaces())
+                && Prohibitions.ofNamespaces(failure, plan)
+                && choice.wouldFallBack(given)) {
+            return Optional.of(Explanation.ofSetUp(failure, plan)
+                    .offeringLandlock(choice.tryLandlock().explanation())
+                    .toException());
+        }
+        return Optional.empty();
+    }
+
+    private static final class FailedStep implements MainCommand.Observer {
+        volatile @Nullable Failure failure;
+
+        @Override
+        public void stepFailed(Failure reported) {
+            failure = reported;
+        }
+    }
+}
