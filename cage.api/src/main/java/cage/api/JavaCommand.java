@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -28,8 +29,10 @@ import org.jspecify.annotations.Nullable;
 public final class JavaCommand {
     private final List<String> words;
     private final List<Mount> mounts;
+    private final boolean keepsPaths;
 
-    private JavaCommand(List<String> words, List<Mount> mounts) {
+    private JavaCommand(List<String> words, List<Mount> mounts, boolean keepsPaths) {
+        this.keepsPaths = keepsPaths;
         this.words = List.copyOf(words);
         this.mounts = List.copyOf(mounts);
     }
@@ -41,7 +44,7 @@ public final class JavaCommand {
 
     /** Returns a builder for a main class, on the path that the class was loaded from. It does not initialize it. */
     public static Builder builder(Class<?> mainClass) {
-        return new Builder(wanted -> LoadedCode.of(mainClass, wanted));
+        return new Builder((wanted, keepPaths) -> LoadedCode.of(mainClass, wanted, keepPaths));
     }
 
     /**
@@ -57,7 +60,7 @@ public final class JavaCommand {
         }
         List<Path> entries = List.copyOf(classPath);
         entries.forEach(HostPath::of);
-        return new Builder(wanted -> JavaCode.on(entries, mainClass, wanted));
+        return new Builder((wanted, keepPaths) -> JavaCode.on(entries, mainClass, wanted, keepPaths));
     }
 
     /** Returns a builder of the command that starts the main class with these arguments. */
@@ -80,9 +83,14 @@ public final class JavaCommand {
     /**
      * Returns a policy with those of {@link #mounts()} added that it lacks.
      *
-     * @throws IllegalArgumentException if the policy has another mount at one of their targets
+     * @throws IllegalArgumentException if the policy has another mount at one of their targets, or names Landlock
+     *     isolation while this command does not {@linkplain Builder#keepPaths keep its paths}
      */
     public SandboxPolicy addTo(SandboxPolicy policy) {
+        if (!keepsPaths && policy.isolation().equals(Optional.of(Isolation.landlock()))) {
+            throw new IllegalArgumentException("landlock isolation cannot show the class path beneath /java: build the"
+                    + " JavaCommand with keepPaths(true)");
+        }
         SandboxPolicy.Builder builder = policy.toBuilder();
         Set<Mount> present = Set.copyOf(policy.mounts());
         for (Mount mount : mounts) {
@@ -109,7 +117,7 @@ public final class JavaCommand {
     }
 
     private interface Search {
-        JavaCode find(Predicate<Path> wanted) throws IOException;
+        JavaCode find(Predicate<Path> wanted, boolean keepPaths) throws IOException;
     }
 
     /** Builds one. A method refuses a bad value at once with an {@link IllegalArgumentException}. */
@@ -121,6 +129,7 @@ public final class JavaCommand {
         private final List<String> options = new ArrayList<>();
         private Predicate<Path> wanted = entry -> true;
         private @Nullable Path jdk;
+        private boolean keepPaths = defaultNeedsOwnPaths();
 
         private Builder(Search search) {
             this.search = search;
@@ -155,6 +164,16 @@ public final class JavaCommand {
         }
 
         /**
+         * Sets whether the jars and folders keep their paths inside, which {@linkplain Isolation#landlock() Landlock
+         * isolation} needs and every isolation can do. Otherwise they lie beneath {@code /java}. By default they keep
+         * them if the system property {@code cage.isolation} is {@code landlock} or {@code auto}.
+         */
+        public Builder keepPaths(boolean keep) {
+            keepPaths = keep;
+            return this;
+        }
+
+        /**
          * Finds the JDK and the code, and returns the command.
          *
          * @throws SandboxException if the main class is in no file that a sandbox can be shown, as for a class of an OSGi
@@ -162,7 +181,7 @@ public final class JavaCommand {
          */
         public JavaCommand build() throws IOException {
             JdkFiles runtime = jdk == null ? JdkFiles.ofCaller() : JdkFiles.in(jdk);
-            JavaCode code = search.find(wanted);
+            JavaCode code = search.find(wanted, keepPaths);
 
             List<ShownFile> binds = new ArrayList<>(runtime.files());
             binds.addAll(code.files());
@@ -174,11 +193,22 @@ public final class JavaCommand {
             List<String> line = new ArrayList<>(List.of(runtime.program()));
             line.addAll(options);
             line.addAll(code.arguments());
-            return new JavaCommand(line, binds.stream().map(Builder::readOnly).toList());
+            return new JavaCommand(line, binds.stream().map(this::readOnly).toList(), keepPaths);
         }
 
-        private static Mount readOnly(ShownFile file) {
-            return new Mount(Mount.Kind.READ_ONLY, HostPath.of(file.source()), file.target(), OptionalLong.empty());
+        /** A target that is the host's own path leads to the source there too, if only through a link. */
+        private Mount readOnly(ShownFile file) {
+            HostPath source = keepPaths
+                    ? HostPath.of(Checks.sandboxPath("a mount target", file.target()))
+                    : HostPath.of(file.source());
+            return new Mount(Mount.Kind.READ_ONLY, source, file.target(), OptionalLong.empty());
+        }
+
+        /** A bad value is left for the launch to refuse. */
+        private static boolean defaultNeedsOwnPaths() {
+            String name = System.getProperty("cage.isolation", "").strip();
+            return name.equalsIgnoreCase(Isolation.landlock().name())
+                    || name.equalsIgnoreCase(Isolation.auto().name());
         }
     }
 }

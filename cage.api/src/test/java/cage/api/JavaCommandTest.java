@@ -154,6 +154,37 @@ class JavaCommandTest {
                 .hasSize(one.mounts().size() + 1);
     }
 
+    @Test
+    void withKeptPathsEveryBindHasItsOwnNameAndALinkedJarThatOfTheLink() throws Exception {
+        Path real = dir.toRealPath();
+        Path link = Files.createSymbolicLink(real.resolve("module-1.0.jar"), jar("store/4f2a", ""));
+        Path classes = Files.createDirectory(real.resolve("classes"));
+
+        JavaCommand java = JavaCommand.builder(MAIN, List.of(link, classes.resolve("../classes")))
+                .keepPaths(true)
+                .build();
+
+        assertThat(java.command().build().arguments()).containsSequence("-cp", link + ":" + classes);
+        assertThat(java.mounts())
+                .allSatisfy(mount -> assertThat(mount.source().orElseThrow()).hasToString(mount.target()))
+                .map(Mount::target)
+                .contains(link.toString(), classes.toString());
+        assertRefused(JavaCommand.builder(MAIN, List.of(jar("a:b.jar", ""))).keepPaths(true), "a:b.jar", "colon");
+    }
+
+    @Test
+    void aPolicyThatNamesLandlockNeedsKeptPaths() throws Exception {
+        SandboxPolicy landlock =
+                SandboxPolicy.builder().isolation(Isolation.landlock()).build();
+        JavaCommand.Builder builder = JavaCommand.builder(MAIN, List.of(jar("app.jar", "")));
+        JavaCommand renaming = builder.build();
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> renaming.addTo(landlock))
+                .withMessageContaining("keepPaths(true)");
+        assertThat(builder.keepPaths(true).build().addTo(landlock).mounts()).isNotEmpty();
+    }
+
     /** Defines the class itself, whatever its parent has. */
     private static class Defining extends URLClassLoader {
         Defining(URL[] urls, ClassLoader parent) {

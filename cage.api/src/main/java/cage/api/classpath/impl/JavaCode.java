@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.jar.Attributes;
@@ -25,7 +26,7 @@ import java.util.zip.ZipFile;
 
 /**
  * The jars and folders of a {@code JavaCommand}, and the arguments that name them. Each is bound alone, in a folder of
- * its own beneath {@code /java}, so nothing that lies beside it shows.
+ * its own beneath {@code /java} or at its own path, so nothing that lies beside it shows.
  */
 public final class JavaCode {
     static final String ROOT = "/java";
@@ -44,18 +45,21 @@ public final class JavaCode {
 
     private final String mainClass;
     private final Predicate<Path> wanted;
+    private final boolean keepPaths;
     private final Map<Path, Entry> entries = new LinkedHashMap<>();
     private final List<Path> named = new ArrayList<>();
     private final List<String> arguments = new ArrayList<>();
 
-    JavaCode(String mainClass, Predicate<Path> wanted) {
+    JavaCode(String mainClass, Predicate<Path> wanted, boolean keepPaths) {
         this.mainClass = mainClass;
         this.wanted = wanted;
+        this.keepPaths = keepPaths;
     }
 
     /** The code on a class path that the caller chose. */
-    public static JavaCode on(List<Path> classPath, String mainClass, Predicate<Path> wanted) throws IOException {
-        JavaCode code = new JavaCode(mainClass, wanted);
+    public static JavaCode on(List<Path> classPath, String mainClass, Predicate<Path> wanted, boolean keepPaths)
+            throws IOException {
+        JavaCode code = new JavaCode(mainClass, wanted, keepPaths);
         List<Entry> path = new ArrayList<>();
         for (Path given : classPath) {
             for (Path file : expand(given)) {
@@ -136,11 +140,29 @@ public final class JavaCode {
         if (!wanted.test(real)) {
             return Optional.empty();
         }
+        String target = keepPaths ? ownPath(file, real) : beneathRoot(file, real);
+        return Optional.of(entries.computeIfAbsent(real, source -> new Entry(source, target)));
+    }
+
+    private static String beneathRoot(Path file, Path real) {
         CRC32 id = new CRC32();
         id.update(HostPath.of(real).toBytes());
         String name = Files.isDirectory(real) ? "classes" : Text.fileName(file).replaceAll("[^-+.a-zA-Z0-9]", "_");
-        String target = ROOT + "/" + Long.toHexString(id.getValue()) + "/" + name;
-        return Optional.of(entries.computeIfAbsent(real, source -> new Entry(source, target)));
+        return ROOT + "/" + Long.toHexString(id.getValue()) + "/" + name;
+    }
+
+    private static String ownPath(Path file, Path real) throws IOException {
+        Path folder = file.toAbsolutePath().getParent();
+        boolean renamed = folder != null
+                && !Files.isDirectory(real)
+                && !Text.fileName(file).equals(Text.fileName(real));
+        Path own = renamed ? Objects.requireNonNull(folder).toRealPath().resolve(file.getFileName()) : real;
+        String path = HostPath.of(own).toString();
+        if (path.contains(":")) {
+            throw new SandboxException(Text.quoted(path)
+                    + " cannot keep its path, since a colon ends an entry of the class path: move or rename it");
+        }
+        return path;
     }
 
     void requireMain(List<Entry> path) throws IOException {

@@ -44,14 +44,14 @@ public final class LoadedCode {
 
     private @Nullable Boot boot;
 
-    private LoadedCode(Class<?> main, Predicate<Path> wanted) {
+    private LoadedCode(Class<?> main, Predicate<Path> wanted, boolean keepPaths) {
         this.main = main;
-        this.code = new JavaCode(main.getName(), wanted);
+        this.code = new JavaCode(main.getName(), wanted, keepPaths);
     }
 
     /** Returns the wanted part of the path that a class was loaded from. */
-    public static JavaCode of(Class<?> main, Predicate<Path> wanted) throws IOException {
-        return new LoadedCode(main, wanted).find();
+    public static JavaCode of(Class<?> main, Predicate<Path> wanted, boolean keepPaths) throws IOException {
+        return new LoadedCode(main, wanted, keepPaths).find();
     }
 
     private JavaCode find() throws IOException {
