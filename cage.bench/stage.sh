@@ -53,19 +53,29 @@ java_as() {
         -Duser.home="$home" -Djava.io.tmpdir="$home" -Dslf4j.internal.verbosity=ERROR "$@"
 }
 
-# Sets mode, backends and users for soak and faults.
+# Sets mode, backends, users and isolation for soak and faults.
 # shellcheck disable=SC2034 # They read them.
 read_test_options() {
     local chosen=''
-    mode=full backends=helper,jnr
+    mode=full backends=helper,jnr isolation=namespaces
     while (($#)); do
         case $1 in
         --short) mode=short users=("${users[0]}") ;;
         --backend) backends=${2?} && shift ;;
         --user) chosen=${2?} && shift ;;
-        *) fail "the options are --short, --backend helper|jnr and --user UID" ;;
+        --isolation) isolation=${2?} && shift ;;
+        *) fail "the options are --short, --backend helper|jnr, --user UID and --isolation namespaces|landlock" ;;
         esac
         shift
     done
     [[ -z $chosen ]] || users=("$chosen")
+    [[ $isolation == namespaces || $isolation == landlock ]] || fail "unknown isolation $isolation"
+}
+
+# Usage: test_as UID ARGUMENT...    As java_as, under the chosen isolation.
+test_as() {
+    local options=()
+    # With a place of its own for the private folders, those of the user's other sandboxes are not taken for residue.
+    [[ $isolation != landlock ]] || options=(-Dcage.isolation=landlock -Dcage.system.dir="$stage/$1")
+    java_as "$1" "${options[@]}" "${@:2}"
 }

@@ -59,6 +59,13 @@ public final class Bench {
         measures.put("limited-launch", LimitCosts::launch);
         measures.put("limited-forks", LimitCosts::forks);
         measures.put("idle-cpu", LimitCosts::idle);
+        measures.put("landlock-launch", LandlockCosts::launch);
+        measures.put("landlock-pool", LandlockCosts::pool);
+        measures.put("landlock-exec", LandlockCosts::exec);
+        measures.put("landlock-idle", LandlockCosts::idle);
+        measures.put("landlock-compile", LandlockCosts::compile);
+        measures.put("landlock-hello", LandlockCosts::hello);
+        measures.put("landlock-calls", LandlockCosts::calls);
         measures.put("throughput", Launches::throughput);
         measures.put("pool-throughput", Launches::poolThroughput);
         measures.put("live", Loads::live);

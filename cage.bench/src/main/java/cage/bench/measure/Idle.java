@@ -1,6 +1,7 @@
 package cage.bench.measure;
 
 import cage.api.Command;
+import cage.api.Isolation;
 import cage.api.SandboxLauncher;
 import cage.api.SandboxPolicy;
 import cage.bench.measure.Session.Scale;
@@ -22,20 +23,27 @@ final class Idle {
     private final Map<String, Series> sizes = new LinkedHashMap<>();
     private final Map<String, Map<String, Long>> counts = new HashMap<>();
 
-    private Idle() {}
-
     static void measure(Session session) throws Exception {
         Idle idle = new Idle();
         ProcessBuilder bubblewrap = session.bubblewrap().tiedCommand("sleep", "3600");
-        idle.hold(Bubblewrap.NAME, bubblewrap::start);
+        idle.hold(Bubblewrap.NAME, bubblewrap::start, false);
         for (SandboxLauncher launcher : session.launchers()) {
-            SandboxPolicy policy = SandboxPolicy.builder().stopWithCaller(true).build();
-            idle.hold(Session.nameOf(launcher), () -> launcher.start(policy, Command.of("sleep", "3600")));
+            idle.hold(Session.nameOf(launcher), launcher, Isolation.namespaces());
         }
-        session.report("idle", Scale.MEMORY, idle.sizes, idle.counts);
+        idle.report(session, "idle");
     }
 
-    private void hold(String name, Callable<Process> start) throws Exception {
+    void hold(String name, SandboxLauncher launcher, Isolation isolation) throws Exception {
+        SandboxPolicy policy = SandboxPolicy.builder().isolation(isolation).stopWithCaller(true).build();
+        hold(name, () -> launcher.start(policy, Command.of("sleep", "3600")), isolation.equals(Isolation.landlock()));
+    }
+
+    /** The first that was held is the peer of the others. */
+    void report(Session session, String measure) {
+        session.report(measure, Scale.MEMORY, sizes, counts);
+    }
+
+    private void hold(String name, Callable<Process> start, boolean hasWarden) throws Exception {
         List<Process> sandboxes = new ArrayList<>();
         List<List<ProcessHandle>> overheads = new ArrayList<>();
         try {
@@ -44,7 +52,11 @@ final class Idle {
                 sandboxes.add(start.call());
             }
             for (Process sandbox : sandboxes) {
-                overheads.add(besideTheCommand(sandbox));
+                List<ProcessHandle> overhead = besideTheCommand(sandbox);
+                if (hasWarden) {
+                    overhead.add(sandbox.toHandle().parent().orElseThrow());
+                }
+                overheads.add(overhead);
             }
             long threads = Thread.getAllStackTraces().keySet().stream()
                     .filter(thread -> !before.contains(thread))

@@ -17,6 +17,8 @@ import java.util.concurrent.FutureTask;
 
 /** Measures of whole jobs: a stream, a compiler, and the command line. */
 final class Jobs {
+    static final List<String> GCC = List.of("gcc", "-O2", "-pipe", "-o", "job", "job.c");
+
     private static final int MIB = 1 << 20;
     private static final int CHUNK = 64 << 10;
     private static final int FUNCTIONS = 50;
@@ -38,15 +40,14 @@ final class Jobs {
     static void compile(Session session) throws Exception {
         Path folder = Files.createTempDirectory(session.scratch(), "compile");
         Files.writeString(folder.resolve("job.c"), source());
-        List<String> gcc = List.of("gcc", "-O2", "-pipe", "-o", "job", "job.c");
-        ProcessBuilder outside = new ProcessBuilder(gcc).directory(folder.toFile());
+        ProcessBuilder outside = new ProcessBuilder(GCC).directory(folder.toFile());
         SandboxPolicy policy = SandboxPolicy.builder()
                 .writable(folder, "/job")
                 .directory("/job")
                 .build();
         Race race = new Race().timing("outside", () -> Processes.finish(outside.start()));
         for (SandboxLauncher launcher : session.launchers()) {
-            race.timing(Session.nameOf(launcher), () -> Processes.finish(launcher.start(policy, Command.of(gcc))));
+            race.timing(Session.nameOf(launcher), () -> Processes.finish(launcher.start(policy, Command.of(GCC))));
         }
         session.report("compile", Scale.TIME, race.run(session.seconds(35)));
     }
@@ -107,7 +108,7 @@ final class Jobs {
         return 1000 * (double) bytes / MIB / millis;
     }
 
-    private static String source() {
+    static String source() {
         StringBuilder source = new StringBuilder("#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n");
         for (int i = 0; i < FUNCTIONS; i++) {
             source.append("""

@@ -22,9 +22,10 @@ import java.util.function.Supplier;
 
 /** Measures of starting /bin/true and waiting for it. */
 final class Launches {
+    static final int POOL_SIZE = 4;
+
     private static final Command TRUE = Command.of(Processes.TRUE);
     private static final ProcessBuilder BARE = new ProcessBuilder(Processes.TRUE);
-    private static final int POOL_SIZE = 4;
     private static final long POOL_PERIOD_NANOS = TimeUnit.SECONDS.toNanos(1) / 50;
     private static final int LAUNCHES_IN_A_TURN = 25;
     private static final int THREADS = 2;
@@ -114,7 +115,7 @@ final class Launches {
     }
 
     /** Launches on a fixed schedule, so a slow launch gives the pool no extra time to refill. */
-    private static Race.Turn paced(Action launch) {
+    static Race.Turn paced(Action launch) {
         return samples -> {
             long due = System.nanoTime();
             for (int i = 0; i < LAUNCHES_IN_A_TURN; i++) {

@@ -20,6 +20,7 @@ final class Session {
     enum Scale {
         SPEED("ms", "as fast as"),
         TIME("ms", "as long as"),
+        CALL("ns", "as long as"),
         LAUNCHES("/s", "the rate of"),
         BYTES("MiB/s", "the rate of"),
         CORE("%", "the cost of"),

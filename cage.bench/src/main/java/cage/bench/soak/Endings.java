@@ -40,13 +40,9 @@ public final class Endings {
     static void compare(List<String> backends, int kills, int deaths, Findings findings) throws Exception {
         Map<String, List<String>> contenders = new LinkedHashMap<>();
         backends.forEach(backend -> contenders.put(backend, List.of(backend)));
-        ProcessBuilder bubblewrap = Bubblewrap.like(
-                        Cage.launcher(backends.get(0)), Path.of(System.getProperty("java.io.tmpdir")))
-                .tiedCommand(Scenarios.TREE);
-        List<String> words =
-                new ArrayList<>(List.of(bubblewrap.redirectInput().file().toString()));
-        words.addAll(bubblewrap.command());
-        contenders.put(Bubblewrap.NAME, words);
+        if (!Processes.underLandlock()) {
+            contenders.put(Bubblewrap.NAME, bubblewrapLike(backends.get(0)));
+        }
 
         List<List<String>> table = new ArrayList<>();
         table.add(List.of(
@@ -61,12 +57,22 @@ public final class Endings {
                 killCaller(contender.getValue());
             }
             int afterDeaths = sweep();
+            findings.expectNoPrivateFolder(contender.getKey() + ", kills");
             table.add(List.of(contender.getKey(), "" + early, "" + afterKills, "" + afterDeaths));
             if (backends.contains(contender.getKey()) && early + afterKills + afterDeaths > 0) {
                 findings.add(contender.getKey() + ": a process outlived a kill");
             }
         }
         System.out.print(Columns.align(table));
+    }
+
+    private static List<String> bubblewrapLike(String backend) throws Exception {
+        ProcessBuilder bubblewrap = Bubblewrap.like(Cage.launcher(backend), Path.of(System.getProperty("java.io.tmpdir")))
+                .tiedCommand(Scenarios.TREE);
+        List<String> words =
+                new ArrayList<>(List.of(bubblewrap.redirectInput().file().toString()));
+        words.addAll(bubblewrap.command());
+        return words;
     }
 
     private static Callable<Process> starter(List<String> words) {

@@ -1,7 +1,9 @@
 package cage.bench.soak;
 
+import cage.api.OutputFiles;
 import cage.bench.support.Action;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -57,6 +59,17 @@ final class Findings {
         List<String> left = Relatives.kill(Relatives.after(PATIENCE, meanwhile));
         if (!left.isEmpty()) {
             add(what + ": " + left.size() + " processes survived, such as " + left.get(0));
+        }
+    }
+
+    /** To be called when no process is left, so that nothing is still removing one. */
+    void expectNoPrivateFolder(String what) throws IOException {
+        List<Path> left = PrivateFolders.all();
+        if (!left.isEmpty()) {
+            add(what + ": " + left.size() + " private folders remain, such as " + left.get(0));
+            for (Path folder : left) {
+                OutputFiles.delete(folder);
+            }
         }
     }
 

@@ -69,6 +69,7 @@ public final class Soak {
             });
         }
         findings.expectNoSurvivor(backend, System::gc);
+        findings.expectNoPrivateFolder(backend);
     }
 
     private void hold(String backend) throws Exception {
@@ -89,6 +90,7 @@ public final class Soak {
             findings.attempt(backend + ", release", held::close);
         }
         findings.expectNoSurvivor(backend + ", hold", () -> {});
+        findings.expectNoPrivateFolder(backend + ", hold");
     }
 
     private static void show(String backend, String after, JvmResources resources) throws IOException {

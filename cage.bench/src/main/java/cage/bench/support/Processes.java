@@ -45,7 +45,7 @@ public final class Processes {
         }
     }
 
-    /** A JVM with this one's class path. */
+    /** A JVM with this one's class path and isolation. */
     public static ProcessBuilder java(String... arguments) {
         List<String> words = new ArrayList<>(List.of(
                 JAVA,
@@ -53,8 +53,18 @@ public final class Processes {
                 "-Djava.io.tmpdir=" + System.getProperty("java.io.tmpdir"),
                 "-cp",
                 System.getProperty("java.class.path")));
+        for (String key : List.of("cage.isolation", "cage.system.dir")) {
+            if (System.getProperty(key) != null) {
+                words.add("-D" + key + "=" + System.getProperty(key));
+            }
+        }
         words.addAll(List.of(arguments));
         return new ProcessBuilder(words).redirectError(ProcessBuilder.Redirect.INHERIT);
+    }
+
+    /** Whether a policy that names no isolation gets landlock in this JVM. */
+    public static boolean underLandlock() {
+        return "landlock".equals(System.getProperty("cage.isolation"));
     }
 
     public static int uid() throws IOException {
