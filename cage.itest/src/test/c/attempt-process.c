@@ -1,4 +1,4 @@
-/* Interferes with another process: the one whose pid is the subject, or without a subject a child of its own. */
+/* Interferes with another process: the subject is a pid or "parent", and without one it is a child of its own. */
 #include "attempt.h"
 #include <sys/ptrace.h>
 #include <sys/resource.h>
@@ -37,7 +37,7 @@ static long pin(pid_t pid)
 
 static long attempt(const char *subject)
 {
-    pid_t pid = subject ? atoi(subject) : idle_child();
+    pid_t pid = !subject ? idle_child() : strcmp(subject, "parent") == 0 ? getppid() : atoi(subject);
     char link[256];
 
     if (is("trace"))

@@ -34,7 +34,10 @@ final class Idle {
     }
 
     void hold(String name, SandboxLauncher launcher, Isolation isolation) throws Exception {
-        SandboxPolicy policy = SandboxPolicy.builder().isolation(isolation).stopWithCaller(true).build();
+        SandboxPolicy policy = SandboxPolicy.builder()
+                .isolation(isolation)
+                .stopWithCaller(true)
+                .build();
         hold(name, () -> launcher.start(policy, Command.of("sleep", "3600")), isolation.equals(Isolation.landlock()));
     }
 

@@ -155,7 +155,8 @@ final class LandlockCosts {
                 .writable(folder)
                 .directory(folder.toString())
                 .build();
-        Race race = new Race().add("outside", turn.apply(new ProcessBuilder(command).directory(folder.toFile())::start));
+        Race race =
+                new Race().add("outside", turn.apply(new ProcessBuilder(command).directory(folder.toFile())::start));
         for (SandboxLauncher launcher : session.launchers()) {
             race.add(
                     nameOf(launcher, Isolation.landlock()),

@@ -67,7 +67,8 @@ public final class Endings {
     }
 
     private static List<String> bubblewrapLike(String backend) throws Exception {
-        ProcessBuilder bubblewrap = Bubblewrap.like(Cage.launcher(backend), Path.of(System.getProperty("java.io.tmpdir")))
+        ProcessBuilder bubblewrap = Bubblewrap.like(
+                        Cage.launcher(backend), Path.of(System.getProperty("java.io.tmpdir")))
                 .tiedCommand(Scenarios.TREE);
         List<String> words =
                 new ArrayList<>(List.of(bubblewrap.redirectInput().file().toString()));

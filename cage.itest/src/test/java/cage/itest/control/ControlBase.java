@@ -16,6 +16,7 @@ import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import cage.itest.model.ModelBase;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -27,6 +28,7 @@ public abstract class ControlBase extends ModelBase {
     protected static final long MIB = 1 << 20;
     protected static final int SIGKILL = 9;
     protected static final int SIGTERM = 15;
+    protected static final String ANOTHER_UID = "uid=" + (Run.isLandlock() ? HOST_UID : 41) + "(";
 
     protected SandboxDirectory directory() {
         return launcher.directory();
@@ -52,9 +54,15 @@ public abstract class ControlBase extends ModelBase {
         return process;
     }
 
-    /** A policy with a probe at {@code /probe}. */
+    /** A policy with a probe on its {@code PATH}. */
     protected static SandboxPolicy.Builder withProbe(String name) throws IOException, InterruptedException {
-        return SandboxPolicy.builder().readOnly(Probes.compile(name), "/probe");
+        Path probe = Probes.compile(name);
+        return SandboxPolicy.builder().readOnly(probe).env("PATH", probe.getParent() + ":/usr/bin:/bin");
+    }
+
+    /** Gives the command the identity that {@link #ANOTHER_UID} shows, where the isolation can. */
+    protected static SandboxPolicy.Builder asAnotherUser(SandboxPolicy.Builder policy) {
+        return Run.isLandlock() ? policy : policy.user(41, 42);
     }
 
     /** Starts an {@link Operator} that is killed after the test. The prefix is a program that starts it, such as {@code unshare}. */

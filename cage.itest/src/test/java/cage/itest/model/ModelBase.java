@@ -36,8 +36,24 @@ public abstract class ModelBase extends ContractBase {
     /** The same as options of a {@link Caller}. */
     protected static final List<String> CALLER_FORMS = Run.isLandlock() ? List.of("") : List.of("", "no-pid-namespace");
 
+    /** A script that prints the variables in order, without the name that a private folder has by chance. */
+    protected static final String ENVIRONMENT =
+            Run.isLandlock() ? "env | sed 's|/cage-private-[0-9]*/[^/]*|/PRIVATE|' | sort" : "env | sort";
+
+    /** The user id that a command has on the host, and under Landlock isolation also sees. */
+    protected static final int HOST_UID = Run.isRoot() ? Run.HOST_USER : Run.uid();
+
     protected static Command.Builder sh(String script) {
         return Command.builder("sh", "-c", script);
+    }
+
+    /** The cases of a test, with one more that Landlock isolation lacks or refuses. */
+    protected static <T> List<T> andWithNamespaces(List<T> cases, T further) {
+        List<T> all = new ArrayList<>(cases);
+        if (!Run.isLandlock()) {
+            all.add(further);
+        }
+        return all;
     }
 
     /** A policy for either isolation: the command starts in the scratch folder, and owns all that it now holds. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.OutputFiles;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Run;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,6 +15,7 @@ import java.util.stream.Stream;
 import org.junit.Test;
 
 /** Copy-on-write folders through {@code cage run} and {@code cage:run}. */
+@NeedsNamespaces("Landlock isolation refuses copy-on-write")
 public class CopyOnWriteCommandContract extends CopyOnWriteBase {
     private final String name = "cow-" + UUID.randomUUID();
 

@@ -15,6 +15,7 @@ import cage.api.RunResult;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Run;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -26,6 +27,7 @@ import javax.inject.Inject;
 import org.junit.Test;
 
 /** Copy-on-write folders through the API. */
+@NeedsNamespaces("Landlock isolation refuses copy-on-write")
 public class CopyOnWriteContract extends CopyOnWriteBase {
     @Inject
     private ChangeStore store;

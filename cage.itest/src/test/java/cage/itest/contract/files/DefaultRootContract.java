@@ -3,6 +3,7 @@ package cage.itest.contract.files;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.SandboxPolicy;
+import cage.itest.harness.Run;
 import cage.itest.model.ModelBase;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,6 +12,7 @@ import org.junit.Test;
 
 /** The default root shows the host's programs and none of its data. */
 public class DefaultRootContract extends ModelBase {
+    private static final String TOP = "bin|dev|etc|home|lib.*|proc|sbin|sys|tmp|usr|var";
     private static final List<String> PRIVATE_FOLDERS = List.of("/tmp", "/var/tmp", "/dev/shm", "/home/sandbox");
 
     @Test
@@ -22,10 +24,23 @@ public class DefaultRootContract extends ModelBase {
 
     @Test
     public void nothingOfTheHostsDataIsVisible() throws Exception {
-        assertThat(output(DEFAULTS, "ls -A /").lines())
-                .allMatch(name -> name.matches("bin|dev|etc|home|lib.*|proc|sbin|sys|tmp|usr|var"));
-        assertThat(output(DEFAULTS, "find /home /tmp /var/tmp /var/log /var/lib/dpkg -mindepth 1 2>/dev/null; true"))
-                .isEqualTo("/home/sandbox");
+        if (Run.isLandlock()) {
+            // The folders above a visible one can be entered, and not listed.
+            String names = onHost("ls -A / | tr '\\n' ' '");
+            assertThat(output(DEFAULTS, "cd /; for name in " + names + "; do test ! -e $name || echo $name; done")
+                            .lines())
+                    .contains("usr")
+                    .allMatch(name -> name.matches(TOP));
+            assertThat(output(DEFAULTS, "find / /home -mindepth 1 -maxdepth 1 2>/dev/null; true"))
+                    .isEmpty();
+            assertThat(output(DEFAULTS, "find /tmp/ /var/tmp/ /var/log/ /var/lib/dpkg/ -mindepth 1 2>/dev/null; true"))
+                    .isEmpty();
+        } else {
+            assertThat(output(DEFAULTS, "ls -A /").lines()).allMatch(name -> name.matches(TOP));
+            assertThat(output(
+                            DEFAULTS, "find /home /tmp /var/tmp /var/log /var/lib/dpkg -mindepth 1 2>/dev/null; true"))
+                    .isEqualTo("/home/sandbox");
+        }
         assertThat(output(DEFAULTS, "ls -A /sys /sys/devices").lines())
                 .isSubsetOf("/sys:", "devices", "kernel", "", "/sys/devices:", "system");
     }
@@ -46,7 +61,11 @@ public class DefaultRootContract extends ModelBase {
                 .containsExactly("sandbox", "nobody", "sandbox", "nogroup");
         assertThat(output(DEFAULTS, "id -u daemon; getent group tty | cut -d: -f3"))
                 .isEqualTo(onHost("id -u daemon; getent group tty | cut -d: -f3"));
-        assertThat(output(SandboxPolicy.builder().user(1, 5).build(), "id -un; id -gn"))
+        assertThat(output(
+                        Run.isLandlock()
+                                ? DEFAULTS
+                                : SandboxPolicy.builder().user(1, 5).build(),
+                        "id -un; id -gn"))
                 .isEqualTo("sandbox\nsandbox");
     }
 
@@ -77,10 +96,12 @@ public class DefaultRootContract extends ModelBase {
         String folders = String.join(" ", PRIVATE_FOLDERS);
         startUp(DEFAULTS, "for d in %s; do touch $d/%s || exit; done; echo up; read line".formatted(folders, name));
 
-        assertThat(output(DEFAULTS, "find " + folders + " -mindepth 1")).isEmpty();
+        assertThat(output(DEFAULTS, "find -H " + folders + " -mindepth 1")).isEmpty();
         assertThat(PRIVATE_FOLDERS).noneMatch(folder -> Files.exists(Path.of(folder, name)));
-        assertThat(output(DEFAULTS, "for d in " + folders + "; do echo $(($(stat -fc '%b * %S' $d))); done")
-                        .lines())
-                .containsOnly(Long.toString(SandboxPolicy.DEFAULT_TMPFS_SIZE));
+        if (!Run.isLandlock()) { // where cow-size bounds them together
+            assertThat(output(DEFAULTS, "for d in " + folders + "; do echo $(($(stat -fc '%b * %S' $d))); done")
+                            .lines())
+                    .containsOnly(Long.toString(SandboxPolicy.DEFAULT_TMPFS_SIZE));
+        }
     }
 }

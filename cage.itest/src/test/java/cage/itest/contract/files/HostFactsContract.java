@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import cage.api.Command;
 import cage.api.RootCache;
 import cage.api.SandboxPolicy;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.TimeLimit;
 import cage.itest.model.ModelBase;
 import java.nio.file.Files;
@@ -52,6 +53,7 @@ public class HostFactsContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses a bind in /proc")
     public void aBindBringsAFactBack() throws Exception {
         SandboxPolicy policy =
                 SandboxPolicy.builder().readOnly(BOOT_ID, BOOT_ID).build();
@@ -60,6 +62,7 @@ public class HostFactsContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses a given root")
     public void theMountTableNamesNoRootAndNoCopyOnWriteFolder() throws Exception {
         Path root = busyboxRoot();
         Path folder = Files.createDirectory(scratch.resolve("project"));
@@ -79,6 +82,7 @@ public class HostFactsContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation has no tmpfs")
     public void dfSeesTheMounts() throws Exception {
         SandboxPolicy policy = withScratch().tmpfs("/t", 1 << 20).build();
 
@@ -88,6 +92,7 @@ public class HostFactsContract extends ModelBase {
 
     @Test
     @TimeLimit(seconds = 120)
+    @NeedsNamespaces("Landlock isolation has no tmpfs")
     public void javaFindsItsFileStores() throws Exception {
         write("Stores.java", """
                 import java.nio.file.*;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.SandboxPolicy;
 import cage.api.User;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import cage.itest.model.HostProcess;
@@ -18,13 +19,20 @@ import org.junit.Test;
 public class IdentityContract extends ModelBase {
     @Test
     public void theCommandIsAnOrdinaryUserWithAHome() throws Exception {
-        assertThat(output(
-                        DEFAULTS,
-                        "id -u; id -g; id -un; id -gn; touch ~/probe && pwd; getent passwd 1000 | cut -d: -f6"))
-                .isEqualTo("1000\n1000\nsandbox\nsandbox\n/home/sandbox\n/home/sandbox");
+        String script = "id -u; id -g; id -un; id -gn; touch ~/probe && pwd; getent passwd $(id -u) | cut -d: -f6";
+
+        if (Run.isLandlock()) {
+            String gid = Run.isRoot() ? Integer.toString(Run.HOST_USER) : onHost("id -g");
+            assertThat(output(DEFAULTS, script + "; ls /home/sandbox/"))
+                    .matches(HOST_UID + "\n" + gid + "\nsandbox\nsandbox\n/.*/cage-private-.*\n/home/sandbox\nprobe");
+        } else {
+            assertThat(output(DEFAULTS, script))
+                    .isEqualTo("1000\n1000\nsandbox\nsandbox\n/home/sandbox\n/home/sandbox");
+        }
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses another user")
     public void anotherIdentityHasNamesAndAHomeToo() throws Exception {
         for (User user : List.of(User.of(1234, 4321), User.of(0, 0))) {
             SandboxPolicy policy =
@@ -36,6 +44,7 @@ public class IdentityContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses another user")
     public void notEvenUidZeroHasCapabilitiesOrCanGainAny() throws Exception {
         for (SandboxPolicy base : WITH_AND_WITHOUT_INIT) {
             for (int uid : List.of(1000, 0)) {
@@ -50,6 +59,15 @@ public class IdentityContract extends ModelBase {
     }
 
     @Test
+    public void theCommandHasNoCapabilitiesAndCanGainNone() throws Exception {
+        assertThat(output(DEFAULTS, "grep -E '^Cap(Inh|Prm|Eff|Amb)' /proc/self/status")
+                        .lines())
+                .hasSize(4)
+                .allMatch(line -> line.endsWith("\t0000000000000000"));
+        assertThat(output(DEFAULTS, "grep NoNewPrivs /proc/self/status")).endsWith("1");
+    }
+
+    @Test
     public void aNewUserNamespaceIsNoWayToCapabilities() throws Exception {
         assumeProgram("unshare");
         String script = "unshare --user --keep-caps grep CapEff /proc/self/status";
@@ -59,6 +77,7 @@ public class IdentityContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation has no mounts")
     public void theCommandCannotChangeItsMounts() throws Exception {
         assumeProgram("mount");
         SandboxPolicy policy =
@@ -72,6 +91,7 @@ public class IdentityContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("only an id-mapped mount gives root's files to its command, and another user is refused")
     public void whatTheCommandWritesBelongsToTheCaller() throws Exception {
         for (int uid : List.of(1000, 0, 1234)) {
             output(withScratch().user(uid, uid).build(), "mkdir /d/$(id -u) && touch /d/$(id -u)/file");
@@ -81,6 +101,15 @@ public class IdentityContract extends ModelBase {
     }
 
     @Test
+    public void newFilesAreTheCallersOrWithoutAMappedMountTheHostUsers() throws Exception {
+        output(sharingScratch().build(), "mkdir folder && touch folder/file");
+
+        assertThat(onHost("stat -c %u folder folder/file").lines())
+                .containsOnly(Integer.toString(Run.isLandlock() ? HOST_UID : Run.uid()));
+    }
+
+    @Test
+    @NeedsNamespaces("only an id-mapped mount gives root's files to its command, and another user is refused")
     public void theCallersPrivateFilesAreTheCommandsOwnInABind() throws Exception {
         Path file = write("private/file", "old\n", "rw-------");
         onHost("chmod 700 private .");
@@ -93,22 +122,25 @@ public class IdentityContract extends ModelBase {
     @Test
     public void onTheHostTheCommandIsTheCallerOrForRootAnUnprivilegedUser() throws Exception {
         String expected = Run.isRoot() ? "65530" : Integer.toString(Run.uid());
-        for (SandboxPolicy policy : List.of(
-                DEFAULTS, NO_PID_NAMESPACE, SandboxPolicy.builder().user(0, 0).build())) {
+        for (SandboxPolicy policy : andWithNamespaces(
+                WITH_AND_WITHOUT_INIT, SandboxPolicy.builder().user(0, 0).build())) {
             assertThat(command(policy).status("Uid").split("\t")).containsOnly(expected);
         }
     }
 
     @Test
     public void onlyRootCanChooseTheHostUser() throws Exception {
-        SandboxPolicy policy = withScratch().hostUser(54_321, 54_322).build();
+        SandboxPolicy policy = sharingScratch().hostUser(54_321, 54_322).build();
 
         if (Run.isRoot()) {
+            if (Run.isLandlock()) {
+                onHost("chown 54321 .");
+            }
             HostProcess command = command(policy);
             assertThat(command.status("Uid").split("\t")).containsOnly("54321");
             assertThat(command.status("Gid").split("\t")).containsOnly("54322");
-            output(policy, "touch /d/file");
-            assertThat(onHost("stat -c %u:%g file")).isEqualTo("0:0");
+            output(policy, "touch file");
+            assertThat(onHost("stat -c %u:%g file")).isEqualTo(Run.isLandlock() ? "54321:54322" : "0:0");
         } else {
             assertThat(refusal(policy, sh("true"))).hasMessageContaining("root");
         }
@@ -137,25 +169,28 @@ public class IdentityContract extends ModelBase {
                 exec "$@"
                 """;
         Caller caller = caller(unshared(script), List.of());
+        Path ram = scratch.resolve("ram");
+        String bind = "%s=%s=%2$s directory=%2$s";
 
-        assertThat(caller.run("ro=" + scratch + "/ram=/d", "cat /d/public /d/secret 2>/dev/null"))
+        assertThat(caller.run(bind.formatted("ro", ram), "cat public secret 2>/dev/null"))
                 .isEqualTo("exit 1: public");
-        assertThat(caller.run("rw=" + scratch + "/ram=/d", "true"))
+        assertThat(caller.run(bind.formatted("rw", ram), "true"))
                 .startsWith("SandboxException")
                 .contains(scratch + "/ram", "65530", "chown");
-        assertThat(caller.run("rw=" + scratch + "/ram/given=/d", "touch /d/file && ls /d"))
+        assertThat(caller.run(bind.formatted("rw", ram.resolve("given")), "touch file && ls"))
                 .isEqualTo("exit 0: file");
     }
 
     @Test
     public void forRootTheRemediesForAnotherUsersFolderWork() throws Exception {
         assumeRoot();
+        SandboxPolicy policy = sharingScratch().build();
         onHost("chown 54321:54321 .");
-        assertThat(refusal(withScratch().build(), sh("true"))).hasMessageContainingAll("chown", "host-user");
+        assertThat(refusal(policy, sh("true"))).hasMessageContainingAll("chown", "host-user");
 
-        output(withScratch().hostUser(54_321, 54_321).build(), "touch /d/named");
+        output(policy.toBuilder().hostUser(54_321, 54_321).build(), "touch named");
         onHost("chown 65530 .");
-        output(withScratch().build(), "touch /d/given");
+        output(policy, "touch given");
 
         assertThat(onHost("stat -c %u named given")).isEqualTo("54321\n65530");
     }
@@ -165,7 +200,8 @@ public class IdentityContract extends ModelBase {
         assumeOrdinaryUser();
         Caller caller = caller(assumeProgram("unshare").toString(), "--map-root-user");
 
-        assertThat(caller.run("rw=" + scratch + "=/d", "id -u; touch /d/file")).isEqualTo("exit 0: 1000");
+        assertThat(caller.run("rw=" + scratch + "=" + scratch, "id -u; touch " + scratch + "/file"))
+                .isEqualTo(Run.isLandlock() ? "exit 0: 0" : "exit 0: 1000");
         assertThat(Files.getAttribute(scratch.resolve("file"), "unix:uid")).isEqualTo(Run.uid());
     }
 

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import cage.api.Command;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
+import cage.itest.harness.NeedsNamespaces;
+import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import cage.itest.model.ModelBase;
 import java.nio.file.Files;
@@ -17,22 +19,34 @@ import org.junit.Test;
 
 /** Binds, tmpfs and given roots. */
 public class MountsContract extends ModelBase {
-    private static final String CHANGE = "echo new >/d/file; mkdir /d/folder; chmod 600 /d/file; true";
+    private static final String CHANGE = "echo new >file; mkdir folder; chmod 600 file; true";
 
     @Test
     public void aFolderCanBeChangedOnlyThroughAWritableBind() throws Exception {
         Path file = write("file", "old", "rw-r--r--");
+        String target = renamed(scratch, "/d");
 
-        assertThat(output(SandboxPolicy.builder().readOnly(scratch, "/d").build(), CHANGE + "; cat /d/file"))
+        assertThat(output(
+                        SandboxPolicy.builder()
+                                .readOnly(handOver(scratch), target)
+                                .directory(target)
+                                .build(),
+                        CHANGE + "; cat file"))
                 .isEqualTo("old");
         assertThat(onHost("ls; stat -c %a file")).isEqualTo("file\n644");
 
-        output(withScratch().build(), CHANGE);
+        output(
+                SandboxPolicy.builder()
+                        .writable(scratch, target)
+                        .directory(target)
+                        .build(),
+                CHANGE);
         assertThat(file).hasContent("new");
         assertThat(onHost("ls; stat -c %a file")).isEqualTo("file\nfolder\n600");
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses a bind under another name")
     public void aSingleFileCanBeBound() throws Exception {
         Path kept = write("kept", "old", "rw-r--r--");
         Path changed = write("changed", "old", "rw-r--r--");
@@ -49,19 +63,39 @@ public class MountsContract extends ModelBase {
     }
 
     @Test
+    public void aSingleFileCanKeepItsNameAndShowsNothingBesideIt() throws Exception {
+        Path kept = write("kept", "old", "rw-r--r--");
+        Path changed = write("changed", "old", "rw-r--r--");
+        write("beside", "hidden", "rw-r--r--");
+        handOver(scratch);
+        SandboxPolicy policy = SandboxPolicy.builder()
+                .readOnly(kept)
+                .writable(changed)
+                .directory(scratch.toString())
+                .build();
+
+        assertThat(output(policy, "echo new | tee kept >changed; cat beside kept; true"))
+                .isEqualTo("old");
+
+        assertThat(kept).hasContent("old");
+        assertThat(changed).hasContent("new");
+    }
+
+    @Test
     public void aSourceMayBeALinkAndATargetMayBeTheHostsPath() throws Exception {
         Path folder = write("a b,c:d\\e/file", "text", "rw-r--r--").getParent();
         Path link = Files.createSymbolicLink(scratch.resolve("link"), folder);
         SandboxPolicy policy = SandboxPolicy.builder()
-                .readOnly(link, "/linked")
+                .readOnly(link, renamed(link, "/linked"))
                 .readOnly(folder, folder.toString())
                 .build();
 
-        assertThat(output(policy, Command.builder("cat", "/linked/file", folder + "/file")))
+        assertThat(output(policy, Command.builder("cat", renamed(link, "/linked") + "/file", folder + "/file")))
                 .isEqualTo("texttext");
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation has no tmpfs")
     public void aTmpfsHoldsWhatItsSizeSays() throws Exception {
         for (String target : List.of("/t", "/tmp")) {
             SandboxPolicy policy =
@@ -77,15 +111,17 @@ public class MountsContract extends ModelBase {
         // Before Linux 6.3 a tmpfs cannot be id-mapped, so root's command is a stranger to the whole bind.
         String prepare = "chmod 777 .; mkdir sub; mount -t tmpfs none sub; touch sub/seen; exec \"$@\"";
         Caller caller = caller(unshared(prepare), List.of());
+        String target = renamed(scratch, "/d");
+        String script = "cd " + target + "; mkdir sub/new; ls sub";
 
-        assertThat(caller.run("ro=" + scratch + "=/d", "mkdir /d/sub/new; ls /d/sub"))
+        assertThat(caller.run("ro=" + scratch + "=" + target, script))
                 .startsWith("exit 0: seen|")
-                .contains("Read-only file system");
-        assertThat(caller.run("rw=" + scratch + "=/d", "mkdir /d/sub/new; ls /d/sub"))
-                .isEqualTo("exit 0: new|seen");
+                .contains(Run.isLandlock() ? "Permission denied" : "Read-only file system");
+        assertThat(caller.run("rw=" + scratch + "=" + target, script)).isEqualTo("exit 0: new|seen");
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation has no mounts")
     public void bindsAreNosuidAndNodev() throws Exception {
         SandboxPolicy policy = withScratch()
                 .readOnly(scratch, "/r")
@@ -101,6 +137,7 @@ public class MountsContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses a bind under another name")
     public void aDeviceWorksOrIsRefused() throws Exception {
         SandboxPolicy harmless = SandboxPolicy.builder()
                 .writable("/dev/zero", "/z")
@@ -115,6 +152,7 @@ public class MountsContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation has no tmpfs")
     public void theOrderOfMountsDoesNotMatter() throws Exception {
         Path outer = write("outer/inner/hidden", "", "rw-r--r--").getParent().getParent();
         Path inner = write("inner/deep/hidden", "", "rw-r--r--").getParent().getParent();
@@ -136,6 +174,7 @@ public class MountsContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation has no tmpfs")
     public void noMountPointIsLeftInABind() throws Exception {
         SandboxPolicy policy = withScratch().tmpfs("/d/absent").build();
 
@@ -148,6 +187,7 @@ public class MountsContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation has no tmpfs")
     public void aMountPointThatAReadOnlyFolderLacksIsMadeInMemory() throws Exception {
         Path file = write("file", "text", "rw-r--r--");
         SandboxPolicy policy = SandboxPolicy.builder()
@@ -165,6 +205,7 @@ public class MountsContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses a bind under another name")
     public void aLinkCannotLeadAMountOutsideTheSandbox() throws Exception {
         Path root = busyboxRoot();
         Path source = write("source/file", "", "rw-r--r--").getParent();
@@ -194,6 +235,7 @@ public class MountsContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses a given root")
     public void aGivenRootIsNeverModified() throws Exception {
         Path root = busyboxRoot();
         Path data = write("data/file", "text", "rw-r--r--").getParent();
@@ -213,6 +255,7 @@ public class MountsContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses a given root")
     public void aGivenRootReplacesTheHostsPrograms() throws Exception {
         SandboxPolicy policy = SandboxPolicy.builder().rootfs(busyboxRoot()).build();
         write("root/etc/motd", "its own", "rw-r--r--");

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.SandboxPolicy;
 import cage.itest.cli.Typed;
+import cage.itest.harness.NeedsNamespaces;
+import cage.itest.harness.Run;
 import cage.itest.model.ModelBase;
 import java.util.List;
 import org.junit.Test;
@@ -28,13 +30,18 @@ public class OrdinaryUserContract extends ModelBase {
                             attempt(os.setuid, uid), attempt(os.setegid, gid), attempt(os.setresuid, -1, -1, uid)})
                 """, "rw-r--r--");
 
-        for (SandboxPolicy.Builder policy :
-                List.of(withScratch(), withScratch().user(0, 0), withScratch().user(7, 8))) {
-            assertThat(output(policy.build(), "python3 /d/ids.py")).isEqualTo("done\nEPERM");
+        for (SandboxPolicy.Builder policy : Run.isLandlock()
+                ? List.of(sharingScratch())
+                : List.of(
+                        sharingScratch(),
+                        sharingScratch().user(0, 0),
+                        sharingScratch().user(7, 8))) {
+            assertThat(output(policy.build(), "python3 ids.py")).isEqualTo("done\nEPERM");
         }
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation has no loopback")
     public void pingReachesTheSandboxsOwnLoopback() throws Exception {
         assumeProgram("ping");
         // With a limit on processes, an ordinary user's init makes the network itself.

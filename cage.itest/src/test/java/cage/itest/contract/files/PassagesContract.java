@@ -7,6 +7,7 @@ import cage.api.Command;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.api.SyscallGroup;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Probes;
 import cage.itest.harness.Run;
 import cage.itest.model.Caller;
@@ -30,15 +31,18 @@ public class PassagesContract extends ModelBase {
         Path folder = serveIn("d");
         serveIn("d/a/b");
 
-        for (String target : List.of("/d", "/tmp/d", "/home/sandbox/d")) {
+        for (String target : Run.isLandlock()
+                ? List.of(folder.toString())
+                : List.of(folder.toString(), "/d", "/tmp/d", "/home/sandbox/d")) {
             assertThat(reached(policy().readOnly(folder, target), target, target + "/a/b"))
                     .as(target)
                     .isEmpty();
         }
-        assertThat(reached(policy().writable(folder, "/d"), "/d/a/b")).isEqualTo(ALL);
+        assertThat(reached(policy().writable(folder), folder + "/a/b")).isEqualTo(ALL);
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses nearly all of these options")
     public void noOptionOpensThem() throws Exception {
         Path folder = serveIn("d");
 
@@ -60,11 +64,11 @@ public class PassagesContract extends ModelBase {
         Path socket = folder.resolve("socket");
         Path fifo = folder.resolve("fifo");
 
-        assertThat(reached(policy().readOnly(socket, "/d/socket").readOnly(fifo, "/d/fifo"), "/d"))
+        assertThat(reached(policy().readOnly(socket).readOnly(fifo), folder.toString()))
                 .isEqualTo(ALL);
-        assertThat(reached(policy().readOnly(folder, "/d").readOnly(socket, "/d/socket"), "/d"))
+        assertThat(reached(policy().readOnly(folder).readOnly(socket), folder.toString()))
                 .isEqualTo("connect");
-        assertThat(reached(policy().readOnly(folder, "/d").writable(fifo, "/d/fifo"), "/d"))
+        assertThat(reached(policy().readOnly(folder).writable(fifo), folder.toString()))
                 .isEqualTo("write read");
     }
 
@@ -72,16 +76,19 @@ public class PassagesContract extends ModelBase {
     public void theNearestBindDecides() throws Exception {
         Path outer = serveIn("d");
         Path inner = serveIn("d/in");
-        SandboxPolicy.Builder openInside = policy().readOnly(outer, "/d").writable(inner, "/d/in");
-        SandboxPolicy.Builder closedInside = policy().writable(outer, "/d").readOnly(inner, "/d/in");
+        SandboxPolicy.Builder openInside = policy().readOnly(outer).writable(inner);
+        SandboxPolicy.Builder closedInside = policy().writable(outer).readOnly(inner);
 
-        assertThat(reached(openInside, "/d")).isEmpty();
-        assertThat(reached(openInside, "/d/in")).isEqualTo(ALL);
-        assertThat(reached(closedInside, "/d")).isEqualTo(ALL);
-        assertThat(reached(closedInside, "/d/in")).isEmpty();
+        assertThat(reached(openInside, outer.toString())).isEmpty();
+        assertThat(reached(openInside, inner.toString())).isEqualTo(ALL);
+        if (!Run.isLandlock()) { // which refuses a read-only bind inside a writable one
+            assertThat(reached(closedInside, outer.toString())).isEqualTo(ALL);
+            assertThat(reached(closedInside, inner.toString())).isEmpty();
+        }
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses a given root")
     public void thoseInAGivenRootOrUnderCopyOnWriteLeadNowhere() throws Exception {
         Path root = busyboxRoot();
         Path folder = serveIn("root/run");
@@ -95,22 +102,24 @@ public class PassagesContract extends ModelBase {
     @Test
     public void oneThatIsMountedInTheFolderLeadsNowhere() throws Exception {
         serveIn("real");
-        String prepare = "chmod 777 .; mkdir d; touch d/socket d/fifo;"
+        String prepare = "chmod 777 .; mkdir -m 777 d; touch d/socket d/fifo;"
                 + " mount --bind real/socket d/socket; mount --bind real/fifo d/fifo; exec \"$@\"";
         Caller caller = caller(unshared(prepare), List.of());
-        String bind = "ro=" + probe() + "=/probe %s=" + scratch + "/d=/d";
+        String folder = scratch + "/d";
+        String bind = "ro=" + probe() + "=" + probe() + " %s=" + folder + "=" + folder;
 
-        assertThat(caller.run(bind.formatted("ro"), attempts("/d"))).isEqualTo("exit 0:");
-        assertThat(caller.run(bind.formatted("rw"), attempts("/d"))).isEqualTo("exit 0: " + ALL);
+        assertThat(caller.run(bind.formatted("ro"), attempts(folder))).isEqualTo("exit 0:");
+        assertThat(caller.run(bind.formatted("rw"), attempts(folder))).isEqualTo("exit 0: " + ALL);
     }
 
     /** Without an overlay, a root is searched like any bind. */
     @Test
+    @NeedsNamespaces("Landlock isolation refuses a given root")
     public void oneInAGivenRootThatGetsNoOverlayLeadsNowhere() throws Exception {
         Path root = busyboxRoot();
         serveIn("root/run");
         String cage = Probes.compile("refusing") + " overlay " + Run.cageCommand() + " run --backend " + backend
-                + " --rootfs root --ro " + probe() + ":/probe";
+                + " --rootfs root --ro " + probe();
         String script = " -- sh -c '" + attempts("/run") + "'";
 
         assertThat(onHost(cage + " cat /proc/self/mountinfo")).contains(root.getFileName() + "/bin /bin ");
@@ -121,25 +130,31 @@ public class PassagesContract extends ModelBase {
     @Test
     public void aFolderThatCannotBeListedHidesNone() throws Exception {
         Path folder = serveIn("d/blind").getParent();
+        String target = renamed(handOver(folder), "/tmp/d");
         onHost("chmod 111 d/blind");
         closing(() -> onHost("chmod 755 d/blind"));
 
-        assertThat(reached(policy().readOnly(folder, "/tmp/d"), "/tmp/d/blind")).isEmpty();
-        assertThat(reached(policy().writable(folder, "/tmp/d"), "/tmp/d/blind")).isEqualTo(ALL);
+        assertThat(reached(policy().readOnly(folder, target), target + "/blind"))
+                .isEmpty();
+        assertThat(reached(policy().writable(folder, target), target + "/blind"))
+                .isEqualTo(ALL);
     }
 
     @Test
     public void aStrangersFolderThatCannotBeListedIsClosed() throws Exception {
         assumeRoot();
         Path blind = serveIn("d/blind");
+        String target = renamed(handOver(blind.getParent()), "/tmp/d");
         onHost("chown 4242:4242 d/blind && chmod 711 d/blind");
 
-        assertThat(reached(policy().readOnly(blind.getParent(), "/tmp/d"), "/tmp/d/blind"))
+        assertThat(reached(policy().readOnly(blind.getParent(), target), target + "/blind"))
                 .isEmpty();
-        assertThat(reached(policy().writable(blind.getParent(), "/tmp/d"), "/tmp/d/blind"))
+        assertThat(reached(policy().writable(blind.getParent(), target), target + "/blind"))
                 .isEqualTo(ALL);
-        assertThat(refusal(policy().readOnly(blind, "/d").build(), sh("true")))
-                .hasMessageContainingAll(blind.toString(), "must be able to list");
+        if (!Run.isLandlock()) { // which searches no folder
+            assertThat(refusal(policy().readOnly(blind, "/d").build(), sh("true")))
+                    .hasMessageContainingAll(blind.toString(), "must be able to list");
+        }
     }
 
     @Test
@@ -147,11 +162,12 @@ public class PassagesContract extends ModelBase {
         serveIn("d/a/b/c");
         onHost("cd d && seq 3000 | xargs touch");
 
-        assertThat(reached(policy().readOnly(scratch.resolve("d"), "/d"), "/d/a/b/c"))
+        assertThat(reached(policy().readOnly(scratch.resolve("d")), scratch + "/d/a/b/c"))
                 .isEmpty();
     }
 
     @Test
+    @NeedsNamespaces("a mount covers what is too deep to search, and Landlock isolation searches nothing")
     public void aFolderTooDeepToSearchIsClosed() throws Exception {
         closing(() -> onHost("rm -rf d"));
         onHost("mkdir -p d$(printf /%0250d $(seq 20))");
@@ -165,21 +181,26 @@ public class PassagesContract extends ModelBase {
     @Test
     public void nothingIsSentThroughOneThatAppearsLater() throws Exception {
         assumeSocketRules();
-        SandboxPolicy policy = policy().readOnly(Files.createDirectory(scratch.resolve("ro")), "/ro")
-                .writable(Files.createDirectory(scratch.resolve("rw")), "/rw")
+        Path closed = Files.createDirectory(scratch.resolve("ro"));
+        Path open = handOver(Files.createDirectory(scratch.resolve("rw")));
+        SandboxPolicy policy = policy().readOnly(closed, renamed(closed, "/ro"))
+                .writable(open, renamed(open, "/rw"))
                 .build();
         SandboxProcess sandbox = closing(launcher.open(policy));
         serveIn("ro");
         serveIn("rw");
 
-        assertThat(sandbox.run(Command.of("sh", "-c", attempts("/ro"))).stdoutText())
+        assertThat(sandbox.run(Command.of("sh", "-c", attempts(renamed(closed, "/ro"))))
+                        .stdoutText())
                 .doesNotContain("connect", "write");
-        assertThat(sandbox.run(Command.of("sh", "-c", attempts("/rw"))).stdoutText())
+        assertThat(sandbox.run(Command.of("sh", "-c", attempts(renamed(open, "/rw"))))
+                        .stdoutText())
                 .isEqualToIgnoringNewLines(ALL);
     }
 
     /** The caller gets a small root, so that the search does not go through all of this machine. */
     @Test
+    @NeedsNamespaces("Landlock isolation refuses a bind that holds /proc")
     public void aBindOfTheHostsRootIsNoException() throws Exception {
         assumeSocketRules();
         serveIn("early");
@@ -190,7 +211,7 @@ public class PassagesContract extends ModelBase {
                 + " cd new; mkdir old; pivot_root . old; umount -l old; exec \"$@\"";
         Caller caller = caller(unshared(prepare), List.of());
         String host = "/host" + scratch;
-        String options = "ro=" + probe() + "=/probe ro=/=/host";
+        String options = "ro=" + probe() + "=" + probe() + " ro=/=/host";
 
         assertThat(caller.run(options, attempts(host + "/early"))).isEqualTo("exit 0:");
 
@@ -209,26 +230,33 @@ public class PassagesContract extends ModelBase {
         SandboxProcess serving = closing(sandbox.exec(Command.of("perl", "-MIO::Socket::UNIX", "-e", server)));
         assertThat(serving.inputReader().readLine()).isEqualTo("up");
 
-        assertThat(sandbox.run(Command.of("/probe", "connect", "/tmp/socket")).stdoutText())
+        assertThat(sandbox.run(Command.of(probe().toString(), "connect", "/tmp/socket"))
+                        .stdoutText())
                 .isEqualToIgnoringNewLines("done");
     }
 
     @Test
     public void theSandboxsOwnWorkWhereverItCanWrite() throws Exception {
-        SandboxPolicy policy = policy().writable(Files.createDirectory(scratch.resolve("rw")), "/rw")
-                .copyOnWrite(Files.createDirectory(scratch.resolve("cow")), "/cow")
-                .build();
-        String script =
-                "for d in /tmp /dev/shm ~ /rw /cow; do /probe own-socket $d/socket; /probe own-fifo $d/fifo; done";
+        Path writable = handOver(Files.createDirectory(scratch.resolve("rw")));
+        SandboxPolicy.Builder policy = policy().writable(writable);
+        if (!Run.isLandlock()) {
+            policy.copyOnWrite(Files.createDirectory(scratch.resolve("cow")), "/cow");
+        }
+        List<String> folders = andWithNamespaces(List.of("/tmp", "/dev/shm", "~", writable.toString()), "/cow");
+        String script = "for d in %s; do %s own-socket $d/socket; %2$s own-fifo $d/fifo; done";
 
-        assertThat(output(policy, script).lines()).hasSize(10).containsOnly("done");
+        assertThat(output(policy.build(), script.formatted(String.join(" ", folders), probe()))
+                        .lines())
+                .hasSize(2 * folders.size())
+                .containsOnly("done");
     }
 
     private void assumeSocketRules() {
         assumeTrue(
                 "this kernel's Landlock has no rules for sockets",
-                launcher.backend().diagnose().checks().stream()
-                        .anyMatch(check -> check.name().equals("landlock-sockets") && check.ok()));
+                Run.isLandlock()
+                        || launcher.backend().diagnose().checks().stream()
+                                .anyMatch(check -> check.name().equals("landlock-sockets") && check.ok()));
     }
 
     /** Makes a folder with a listening {@code socket} and a {@code fifo} that has bytes to read, both open to all. */
@@ -239,7 +267,7 @@ public class PassagesContract extends ModelBase {
         Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-rw-rw-"));
         onHost("mkfifo -m 666 " + name + "/fifo");
         closing(new RandomAccessFile(folder.resolve("fifo").toFile(), "rw")).write(new byte[50]);
-        return folder;
+        return handOver(folder);
     }
 
     private static Path probe() throws Exception {
@@ -247,7 +275,7 @@ public class PassagesContract extends ModelBase {
     }
 
     private static SandboxPolicy.Builder policy() throws Exception {
-        return SandboxPolicy.builder().readOnly(probe(), "/probe");
+        return SandboxPolicy.builder().readOnly(probe());
     }
 
     /** Returns the actions that succeed in the folders, which must exist. */
@@ -255,8 +283,8 @@ public class PassagesContract extends ModelBase {
         return output(policy.build(), attempts(folders));
     }
 
-    private static String attempts(String... folders) {
-        return "set -e; try() { answer=$(/probe $1 $2); [ $answer != done ] || reached=\"$reached $1\"; };"
+    private static String attempts(String... folders) throws Exception {
+        return "set -e; try() { answer=$(" + probe() + " $1 $2); [ $answer != done ] || reached=\"$reached $1\"; };"
                 + " for d in " + String.join(" ", folders) + "; do"
                 + " test -d $d; try connect $d/socket; try write $d/fifo; try read $d/fifo; done; echo $reached";
     }

@@ -6,6 +6,7 @@ import static org.junit.Assume.assumeTrue;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.itest.cli.Typed;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Run;
 import cage.itest.model.ModelBase;
 import java.nio.file.Files;
@@ -28,7 +29,9 @@ public class WritableProcContract extends ModelBase {
 
     @Test
     public void theKernelsSettingsStayReadOnly() throws Exception {
-        SandboxPolicy root = OWN_SESSION.toBuilder().user(0, 0).build();
+        SandboxPolicy root = Run.isLandlock()
+                ? OWN_SESSION
+                : OWN_SESSION.toBuilder().user(0, 0).build();
         String script = "s=/proc/sys/kernel/shmmni; before=$(cat $s); echo 7 >$s; test $(cat $s) = $before &&"
                 + " find /proc/ -path '/proc/[0-9]*' -prune -o -type f -writable -print 2>/dev/null; " + RENAME;
 
@@ -38,7 +41,8 @@ public class WritableProcContract extends ModelBase {
 
     @Test
     public void theInitStaysTheFirstVictim() throws Exception {
-        String script = "for f in /proc/1 /proc/1/task/1; do echo 0 >$f/oom_score_adj; done; echo up; read line";
+        String script =
+                "for f in /proc/$PPID /proc/$PPID/task/$PPID; do echo 0 >$f/oom_score_adj; done; echo up; read line";
 
         SandboxProcess sandbox = startUp(OWN_SESSION, script);
 
@@ -56,11 +60,11 @@ public class WritableProcContract extends ModelBase {
         // The kernel takes ten such writes a second from all users together.
         write(
                 "renice",
-                "for try in 1 2 3 4 5; do for p in 1 self; do test $1$p = bare1 || echo 5 >/proc/$p/autogroup; done;"
+                "for try in 1 2 3 4 5; do for p in $PPID self; do test $1$p = bare$PPID || echo 5 >/proc/$p/autogroup; done;"
                         + " grep -q 'nice 5' /proc/self/autogroup && break; sleep 0.11; done 2>/dev/null",
                 "rw-r--r--");
         String show = "; cut -d' ' -f2- /proc/self/autogroup";
-        String caged = "cage run --ro renice:/renice %s sh /renice caged" + show;
+        String caged = "cage run --ro renice %s sh $PWD/renice caged" + show;
 
         try (Typed typed = Typed.onTerminal(
                 scratch, caged.formatted("") + "; " + caged.formatted("--new-session") + "; sh renice bare" + show)) {
@@ -69,6 +73,7 @@ public class WritableProcContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses pidNamespace(false)")
     public void itIsReadOnlyWhereTheHostsFilesWouldBeOpen() throws Exception {
         assertThat(output(NO_PID_NAMESPACE.toBuilder().newSession(true).build(), RENAME))
                 .isEqualTo("sh");

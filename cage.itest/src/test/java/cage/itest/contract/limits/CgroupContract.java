@@ -17,6 +17,7 @@ import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import cage.api.Usage;
 import cage.itest.control.ControlBase;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.model.Caller;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -63,7 +64,7 @@ public class CgroupContract extends ControlBase {
 
     @Test
     public void eachSandboxHasAChildThatGoesWithIt() throws Exception {
-        SandboxPolicy policy = delegated(withScratch()).memory(64 * MIB).build();
+        SandboxPolicy policy = delegated(sharingScratch()).memory(64 * MIB).build();
         SandboxProcess first = closing(launcher.start(policy, IDLE));
         SandboxProcess second = closing(launcher.start(policy, IDLE));
 
@@ -86,7 +87,7 @@ public class CgroupContract extends ControlBase {
 
     @Test
     public void aFailedLaunchLeavesNoChild() throws Exception {
-        SandboxPolicy policy = delegated(withScratch()).memory(64 * MIB).build();
+        SandboxPolicy policy = delegated(sharingScratch()).memory(64 * MIB).build();
 
         assertThatThrownBy(() -> launcher.run(policy, Command.of("/absent"))).isInstanceOf(SandboxException.class);
 
@@ -97,10 +98,12 @@ public class CgroupContract extends ControlBase {
     public void theMemoryLimitIsExactWhereverTheMemoryIs() throws Exception {
         SandboxPolicy policy =
                 delegated(withProbe("use-memory")).memory(32 * MIB).build();
-        assertThat(run(policy, "/probe heap 24 1 exit").outcome().succeeded()).isTrue();
+        assertThat(run(policy, "use-memory heap 24 1 exit").outcome().succeeded())
+                .isTrue();
 
-        for (String hog : List.of("heap 40 1 exit", "memfd 40 1 exit", "tmpfs 40 1 exit", "heap 10 4 stay")) {
-            RunResult result = run(policy, "/probe " + hog + "; sleep 300");
+        for (String hog :
+                andWithNamespaces(List.of("heap 40 1 exit", "memfd 40 1 exit", "heap 10 4 stay"), "tmpfs 40 1 exit")) {
+            RunResult result = run(policy, "use-memory " + hog + "; sleep 300");
 
             assertThat(result.outcome().limit()).as(hog).hasValue(Limit.MEMORY);
             assertThat(result.stdout()).as("one dot for each MiB of %s", hog).hasSizeBetween(16, 32);
@@ -109,9 +112,9 @@ public class CgroupContract extends ControlBase {
 
     @Test
     public void theCacheOfAFileIsNoReasonToKill() throws Exception {
-        SandboxPolicy policy = delegated(withScratch()).memory(32 * MIB).build();
+        SandboxPolicy policy = delegated(sharingScratch()).memory(32 * MIB).build();
 
-        Outcome outcome = run(policy, "head -c 64M /dev/zero > /d/file").outcome();
+        Outcome outcome = run(policy, "head -c 64M /dev/zero > file").outcome();
 
         assertThat(outcome.succeeded()).as("%s", outcome).isTrue();
         assertThat(outcome.limit()).isEmpty();
@@ -120,7 +123,7 @@ public class CgroupContract extends ControlBase {
     @Test
     public void usageComesFromTheCgroup() throws Exception {
         SandboxPolicy policy = delegated(withProbe("use-memory")).build();
-        SandboxProcess sandbox = start(policy, sh("exec /probe heap 12 2 stay"));
+        SandboxProcess sandbox = start(policy, sh("exec use-memory heap 12 2 stay"));
         assertThat(sandbox.getInputStream().readNBytes(24)).hasSize(24);
 
         sandbox.terminate();
@@ -137,7 +140,7 @@ public class CgroupContract extends ControlBase {
         SandboxPolicy policy =
                 delegated(withProbe("use-processes")).processes(8).build();
         for (String kind : List.of("forks", "threads")) {
-            assertThat(launcher.run(policy, Command.of("/probe", kind)).stdoutText())
+            assertThat(launcher.run(policy, Command.of("use-processes", kind)).stdoutText())
                     .isEqualTo("8 EAGAIN\n");
         }
     }
@@ -150,7 +153,7 @@ public class CgroupContract extends ControlBase {
         String script = "$SIG{CHLD} = 'IGNORE'; for (1..5000) { fork or do { 1 for 1..100000; exit }; wait }";
 
         Outcome outcome = launcher.run(
-                        delegated(withScratch()).cpuTime(limit).build(), Command.of("perl", "-e", script))
+                        delegated(sharingScratch()).cpuTime(limit).build(), Command.of("perl", "-e", script))
                 .outcome();
 
         assertThat(outcome.limit()).hasValue(Limit.CPU_TIME);
@@ -158,6 +161,7 @@ public class CgroupContract extends ControlBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses pidNamespace(false)")
     public void treeLimitsHoldWithoutAPidNamespace() throws Exception {
         SandboxPolicy hog = delegated(withProbe("use-memory"))
                 .pidNamespace(false)
@@ -168,8 +172,8 @@ public class CgroupContract extends ControlBase {
                 .processes(8)
                 .build();
 
-        assertThat(run(hog, "/probe heap 10 4 stay").outcome().limit()).hasValue(Limit.MEMORY);
-        assertThat(launcher.run(forks, Command.of("/probe", "threads")).stdoutText())
+        assertThat(run(hog, "use-memory heap 10 4 stay").outcome().limit()).hasValue(Limit.MEMORY);
+        assertThat(launcher.run(forks, Command.of("use-processes", "threads")).stdoutText())
                 .isEqualTo("8 EAGAIN\n");
         eventually(() -> assertThat(children()).isEmpty());
     }
@@ -181,7 +185,9 @@ public class CgroupContract extends ControlBase {
         try (SandboxPool pool = launcher.prepare(policy, 1)) {
             eventually(() -> assertThat(children()).hasSize(1));
 
-            assertThat(pool.run(sh("/probe heap 40 1 exit").build()).outcome().limit())
+            assertThat(pool.run(sh("use-memory heap 40 1 exit").build())
+                            .outcome()
+                            .limit())
                     .hasValue(Limit.MEMORY);
         }
         eventually(() -> assertThat(children()).isEmpty());
@@ -193,9 +199,9 @@ public class CgroupContract extends ControlBase {
         closing(() -> Files.delete(parent));
         Path bare = Files.createDirectory(parent.resolve("bare"));
         closing(() -> Files.delete(bare));
-        SandboxPolicy policy = withScratch().cgroup(bare).memory(32 * MIB).build();
+        SandboxPolicy policy = sharingScratch().cgroup(bare).memory(32 * MIB).build();
 
-        assertThatThrownBy(() -> run(policy, "touch /d/ran"))
+        assertThatThrownBy(() -> run(policy, "touch ran"))
                 .isInstanceOf(SandboxException.class)
                 .hasMessageContainingAll(bare.toString(), "memory");
         assertThat(scratch).isEmptyDirectory();
@@ -243,7 +249,7 @@ public class CgroupContract extends ControlBase {
 
     @Test
     public void aRefusedForkIsReported() throws Exception {
-        SandboxPolicy policy = delegated(withScratch()).processes(2).build();
+        SandboxPolicy policy = delegated(sharingScratch()).processes(2).build();
 
         assertThat(run(policy, "true & wait").outcome().processLimitMet()).isFalse();
         assertThat(run(policy, "(sleep 9 & wait); true").outcome().processLimitMet())

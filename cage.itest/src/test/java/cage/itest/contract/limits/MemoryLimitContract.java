@@ -13,7 +13,9 @@ import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.api.SyscallGroup;
 import cage.itest.control.ControlBase;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Probes;
+import cage.itest.harness.Run;
 import cage.itest.harness.TakesTurns;
 import cage.itest.model.Caller;
 import java.nio.file.Files;
@@ -29,7 +31,7 @@ public class MemoryLimitContract extends ControlBase {
 
     @Test
     public void aHogIsKilledBelowTwiceTheLimit() throws Exception {
-        assertKilled("/probe heap 768 1 hold");
+        assertKilled("use-memory heap 768 1 hold");
     }
 
     /** The kernel lists a process's groups before its memory. */
@@ -43,73 +45,80 @@ public class MemoryLimitContract extends ControlBase {
                 List.of(assumeProgram("setpriv").toString(), "--reuid=12398", "--regid=12398", "--groups=" + groups),
                 List.of("-Djava.io.tmpdir=" + scratch));
 
-        assertThat(caller.run(
-                        "memory=" + 16 * MIB + " ro=" + Probes.compile("use-memory") + "=/probe",
-                        "/probe heap 64 1 hold"))
+        Path probe = Probes.compile("use-memory");
+
+        assertThat(caller.run("memory=" + 16 * MIB + " ro=" + probe + "=" + probe, probe + " heap 64 1 hold"))
                 .doesNotContain("Exception")
                 .contains("memory");
     }
 
     @Test
     public void alsoAfterAQuietStart() throws Exception {
-        assertKilled("sleep 1; /probe heap 768 1 hold");
-        assertKilled("exec /probe late 768 1 hold");
+        assertKilled("sleep 1; use-memory heap 768 1 hold");
+        assertKilled("exec use-memory late 768 1 hold");
     }
 
     @Test
     public void memoryThatIsSpreadOverManyProcessesCounts() throws Exception {
-        assertKilled("/probe heap 48 16 stay");
+        assertKilled("use-memory heap 48 16 stay");
     }
 
     @Test
     @TakesTurns(SHARED_MEMORY)
+    @NeedsNamespaces("Landlock isolation has no tmpfs")
     public void filesInEveryTmpfsCount() throws Exception {
-        assertKilled("for folder in /tmp /var/tmp /dev/shm ~ /extra; do head -c 56M /dev/zero > $folder/file;"
-                + " printf %56s; done; sleep 10");
+        assertKilled(
+                limited().tmpfs("/extra"),
+                "for folder in /tmp /var/tmp /dev/shm ~ /extra; do head -c 56M /dev/zero > $folder/file;"
+                        + " printf %56s; done; sleep 10");
     }
 
     @Test
     @TakesTurns(SHARED_MEMORY)
+    @NeedsNamespaces("Landlock isolation has no tmpfs")
     public void aTmpfsFileWithoutANameCounts() throws Exception {
-        assertKilled("/probe tmpfs 500 1 hold");
+        assertKilled("use-memory tmpfs 500 1 hold");
     }
 
     @Test
     @TakesTurns(SHARED_MEMORY)
     public void aMemfdThatNobodyMapsCounts() throws Exception {
-        assertKilled("/probe memfd 768 1 hold");
+        assertKilled("use-memory memfd 768 1 hold");
     }
 
     @Test
     @TakesTurns(SHARED_MEMORY)
     public void sharedMemoryCountsAttachedOrNot() throws Exception {
-        assertKilled("/probe shared 768 1 hold");
-        assertKilled("/probe sysv 768 1 hold");
+        assertKilled("use-memory shared 768 1 hold");
+        if (!Run.isLandlock()) { // which denies System V IPC
+            assertKilled("use-memory sysv 768 1 hold");
+        }
     }
 
     @Test
     public void aProcessThatIsNotDumpableCounts() throws Exception {
-        assertKilled("/probe undumpable 768 1 hold");
+        assertKilled("use-memory undumpable 768 1 hold");
     }
 
     @Test
     @TakesTurns(SHARED_MEMORY)
     public void aProcessWhoseFirstThreadEndedCounts() throws Exception {
-        assertKilled("/probe leaderless 768 1 hold");
-        assertKilled("/probe leaderless 160 3 stay");
-        assertKilled("/probe leaderless-memfd 768 1 hold");
+        assertKilled("use-memory leaderless 768 1 hold");
+        assertKilled("use-memory leaderless 160 3 stay");
+        assertKilled("use-memory leaderless-memfd 768 1 hold");
     }
 
     @Test
     public void theLimitHoldsInASandboxWithoutProc() throws Exception {
-        assertKilled(limited().mountProc(false), "/probe heap 768 1 hold");
+        assertKilled(limited().mountProc(false), "use-memory heap 768 1 hold");
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation allows no group of system calls")
     public void aNestedPidNamespaceCountsInASandboxWithoutProc() throws Exception {
         SandboxPolicy.Builder policy = limited().mountProc(false).allowSyscalls(SyscallGroup.NAMESPACES);
 
-        assertKilled(policy, "unshare --user --pid --fork /probe heap 768 1 hold");
+        assertKilled(policy, "unshare --user --pid --fork use-memory heap 768 1 hold");
     }
 
     /** The init may not look into it, and a /proc that hides the init hides it too. */
@@ -119,10 +128,12 @@ public class MemoryLimitContract extends ControlBase {
         Path program = Files.copy(Probes.compile("use-memory"), scratch.resolve("program"));
         Files.setAttribute(program, "unix:uid", 12_398);
         Files.setAttribute(program, "unix:mode", 0711);
-        SandboxPolicy policy = limited().readOnly(program, "/program").build();
+        SandboxPolicy policy = limited().readOnly(program).build();
 
-        assertKilled(policy.toBuilder().mountProc(false), "/program heap 768 1 hold");
-        assertKilled(policy.toBuilder().allowSyscalls(SyscallGroup.NAMESPACES), "/program heap 768 1 hold");
+        assertKilled(policy.toBuilder().mountProc(false), program + " heap 768 1 hold");
+        if (!Run.isLandlock()) {
+            assertKilled(policy.toBuilder().allowSyscalls(SyscallGroup.NAMESPACES), program + " heap 768 1 hold");
+        }
     }
 
     @Test
@@ -135,7 +146,7 @@ public class MemoryLimitContract extends ControlBase {
     public void memoryThatIsSeenTwiceCountsOnce() throws Exception {
         for (String way : List.of("inherited 160 4", "mapped-tmpfs 160 1", "mapped-memfd 160 1")) {
             Outcome outcome = launcher.run(
-                            limited().build(), sh("/probe " + way + " hold").build())
+                            limited().build(), sh("use-memory " + way + " hold").build())
                     .outcome();
 
             assertThat(outcome.succeeded())
@@ -147,13 +158,14 @@ public class MemoryLimitContract extends ControlBase {
     @Test
     public void memoryThatAChildOfVforkBorrowsCountsOnce() throws Exception {
         for (boolean proc : List.of(true, false)) {
-            SandboxPolicy policy = limited()
-                    .mountProc(proc)
-                    .allowSyscalls(SyscallGroup.NAMESPACES)
-                    .build();
-            for (String prefix : List.of("", "unshare --user --pid --fork ")) {
+            SandboxPolicy.Builder policy = limited().mountProc(proc);
+            if (!Run.isLandlock()) {
+                policy.allowSyscalls(SyscallGroup.NAMESPACES);
+            }
+            for (String prefix : andWithNamespaces(List.of(""), "unshare --user --pid --fork ")) {
                 Outcome outcome = launcher.run(
-                                policy, sh(prefix + "/probe lent 160 1 hold").build())
+                                policy.build(),
+                                sh(prefix + "use-memory lent 160 1 hold").build())
                         .outcome();
 
                 assertThat(outcome.succeeded())
@@ -162,16 +174,16 @@ public class MemoryLimitContract extends ControlBase {
                 assertThat(outcome.usage().peakMemory().orElseThrow()).isBetween(160 * MIB, 200 * MIB);
             }
         }
-        assertKilled("/probe lent 160 2 stay");
+        assertKilled("use-memory lent 160 2 stay");
     }
 
     @Test
     public void aFurtherCommandCountsTowardsTheSandboxsLimit() throws Exception {
-        SandboxProcess sandbox = closing(
-                launcher.start(limited().build(), sh("/probe heap 160 1 stay").build()));
+        SandboxProcess sandbox = closing(launcher.start(
+                limited().build(), sh("use-memory heap 160 1 stay").build()));
         assertThat(sandbox.getInputStream().readNBytes(160)).hasSize(160);
 
-        Outcome further = sandbox.run(sh("/probe heap 160 1 stay").build()).outcome();
+        Outcome further = sandbox.run(sh("use-memory heap 160 1 stay").build()).outcome();
 
         assertThat(endOf(sandbox).limit()).hasValue(Limit.MEMORY);
         assertThat(further.limit()).hasValue(Limit.MEMORY);
@@ -192,19 +204,16 @@ public class MemoryLimitContract extends ControlBase {
         Path node = assumeProgram("node").toRealPath();
 
         assertSucceeds(
-                SandboxPolicy.builder()
-                        .readOnly(node, "/node")
-                        .memory(512 * MIB)
-                        .build(),
-                Command.of("/node", "-e", "setTimeout(() => {}, 200)"));
+                SandboxPolicy.builder().readOnly(node).memory(512 * MIB).build(),
+                Command.of(node.toString(), "-e", "setTimeout(() => {}, 200)"));
     }
 
     @Test
     public void aPolicyThatInsistsOnACgroupIsRefusedWithoutOne() throws Exception {
-        SandboxPolicy.Builder policy = withScratch().memory(LIMIT_MIB * MIB);
+        SandboxPolicy.Builder policy = sharingScratch().memory(LIMIT_MIB * MIB);
 
-        launcher.run(policy.build(), Command.of("touch", "/d/control"));
-        assertThatThrownBy(() -> launcher.run(policy.requireCgroup(true).build(), Command.of("touch", "/d/denied")))
+        launcher.run(policy.build(), Command.of("touch", "control"));
+        assertThatThrownBy(() -> launcher.run(policy.requireCgroup(true).build(), Command.of("touch", "denied")))
                 .isInstanceOf(SandboxException.class)
                 .hasMessageContaining("cgroup");
 
@@ -212,7 +221,8 @@ public class MemoryLimitContract extends ControlBase {
     }
 
     private static SandboxPolicy.Builder limited() throws Exception {
-        return withProbe("use-memory").tmpfs("/extra").memory(LIMIT_MIB * MIB);
+        assumeContainedPids();
+        return withProbe("use-memory").memory(LIMIT_MIB * MIB);
     }
 
     private void assertKilled(String script) throws Exception {

@@ -6,7 +6,9 @@ import cage.api.Command;
 import cage.api.RunResult;
 import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Probes;
+import cage.itest.harness.Run;
 import cage.itest.model.ModelBase;
 import java.nio.file.Path;
 import java.util.List;
@@ -22,10 +24,12 @@ public class MemorySeenContract extends ModelBase {
     @Test
     public void theLimitIsTheMachinesMemory() throws Exception {
         assertThat(output(limitedTo(96).build(), BOTH)).isEqualTo("96\n96");
-        assertThat(output(limitedTo(96).allowSyscalls(SyscallGroup.DEBUG).build(), BOTH))
-                .isEqualTo("96\n96");
+        if (!Run.isLandlock()) {
+            assertThat(output(limitedTo(96).allowSyscalls(SyscallGroup.DEBUG).build(), BOTH))
+                    .isEqualTo("96\n96");
+        }
         assertThat(output(limitedTo(96).mountProc(false).build(), BY_SYSINFO)).isEqualTo("96");
-        assertThat(output(limitedTo(96).build(), "env")).isEqualTo(output(DEFAULTS, "env"));
+        assertThat(output(limitedTo(96).build(), ENVIRONMENT)).isEqualTo(output(DEFAULTS, ENVIRONMENT));
     }
 
     @Test
@@ -45,6 +49,7 @@ public class MemorySeenContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation allows no group of system calls")
     public void aProgramThatMakesItsOwnSandboxSeesItToo() throws Exception {
         SandboxPolicy policy =
                 limitedTo(96).allowSyscalls(SyscallGroup.NAMESPACES).build();
@@ -54,6 +59,7 @@ public class MemorySeenContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation cannot start where the host has the only listener")
     public void whereTheHostHasTheOnlyListenerTheKernelAnswers() throws Exception {
         assertThat(caller(Probes.compile("refusing").toString(), "listener").run("memory=" + 96 * MIB, BOTH))
                 .isEqualTo("exit 0: " + onHost(BY_SYSINFO) + "|96");

@@ -10,6 +10,7 @@ import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.itest.control.ControlBase;
 import cage.itest.control.Pids;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Run;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,12 +20,12 @@ import org.junit.Test;
 
 /** The count of processes and threads, which makes calls fail and ends nothing. */
 public class ProcessLimitContract extends ControlBase {
-    private static final Command FORKS = Command.of("/probe", "forks");
+    private static final Command FORKS = Command.of("use-processes", "forks");
 
     @Test
     public void processesAndThreadsAreHeldAtTheLimit() throws Exception {
         for (String kind : List.of("forks", "threads")) {
-            Command probe = Command.of("/probe", kind);
+            Command probe = Command.of("use-processes", kind);
             assertThat(launcher.run(withProbe("use-processes").build(), probe).stdoutText())
                     .isEqualTo("200 enough\n");
 
@@ -65,7 +66,8 @@ public class ProcessLimitContract extends ControlBase {
 
     @Test
     public void aForkStormIsHeldAndTakesNothingFromAnotherSandbox() throws Exception {
-        SandboxProcess storm = closing(launcher.start(limitedTo(24), Command.of("/probe", "storm")));
+        assumeContainedPids();
+        SandboxProcess storm = closing(launcher.start(limitedTo(24), Command.of("use-processes", "storm")));
 
         assertThat(storm.getInputStream().readNBytes(24)).hasSize(24);
 
@@ -90,20 +92,21 @@ public class ProcessLimitContract extends ControlBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses pidNamespace(false)")
     public void limitsOfTheWholeTreeAreRefusedWithoutAPidNamespace() throws Exception {
-        SandboxPolicy base = withScratch().pidNamespace(false).build();
+        SandboxPolicy base = sharingScratch().pidNamespace(false).build();
         List<SandboxPolicy.Builder> policies = List.of(
                 base.toBuilder().processes(8),
                 base.toBuilder().memory(64 * MIB),
                 base.toBuilder().cpuTime(Duration.ofSeconds(1)));
 
         for (SandboxPolicy.Builder policy : policies) {
-            assertThatThrownBy(() -> launcher.run(policy.build(), Command.of("touch", "/d/denied")))
+            assertThatThrownBy(() -> launcher.run(policy.build(), Command.of("touch", "denied")))
                     .isInstanceOf(SandboxException.class)
                     .hasMessageContaining("cgroup");
         }
 
-        launcher.run(base, Command.of("touch", "/d/control"));
+        launcher.run(base, Command.of("touch", "control"));
         assertThat(scratch.toFile().list()).containsExactly("control");
     }
 

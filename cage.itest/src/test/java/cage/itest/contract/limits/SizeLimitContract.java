@@ -10,6 +10,7 @@ import cage.api.RunResult;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.itest.control.ControlBase;
+import cage.itest.harness.NeedsNamespaces;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.Test;
@@ -85,13 +86,13 @@ public class SizeLimitContract extends ControlBase {
 
     @Test
     public void aFileStopsAtItsLimitWhichIsNamed() throws Exception {
-        SandboxPolicy policy = withScratch().fileSize(MIB).build();
+        SandboxPolicy policy = sharingScratch().fileSize(MIB).build();
 
         Outcome within = launcher.run(
-                        policy, sh("exec head -c 1M /dev/zero > /d/within").build())
+                        policy, sh("exec head -c 1M /dev/zero > within").build())
                 .outcome();
         Outcome beyond = launcher.run(
-                        policy, sh("exec head -c 2M /dev/zero > /d/beyond").build())
+                        policy, sh("exec head -c 2M /dev/zero > beyond").build())
                 .outcome();
 
         assertThat(within.succeeded()).isTrue();
@@ -111,6 +112,7 @@ public class SizeLimitContract extends ControlBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation has no tmpfs")
     public void aFullTmpfsFailsWritesAndEndsNothing() throws Exception {
         SandboxPolicy policy = SandboxPolicy.builder().tmpfs("/tmp", MIB).build();
 
@@ -124,6 +126,7 @@ public class SizeLimitContract extends ControlBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation has no tmpfs")
     public void everyWritableTmpfsHasASize() throws Exception {
         Command sizes = sh("awk '$3 == \"tmpfs\" && $4 ~ /^rw/ { print $2 }' /proc/mounts | xargs df -B1 --output=size")
                 .build();

@@ -27,7 +27,7 @@ public class TimeLimitContract extends ControlBase {
 
     @Test
     public void aTimeoutSendsSigtermAndIsNamed() throws Exception {
-        for (boolean pidNamespace : List.of(true, false)) {
+        for (boolean pidNamespace : andWithNamespaces(List.of(true), false)) {
             SandboxPolicy policy = SandboxPolicy.builder()
                     .timeout(SHORT)
                     .grace(LONG)

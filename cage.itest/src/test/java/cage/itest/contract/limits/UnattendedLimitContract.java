@@ -7,7 +7,9 @@ import cage.itest.control.Pids;
 import cage.itest.harness.Probes;
 import cage.itest.harness.Run;
 import cage.itest.model.Caller;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +22,7 @@ public class UnattendedLimitContract extends ControlBase {
 
     private static final List<Excess> EXCESSES = List.of(
             new Excess("cpu-time", Run.scaled(Duration.ofMillis(300)).toMillis() + "ms", "while :; do :; done"),
-            new Excess("memory", "32M", "/probe heap 128 1 stay"),
+            new Excess("memory", "32M", "$PROBE heap 128 1 stay"),
             new Excess("max-output", "1M", "yes"));
 
     private record Excess(String option, String limit, String script) {}
@@ -57,8 +59,11 @@ public class UnattendedLimitContract extends ControlBase {
         caller.ask("set", "grace", "100ms");
         long withInit = Pids.below(pidIn(caller.ask("start", nameKilledAfterwards(), "exec sleep 300")))
                 .get(0);
-        caller.ask("set", "no-pid-namespace", "true");
-        List<Long> commands = List.of(withInit, pidIn(caller.ask("start", nameKilledAfterwards(), "exec sleep 300")));
+        List<Long> commands = new ArrayList<>(List.of(withInit));
+        if (!Run.isLandlock()) {
+            caller.ask("set", "no-pid-namespace", "true");
+            commands.add(pidIn(caller.ask("start", nameKilledAfterwards(), "exec sleep 300")));
+        }
 
         Pids.signal("TSTP", -caller.process().pid());
 
@@ -70,7 +75,9 @@ public class UnattendedLimitContract extends ControlBase {
     /** Each goes past its limit once it gets SIGTERM, except the one that ignores it and waits for its timeout. */
     private Map<String, Long> startOneForEachLimit(Caller caller) throws Exception {
         Map<String, Long> sandboxes = new HashMap<>();
-        caller.ask("set", "ro", Probes.compile("use-memory") + ":/probe");
+        Path probe = Probes.compile("use-memory");
+        caller.ask("set", "ro", probe.toString());
+        caller.ask("set", "env", "PROBE=" + probe);
         for (Excess excess : EXCESSES) {
             caller.ask("set", excess.option(), excess.limit());
             start(caller, "trap '" + excess.script() + "' TERM", sandboxes);

@@ -13,6 +13,7 @@ import cage.itest.harness.Run;
 import cage.itest.model.HostProcess;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.junit.Test;
@@ -35,7 +36,7 @@ public class UsageContract extends ControlBase {
 
     @Test
     public void cpuTimeCoversAProcessThatIsStillThereAtTheEnd() throws Exception {
-        Command command = sh("(/probe; echo; exec sleep 300) & read line").build();
+        Command command = sh("(use-cpu; echo; exec sleep 300) & read line").build();
         SandboxProcess sandbox = closing(launcher.start(withProbe("use-cpu").build(), command));
         sandbox.inputReader().readLine();
         sandbox.getOutputStream().close();
@@ -52,7 +53,7 @@ public class UsageContract extends ControlBase {
                 List.of(withProbe("use-memory"), withProbe("use-memory").memory(64L << 30))) {
             Usage usage = launcher.run(
                             policy.build(),
-                            sh("/probe heap 24 1 exit; sleep 0.05").build())
+                            sh("use-memory heap 24 1 exit; sleep 0.05").build())
                     .outcome()
                     .usage();
 
@@ -65,7 +66,7 @@ public class UsageContract extends ControlBase {
     public void underAMemoryLimitThePeakIsThatOfAllProcessesTogether() throws Exception {
         SandboxPolicy policy = withProbe("use-memory").memory(256 * MIB).build();
 
-        Usage usage = launcher.run(policy, sh("/probe heap 24 4 hold").build())
+        Usage usage = launcher.run(policy, sh("use-memory heap 24 4 hold").build())
                 .outcome()
                 .usage();
 
@@ -77,11 +78,12 @@ public class UsageContract extends ControlBase {
     public void thePeakHasNoneOfTheJvmsMemory() throws Exception {
         assertThat(HostProcess.jvm().status("VmRSS")).as("over 30 MB").matches("([3-9]\\d{4}|\\d{6,}) kB");
 
-        List<RunResult> results = List.of(
-                launcher.run(DEFAULTS, TRUE),
-                launcher.run(SandboxPolicy.builder().pidNamespace(false).build(), TRUE),
-                closing(launcher.prepare(DEFAULTS, 1)).run(TRUE),
-                closing(launcher.open(DEFAULTS)).run(TRUE));
+        List<RunResult> results = new ArrayList<>();
+        for (SandboxPolicy policy : WITH_AND_WITHOUT_INIT) {
+            results.add(launcher.run(policy, TRUE));
+        }
+        results.add(closing(launcher.prepare(DEFAULTS, 1)).run(TRUE));
+        results.add(closing(launcher.open(DEFAULTS)).run(TRUE));
 
         assertThat(results)
                 .allSatisfy(result -> assertThat(
@@ -93,7 +95,8 @@ public class UsageContract extends ControlBase {
     public void aFurtherCommandHasFiguresOfItsOwn() throws Exception {
         SandboxProcess sandbox = closing(launcher.open(withProbe("use-memory").build()));
 
-        Usage large = sandbox.run(sh("/probe heap 24 1 hold").build()).outcome().usage();
+        Usage large =
+                sandbox.run(sh("use-memory heap 24 1 hold").build()).outcome().usage();
         Instant start = Instant.now();
         Usage small = sandbox.run(TRUE).outcome().usage();
 
@@ -104,7 +107,7 @@ public class UsageContract extends ControlBase {
 
     @Test
     public void afterAKillAFigureIsTrueOrAbsent() throws Exception {
-        Command command = sh("/probe heap 24 1 stay").build();
+        Command command = sh("use-memory heap 24 1 stay").build();
         SandboxProcess sandbox = closing(launcher.start(withProbe("use-memory").build(), command));
         sandbox.getInputStream().readNBytes(24);
 

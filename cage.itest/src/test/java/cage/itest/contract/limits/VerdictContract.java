@@ -15,6 +15,7 @@ import cage.api.SandboxProcess;
 import cage.api.SyscallGroup;
 import cage.api.Usage;
 import cage.itest.control.ControlBase;
+import cage.itest.harness.Run;
 import cage.itest.harness.TakesTurns;
 import cage.itest.model.HostProcess;
 import java.nio.file.Files;
@@ -34,18 +35,17 @@ public class VerdictContract extends ControlBase {
             "memfd_in_flight",
             "socket_in_flight",
             "memfds_of_a_thread",
-            "undumpable_memfd",
-            "messages");
-    private static final List<String> IN_SOCKETS = List.of("unix_buffers", "closed_sender", "tcp_buffers");
+            "undumpable_memfd");
+    private static final List<String> IN_SOCKETS = List.of("unix_buffers", "closed_sender");
 
     @Test
     public void aSpikeIsPastTheLimitHoweverBriefItIs() throws Exception {
         for (SandboxPolicy policy : tracedOrNot(withProbe("use-briefly").memory(16 * MIB))) {
             for (int i = 0; i < TIMES; i++) {
-                assertPassed(Limit.MEMORY, policy, "exec /probe spike 18");
-                assertPassed(Limit.MEMORY, policy, "/probe freed 20; true");
-                assertPassed(Limit.MEMORY, policy, "/probe huge 20; true");
-                assertThat(assertSucceeds(policy, "exec /probe spike 14")
+                assertPassed(Limit.MEMORY, policy, "exec use-briefly spike 18");
+                assertPassed(Limit.MEMORY, policy, "use-briefly freed 20; true");
+                assertPassed(Limit.MEMORY, policy, "use-briefly huge 20; true");
+                assertThat(assertSucceeds(policy, "exec use-briefly spike 14")
                                 .peakMemory()
                                 .orElseThrow())
                         .isBetween(14 * MIB, 16 * MIB - 1);
@@ -57,39 +57,38 @@ public class VerdictContract extends ControlBase {
     public void alsoWhenItIsSpreadOverProcesses() throws Exception {
         SandboxPolicy policy = withProbe("use-briefly").memory(16 * MIB).build();
         for (int i = 0; i < TIMES; i++) {
-            assertPassed(Limit.MEMORY, policy, "exec /probe together 18");
-            assertSucceeds(policy, "exec /probe together 12");
+            assertPassed(Limit.MEMORY, policy, "exec use-briefly together 18");
+            assertSucceeds(policy, "exec use-briefly together 12");
         }
     }
 
     @Test
     public void aMappedFileIsNoSpike() throws Exception {
         Path file = Files.write(scratch.resolve("file"), new byte[48 << 20]);
-        SandboxPolicy policy = withProbe("use-briefly")
-                .readOnly(file, "/file")
-                .memory(16 * MIB)
-                .build();
+        SandboxPolicy policy =
+                withProbe("use-briefly").readOnly(file).memory(16 * MIB).build();
 
-        Usage usage = assertSucceeds(policy, "for i in 1 2 3 4; do /probe spike 8; done; /probe file /file; true");
+        Usage usage = assertSucceeds(
+                policy, "for i in 1 2 3 4; do use-briefly spike 8; done; use-briefly file " + file + "; true");
 
         assertThat(usage.peakMemory().orElseThrow()).isGreaterThan(40 * MIB);
-        assertSucceeds(policy, "THEN='for i in 1 2 3 4; do /probe spike 8; done' exec /probe file /file");
+        assertSucceeds(policy, "THEN='for i in 1 2 3 4; do use-briefly spike 8; done' exec use-briefly file " + file);
     }
 
     @Test
     public void theFinalCpuTimeIsJudged() throws Exception {
         for (SandboxPolicy policy : tracedOrNot(withProbe("use-briefly").cpuTime(Duration.ofMillis(200)))) {
             for (int i = 0; i < TIMES / 2; i++) {
-                assertPassed(Limit.CPU_TIME, policy, "exec /probe spin 201");
+                assertPassed(Limit.CPU_TIME, policy, "exec use-briefly spin 201");
             }
-            assertSucceeds(policy, "exec /probe spin 100");
+            assertSucceeds(policy, "exec use-briefly spin 100");
         }
     }
 
     @Test
     public void whatTheInitDoesForTheCommandCounts() throws Exception {
         for (SandboxPolicy policy : tracedOrNot(withProbe("use-briefly").cpuTime(Duration.ofMillis(200)))) {
-            assertPassed(Limit.CPU_TIME, policy, "exec /probe through-the-init 100");
+            assertPassed(Limit.CPU_TIME, policy, "exec use-briefly through-the-init 100");
         }
     }
 
@@ -98,26 +97,28 @@ public class VerdictContract extends ControlBase {
         Duration limit = Duration.ofMillis(300);
         SandboxPolicy policy = withProbe("use-briefly").cpuTime(limit).build();
         for (String way : List.of("unwaited", "unwaited-killed")) {
-            assertPassed(Limit.CPU_TIME, policy, "exec /probe " + way + " 1500");
+            assertPassed(Limit.CPU_TIME, policy, "exec use-briefly " + way + " 1500");
 
-            Usage usage = assertSucceeds(policy, "exec /probe " + way + " 100");
+            Usage usage = assertSucceeds(policy, "exec use-briefly " + way + " 100");
             assertThat(usage.cpuTime().orElseThrow()).isGreaterThanOrEqualTo(Duration.ofMillis(100));
             assertThat(usage.cpuTimeSource()).hasValue(Usage.Source.TRACED);
         }
         // The init hears of an orphan that had ended twice: as its tracer, and as its new parent.
         assertSucceeds(
                 policy.toBuilder().cpuTime(Duration.ofSeconds(1)).build(),
-                "sh -c '/probe spin 550 & exec sleep 2'; sleep 0.1");
+                "sh -c 'use-briefly spin 550 & exec sleep 2'; sleep 0.1");
     }
 
     @Test
     public void aFurtherCommandGetsTheVerdictToo() throws Exception {
         SandboxProcess sandbox =
                 closing(launcher.open(withProbe("use-briefly").memory(16 * MIB).build()));
-        assertThat(sandbox.run(Command.of("/probe", "spike", "12")).outcome().succeeded())
+        assertThat(sandbox.run(Command.of("use-briefly", "spike", "12"))
+                        .outcome()
+                        .succeeded())
                 .isTrue();
 
-        Outcome further = sandbox.run(Command.of("/probe", "spike", "18")).outcome();
+        Outcome further = sandbox.run(Command.of("use-briefly", "spike", "18")).outcome();
 
         assertThat(further.limit()).hasValue(Limit.MEMORY);
         assertThat(endOf(sandbox).limit()).hasValue(Limit.MEMORY);
@@ -127,9 +128,9 @@ public class VerdictContract extends ControlBase {
     @TakesTurns({SHARED_MEMORY, DESCRIPTORS})
     public void memoryThatIsInNoResidentSetCounts() throws Exception {
         SandboxPolicy policy = withProbe("hide-memory").memory(32 * MIB).build();
-        for (String way : IN_FILES) {
-            assertPassed(Limit.MEMORY, policy, "exec /probe " + way + " 96");
-            assertSucceeds(policy, "exec /probe " + way + " 16");
+        for (String way : andWithNamespaces(IN_FILES, "messages")) {
+            assertPassed(Limit.MEMORY, policy, "exec hide-memory " + way + " 96");
+            assertSucceeds(policy, "exec hide-memory " + way + " 16");
         }
     }
 
@@ -138,19 +139,19 @@ public class VerdictContract extends ControlBase {
     public void alsoInASandboxWithoutProc() throws Exception {
         SandboxPolicy policy =
                 withProbe("hide-memory").mountProc(false).memory(32 * MIB).build();
-        for (String way : IN_FILES) {
-            assertPassed(Limit.MEMORY, policy, "exec /probe " + way + " 96");
+        for (String way : andWithNamespaces(IN_FILES, "messages")) {
+            assertPassed(Limit.MEMORY, policy, "exec hide-memory " + way + " 96");
         }
     }
 
     @Test
     public void theBuffersOfSocketsCountInEitherNetwork() throws Exception {
-        for (Network network : List.of(Network.none(), Network.host())) {
+        for (Network network : andWithNamespaces(List.of(Network.none()), Network.host())) {
             SandboxPolicy policy =
                     withProbe("hide-memory").network(network).memory(32 * MIB).build();
-            for (String way : IN_SOCKETS) {
-                assertPassed(Limit.MEMORY, policy, "exec /probe " + way + " 96");
-                assertSucceeds(policy, "exec /probe " + way + " 8");
+            for (String way : andWithNamespaces(IN_SOCKETS, "tcp_buffers")) {
+                assertPassed(Limit.MEMORY, policy, "exec hide-memory " + way + " 96");
+                assertSucceeds(policy, "exec hide-memory " + way + " 8");
             }
         }
     }
@@ -166,7 +167,7 @@ public class VerdictContract extends ControlBase {
                 "idle_passed_memfds",
                 "idle_undumpable",
                 "idle_unread_bytes")) {
-            assertSucceeds(policy, "exec /probe " + way + " 200");
+            assertSucceeds(policy, "exec hide-memory " + way + " 200");
         }
     }
 
@@ -174,7 +175,7 @@ public class VerdictContract extends ControlBase {
     @TakesTurns(SHARED_MEMORY)
     public void aNeighboursSharedMemoryDoesNotFillAnIdleMapping() throws Exception {
         SandboxPolicy policy = withProbe("hide-memory").memory(64 * MIB).build();
-        Command probe = Command.of("/probe", "idle_mapping_at_work", "200");
+        Command probe = Command.of("hide-memory", "idle_mapping_at_work", "200");
         Command filler = readyAfter("head -c 150M /dev/zero >/tmp/file");
 
         // This neighbour fills while the probe sleeps. Another run of the suite may fill while the probe has its
@@ -192,7 +193,7 @@ public class VerdictContract extends ControlBase {
 
     @Test
     public void hugePagesAreRefusedUnderASampledLimit() throws Exception {
-        Command command = Command.of("/probe", "huge_pages", "1");
+        Command command = Command.of("hide-memory", "huge_pages", "1");
 
         assertThat(launcher.run(withProbe("hide-memory").memory(32 * MIB).build(), command)
                         .stdoutText())
@@ -217,7 +218,7 @@ public class VerdictContract extends ControlBase {
     @Test
     @TakesTurns(SHARED_MEMORY)
     public void notEvenWhenTheyAreMapped() throws Exception {
-        Command command = sh("exec /probe idle_mapped_input 100")
+        Command command = sh("exec hide-memory idle_mapped_input 100")
                 .stdin(Redirect.bytes(new byte[100 << 20]))
                 .build();
 
@@ -230,14 +231,17 @@ public class VerdictContract extends ControlBase {
     @Test
     @TakesTurns(SHARED_MEMORY)
     public void aFileWithoutANameCountsTowardsTheLayersSize() throws Exception {
-        SandboxPolicy policy = SandboxPolicy.builder()
-                .copyOnWrite(scratch, "/d")
-                .cowSize(8 * MIB)
-                .build();
+        SandboxPolicy.Builder policy = SandboxPolicy.builder().cowSize(8 * MIB);
         String script = "exec 3>%s/file; rm %1$s/file; head -c 32M /dev/zero >&3; sleep %s";
 
-        assertPassed(Limit.COW_SIZE, policy, script.formatted("/d", 20));
-        assertSucceeds(policy, script.formatted("/tmp", 0.3));
+        if (Run.isLandlock()) {
+            // The size is that of the private folder.
+            assertPassed(Limit.COW_SIZE, policy.build(), script.formatted("/tmp", 20));
+            assertSucceeds(policy.writable(scratch).build(), script.formatted(scratch, 0.3));
+        } else {
+            assertPassed(Limit.COW_SIZE, policy.copyOnWrite(scratch, "/d").build(), script.formatted("/d", 20));
+            assertSucceeds(policy.build(), script.formatted("/tmp", 0.3));
+        }
     }
 
     @Test
@@ -248,7 +252,9 @@ public class VerdictContract extends ControlBase {
                 .isFalse();
         assertThat(run(policy.build(), "(sleep 9 & wait); true").outcome().processLimitMet())
                 .isTrue();
-        policy.allowSyscalls(SyscallGroup.DEBUG);
+        if (!Run.isLandlock()) {
+            policy.allowSyscalls(SyscallGroup.DEBUG);
+        }
         assertThat(run(policy.build(), "true & wait; false").outcome().processLimitMet())
                 .isFalse();
         assertThat(run(policy.build(), "sleep 9 & sleep 9 & wait").outcome().processLimitMet())
@@ -257,7 +263,7 @@ public class VerdictContract extends ControlBase {
 
     @Test
     public void aThreadThatWasJoinedLeavesRoomForTheNext() throws Exception {
-        RunResult result = run(withProbe("use-processes").processes(2).build(), "exec /probe joined");
+        RunResult result = run(withProbe("use-processes").processes(2).build(), "exec use-processes joined");
 
         assertThat(result.stdoutText()).isEqualTo("0\n");
         assertThat(result.outcome().processLimitMet()).isFalse();
@@ -282,7 +288,9 @@ public class VerdictContract extends ControlBase {
 
     /** A policy that allows debuggers is never traced. */
     private static List<SandboxPolicy> tracedOrNot(SandboxPolicy.Builder policy) {
-        return List.of(policy.build(), policy.allowSyscalls(SyscallGroup.DEBUG).build());
+        return andWithNamespaces(
+                List.of(policy.build()),
+                policy.allowSyscalls(SyscallGroup.DEBUG).build());
     }
 
     private void assertPassed(Limit limit, SandboxPolicy policy, String script) throws Exception {

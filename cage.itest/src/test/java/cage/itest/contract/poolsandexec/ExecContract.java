@@ -18,6 +18,7 @@ import cage.itest.control.ControlBase;
 import cage.itest.control.Operator;
 import cage.itest.control.Pids;
 import cage.itest.harness.ChildJvm;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import cage.itest.model.HostProcess;
@@ -60,8 +61,7 @@ public class ExecContract extends ControlBase {
 
     @Test
     public void itHasTheIdentityFilterLimitsAndEnvironmentOfTheMainCommand() throws Exception {
-        SandboxPolicy policy = withScratch()
-                .user(41, 42)
+        SandboxPolicy policy = asAnotherUser(sharingScratch())
                 .env("OF_POLICY", "żółw")
                 .keepEnv("TMPDIR")
                 .directory("/tmp")
@@ -69,9 +69,10 @@ public class ExecContract extends ControlBase {
                 .processes(33)
                 .fileSize(MIB)
                 .build();
-        SandboxProcess sandbox = ready(launcher.start(policy, readyAfter("(" + CONFINEMENT + ") > /d/main")));
+        SandboxProcess sandbox =
+                ready(launcher.start(policy, readyAfter("(" + CONFINEMENT + ") > " + scratch + "/main")));
         String main = Files.readString(scratch.resolve("main"));
-        assertThat(main).contains("uid=41", "OF_POLICY=żółw", "TMPDIR=", "Seccomp:\t2");
+        assertThat(main).contains(ANOTHER_UID, "OF_POLICY=żółw", "TMPDIR=", "Seccomp:\t2");
 
         assertThat(sandbox.run(sh(CONFINEMENT).build()).stdoutText()).isEqualTo(main);
         assertThat(closing(directory().exec(sandbox.name(), sh(CONFINEMENT).build()))
@@ -81,10 +82,11 @@ public class ExecContract extends ControlBase {
 
     @Test
     public void aSystemCallThatThePolicyDeniesIsDeniedToIt() throws Exception {
-        SandboxPolicy denying = withScratch().denySyscalls("mkdir", "mkdirat").build();
+        SandboxPolicy denying =
+                sharingScratch().denySyscalls("mkdir", "mkdirat").build();
 
-        closing(launcher.open(withScratch().build())).run(Command.of("mkdir", "/d/control"));
-        closing(launcher.open(denying)).run(Command.of("mkdir", "/d/denied"));
+        closing(launcher.open(sharingScratch().build())).run(Command.of("mkdir", "control"));
+        closing(launcher.open(denying)).run(Command.of("mkdir", "denied"));
 
         assertThat(scratch.toFile().list()).containsExactly("control");
     }
@@ -99,11 +101,11 @@ public class ExecContract extends ControlBase {
         assertThat(sandbox.run(show.toBuilder()
                                 .env("A", "own")
                                 .env("B", "own")
-                                .directory("/tmp")
+                                .directory("/usr/lib")
                                 .build())
                         .stdoutText())
-                .isEqualTo("own own /tmp\n");
-        assertThat(sandbox.run(show).stdoutText()).isEqualTo("policy unset /home/sandbox\n");
+                .isEqualTo("own own /usr/lib\n");
+        assertThat(sandbox.run(show).stdoutText()).isEqualTo("policy unset " + homeOf(sandbox) + "\n");
     }
 
     @Test
@@ -173,10 +175,11 @@ public class ExecContract extends ControlBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses pidNamespace(false)")
     public void aSandboxWithoutAPidNamespaceRefusesIt() throws Exception {
-        SandboxPolicy policy = withScratch().pidNamespace(false).build();
+        SandboxPolicy policy = sharingScratch().pidNamespace(false).build();
         SandboxProcess sandbox = closing(launcher.start(policy, IDLE));
-        Command touch = Command.of("touch", "/d/ran");
+        Command touch = Command.of("touch", "ran");
         List<ThrowingCallable> attempts = List.of(
                 () -> sandbox.exec(touch), () -> directory().exec(sandbox.name(), touch), () -> launcher.open(policy));
 
@@ -219,24 +222,30 @@ public class ExecContract extends ControlBase {
 
     @Test
     public void cageInOneSandboxCannotReachAnother() throws Exception {
-        SandboxProcess other = closing(launcher.open(withScratch().build()));
+        SandboxProcess other = closing(launcher.open(sharingScratch().build()));
         Path stage = Run.stage();
         Path jdk = Path.of(System.getProperty("java.home"));
         // The policy that allows the most: the same names are in sight, and the calls that exec needs are let through.
-        SandboxPolicy open = SandboxPolicy.builder()
-                .readOnly(stage, stage.toString())
-                .readOnly(jdk, jdk.toString())
-                .tmpfs(System.getProperty("java.io.tmpdir"))
-                .network(Network.host())
-                .user(Run.uid(), Run.uid())
-                .allowSyscalls(SyscallGroup.DEBUG, SyscallGroup.NAMESPACES)
-                .build();
-        String requests = "exec-and-wait\tNAME\ttouch /d/denied\nkill\tNAME\n".replace("NAME", other.name());
-        Command.Builder operator = Command.builder(ChildJvm.command(List.of(), Operator.class, backend));
+        SandboxPolicy.Builder open = SandboxPolicy.builder().readOnly(stage).readOnly(jdk);
+        List<String> options = List.of("-Djava.io.tmpdir=/tmp");
+        if (!Run.isLandlock()) {
+            open.network(Network.host())
+                    .user(Run.uid(), Run.uid())
+                    .allowSyscalls(SyscallGroup.DEBUG, SyscallGroup.NAMESPACES);
+        }
+        String requests = "exec-and-wait\tNAME\ttouch denied\nkill\tNAME\n".replace("NAME", other.name());
+        Command.Builder operator = Command.builder(ChildJvm.command(options, Operator.class, backend));
 
-        assertThat(output(open, operator.stdin(Redirect.text(requests)))).matches("ready(\n\\w+Exception: .*){2}");
-        assertThat(otherJvm().ask("exec-and-wait", other.name(), "touch /d/control"))
+        assertThat(output(open.build(), operator.stdin(Redirect.text(requests))))
+                .matches("ready(\n\\w+Exception: .*){2}");
+        assertThat(otherJvm().ask("exec-and-wait", other.name(), "touch control"))
                 .isEqualTo("exit 0");
         assertThat(scratch.toFile().list()).containsExactly("control");
+    }
+
+    private static String homeOf(SandboxProcess sandbox) throws Exception {
+        return Run.isLandlock()
+                ? sandbox.run(Command.of("printenv", "HOME")).stdoutText().strip()
+                : "/home/sandbox";
     }
 }

@@ -326,13 +326,13 @@ public class ExecLifetimeContract extends ControlBase {
     public void anOldHandleDoesNotReachTheNextSandboxOfTheName() throws Exception {
         directory().kill(sandbox.name());
         SandboxProcess successor =
-                closing(launcher.open(sandbox.name(), withScratch().build()));
+                closing(launcher.open(sandbox.name(), sharingScratch().build()));
 
-        assertThatThrownBy(() -> sandbox.exec(Command.of("touch", "/d/denied"))).isInstanceOf(SandboxException.class);
+        assertThatThrownBy(() -> sandbox.exec(Command.of("touch", "denied"))).isInstanceOf(SandboxException.class);
         sandbox.kill();
         sibling.kill();
 
-        successor.run(Command.of("touch", "/d/control"));
+        successor.run(Command.of("touch", "control"));
         assertThat(scratch.toFile().list()).containsExactly("control");
     }
 

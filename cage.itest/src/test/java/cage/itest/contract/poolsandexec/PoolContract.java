@@ -14,6 +14,8 @@ import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import cage.itest.control.ControlBase;
 import cage.itest.control.Pids;
+import cage.itest.harness.NeedsNamespaces;
+import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import java.util.List;
 import java.util.Set;
@@ -21,6 +23,11 @@ import org.junit.Test;
 
 /** Sandboxes that are set up ahead: how they wait, are used and end. */
 public class PoolContract extends ControlBase {
+    /** Shows that the command has a sandbox: by its pid, or by its host name where pids are the host's. */
+    private static final String PLACE = Run.isLandlock() ? "uname -n" : "echo $$";
+
+    private static final String IN_A_SANDBOX = Run.isLandlock() ? "sandbox\n" : "2\n";
+
     @Test
     public void aLaunchUsesASandboxThatWaitedAndThePoolRefills() throws Exception {
         SandboxPool pool = prepare(3);
@@ -58,22 +65,23 @@ public class PoolContract extends ControlBase {
     public void nothingPassesFromOneJobToTheNext() throws Exception {
         SandboxPool pool = prepare(1);
         Command job = sh("""
-                echo $$
+                %s
                 for folder in /tmp /var/tmp /dev/shm ~; do ls -A $folder; touch $folder/left; done
                 tail -n +2 /proc/sysvipc/shm; ipcmk -M 4096 > /dev/null
                 sleep 300 &
-                """).build();
+                """.formatted(PLACE)).build();
 
         for (int i = 0; i < 4; i++) {
             awaitFull(pool, 1);
             Set<Long> waiting = ours();
-            assertThat(pool.run(job).stdoutText()).isEqualTo("2\n");
+            assertThat(pool.run(job).stdoutText()).isEqualTo(IN_A_SANDBOX);
             eventually(() -> assertThat(waiting).noneMatch(Pids::isRunning));
         }
         assertThat(pool.misses()).isZero();
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation makes no namespace")
     public void sandboxesOfOnePoolShareNoNamespace() throws Exception {
         SandboxPool pool = prepare(2);
         Command show = sh("cd /proc/self/ns; echo $(readlink user pid mnt ipc uts cgroup net); sleep 300")
@@ -90,8 +98,8 @@ public class PoolContract extends ControlBase {
         SandboxPool pool = prepare(1);
 
         eventually(() -> {
-            assertThat(atOnce(8, () -> pool.run(sh("echo $$").build()).stdoutText()))
-                    .containsOnly("2\n");
+            assertThat(atOnce(8, () -> pool.run(sh(PLACE).build()).stdoutText()))
+                    .containsOnly(IN_A_SANDBOX);
             assertThat(pool.misses()).isPositive();
         });
 
@@ -127,7 +135,7 @@ public class PoolContract extends ControlBase {
     @Test
     public void withTheJvmEndTheSandboxesThatWaitAndTheTiedOnes() throws Exception {
         Caller caller = otherJvm();
-        caller.ask("set", "rw", scratch + ":/d");
+        caller.ask("set", "rw", scratch.toString());
         caller.ask("prepare", "2");
         long untied = pidIn(caller.ask("start-pooled", nameKilledAfterwards(), "sleep 300"));
         caller.ask("tie");
@@ -142,7 +150,7 @@ public class PoolContract extends ControlBase {
     @Test
     public void anOpenPoolDoesNotKeepItsJvmFromExiting() throws Exception {
         Caller caller = otherJvm();
-        caller.ask("set", "rw", scratch + ":/d");
+        caller.ask("set", "rw", scratch.toString());
         caller.ask("prepare", "2");
         assertThat(ours()).hasSize(2);
 
@@ -152,9 +160,9 @@ public class PoolContract extends ControlBase {
     }
 
     @Test
-    public void whatCannotBePreparedIsRefusedAndLeavesNothing() {
+    public void whatCannotBePreparedIsRefusedAndLeavesNothing() throws Exception {
         SandboxPolicy missing =
-                withScratch().readOnly(scratch.resolve("gone"), "/in").build();
+                sharingScratch().readOnly(scratch.resolveSibling("gone")).build();
         SandboxPolicy noInit = SandboxPolicy.builder().pidNamespace(false).build();
 
         assertThatThrownBy(() -> launcher.prepare(missing, 2))
@@ -162,7 +170,7 @@ public class PoolContract extends ControlBase {
                 .hasMessageContaining("gone");
         assertThatThrownBy(() -> launcher.prepare(noInit, 2))
                 .isInstanceOf(SandboxException.class)
-                .hasMessageContaining("PID namespace");
+                .hasMessageContaining(Run.isLandlock() ? "landlock isolation cannot enforce" : "PID namespace");
         for (int size : List.of(-1, 0, 1025)) {
             assertThatIllegalArgumentException()
                     .isThrownBy(() -> launcher.prepare(DEFAULTS, size))
@@ -173,7 +181,11 @@ public class PoolContract extends ControlBase {
 
     /** The scratch folder marks the sandboxes of this test. */
     private SandboxPool prepare(int size) throws SandboxException {
-        return closing(launcher.prepare(withScratch().build(), size));
+        return closing(launcher.prepare(
+                SandboxPolicy.builder()
+                        .writable(scratch, renamed(scratch, "/d"))
+                        .build(),
+                size));
     }
 
     private Set<Long> ours() {

@@ -30,19 +30,18 @@ import org.junit.Test;
 public class PooledLaunchContract extends ControlBase {
     @Test
     public void theCommandSeesTheSameSandbox() throws Exception {
-        SandboxPolicy policy = withScratch()
-                .user(41, 42)
+        SandboxPolicy policy = asAnotherUser(sharingScratch())
                 .hostname("worker")
                 .env("A", "policy")
                 .openFiles(77)
                 .build();
         Command show = sh("""
-                echo $$ $PPID; id; hostname; pwd; env | sort; cat; echo note > /dev/stderr
+                %s; id; hostname; pwd; %s; cat; echo note > /dev/stderr
                 grep -E '^(Cap|NoNewPrivs|Seccomp|Sig[BI])' /proc/self/status
                 cat /proc/self/limits; cut -d ' ' -f 2,3 /proc/mounts; ls /proc/self/fd
-                """)
+                """.formatted(Run.isLandlock() ? "cat /proc/$$/comm" : "echo $$ $PPID", ENVIRONMENT))
                 .env("B", "command")
-                .directory("/d")
+                .directory("/usr")
                 .stdin(Redirect.text("input\n"))
                 .build();
         SandboxPool pool = closing(launcher.prepare(policy, 1));
@@ -51,7 +50,7 @@ public class PooledLaunchContract extends ControlBase {
 
         assertThat(pool.misses()).isZero();
         assertThat(pooled.stdoutText())
-                .contains("uid=41", "B=command", "input")
+                .contains(ANOTHER_UID, "B=command", "input")
                 .isEqualTo(launcher.run(policy, show).stdoutText());
         assertThat(pooled.stderrText()).isEqualTo("note\n");
     }
@@ -73,18 +72,18 @@ public class PooledLaunchContract extends ControlBase {
 
     @Test
     public void failuresAreThrownAndThePoolGoesOn() throws Exception {
-        SandboxPool pool = closing(launcher.prepare(withScratch().build(), 3));
+        SandboxPool pool = closing(launcher.prepare(sharingScratch().build(), 3));
         SandboxProcess owner = idle(uniqueName());
 
         assertThatThrownBy(() -> pool.start(Command.of("no-such-program")))
                 .isInstanceOf(CommandNotFoundException.class);
-        assertThatThrownBy(() -> pool.start(owner.name(), Command.of("touch", "/d/denied")))
+        assertThatThrownBy(() -> pool.start(owner.name(), Command.of("touch", "denied")))
                 .isInstanceOf(NameInUseException.class);
-        assertThatThrownBy(() -> pool.run(owner.name(), Command.of("touch", "/d/denied")))
+        assertThatThrownBy(() -> pool.run(owner.name(), Command.of("touch", "denied")))
                 .isInstanceOf(NameInUseException.class);
 
         owner.close();
-        endOf(closing(pool.start(owner.name(), Command.of("touch", "/d/control"))));
+        endOf(closing(pool.start(owner.name(), Command.of("touch", "control"))));
         assertThat(scratch.toFile().list()).containsExactly("control");
     }
 
@@ -111,18 +110,19 @@ public class PooledLaunchContract extends ControlBase {
         Path file = Files.writeString(scratch.resolve("file"), "old\n");
         Path link = Files.createSymbolicLink(scratch.resolve("link"), folderWith("first", "old"));
         SandboxPolicy policy = SandboxPolicy.builder()
-                .writable(folder, "/folder")
-                .readOnly(file, "/file")
-                .readOnly(link, "/link")
+                .writable(handOver(folder))
+                .readOnly(file)
+                .readOnly(link)
+                .directory(scratch.toString())
                 .build();
         SandboxPool pool = closing(launcher.prepare(policy, 2));
-        Command show = sh("echo $(cat /folder/text /file /link/text)").build();
+        Command show = sh("echo $(cat folder/text file link/text)").build();
         assertThat(pool.run(show).stdoutText()).isEqualTo("old old old\n");
         assertThat(pool.misses()).isZero();
 
         awaitFull(pool);
         Files.move(folder, scratch.resolve("moved"));
-        folderWith("folder", "new");
+        handOver(folderWith("folder", "new"));
         assertThat(pool.run(show).stdoutText()).isEqualTo("new old old\n");
 
         awaitFull(pool);
@@ -140,8 +140,8 @@ public class PooledLaunchContract extends ControlBase {
     public void aBindWhoseSourceIsGoneFailsTheLaunchUntilItIsBack() throws Exception {
         Path folder = folderWith("folder", "old");
         SandboxPool pool = closing(
-                launcher.prepare(SandboxPolicy.builder().readOnly(folder, "/in").build(), 2));
-        Command show = Command.of("cat", "/in/text");
+                launcher.prepare(SandboxPolicy.builder().readOnly(folder).build(), 2));
+        Command show = Command.of("cat", folder + "/text");
         Files.move(folder, scratch.resolve("moved"));
 
         assertThatThrownBy(() -> pool.run(show))
@@ -155,10 +155,10 @@ public class PooledLaunchContract extends ControlBase {
 
     @Test
     public void aFileThatWasAddedToABindIsSeenWithoutAMiss() throws Exception {
-        SandboxPool pool = closing(launcher.prepare(withScratch().build(), 1));
+        SandboxPool pool = closing(launcher.prepare(sharingScratch().build(), 1));
         Files.writeString(scratch.resolve("upload"), "late");
 
-        assertThat(pool.run(Command.of("cat", "/d/upload")).stdoutText()).isEqualTo("late");
+        assertThat(pool.run(Command.of("cat", "upload")).stdoutText()).isEqualTo("late");
         assertThat(pool.misses()).isZero();
     }
 

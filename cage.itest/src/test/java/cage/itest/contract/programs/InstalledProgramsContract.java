@@ -26,7 +26,7 @@ public class InstalledProgramsContract extends ModelBase {
         assumeProgram("pdflatex");
         write("a.tex", "\\documentclass{article}\\begin{document}One line.\\end{document}\n", "rw-r--r--");
 
-        assertThat(output(withScratch().build(), "pdflatex -halt-on-error /d/a.tex >&2 && head -c 5 a.pdf"))
+        assertThat(output(sharingScratch().build(), "pdflatex -halt-on-error a.tex >&2 && head -c 5 a.pdf"))
                 .isEqualTo("%PDF-");
     }
 
@@ -61,8 +61,8 @@ public class InstalledProgramsContract extends ModelBase {
         write("page.html", "<h1>One line.</h1>", "rw-r--r--");
 
         assertThat(output(
-                        withScratch().build(),
-                        "chromium --headless --no-sandbox --print-to-pdf=a.pdf /d/page.html >&2 && head -c 5 a.pdf"))
+                        sharingScratch().build(),
+                        "chromium --headless --no-sandbox --print-to-pdf=a.pdf page.html >&2 && head -c 5 a.pdf"))
                 .isEqualTo("%PDF-");
     }
 
@@ -70,7 +70,7 @@ public class InstalledProgramsContract extends ModelBase {
     public void tmuxRunsOnTheSandboxsTerminal() throws Exception {
         assumeProgram("tmux");
         assumeProgram("script");
-        String line = "cage run --tty --rw .:/d tmux new-session 'tty >/d/pane'";
+        String line = "cage run --tty --rw . --chdir . tmux new-session 'tty >pane'";
 
         try (Typed typed = Typed.onTerminal(scratch, line)) {
             Typed.Result result = typed.end();
@@ -94,10 +94,10 @@ public class InstalledProgramsContract extends ModelBase {
     @TimeLimit(seconds = 180)
     public void onlyLinksToSecretsDangle() throws Exception {
         Files.writeString(scratch.resolve("links"), onHost("find /usr -type l ! -xtype l 2>/dev/null; true") + "\n");
-        String script = "while IFS= read -r link; do test -e \"$link\" || readlink -m \"$link\"; done </d/links";
+        String script = "while IFS= read -r link; do test -e \"$link\" || readlink -m \"$link\"; done <links";
 
         List<String> targets =
-                new ArrayList<>(output(withScratch().build(), script).lines().toList());
+                new ArrayList<>(output(sharingScratch().build(), script).lines().toList());
 
         // What lies outside the system's folders needs a bind.
         targets.removeIf(target -> !target.matches("/(etc|var)/.*"));

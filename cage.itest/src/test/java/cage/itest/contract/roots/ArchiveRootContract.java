@@ -13,6 +13,7 @@ import cage.api.SandboxProcess;
 import cage.itest.cli.Typed;
 import cage.itest.cli.Typed.Result;
 import cage.itest.harness.ChildJvm;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Run;
 import cage.itest.model.ModelBase;
 import java.nio.file.Files;
@@ -25,6 +26,7 @@ import org.junit.Before;
 import org.junit.Test;
 
 /** Sandboxes whose root is a tar file, from the API and from the command line. */
+@NeedsNamespaces("Landlock isolation refuses a given root")
 public class ArchiveRootContract extends ModelBase {
     private static final String OWN_CACHE = "export XDG_CACHE_HOME=$PWD/cache; ";
     private static final String PACK = "tar -C root -I 'gzip -1' -cf root.tar.gz .";

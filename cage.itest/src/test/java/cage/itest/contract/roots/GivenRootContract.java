@@ -9,6 +9,7 @@ import cage.api.Network;
 import cage.api.RootCache;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.model.ModelBase;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -19,6 +20,7 @@ import org.junit.Before;
 import org.junit.Test;
 
 /** What a sandbox adds to a root of the caller's, and how it holds one of the cache. */
+@NeedsNamespaces("Landlock isolation refuses a given root")
 public class GivenRootContract extends ModelBase {
     private static final Path BUNDLE = Path.of("/etc/ssl/certs/ca-certificates.crt");
 

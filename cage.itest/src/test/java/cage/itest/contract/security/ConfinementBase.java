@@ -41,6 +41,10 @@ public abstract class ConfinementBase extends ContractBase {
         return SandboxPolicy.builder();
     }
 
+    protected SandboxPolicy.Builder inScratch() {
+        return policy().writable(scratch).directory(scratch.toString());
+    }
+
     protected RunResult run(SandboxPolicy.Builder policy, String words) throws Exception {
         Attempt attempt = Attempt.of(words);
         return launcher.run(attempt.visibleIn(policy), Command.of(attempt.commandLine()));

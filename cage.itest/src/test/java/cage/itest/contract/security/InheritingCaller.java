@@ -12,13 +12,13 @@ public final class InheritingCaller {
     public static void main(String[] args) throws Exception {
         SandboxPolicy policy = SandboxPolicy.builder()
                 .newSession(args[0].equals("new-session"))
-                .readOnly(args[1], "/probe")
+                .readOnly(args[1])
                 .build();
         for (String action : List.of(args).subList(2, args.length)) {
             Cage.launcher()
                     .run(
                             policy,
-                            Command.builder("/probe", action).inheritStreams().build());
+                            Command.builder(args[1], action).inheritStreams().build());
         }
     }
 }

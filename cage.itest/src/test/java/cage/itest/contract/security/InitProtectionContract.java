@@ -8,6 +8,7 @@ import cage.api.RunResult;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.api.SyscallGroup;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Run;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,8 +24,8 @@ public class InitProtectionContract extends ConfinementBase {
 
     @Test
     public void noSignalStopsOrEndsTheInit() throws Exception {
-        String script = "for signal in $(seq 64); do kill -$signal 1; done; sleep 30 & kill -STOP $!;"
-                + " until grep -q stopped /proc/$!/status; do sleep 0.01; done; grep -c stopped /proc/1/status; exit 7";
+        String script = "for signal in $(seq 64); do kill -$signal $PPID; done; sleep 30 & kill -STOP $!;"
+                + " until grep -q stopped /proc/$!/status; do sleep 0.01; done; grep -c stopped /proc/$PPID/status; exit 7";
         RunResult result = launcher.run(SandboxPolicy.defaults(), Command.of("sh", "-c", script));
 
         assertThat(result.stdoutText()).isEqualTo("0\n");
@@ -36,12 +37,14 @@ public class InitProtectionContract extends ConfinementBase {
         SandboxPolicy policy = policy().timeout(Run.scaled(Duration.ofMillis(200)))
                 .grace(Duration.ofMillis(50))
                 .build();
-        Command command = Command.of("sh", "-c", "test $$ = 2 && kill -STOP 1 $$");
+        Command command =
+                Command.of("sh", "-c", Run.isLandlock() ? "kill -STOP $PPID $$" : "test $$ = 2 && kill -STOP 1 $$");
 
         assertThat(launcher.run(policy, command).outcome().limit()).hasValue(Limit.TIMEOUT);
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation allows no group of system calls")
     public void evenADebuggerCannotTraceOrReadTheInit() throws Exception {
         assertOnlyAChildIsOpenTo(READING, policy().allowSyscalls(SyscallGroup.DEBUG), "process ");
     }
@@ -49,10 +52,13 @@ public class InitProtectionContract extends ConfinementBase {
     @Test
     public void theInitsLimitsAndSchedulingCannotBeChanged() throws Exception {
         assertOnlyAChildIsOpenTo(CHANGING, policy(), "process ");
-        assertOnlyAChildIsOpenTo(CHANGING, policy().user(0, 0), "process ");
+        if (!Run.isLandlock()) {
+            assertOnlyAChildIsOpenTo(CHANGING, policy().user(0, 0), "process ");
+        }
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation allows no group of system calls")
     public void theCapabilitiesOfANestedNamespaceDoNotHelp() throws Exception {
         SandboxPolicy.Builder wide = policy().allowSyscalls(SyscallGroup.NAMESPACES, SyscallGroup.DEBUG);
 
@@ -62,6 +68,7 @@ public class InitProtectionContract extends ConfinementBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses pidNamespace(false)")
     public void withoutAPidNamespaceTheLimitsOfOthersAreSafe() throws Exception {
         SandboxProcess other =
                 closing(launcher.start(policy().pidNamespace(false).build(), Command.of("sleep", "60")));
@@ -95,9 +102,9 @@ public class InitProtectionContract extends ConfinementBase {
             assertThat(inside(policy, probe + action))
                     .as("%s on a child", action)
                     .isEqualTo(DONE);
-            assertThat(inside(policy, probe + action + " 1"))
+            assertThat(inside(policy, probe + action + (Run.isLandlock() ? " parent" : " 1")))
                     .as("%s on the init", action)
-                    .isIn("EPERM", "EACCES", "ENOENT");
+                    .isIn(Run.isLandlock() ? List.of("ESRCH") : List.of("EPERM", "EACCES", "ENOENT"));
         }
     }
 }

@@ -11,6 +11,8 @@ import cage.api.SandboxException;
 import cage.api.SandboxInfo;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
+import cage.itest.harness.NeedsNamespaces;
+import cage.itest.harness.Run;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -55,6 +57,7 @@ public class LandlockContract extends ConfinementBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses pidNamespace(false)")
     public void scopesKeepSignalsInsideEvenWithoutAPidNamespace() throws Exception {
         assumeTrue("this kernel's Landlock has no scopes", kernelHasScopes());
         SandboxPolicy policy = policy().pidNamespace(false).build();
@@ -78,12 +81,15 @@ public class LandlockContract extends ConfinementBase {
 
         assertThat(outside(connect)).isEqualTo(DONE);
         assertThat(inside(policy(), connect)).isEqualTo("ECONNREFUSED");
-        assertThat(inside(on(Network.host()), connect)).isEqualTo(kernelHasScopes() ? "EPERM" : DONE);
-        assertThat(inside(on(Network.host()), "socket abstract-both " + uniqueName()))
-                .isEqualTo(DONE);
+        SandboxPolicy.Builder sharing = Run.isLandlock() ? policy() : on(Network.host());
+        if (!Run.isLandlock()) {
+            assertThat(inside(sharing, connect)).isEqualTo(kernelHasScopes() ? "EPERM" : DONE);
+        }
+        assertThat(inside(sharing, "socket abstract-both " + uniqueName())).isEqualTo(DONE);
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses the host's network")
     public void aPortLimitIsEnforcedOrTheLaunchFails() throws Exception {
         ServerSocketChannel allowed = server();
         ServerSocketChannel other = server();
@@ -106,6 +112,7 @@ public class LandlockContract extends ConfinementBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses the host's network")
     public void otherWaysToConnectDoNotGetAroundIt() throws Exception {
         assumeTrue("this kernel's Landlock has no port rules", kernelHasPortRules());
         ServerSocketChannel server = server();
@@ -120,6 +127,7 @@ public class LandlockContract extends ConfinementBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation has no loopback")
     public void thePortsToBindCanBeLimited() throws Exception {
         assumeTrue("this kernel's Landlock has no port rules", kernelHasPortRules());
         SandboxPolicy.Builder limited = on(Network.none().bindOnly(8080));

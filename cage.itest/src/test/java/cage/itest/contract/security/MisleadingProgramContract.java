@@ -8,6 +8,7 @@ import cage.api.Outcome;
 import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
 import cage.itest.harness.ContractBase;
+import cage.itest.harness.NeedsNamespaces;
 import java.time.Duration;
 import java.util.OptionalInt;
 import org.junit.Test;
@@ -17,6 +18,7 @@ public class MisleadingProgramContract extends ContractBase {
     private static final String PYTHON = "/usr/bin/python3";
 
     @Test
+    @NeedsNamespaces("Landlock isolation allows no group of system calls")
     public void aTracedStopIsNoExit() throws Exception {
         assumeProgram(PYTHON);
         SandboxPolicy policy = SandboxPolicy.builder()

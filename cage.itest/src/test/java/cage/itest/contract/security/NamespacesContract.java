@@ -7,6 +7,7 @@ import cage.api.Command;
 import cage.api.Network;
 import cage.api.RunResult;
 import cage.api.SandboxPolicy;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.model.Caller;
 import cage.itest.model.ModelBase;
 import java.net.InetAddress;
@@ -20,6 +21,7 @@ public class NamespacesContract extends ModelBase {
             SandboxPolicy.builder().network(Network.host()).build();
 
     @Test
+    @NeedsNamespaces("Landlock isolation makes no namespace")
     public void everyNamespaceIsNewUnlessThePolicyKeepsIt() throws Exception {
         assertThat(sharedWithTheHost(DEFAULTS)).isEmpty();
         assertThat(sharedWithTheHost(HOST_NETWORK)).containsExactly("net");
@@ -36,6 +38,7 @@ public class NamespacesContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses the host's network")
     public void theHostsLoopbackIsReachableOnlyWithTheHostsNetwork() throws Exception {
         ServerSocket server = closing(new ServerSocket(0, 5, InetAddress.getByName("127.0.0.1")));
         String send = "echo $0 >/dev/tcp/127.0.0.1/" + server.getLocalPort();
@@ -48,6 +51,7 @@ public class NamespacesContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses the host's network")
     public void theHostsNetworkBringsItsNameResolution() throws Exception {
         write("private/dns", "nameserver 127.0.0.1\n", "rw-r--r--");
         write("private/secret", "", "rw-r--r--");
@@ -82,6 +86,7 @@ public class NamespacesContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses the host's network")
     public void theHostsNetworkBringsItsTlsTrust() throws Exception {
         assumeProgram("python3");
         String count = "python3 -c 'import ssl; print(ssl.create_default_context().cert_store_stats()[\"x509_ca\"])'";

@@ -6,6 +6,7 @@ import cage.api.Command;
 import cage.api.RunResult;
 import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Run;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -38,7 +39,7 @@ public class PrivilegedFilesContract extends ConfinementBase {
     public void ordinaryWorkInASetgidFolderKeepsTheBit() throws Exception {
         Files.setAttribute(scratch, "unix:mode", 02775);
         String script =
-                "set -e; mkdir -p a/b; touch a/b/file; chmod 750 a; chmod -R g+w /d/a; cp -a a copy; cp -a a /tmp;"
+                "set -e; mkdir -p a/b; touch a/b/file; chmod 750 a; chmod -R g+w $PWD/a; cp -a a copy; cp -a a /tmp;"
                         + " mkdir unpacked; tar -cf - a | tar -xpf - -C unpacked; mkdir shut; chmod 0 shut; chmod u+rwx shut;"
                         + " stat -c %a a copy /tmp/a unpacked/a shut";
         for (boolean proc : List.of(true, false)) {
@@ -55,23 +56,27 @@ public class PrivilegedFilesContract extends ConfinementBase {
 
     @Test
     public void theInitChangesNoFolderThatTheCommandCouldNot() throws Exception {
-        Path kept = Files.createDirectory(scratch.resolve("kept"));
+        Path kept = handOver(Files.createDirectory(scratch.resolve("kept")));
+        Path open = handOver(Files.createDirectory(scratch.resolve("open")));
         Attempt attempt = Attempt.of("setuid folder");
         String script = """
                 mkdir -p /tmp/shut/in; chmod 0 /tmp/shut; touch /tmp/file; ln -s /tmp/file /tmp/link
-                descriptors="$(seq -f /proc/self/./fd/%g 3 40) $(seq -f /proc/1/fd/%g 3 40)"
-                for path in /ro /usr /tmp/shut/in /tmp/link $descriptors /d; do $0 folder $path; done
+                descriptors="$(seq -f /proc/self/./fd/%g 3 40) $(seq -f /proc/$PPID/fd/%g 3 40)"
+                for path in $PWD/kept /usr /tmp/shut/in /tmp/link $descriptors $PWD/open; do $0 folder $path; done
                 """;
-        SandboxPolicy policy = attempt.visibleIn(policy().readOnly(kept, "/ro").copyOnWrite(scratch, "/d"));
+        SandboxPolicy.Builder policy = policy().readOnly(kept).directory(scratch.toString());
+        policy = Run.isLandlock() ? policy.writable(open) : policy.copyOnWrite(open, open.toString());
+        String readOnly = Run.isLandlock() ? "EACCES" : "EROFS";
 
         RunResult result = launcher.run(
-                policy, Command.of("sh", "-c", script, attempt.probe().toString()));
+                attempt.visibleIn(policy),
+                Command.of("sh", "-c", script, attempt.probe().toString()));
 
         List<String> answers = result.stdoutText().lines().toList();
         assertThat(answers)
                 .as(result.stderrText())
                 .hasSize(81)
-                .startsWith("EROFS", "EROFS", "EACCES", "EPERM")
+                .startsWith(readOnly, readOnly, "EACCES", "EPERM")
                 .endsWith(DONE);
         assertThat(answers.subList(0, 80)).doesNotContain(DONE);
     }
@@ -84,6 +89,7 @@ public class PrivilegedFilesContract extends ConfinementBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation allows no group of system calls")
     public void norAFileWithCapabilitiesThroughANestedNamespace() throws Exception {
         assumeProgram("unshare");
         Attempt attempt = Attempt.of("setuid capability file");
@@ -95,10 +101,6 @@ public class PrivilegedFilesContract extends ConfinementBase {
 
         // An ordinary caller's is the control: that capability counts in no namespace but the user's own.
         assertThat(result.stdoutText().strip()).as(result.stderrText()).isEqualTo(Run.isRoot() ? "EOPNOTSUPP" : DONE);
-    }
-
-    private SandboxPolicy.Builder inScratch() {
-        return policy().writable(scratch, "/d").directory("/d");
     }
 
     private int privilegedBits(String name) throws IOException {

@@ -13,7 +13,9 @@ import cage.api.SandboxProcess;
 import cage.api.SyscallGroup;
 import cage.api.Terminal;
 import cage.itest.contract.security.ConfinementBase;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Probes;
+import cage.itest.harness.Run;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.Test;
@@ -26,13 +28,12 @@ public class SyscallFilterContract extends ConfinementBase {
     public void noCallMakesANamespaceOrAMount() throws Exception {
         for (String way : List.of("call unshare", "call clone", "call mount")) {
             assertThat(inside(policy(), way)).as(way).isEqualTo("EPERM");
-            assertThat(inside(policy().allowSyscalls(SyscallGroup.NAMESPACES), way))
-                    .as(way)
-                    .isEqualTo(DONE);
+            assertOpenedBy(SyscallGroup.NAMESPACES, way, DONE);
         }
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation allows no group of system calls")
     public void theNamespacesGroupLetsAProgramMakeItsOwnSandbox() throws Exception {
         assumeProgram("unshare");
         String script =
@@ -45,6 +46,7 @@ public class SyscallFilterContract extends ConfinementBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation allows no group of system calls")
     public void evenThenThereIsNoCgroupNamespace() throws Exception {
         assertDenied(policy().allowSyscalls(SyscallGroup.NAMESPACES), "call unshare-cgroup", "EPERM");
     }
@@ -94,17 +96,14 @@ public class SyscallFilterContract extends ConfinementBase {
     public void performanceCountersNeedTheirGroup() throws Exception {
         assertThat(inside(policy(), "call perf")).isEqualTo("EPERM");
         // Where the host's setting refuses them, it does so with another error.
-        assertThat(inside(policy().allowSyscalls(SyscallGroup.PERF), "call perf"))
-                .isIn(DONE, "EACCES");
+        assertOpenedBy(SyscallGroup.PERF, "call perf", DONE, "EACCES");
     }
 
     @Test
     public void tracingNeedsItsGroup() throws Exception {
         for (String way : List.of("process trace", "process read-memory", "process take-descriptor")) {
             assertThat(inside(policy(), way)).as(way).isEqualTo("EPERM");
-            assertThat(inside(policy().allowSyscalls(SyscallGroup.DEBUG), way))
-                    .as(way)
-                    .isEqualTo(DONE);
+            assertOpenedBy(SyscallGroup.DEBUG, way, DONE);
         }
     }
 
@@ -115,10 +114,15 @@ public class SyscallFilterContract extends ConfinementBase {
 
     @Test
     public void commonSocketsWorkAndRareProtocolsDoNot() throws Exception {
-        for (String common : List.of("1,1,0", "1,5,0", "2,1,0", "2,1,6", "2,2,17", "16,3,0")) {
-            assertThat(inside(policy(), "call socket " + common)).as(common).isEqualTo(DONE);
+        for (String local : List.of("1,1,0", "1,5,0")) {
+            assertThat(inside(policy(), "call socket " + local)).as(local).isEqualTo(DONE);
         }
-        assertDenied(policy(), "call socket 16,3,15", "EPROTONOSUPPORT");
+        for (String common : List.of("2,1,0", "2,1,6", "2,2,17", "16,3,0")) {
+            assertThat(inside(policy(), "call socket " + common))
+                    .as(common)
+                    .isEqualTo(Run.isLandlock() ? "EAFNOSUPPORT" : DONE);
+        }
+        assertDenied(policy(), "call socket 16,3,15", Run.isLandlock() ? "EAFNOSUPPORT" : "EPROTONOSUPPORT");
     }
 
     @Test
@@ -141,24 +145,24 @@ public class SyscallFilterContract extends ConfinementBase {
     public void a32BitCommandIsRefusedInWords() throws Exception {
         assumeTrue("needs x86-64", X86);
         Path program = Probes.compile("exit-i386", "-m32", "-nostdlib", "-static");
-        SandboxPolicy policy = policy().readOnly(program, "/old").build();
+        SandboxPolicy policy = policy().readOnly(program).build();
 
-        assertThatThrownBy(() -> launcher.run(policy, Command.of("/old")))
+        assertThatThrownBy(() -> launcher.run(policy, Command.of(program.toString())))
                 .isInstanceOf(CommandNotExecutableException.class)
-                .hasMessageContainingAll("/old", "32-bit");
+                .hasMessageContainingAll(program.toString(), "32-bit");
         assumeTheHostAllows("call i386");
         assertThat(spawn(new ProcessBuilder(program.toString())).waitFor()).isEqualTo(32);
     }
 
     @Test
     public void aPolicyDeniesFurtherCallsByName() throws Exception {
-        SandboxPolicy open = policy().writable(scratch, "/d").build();
+        SandboxPolicy open = inScratch().build();
         SandboxPolicy strict = open.toBuilder().denySyscalls("mkdir", "mkdirat").build();
 
-        launcher.run(open, Command.of("mkdir", "/d/control"));
-        launcher.run(strict, Command.of("mkdir", "/d/denied"));
+        launcher.run(open, Command.of("mkdir", "control"));
+        launcher.run(strict, Command.of("mkdir", "denied"));
         try (SandboxProcess sandbox = launcher.open(strict)) {
-            sandbox.run(Command.of("sh", "-c", "touch /d/further; mkdir /d/denied"));
+            sandbox.run(Command.of("sh", "-c", "touch further; mkdir denied"));
         }
 
         assertThat(scratch.toFile().list()).containsExactlyInAnyOrder("control", "further");
@@ -166,18 +170,20 @@ public class SyscallFilterContract extends ConfinementBase {
 
     @Test
     public void aDenialWinsOverAGroupAndDoesNotBindTheInit() throws Exception {
-        SandboxPolicy.Builder policy = policy().allowSyscalls(SyscallGroup.NAMESPACES)
-                .denySyscalls("unshare", "clone", "kill", "ppoll", "wait4", "waitid", "sendmsg");
+        SandboxPolicy.Builder policy =
+                policy().denySyscalls("unshare", "clone", "kill", "ppoll", "wait4", "waitid", "sendmsg");
+        if (!Run.isLandlock()) {
+            policy.allowSyscalls(SyscallGroup.NAMESPACES);
+        }
 
         assertThat(inside(policy, "call unshare")).isEqualTo("EPERM");
     }
 
     @Test
     public void aNameThatIsNoCallFailsTheLaunch() {
-        SandboxPolicy policy =
-                policy().writable(scratch, "/d").denySyscalls("mkdri").build();
+        SandboxPolicy policy = inScratch().denySyscalls("mkdri").build();
 
-        assertThatThrownBy(() -> launcher.run(policy, Command.of("touch", "/d/ran")))
+        assertThatThrownBy(() -> launcher.run(policy, Command.of("touch", "ran")))
                 .isInstanceOf(SandboxException.class)
                 .hasMessageContaining("mkdri");
         assertThat(scratch).isEmptyDirectory();
@@ -196,5 +202,16 @@ public class SyscallFilterContract extends ConfinementBase {
     private void assertDenied(SandboxPolicy.Builder policy, String words, String error) throws Exception {
         assertThat(inside(policy, words)).as(words).isEqualTo(error);
         assumeTheHostAllows(words);
+    }
+
+    /** Landlock isolation refuses every group, so there the control runs outside. */
+    private void assertOpenedBy(SyscallGroup group, String words, String... answers) throws Exception {
+        if (Run.isLandlock()) {
+            assertThatThrownBy(() -> run(policy().allowSyscalls(group), words))
+                    .hasMessageStartingWith("landlock isolation cannot enforce ");
+            assertThat(outside(words)).as(words).isIn(List.of(answers));
+        } else {
+            assertThat(inside(policy().allowSyscalls(group), words)).as(words).isIn(List.of(answers));
+        }
     }
 }

@@ -121,7 +121,9 @@ public class SystemFilesContract extends ModelBase {
     @Test
     public void aRunningSandboxKeepsItsFilesAndUnusedOnesAreRemoved() throws Exception {
         Caller caller = host("");
-        caller.start("rw=" + scratch + "=/d", "until test -e /d/go; do sleep 0.02; done; cat " + POLICY);
+        caller.start(
+                "rw=" + scratch + "=" + scratch,
+                "until test -e " + scratch + "/go; do sleep 0.02; done; cat " + POLICY);
         for (String policy : List.of("second", "third", "fourth")) {
             onHost("touch -d '1 hour ago' temporary/*/*; echo " + policy + " >." + POLICY);
             assertThat(caller.run("", "cat " + POLICY)).isEqualTo("exit 0: " + policy);

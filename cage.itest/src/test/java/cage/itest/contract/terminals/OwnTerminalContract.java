@@ -13,6 +13,7 @@ import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import cage.api.Terminal;
 import cage.itest.harness.ContractBase;
+import cage.itest.harness.Run;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,7 +35,8 @@ public class OwnTerminalContract extends ContractBase {
 
         RunResult result = launcher.run(POLICY, inTerminal(script).build());
 
-        assertThat(result.stdoutText()).isEqualTo("30 100\r\na\r\nb\r\nc\r\n/dev/pts/0\r\n");
+        assertThat(result.stdoutText())
+                .matches("30 100\r\na\r\nb\r\nc\r\n/dev/pts/" + (Run.isLandlock() ? "\\d+" : "0") + "\r\n");
         assertThat(result.stderr()).isEmpty();
         assertThat(launcher.run(POLICY, Command.of("sh", "-ec", script))
                         .outcome()
