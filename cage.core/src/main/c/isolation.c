@@ -14,7 +14,16 @@ static const struct isolation WITH_HOSTS_PIDS = {
     .marked_by_user_namespace = true,
 };
 
+static const struct isolation WITH_LANDLOCK = {
+    .holds_all = true,
+    .init_is_handle = true,
+    .supervised = true,
+    .has_door = true,
+};
+
 const struct isolation *choose_isolation(const struct plan *plan)
 {
+    if (plan->flags & PLAN_LANDLOCK)
+        return &WITH_LANDLOCK;
     return plan->flags & PLAN_PID_NAMESPACE ? &WITH_PID_NAMESPACE : &WITH_HOSTS_PIDS;
 }

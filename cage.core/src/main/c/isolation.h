@@ -13,7 +13,7 @@ struct isolation {
     bool own_pids;
     /* Only their user namespace tells the sandbox's processes from others in the host's /proc. */
     bool marked_by_user_namespace;
-    /* Every process descends from the init, kill(-1) reaches just those, and none outlives the init. Otherwise the init
+    /* Every process descends from the init, it can kill them all, and none outlives it. Otherwise the init
        answers for the command alone. */
     bool holds_all;
     /* The caller's handle and the name lead to the init, so a sandbox needs no command. Otherwise they lead to the
@@ -22,6 +22,8 @@ struct isolation {
     /* The init enters the Landlock domain, and commands inherit it. Where a command could name the init, the command
        alone enters it. */
     bool init_in_domain;
+    /* There are no namespaces. The init traces every process, answers calls, and has a warden: see supervisor.h. */
+    bool supervised;
     /* Further commands can come in. */
     bool has_door;
 };

@@ -75,7 +75,7 @@ bool decode_plan(struct reader frame, struct plan *plan)
 {
     struct reader *in = &frame;
     take_version(in, PLAN_VERSION);
-    plan->flags = take_at_most(in, 2 * PLAN_DEPUTY - 1);
+    plan->flags = take_at_most(in, 2 * PLAN_SWEEP - 1);
     plan->uid = take32(in);
     plan->gid = take32(in);
     plan->uid_map = take_text(in);
@@ -90,6 +90,7 @@ bool decode_plan(struct reader frame, struct plan *plan)
     plan->extra_filter = take_filter(in);
     plan->traced_filter = take_filter(in);
     plan->observed_calls = take_bytes(in);
+    plan->supervised_calls = take_bytes(in);
     plan->connect_ports = take_list(in, 65536, check_port);
     plan->bind_ports = take_list(in, 65536, check_port);
     plan->limits.timeout = take_time(in);
@@ -104,6 +105,7 @@ bool decode_plan(struct reader frame, struct plan *plan)
     plan->cgroup_parent = take_text(in);
     plan->cgroup_name = take_text(in);
     plan->layer_folder = take_text(in);
+    plan->private_folder = take_text(in);
     plan->mounts = take_list(in, MOST_MOUNTS, check_mount);
     return read_whole(in);
 }

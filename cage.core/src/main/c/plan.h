@@ -17,7 +17,8 @@ struct list {
 
 struct mount {
     uint32_t kind, flags;
-    const char *source; /* a host path; a tmpfs's mode; a proc's hidepid; a link's or a file's content */
+    const char *source; /* a host path; a tmpfs's mode, or its part of the private folder; a proc's hidepid; a link's or
+                           a file's content */
     const char *target; /* absolute and clean, or "" for the root */
     uint64_t size;      /* of a tmpfs; for an overlay, the number of its layer */
 };
@@ -36,10 +37,11 @@ struct plan {
     struct bytes filter_with_scopes, filter_without_scopes, extra_filter;
     struct bytes traced_filter;  /* in place of the extra one if the init can trace the command; empty if it need not */
     struct bytes observed_calls; /* as protocol.h describes them; empty unless the launch is observed */
+    struct bytes supervised_calls;         /* likewise; empty under namespaces */
     struct list connect_ports, bind_ports; /* 32 bits each */
     struct limits limits;
-    struct list resource_limits;                            /* the resource in 32 bits, the value in 64 */
-    const char *cgroup_parent, *cgroup_name, *layer_folder; /* "" for none */
+    struct list resource_limits; /* the resource in 32 bits, the value in 64 */
+    const char *cgroup_parent, *cgroup_name, *layer_folder, *private_folder; /* "" for none */
     struct list mounts;
 };
 

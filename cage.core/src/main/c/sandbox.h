@@ -2,6 +2,7 @@
 #pragma once
 
 #include "isolation.h"
+#include "landlock/supervisor.h"
 #include "meter/cgroup.h"
 #include "meter/usage.h"
 #include "setup/deputy.h"
@@ -18,12 +19,13 @@ struct sandbox {
     int given[5]; /* the main command's streams, and what streams.h lists after them */
     int host_proc;
     int *trees;  /* for each mount, a detached copy of its source; then one of the layer folder */
-    int layers;  /* the layer folder */
+    int layers;  /* the layer folder, or the private one */
     int ruleset; /* for the command to enforce, if the init has not */
     /* The lock on a root from the cache. */
     int root_use;
     struct cgroup cgroup;
     struct deputy deputy;
+    struct supervisor supervisor;
     struct group group;
     struct names names;
     struct meter meter;

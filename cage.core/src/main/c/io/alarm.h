@@ -1,7 +1,13 @@
-/* Bounds a call on a device whose blocking mode is the caller's, and which has no flag not to wait. */
+/* Bounds a call that has no flag not to wait, or whose descriptor's blocking mode is another's to choose. */
 #pragma once
 
 #include "sys/runtime.h"
 
-/* Makes a read or a write, by its number. If that would wait, returns the count so far or -EAGAIN within a moment. */
-long transfer_briefly(long call, int fd, char *bytes, size_t size);
+/* Makes a call by its number. If that takes longer, returns the count so far or -EAGAIN. */
+long call_within(uint64_t nanos, long call, long a, long b, long c);
+
+/* For a read or a write. */
+static inline long transfer_briefly(long call, int fd, char *bytes, size_t size)
+{
+    return call_within(5 * MILLISECOND, call, fd, (long)bytes, size);
+}

@@ -83,11 +83,7 @@ static int mount_in_new_namespace(int proc, int file)
     struct view view = { .tree = -1 };
     if (sys(readlinkat, proc, phrase("self/fd/", file, "").text, view.path, PATH_MAX) < 0)
         return -1;
-    _Alignas(16) char stack[1024];
-    long flags = CLONE_VM | CLONE_VFORK | CLONE_FILES | CLONE_NEWUSER | CLONE_NEWNS;
-    int child = clone_running(flags, stack + sizeof stack, NULL, mount_by_path, &view);
-    if (child > 0)
-        sys(wait4, child, NULL, WALL, NULL);
+    run_errand(CLONE_FILES | CLONE_NEWUSER | CLONE_NEWNS, mount_by_path, &view);
     return view.tree;
 }
 
@@ -129,6 +125,15 @@ int stand_in_for_large_file(int proc, int file, const char *uid_map)
         uid_map++;
     int view = open_view(proc, file, &status, parse_number(after_word(uid_map)));
     return view >= 0 ? view : copy_file(proc, file, &status, LARGEST_COPY);
+}
+
+int stand_in_for_guarded_file(int proc, int file, bool command_could_reopen)
+{
+    struct statx status;
+    if (!is_readable_file(file, &status) || status.size <= LARGEST_SMALL_INPUT)
+        return stand_in_for_small_file(proc, file);
+    int own = command_could_reopen ? reopen(proc, file) : -1;
+    return own >= 0 ? own : copy_file(proc, file, &status, LARGEST_COPY);
 }
 
 int open_bookmark(struct bookmark *bookmark, int file, int stand_in)

@@ -21,6 +21,9 @@ int seal_input(int proc, int *memfd);
 /* Each returns a stand-in, or -1 if the descriptor is no such file or can have none. The map is the sandbox's. */
 int stand_in_for_small_file(int proc, int file);
 int stand_in_for_large_file(int proc, int file, const char *uid_map);
+/* Where Landlock and the init guard the file itself, a large one is just opened again, if the command could do so too.
+ */
+int stand_in_for_guarded_file(int proc, int file, bool command_could_reopen);
 
 /* Moves the stand-in to the file's position. Returns 0 or -errno. The bookmark owns the file either way. */
 int open_bookmark(struct bookmark *bookmark, int file, int stand_in);

@@ -161,9 +161,12 @@ static bool joins_stdout(const struct wiring *wiring, const struct statx status[
             status[1].device == status[2].device && status[1].inode == status[2].inode);
 }
 
-static int take_stand_in(const struct wiring *wiring)
+static int take_stand_in(const struct wiring *wiring, const struct statx *status)
 {
     int *given = wiring->streams->given;
+    if (wiring->box->isolation->supervised)
+        return stand_in_for_guarded_file(wiring->box->host_proc, given[0],
+                                         command_could_reopen(wiring->box, status, 0));
     return given[GIVEN_STAND_IN] >= 0 ? take(&given[GIVEN_STAND_IN])
                                       : stand_in_for_small_file(wiring->box->host_proc, given[0]);
 }
@@ -172,7 +175,7 @@ static int connect_stream(const struct wiring *wiring, int i, const struct statx
 {
     int *end = &wiring->streams->for_command[i];
     if (i == 0 && wiring->command->streams[0] != STREAM_BYTES && is_type(&status[0], S_IFREG) &&
-        (*end = take_stand_in(wiring)) >= 0)
+        (*end = take_stand_in(wiring, &status[0])) >= 0)
         return open_bookmark(&wiring->streams->bookmark, take(&wiring->streams->given[0]), *end);
     if (i == 2 && joins_stdout(wiring, status)) {
         *end = sys(fcntl, wiring->streams->for_command[1], F_DUPFD_CLOEXEC, 0);

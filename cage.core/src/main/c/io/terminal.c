@@ -20,7 +20,7 @@ bool is_controlling_terminal(int fd, const struct statx *status)
 int open_terminal(struct terminal *terminal)
 {
     int locked = 0;
-    int master = open_at(AT_FDCWD, "/dev/pts/ptmx", O_RDWR | O_NONBLOCK);
+    int master = open_at(AT_FDCWD, "/dev/ptmx", O_RDWR | O_NONBLOCK);
     int error = master < 0 ? master : sys(ioctl, master, TIOCSPTLCK, &locked);
     terminal->master = MAX(master, -1);
     terminal->next_eof = 0;

@@ -4,11 +4,32 @@
 
 enum {
     SMALLEST_FILE = 4096,
-    DEEPEST_FOLDER = 2048
+    DEEPEST_FOLDER = 2048,
+    OWNER_LISTS = 0500
 };
+
+static uint64_t disk_usage(int parent, const char *folder, int depth, uint64_t most);
+
+/* An init without capabilities is the folder's owner. It makes the command's chmod calls too, so none comes between. */
+static uint64_t usage_of_closed_folder(int parent, const char *name, int depth, uint64_t most)
+{
+    struct statx status;
+    int folder = open_at(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW);
+    struct phrase path = phrase("/proc/self/fd/", folder, "");
+    uint64_t bytes = 0;
+    if (status_at(folder, "", 0, &status) == 0 && sys(fchmodat, AT_FDCWD, path.text, status.mode | OWNER_LISTS) == 0) {
+        bytes = disk_usage(folder, ".", depth + 1, most);
+        sys(fchmodat, AT_FDCWD, path.text, status.mode);
+    }
+    release(&folder);
+    return bytes;
+}
 
 static uint64_t disk_usage(int parent, const char *folder, int depth, uint64_t most)
 {
+    if (depth <= DEEPEST_FOLDER &&
+        sys(faccessat2, parent, folder, R_OK | X_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW) == -EACCES)
+        return usage_of_closed_folder(parent, folder, depth, most);
     struct listing listing = { .fd = open_at(parent, folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW) };
     uint64_t bytes = depth > DEEPEST_FOLDER || listing.fd == -EMFILE ? most + 1 : 0;
     for (const char *name; bytes <= most && (name = next_name(&listing));) {
@@ -22,6 +43,13 @@ static uint64_t disk_usage(int parent, const char *folder, int depth, uint64_t m
     }
     release(&listing.fd);
     return bytes;
+}
+
+static bool is_in_private_folder(const struct sandbox *box, int folder, const char *link)
+{
+    char path[PATH_MAX];
+    long length = read_link(folder, link, path, sizeof path);
+    return length == -ENAMETOOLONG || after_prefix(path, box->plan.private_folder);
 }
 
 static bool is_in_a_layer(const struct sandbox *box, const struct statx *file)
@@ -49,7 +77,8 @@ static uint64_t bytes_without_a_name(const struct sandbox *box)
         for (const char *name; (name = next_name(&fds));) {
             struct statx file;
             if (status_at(fds.fd, name, 0, &file) == 0 && file.links == 0 && file.blocks > 0 &&
-                !find_row(&counted, file.inode) && is_in_a_layer(box, &file)) {
+                !find_row(&counted, file.inode) &&
+                (box->isolation->supervised ? is_in_private_folder(box, fds.fd, name) : is_in_a_layer(box, &file))) {
                 row_of(&counted, file.inode);
                 bytes += file.blocks * BLOCK;
             }
@@ -66,5 +95,7 @@ uint64_t bytes_in_layers(const struct sandbox *box)
         return 0;
     /* In this order, a file that loses its name meanwhile does not count twice. */
     uint64_t nameless = box->ended ? 0 : bytes_without_a_name(box);
-    return nameless + disk_usage(box->layers, ".", 0, box->plan.limits.layer_size);
+    bool is_private = box->isolation->supervised; /* and so can be closed by the command, even to "." */
+    return nameless +
+           disk_usage(box->layers, is_private ? box->plan.private_folder : ".", 0, box->plan.limits.layer_size);
 }

@@ -75,7 +75,16 @@ static enum limit check_usage(struct sandbox *box, struct schedule *schedule)
     return passed;
 }
 
-static bool check_layers(const struct sandbox *box, struct schedule *schedule)
+/* Any sandbox without namespaces has a private folder, so its init must be able to sleep. To write takes CPU time. */
+static bool may_rest(struct sandbox *box, struct schedule *schedule)
+{
+    uint64_t before = schedule->layers_cpu_time;
+    schedule->layers_cpu_time = traced_cpu_time(&box->meter.tracer);
+    return schedule->layers_cpu_time == before &&
+           (schedule->dozing || !box->meter.tracer.active || wake_within(&box->meter.tracer, LAYER_PAUSE / 2));
+}
+
+static bool check_layers(struct sandbox *box, struct schedule *schedule)
 {
     uint64_t start = now(), bytes = bytes_in_layers(box), end = now();
     if (bytes != schedule->layer_bytes)
@@ -84,6 +93,8 @@ static bool check_layers(const struct sandbox *box, struct schedule *schedule)
     /* A large layer is walked less often, so that the walk takes at most a fifth of the time. */
     uint64_t pause = end - schedule->layers_changed > SECOND ? IDLE_LAYER_PAUSE : LAYER_PAUSE;
     schedule->layers = end + MAX(pause, 4 * (end - start));
+    if (box->isolation->supervised && may_rest(box, schedule))
+        schedule->layers = NEVER;
     return bytes <= box->plan.limits.layer_size;
 }
 
@@ -96,6 +107,8 @@ void rouse(struct schedule *schedule)
 {
     if (schedule->dozing)
         schedule->usage = 0;
+    if (schedule->layers == NEVER)
+        schedule->layers = 0;
 }
 
 enum limit check_limits(struct sandbox *box, struct schedule *schedule)
@@ -104,6 +117,8 @@ enum limit check_limits(struct sandbox *box, struct schedule *schedule)
         schedule->usage = NEVER;
     if (box->layers < 0)
         schedule->layers = NEVER;
+    else if (schedule->events != box->meter.events && (schedule->layers == NEVER || !schedule->events))
+        schedule->layers = now() + LAYER_PAUSE;
     if (samples_memory(box) && has_passed_memory(box))
         return LIMIT_MEMORY;
     if (next_check(schedule) == NEVER)
@@ -115,6 +130,8 @@ enum limit check_limits(struct sandbox *box, struct schedule *schedule)
         schedule->usage = MIN(schedule->usage, time + schedule->pause);
     }
     schedule->events = box->meter.events;
+    if (time >= schedule->usage && box->layers >= 0 && schedule->layers == NEVER)
+        schedule->layers = time; /* that look sets the timers anew */
     if (time >= schedule->layers && !check_layers(box, schedule))
         return LIMIT_COW_SIZE;
     return time >= schedule->usage ? check_usage(box, schedule) : LIMIT_NONE;
@@ -147,7 +164,8 @@ uint64_t refused_forks(const struct sandbox *box)
 bool was_full_of_processes(const struct sandbox *box)
 {
     const struct limits *limits = &box->plan.limits;
-    if (!box->isolation->holds_all || (limits->processes && (has_cgroup(&box->cgroup) || box->meter.tracer.active)))
+    if (!box->isolation->holds_all || box->isolation->supervised ||
+        (limits->processes && (has_cgroup(&box->cgroup) || box->meter.tracer.active)))
         return false;
     /* Without a child the init has no descendant, and this spares most runs the walk. */
     struct child_info child;

@@ -1,4 +1,5 @@
-/* Watches the limits on the whole sandbox: CPU time, memory, processes and the size of the copy-on-write layers. */
+/* Watches the limits on the whole sandbox: CPU time, memory, processes and the size of the copy-on-write layers
+   or of the private folder. */
 #pragma once
 
 #include "sandbox.h"
@@ -10,7 +11,7 @@ struct schedule {
     uint64_t pause;                     /* how soon a busy sandbox could have been in trouble after that */
     bool dozing;                        /* the sandbox was idle, and will wake the init if that changes */
 
-    uint64_t layer_bytes, layers_changed;
+    uint64_t layer_bytes, layers_changed, layers_cpu_time;
 };
 
 uint64_t next_check(const struct schedule *schedule);

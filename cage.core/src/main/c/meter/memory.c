@@ -1,5 +1,6 @@
 #include "meter/memory.h"
 
+#include "meter/disk.h"
 #include "supervise/job.h"
 
 enum {
@@ -102,9 +103,18 @@ static void tally_shares(const struct sandbox *box, struct tally *tally)
     }
 }
 
-/* Each call for System V fails only on a kernel without it. */
-static uint64_t bytes_in_files(const struct meter *meter, uint64_t *inodes)
+static uint64_t bytes_in_private_folder(const struct sandbox *box)
 {
+    struct statfs filesystem;
+    return sys(fstatfs, box->layers, &filesystem) == 0 && filesystem.type == TMPFS_MAGIC ? bytes_in_layers(box) : 0;
+}
+
+/* Each call for System V fails only on a kernel without it. Without namespaces, its objects are all the host's. */
+static uint64_t bytes_in_files(const struct sandbox *box, uint64_t *inodes)
+{
+    if (box->isolation->supervised)
+        return bytes_in_private_folder(box);
+    const struct meter *meter = &box->meter;
     struct shm_info segments = { 0 };
     sys(shmctl, 0, SHM_INFO, &segments);
     uint64_t bytes = (segments.resident + segments.swapped) * meter->page_size;
@@ -118,8 +128,10 @@ static uint64_t bytes_in_files(const struct meter *meter, uint64_t *inodes)
     return bytes;
 }
 
-static uint64_t bytes_in_messages(void)
+static uint64_t bytes_in_messages(const struct sandbox *box)
 {
+    if (box->isolation->supervised)
+        return 0;
     struct msginfo queues = { 0 };
     struct seminfo sets = { 0 };
     sys(msgctl, 0, MSG_INFO, &queues);
@@ -144,9 +156,9 @@ static uint64_t measure(struct sandbox *box, struct tally *tally)
         tally_process(box, tally, members.folder);
 
     uint64_t inodes = 0, sockets = bytes_in_sockets(box);
-    uint64_t files = bytes_in_files(meter, &inodes) + settle_hoard(box, !meter->tracer.active && tally->shared > 0);
+    uint64_t files = bytes_in_files(box, &inodes) + settle_hoard(box, !meter->tracer.active && tally->shared > 0);
     files += bytes_in_mappings(&meter->hoard.growth, meter->hoard.mapped, files, tally->faults * meter->page_size);
-    uint64_t kernel = descriptor_bytes(tally) + inodes * BYTES_PER_INODE + bytes_in_messages() + sockets;
+    uint64_t kernel = descriptor_bytes(tally) + inodes * BYTES_PER_INODE + bytes_in_messages(box) + sockets;
     if (tally->processes > 1 && add_up(meter, tally, files, kernel) > meter->peak_memory)
         tally_shares(box, tally);
     return add_up(meter, tally, files, kernel);

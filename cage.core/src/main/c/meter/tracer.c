@@ -1,23 +1,40 @@
 #include "meter/tracer.h"
 
+#include "landlock/census.h"
+#include "landlock/detour.h"
 #include "meter/memory.h"
 #include "supervise/job.h"
 #include "sys/timer.h"
 
 enum {
-    CALL_STOP = SIGTRAP | 0x80,
-    CALL_EXIT = 2,
-    PTRACE_GETEVENTMSG = 0x4201,
-    PTRACE_O_TRACEEXEC = 0x10,
-    PTRACE_EVENT_EXEC = 4,
     MOST_TIMERS = 64,
     HELD = 1 /* the mark of a call that has not been let go on */
 };
 
-static void note_thread(struct tracer *tracer, int thread)
+static void note_thread(struct sandbox *box, int thread)
 {
     if (sys(clock_gettime, clock_of(thread), &(struct timespec){ 0 }) == 0)
-        row_of(&tracer->processes, thread);
+        row_of(&box->meter.tracer.processes, thread);
+    if (box->isolation->supervised)
+        count_in(&box->supervisor, thread);
+}
+
+/* The child's own first stop may come later, and it may also be gone by now. */
+static void note_fork(struct sandbox *box, int parent)
+{
+    uint64_t child = 0;
+    sys(ptrace, PTRACE_GETEVENTMSG, parent, 0, &child);
+    settle_fork(&box->supervisor, parent);
+    if (is_traced(child))
+        note_thread(box, child);
+}
+
+/* For an id that no longer stands for the same thread in the same memory. */
+static void forget_id(struct sandbox *box, int thread, int status)
+{
+    forget_thread(box, thread, status);
+    forget_detour(&box->supervisor, thread);
+    close_window(&box->supervisor, thread);
 }
 
 bool trace_child(struct sandbox *box, int pid)
@@ -27,10 +44,12 @@ bool trace_child(struct sandbox *box, int pid)
     bool observed = box->plan.observed_calls.size > 0;
     long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                    PTRACE_O_TRACECLONE | (sees_exits ? PTRACE_O_TRACEEXIT : 0) | (observed ? PTRACE_O_TRACEEXEC : 0);
+    if (box->isolation->supervised)
+        options |= PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL;
     if (sys(ptrace, PTRACE_SEIZE, pid, 0, options) < 0)
         return false;
     tracer->active = true;
-    note_thread(tracer, pid);
+    note_thread(box, pid);
     if (observed && !box->main->pid && !tracer->observer.active)
         begin_observing(box);
     return true;
@@ -140,8 +159,10 @@ static void note_exec(struct sandbox *box, int thread)
     uint64_t former = thread;
     take_stop(thread); /* before that, the kernel refuses every request under the new id */
     sys(ptrace, PTRACE_GETEVENTMSG, thread, 0, &former);
-    forget_thread(box, former, 0);
-    forget_thread(box, thread, 0);
+    forget_id(box, former, 0);
+    forget_id(box, thread, 0);
+    if (box->isolation->supervised && former != (uint64_t)thread)
+        count_out(box, former, false);
 }
 
 static void resume(struct sandbox *box, int thread, int stop, bool in_turns)
@@ -156,10 +177,12 @@ static void resume(struct sandbox *box, int thread, int stop, bool in_turns)
         observe_call(box, thread, &call);
 
     if (event == PTRACE_EVENT_STOP && number != SIGTRAP) {
-        note_thread(tracer, thread);
+        note_thread(box, thread);
         request = PTRACE_LISTEN; /* a signal stopped its process, which must stay so until SIGCONT */
     } else if (event == PTRACE_EVENT_STOP) {
-        note_thread(tracer, thread);
+        note_thread(box, thread);
+    } else if (event >= PTRACE_EVENT_FORK && event <= PTRACE_EVENT_CLONE && box->isolation->supervised) {
+        note_fork(box, thread);
     } else if (event == PTRACE_EVENT_EXIT && find_row(&tracer->processes, thread)) {
         look_before_release(box, thread);
     } else if (event == PTRACE_EVENT_EXIT) {
@@ -174,11 +197,15 @@ static void resume(struct sandbox *box, int thread, int stop, bool in_turns)
             return;
         }
         request = PTRACE_SYSCALL;
-    } else if (stop == CALL_STOP && (uint8_t)call.head[0] == CALL_EXIT) {
+    } else if (stop == CALL_STOP && call.kind == CALL_EXIT) {
         leave_call(box, thread, followed, call.number_or_result);
     } else if (event == PTRACE_EVENT_EXEC) {
         note_exec(box, thread);
     }
+    if (box->supervisor.killing)
+        sys(tkill, thread, SIGKILL);
+    else if (box->isolation->supervised && follow_detour(box, thread, stop, &call) && request == PTRACE_CONT)
+        request = PTRACE_SYSCALL;
     if (stop == CALL_STOP && in_turns) {
         hold(row_of(&tracer->observer.threads, thread));
         return;
@@ -195,7 +222,7 @@ static int collect_thread(struct sandbox *box, int thread, int *status, struct r
     uint64_t cpu_time = process ? clock_nanos(clock_of(thread)) : 0;
     int result = sys(wait4, thread, status, WALL, usage);
     forget_call(tracer, thread);
-    forget_thread(box, thread, *status);
+    forget_id(box, thread, *status);
     tracer->left_behind = thread == box->main->pid && !box->isolation->holds_all;
     struct row *ending = find_row(&tracer->ending, thread);
     if (ending) {
@@ -210,6 +237,8 @@ static int collect_thread(struct sandbox *box, int thread, int *status, struct r
             sys(timer_delete, process->handle);
         remove_row(&tracer->processes, process);
     }
+    if (box->isolation->supervised)
+        count_out(box, thread, process);
     return result;
 }
 

@@ -9,10 +9,7 @@ enum {
     REPORTS_ROOM = 1 << 20,
     LARGEST_REPORT = 2 * PATH_MAX + 256,
     LONGEST_QUERY = 272, /* a header and a name */
-    NAME_SERVER_PORT = 53,
-    CALL_ENTRY = 1,
-    ARGUMENT_INDEX = 7,
-    OPERAND_KIND = 56
+    NAME_SERVER_PORT = 53
 };
 
 struct operand_value {
@@ -137,7 +134,7 @@ static bool read_operand(const struct sandbox *box, struct row *thread, uint8_t 
                          struct operand_value *value)
 {
     const uint64_t *arguments = ((const struct call_info *)thread->value)->arguments;
-    int index = operand & ARGUMENT_INDEX, kind = operand & OPERAND_KIND;
+    int index = operand & OPERAND_INDEX, kind = operand & OPERAND_KIND;
     value->size = value->trail.found = 0;
     if (index > 4)
         return false;
@@ -179,7 +176,7 @@ static void blame_missing_part(const struct sandbox *box, int thread, struct ope
 
 static bool makes_path(const uint8_t operands[2], const struct call_info *call)
 {
-    size_t index = MIN(operands[1] & ARGUMENT_INDEX, 5);
+    size_t index = MIN(operands[1] & OPERAND_INDEX, 5);
     if ((operands[1] & OPERAND_KIND) == OPERAND_OPEN_FLAGS)
         return call->arguments[index] & O_CREAT;
     return (operands[0] | operands[1]) & OPERAND_MADE;
@@ -218,7 +215,7 @@ static void report_call(struct sandbox *box, struct row *thread, int64_t result)
 void observe_call(struct sandbox *box, int thread, const struct call_info *call)
 {
     struct row *row = row_of(&box->meter.tracer.observer.threads, thread);
-    if ((uint8_t)call->head[0] == CALL_ENTRY) {
+    if (call->kind == CALL_ENTRY) {
         /* The way out shows only the result. */
         if (!row->value)
             row->value = (uint64_t)allocate(sizeof *call);

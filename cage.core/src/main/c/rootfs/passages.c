@@ -4,7 +4,7 @@
 #include "rootfs/yard.h"
 
 /* clang-format off */
-enum { DT_DIR = 4, DT_REG = 8, DT_LNK = 10, RESOLVE_NO_SYMLINKS = 4 };
+enum { DT_DIR = 4, DT_REG = 8, DT_LNK = 10 };
 enum { ENOTCONN = 107, ESTALE = 116 };
 enum { AUTOFS_MAGIC = 0x187, DEVPTS_MAGIC = 0x1cd1, PROC_MAGIC = 0x9fa0, CGROUP_MAGIC = 0x27e0eb,
        SYSFS_MAGIC = 0x62656572, CGROUP2_MAGIC = 0x63677270, DEBUGFS_MAGIC = 0x64626720, TRACEFS_MAGIC = 0x74726163 };
@@ -83,7 +83,9 @@ static int close_entry(int folder, const char *name, enum blank blank)
 static int descend(struct walk *walk, int folder, const char *name)
 {
     int error = enqueue(&walk->queue, walk->path, name);
-    return error == -ENAMETOOLONG ? close_entry(folder, name, BLANK_CLOSED_FOLDER) : error;
+    if (error != -ENAMETOOLONG)
+        return error;
+    return walk->search->only_finds ? 0 : close_entry(folder, name, BLANK_CLOSED_FOLDER);
 }
 
 static int search_entry(struct walk *walk, int folder, const char *name)
@@ -97,7 +99,9 @@ static int search_entry(struct walk *walk, int folder, const char *name)
     int error = status_at(folder, name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT, &status);
     if (error)
         return unless_out_of_reach(error);
-    if (is_passage(&status))
+    if (walk->search->only_finds && (is_type(&status, S_IFIFO) || is_device(&status)))
+        return -EEXIST;
+    if (!walk->search->only_finds && is_passage(&status))
         return close_entry(folder, name, is_type(&status, S_IFSOCK) ? BLANK_SOCKET : BLANK_FIFO);
     return is_type(&status, S_IFDIR) ? descend(walk, folder, name) : 0;
 }
@@ -132,7 +136,8 @@ static int search_folder(struct walk *walk)
     release(&listing.fd);
     if (error)
         return error;
-    return unlisted == -EACCES || unlisted == -EPERM ? close_unlisted(walk) : unless_out_of_reach(unlisted);
+    bool closed = unlisted == -EACCES || unlisted == -EPERM;
+    return closed && !walk->search->only_finds ? close_unlisted(walk) : unless_out_of_reach(unlisted);
 }
 
 static int search_tree(const struct search *search, const char *start, bool among_mounts);
@@ -167,4 +172,9 @@ static int search_tree(const struct search *search, const char *start, bool amon
 int close_passages(const struct search *search)
 {
     return search_tree(search, ".", true);
+}
+
+int find_passages(int folder)
+{
+    return search_tree(&(struct search){ folder, -1, true }, ".", false);
 }

@@ -16,7 +16,12 @@ static inline bool is_passage(const struct statx *status)
 struct search {
     int top;      /* an attached folder */
     int original; /* the same among the host's mounts, or negative if the init cannot reach it there */
+    bool only_finds;
 };
 
 /* Covers the passages beneath a folder. Returns 0 or -errno. */
 int close_passages(const struct search *search);
+
+/* Where nothing can be covered, and the init guards sockets. Returns -EEXIST if a FIFO or a device lies beneath the
+   folder, otherwise 0 or another -errno. */
+int find_passages(int folder);

@@ -89,11 +89,23 @@ static bool belongs_to_command(const struct plan *plan, int tree)
     return status_at(tree, "", 0, &status) == 0 && status.uid == parse_number(host_uid);
 }
 
+void hold_sources(struct sandbox *box)
+{
+    if (box->plan.layer_folder[0])
+        hold_layers(box);
+    struct reader mounts = box->plan.mounts.items;
+    for (uint32_t i = 0; i < box->plan.mounts.count && box->root_use < 0; i++) {
+        struct mount mount = take_mount(&mounts);
+        if (mount.flags & ENTRY_CACHED) {
+            box->root_use = hold_cached_root(mount.source, i);
+            ward_off_cleaners(mount.source);
+        }
+    }
+}
+
 void copy_callers_sources(struct sandbox *box)
 {
     const struct plan *plan = &box->plan;
-    if (plan->layer_folder[0])
-        hold_layers(box);
     box->trees = must_allocate((plan->mounts.count + 1) * sizeof(int));
 
     int mapping = -1;
@@ -102,10 +114,6 @@ void copy_callers_sources(struct sandbox *box)
     for (uint32_t i = 0; i <= plan->mounts.count; i++) {
         struct mount mount = next_source(plan, &mounts, i);
         box->trees[i] = -1;
-        if (mount.flags & ENTRY_CACHED && box->root_use < 0) {
-            box->root_use = hold_cached_root(mount.source, i);
-            ward_off_cleaners(mount.source);
-        }
         if (!planned(box, PLAN_ROOT_CALLER) || !(mount.flags & ENTRY_CALLERS) || !mount.source[0])
             continue;
         /* A container's root may not mount here. The init then tries, and reports a source that is really bad. */

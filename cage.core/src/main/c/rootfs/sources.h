@@ -7,6 +7,9 @@ enum {
     AT_NO_AUTOMOUNT = 0x800
 };
 
+/* In the stage. Locks the layers and a cached root, so that nobody clears them away. */
+void hold_sources(struct sandbox *box);
+
 /* In the stage. For a root caller, copies what the policy names: only here can that be id-mapped. */
 void copy_callers_sources(struct sandbox *box);
 

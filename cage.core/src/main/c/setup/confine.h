@@ -8,6 +8,13 @@
 
 #include "setup/ruleset.h"
 
+enum {
+    /* Once the init has taken a call, no signal but SIGKILL takes it back. */
+    LISTENER_FLAGS = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+};
+
+#define NO_DOMAIN "(none)"
+
 /* From here on, executing a program leaves no capability, whatever the uid or the file. */
 void lock_privileges(const struct sandbox *box);
 

@@ -27,7 +27,7 @@ int load_filter_with_deputy(struct deputy *deputy, struct bytes filter)
     memcpy(program, exemption, sizeof exemption);
     memcpy(program + COUNT(exemption), filter.data, filter.size);
     struct bytes both = { .data = (const char *)program, .size = sizeof program };
-    int listener = load_filter(both, SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
+    int listener = load_filter(both, LISTENER_FLAGS);
     if (listener == -EINVAL) /* before Linux 5.19 */
         listener = load_filter(both, SECCOMP_FILTER_FLAG_NEW_LISTENER);
     deputy->listener.fd = listener;
@@ -52,13 +52,19 @@ static int open_memory(const struct sandbox *box, int thread, int id)
 }
 
 /* A program that takes all free memory for a buffer still needs room for its temporary files, so half is shown. */
-static bool show_memory(struct sandbox *box, int thread, struct seccomp_notif *notice)
+struct sysinfo limited_sysinfo(uint64_t memory)
 {
     struct sysinfo shown = host_sysinfo();
-    uint64_t total = MIN(box->plan.limits.memory / shown.unit, shown.total);
+    uint64_t total = MIN(memory / shown.unit, shown.total);
     shown.total = total;
     shown.free = total / 2;
     shown.shared = shown.buffers = shown.swap = shown.free_swap = 0;
+    return shown;
+}
+
+static bool show_memory(struct sandbox *box, int thread, struct seccomp_notif *notice)
+{
+    struct sysinfo shown = limited_sysinfo(box->plan.limits.memory);
     int memory = open_memory(box, thread, notice->pid);
     /* If the call still waits, the pid has not passed to another process. */
     bool written = sys(ioctl, box->deputy.listener.fd, SECCOMP_IOCTL_NOTIF_ID_VALID, &notice->id) == 0 &&

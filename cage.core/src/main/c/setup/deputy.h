@@ -22,6 +22,9 @@ int load_filter_with_deputy(struct deputy *deputy, struct bytes filter);
 /* For a listener that is ready. */
 void act_as_deputy(struct sandbox *box);
 
+/* What a sandbox with this limit is told. */
+struct sysinfo limited_sysinfo(uint64_t memory);
+
 /* The init has the command's filter, which lets this second argument through. The kernel's answer is no secret. */
 static inline struct sysinfo host_sysinfo(void)
 {

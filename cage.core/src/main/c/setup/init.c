@@ -5,11 +5,25 @@
 #include "setup/confine.h"
 #include "setup/network.h"
 
-static void await_stage(int gate)
+void await_stage(int gate)
 {
     char released;
     if (sys(read, gate, &released, 1) != 1)
         exit_now(1);
+}
+
+void report_anchor(const struct sandbox *box, int init, int last)
+{
+    char room[32];
+    struct writer report = { .data = room, .room = sizeof room };
+    long start_time = must(start_time_of(box->host_proc, init), STEP_HOST_PROC);
+    begin_frame(&report, FRAME_ANCHOR);
+    put32(&report, init);
+    put64(&report, start_time);
+    put32(&report, last);
+    put64(&report, last == init ? start_time : must(start_time_of(box->host_proc, last), STEP_HOST_PROC));
+    end_frame(&report);
+    must(sys(sendto, CHANNEL_FD, room, report.size, MSG_NOSIGNAL), STEP_PROTOCOL);
 }
 
 static void confine(struct sandbox *box)
@@ -37,7 +51,7 @@ _Noreturn void run_init(struct sandbox *box, int gate, int stage)
     must(network, STEP_NETWORK);
     must(sys(sethostname, box->plan.hostname, strlen(box->plan.hostname)), STEP_HOSTNAME);
     /* The host's NIS domain came with the namespace. A container that denies the call has a namespace of its own. */
-    sys(setdomainname, "(none)", strlen("(none)"));
+    sys(setdomainname, NO_DOMAIN, strlen(NO_DOMAIN));
     if (planned(box, PLAN_OWN_NETWORK) && !stage_makes_network(box))
         allow_ping(box);
     lock_privileges(box);

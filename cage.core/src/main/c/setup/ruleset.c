@@ -1,17 +1,7 @@
 #include "setup/ruleset.h"
 
 enum {
-    ABI_WITH_RENAMES = 2,
-    ABI_WITH_PORTS = 4,
-    ABI_WITH_SCOPES = 6,
-    ABI_WITH_SOCKETS = 9
-};
-
-enum {
-    LANDLOCK_RULE_PATH_BENEATH = 1,
-    LANDLOCK_WRITE_FILE = 1 << 1,
-    LANDLOCK_REFER = 1 << 13,
-    LANDLOCK_RESOLVE_UNIX = 1 << 16
+    LANDLOCK_RULE_PATH_BENEATH = 1
 };
 
 struct __attribute__((packed)) landlock_path {
@@ -55,14 +45,18 @@ struct file_rules begin_ruleset(struct sandbox *box)
     return (struct file_rules){ box->ruleset, handled.files };
 }
 
+int add_file_rule(int ruleset, int place, uint64_t access)
+{
+    return sys(landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, (&(struct landlock_path){ access, place }));
+}
+
 int open_up(const struct file_rules *rules, int place, enum opening opening)
 {
     if (!rules->handled)
         return 0;
     uint64_t access = LANDLOCK_WRITE_FILE | (opening == FOR_HOSTS_FILE ? 0 : LANDLOCK_REFER) |
                       (opening == FOR_OWN_FOLDER ? 0 : LANDLOCK_RESOLVE_UNIX);
-    struct landlock_path rule = { access & rules->handled, place };
-    return sys(landlock_add_rule, rules->ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule);
+    return add_file_rule(rules->ruleset, place, access & rules->handled);
 }
 
 static void allow_ports(int ruleset, struct list ports, uint64_t access)

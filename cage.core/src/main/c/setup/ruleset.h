@@ -8,6 +8,26 @@
 
 #include "sandbox.h"
 
+enum {
+    ABI_WITH_RENAMES = 2,
+    ABI_WITH_TRUNCATION = 3,
+    ABI_WITH_PORTS = 4,
+    ABI_WITH_SCOPES = 6,
+    ABI_WITH_SOCKETS = 9
+};
+
+enum {
+    LANDLOCK_EXECUTE = 1 << 0,
+    LANDLOCK_WRITE_FILE = 1 << 1,
+    LANDLOCK_READ_FILE = 1 << 2,
+    LANDLOCK_READ_DIR = 1 << 3,
+    LANDLOCK_MAKE_CHAR = 1 << 6,
+    LANDLOCK_MAKE_BLOCK = 1 << 11,
+    LANDLOCK_REFER = 1 << 13,
+    LANDLOCK_TRUNCATE = 1 << 14,
+    LANDLOCK_RESOLVE_UNIX = 1 << 16
+};
+
 enum opening {
     FOR_OWN_FOLDER, /* for writing; the other two for connecting as well */
     FOR_HOSTS_FOLDER,
@@ -28,5 +48,6 @@ int open_up(const struct file_rules *rules, int place, enum opening opening);
 /* Adds the plan's ports, and returns the sandbox's ruleset. */
 int create_ruleset(struct sandbox *box);
 
-/* Returns 0 or -errno. */
+/* Each returns 0 or -errno. */
+int add_file_rule(int ruleset, int place, uint64_t access);
 int enforce_ruleset(int ruleset);

@@ -18,7 +18,8 @@
  * A stage stays while the command has the caller's terminal (keeper.h), and one that gets no plan only carries a
  * further command's descriptors (courier.h).
  *
- * Without a PID namespace the same two processes run, but the "init" is then only the command's parent.
+ * Without a PID namespace the same two processes run, but the "init" is then only the command's parent. Without
+ * any namespace, a warden stands between the stage and the init (landlock/supervisor.h).
  *
  *   plan.h       what Java sent
  *   isolation.h  what follows from the way the sandbox is isolated
@@ -26,6 +27,7 @@
  *   sys/         system calls, the protocol, and what a C library would bring; the backends compile it too
  *   setup/       the stage, ids, the network and confinement
  *   rootfs/      the root and its mounts
+ *   landlock/    what stands in for namespaces, where there are none
  *   io/          the channel, streams, relays and terminals
  *   meter/       what the sandbox uses, and its limits
  *   observe/     the calls that fail, for `cage doctor`
@@ -35,6 +37,7 @@
 #include "io/courier.h"
 #include "io/keeper.h"
 #include "io/streams.h"
+#include "landlock/folder.h"
 #include "rootfs/sources.h"
 #include "setup/idmap.h"
 #include "setup/init.h"
@@ -74,17 +77,6 @@ static void receive_plan(struct sandbox *box)
     box->isolation = choose_isolation(&box->plan);
 }
 
-static void report_anchor(const struct sandbox *box, int init)
-{
-    char room[32];
-    struct writer report = { .data = room, .room = sizeof room };
-    begin_frame(&report, FRAME_ANCHOR);
-    put32(&report, init);
-    put64(&report, must(start_time_of(box->host_proc, init), STEP_HOST_PROC));
-    end_frame(&report);
-    must(sys(sendto, CHANNEL_FD, room, report.size, MSG_NOSIGNAL), STEP_PROTOCOL);
-}
-
 /* A /proc of another PID namespace would give the pids here to other processes. */
 static int open_host_proc(void)
 {
@@ -105,30 +97,40 @@ int main(int count, char **arguments)
     take_streams(box);
     box->host_proc = open_host_proc();
     receive_plan(box);
-    box->given[GIVEN_STAND_IN] = stand_in_for_large_file(box->host_proc, box->given[0], box->plan.uid_map);
+    bool supervised = box->isolation->supervised;
+    box->given[GIVEN_STAND_IN] =
+        supervised ? -1 : stand_in_for_large_file(box->host_proc, box->given[0], box->plan.uid_map);
     struct keeper keeper = appoint_keeper(box);
     create_name_sockets(&box->names);
     create_cgroup(&box->cgroup, &box->plan);
-    copy_callers_sources(box);
+    hold_sources(box);
+    if (!supervised)
+        copy_callers_sources(box);
+    if (planned(box, PLAN_SWEEP))
+        sweep_private_folders(box);
     /* When the host or a container runs out of memory, the kernel is to take a sandbox before its caller. */
     must(write_text(box->host_proc, "self/oom_score_adj", "1000"), STEP_HOST_PROC);
 
     int gate[2], init_pidfd = -1;
     must(sys(socketpair, AF_UNIX, SOCK_STREAM | O_CLOEXEC, 0, gate), STEP_RESOURCES);
-    int stage = must(sys(pidfd_open, sys(getpid, 0), 0), STEP_RESOURCES);
+    int stage = supervised ? -1 : must(sys(pidfd_open, sys(getpid, 0), 0), STEP_RESOURCES);
     long flags = SIGCHLD | CLONE_PIDFD | box->isolation->clone_flags;
     /* Any argument asks that the init be the child of whoever started the stage: see spawn.h. */
     flags |= count > 1 ? CLONE_PARENT : 0;
-    int init = must(sys(clone, flags, NULL, &init_pidfd), STEP_USER_NAMESPACE);
+    int init = must(sys(clone, flags, NULL, &init_pidfd), supervised ? STEP_FORK : STEP_USER_NAMESPACE);
     if (init == 0) {
         release(&gate[1]);
         forget_keeper(&keeper);
+        if (supervised)
+            run_warden(box, gate[0]);
         run_init(box, gate[0], stage);
     }
 
-    report_anchor(box, init);
-    must(map_ids(box->host_proc, init, box->plan.uid_map, box->plan.gid_map, planned(box, PLAN_ROOT_CALLER)),
-         STEP_ID_MAP);
+    if (!supervised) {
+        report_anchor(box, init, init);
+        must(map_ids(box->host_proc, init, box->plan.uid_map, box->plan.gid_map, planned(box, PLAN_ROOT_CALLER)),
+             STEP_ID_MAP);
+    }
     if (stage_makes_network(box))
         must(sys(setns, init_pidfd, CLONE_NEWUSER), STEP_NETWORK);
 

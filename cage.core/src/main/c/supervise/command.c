@@ -49,9 +49,9 @@ void let_execute(struct launch *launch)
 static struct bytes await_filter(struct launch *launch)
 {
     const struct plan *plan = &launch->box.plan;
-    while (plan->traced_filter.size && __atomic_load_n(&launch->tracing, __ATOMIC_ACQUIRE) == UNDECIDED)
+    while (wants_tracing(&launch->box) && __atomic_load_n(&launch->tracing, __ATOMIC_ACQUIRE) == UNDECIDED)
         sys(futex, &launch->tracing, FUTEX_WAIT, UNDECIDED, NULL);
-    return launch->tracing == TRACED ? plan->traced_filter : plan->extra_filter;
+    return launch->tracing == TRACED && plan->traced_filter.size ? plan->traced_filter : plan->extra_filter;
 }
 
 static void check(struct launch *launch, long result, enum step step)
@@ -75,6 +75,15 @@ static void note_identity(const struct sandbox *box, struct launch *launch)
     }
     if (launch->held)
         check(launch, sys(write, launch->started, "", 1), STEP_RESOURCES);
+}
+
+/* Until it is traced, nothing else would end it with the init. */
+static void await_supervisor(struct launch *launch)
+{
+    check(launch, die_with(launch->parent), STEP_PRIVILEGES);
+    await_filter(launch);
+    check(launch, launch->tracing == TRACED ? 0 : -EPERM, STEP_TRACE);
+    check(launch, submit_to_supervisor(&launch->box), STEP_SECCOMP);
 }
 
 static int enter_session(const struct job *job)
@@ -117,7 +126,7 @@ static void set_resource_limits(const struct plan *plan, struct launch *launch)
               STEP_RESOURCE_LIMIT);
     }
     uint64_t processes = plan->limits.default_processes;
-    if (processes)
+    if (processes && !launch->box.isolation->supervised)
         check(launch, lower_limit(RLIMIT_NPROC, processes, processes), STEP_RESOURCES);
 }
 
@@ -183,15 +192,15 @@ _Noreturn void become_command(void *argument)
     check(launch, join_cgroup(&box->cgroup), STEP_CGROUP_JOIN);
     check(launch, enter_session(job), STEP_SESSION);
     check(launch, enforce_ruleset(box->ruleset), STEP_LANDLOCK);
+    if (box->isolation->supervised)
+        await_supervisor(launch);
     check(launch, keep_only_streams(job, launch->started), STEP_RESOURCES);
     set_resource_limits(plan, launch);
     struct bytes filter = await_filter(launch); /* a change of ids can put it out of a tracer's reach for a moment */
     check(launch, become_user(plan), STEP_PRIVILEGES);
-    if (!box->isolation->holds_all) {
-        /* A change of ids clears this, so it comes after. */
-        check(launch, sys(prctl, PR_SET_PDEATHSIG, SIGKILL), STEP_PRIVILEGES);
-        check(launch, sys(getppid, 0) == launch->parent ? 0 : -ESRCH, STEP_PRIVILEGES);
-    }
+    /* A change of ids clears this, so it comes after. */
+    if (!box->isolation->holds_all)
+        check(launch, die_with(launch->parent), STEP_PRIVILEGES);
     check(launch, sys(chdir, command->directory[0] ? command->directory : plan->directory), STEP_DIRECTORY);
     check(launch, find_program(arguments[0], environment, launch->path), STEP_LOOKUP);
     check(launch, is_foreign_program(launch->path) ? -ENOEXEC : 0, STEP_FOREIGN_PROGRAM);

@@ -36,7 +36,12 @@ struct launch {
 
 /* Returns NULL without memory. */
 struct launch *create_launch(const struct sandbox *box, const struct job *job, int started);
-/* Lets the child of a plan with a traced filter go on. */
+static inline bool wants_tracing(const struct sandbox *box)
+{
+    return box->plan.traced_filter.size || box->isolation->supervised;
+}
+
+/* Lets a child go on that waits to be traced. */
 void release_launch(struct launch *launch, bool traced);
 /* Lets a held child execute. */
 void let_execute(struct launch *launch);

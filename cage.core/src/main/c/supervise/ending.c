@@ -1,4 +1,7 @@
 /* How jobs and the sandbox end. */
+#include "landlock/census.h"
+#include "landlock/folder.h"
+#include "landlock/ids.h"
 #include "meter/limits.h"
 #include "meter/memory.h"
 #include "rootfs/sources.h"
@@ -91,7 +94,9 @@ static void end_sandbox(struct sandbox *box, enum limit limit, int status)
         for (struct job *job = main; job; job = job->next)
             if (job->pid)
                 blame(job, limit);
-        if (box->isolation->holds_all)
+        if (box->isolation->supervised)
+            kill_all_traced(box);
+        else if (box->isolation->holds_all)
             sys(kill, -1, SIGKILL);
         else
             sys(kill, main->pid, SIGKILL);
@@ -107,7 +112,11 @@ static void end_sandbox(struct sandbox *box, enum limit limit, int status)
     if (main->limit == LIMIT_NONE && !main->killed)
         main->limit = check_at_end(box, &main->usage);
     main->met_process_limit |= refused_forks(box) > 0;
+    act_as_caller(box);
     remove_cgroup(&box->cgroup);
+    if (box->isolation->supervised)
+        remove_private_folder(box);
+    act_as_command(box);
 }
 
 static bool has_live_command(const struct sandbox *box)

@@ -1,5 +1,7 @@
 #include "supervise/launch.h"
 
+#include "landlock/ids.h"
+#include "landlock/view.h"
 #include "meter/limits.h"
 #include "rootfs/sources.h"
 #include "supervise/command.h"
@@ -57,6 +59,8 @@ static int fork_command(struct sandbox *box, struct job *job)
     int error = sys(pipe2, started, O_CLOEXEC);
     if (error)
         return error;
+    for (int i = 0; i < 3 && box->isolation->supervised; i++)
+        allow_stream(box, job->streams.for_command[i]);
     struct launch *launch = job->launch = create_launch(box, job, started[1]);
     int pid = launch ? clone_running(CLONE_VM | SIGCHLD, (char *)launch + launch->size, NULL, become_command, launch)
                      : -ENOMEM;
@@ -65,9 +69,9 @@ static int fork_command(struct sandbox *box, struct job *job)
         release(&started[0]);
         return pid;
     }
-    if (box->plan.traced_filter.size) {
+    if (wants_tracing(box)) {
         bool traced = trace_child(box, pid);
-        if (!traced && box->meter.tracer.active)
+        if (!traced && box->meter.tracer.active && !box->isolation->supervised)
             sys(kill, pid, SIGKILL); /* the meter would never learn of it */
         release_launch(launch, traced);
     }
@@ -104,13 +108,15 @@ void launch_job(struct sandbox *box, struct job *job)
     int error;
     job->tied = !is_main || job->command.flags & COMMAND_TIED;
     start_clock(box, job);
+    bool has_room = is_main || has_room_for_process(box);
+    act_as_caller(box);
     if (box->ended)
         fail_job(box, job, STEP_ENTER, -ESRCH, 0);
     else if (!has_program && !(is_main && box->isolation->init_is_handle))
         fail_job(box, job, STEP_PROTOCOL, -EPROTO, 0);
     else if (is_main && (error = take_name(box, job)))
         fail_job(box, job, STEP_NAME, error, 0);
-    else if (!is_main && !has_room_for_process(box))
+    else if (!has_room)
         fail_job(box, job, STEP_PROCESS_LIMIT, -EAGAIN, 0);
     else if (!has_program)
         report_start(box, job, 0);
@@ -118,6 +124,7 @@ void launch_job(struct sandbox *box, struct job *job)
         fail_job(box, job, stream < 3 ? STEP_STREAM : STEP_TERMINAL, error, stream);
     else if ((error = fork_command(box, job)))
         fail_job(box, job, STEP_FORK, error, 0);
+    act_as_command(box);
     exempt_copied_input(box, job->streams.bookmark.stand_in);
     release_commands_ends(&job->streams);
     if (is_main)

@@ -1,5 +1,7 @@
 /* The init's one loop. Signals reach it through a descriptor, and without a limit to watch it sleeps until something
  * happens. */
+#include "landlock/door.h"
+#include "landlock/ids.h"
 #include "meter/limits.h"
 #include "setup/init.h"
 #include "supervise/job.h"
@@ -9,7 +11,7 @@
 enum {
     MOST_COMMANDS = 256,
     MOST_JOBS = 4096, /* with those that have ended, and whose output something in the background still holds */
-    OWN_WATCHES = 6
+    OWN_WATCHES = 7
 };
 
 struct loop {
@@ -30,11 +32,13 @@ static struct endpoint open_door(struct sandbox *box)
 {
     if (!box->isolation->has_door)
         return NO_ENDPOINT;
+    box->features |= FEATURE_DOOR;
+    if (box->isolation->supervised)
+        return (struct endpoint){ create_hidden_door(box), 0 };
     int ends[2];
     must(sys(socketpair, AF_UNIX, SOCK_DGRAM | O_CLOEXEC | O_NONBLOCK, 0, ends), STEP_RESOURCES);
     must(sys(dup3, ends[1], DOOR_FD, O_CLOEXEC), STEP_RESOURCES);
     release(&ends[1]);
-    box->features |= FEATURE_DOOR;
     return (struct endpoint){ ends[0], 0 };
 }
 
@@ -72,7 +76,7 @@ static bool is_full(const struct loop *loop)
     size_t commands = 0;
     for (const struct job *job = loop->box->main->next; job; job = job->next)
         commands += job->state != JOB_REPORTED;
-    return commands >= MOST_COMMANDS || loop->job_count > MOST_JOBS;
+    return commands >= MOST_COMMANDS || loop->job_count > MOST_JOBS || !has_room_for_listener(&loop->box->supervisor);
 }
 
 static void answer_door(struct loop *loop)
@@ -101,13 +105,14 @@ static void answer_door(struct loop *loop)
 static void await_events(struct loop *loop)
 {
     struct sandbox *box = loop->box;
-    struct pollfd fds[OWN_WATCHES + loop->job_count * WATCHES_PER_JOB];
+    struct pollfd fds[OWN_WATCHES + loop->job_count * WATCHES_PER_JOB + box->supervisor.listener_count];
     struct endpoint *endpoints[COUNT(fds)];
     struct watches watches = { fds, endpoints, 0, NEVER };
     watch(&watches, &loop->signals, POLLIN);
     watch(&watches, &loop->door, POLLIN);
     watch(&watches, &loop->former, POLLIN);
     watch(&watches, &box->deputy.listener, POLLIN);
+    watch_listeners(&watches, &box->supervisor);
     watch_names(&watches, &box->names);
     for (struct job *job = box->main; job; job = job->next) {
         watch_job(&watches, job);
@@ -167,12 +172,14 @@ _Noreturn void supervise(struct sandbox *box)
             close_endpoint(&loop.former);
         if (box->deputy.listener.ready)
             act_as_deputy(box);
+        serve_listeners(box);
         if (loop.door.ready)
             answer_door(&loop);
         busy = advance_jobs(&loop);
         answer_names(box);
     }
     await_last_child(box);
+    act_as_caller(box);
     remove_cgroup(&box->cgroup);
     exit_now(0);
 }

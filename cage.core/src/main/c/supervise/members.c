@@ -1,13 +1,12 @@
 #include "supervise/members.h"
 
-static void read_link(int folder, const char *path, char *text, size_t size)
-{
-    long length = sys(readlinkat, folder, path, text, size - 1);
-    text[MAX(length, 0)] = 0;
-}
-
 void open_members(struct members *members, const struct sandbox *box)
 {
+    if (box->isolation->supervised) {
+        *members =
+            (struct members){ .listing.fd = box->host_proc, .traced = &box->meter.tracer.processes, .folder = -1 };
+        return;
+    }
     bool own = box->meter.own_proc >= 0;
     int proc = own ? box->meter.own_proc : box->host_proc;
     *members = (struct members){ .listing.fd = open_at(proc, ".", O_RDONLY | O_DIRECTORY), .folder = -1 };
@@ -32,8 +31,21 @@ static bool is_member(const struct members *members)
     return result != -EINVAL && result != -ESRCH;
 }
 
+static bool next_traced(struct members *members)
+{
+    while (release(&members->folder), members->next < members->traced->count) {
+        members->pid = members->traced->rows[members->next++].key;
+        members->folder = open_at(members->listing.fd, phrase("", members->pid, "").text, O_PATH | O_DIRECTORY);
+        if (members->folder >= 0)
+            return true;
+    }
+    return false;
+}
+
 bool next_member(struct members *members)
 {
+    if (members->traced)
+        return next_traced(members);
     for (const char *name; release(&members->folder), (name = next_name(&members->listing));) {
         members->pid = parse_number(name);
         if (members->pid == 0 || members->pid == members->own_pid)

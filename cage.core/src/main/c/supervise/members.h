@@ -10,6 +10,8 @@ enum {
 
 struct members {
     struct listing listing;
+    const struct table *traced; /* in place of the listing, where that would show the whole host */
+    size_t next;
     uint64_t own_pid;
     bool mixed;              /* the listing is of the host's /proc */
     char user_namespace[32]; /* what marks a member there, if there is no PID namespace */

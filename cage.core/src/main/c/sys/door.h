@@ -40,18 +40,25 @@ static inline int open_process(int proc, int pid, long start_time)
     return actual >= 0 || actual == -ENOENT ? -ESRCH : actual;
 }
 
-/* Sends those of up to four given descriptors that are not negative to an init's pidfd. Returns 0 or -errno. */
-static inline int knock_at(int init, int channel, int caller, const int *given, int given_count)
+/* Takes those of up to four given descriptors that are not negative. */
+static inline void compose_knock(struct knock *knock, int channel, int caller, const int *given, int given_count)
 {
-    struct knock knock = { .fds = { channel, caller } };
+    *knock = (struct knock){ .fds = { channel, caller } };
     size_t count = 2;
     for (int i = 0; i < given_count; i++) {
         if (given[i] >= 0) {
-            knock.streams |= 1 << i;
-            knock.fds[count++] = given[i];
+            knock->streams |= 1 << i;
+            knock->fds[count++] = given[i];
         }
     }
-    prepare_knock(&knock, count);
+    prepare_knock(knock, count);
+}
+
+/* Sends them to an init's pidfd. Returns 0 or -errno. */
+static inline int knock_at(int init, int channel, int caller, const int *given, int given_count)
+{
+    struct knock knock;
+    compose_knock(&knock, channel, caller, given, given_count);
     int door = sys(pidfd_getfd, init, DOOR_FD, 0);
     long result = door < 0 ? door : sys(sendmsg, door, &knock.message, MSG_DONTWAIT | MSG_NOSIGNAL);
     release(&door);

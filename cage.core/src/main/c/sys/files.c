@@ -9,6 +9,15 @@ long read_text(int folder, const char *path, char *text, size_t size)
     return length;
 }
 
+long read_link(int folder, const char *path, char *text, size_t size)
+{
+    long length = sys(readlinkat, folder, path, text, size);
+    if (length == (long)size)
+        length = -ENAMETOOLONG;
+    text[MAX(length, 0)] = 0;
+    return length;
+}
+
 int write_text(int folder, const char *path, const char *text)
 {
     int fd = open_at(folder, path, O_WRONLY);
@@ -79,6 +88,11 @@ char stat_state(const char *stat)
         if (at[0] == ')' && at[1] == ' ')
             state = at[2];
     return state;
+}
+
+struct phrase descriptor_link(int thread, int fd)
+{
+    return fd == AT_FDCWD ? phrase("", thread, "/cwd") : phrase(phrase("", thread, "/fd/").text, (uint32_t)fd, "");
 }
 
 long start_time_of(int proc, int pid)

@@ -4,7 +4,8 @@
 #include "sys/text.h"
 
 enum {
-    BLOCK = 512 /* the unit of statx's blocks */
+    BLOCK = 512,      /* the unit of statx's blocks */
+    STATX_CHANGED = 4 /* in its times, the seconds of the last change of status */
 };
 
 static inline int open_at(int folder, const char *path, int flags)
@@ -12,16 +13,27 @@ static inline int open_at(int folder, const char *path, int flags)
     return sys(openat, folder, path, flags | O_CLOEXEC | O_NOCTTY, 0666);
 }
 
+static inline int open_without_links(const char *path, int flags)
+{
+    struct open_how how = { flags | O_CLOEXEC, 0, RESOLVE_NO_SYMLINKS };
+    return sys(openat2, AT_FDCWD, path, &how, sizeof how);
+}
+
 /* With the path "", describes the descriptor itself. */
 static inline int status_at(int folder, const char *path, int flags, struct statx *status)
 {
-    return sys(statx, folder, path, flags | AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_BASIC_STATS | STATX_MNT_ID,
-               status);
+    return sys(statx, folder, path, flags | (path[0] ? 0 : AT_EMPTY_PATH) | AT_STATX_DONT_SYNC,
+               STATX_BASIC_STATS | STATX_MNT_ID, status);
 }
 
 static inline bool is_type(const struct statx *status, int type)
 {
     return (status->mode & S_IFMT) == type;
+}
+
+static inline bool is_device(const struct statx *status)
+{
+    return is_type(status, S_IFCHR) || is_type(status, S_IFBLK);
 }
 
 static inline bool is_pty_master(const struct statx *status)
@@ -31,6 +43,8 @@ static inline bool is_pty_master(const struct statx *status)
 
 /* Reads the start of a file as a string, which is empty after a failure. Returns its length. */
 long read_text(int folder, const char *path, char *text, size_t size);
+/* The same for a link's content, which must fit. */
+long read_link(int folder, const char *path, char *text, size_t size);
 int write_text(int folder, const char *path, const char *text);
 int write_all(int fd, const void *bytes, size_t size);
 
@@ -74,6 +88,9 @@ uint64_t stat_field(const char *stat, int field);
 
 /* Returns the letter for the state, such as 'R' or 'Z', or 0. */
 char stat_state(const char *stat);
+
+/* Beneath /proc, the link to a thread's descriptor or, for AT_FDCWD, its working directory. */
+struct phrase descriptor_link(int thread, int fd);
 
 /* With the pid, a process's start time tells it from any that gets the same pid later. */
 long start_time_of(int proc, int pid);

@@ -33,7 +33,7 @@ enum frame {
     FRAME_UNTIE,
     FRAME_RESIZE,
     /* To the caller. */
-    FRAME_ANCHOR,
+    FRAME_ANCHOR, /* the pid and start time of the init, and of the last of the sandbox to exit */
     FRAME_READY,
     FRAME_STARTED,
     FRAME_FAILED,
@@ -46,7 +46,8 @@ enum frame {
     FRAME_PROCEED,
     /* To the caller of an observed launch. */
     FRAME_OBSERVED,
-    /* To a stage, in place of a plan: the pid and start time of an init to pass its descriptors to. */
+    /* To a stage, in place of a plan: the pid and start time of an init to pass its descriptors to, and whether that
+       has a warden. */
     FRAME_ENTER,
 };
 
@@ -73,7 +74,39 @@ enum operand {
     OPERAND_OPEN_FLAGS = 56,  /* without O_CREAT, the call makes nothing */
     OPERAND_MADE = 64,        /* added for a path that the call makes, which is reported when it succeeds too */
     OPERAND_KEEPS_LINK = 128, /* added for a path whose last name is not followed */
+    OPERAND_INDEX = 7,
+    OPERAND_KIND = 56,
     OBSERVED_ERRORS = 128
+};
+
+/*
+ * Without namespaces, a plan has four bytes for each call: one of these, two operands, and the index of the argument
+ * with its flags, or 0. The operand of a call that names a process is just the index of that argument.
+ */
+enum service {
+    SERVICE_NONE,
+    SERVICE_PATHS,
+    SERVICE_READ_LINK,
+    SERVICE_ACCESS,
+    SERVICE_OPEN,
+    /* The new values follow the operand. */
+    SERVICE_CHMOD,
+    SERVICE_CHOWN,
+    SERVICE_UTIME,
+    SERVICE_UTIMES,
+    SERVICE_UTIMENS,
+    SERVICE_TRUNCATE,
+    SERVICE_SOCKET,
+    SERVICE_ADDRESS,
+    SERVICE_LISTEN,
+    SERVICE_FORK,
+    SERVICE_KILL,
+    SERVICE_OTHER_PROCESS,
+    SERVICE_QUESTION,
+    SERVICE_CLOCK,
+    SERVICE_GROUP,
+    SERVICE_UNAME,
+    SERVICE_SYSINFO,
 };
 
 /* FRAME_FAILED has a step, an errno, an index and two strings. Java writes the message. */
@@ -116,6 +149,10 @@ enum step {
     STEP_FOREIGN_PROGRAM,
     STEP_PROCESS_LIMIT,
     STEP_MOUNT_SEARCH,
+    STEP_LANDLOCK_ABI,
+    STEP_TRACE,
+    STEP_PRIVATE_FOLDER,
+    STEP_MOUNT_PASSAGE,
 };
 
 enum plan_flag {
@@ -128,6 +165,8 @@ enum plan_flag {
     PLAN_LIMIT_BIND = 64,
     PLAN_MAY_SHARE_GROUP = 128, /* the filter is fit for a command in the caller's process group */
     PLAN_DEPUTY = 256,          /* the filter hands calls to the init */
+    PLAN_LANDLOCK = 512,
+    PLAN_SWEEP = 1024, /* the stage looks for private folders that were left behind */
 };
 
 enum mount_kind {
@@ -202,5 +241,6 @@ enum feature {
     FEATURE_SCOPES = 1,
     FEATURE_ID_MAPPED = 2,
     FEATURE_DOOR = 4,
-    FEATURE_SOCKET_RULES = 8
+    FEATURE_SOCKET_RULES = 8,
+    FEATURE_SUPERVISED = 16
 };

@@ -43,6 +43,23 @@ static inline void pause_for(uint64_t nanos)
     sys(ppoll, NULL, 0, (&(struct timespec){ nanos / SECOND, nanos % SECOND }), NULL, 0);
 }
 
+/* Has the kernel kill this process when that parent dies. Returns 0 or -errno. */
+static inline int die_with(int parent)
+{
+    int error = sys(prctl, PR_SET_PDEATHSIG, SIGKILL);
+    return error ? error : sys(getppid, 0) == parent ? 0 : -ESRCH;
+}
+
+/* Runs a function in a child that shares this memory, and waits until it has exited. Returns 0 or -errno. */
+static inline int run_errand(long flags, void (*errand)(void *), void *argument)
+{
+    _Alignas(16) char stack[1024];
+    int child = clone_running(CLONE_VM | CLONE_VFORK | flags, stack + sizeof stack, NULL, errand, argument);
+    if (child > 0)
+        sys(wait4, child, NULL, WALL, NULL);
+    return MIN(child, 0);
+}
+
 /* Ignored signals survive exec, and an ignored SIGCHLD would discard the children's status. */
 static inline void default_all_signals(void)
 {

@@ -1,6 +1,6 @@
 /*
  * The part of Linux's interface that cage uses. There is no C library: sys(name, ...) makes a system call and returns
- * its result, or -errno. All signals are blocked, so no call fails with EINTR, except the one in alarm.c.
+ * its result, or -errno. All signals are blocked, so no call fails with EINTR, except those in alarm.c.
  */
 #pragma once
 
@@ -32,19 +32,22 @@ enum { SYS_pidfd_send_signal = 424, SYS_open_tree = 428, SYS_move_mount = 429, S
 enum { EPERM = 1, ENOENT = 2, ESRCH = 3, EINTR = 4, ENXIO = 6, ENOEXEC = 8, EBADF = 9, ECHILD = 10, EAGAIN = 11,
        ENOMEM = 12, EACCES = 13, EBUSY = 16, EEXIST = 17, ENOTDIR = 20, EISDIR = 21, EINVAL = 22, EMFILE = 24,
        EFBIG = 27, EROFS = 30, EPIPE = 32, ENAMETOOLONG = 36, ELOOP = 40, EPROTO = 71, EOPNOTSUPP = 95, ENOBUFS = 105 };
+enum { EIO = 5, EFAULT = 14, ENOSPC = 28, ENOSYS = 38, ENOTEMPTY = 39, ENOTSOCK = 88, EISCONN = 106,
+       ECONNREFUSED = 111 };
+enum { ERESTARTSYS = 512, ERESTARTNOINTR = 513 }; /* only a tracer sees these */
 
 /* Files */
-enum { PATH_MAX = 4096, SPLICE_F_NONBLOCK = 2, PIPEFS_MAGIC = 0x50495045 };
+enum { PATH_MAX = 4096, SPLICE_F_NONBLOCK = 2, PIPEFS_MAGIC = 0x50495045, TMPFS_MAGIC = 0x01021994 };
 enum { O_RDONLY = 0, O_WRONLY = 1, O_RDWR = 2, O_ACCMODE = 3, O_CREAT = 0100, O_EXCL = 0200, O_NOCTTY = 0400,
        O_APPEND = 02000, O_NONBLOCK = 04000, O_CLOEXEC = 02000000, O_PATH = 010000000 };
 enum { AT_FDCWD = -100, AT_SYMLINK_NOFOLLOW = 0x100, AT_REMOVEDIR = 0x200, AT_EACCESS = 0x200, AT_EMPTY_PATH = 0x1000,
-       AT_STATX_DONT_SYNC = 0x4000, AT_RECURSIVE = 0x8000 };
+       AT_SYMLINK_FOLLOW = 0x400, AT_STATX_DONT_SYNC = 0x4000, AT_RECURSIVE = 0x8000 };
 enum { X_OK = 1, W_OK = 2, R_OK = 4, SEEK_SET = 0, SEEK_CUR = 1, LOCK_SH = 1, LOCK_EX = 2, LOCK_NB = 4, LOCK_UN = 8 };
 enum { F_GETFL = 3, F_SETFL = 4, F_OFD_SETLK = 37, F_DUPFD_CLOEXEC = 1030, F_SETPIPE_SZ = 1031, F_ADD_SEALS = 1033 };
 enum { MFD_CLOEXEC = 1, MFD_ALLOW_SEALING = 2, MFD_EXEC = 0x10, ALL_SEALS = 0xf };
-enum { S_IFMT = 0170000, S_IFIFO = 0010000, S_IFCHR = 0020000, S_IFDIR = 0040000, S_IFREG = 0100000,
+enum { S_IFMT = 0170000, S_IFIFO = 0010000, S_IFCHR = 0020000, S_IFDIR = 0040000, S_IFBLK = 0060000, S_IFREG = 0100000,
        S_IFLNK = 0120000, S_IFSOCK = 0140000, STATX_BASIC_STATS = 0x7ff, STATX_MNT_ID = 0x1000, ST_RDONLY = 1 };
-enum { RESOLVE_NO_MAGICLINKS = 2, RESOLVE_IN_ROOT = 0x10 };
+enum { RESOLVE_NO_MAGICLINKS = 2, RESOLVE_NO_SYMLINKS = 4, RESOLVE_IN_ROOT = 0x10 };
 struct statx { uint32_t mask, block_size; uint64_t attributes; uint32_t links, uid, gid; uint16_t mode, spare;
                uint64_t inode, size, blocks, attributes_mask, times[8]; uint32_t rdev_major, rdev_minor;
                uint64_t device, mount, rest[13]; };
@@ -69,12 +72,13 @@ enum { CLONE_VM = 0x100, CLONE_FILES = 0x400, CLONE_PIDFD = 0x1000, CLONE_VFORK 
        CLONE_NEWUSER = 0x10000000, CLONE_NEWPID = 0x20000000, CLONE_NEWNET = 0x40000000 };
 enum { SIGKILL = 9, SIGALRM = 14, SIGTERM = 15, SIGCHLD = 17, SIGCONT = 18, SIGSTOP = 19, SIGTSTP = 20, SIGTTIN = 21,
        SIGTTOU = 22, SIGXFSZ = 25, LAST_SIGNAL = 64 };
-enum { SIG_SETMASK = 2, SI_USER = 0, SI_KERNEL = 0x80, SI_TIMER = -2, SA_RESTORER = 0x4000000, ITIMER_REAL = 0,
-       TIMER_ABSTIME = 1, FUTEX_WAIT = 0, FUTEX_WAKE = 1 };
+enum { SIG_SETMASK = 2, SI_USER = 0, SI_KERNEL = 0x80, SI_QUEUE = -1, SI_TIMER = -2, SA_RESTORER = 0x4000000,
+       ITIMER_REAL = 0, TIMER_ABSTIME = 1, FUTEX_WAIT = 0, FUTEX_WAKE = 1 };
 enum { WNOHANG = 1, WALL = 0x40000000, RUSAGE_CHILDREN = -1, RLIMIT_FSIZE = 1, RLIMIT_NPROC = 6,
        RLIMIT_NOFILE = 7, KCMP_VM = 1, TICKS_PER_SECOND = 100 };
 enum { PR_SET_PDEATHSIG = 1, PR_SET_DUMPABLE = 4, PR_SET_NAME = 15, PR_CAPBSET_DROP = 24, PR_SET_SECUREBITS = 28,
-       PR_SET_CHILD_SUBREAPER = 36, PR_SET_NO_NEW_PRIVS = 38, PR_SET_THP_DISABLE = 41 };
+       PR_SET_CHILD_SUBREAPER = 36, PR_SET_NO_NEW_PRIVS = 38, PR_SET_THP_DISABLE = 41, PR_CAP_AMBIENT = 47,
+       PR_CAP_AMBIENT_CLEAR_ALL = 4 };
 enum { PROT_READ_WRITE = 3, MAP_PRIVATE = 2, MAP_ANONYMOUS = 0x20, CLOCK_REALTIME = 0,
        CLOCK_MONOTONIC = 1, CLOCK_THREAD_CPUTIME_ID = 3 };
 struct timespec { int64_t seconds, nanos; };
@@ -84,18 +88,22 @@ struct itimerspec { struct timespec interval, value; };
 struct sigevent { uint64_t value; int32_t number, notify, rest[12]; };
 struct sigaction { void (*handler)(int); uint64_t flags; void (*restorer)(void); uint64_t mask; };
 struct rusage { struct timeval user, system; int64_t max_rss_kib, unused[3], minor_faults, rest[9]; };
+struct new_utsname { char system[65], node[65], release[65], version[65], machine[65], domain[65]; };
 struct signalfd_info { uint32_t number; int32_t error, code; uint32_t pid, rest[28]; };
 
 /* Tracing */
 enum { P_ALL = 0, P_PID = 1, WSTOPPED = 2, WEXITED = 4, WNOWAIT = 0x1000000, CLD_TRAPPED = 4, SIGTRAP = 5,
        PIDFD_THREAD = 0200 };
-enum { PTRACE_PEEKDATA = 2, PTRACE_CONT = 7, PTRACE_SYSCALL = 24, PTRACE_SEIZE = 0x4206, PTRACE_LISTEN = 0x4208,
-       PTRACE_GET_SYSCALL_INFO = 0x420e };
+enum { PTRACE_TRACEME = 0, PTRACE_PEEKDATA = 2, PTRACE_CONT = 7, PTRACE_SYSCALL = 24, PTRACE_GETEVENTMSG = 0x4201,
+       PTRACE_GETREGSET = 0x4204, PTRACE_SETREGSET = 0x4205, PTRACE_SEIZE = 0x4206, PTRACE_INTERRUPT = 0x4207,
+       PTRACE_LISTEN = 0x4208, PTRACE_GETSIGMASK = 0x420a, PTRACE_SETSIGMASK = 0x420b, PTRACE_GET_SYSCALL_INFO = 0x420e };
 enum { PTRACE_O_TRACESYSGOOD = 1, PTRACE_O_TRACEFORK = 2, PTRACE_O_TRACEVFORK = 4, PTRACE_O_TRACECLONE = 8,
-       PTRACE_O_TRACEEXIT = 0x40, PTRACE_O_TRACESECCOMP = 0x80 };
-enum { PTRACE_EVENT_EXIT = 6, PTRACE_EVENT_SECCOMP = 7, PTRACE_EVENT_STOP = 128 };
+       PTRACE_O_TRACEEXEC = 0x10, PTRACE_O_TRACEEXIT = 0x40, PTRACE_O_TRACESECCOMP = 0x80, PTRACE_O_EXITKILL = 1 << 20 };
+enum { PTRACE_EVENT_FORK = 1, PTRACE_EVENT_CLONE = 3, PTRACE_EVENT_EXEC = 4, PTRACE_EVENT_EXIT = 6,
+       PTRACE_EVENT_SECCOMP = 7, PTRACE_EVENT_STOP = 128 };
+enum { CALL_STOP = 0x85, CALL_ENTRY = 1, CALL_EXIT = 2 };
 struct child_info { int32_t number, error, code, padding, pid, uid, status, rest[25]; };
-struct call_info { uint64_t head[3]; int64_t number_or_result; uint64_t arguments[6], tail; };
+struct call_info { uint8_t kind; uint64_t address, stack; int64_t number_or_result; uint64_t arguments[6], tail; };
 
 /* Memory that is in no process */
 enum { SHM_INFO = 14, MSG_INFO = 12, SEM_INFO = 19, MAP_SHARED = 1, MAP_LOCKED = 0x2000, MAP_POPULATE = 0x8000 };
@@ -120,7 +128,8 @@ enum { CAPABILITY_VERSION = 0x20080522, SECCOMP_SET_MODE_FILTER = 1, SECCOMP_FIL
        SECCOMP_FILTER_FLAG_NEW_LISTENER = 8, SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV = 32, SECCOMP_RET_ALLOW = 0x7fff0000,
        SECCOMP_RET_USER_NOTIF = 0x7fc00000, SECCOMP_USER_NOTIF_FLAG_CONTINUE = 1 };
 enum { SECCOMP_IOCTL_NOTIF_RECV = 0xc0502100, SECCOMP_IOCTL_NOTIF_SEND = 0xc0182101,
-       SECCOMP_IOCTL_NOTIF_ID_VALID = 0x40082102 };
+       SECCOMP_IOCTL_NOTIF_ID_VALID = 0x40082102, SECCOMP_IOCTL_NOTIF_ADDFD = 0x40182103,
+       SECCOMP_IOCTL_NOTIF_SET_FLAGS = 0x40082104, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP = 1 };
 enum { BPF_LOAD_WORD = 0x20, BPF_IF_EQUAL = 0x15, BPF_RETURN = 6 };
 enum { SECBIT_NOROOT = 1, SECBIT_NO_SETUID_FIXUP = 4, SECBIT_NO_CAP_AMBIENT_RAISE = 64 }; /* each lock is the next bit */
 enum { LANDLOCK_GET_VERSION = 1, LANDLOCK_RULE_NET_PORT = 2, LANDLOCK_BIND_TCP = 1, LANDLOCK_CONNECT_TCP = 2,
@@ -131,6 +140,7 @@ struct sock_filter { uint16_t code; uint8_t if_true, if_false; uint32_t value; }
 struct seccomp_data { int32_t number; uint32_t architecture; uint64_t address, arguments[6]; };
 struct seccomp_notif { uint64_t id; uint32_t pid, flags; struct seccomp_data call; };
 struct seccomp_notif_resp { uint64_t id; int64_t value; int32_t error; uint32_t flags; };
+struct seccomp_notif_addfd { uint64_t id; uint32_t flags, source, target, new_flags; };
 struct sock_fprog { uint16_t length; const void *instructions; };
 struct landlock_ruleset { uint64_t files, network, scopes; };
 struct landlock_port { uint64_t access, port; };
@@ -153,7 +163,7 @@ struct pollfd { int fd; short events, revents; };
 /* Terminals */
 enum { TCGETS = 0x5401, TCSETS = 0x5402, TIOCSCTTY = 0x540e, TIOCGPGRP = 0x540f, TIOCSPGRP = 0x5410,
        TIOCGWINSZ = 0x5413, TIOCSWINSZ = 0x5414, FIONREAD = 0x541b, TIOCGSID = 0x5429, TIOCSPTLCK = 0x40045431,
-       TIOCGPTPEER = 0x5441 };
+       TIOCGPTN = 0x80045430, TIOCGPTPEER = 0x5441 };
 enum { VEOF = 4, VTIME = 5, VMIN = 6, PTMX_MAJOR = 5, PTMX_MINOR = 2 };
 struct termios { uint32_t input, output, control, local; uint8_t discipline, keys[19]; };
 struct winsize { uint16_t rows, columns, width, height; };

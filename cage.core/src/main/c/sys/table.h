@@ -22,3 +22,11 @@ struct row *find_row(const struct table *table, uint64_t key);
 struct row *row_of(struct table *table, uint64_t key);
 
 void remove_row(struct table *table, struct row *row);
+
+/* Does nothing if there is no such row. */
+static inline void remove_key(struct table *table, uint64_t key)
+{
+    struct row *row = find_row(table, key);
+    if (row)
+        remove_row(table, row);
+}

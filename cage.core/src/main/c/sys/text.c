@@ -18,6 +18,19 @@ struct phrase phrase(const char *before, uint64_t number, const char *after)
     return result;
 }
 
+bool join_texts(char path[PATH_MAX], const char *first, const char *second)
+{
+    size_t length = 0;
+    while (*first && length < PATH_MAX - 1)
+        path[length++] = *first++;
+    bool fits = !*first;
+    while (*second && length < PATH_MAX - 1)
+        path[length++] = *second++;
+    fits &= !*second;
+    path[length] = 0;
+    return fits;
+}
+
 const char *after_prefix(const char *text, const char *prefix)
 {
     while (*prefix)

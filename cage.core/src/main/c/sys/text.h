@@ -11,6 +11,10 @@ struct phrase {
 /* Returns before, the number and after, joined. */
 struct phrase phrase(const char *before, uint64_t number, const char *after);
 
+/* Writes one text after the other, and returns whether they fit. Either may lie in `path`, at or after its new place.
+ */
+bool join_texts(char path[PATH_MAX], const char *first, const char *second);
+
 /* Returns what follows the prefix, or NULL if the text does not start with it. */
 const char *after_prefix(const char *text, const char *prefix);
 

@@ -20,6 +20,7 @@ public final class Errno {
     public static final int EINVAL = 22;
     public static final int EMFILE = 24;
     public static final int ETXTBSY = 26;
+    public static final int ENOTTY = 25;
     public static final int EFBIG = 27;
     public static final int ENOSPC = 28;
     public static final int EROFS = 30;
@@ -59,6 +60,7 @@ public final class Errno {
             case 23 -> "ENFILE (Too many open files in system)";
             case EMFILE -> "EMFILE (Too many open files)";
             case ETXTBSY -> "ETXTBSY (Text file busy)";
+            case ENOTTY -> "ENOTTY (Inappropriate ioctl for device)";
             case EFBIG -> "EFBIG (File too large)";
             case ENOSPC -> "ENOSPC (No space left on device)";
             case EROFS -> "EROFS (Read-only file system)";

@@ -1,5 +1,6 @@
 package cage.core.names.impl;
 
+import cage.api.Isolation;
 import cage.api.SandboxInfo;
 import cage.api.SandboxInfo.State;
 import cage.core.wire.impl.Description;
@@ -39,12 +40,16 @@ public final class Info {
         Description description = answer.description();
         List<String> protections = new ArrayList<>(description.protections());
         List<String> missing = new ArrayList<>();
-        (has(Protocol.FEATURE_SCOPES) ? protections : missing).add("landlock-scopes");
-        (has(Protocol.FEATURE_SOCKET_RULES) ? protections : missing).add("landlock-sockets");
+        boolean supervised = has(Protocol.FEATURE_SUPERVISED);
+        if (!supervised) { // a supervisor does the work of both
+            (has(Protocol.FEATURE_SCOPES) ? protections : missing).add("landlock-scopes");
+            (has(Protocol.FEATURE_SOCKET_RULES) ? protections : missing).add("landlock-sockets");
+        }
         if (description.wantsIdMapping()) {
             (has(Protocol.FEATURE_ID_MAPPED) ? protections : missing).add("id-mapped-mounts");
         }
-        value.started(answer.started())
+        value.isolation(supervised ? Isolation.landlock() : Isolation.namespaces())
+                .started(answer.started())
                 .processes(answer.processes())
                 .cpuTime(answer.cpuTime())
                 .memory(answer.memory())

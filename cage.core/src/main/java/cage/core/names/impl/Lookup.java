@@ -91,13 +91,18 @@ public final class Lookup {
         }
     }
 
-    /** Waits until a dead supervisor no longer holds a name. Without a PID namespace its parent lets go a moment later. */
+    /** Waits until a dead supervisor no longer holds a name. Without a PID namespace its parent lets go later. */
     public boolean awaitRelease(String name, ProcessId supervisor) throws IOException {
         long deadline = System.nanoTime() + Threads.PATIENCE.toNanos();
         while (System.nanoTime() - deadline < 0) {
             try (Peer peer = dial(Names.address(name))) {
                 if (peer == null || peer.pid() != supervisor.pid()) {
                     return true;
+                }
+            } catch (SystemCallException e) {
+                // While a warden removes many files, nobody takes these connections.
+                if (e.errno() != Errno.EAGAIN) {
+                    throw e;
                 }
             }
             LockSupport.parkNanos(RETRY_NANOS);

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -75,6 +76,16 @@ final class DefaultRoot implements Root {
     static Homes homes() throws IOException {
         Host host = Host.current();
         return Homes.of(host.uid(), host.uids().outside(host.uid()));
+    }
+
+    static Homes privateHomes() throws IOException {
+        Host host = Host.current();
+        return Homes.ofPrivateFolders(host.uid(), host.uids().outside(host.uid()));
+    }
+
+    /** Returns the prepared tree, unless there was no place for one. */
+    Optional<Path> tree() {
+        return files instanceof SystemFiles.Tree tree ? Optional.of(tree.folder()) : Optional.empty();
     }
 
     /** It has the name files already, as the default policy needs them. */

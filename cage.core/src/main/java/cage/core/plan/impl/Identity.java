@@ -52,6 +52,10 @@ public record Identity(long hostUid, long hostGid, String uidMap, String gidMap,
                 host.gids().swapping(host.gid(), gid));
     }
 
+    User onHost() {
+        return User.of((int) hostUid, (int) hostGid);
+    }
+
     private static StringBuilder map(long inside, long outside) {
         return IdRanges.line(new StringBuilder(), inside, outside, 1);
     }

@@ -49,9 +49,12 @@ public record Limits(
             resources.put(RLIMIT_NOFILE + Protocol.RESOURCE_SOFT_AT_MOST, SystemProperties.softOpenFiles());
         }
         // The kernel counts by uid, and an ordinary user's init has the command's.
-        long init = host.isRoot() ? 0 : 1;
+        // Without a user namespace it would count the caller's threads too, so there the init does the counting.
+        long init = host.isRoot() || !confinement.hasNamespaces() ? 0 : 1;
         if (cgroup == null) {
             checkWithoutCgroup(policy, host, confinement);
+        }
+        if (cgroup == null && confinement.hasNamespaces()) {
             policy.processes().ifPresent(count -> resources.put(RLIMIT_NPROC, count + init));
         }
         return new Limits(policy, cgroup, resources, policy.processes().isPresent() ? 0 : DEFAULT_PROCESSES + init);
@@ -121,7 +124,10 @@ public record Limits(
         if (limitsTheTree(policy)) {
             confinement.require(Confinement.Ability.LIMITS_WITHOUT_CGROUP);
         }
-        if (policy.processes().isPresent() && !host.isRoot() && host.uids().isRootOutside(host.uid())) {
+        if (policy.processes().isPresent()
+                && confinement.hasNamespaces()
+                && !host.isRoot()
+                && host.uids().isRootOutside(host.uid())) {
             throw new SandboxException(
                     "the limit on processes needs a cgroup here, because this user is root outside its"
                             + " user namespace and the kernel exempts root" + NAME_A_CGROUP);

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * One step in building a root.
  *
  * @param host what a bind or an overlay shows
- * @param text a tmpfs's mode, a writable proc's {@code hidepid}, or a link's or a file's content
+ * @param text a tmpfs's mode or its part of the private folder, a writable proc's {@code hidepid}, or a link's or a file's content
  * @param target "" for the root itself
  * @param number a tmpfs's size, or the number of an overlay's layer
  */

@@ -44,12 +44,7 @@ final class NameFiles {
     }
 
     static Map<String, String> ofDefaultRoot(SandboxPolicy policy) throws IOException {
-        Accounts accounts = conventional;
-        if (accounts == null) {
-            accounts = new Accounts(conventionalIn("/etc/passwd", true), conventionalIn("/etc/group", false));
-            conventional = accounts;
-        }
-        Map<String, String> files = of(policy, accounts);
+        Map<String, String> files = of(policy, conventional());
         files.put("etc/hostname", policy.hostname() + "\n");
         return files;
     }
@@ -58,18 +53,36 @@ final class NameFiles {
         return of(policy, new Accounts("", ""));
     }
 
+    /** Returns the default root's two files of accounts, for a command with these ids and this home. */
+    static Map<String, String> accountsOf(User user, String home) throws IOException {
+        return accountsOf(user, home, conventional());
+    }
+
+    private static Accounts conventional() throws IOException {
+        Accounts accounts = conventional;
+        if (accounts == null) {
+            accounts = new Accounts(conventionalIn("/etc/passwd", true), conventionalIn("/etc/group", false));
+            conventional = accounts;
+        }
+        return accounts;
+    }
+
     /** The first line with an id gives its name, so the command's own comes before the conventional ones. */
-    private static Map<String, String> of(SandboxPolicy policy, Accounts more) throws IOException {
-        User user = policy.user();
+    private static Map<String, String> accountsOf(User user, String home, Accounts more) {
         Map<String, String> files = new TreeMap<>();
         files.put(
                 "etc/passwd",
-                (user.uid() == 0 ? "root" : "root:x:0:0:root:/:/bin/false\nsandbox") + ":x:" + user + ":sandbox:"
-                        + MountTable.HOME + ":/bin/sh\nnobody:x:65534:65534:nobody:/:/bin/false\n" + more.users());
+                (user.uid() == 0 ? "root" : "root:x:0:0:root:/:/bin/false\nsandbox") + ":x:" + user + ":sandbox:" + home
+                        + ":/bin/sh\nnobody:x:65534:65534:nobody:/:/bin/false\n" + more.users());
         files.put(
                 "etc/group",
                 "root:x:0:\n" + (user.gid() == 0 ? "" : "sandbox:x:" + user.gid() + ":\n") + "nogroup:x:65534:\n"
                         + more.groups());
+        return files;
+    }
+
+    private static Map<String, String> of(SandboxPolicy policy, Accounts more) throws IOException {
+        Map<String, String> files = accountsOf(policy.user(), MountTable.HOME, more);
         files.put("etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n");
         files.put(
                 "etc/hosts",

@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** Turns the mounts that a policy names into entries. */
 final class PolicyMounts {
@@ -53,23 +54,36 @@ final class PolicyMounts {
         return entries;
     }
 
-    /** Returns covers that keep a command from changing the default root of later sandboxes. */
+    /** Returns covers that keep a command from changing later sandboxes' default root, and out of others' private folders. */
     static List<MountEntry> guards(SandboxPolicy policy) throws IOException {
         List<MountEntry> covers = new ArrayList<>();
+        if (policy.mounts().isEmpty()) {
+            return covers;
+        }
+        Homes trees = DefaultRoot.homes();
+        Homes privateHomes = DefaultRoot.privateHomes();
+        List<Homes.Holder> holders = new ArrayList<>(trees.holders());
+        holders.addAll(privateHomes.holders());
         for (Mount mount : policy.mounts()) {
             Path source = mount.source().map(HostPath::toPath).orElse(null);
-            if (source == null || mount.kind().equals(Mount.Kind.READ_ONLY) || !Files.isDirectory(source)) {
-                continue;
-            }
-            Homes homes = DefaultRoot.homes();
-            for (Map.Entry<Path, Path> home : homes.heldBy(source).entrySet()) {
-                String path = mount.target() + "/" + HostPath.of(home.getValue());
-                if (homes.claim(home.getKey()) && !isCovered(path, mount, policy)) {
+            Object folder = source != null && Files.isDirectory(source) ? Homes.identityOf(source) : null;
+            for (Homes.Holder holder : holders) {
+                String path = mount.target() + "/" + HostPath.of(holder.way());
+                if (!holder.folder().equals(folder) || isCovered(path, mount, policy)) {
+                    continue;
+                }
+                if (trees.folders().contains(holder.home())
+                        ? !mount.kind().equals(Mount.Kind.READ_ONLY) && trees.claim(holder.home())
+                        : privateHomes.first().equals(Optional.of(holder.home()))) {
                     covers.add(MountEntry.cover(path, ""));
                 }
             }
         }
         return covers;
+    }
+
+    static boolean isHarmlessDevice(Path path) {
+        return HARMLESS.containsValue(path.toString());
     }
 
     private static boolean isCovered(String path, Mount holder, SandboxPolicy policy) {

@@ -32,6 +32,13 @@ final class ProcEntries {
             .map(name -> MountEntry.cover("/proc/" + name, ""))
             .toList();
 
+    /** What a namespace would answer for, and what lists the host's processes. */
+    private static final List<MountEntry> WITHOUT_NAMESPACES = Stream.of(
+                    "self/net sys/net sysvipc sys/kernel/domainname self/mountstats locks key-users sched_debug timer_list"
+                            .split(" ", 0))
+            .map(name -> MountEntry.cover("/proc/" + name, ""))
+            .toList();
+
     // How a writable proc shuts out the init, and those of its children that have not yet executed a command.
     private static final String UNLISTED = "ptraceable";
     private static final String LISTED = "noaccess";
@@ -58,6 +65,15 @@ final class ProcEntries {
     /** For a sandbox that shares the caller's pids. */
     static List<MountEntry> ofHost(SandboxPolicy policy) throws IOException {
         return covered(MountEntry.bind(HostPath.of("/proc"), "/proc", Protocol.ENTRY_READ_ONLY), policy);
+    }
+
+    /** For a sandbox without namespaces. Its init opens the host's files for it, and no other process's. */
+    static List<MountEntry> ofSupervised(SandboxPolicy policy) throws IOException {
+        List<MountEntry> entries =
+                covered(MountEntry.special(Protocol.MOUNT_PROC, "/proc", Protocol.ENTRY_READ_ONLY), policy);
+        entries.addAll(WITHOUT_NAMESPACES);
+        entries.add(MountEntry.cover("/proc/sys/kernel/hostname", policy.hostname() + "\n"));
+        return entries;
     }
 
     private static List<MountEntry> covered(MountEntry proc, SandboxPolicy policy) throws IOException {

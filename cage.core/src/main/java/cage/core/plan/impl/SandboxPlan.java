@@ -7,9 +7,11 @@ import cage.api.PolicyOption;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
+import cage.api.User;
 import cage.core.host.Host;
 import cage.core.seccomp.impl.FilterSpec;
 import cage.core.seccomp.impl.Metering;
+import cage.core.seccomp.impl.SupervisedCalls;
 import cage.core.seccomp.impl.SyscallFilter;
 import cage.core.spi.FrameWriter;
 import cage.core.wire.impl.Description;
@@ -17,7 +19,9 @@ import cage.core.wire.impl.Protocol;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +33,7 @@ public final class SandboxPlan {
     private final Confinement confinement;
     private final Root root;
     private final Identity identity;
+    private final User user;
     private final Limits limits;
     private final List<MountEntry> mounts;
     private final List<byte[]> environment;
@@ -53,8 +58,13 @@ public final class SandboxPlan {
         identity = Identity.of(policy, host);
         limits = Limits.of(policy, host, confinement);
         root = source.get();
-        mounts = MountTable.of(policy, root, confinement);
-        environment = Environment.of(policy);
+        user = confinement.user(policy, identity);
+        mounts = confinement.realize(MountTable.of(policy, root, confinement), policy, root, user);
+        Map<String, String> folders = new LinkedHashMap<>();
+        // A call that names them by these paths needs no redirecting.
+        ownFolder(MountTable.HOME).ifPresent(path -> folders.put("HOME", path));
+        ownFolder("/tmp").ifPresent(path -> folders.put("TMPDIR", path));
+        environment = Environment.of(policy, folders);
         metering = observedCalls.length == 0
                 ? limits.metering()
                 : new Metering(
@@ -115,7 +125,17 @@ public final class SandboxPlan {
         for (MountEntry entry : mounts) {
             hasHome |= entry.target().equals(MountTable.HOME);
         }
-        return policy.directory().orElse(hasHome ? MountTable.HOME : "/");
+        return policy.directory().orElse(hasHome ? ownFolder(MountTable.HOME).orElse(MountTable.HOME) : "/");
+    }
+
+    /** Returns the part of the private folder that stands for a tmpfs. */
+    private Optional<String> ownFolder(String target) {
+        for (MountEntry entry : confinement.privateFolder().isPresent() ? mounts : List.<MountEntry>of()) {
+            if (entry.kind() == Protocol.MOUNT_TMPFS && entry.target().equals(target)) {
+                return Optional.of(entry.text());
+            }
+        }
+        return Optional.empty();
     }
 
     /** Returns what the sandbox will say of itself. */
@@ -133,7 +153,8 @@ public final class SandboxPlan {
         }
         boolean wantsIdMapping = false;
         for (MountEntry entry : mounts) {
-            wantsIdMapping |= host.isRoot() && (entry.flags() & Protocol.ENTRY_CALLERS) != 0;
+            wantsIdMapping |=
+                    host.isRoot() && confinement.hasNamespaces() && (entry.flags() & Protocol.ENTRY_CALLERS) != 0;
         }
         return new Description(
                 backend, host.pid(), bundle, command, PolicyOption.describe(policy), true, protections, wantsIdMapping);
@@ -158,7 +179,7 @@ public final class SandboxPlan {
                 | (network.bindPorts().isPresent() ? Protocol.PLAN_LIMIT_BIND : 0);
         FrameWriter out = new FrameWriter().begin(Protocol.FRAME_PLAN);
         out.putInt(Protocol.PROTOCOL_MAGIC).putInt(Protocol.PLAN_VERSION);
-        out.putInt(flags).putInt(policy.user().uid()).putInt(policy.user().gid());
+        out.putInt(flags).putInt(user.uid()).putInt(user.gid());
         out.putText(identity.uidMap())
                 .putText(identity.gidMap())
                 .putText(identity.bindUidMap())
@@ -167,12 +188,17 @@ public final class SandboxPlan {
         Environment.write(out, environment);
         out.putBytes(filter(true)).putBytes(filter(false)).putBytes(extraFilter).putBytes(tracedFilter);
         out.putBytes(observedCalls);
+        out.putBytes(confinement.hasNamespaces() ? new byte[0] : SupervisedCalls.table(host.architecture()));
         writePorts(out, network.connectPorts().orElse(List.of()));
         writePorts(out, network.bindPorts().orElse(List.of()));
         limits.write(out);
         HostPath cgroup = limits.cgroup();
         out.putBytes(cgroup == null ? new byte[0] : cgroup.toBytes()).putText(cgroupName);
         out.putBytes(layers == null ? new byte[0] : HostPath.of(layers).toBytes());
+        out.putBytes(confinement
+                .privateFolder()
+                .map(folder -> HostPath.of(folder).toBytes())
+                .orElse(new byte[0]));
         out.putInt(mounts.size());
         for (MountEntry entry : mounts) {
             entry.write(out);
@@ -190,7 +216,7 @@ public final class SandboxPlan {
     }
 
     private boolean hasOwnNetwork() {
-        return !policy.network().mode().equals("host");
+        return confinement.hasNamespaces() && !policy.network().mode().equals("host");
     }
 
     /** Job control works only within the terminal's session. Nothing else needs the command in the caller's group. */
@@ -199,7 +225,7 @@ public final class SandboxPlan {
     }
 
     private boolean writesToHost() {
-        boolean writes = false;
+        boolean writes = confinement.privateFolder().isPresent();
         for (Mount mount : policy.mounts()) {
             writes |= mount.kind().equals(Mount.Kind.WRITABLE) || mount.kind().equals(Mount.Kind.COPY_ON_WRITE);
         }
@@ -207,8 +233,9 @@ public final class SandboxPlan {
     }
 
     private boolean limitsPorts() {
-        return policy.network().connectPorts().isPresent()
-                || policy.network().bindPorts().isPresent();
+        return confinement.hasNamespaces()
+                && (policy.network().connectPorts().isPresent()
+                        || policy.network().bindPorts().isPresent());
     }
 
     /** Only the init can ask the kernel whether it has Landlock's scopes, so it gets a filter for each answer. */
@@ -228,13 +255,13 @@ public final class SandboxPlan {
                 policy.allowSyscalls(),
                 confinement.pids(),
                 mayShareProcessGroup(),
-                scoped,
+                scoped && confinement.hasNamespaces(),
                 host.isRoot(),
                 writesToHost(),
                 limitsPorts(),
-                metering.traced(),
+                metering.traced() && confinement.hasNamespaces(),
                 policy.memory().isPresent(),
-                policy.user());
+                user);
     }
 
     private static void writePorts(FrameWriter out, List<Integer> ports) {

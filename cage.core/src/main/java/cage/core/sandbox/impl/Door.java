@@ -1,6 +1,7 @@
 package cage.core.sandbox.impl;
 
 import cage.api.Command;
+import cage.api.Isolation;
 import cage.api.SandboxException;
 import cage.api.SandboxInfo;
 import cage.core.explain.impl.Exceptions;
@@ -9,8 +10,11 @@ import cage.core.names.impl.Info;
 import cage.core.names.impl.Lookup;
 import cage.core.plan.impl.CommandPlan;
 import cage.core.plan.impl.SandboxPlan;
+import cage.core.spi.Channel;
+import cage.core.spi.Driver;
 import cage.core.spi.Errno;
 import cage.core.spi.ProcessId;
+import cage.core.spi.StreamSource;
 import cage.core.spi.Threads;
 import cage.core.wire.impl.Requests;
 import cage.core.wire.impl.Step;
@@ -29,14 +33,16 @@ public final class Door {
 
     private final Owner owner;
     private final ProcessId init;
+    private final Isolation isolation;
 
     /** Null for a sandbox that was found by name. */
     private final @Nullable SandboxPlan plan;
 
-    Door(Owner owner, ProcessId init, @Nullable SandboxPlan plan) {
+    Door(Owner owner, ProcessId init, @Nullable SandboxPlan plan, Isolation isolation) {
         this.owner = owner;
         this.init = init;
         this.plan = plan;
+        this.isolation = isolation;
     }
 
     /** Returns that of the sandbox with a name, which any JVM may have started. */
@@ -50,10 +56,12 @@ public final class Door {
         }
         // Without an init the supervisor is the untrusted command, which must never be handed descriptors. Nor
         // must a command that has bound the name itself, through the host's network, and forged the reply.
-        if (!found.hasDoor() || !Lookup.isInit(supervisor)) {
+        // Where there is a warden, the courier makes sure of that.
+        Door door = new Door(owner, supervisor, null, info.isolation().orElseThrow());
+        if (!found.hasDoor() || !(door.hasWarden() || Lookup.isInit(supervisor))) {
             throw missing(name);
         }
-        return new Door(owner, supervisor, null);
+        return door;
     }
 
     static SandboxException missing(String name) {
@@ -93,6 +101,24 @@ public final class Door {
         return init;
     }
 
+    Isolation isolation() {
+        return isolation;
+    }
+
+    /** Opens a channel that brings the streams. Only a courier knows the way through a warden. */
+    Channel open(Driver driver, List<StreamSource> streams, boolean byCourier) throws IOException {
+        return byCourier || hasWarden() ? driver.spawn(streams) : driver.enter(init, streams);
+    }
+
+    /** Returns the frames that tell a courier where to go. */
+    List<ByteBuffer> greeting(boolean byCourier) {
+        return byCourier || hasWarden() ? List.of(Requests.enter(init, hasWarden())) : List.of();
+    }
+
+    private boolean hasWarden() {
+        return isolation.equals(Isolation.landlock());
+    }
+
     private static boolean wasTurnedAway(Execution execution, int errno) {
         return execution
                 .failure()
@@ -106,17 +132,11 @@ public final class Door {
      * @param byCourier whether a stage is to bring the descriptors, with a stand-in for the file on stdin
      */
     private Execution knock(CommandPlan command, boolean byCourier) throws SandboxException {
-        List<ByteBuffer> frames = new ArrayList<>(command.toFrames());
-        if (byCourier) {
-            frames.add(0, Requests.enter(init));
-        }
+        List<ByteBuffer> frames = new ArrayList<>(greeting(byCourier));
+        frames.addAll(command.toFrames());
         Execution execution = owner.roster()
                 .connect(
-                        owner,
-                        driver -> new FurtherExecution(
-                                owner,
-                                byCourier ? driver.spawn(command.sources()) : driver.enter(init, command.sources()),
-                                this));
+                        owner, driver -> new FurtherExecution(owner, open(driver, command.sources(), byCourier), this));
         execution.expect(command);
         execution.listen();
         execution.connection.send(frames);

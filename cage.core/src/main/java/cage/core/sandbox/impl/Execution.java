@@ -1,5 +1,6 @@
 package cage.core.sandbox.impl;
 
+import cage.api.Isolation;
 import cage.api.Outcome;
 import cage.api.SandboxDetachedException;
 import cage.api.SandboxException;
@@ -66,6 +67,11 @@ public abstract sealed class Execution implements InitConnection.CommandReports
 
     /** Returns the init, once that is known. */
     abstract Optional<ProcessId> init();
+
+    /** Returns the process before whose exit the end of its channel does not count. */
+    abstract Optional<ProcessId> anchor();
+
+    abstract Isolation isolation();
 
     /** Returns whether its handle stands for the init, whose end is that of all processes, and not for the command. */
     abstract boolean standsForInit();
@@ -145,7 +151,7 @@ public abstract sealed class Execution implements InitConnection.CommandReports
         onStart();
         started.complete(true);
         if (cameThroughDoor) {
-            connection.anchor(init().orElseThrow());
+            connection.anchor(anchor().orElseThrow());
         }
     }
 
@@ -182,7 +188,9 @@ public abstract sealed class Execution implements InitConnection.CommandReports
             return;
         }
         Capture wanted = capture;
-        Ending end = wanted != null && hasStarted() ? wanted.withLoss(withBlame(reported), pid()) : withBlame(reported);
+        Ending known = withBlame(reported.with(
+                reported.outcome().toBuilder().isolation(isolation()).build()));
+        Ending end = wanted != null && hasStarted() ? wanted.withLoss(known, pid()) : known;
         connection.close();
         if (hasStarted()) {
             pipes.commandEnded(standsForInit() && !end.outputPending());

@@ -1,5 +1,6 @@
 package cage.core.sandbox.impl;
 
+import cage.api.Isolation;
 import cage.core.spi.Channel;
 import cage.core.spi.ProcessId;
 import cage.core.wire.impl.Ending;
@@ -20,6 +21,16 @@ final class FurtherExecution extends Execution {
     @Override
     Optional<ProcessId> init() {
         return Optional.of(door.init());
+    }
+
+    @Override
+    Optional<ProcessId> anchor() {
+        return init();
+    }
+
+    @Override
+    Isolation isolation() {
+        return door.isolation();
     }
 
     @Override

@@ -20,7 +20,8 @@ import org.slf4j.LoggerFactory;
 final class InitConnection implements Channel.Receiver {
     /** What an init says of its sandbox. Called on the driver's thread. */
     interface SetUpReports {
-        void anchored(ProcessId init);
+        /** {@code last} is the init itself, or the warden that outlives it. */
+        void anchored(ProcessId init, ProcessId last);
 
         void ready(int features);
     }
@@ -51,7 +52,7 @@ final class InitConnection implements Channel.Receiver {
     /** For a further command. */
     static final SetUpReports NO_SET_UP = new SetUpReports() {
         @Override
-        public void anchored(ProcessId init) {}
+        public void anchored(ProcessId init, ProcessId last) {}
 
         @Override
         public void ready(int features) {}
@@ -92,9 +93,9 @@ final class InitConnection implements Channel.Receiver {
         }
     }
 
-    /** Holds the report of the channel's end back until this init has exited. */
-    void anchor(ProcessId init) {
-        channel.anchor(init);
+    /** Holds the report of the channel's end back until this process has exited. */
+    void anchor(ProcessId process) {
+        channel.anchor(process);
     }
 
     void close() {
@@ -120,8 +121,9 @@ final class InitConnection implements Channel.Receiver {
         switch (type) {
             case Protocol.FRAME_ANCHOR -> {
                 ProcessId init = new ProcessId(fields.takeInt(), fields.takeLong());
-                anchor(init);
-                setUp.anchored(init);
+                ProcessId last = new ProcessId(fields.takeInt(), fields.takeLong());
+                anchor(last);
+                setUp.anchored(init, last);
             }
             case Protocol.FRAME_READY -> setUp.ready(fields.takeInt());
             case Protocol.FRAME_FORKED -> command.forked(fields.takeInt());

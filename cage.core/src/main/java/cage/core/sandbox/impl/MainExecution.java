@@ -1,5 +1,6 @@
 package cage.core.sandbox.impl;
 
+import cage.api.Isolation;
 import cage.api.SandboxException;
 import cage.core.plan.impl.CommandPlan;
 import cage.core.spi.Channel;
@@ -49,6 +50,16 @@ final class MainExecution extends Execution {
     }
 
     @Override
+    Optional<ProcessId> anchor() {
+        return sandbox.last();
+    }
+
+    @Override
+    Isolation isolation() {
+        return sandbox.plan().confinement().isolation();
+    }
+
+    @Override
     boolean standsForInit() {
         return sandbox.plan().confinement().endsWithInit();
     }
@@ -67,7 +78,7 @@ final class MainExecution extends Execution {
             throw new SandboxException("cannot exec in the sandbox " + name + ": it has ended");
         }
         reliesOnInit = true; // It may come to hold the output of further commands.
-        return new Door(owner, init().orElseThrow(), sandbox.plan());
+        return sandbox.door();
     }
 
     @Override

@@ -35,6 +35,7 @@ public final class Sandbox implements InitConnection.SetUpReports {
     private final CompletableFuture<OptionalInt> features = new CompletableFuture<>();
 
     private volatile @Nullable ProcessId init;
+    private volatile @Nullable ProcessId last;
 
     Sandbox(Owner owner, SandboxPlan plan) throws SandboxException {
         this.owner = owner;
@@ -57,8 +58,9 @@ public final class Sandbox implements InitConnection.SetUpReports {
     }
 
     @Override
-    public void anchored(ProcessId anchor) {
-        init = anchor;
+    public void anchored(ProcessId started, ProcessId lastToExit) {
+        last = lastToExit;
+        init = started;
         anchored.complete(true);
     }
 
@@ -69,7 +71,7 @@ public final class Sandbox implements InitConnection.SetUpReports {
 
     /** The main command has ended, or will never start. */
     void ended(Ending end) {
-        ProcessId known = init;
+        ProcessId known = last;
         if (known != null && !end.outputPending()) {
             owner.roster().departs(known);
         }
@@ -78,6 +80,11 @@ public final class Sandbox implements InitConnection.SetUpReports {
 
     Optional<ProcessId> init() {
         return Optional.ofNullable(init);
+    }
+
+    /** Returns the process whose exit ends all of it: the init, or its warden. */
+    Optional<ProcessId> last() {
+        return Optional.ofNullable(last);
     }
 
     SandboxPlan plan() {
@@ -124,10 +131,16 @@ public final class Sandbox implements InitConnection.SetUpReports {
         return execution;
     }
 
-    /** Opens another channel to the init, which is running. */
+    /** Returns the way in for a sandbox whose init is running. */
+    Door door() {
+        return new Door(owner, init().orElseThrow(), plan, plan.confinement().isolation());
+    }
+
+    /** Opens another channel to the init, which is running. The door's greeting must be its first frames. */
     MainExecution enter(List<StreamSource> streams) throws SandboxException {
-        ProcessId known = init().orElseThrow();
-        return owner.roster().connect(owner, driver -> new MainExecution(owner, driver.enter(known, streams), this));
+        Door door = door();
+        return owner.roster()
+                .connect(owner, driver -> new MainExecution(owner, door.open(driver, streams, false), this));
     }
 
     /** Readies the belongings for the main command, and returns the frames that start it. */

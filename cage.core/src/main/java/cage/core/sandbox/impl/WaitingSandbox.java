@@ -85,6 +85,7 @@ public final class WaitingSandbox {
         execution.expect(main, command);
         if (throughDoor) {
             execution.listen();
+            execution.connection.send(sandbox.door().greeting(false));
         }
         // At the door, only the report of a failure tells that a command has not arrived.
         boolean sent = execution.connection.send(frames) || throughDoor;

@@ -43,5 +43,9 @@ record Condition(int offset, int comparison, int value, boolean expected) {
         Condition hasAnyOf(int bits) {
             return new Condition(offset, Assembler.IF_ANY_BIT, bits, true);
         }
+
+        Condition hasNoneOf(int bits) {
+            return new Condition(offset, Assembler.IF_ANY_BIT, bits, false);
+        }
     }
 }

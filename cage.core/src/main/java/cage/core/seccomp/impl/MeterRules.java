@@ -12,7 +12,7 @@ import java.util.List;
 final class MeterRules {
     static final String TRACERS_CALLS = "ptrace pidfd_getfd";
 
-    private static final int CLONE_UNTRACED = 0x80_0000;
+    static final int CLONE_UNTRACED = 0x80_0000;
     private static final int MAP_HUGETLB = 0x4_0000;
     private static final int MFD_HUGETLB = 4;
     private static final int SHM_HUGETLB = 04000;

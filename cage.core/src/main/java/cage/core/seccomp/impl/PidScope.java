@@ -5,5 +5,7 @@ public enum PidScope {
     /** Those of its sandbox, with the init as 1. */
     SANDBOX,
     /** All of the caller's PID namespace. */
-    HOST
+    HOST,
+    /** The same, but the init checks each, since there are no namespaces. */
+    SUPERVISED
 }

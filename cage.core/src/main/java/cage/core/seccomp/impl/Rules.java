@@ -32,13 +32,13 @@ final class Rules {
     private static final int HARMLESS_PERSONALITIES = 0x0006_0008;
 
     private static final int KCMP_VM = 1;
-    private static final int PRIO_PROCESS = 0;
-    private static final int IOPRIO_WHO_PROCESS = 1;
+    static final int PRIO_PROCESS = 0;
+    static final int IOPRIO_WHO_PROCESS = 1;
     private static final int PIDFD_SIGNAL_PROCESS_GROUP = 4;
 
     private static final int F_SETFL = 4;
-    private static final int F_SETOWN = 8;
-    private static final int F_SETOWN_EX = 15;
+    static final int F_SETOWN = 8;
+    static final int F_SETOWN_EX = 15;
     private static final int F_SETLEASE = 1024;
     private static final int O_ASYNC = 0x2000;
     /** O_CREAT and O_TMPFILE's own bit. Without one of them, the mode is whatever was left in the register. */
@@ -56,7 +56,7 @@ final class Rules {
     private static final int FIOSETOWN = 0x8901;
     private static final int SIOCSPGRP = 0x8902;
 
-    private static final int AF_UNIX = 1;
+    static final int AF_UNIX = 1;
     private static final int AF_INET = 2;
     private static final int AF_INET6 = 10;
     private static final int AF_NETLINK = 16;
@@ -95,6 +95,10 @@ final class Rules {
         }
         if (spec.portsLimited()) {
             all.waysAroundPortRules();
+        }
+        if (spec.pids() == PidScope.SUPERVISED) {
+            all.rules.addAll(SupervisedRules.denials());
+            all.rules.addAll(SupervisedCalls.rules(spec));
         }
         return all.rules;
     }
@@ -143,11 +147,10 @@ final class Rules {
     private void otherProcesses() {
         deny("setpriority", EPERM, arg(0).isNot(PRIO_PROCESS));
         deny("ioprio_set", EPERM, arg(0).isNot(IOPRIO_WHO_PROCESS));
-        Condition foreign =
-                switch (spec.pids()) {
-                    case SANDBOX -> guardInit();
-                    case HOST -> guardHost();
-                };
+        if (spec.pids() == PidScope.SUPERVISED) {
+            return;
+        }
+        Condition foreign = spec.pids() == PidScope.SANDBOX ? guardInit() : guardHost();
         deny("prlimit64", EPERM, foreign, arg(2).isNot(0));
         deny("prlimit64", EPERM, foreign, upperHalfOfArg(2).isNot(0));
     }
@@ -173,7 +176,7 @@ final class Rules {
 
     /** A PID namespace hides the number of the caller's process group, but "my own group" needs no number. */
     private void groupSignals() {
-        if (spec.sharedProcessGroup() && !spec.signalsScoped()) {
+        if (spec.sharedProcessGroup() && !spec.signalsScoped() && spec.pids() != PidScope.SUPERVISED) {
             deny("kill", EPERM, arg(0).is(0));
             deny("pidfd_send_signal", EPERM, arg(3).hasAnyOf(PIDFD_SIGNAL_PROCESS_GROUP));
         }

@@ -7,14 +7,18 @@ import cage.core.host.SystemProperties;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.TreeMap;
+import java.util.Set;
 
 /**
- * The folders in which a user's trees may be kept. Whoever can write to one chooses what sandboxes run. None is in the
+ * The folders in which a user's trees, or private folders, may be kept. Whoever can write to one chooses what sandboxes run. None is in the
  * user's home, because a sandbox can read the path of a bind in its mount table.
  *
  * @param folders in the order of preference; they need not exist
@@ -22,34 +26,82 @@ import java.util.TreeMap;
 public record Homes(List<Path> folders, long uid) {
     private static final int PRIVATE_FOLDER = 0040700;
     private static final int TYPE_AND_RIGHTS = 0170777;
+    private static final int PASSAGE = 0011;
+    private static final Set<PosixFilePermission> PASSABLE = PosixFilePermissions.fromString("rwx--x--x");
 
     /**
-     * Returns this user's.
+     * A folder above a home.
+     *
+     * @param folder its identity, which a second mount of it has too
+     * @param way the path from it to the home
+     */
+    public record Holder(Object folder, Path home, Path way) {}
+
+    /**
+     * Returns those for this user's prepared trees.
      *
      * @param outerUid who the user is in the user namespace above, since anyone can be root in one of their own
      */
     public static Homes of(long uid, long outerUid) {
-        String name = "cage-system-".concat(Long.toString(outerUid));
-        Optional<String> chosen = SystemProperties.systemFolder();
-        List<Path> folders = chosen.isEmpty()
-                ? List.of(Path.of("/var/tmp", name), Path.of("/dev/shm", name))
-                : List.of(HostPath.of(chosen.get()).toPath().resolve(name));
-        return new Homes(folders, uid);
+        return of("cage-system-".concat(Long.toString(outerUid)), uid, Path.of("/var/tmp"), Path.of("/dev/shm"));
     }
 
-    /** Returns those that a folder holds, each with its path from there. The folder may be a second mount. */
-    public Map<Path, Path> heldBy(Path folder) throws IOException {
-        Map<Path, Path> found = new TreeMap<>();
+    /** Returns those for the private folders of sandboxes without namespaces. Programs are run from these. */
+    public static Homes ofPrivateFolders(long uid, long outerUid) {
+        String name = "cage-private-".concat(Long.toString(outerUid));
+        return of(
+                name,
+                uid,
+                Path.of("/var/tmp"),
+                SystemProperties.temporaryFolder().toAbsolutePath(),
+                Path.of("/dev/shm"));
+    }
+
+    private static Homes of(String name, long uid, Path... usual) {
+        Optional<String> chosen = SystemProperties.systemFolder();
+        List<Path> folders = new ArrayList<>();
+        for (Path parent : chosen.isEmpty()
+                ? List.of(usual)
+                : List.of(HostPath.of(chosen.get()).toPath())) {
+            folders.add(parent.resolve(name));
+        }
+        return new Homes(List.copyOf(folders), uid);
+    }
+
+    /** Returns what is equal for all paths of a file. */
+    public static Object identityOf(Path path) throws IOException {
+        return Objects.requireNonNull(
+                Files.readAttributes(path, BasicFileAttributes.class).fileKey());
+    }
+
+    /** Lets a root caller's command, which is another user, reach what it knows the name of. */
+    public static void letThrough(Path home) throws IOException {
+        if (!Files.getPosixFilePermissions(home).equals(PASSABLE)) {
+            Files.setPosixFilePermissions(home, PASSABLE);
+        }
+    }
+
+    /** Returns the folders above each. */
+    public List<Holder> holders() throws IOException {
+        List<Holder> found = new ArrayList<>();
         for (Path home : folders) {
             Path parent = home.getParent();
             Path real = parent != null && parent.toFile().isDirectory() ? parent.toRealPath() : null;
             for (Path above = real; real != null && above != null; above = above.getParent()) {
-                if (Files.isSameFile(above, folder)) {
-                    found.put(home, above.relativize(real.resolve(home.getFileName())));
-                }
+                found.add(new Holder(identityOf(above), home, above.relativize(real.resolve(home.getFileName()))));
             }
         }
         return found;
+    }
+
+    /** Returns the first that can be claimed. */
+    public Optional<Path> first() {
+        for (Path home : folders) {
+            if (claim(home)) {
+                return Optional.of(home);
+            }
+        }
+        return Optional.empty();
     }
 
     /** Creates the folder if it is missing, and returns whether it is the user's alone. */
@@ -72,7 +124,7 @@ public record Homes(List<Path> folders, long uid) {
             Map<String, Object> status = Files.readAttributes(home, "unix:uid,mode", NOFOLLOW_LINKS);
             return Integer.valueOf((int) uid).equals(status.get("uid"))
                     && status.get("mode") instanceof Integer mode
-                    && (mode & TYPE_AND_RIGHTS) == PRIVATE_FOLDER
+                    && (mode & TYPE_AND_RIGHTS & ~(uid == 0 ? PASSAGE : 0)) == PRIVATE_FOLDER
                     && home.toFile().canExecute();
         } catch (IOException e) {
             return false;

@@ -10,7 +10,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -31,6 +33,10 @@ final class Store {
     private static final long GRACE_MILLIS = TimeUnit.MINUTES.toMillis(1);
 
     private static final String USE = "etc.use";
+
+    /** Others can pass through root's home. */
+    private static final FileAttribute<?> OWN_FILE =
+            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"));
 
     private final Path home;
     private final String view;
@@ -85,7 +91,10 @@ final class Store {
         }
         Path draft = freshName();
         try {
-            Files.move(Files.write(draft, index.toBytes()), indexFile, StandardCopyOption.ATOMIC_MOVE);
+            Files.move(
+                    Files.write(Files.createFile(draft, OWN_FILE), index.toBytes()),
+                    indexFile,
+                    StandardCopyOption.ATOMIC_MOVE);
         } finally {
             Files.deleteIfExists(draft);
         }
@@ -96,8 +105,9 @@ final class Store {
     private Index write(Survey survey, String digest) throws IOException {
         Path tree = Files.createDirectory(freshName());
         try {
+            Files.setPosixFilePermissions(tree, TreeWriter.OPEN);
             List<String> bound = TreeWriter.write(survey.items(), tree);
-            Files.createFile(tree.resolve(USE));
+            Files.createFile(tree.resolve(USE), OWN_FILE);
             for (String other : List.of("var.use", "sys.use")) { // for a policy that replaces /etc
                 Files.createSymbolicLink(tree.resolve(other), Path.of(USE));
             }

@@ -19,7 +19,7 @@ import java.util.Set;
 
 /** Writes the items of a survey into a folder. */
 final class TreeWriter {
-    private static final Set<PosixFilePermission> OPEN = PosixFilePermissions.fromString("rwxr-xr-x");
+    static final Set<PosixFilePermission> OPEN = PosixFilePermissions.fromString("rwxr-xr-x");
     private static final Set<PosixFilePermission> READABLE = PosixFilePermissions.fromString("rw-r--r--");
 
     private TreeWriter() {}

@@ -56,6 +56,8 @@ public final class Protocol {
     public static final int PLAN_LIMIT_BIND = 64;
     public static final int PLAN_MAY_SHARE_GROUP = 128;
     public static final int PLAN_DEPUTY = 256;
+    public static final int PLAN_LANDLOCK = 512;
+    public static final int PLAN_SWEEP = 1024;
 
     public static final int MOUNT_BIND = 0;
     public static final int MOUNT_OVERLAY = 1;
@@ -96,6 +98,7 @@ public final class Protocol {
     public static final int FEATURE_ID_MAPPED = 2;
     public static final int FEATURE_DOOR = 4;
     public static final int FEATURE_SOCKET_RULES = 8;
+    public static final int FEATURE_SUPERVISED = 16;
 
     /** In the order of {@code enum limit}, after its zero. */
     public static final List<Limit> LIMITS =

@@ -18,11 +18,12 @@ public final class Requests {
     }
 
     /** For a stage, in place of a plan: it is to pass its descriptors to this init. */
-    public static ByteBuffer enter(ProcessId init) {
+    public static ByteBuffer enter(ProcessId init, boolean hasWarden) {
         return new FrameWriter()
                 .begin(Protocol.FRAME_ENTER)
                 .putInt(init.pid())
                 .putLong(init.startTime())
+                .putInt(hasWarden ? 1 : 0)
                 .end()
                 .toBuffer();
     }

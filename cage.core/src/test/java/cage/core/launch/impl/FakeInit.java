@@ -51,7 +51,11 @@ final class FakeInit implements Channel {
     }
 
     FakeInit anchors() {
-        return plays(frame(Protocol.FRAME_ANCHOR).putInt(INIT.pid()).putLong(INIT.startTime()));
+        return plays(frame(Protocol.FRAME_ANCHOR)
+                .putInt(INIT.pid())
+                .putLong(INIT.startTime())
+                .putInt(INIT.pid())
+                .putLong(INIT.startTime()));
     }
 
     FakeInit starts() {

@@ -38,8 +38,9 @@ class ProtocolTest {
     }
 
     @Test
-    void stepsLimitsAndSourcesAreInTheOrderOfTheHeader() {
+    void stepsServicesLimitsAndSourcesAreInTheOrderOfTheHeader() {
         assertThat(namesAfter("STEP_")).isEqualTo(spelled(List.of(Step.values()).stream()));
+        assertThat(namesAfter("SERVICE_")).isEqualTo(spelled(List.of(Service.values()).stream()));
         assertThat(namesAfter("LIMIT_")).isEqualTo(spelled(Stream.concat(Stream.of("none"), Protocol.LIMITS.stream())));
         assertThat(namesAfter("SOURCE_"))
                 .isEqualTo(spelled(Stream.concat(Stream.of("none"), Protocol.SOURCES.stream())));

@@ -1,0 +1,160 @@
+/* Takes calls from the commands' listeners, and passes each to its service. */
+#include "landlock/census.h"
+#include "landlock/detour.h"
+#include "landlock/services.h"
+#include "setup/confine.h"
+#include "sys/door.h"
+
+enum {
+    MOST_LISTENERS = 8192 /* one lasts until the last process of its command has gone */
+};
+
+void open_mailbox(struct supervisor *supervisor)
+{
+    int ends[2];
+    must(sys(socketpair, AF_UNIX, SOCK_DGRAM | O_CLOEXEC, 0, ends), STEP_RESOURCES);
+    supervisor->mailbox = (struct endpoint){ ends[0], 0 };
+    supervisor->mail_slot = ends[1];
+    supervisor->listeners = must_allocate(2 * MOST_LISTENERS * sizeof *supervisor->listeners);
+}
+
+bool has_room_for_listener(const struct supervisor *supervisor)
+{
+    return supervisor->listener_count < MOST_LISTENERS;
+}
+
+int submit_to_supervisor(const struct sandbox *box)
+{
+    int listener = load_filter(box->plan.filter_without_scopes, LISTENER_FLAGS);
+    if (listener < 0)
+        return listener;
+    /* From Linux 6.6 the thread and the init then take turns on one processor, which is several times faster. */
+    sys(ioctl, listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
+    struct knock letter = { .fds = { listener } };
+    prepare_knock(&letter, 1);
+    long result = sys(sendmsg, box->supervisor.mail_slot, &letter.message, MSG_NOSIGNAL);
+    release(&listener);
+    return MIN(result, 0);
+}
+
+static void receive_listener(struct supervisor *supervisor)
+{
+    struct knock letter = { 0 };
+    prepare_knock(&letter, 1);
+    /* One that is lost for want of a descriptor fails its command's first call, and so the launch. */
+    if (sys(recvmsg, supervisor->mailbox.fd, &letter.message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) > 0 &&
+        letter.message.control_length > 0)
+        supervisor->listeners[supervisor->listener_count++] = (struct endpoint){ letter.fds[0], 0 };
+}
+
+void watch_listeners(struct watches *watches, struct supervisor *supervisor)
+{
+    if (supervisor->listeners)
+        watch(watches, &supervisor->mailbox, POLLIN);
+    for (size_t i = 0; i < supervisor->listener_count; i++)
+        watch(watches, &supervisor->listeners[i], POLLIN);
+}
+
+static long serve_uname(const struct call *call)
+{
+    struct new_utsname names;
+    sys(uname, &names);
+    const char *host = call->box->plan.hostname;
+    memcpy(memset(names.node, 0, sizeof names.node), host, MIN(strlen(host), sizeof names.node - 1));
+    memcpy(memset(names.domain, 0, sizeof names.domain), NO_DOMAIN, sizeof NO_DOMAIN);
+    return write_memory(call, call->arguments[0], &names, sizeof names);
+}
+
+static long serve_sysinfo(const struct call *call)
+{
+    struct sysinfo shown = limited_sysinfo(call->box->plan.limits.memory);
+    return write_memory(call, call->arguments[0], &shown, sizeof shown);
+}
+
+static long serve(const struct call *call)
+{
+    switch ((enum service)call->shape.service) {
+    case SERVICE_PATHS:
+    case SERVICE_READ_LINK:
+    case SERVICE_ACCESS:
+    case SERVICE_OPEN:
+        return serve_paths(call);
+    case SERVICE_CHMOD:
+    case SERVICE_CHOWN:
+    case SERVICE_UTIME:
+    case SERVICE_UTIMES:
+    case SERVICE_UTIMENS:
+    case SERVICE_TRUNCATE:
+        return serve_metadata(call);
+    case SERVICE_SOCKET:
+        return serve_socket(call);
+    case SERVICE_ADDRESS:
+        return serve_address(call);
+    case SERVICE_LISTEN:
+        return serve_listen(call);
+    case SERVICE_FORK:
+        return admit_fork(call->box, call->thread) ? LET_KERNEL_ANSWER : -EAGAIN;
+    case SERVICE_KILL:
+        return serve_kill(call);
+    case SERVICE_OTHER_PROCESS:
+        return serve_other_process(call);
+    case SERVICE_QUESTION:
+    case SERVICE_CLOCK:
+        return serve_question(call);
+    case SERVICE_GROUP:
+        return serve_group(call);
+    case SERVICE_UNAME:
+        return serve_uname(call);
+    case SERVICE_SYSINFO:
+        return serve_sysinfo(call);
+    case SERVICE_NONE:
+        break;
+    }
+    return -ENOSYS;
+}
+
+static void answer(struct sandbox *box, int listener)
+{
+    struct seccomp_notif notice = { 0 };
+    if (sys(ioctl, listener, SECCOMP_IOCTL_NOTIF_RECV, &notice) < 0)
+        return; /* a signal has taken it back */
+    struct call call = {
+        box,      notice.pid, notice.call.number, notice.call.arguments, shape_of(&box->plan, notice.call.number),
+        listener, notice.id
+    };
+    settle_fork(&box->supervisor, call.thread);
+    long result = serve(&call);
+    if (result == TRY_AGAIN && !begin_detour(&call))
+        result = -EAGAIN;
+
+    struct seccomp_notif_resp response = { .id = notice.id };
+    if (result == LET_KERNEL_ANSWER)
+        response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+    else if (result < 0)
+        response.error = result;
+    else
+        response.value = result;
+    sys(ioctl, listener, SECCOMP_IOCTL_NOTIF_SEND, &response); /* fails only if the thread has been killed */
+}
+
+void serve_listeners(struct sandbox *box)
+{
+    struct supervisor *supervisor = &box->supervisor;
+    for (size_t tried = 0; tried < supervisor->listener_count; tried++) {
+        struct endpoint *listener = &supervisor->listeners[++supervisor->turn % supervisor->listener_count];
+        if (listener->ready & POLLIN) {
+            /* Reading the clock would cost a tenth of the call, so it is left to those who limit the time. */
+            uint64_t before = box->plan.limits.cpu_time ? clock_nanos(CLOCK_THREAD_CPUTIME_ID) : 0;
+            answer(box, listener->fd);
+            box->deputy.cpu_time += before ? clock_nanos(CLOCK_THREAD_CPUTIME_ID) - before : 0;
+            box->meter.events++;
+            break;
+        }
+        if (listener->ready & POLLHUP) {
+            close_endpoint(listener);
+            *listener = supervisor->listeners[--supervisor->listener_count];
+        }
+    }
+    if (supervisor->mailbox.ready)
+        receive_listener(supervisor);
+}

@@ -1,0 +1,24 @@
+/* Who belongs to the sandbox, and how many they are. RLIMIT_NPROC would count the caller's own threads too. */
+#pragma once
+
+#include "sandbox.h"
+
+/* Whether the init traces this thread. Its id is then safe from reuse until the init has collected it. */
+bool is_traced(int thread);
+
+/* Whether it is a process of the sandbox that has ended, and that its parent has not yet collected. */
+bool is_own_zombie(const struct sandbox *box, int pid);
+
+/* Returns whether the limit on processes has room for another. That room is held until the fork is settled. */
+bool admit_fork(struct sandbox *box, int thread);
+
+/* For a thread that is in no fork any more. */
+void settle_fork(struct supervisor *supervisor, int thread);
+
+void count_in(struct supervisor *supervisor, int thread);
+
+/* For a thread that the init has collected, or whose id an exec has taken. */
+void count_out(struct sandbox *box, int thread, bool was_process);
+
+/* Kills every process, and from now on each new one as it appears. */
+void kill_all_traced(struct sandbox *box);

@@ -1,0 +1,109 @@
+/*
+ * Files that the init opens for a command. No Landlock rule can name the folders of a sandbox's future processes or
+ * terminals without those of its neighbours. Nothing here can be renamed or replaced by the command.
+ */
+#include "io/standin.h"
+#include "landlock/services.h"
+
+enum {
+    MOST_TERMINALS = 256, /* of the few thousand that a host has */
+    KEPT_FLAGS = O_ACCMODE | O_DIRECTORY | O_NOFOLLOW | O_NONBLOCK | O_APPEND
+};
+
+static bool writes(uint32_t flags)
+{
+    return (flags & O_ACCMODE) != O_RDONLY;
+}
+
+/* A cover hides a folder and all in it, and is the content of a file. */
+static int open_cover(const struct sandbox *box, const struct route *route, uint32_t flags)
+{
+    const struct mount *cover = &route->cover->mount;
+    struct statx status;
+    if (status_at(AT_FDCWD, route->real, 0, &status) < 0 || is_type(&status, S_IFDIR))
+        return -ENOENT;
+    if (writes(flags) || flags & O_DIRECTORY)
+        return writes(flags) ? -EACCES : -ENOTDIR;
+    int file = sys(memfd_create, cover->target, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    int error = file < 0 ? file : write_all(file, cover->source, strlen(cover->source));
+    if (error || (error = seal_input(box->host_proc, &file)))
+        release(&file);
+    return error ? error : file;
+}
+
+/* Programs name their threads there. */
+static bool is_threads_name(const struct route *route)
+{
+    return route->site->mount.kind == MOUNT_PROC &&
+           equal(route->real + parent_length(route->real, strlen(route->real)), "/comm");
+}
+
+static int open_hosts_file(const struct route *route, uint32_t flags)
+{
+    if (route->end != ROUTE_FOUND || (writes(flags) && !is_threads_name(route)))
+        return -EACCES;
+    return open_without_links(route->real, (flags & KEPT_FLAGS) | O_NOCTTY);
+}
+
+/* Once its master is closed a terminal has no name, and its number may be a stranger's. */
+static void forget_closed_terminals(struct table *terminals)
+{
+    for (size_t i = terminals->count; i-- > 0;) {
+        struct statx status;
+        if (status_at(terminals->rows[i].handle, "", 0, &status) < 0 || status.links == 0) {
+            release(&terminals->rows[i].handle);
+            remove_row(terminals, &terminals->rows[i]);
+        }
+    }
+}
+
+static int create_terminal(struct table *terminals, uint32_t flags)
+{
+    int master = terminals->count < MOST_TERMINALS ? open_at(AT_FDCWD, "/dev/ptmx", flags & KEPT_FLAGS) : -ENOSPC;
+    if (master < 0)
+        return master;
+    uint32_t number;
+    int inside = sys(ioctl, master, TIOCGPTN, &number);
+    if (inside < 0 || (inside = open_at(AT_FDCWD, phrase("/dev/pts/", number, "").text, O_PATH)) < 0) {
+        release(&master);
+        return inside;
+    }
+    row_of(terminals, number)->handle = inside;
+    return master;
+}
+
+/* That of a command with a terminal of its own has a Landlock rule. */
+static int open_pty(struct sandbox *box, const struct route *route, uint32_t flags)
+{
+    struct table *terminals = &box->supervisor.terminals;
+    const char *name = after_prefix(route->real, "/dev/pts/");
+    forget_closed_terminals(terminals);
+    if (name && equal(name, "ptmx"))
+        return create_terminal(terminals, flags & ~O_NOFOLLOW);
+    const struct row *own = name && route->end == ROUTE_FOUND ? find_row(terminals, parse_number(name)) : NULL;
+    return own ? open_at(box->host_proc, phrase("self/fd/", own->handle, "").text, flags & KEPT_FLAGS & ~O_NOFOLLOW)
+               : LET_KERNEL_ANSWER;
+}
+
+static int open_for_command(struct sandbox *box, const struct route *route, uint32_t flags)
+{
+    if (flags & O_PATH || route->end == ROUTE_KERNELS || !route->site)
+        return LET_KERNEL_ANSWER;
+    const struct mount *mount = &route->site->mount;
+    if (route->cover)
+        return open_cover(box, route, flags);
+    if (mount->kind == MOUNT_DEVPTS)
+        return open_pty(box, route, flags);
+    /* Landlock would let the command into the prepared tree, but this is quicker than a detour. */
+    bool in_tree = mount->flags & ENTRY_CACHED && route->diverges;
+    return mount->kind == MOUNT_PROC || in_tree ? open_hosts_file(route, flags) : LET_KERNEL_ANSWER;
+}
+
+long serve_open(const struct call *call, const struct route *route)
+{
+    uint32_t flags = flags_of(call);
+    int file = open_for_command(call->box, route, flags);
+    long result = hand_over(call, file, flags & O_CLOEXEC);
+    release(&file);
+    return result;
+}

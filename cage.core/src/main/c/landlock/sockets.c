@@ -1,0 +1,201 @@
+/*
+ * Unix sockets, the only kind that a command has. An address is in memory, so the init binds and connects. A container
+ * may deny it the command's descriptors, so it makes each socket too, and keeps a copy for as long as it may be needed.
+ */
+#include "io/alarm.h"
+#include "landlock/services.h"
+#include "setup/ruleset.h"
+
+enum {
+    MOST_SOCKETS = 256,
+    REFUSED = 1, /* the mark of one whose connect has failed, and which the command has most likely closed */
+    FAMILY_SIZE = offsetof(struct sockaddr_un, path),
+    PREFIX_SIZE = 16
+};
+
+struct address {
+    struct sockaddr_un local;
+    char end; /* for a path that fills it */
+    uint32_t size;
+};
+
+static void let_go(struct table *sockets, struct row *socket)
+{
+    release(&socket->handle);
+    remove_row(sockets, socket);
+}
+
+/* Nothing tells when the command closes one. Inodes are numbered in the order of their creation. */
+static void drop_oldest(struct table *sockets)
+{
+    struct row *socket = sockets->rows;
+    while (socket < sockets->rows + sockets->count && socket->mark != REFUSED)
+        socket++;
+    let_go(sockets, socket < sockets->rows + sockets->count ? socket : sockets->rows);
+}
+
+long serve_socket(const struct call *call)
+{
+    struct table *sockets = &call->box->supervisor.sockets;
+    if (sockets->count == MOST_SOCKETS)
+        drop_oldest(sockets);
+    uint32_t type = call->arguments[1];
+    int socket = sys(socket, AF_UNIX, type | O_CLOEXEC, call->arguments[2]);
+    long result = hand_over(call, socket, type & O_CLOEXEC);
+    struct statx status;
+    if (result >= 0 && status_at(socket, "", 0, &status) == 0)
+        row_of(sockets, status.inode)->handle = socket;
+    else
+        release(&socket);
+    return result;
+}
+
+/* Returns the init's copy of the call's socket, or NULL and the call's error. */
+static struct row *find_socket(const struct call *call, long *error)
+{
+    struct statx status;
+    int fd = call->arguments[0];
+    *error = fd < 0 ? -ENOENT : status_at(call->box->host_proc, descriptor_link(call->thread, fd).text, 0, &status);
+    if (*error || !is_type(&status, S_IFSOCK)) {
+        *error = *error ? -EBADF : -ENOTSOCK;
+        return NULL;
+    }
+    *error = call->number == SYS_bind ? -EINVAL : -EISCONN;
+    return find_row(&call->box->supervisor.sockets, status.inode);
+}
+
+long serve_listen(const struct call *call)
+{
+    long error;
+    struct row *socket = find_socket(call, &error);
+    if (socket)
+        let_go(&call->box->supervisor.sockets, socket);
+    return LET_KERNEL_ANSWER;
+}
+
+/* Abstract names get a prefix that is the sandbox's alone. One that getsockname gave has it already. */
+static int make_private(const struct sandbox *box, struct address *address)
+{
+    const char *folder = box->plan.private_folder, *prefix = folder + strlen(folder) - PREFIX_SIZE;
+    char *name = address->local.path + 1;
+    size_t length = address->size - FAMILY_SIZE - 1, room = sizeof address->local.path - 1 - PREFIX_SIZE;
+    if (length >= PREFIX_SIZE && memcmp(name, prefix, PREFIX_SIZE) == 0)
+        return 0;
+    /* Many programs pass the whole structure, with zeros after the name. */
+    for (; length > room; length--)
+        if (name[length - 1])
+            return -ENAMETOOLONG;
+    for (size_t i = length; i-- > 0;)
+        name[PREFIX_SIZE + i] = name[i];
+    memcpy(name, prefix, PREFIX_SIZE);
+    address->size = FAMILY_SIZE + 1 + PREFIX_SIZE + length;
+    return 0;
+}
+
+static bool set_path(struct address *address, const char *path)
+{
+    size_t length = strlen(path);
+    if (length > sizeof address->local.path)
+        return false;
+    memcpy(address->local.path, path, length);
+    address->size = FAMILY_SIZE + length;
+    return true;
+}
+
+/* A server's backlog may stay full for as long as it likes. */
+static long connect_to(int socket, const struct address *address)
+{
+    long result = call_within(MILLISECOND, SYS_connect, socket, (long)&address->local, address->size);
+    return result == -EAGAIN && !(sys(fcntl, socket, F_GETFL) & O_NONBLOCK) ? TRY_AGAIN : result;
+}
+
+static long connect_by_path(const struct call *call, int socket, struct address *address, const struct route *route)
+{
+    int server = open_at(AT_FDCWD, route->real, O_PATH);
+    if (server < 0)
+        return server;
+    set_path(address, phrase("/proc/self/fd/", server, "").text);
+    long result = is_reachable_socket(call->box, server) ? connect_to(socket, address) : -EACCES;
+    release(&server);
+    return result;
+}
+
+struct binding {
+    int socket, folder, ruleset;
+    uint32_t umask;
+    const struct address *address;
+    long result;
+};
+
+static void bind_confined(void *argument)
+{
+    struct binding *binding = argument;
+    sys(umask, binding->umask);
+    long error = sys(fchdir, binding->folder);
+    if (!error)
+        error = enforce_ruleset(binding->ruleset);
+    binding->result = error ? error : sys(bind, binding->socket, &binding->address->local, binding->address->size);
+    exit_now(0);
+}
+
+static uint32_t umask_of(const struct call *call)
+{
+    char status[256];
+    read_text(call->box->host_proc, phrase("", call->thread, "/status").text, status, sizeof status);
+    uint64_t digits = keyed_number(status, "Umask:");
+    return digits / 100 % 10 * 64 + digits / 10 % 10 * 8 + digits % 10;
+}
+
+/* The address is what getsockname will show, so it stays a whole path if it can. Landlock judges where that leads. */
+static long bind_by_path(const struct call *call, int socket, struct address *address, struct route *route)
+{
+    int folder;
+    if (route->end != ROUTE_KERNELS && (!route->diverges || set_path(address, route->real))) {
+        folder = open_at(call->box->host_proc, descriptor_link(call->thread, AT_FDCWD).text, O_PATH);
+    } else {
+        size_t parent = parent_length(route->real, strlen(route->real));
+        route->real[parent] = 0;
+        folder = set_path(address, route->real + parent + 1) ? open_at(AT_FDCWD, route->real, O_PATH) : -ENAMETOOLONG;
+    }
+    struct binding binding = { socket, folder, call->box->ruleset, umask_of(call), address, -EIO };
+    int error = folder < 0 ? folder : run_errand(CLONE_FILES, bind_confined, &binding);
+    release(&folder);
+    return error ? error : binding.result;
+}
+
+static long use_address(const struct call *call, int socket, struct address *address)
+{
+    bool binds = call->number == SYS_bind;
+    if (address->size == FAMILY_SIZE) /* the kernel picks a name, which none of the sandbox's can reach */
+        return binds ? sys(bind, socket, &address->local, address->size) : -EINVAL;
+    if (!address->local.path[0]) {
+        int error = make_private(call->box, address);
+        return error ? error : binds ? sys(bind, socket, &address->local, address->size) : connect_to(socket, address);
+    }
+    struct request request = { .thread = call->thread, .folder = AT_FDCWD, .follows = !binds };
+    join_texts(request.path, address->local.path, "");
+    struct route route;
+    find_route(call->box, &request, &route);
+    int error = error_of(&route, binds);
+    if (error)
+        return error;
+    return binds ? bind_by_path(call, socket, address, &route) : connect_by_path(call, socket, address, &route);
+}
+
+long serve_address(const struct call *call)
+{
+    long result;
+    struct row *socket = find_socket(call, &result);
+    if (!socket)
+        return result;
+    struct address address = { .size = call->arguments[2] };
+    if (address.size < FAMILY_SIZE || address.size > sizeof address.local)
+        return -EINVAL;
+    if ((result = read_memory(call, call->arguments[1], &address.local, address.size)))
+        return result;
+    result = address.local.family == AF_UNIX ? use_address(call, socket->handle, &address) : -EINVAL;
+    socket->mark = result < 0 && result != TRY_AGAIN && result != -EAGAIN ? REFUSED : 0;
+    if (result == 0 && call->number == SYS_connect)
+        let_go(&call->box->supervisor.sockets, socket);
+    return result;
+}

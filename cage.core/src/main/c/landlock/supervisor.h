@@ -1,0 +1,76 @@
+/*
+ * Isolation without namespaces. The command has the host's pids, paths and network, and its caller's uid, so three
+ * things stand in for them:
+ *
+ *   Landlock      decides which files it reads and writes, whatever happens elsewhere                       (view.c)
+ *   its filter    denies what nothing can confine, and hands the init the calls that need a decision       (calls.c)
+ *   the init      traces every process, so that none outlives it, and stays outside the Landlock domain, so that none
+ *                 can trace or read it. Its parent clears up after it.                                    (warden.c)
+ *
+ * Another thread can change a call's memory, its descriptors and the files on its path at any moment. So the init lets
+ * a call go on in the kernel only if that is safe whatever it read:
+ *
+ *   paths.c      opens and other calls with paths, which Landlock guards. The init only shows them the default root.
+ *   census.c     forks, which it counts
+ *
+ * It makes the rest itself, on its own copy of the arguments and on an object that it holds:
+ *
+ *   opening.c    files of /proc and of the prepared tree, and terminals
+ *   metadata.c   modes, owners, times and sizes
+ *   sockets.c    bind and connect
+ *   neighbours.c calls that name another process
+ */
+#pragma once
+
+#include "io/watch.h"
+#include "sys/table.h"
+
+struct sandbox;
+struct site;
+
+enum {
+    WINDOWS = 16
+};
+
+/* A descriptor of a thread's memory. */
+struct window {
+    int thread, memory;
+};
+
+struct supervisor {
+    int warden;
+    uint32_t callers_gid;
+    int callers_session, callers_group;
+
+    struct site *sites;
+    size_t site_count;
+    uint64_t file_rights; /* those that the ruleset handles */
+
+    struct endpoint mailbox; /* each command's filter has a listener, which arrives here */
+    int mail_slot;
+    struct endpoint *listeners;
+    size_t listener_count, turn;
+
+    struct window windows[WINDOWS];
+    struct table detours;   /* by thread; the value is a struct detour */
+    struct table sockets;   /* by inode, a copy of each that is neither connected nor listening */
+    struct table terminals; /* by number, a path descriptor of each that the sandbox has made */
+
+    struct table threads, forking, zombies;
+    size_t zombies_kept; /* after the last pruning */
+    bool killing;
+};
+
+/* In the stage's child. `gate` is as for run_init. */
+_Noreturn void run_warden(struct sandbox *box, int gate);
+
+/* In a command that is traced and has not yet executed: loads its filter, and sends the init the listener. Returns 0 or
+   -errno. */
+int submit_to_supervisor(const struct sandbox *box);
+
+void open_mailbox(struct supervisor *supervisor);
+bool has_room_for_listener(const struct supervisor *supervisor);
+void watch_listeners(struct watches *watches, struct supervisor *supervisor);
+
+/* Answers one of the calls that the last wait found, so that the loop sees to the limits between any two. */
+void serve_listeners(struct sandbox *box);

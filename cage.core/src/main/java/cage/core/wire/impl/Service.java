@@ -1,0 +1,27 @@
+package cage.core.wire.impl;
+
+/** What the init does with a call that it is handed, in the order of {@code enum service}. */
+public enum Service {
+    NONE,
+    PATHS,
+    READ_LINK,
+    ACCESS,
+    OPEN,
+    CHMOD,
+    CHOWN,
+    UTIME,
+    UTIMES,
+    UTIMENS,
+    TRUNCATE,
+    SOCKET,
+    ADDRESS,
+    LISTEN,
+    FORK,
+    KILL,
+    OTHER_PROCESS,
+    QUESTION,
+    CLOCK,
+    GROUP,
+    UNAME,
+    SYSINFO
+}
