@@ -3,6 +3,7 @@
  * terminals without those of its neighbours. Nothing here can be renamed or replaced by the command.
  */
 #include "io/standin.h"
+#include "landlock/mounts.h"
 #include "landlock/services.h"
 
 enum {
@@ -15,6 +16,15 @@ static bool writes(uint32_t flags)
     return (flags & O_ACCMODE) != O_RDONLY;
 }
 
+/* Java covers the two lists of mounts, and only the init can tell which mounts the view has. */
+static int fill_cover(const struct sandbox *box, int file, const struct mount *cover)
+{
+    bool is_mountinfo = equal(cover->target, "/proc/self/mountinfo");
+    return is_mountinfo || equal(cover->target, "/proc/self/mounts")
+               ? list_mounts(box, file, is_mountinfo)
+               : write_all(file, cover->source, strlen(cover->source));
+}
+
 /* A cover hides a folder and all in it, and is the content of a file. */
 static int open_cover(const struct sandbox *box, const struct route *route, uint32_t flags)
 {
@@ -25,7 +35,7 @@ static int open_cover(const struct sandbox *box, const struct route *route, uint
     if (writes(flags) || flags & O_DIRECTORY)
         return writes(flags) ? -EACCES : -ENOTDIR;
     int file = sys(memfd_create, cover->target, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    int error = file < 0 ? file : write_all(file, cover->source, strlen(cover->source));
+    int error = file < 0 ? file : fill_cover(box, file, cover);
     if (error || (error = seal_input(box->host_proc, &file)))
         release(&file);
     return error ? error : file;

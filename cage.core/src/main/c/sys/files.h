@@ -62,7 +62,7 @@ const char *next_name(struct listing *listing);
 struct lines {
     int fd;
     long at, end;
-    char line[160], buffer[4096];
+    char line[1024], buffer[4096];
 };
 
 /* Returns the start of the next line, or NULL. */

@@ -19,25 +19,22 @@ import java.util.stream.Stream;
 /** Lays out {@code /proc}: the kernel's, with covers on what tells one host from another. */
 final class ProcEntries {
     /** Each that exists costs a mount, so this leaves out what all machines of one model and kernel share. */
-    private static final List<MountEntry> EMPTIED = Stream.of(
-                    // How it was booted and set up.
-                    "cmdline bootconfig modules kallsyms",
-                    // Its disks, volumes and file servers.
-                    "partitions diskstats swaps mdstat mtd scsi fs spl sys/kernel/spl",
-                    // Its hardware.
-                    "interrupts asound bus driver",
-                    // The names of the caller's keys.
-                    "keys")
-            .flatMap(names -> Stream.of(names.split(" ", 0)))
-            .map(name -> MountEntry.cover("/proc/" + name, ""))
-            .toList();
+    private static final List<MountEntry> EMPTIED = emptied(
+            // How it was booted and set up.
+            "cmdline bootconfig modules kallsyms",
+            // Its disks, volumes and file servers.
+            "partitions diskstats swaps mdstat mtd scsi fs spl sys/kernel/spl",
+            // Its hardware.
+            "interrupts asound bus driver",
+            // The names of the caller's keys.
+            "keys");
 
     /** What a namespace would answer for, and what lists the host's processes. */
-    private static final List<MountEntry> WITHOUT_NAMESPACES = Stream.of(
-                    "self/net sys/net sysvipc sys/kernel/domainname self/mountstats locks key-users sched_debug timer_list"
-                            .split(" ", 0))
-            .map(name -> MountEntry.cover("/proc/" + name, ""))
-            .toList();
+    private static final List<MountEntry> WITHOUT_NAMESPACES = emptied(
+            "self/net sys/net sysvipc sys/kernel/domainname self/cpuset self/mountstats",
+            "locks key-users sched_debug timer_list",
+            // The init fills these with the mounts under what is visible.
+            "self/mounts self/mountinfo");
 
     // How a writable proc shuts out the init, and those of its children that have not yet executed a command.
     private static final String UNLISTED = "ptraceable";
@@ -72,8 +69,16 @@ final class ProcEntries {
         List<MountEntry> entries =
                 covered(MountEntry.special(Protocol.MOUNT_PROC, "/proc", Protocol.ENTRY_READ_ONLY), policy);
         entries.addAll(WITHOUT_NAMESPACES);
+        entries.add(MountEntry.cover("/proc/self/cgroup", "0::/\n"));
         entries.add(MountEntry.cover("/proc/sys/kernel/hostname", policy.hostname() + "\n"));
         return entries;
+    }
+
+    private static List<MountEntry> emptied(String... lists) {
+        return Stream.of(lists)
+                .flatMap(names -> Stream.of(names.split(" ", 0)))
+                .map(name -> MountEntry.cover("/proc/" + name, ""))
+                .toList();
     }
 
     private static List<MountEntry> covered(MountEntry proc, SandboxPolicy policy) throws IOException {

@@ -1,0 +1,8 @@
+/* The host's mount table names its volumes, file servers and containers. Programs need only those under their files. */
+#pragma once
+
+#include "sandbox.h"
+
+/* Writes the mounts that the view has, without their sources: as /proc/self/mountinfo, or else as /proc/self/mounts.
+   Returns 0 or -errno. */
+int list_mounts(const struct sandbox *box, int file, bool as_mountinfo);
