@@ -32,7 +32,7 @@ static void print_plan(struct plan plan)
     NUMBER(plan.flags), NUMBER(plan.uid), NUMBER(plan.gid);
     TEXT(plan.uid_map), TEXT(plan.gid_map), TEXT(plan.bind_uid_map), TEXT(plan.bind_gid_map);
     TEXT(plan.hostname), TEXT(plan.directory), TEXT(plan.cgroup_parent), TEXT(plan.cgroup_name);
-    TEXT(plan.layer_folder);
+    TEXT(plan.layer_folder), TEXT(plan.private_folder), BYTES(plan.supervised_calls);
     BYTES(plan.filter_with_scopes), BYTES(plan.filter_without_scopes), BYTES(plan.extra_filter);
     BYTES(plan.traced_filter);
     NUMBER(plan.limits.timeout), NUMBER(plan.limits.grace), NUMBER(plan.limits.cpu_time), NUMBER(plan.limits.memory);

@@ -124,7 +124,9 @@ class RoundTripTest {
                 .add("plan.hostname", "host" + numbers.get(2))
                 .add("plan.directory", "/d" + texts.get(0))
                 .add("plan.cgroup_parent", "/c" + texts.get(4))
-                .add("plan.layer_folder", "/layers");
+                .add("plan.layer_folder", "/layers")
+                .add("plan.private_folder", "")
+                .add("plan.supervised_calls", "");
         for (boolean scoped : List.of(true, false)) {
             FilterSpec spec = new FilterSpec(
                     architecture,

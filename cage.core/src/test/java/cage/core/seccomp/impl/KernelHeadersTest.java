@@ -6,9 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import cage.core.host.Architecture;
 import java.lang.reflect.Field;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -32,11 +34,16 @@ class KernelHeadersTest {
             "KEYBOARD_IOCTLS",
             "KDSKBSENT & ~0xFF",
             "CONSOLE_IOCTLS",
-            "VT_ACTIVATE & ~0xFF");
+            "VT_ACTIVATE & ~0xFF",
+            "TERMINAL_IOCTLS",
+            "TCGETS & ~0xFF",
+            "LAST_HARMLESS_FCNTL",
+            "F_GET_SEALS");
 
     /** Those that only the C library or a recent kernel defines. The contract suite tries them on the kernel. */
-    private static final Pattern ELSEWHERE =
-            Pattern.compile("AF_.*|RARE_SOCKET_TYPES|UNCHANGED_ID|MSG_FASTOPEN|PIDFD_.*");
+    private static final Pattern ELSEWHERE = Pattern.compile(
+            "AF_.*|RARE_SOCKET_TYPES|UNCHANGED_ID|MSG_FASTOPEN|PIDFD_.*|SOCKETS_WITHOUT_CONNECTION|.*_CLOCKS?"
+                    + "|(PATH|NAME|NEW)(_AT)?");
 
     @ParameterizedTest
     @EnumSource(Architecture.class)
@@ -63,12 +70,16 @@ class KernelHeadersTest {
     void theRulesHaveTheKernelsConstants(Architecture architecture) throws Exception {
         StringBuilder source = new StringBuilder("#include <asm/ioctls.h>\n#include <asm/sockios.h>\n");
         for (String header :
-                "audit errno fcntl in in6 ioprio kcmp kd netlink personality resource sched stat tcp vt".split(" ")) {
+                "audit errno fcntl in in6 ioprio kcmp kd netlink personality prctl resource sched stat tcp vt"
+                        .split(" ")) {
             source.append("#include <linux/%s.h>\n".formatted(header));
         }
         String check = "_Static_assert((int) (%s) == %d, \"%1$s\");\n";
         source.append(check.formatted("AUDIT_ARCH_" + architecture, architecture.auditCode()));
-        for (Field constant : Rules.class.getDeclaredFields()) {
+        List<Field> constants = Stream.of(Rules.class, SupervisedRules.class, SupervisedCalls.class)
+                .flatMap(rules -> Stream.of(rules.getDeclaredFields()))
+                .toList();
+        for (Field constant : constants) {
             String name = constant.getName();
             if (constant.getType() == int.class && !ELSEWHERE.matcher(name).matches()) {
                 constant.setAccessible(true);
@@ -80,7 +91,8 @@ class KernelHeadersTest {
 
     @Test
     void everyRuleNamesARealCall() {
-        for (FilterSpec spec : Specs.all()) {
+        for (FilterSpec spec : Stream.concat(Specs.all().stream(), Stream.of(Specs.supervised(Architecture.X86_64)))
+                .toList()) {
             for (Rule rule : Rules.of(spec)) {
                 assertThat(Interpreter.numbers(Architecture.X86_64).keySet().containsAll(rule.calls()))
                         .as("%s", rule.calls())

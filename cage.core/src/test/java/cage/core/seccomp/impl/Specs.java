@@ -35,6 +35,12 @@ final class Specs {
                 .toList();
     }
 
+    /** Without namespaces, with all that can be handed to the init. */
+    static FilterSpec supervised(Architecture architecture) {
+        return new FilterSpec(
+                architecture, Set.of(), PidScope.SUPERVISED, true, false, false, true, false, false, true, USER);
+    }
+
     /** The default policy, for an ordinary user's service on a recent kernel. */
     static FilterSpec usual(Architecture architecture, SyscallGroup... allowed) {
         return usual(architecture, Set.of(allowed), false, USER);

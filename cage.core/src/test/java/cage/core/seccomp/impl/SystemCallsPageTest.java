@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -90,6 +91,25 @@ class SystemCallsPageTest {
         assertThat(listed("Under a limit without a cgroup", row -> true)).isEqualTo(denied);
     }
 
+    @Test
+    void listsWhatIsDeniedWithoutNamespaces() throws IOException {
+        Map<String, Integer> errors = new HashMap<>(ERRORS);
+        errors.putAll(Map.of("ENOTTY", 25, "None", 0));
+        List<Rule> rules = SupervisedRules.denials();
+
+        assertThat(rules).extracting(rule -> rule.action() - Rule.ERRNO).isSubsetOf(errors.values());
+        for (Map.Entry<String, Integer> error : errors.entrySet()) {
+            assertThat(listed("Without namespaces", row -> row.endsWith(error.getKey() + " |")))
+                    .isEqualTo(callsOf(rules, Rule.ERRNO + error.getValue()));
+        }
+    }
+
+    @Test
+    void listsWhatTheSupervisorAnswers() throws IOException {
+        assertThat(listed("What the supervisor answers", row -> true))
+                .isEqualTo(callsOf(SupervisedCalls.rules(Specs.supervised(Architecture.X86_64)), Rule.NOTIFY));
+    }
+
     /** The default filter lets the init trace, and the command's own takes that back. */
     @Test
     void tracingGivesTheCommandNoCall() throws IOException {
@@ -127,6 +147,13 @@ class SystemCallsPageTest {
         assertThat(Interpreter.numbers(Architecture.AARCH64).keySet())
                 .allSatisfy(call -> assertThat(arm.action(call)).isEqualTo(x86.action(call)))
                 .anyMatch(call -> arm.action(call) != ALLOW);
+    }
+
+    private static Set<String> callsOf(List<Rule> rules, int action) {
+        return rules.stream()
+                .filter(rule -> rule.action() == action)
+                .flatMap(rule -> rule.calls().stream())
+                .collect(Collectors.toCollection(TreeSet::new));
     }
 
     /** Returns the calls that fail whatever their arguments are. */

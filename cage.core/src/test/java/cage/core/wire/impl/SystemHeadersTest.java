@@ -21,13 +21,16 @@ class SystemHeadersTest {
                     + " linux/sched linux/wait linux/resource linux/shm linux/prctl linux/mman linux/time linux/signalfd"
                     + " linux/capability linux/seccomp linux/securebits linux/filter linux/landlock linux/sockios linux/poll"
                     + " linux/un linux/uio linux/major linux/param linux/kcmp linux/ptrace linux/futex linux/msg linux/sem linux/sysinfo"
-                    + " linux/netlink linux/sock_diag linux/unix_diag linux/inet_diag";
+                    + " linux/netlink linux/sock_diag linux/unix_diag linux/inet_diag linux/utsname";
 
     /** What a constant means, where the headers have no such name. */
     private static final Map<String, String> MEANINGS = Map.ofEntries(
             Map.entry("ALL_SEALS", "F_SEAL_SEAL|F_SEAL_SHRINK|F_SEAL_GROW|F_SEAL_WRITE"),
             Map.entry("MOVE_MOUNT_BETWEEN_FDS", "MOVE_MOUNT_F_EMPTY_PATH|MOVE_MOUNT_T_EMPTY_PATH"),
             Map.entry("WALL", "__WALL"),
+            Map.entry("CALL_STOP", "SIGTRAP|0x80"),
+            Map.entry("CALL_ENTRY", "PTRACE_SYSCALL_INFO_ENTRY"),
+            Map.entry("CALL_EXIT", "PTRACE_SYSCALL_INFO_EXIT"),
             Map.entry("TICKS_PER_SECOND", "HZ"),
             Map.entry("PROT_READ_WRITE", "PROT_READ|PROT_WRITE"),
             Map.entry("CAPABILITY_VERSION", "_LINUX_CAPABILITY_VERSION_3"),
@@ -37,9 +40,10 @@ class SystemHeadersTest {
             Map.entry("BPF_IF_EQUAL", "BPF_JMP|BPF_JEQ|BPF_K"),
             Map.entry("BPF_RETURN", "BPF_RET|BPF_K"));
 
-    /** Those that only the C library or a recent kernel defines. The contract suite tries them on the kernel. */
+    /** Those that only the C library, the kernel itself or a recent one defines. The contract suite tries them on the kernel. */
     private static final Pattern ELSEWHERE = Pattern.compile("(AF|IPPROTO|SOCK|MSG|SCM|SHUT|SPLICE|IFF|ST|MNT)_.*|._OK"
-            + "|SYS_fchmodat2|MFD_EXEC|PIDFD_THREAD|LAST_SIGNAL|PTMX_MINOR|LANDLOCK_(RULE|BIND|CONNECT|SCOPE).*");
+            + "|SYS_fchmodat2|MFD_EXEC|PIDFD_THREAD|LAST_SIGNAL|PTMX_MINOR|LANDLOCK_(RULE|BIND|CONNECT|SCOPE).*"
+            + "|ERESTART.*|SECCOMP_IOCTL_NOTIF_SET_FLAGS|SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP");
 
     /** Each line has a structure, the kernel's name for it, and pairs of fields. */
     private static final String STRUCTURES = """
@@ -59,7 +63,10 @@ class SystemHeadersTest {
             signalfd_info signalfd_siginfo code:ssi_code pid:ssi_pid
             shm_info shm_info resident:shm_rss swapped:shm_swp
             child_info siginfo code:si_code pid:si_pid status:si_status
-            call_info ptrace_syscall_info number_or_result:seccomp.nr number_or_result:exit.rval arguments:seccomp.args
+            seccomp_notif_addfd seccomp_notif_addfd source:srcfd new_flags:newfd_flags
+            new_utsname new_utsname node:nodename domain:domainname
+            call_info ptrace_syscall_info kind:op stack:stack_pointer \
+            number_or_result:seccomp.nr number_or_result:exit.rval arguments:seccomp.args
             msginfo msginfo messages:msgmap bytes:msgtql
             seminfo seminfo semaphores:semaem
             sysinfo sysinfo total:totalram free:freeram shared:sharedram buffers:bufferram swap:totalswap \
