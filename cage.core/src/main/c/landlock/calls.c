@@ -55,6 +55,14 @@ void watch_listeners(struct watches *watches, struct supervisor *supervisor)
         watch(watches, &supervisor->listeners[i], POLLIN);
 }
 
+static long serve_fork(const struct call *call)
+{
+    uint64_t flags = call->shape.service == SERVICE_VFORK ? CLONE_VM
+                     : call->number == SYS_clone          ? call->arguments[0]
+                                                          : 0;
+    return admit_fork(call->box, call->thread, flags) ? LET_KERNEL_ANSWER : -EAGAIN;
+}
+
 static long serve_uname(const struct call *call)
 {
     struct new_utsname names;
@@ -93,7 +101,8 @@ static long serve(const struct call *call)
     case SERVICE_LISTEN:
         return serve_listen(call);
     case SERVICE_FORK:
-        return admit_fork(call->box, call->thread) ? LET_KERNEL_ANSWER : -EAGAIN;
+    case SERVICE_VFORK:
+        return serve_fork(call);
     case SERVICE_KILL:
         return serve_kill(call);
     case SERVICE_OTHER_PROCESS:

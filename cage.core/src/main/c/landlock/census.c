@@ -3,7 +3,8 @@
 #include "supervise/members.h"
 
 enum {
-    FEW_ZOMBIES = 32
+    FEW_ZOMBIES = 32,
+    PF_FORKNOEXEC = 0x40
 };
 
 bool is_traced(int thread)
@@ -42,7 +43,7 @@ static uint64_t head_count(const struct sandbox *box)
            supervisor->zombies.count;
 }
 
-bool admit_fork(struct sandbox *box, int thread)
+bool admit_fork(struct sandbox *box, int thread, uint64_t clone_flags)
 {
     const struct limits *limits = &box->plan.limits;
     if (limits->processes && has_cgroup(&box->cgroup))
@@ -54,13 +55,39 @@ bool admit_fork(struct sandbox *box, int thread)
         box->meter.tracer.refused_forks++;
         return false;
     }
-    row_of(&box->supervisor.forking, thread);
+    row_of(&box->supervisor.forking, thread)->value = clone_flags;
     return true;
 }
 
 void settle_fork(struct supervisor *supervisor, int thread)
 {
     remove_key(&supervisor->forking, thread);
+}
+
+void note_fork(struct sandbox *box, int thread, int child)
+{
+    const struct tracer *tracer = &box->meter.tracer;
+    const struct row *fork = find_row(&box->supervisor.forking, thread);
+    if (fork && fork->value & CLONE_VM && find_row(&tracer->processes, child))
+        row_of(&box->supervisor.borrowers, child)->value = process_of(tracer, thread);
+    settle_fork(&box->supervisor, thread);
+}
+
+/* It may have executed before the init heard of the fork. */
+bool borrows_memory(const struct sandbox *box, int pid)
+{
+    char stat[STAT_SIZE];
+    return find_row(&box->supervisor.borrowers, pid) &&
+           read_text(box->host_proc, phrase("", pid, "/stat").text, stat, sizeof stat) > 0 &&
+           stat_field(stat, STAT_FLAGS) & PF_FORKNOEXEC;
+}
+
+void leave_memory(struct supervisor *supervisor, int pid)
+{
+    struct table *borrowers = &supervisor->borrowers;
+    for (size_t i = borrowers->count; i-- > 0;)
+        if (borrowers->rows[i].key == (uint64_t)pid || borrowers->rows[i].value == (uint64_t)pid)
+            remove_row(borrowers, &borrowers->rows[i]);
 }
 
 void count_in(struct supervisor *supervisor, int thread)

@@ -10,10 +10,19 @@ bool is_traced(int thread);
 bool is_own_zombie(const struct sandbox *box, int pid);
 
 /* Returns whether the limit on processes has room for another. That room is held until the fork is settled. */
-bool admit_fork(struct sandbox *box, int thread);
+bool admit_fork(struct sandbox *box, int thread, uint64_t clone_flags);
 
 /* For a thread that is in no fork any more. */
 void settle_fork(struct supervisor *supervisor, int thread);
+
+/* At a thread's stop for a fork that has succeeded. */
+void note_fork(struct sandbox *box, int thread, int child);
+
+/* Whether a process runs in its parent's memory, as a child of vfork does until its exec. Containers deny kcmp. */
+bool borrows_memory(const struct sandbox *box, int pid);
+
+/* For a process that has ended or has executed a program. Those who borrowed its memory now own it. */
+void leave_memory(struct supervisor *supervisor, int pid);
 
 void count_in(struct supervisor *supervisor, int thread);
 

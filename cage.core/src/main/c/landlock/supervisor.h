@@ -56,8 +56,10 @@ struct supervisor {
     struct table sockets;   /* by inode, a copy of each that is neither connected nor listening */
     struct table terminals; /* by number, a path descriptor of each that the sandbox has made */
 
-    struct table threads, forking, zombies;
-    size_t zombies_kept; /* after the last pruning */
+    struct table threads, zombies;
+    struct table forking;   /* by thread, the flags of its clone */
+    struct table borrowers; /* by pid, the process whose memory it shares */
+    size_t zombies_kept;    /* after the last pruning */
     bool killing;
 };
 

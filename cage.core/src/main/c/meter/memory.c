@@ -1,5 +1,6 @@
 #include "meter/memory.h"
 
+#include "landlock/census.h"
 #include "meter/disk.h"
 #include "supervise/job.h"
 
@@ -88,7 +89,7 @@ static void tally_shares(const struct sandbox *box, struct tally *tally)
     tally->anonymous = tally->shared = 0;
     struct members members;
     for (open_members(&members, box); next_member(&members);) {
-        if (borrows_parents_memory(&members))
+        if (box->isolation->supervised ? borrows_memory(box, members.pid) : borrows_parents_memory(&members))
             continue;
         char text[STATUS_SIZE];
         int thread = open_live_thread(members.folder, "smaps_rollup", "Rss:", text, sizeof text);

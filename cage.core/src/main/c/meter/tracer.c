@@ -20,13 +20,13 @@ static void note_thread(struct sandbox *box, int thread)
 }
 
 /* The child's own first stop may come later, and it may also be gone by now. */
-static void note_fork(struct sandbox *box, int parent)
+static void note_child(struct sandbox *box, int parent)
 {
     uint64_t child = 0;
     sys(ptrace, PTRACE_GETEVENTMSG, parent, 0, &child);
-    settle_fork(&box->supervisor, parent);
     if (is_traced(child))
         note_thread(box, child);
+    note_fork(box, parent, child);
 }
 
 /* For an id that no longer stands for the same thread in the same memory. */
@@ -35,6 +35,7 @@ static void forget_id(struct sandbox *box, int thread, int status)
     forget_thread(box, thread, status);
     forget_detour(&box->supervisor, thread);
     close_window(&box->supervisor, thread);
+    leave_memory(&box->supervisor, thread);
 }
 
 bool trace_child(struct sandbox *box, int pid)
@@ -182,7 +183,7 @@ static void resume(struct sandbox *box, int thread, int stop, bool in_turns)
     } else if (event == PTRACE_EVENT_STOP) {
         note_thread(box, thread);
     } else if (event >= PTRACE_EVENT_FORK && event <= PTRACE_EVENT_CLONE && box->isolation->supervised) {
-        note_fork(box, thread);
+        note_child(box, thread);
     } else if (event == PTRACE_EVENT_EXIT && find_row(&tracer->processes, thread)) {
         look_before_release(box, thread);
     } else if (event == PTRACE_EVENT_EXIT) {

@@ -236,6 +236,7 @@ final class Pool implements SandboxPool {
                 sources.add(source.toPath());
             }
         }
+        plan.confinement().privateFolder().ifPresent(sources::remove); // the set-up makes it
         return sources;
     }
 

@@ -134,7 +134,8 @@ public final class SupervisedCalls {
     }
 
     private void processes() {
-        add(Service.FORK, "clone fork vfork", OPERAND_NONE, 0);
+        add(Service.FORK, "clone fork", OPERAND_NONE, 0);
+        add(Service.VFORK, "vfork", OPERAND_NONE, 0);
         add(Service.KILL, "kill", 0, 0);
         add(Service.OTHER_PROCESS, "tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo", 0, 0);
         addUnlessOwn(

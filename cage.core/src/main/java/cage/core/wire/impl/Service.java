@@ -17,6 +17,7 @@ public enum Service {
     ADDRESS,
     LISTEN,
     FORK,
+    VFORK,
     KILL,
     OTHER_PROCESS,
     QUESTION,
