@@ -110,15 +110,18 @@ static const char *after_process(const char *name)
     return end != number && (!*end || *end == '/') ? end : NULL;
 }
 
-/* Until a command executes, its memory is the init's. */
-static bool may_show_process(const struct walk *walk)
+/* A walk can start in any process's folder, of which the kernel gives out path descriptors. */
+static bool is_in_strangers_folder(const struct walk *walk)
 {
-    const char *number = after_prefix(walk->name, "/proc/");
-    int pid = strlen(number) <= LONGEST_PID ? parse_number(number) : 0;
+    const char *end = after_process(walk->name), *number = after_prefix(walk->name, "/proc/");
+    if (!end)
+        return false;
+    int pid = end - number <= LONGEST_PID ? parse_number(number) : 0;
+    /* Until a command executes, its memory is the init's. */
     for (const struct job *job = walk->box->main; job; job = job->next)
         if (job->pid == pid && job->state == JOB_LAUNCHING && pid != walk->request->thread)
-            return false;
-    return is_traced(pid);
+            return true;
+    return !is_traced(pid);
 }
 
 /* The covers of /proc/self are those of each process and thread. */
@@ -160,8 +163,8 @@ static void arrive(const struct walk *walk, struct route *route, int end)
     route->site = location.site;
     route->cover = cover_of(walk);
     route->diverges |= location.redirected;
-    route->end = location.standing == HIDDEN ? ROUTE_HIDDEN : end;
-    /* What is left is a slash that asks for a folder, or the path beyond a link that is the kernel's. */
+    route->end = location.standing == HIDDEN || is_in_strangers_folder(walk) ? ROUTE_HIDDEN : end;
+    /* What is left is a slash that asks for a folder, or a path that cannot go on. */
     if (!join_texts(route->real, route->real, walk->rest))
         route->end = ROUTE_UNKNOWN;
 }
@@ -195,8 +198,7 @@ void find_route(const struct sandbox *box, const struct request *request, struct
             continue;
 
         struct location location = locate_path(box, walk.name, route->real);
-        const char *in_process = has_kind(location, MOUNT_PROC) ? after_process(walk.name) : NULL;
-        if (in_process && !*in_process && !may_show_process(&walk)) {
+        if (is_in_strangers_folder(&walk)) {
             route->end = ROUTE_HIDDEN;
             return;
         }
@@ -212,9 +214,12 @@ void find_route(const struct sandbox *box, const struct request *request, struct
             return arrive(&walk, route, length == -ENOENT ? ROUTE_MISSING : ROUTE_FOUND);
         if (!route->is_link)
             continue;
-        /* The kernel would not let the command open a terminal that the init opened for it. */
-        if (in_process && !after_prefix(link, "/dev/pts/"))
-            return arrive(&walk, route, ROUTE_KERNELS);
+        if (after_process(walk.name)) {
+            /* The kernel would not let the command open a terminal that the init opened for it. */
+            if (link[0] != '/' || (is_last && !after_prefix(link, "/dev/pts/")))
+                return arrive(&walk, route, ROUTE_KERNELS);
+            route->diverges = true;
+        }
         if (++links > MOST_LINKS) {
             route->end = ROUTE_BROKEN;
             route->error = -ELOOP;

@@ -19,7 +19,7 @@ struct route {
         ROUTE_MISSING, /* its last name */
         ROUTE_HIDDEN,
         ROUTE_BROKEN,  /* before its last name, with `error` */
-        ROUTE_KERNELS, /* it leads through one of the links in /proc/PID, which only the kernel can follow */
+        ROUTE_KERNELS, /* it ends with a link in /proc/PID to an open file, which may have no name */
         ROUTE_UNKNOWN  /* it is too long, or starts in no folder */
     } end;
     int error;

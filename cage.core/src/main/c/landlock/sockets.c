@@ -8,9 +8,15 @@
 
 enum {
     MOST_SOCKETS = 256,
-    REFUSED = 1, /* the mark of one whose connect has failed, and which the command has most likely closed */
     FAMILY_SIZE = offsetof(struct sockaddr_un, path),
     PREFIX_SIZE = 16
+};
+
+/* The marks of the sockets that are kept. */
+enum {
+    FRESH,
+    BOUND,
+    REFUSED /* and so most likely closed */
 };
 
 struct address {
@@ -32,6 +38,16 @@ static void drop_oldest(struct table *sockets)
     while (socket < sockets->rows + sockets->count && socket->mark != REFUSED)
         socket++;
     let_go(sockets, socket < sockets->rows + sockets->count ? socket : sockets->rows);
+}
+
+/* The init's copy alone may be what holds a name. Returns whether there was any. */
+static bool drop_bound(struct table *sockets)
+{
+    size_t before = sockets->count;
+    for (size_t i = before; i-- > 0;)
+        if (sockets->rows[i].mark == BOUND)
+            let_go(sockets, &sockets->rows[i]);
+    return sockets->count < before;
 }
 
 long serve_socket(const struct call *call)
@@ -150,7 +166,7 @@ static uint32_t umask_of(const struct call *call)
 static long bind_by_path(const struct call *call, int socket, struct address *address, struct route *route)
 {
     int folder;
-    if (route->end != ROUTE_KERNELS && (!route->diverges || set_path(address, route->real))) {
+    if (!route->diverges || set_path(address, route->real)) {
         folder = open_at(call->box->host_proc, descriptor_link(call->thread, AT_FDCWD).text, O_PATH);
     } else {
         size_t parent = parent_length(route->real, strlen(route->real));
@@ -193,9 +209,12 @@ long serve_address(const struct call *call)
         return -EINVAL;
     if ((result = read_memory(call, call->arguments[1], &address.local, address.size)))
         return result;
+    bool is_abstract = !address.local.path[0];
     result = address.local.family == AF_UNIX ? use_address(call, socket->handle, &address) : -EINVAL;
-    socket->mark = result < 0 && result != TRY_AGAIN && result != -EAGAIN ? REFUSED : 0;
+    struct table *sockets = &call->box->supervisor.sockets;
     if (result == 0 && call->number == SYS_connect)
-        let_go(&call->box->supervisor.sockets, socket);
-    return result;
+        let_go(sockets, socket);
+    else if (socket->mark != BOUND)
+        socket->mark = result == 0 ? BOUND : result == TRY_AGAIN || result == -EAGAIN ? FRESH : REFUSED;
+    return result == -EADDRINUSE && is_abstract && drop_bound(sockets) ? TRY_AGAIN : result;
 }

@@ -71,6 +71,7 @@ static bool add_bound_site(struct sandbox *box, struct site *site, uint32_t inde
     must_at(allow(box, source, rights_in(site, &status)), STEP_LANDLOCK, index);
 
     site->real = *paths;
+    site->mount_id = status.mount;
     *paths += must_at(read_location(box, source, *paths), STEP_MOUNT_SOURCE, index) + 1;
     site->redirected = !equal(mount->source, mount->target);
     release(&source);
@@ -174,16 +175,32 @@ void name_path(const struct sandbox *box, char path[PATH_MAX])
         join_texts(path, site->mount.target, path + strlen(site->real));
 }
 
+/* A file of another mount namespace, or of a detached mount, has a path too. */
+static bool is_really_at(int file, const char *path, const struct site *site)
+{
+    struct statx status, found;
+    if (status_at(file, "", 0, &status) < 0)
+        return false;
+    if (status.mount == site->mount_id)
+        return true;
+    int named = open_without_links(path, O_PATH | O_NOFOLLOW);
+    bool same = status_at(named, "", 0, &found) == 0 && found.mount == status.mount && found.inode == status.inode;
+    release(&named);
+    return same;
+}
+
 static bool lies_in_site(const struct sandbox *box, int file, bool or_is_named)
 {
     char path[PATH_MAX];
     if (read_location(box, file, path) < 0)
         return false;
     const struct supervisor *supervisor = &box->supervisor;
-    for (const struct site *site = supervisor->sites; site < supervisor->sites + supervisor->site_count; site++)
-        if (is_writable_site(site) ? is_at_or_beneath(path, site->real)
-                                   : or_is_named && site->mount.flags & ENTRY_CALLERS && equal(path, site->real))
+    for (const struct site *site = supervisor->sites; site < supervisor->sites + supervisor->site_count; site++) {
+        bool is_named = or_is_named && site->mount.flags & ENTRY_CALLERS && equal(path, site->real);
+        if ((is_named || (is_writable_site(site) && is_at_or_beneath(path, site->real))) &&
+            is_really_at(file, path, site))
             return true;
+    }
     return false;
 }
 

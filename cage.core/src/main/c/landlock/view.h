@@ -9,6 +9,7 @@
 struct site {
     struct mount mount;
     const char *real; /* without links; NULL for a link or a cover, whose content is the mount's source */
+    uint64_t mount_id;
     bool redirected;
     bool unmade; /* a part of the private folder that nothing has named yet */
 };
