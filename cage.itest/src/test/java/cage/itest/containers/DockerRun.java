@@ -29,6 +29,7 @@ final class DockerRun {
     private boolean readOnly;
     private boolean noNewPrivileges;
     private boolean masked = true;
+    private boolean userNamespace;
 
     /** Starts from Docker's defaults: root, a writable root folder and a masked {@code /proc}. */
     DockerRun(SeccompProfile profile) {
@@ -68,6 +69,12 @@ final class DockerRun {
     /** {@code --security-opt systempaths=unconfined} */
     DockerRun systemPathsUnconfined() {
         masked = false;
+        return this;
+    }
+
+    /** A pod's {@code hostUsers: false}. The ids keep their numbers, so that the image needs no id-mapped mount. */
+    DockerRun userNamespace() {
+        userNamespace = true;
         return this;
     }
 
@@ -122,9 +129,14 @@ final class DockerRun {
         Map<String, Object> linux = new HashMap<>();
         linux.put(
                 "namespaces",
-                words("mount network uts pid ipc").stream()
+                words("mount network uts pid ipc" + (userNamespace ? " user" : "")).stream()
                         .map(type -> Map.of("type", type))
                         .toList());
+        if (userNamespace) {
+            List<Map<String, Integer>> ids = List.of(Map.of("containerID", 0, "hostID", 0, "size", 65536));
+            linux.put("uidMappings", ids);
+            linux.put("gidMappings", ids);
+        }
         linux.put("maskedPaths", masked ? MASKED : List.of());
         linux.put("readonlyPaths", masked ? READ_ONLY : List.of());
         seccomp.forEach(profile -> linux.put("seccomp", profile.forRuntime(Circumstances.here(capabilities))));

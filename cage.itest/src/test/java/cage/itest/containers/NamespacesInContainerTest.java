@@ -40,6 +40,21 @@ class NamespacesInContainerTest {
     }
 
     @TestFactory
+    Stream<DynamicTest> aPodCanHaveAUserNamespaceOfItsOwn() throws IOException {
+        RunningContainer container = image.start(recommended()
+                .userNamespace()
+                .ordinaryUser()
+                .onlyCapabilities()
+                .noNewPrivileges()
+                .readOnly()
+                .volume("/tmp"));
+
+        return container.closedAfter(
+                container.tests(NamespaceChecks.class, "everyKindOfSandboxStarts", "theDoctorIsContent"),
+                container.tests(ServiceChecks.class, "execGetsIn", "memoryIsLimited"));
+    }
+
+    @TestFactory
     Stream<DynamicTest> rootWorksWithDockersCapabilities() throws IOException {
         RunningContainer container = image.start(recommended().property("cage.layer.dir", Tenant.DATA + "/layers"));
 
@@ -75,6 +90,16 @@ class NamespacesInContainerTest {
         RunningContainer container = image.start(new DockerRun(TestImage.shippedProfile()).ordinaryUser());
 
         return container.closedAfter(container.tests(NamespaceChecks.class, "onlyNoProcStarts"));
+    }
+
+    @TestFactory
+    Stream<DynamicTest> withAMaskedProcAutoDecidesByThePolicy() throws IOException {
+        RunningContainer container = image.start(
+                new DockerRun(TestImage.shippedProfile()).ordinaryUser().property("cage.isolation", "auto"));
+
+        return container.closedAfter(
+                container.tests(LandlockChecks.class, "onlyNoProcGetsNamespaces"),
+                container.tests(ServiceChecks.class, "execGetsIn", "aTerminalHasItsSize"));
     }
 
     @TestFactory

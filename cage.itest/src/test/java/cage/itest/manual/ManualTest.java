@@ -35,6 +35,8 @@ class ManualTest {
             entry("examples.md: $ java ", "ExamplesTest runs these programs"),
             entry("examples.md: $ javac ", "ExamplesTest runs these programs"),
             entry("hosts.md: systemd-run", "needs systemd, and starts a unit on the host"),
+            entry("hosts.md: FROM ", "needs Docker; DefaultContainerTest runs such a container"),
+            entry("hosts.md: apiVersion:", "needs Kubernetes; DefaultContainerTest runs such a container"),
             entry("hosts.md: docker run", "needs Docker"),
             entry("hosts.md: spec:", "needs Kubernetes"),
             entry("hosts.md: install -D", "changes the host, and needs AppArmor"),
