@@ -1,0 +1,65 @@
+package cage.itest.contract.landlock;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.entry;
+import static org.junit.Assume.assumeTrue;
+
+import cage.api.Command;
+import cage.api.Limit;
+import cage.api.SandboxInfo;
+import cage.api.SandboxPolicy;
+import cage.api.SandboxProcess;
+import cage.itest.harness.TimeLimit;
+import cage.itest.model.HostProcess;
+import java.time.Duration;
+import java.util.List;
+import org.junit.Test;
+
+/** The supervisor counts forks and makes calls for the members, and none of that lets them exhaust or stall it. */
+public class BusySupervisorContract extends GuardBase {
+    private static final int DEFAULT_PROCESSES = 4096;
+
+    @Test
+    @TimeLimit(seconds = 180)
+    public void theDefaultCapOnProcessesCountsZombies() throws Exception {
+        assumeContainedPids();
+        List<String> probe = probe("outlast", "zombies");
+        assumeTrue(
+                "this user may not have that many processes",
+                outside(probe).rows().containsValue("none"));
+
+        assertThat(inside(probe).rows())
+                .containsOnly(
+                        entry("zombies", Integer.toString(DEFAULT_PROCESSES - 1)),
+                        entry("refusal", "EAGAIN"),
+                        entry("afterwards", Answers.DONE));
+    }
+
+    @Test
+    public void membersThatAreBlockedStarvedOrStoppedDelayNoTimeout() throws Exception {
+        List<String> probe = probe("outlast", "stall");
+        SandboxProcess sandbox = ready(launcher.start(showing(probe, SandboxPolicy.builder()), Command.of(probe)));
+        HostProcess supervisor = HostProcess.of(sandbox);
+        eventually(() -> assertThat(supervisor.named("outlast"))
+                .as("the probe, its eight children, and their two")
+                .hasSize(11)
+                .noneMatch(member -> member.state().equals("R") && !isStarved(member)));
+
+        Command slow = IDLE.toBuilder().timeout(Duration.ofMillis(100)).build();
+        assertThat(sandbox.run(slow).outcome().limit()).contains(Limit.TIMEOUT);
+        assertThat(sandbox.run(sh("echo served >/tmp/f; cat /tmp/f").build()).stdoutText())
+                .isEqualTo("served\n");
+        assertThat(directory().inspect(sandbox.name()).state()).isEqualTo(SandboxInfo.State.RUNNING);
+
+        List<HostProcess> members = supervisor.named("outlast");
+        assertThat(members).as("still waiting").hasSize(11);
+        sandbox.kill();
+        assertThat(endOf(sandbox).killed()).isTrue();
+        assertThat(members).noneMatch(HostProcess::isAlive);
+    }
+
+    private static boolean isStarved(HostProcess member) {
+        String stat = member.file("stat");
+        return stat.substring(stat.lastIndexOf(')') + 2).split(" ")[38].equals("5");
+    }
+}
