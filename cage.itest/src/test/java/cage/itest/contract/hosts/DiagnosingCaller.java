@@ -3,6 +3,7 @@ package cage.itest.contract.hosts;
 import cage.api.Cage;
 import cage.api.Command;
 import cage.api.Diagnosis;
+import cage.api.RunResult;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 
@@ -13,11 +14,13 @@ public final class DiagnosingCaller {
     public static void main(String[] args) throws Exception {
         Diagnosis diagnosis = Cage.launcher().backend().diagnose();
         System.out.println("usable=" + diagnosis.usable());
+        diagnosis.isolation().ifPresent(isolation -> System.out.println("selected=" + isolation));
         for (Diagnosis.Check check : diagnosis.checks()) {
             System.out.println(check.name() + "=" + check.remedy().orElse("ok"));
         }
         launch("launch", SandboxPolicy.defaults());
         launch("launch-without-proc", SandboxPolicy.builder().mountProc(false).build());
+        launch("launch-with-tmpfs", SandboxPolicy.builder().tmpfs("/work").build());
         ProcessHandle.current()
                 .children()
                 .flatMap(child -> child.info().command().stream())
@@ -27,8 +30,9 @@ public final class DiagnosingCaller {
 
     private static void launch(String key, SandboxPolicy policy) throws InterruptedException {
         try {
-            System.out.print(key + "="
-                    + Cage.launcher().run(policy, Command.of("echo", "ok")).stdoutText());
+            RunResult result = Cage.launcher().run(policy, Command.of("echo", "ok"));
+            System.out.print(key + "=" + result.stdoutText());
+            System.out.println(key + "-had=" + result.outcome().isolation());
         } catch (SandboxException e) {
             System.out.println(key + "=" + e.getClass().getSimpleName() + ": " + e.getMessage());
         }

@@ -3,36 +3,32 @@ package cage.itest.contract.hosts;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.Assume.assumeTrue;
 
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.ChildJvm;
-import cage.itest.harness.Probes;
 import cage.itest.harness.Run;
-import cage.itest.model.ModelBase;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import org.junit.Test;
 
 /** Hosts that refuse something, each made around a JVM of its own. The doctor and a launch give the same remedy. */
-public class HostsContract extends ModelBase {
-    private static final String OK = "ok";
-    private static final String DOCKERS_CAPABILITIES =
-            "-all,+chown,+dac_override,+fowner,+fsetid,+kill,+setgid,+setuid,+setpcap,+setfcap";
-    private static final String THEN_JAVA = "; exec \"$@\"";
-
+public class HostsContract extends HostsBase {
     @Test
     public void aPlainHostPasses() throws Exception {
         assertThat(report(List.of(), java()))
                 .containsEntry("usable", "true")
                 .containsEntry("user-namespaces", OK)
                 .containsEntry("seccomp", OK)
+                .containsEntry("landlock", OK)
                 .containsEntry("proc", OK)
+                .containsEntry("selected", Run.isolation())
                 .containsEntry("launch", OK);
     }
 
     @Test
+    @NeedsNamespaces("it is about a host that forbids namespaces")
     public void aSeccompProfileLikeDockersIsNamed() throws Exception {
         assertThat(remedy(report(refusing("namespaces"), java()), "user-namespaces"))
                 .contains("Docker", "seccomp=unconfined");
@@ -53,6 +49,7 @@ public class HostsContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("it is about a host that forbids namespaces")
     public void switchedOffUserNamespacesAreNamed() throws Exception {
         // The setting belongs to the user namespace that writes it.
         List<String> host = unshared("echo 0 >/proc/sys/user/max_user_namespaces" + THEN_JAVA, "--map-root-user");
@@ -61,6 +58,7 @@ public class HostsContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("a fresh /proc is a mount")
     public void aMaskedProcLeavesAPolicyWithoutOne() throws Exception {
         Map<String, String> report = report(unshared("mount --bind /dev/null /proc/uptime" + THEN_JAVA), java());
 
@@ -71,6 +69,7 @@ public class HostsContract extends ModelBase {
 
     /** Simulated: a file stands for the setting, and a filter for the refusal. */
     @Test
+    @NeedsNamespaces("it is about a host that forbids namespaces")
     public void appArmorsRestrictionIsNamedWithAProfileThatShips() throws Exception {
         List<String> host = new ArrayList<>(unshared("mount -t tmpfs none /proc/sys/kernel;"
                 + " echo 1 >/proc/sys/kernel/apparmor_restrict_unprivileged_userns" + THEN_JAVA));
@@ -131,6 +130,7 @@ public class HostsContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("a copy-on-write folder is a mount")
     public void aContainersRootCanCopyOnWriteAFolderOfTheCommands() throws Exception {
         assumeRoot();
         Path folder = Files.createDirectory(scratch.resolve("folder"));
@@ -144,6 +144,7 @@ public class HostsContract extends ModelBase {
 
     /** Simulated: a property stands for the version, and a filter for the refusal. */
     @Test
+    @NeedsNamespaces("a copy-on-write folder is a mount")
     public void aKernelWithoutIdMappedLayersIsNamedToRootAlone() throws Exception {
         String policy = "cow=" + Files.createDirectory(scratch.resolve("folder")) + "=/w";
         for (String version : List.of("5.15.0-1-generic", "5.18.19", "5.19.0")) {
@@ -160,6 +161,7 @@ public class HostsContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("it is about the id maps of a user namespace")
     public void aRootThatCannotChangeItsIdsIsToldToBeAnOrdinaryUser() throws Exception {
         assumeRoot();
 
@@ -178,38 +180,7 @@ public class HostsContract extends ModelBase {
         assertThat(report(host, java())).containsEntry("launch", OK);
     }
 
-    /** Returns the remedy of a check that makes the host unusable. */
-    private static String remedy(Map<String, String> report, String check) {
-        assertThat(report).containsEntry("usable", "false").containsKey(check);
-        assertThat(report.get("launch"))
-                .startsWith("SandboxUnavailableException")
-                .endsWith(report.get(check));
-        return report.get(check);
-    }
-
-    private static List<String> refusing(String what) throws Exception {
-        return List.of(Probes.compile("refusing").toString(), what);
-    }
-
-    private static List<String> withCapabilities(String set) {
-        return List.of(assumeProgram("setpriv").toString(), "--bounding-set=" + set);
-    }
-
-    private static List<String> java(String... options) {
-        return ChildJvm.command(List.of(options), DiagnosingCaller.class);
-    }
-
     private List<String> onBareJars(String... options) {
         return ChildJvm.onJars(scratch + "/jars/*", List.of(options), DiagnosingCaller.class);
-    }
-
-    private Map<String, String> report(List<String> host, List<String> java) throws Exception {
-        List<String> command = new ArrayList<>(host);
-        command.addAll(java);
-        return spawn(new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT))
-                .inputReader()
-                .lines()
-                .map(line -> line.split("=", 2))
-                .collect(Collectors.toMap(line -> line[0], line -> line[1]));
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.Assume.assumeTrue;
 
 import cage.api.SandboxListener;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.ChildJvm;
 import cage.itest.harness.Probes;
 import cage.itest.harness.Run;
@@ -23,6 +24,7 @@ public class ShortageContract extends ModelBase {
     private static final String RAN = "exit 0: ran";
 
     @Test
+    @NeedsNamespaces("it is about the limits on namespaces")
     public void eachLimitOnNamespacesIsNamed() throws Exception {
         // The settings belong to the user namespace that writes them.
         Caller caller = caller(assumeProgram("unshare").toString(), "--map-root-user");
@@ -101,6 +103,7 @@ public class ShortageContract extends ModelBase {
 
     /** A layer cannot lie on a tmpfs, and only root can mount a disk. */
     @Test
+    @NeedsNamespaces("a copy-on-write folder is a mount")
     public void aLayerThatDoesNotFitIsRefusedAndRemoved() throws Exception {
         assumeRoot();
         assumeTrue("there are no loop devices", Files.exists(Path.of("/dev/loop-control")));
