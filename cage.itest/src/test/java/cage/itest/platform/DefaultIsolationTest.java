@@ -28,7 +28,8 @@ public class DefaultIsolationTest extends FrameworkBase {
         configurations.getConfiguration("cage", "?").delete();
         for (String backend : BACKENDS) {
             SandboxLauncher launcher = launcher(backend);
-            eventually(() -> assertThat(launcher.backend().diagnose().isolation()).contains(Isolation.namespaces()));
+            eventually(
+                    () -> assertThat(launcher.backend().diagnose().isolation()).contains(Isolation.namespaces()));
         }
     }
 
@@ -36,7 +37,8 @@ public class DefaultIsolationTest extends FrameworkBase {
     public void laterLaunchesAndPoolsFollowTheConfigurationUnlessTheirPolicyHasAnIsolation() throws Exception {
         SandboxProcess earlier = sleeper(launcher("helper"), TIED);
         SandboxPool pool = closing(launcher("helper").prepare(UNTIED, 1));
-        SandboxPolicy own = SandboxPolicy.builder().isolation(Isolation.namespaces()).build();
+        SandboxPolicy own =
+                SandboxPolicy.builder().isolation(Isolation.namespaces()).build();
 
         configure("landlock");
 

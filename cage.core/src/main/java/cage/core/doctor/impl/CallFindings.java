@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 
 /** The calls that the filter denied. */
 final class CallFindings {
@@ -31,12 +32,19 @@ final class CallFindings {
             "kcmp",
             "setsockopt");
 
+    /** The same, of those that only Landlock isolation denies. */
+    private static final Pattern SPARED = Pattern.compile(".*(get|list)xattr.*|pidfd_open|statmount|listmount");
+
+    /** What namespaces confine, and Landlock cannot. */
+    private static final Pattern ONLY_WITH_NAMESPACES =
+            Pattern.compile(".*xattr.*|(inotify|mq)_.*|(shm|sem|msg).*|pidfd_(open|send_signal)|socketpair");
+
     /** Libraries try these all the time, and have another way to the same result. */
     private static final Set<String> SHORTCUTS = Set.of("clone3", "sendfile", "splice");
 
     private CallFindings() {}
 
-    static List<Finding> of(Observations seen, boolean succeeded) {
+    static List<Finding> of(View view, Observations seen, boolean succeeded) {
         List<Finding> findings = new ArrayList<>();
         for (String call : new TreeSet<>(seen.deniedByName)) {
             findings.add(finding(call, "the policy denies it; take it out of deny-syscalls")
@@ -44,8 +52,11 @@ final class CallFindings {
         }
         seen.denied.forEach((call, denial) -> {
             if (!SHORTCUTS.contains(call)) {
-                findings.add(of(call, denial)
-                        .minor(succeeded || denial.forMemory() || PROBES.contains(call))
+                findings.add(of(call, denial, view.hasNamespaces())
+                        .minor(succeeded
+                                || denial.forMemory()
+                                || PROBES.contains(call)
+                                || SPARED.matcher(call).matches())
                         .build());
             }
         });
@@ -56,10 +67,14 @@ final class CallFindings {
         return findings;
     }
 
-    private static Finding.Builder of(String call, Denial denial) {
+    private static Finding.Builder of(String call, Denial denial, boolean hasNamespaces) {
         // The group namespaces leaves these to the kernel, which has no other ids to give either.
         if (call.matches(".*chown.*|set.*[ug]id|setgroups")) {
-            return finding(call, "a sandbox has only one user and group, which --user sets");
+            return finding(
+                    call, "a sandbox has only one user and group" + (hasNamespaces ? ", which --user sets" : ""));
+        }
+        if (!hasNamespaces && ONLY_WITH_NAMESPACES.matcher(call).matches()) {
+            return finding(call, "landlock isolation denies it, and no option allows it; namespaces do");
         }
         SyscallGroup group = denial.group();
         if (group == null) {

@@ -125,8 +125,9 @@ final class CapFindings {
         mounts.stream()
                 .filter(entry -> file.startsWith(BytePaths.of(BytePaths.ROOT, entry.target())))
                 .max(Comparator.comparingInt(entry -> entry.target().length()))
-                .filter(entry ->
-                        entry.kind() == Protocol.MOUNT_TMPFS && (entry.flags() & Protocol.ENTRY_READ_ONLY) == 0)
+                .filter(entry -> view.hasNamespaces()
+                        && entry.kind() == Protocol.MOUNT_TMPFS
+                        && (entry.flags() & Protocol.ENTRY_READ_ONLY) == 0)
                 .ifPresent(entry -> {
                     Path folder = BytePaths.of(BytePaths.ROOT, entry.target());
                     Suggestion larger =

@@ -5,6 +5,7 @@ import cage.api.Examination;
 import cage.api.Finding;
 import cage.api.RunResult;
 import cage.api.SyscallGroup;
+import cage.core.launch.impl.Gate;
 import cage.core.plan.impl.SandboxPlan;
 import cage.core.sandbox.impl.MainCommand;
 import cage.core.wire.impl.Failure;
@@ -26,15 +27,18 @@ final class Examiner implements MainCommand.Observer {
     private static final Set<Step> COMMANDS_OWN =
             Set.of(Step.DIRECTORY, Step.LOOKUP, Step.EXEC, Step.INTERPRETER, Step.LOADER, Step.FOREIGN_PROGRAM);
 
+    private final Gate gate;
     private final SandboxPlan plan;
     private final View view;
     private final Observations seen;
     private volatile @Nullable Failure failure;
 
     /** Creates one for a plan that was compiled with the table of {@link Calls}. */
-    Examiner(SandboxPlan plan, Command command) {
+    Examiner(Gate gate, SandboxPlan plan, Command command) {
+        this.gate = gate;
         this.plan = plan;
-        view = new View(plan.policy(), plan.directory(), command, Outside.current());
+        LandlockTerms terms = plan.confinement().hasNamespaces() ? null : new LandlockTerms(plan);
+        view = new View(plan.policy(), plan.directory(), command, Outside.current(), terms);
         seen = new Observations(new Calls(plan.filterSpec(true).architecture()), plan, view);
     }
 
@@ -65,8 +69,8 @@ final class Examiner implements MainCommand.Observer {
         PathFindings paths = new PathFindings(view, succeeded);
         paths.add(seen);
         List<Finding> findings = new ArrayList<>(paths.toList());
-        findings.addAll(CallFindings.of(seen, succeeded));
-        findings.addAll(NetworkFindings.of(plan.policy().network(), seen));
+        findings.addAll(CallFindings.of(view, seen, succeeded));
+        findings.addAll(NetworkFindings.of(plan.policy().network(), seen, succeeded));
         findings.addAll(CapFindings.of(view, plan.mounts(), result.outcome(), seen));
 
         Examination.Builder report = Examination.builder(result);
@@ -83,13 +87,14 @@ final class Examiner implements MainCommand.Observer {
         return finish(report, findings);
     }
 
-    private static Examination finish(Examination.Builder report, List<Finding> findings) {
+    private Examination finish(Examination.Builder report, List<Finding> findings) {
         Map<List<Object>, Integer> counts = new HashMap<>();
+        Enforceable enforceable = new Enforceable(plan.policy(), gate::cannotEnforce);
         int left = 0;
         for (Finding finding : findings.stream().distinct().toList()) {
             List<Object> sort = List.of(finding.kind(), finding.minor(), finding.withheld() && !finding.minor());
             if (counts.merge(sort, 1, Integer::sum) <= MOST_OF_A_KIND) {
-                report.finding(finding);
+                report.finding(view.hasNamespaces() ? finding : enforceable.of(finding));
             } else if (!finding.minor()) {
                 left++;
             }

@@ -29,8 +29,17 @@ final class NetworkFindings {
         this.endpoints = endpoints;
     }
 
-    static List<Finding> of(Network network, Observations seen) {
+    static List<Finding> of(Network network, Observations seen, boolean succeeded) {
         NetworkFindings all = new NetworkFindings(seen.endpoints.toList());
+        if (seen.deniedInternet) {
+            all.findings.add(Finding.builder(
+                            Finding.Kind.NETWORK,
+                            "TCP/IP",
+                            "landlock isolation has no TCP or UDP sockets, not even on loopback; use a Unix socket, or"
+                                    + " namespaces")
+                    .minor(succeeded)
+                    .build());
+        }
         if (!network.mode().equals("host")) {
             all.addIsolated(seen.names.toList());
         }

@@ -21,6 +21,9 @@ import java.util.Set;
 final class Observations {
     private static final int MEBIBYTE = 1 << 20;
 
+    /** AF_INET and AF_INET6. */
+    private static final Set<Integer> INTERNET = Set.of(2, 10);
+
     // Each sort has room of its own, so that a flood of one hides no other.
     final Latest<Attempt> missed = new Latest<>(16 * MEBIBYTE);
     final Latest<Attempt> refused = new Latest<>(2 * MEBIBYTE);
@@ -35,6 +38,9 @@ final class Observations {
     final Set<Integer> errors = new HashSet<>();
     final Set<Integer> fatalSignals = new HashSet<>();
     boolean traced;
+
+    /** Whether the filter denied a TCP or UDP socket, which only Landlock isolation does. */
+    boolean deniedInternet;
 
     private final Calls calls;
     private final Denials denials;
@@ -89,6 +95,13 @@ final class Observations {
             deniedByName.add(call);
             return true;
         }
+        if (!view.hasNamespaces()
+                && errno == Errno.EAFNOSUPPORT
+                && call.equals("socket")
+                && INTERNET.contains((int) arguments[0])) {
+            deniedInternet = true;
+            return true;
+        }
         return denials.of(call, arguments, errno)
                 .map(denial -> denied.merge(call, denial, (first, next) -> first.group() == null ? next : first))
                 .isPresent();
@@ -102,7 +115,7 @@ final class Observations {
         } else {
             Path path = BytePaths.of(bytes, bytes.length);
             int missing = BytePaths.depth(path) - BytePaths.depth(BytePaths.of(bytes, Math.min(found, bytes.length)));
-            addAttempt(new Attempt(use, errno, path.normalize(), missing), bytes.length);
+            addAttempt(view.inOwnTerms(new Attempt(use, errno, path.normalize(), missing)), bytes.length);
         }
     }
 

@@ -79,7 +79,7 @@ public final class ObservedLaunch {
     private Execution send(MainCommand main) throws IOException {
         Admission admission =
                 engine.gate().admit(policy, new Calls(Host.current().architecture()).toTable());
-        examiner = new Examiner(admission.plan(), command);
+        examiner = new Examiner(engine.gate(), admission.plan(), command);
         return admission.launch(owner, main.with(examiner));
     }
 

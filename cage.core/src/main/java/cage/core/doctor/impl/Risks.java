@@ -116,7 +116,8 @@ final class Risks {
         } else if (isSystem(path) && isPrivate(BytePaths.mode(path))) {
             text = "hands over what the host keeps from its ordinary users";
         } else if (writable && runsOnHost(path)) {
-            text = "lets the command change what the host runs or trusts; --cow would leave the host as it is";
+            text =
+                    "lets the command change what the host runs or trusts; under namespaces, --cow would leave the host as it is";
         }
         return Optional.ofNullable(text);
     }
@@ -124,7 +125,7 @@ final class Risks {
     private Optional<String> mild(Path path, boolean writable) {
         String text = null;
         if (writable && holdsRepository(path)) {
-            text = "lets the command plant git hooks; --cow with --apply refuses those";
+            text = "lets the command plant git hooks; under namespaces, --cow with --apply refuses those";
         } else if (path.startsWith("/etc")) {
             text = "shows settings of the host, so look first whether they hold a password";
         } else if (Files.isRegularFile(path) && isPrivate(BytePaths.mode(path))) {

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** How the paths in a sandbox relate to the host's. */
 final class View {
@@ -46,17 +47,25 @@ final class View {
     private final SandboxPolicy policy;
     private final Command command;
     private final Outside outside;
+    private final @Nullable LandlockTerms terms;
     private final Path start;
     private final Map<Path, Mount> mounts = new LinkedHashMap<>();
     private final Map<Mount, Path> sources = new HashMap<>();
     private final Set<Path> named = new LinkedHashSet<>();
 
-    /** Creates one; {@code directory} is where a command starts unless it says otherwise. */
-    View(SandboxPolicy policy, String directory, Command command, Outside outside) {
+    /**
+     * Creates one.
+     *
+     * @param directory where a command starts unless it says otherwise
+     * @param terms null under namespaces
+     */
+    View(SandboxPolicy policy, String directory, Command command, Outside outside, @Nullable LandlockTerms terms) {
+        this.terms = terms;
         this.policy = policy;
         this.command = command;
         this.outside = outside;
-        start = BytePaths.of(BytePaths.ROOT, command.directory().orElse(directory));
+        Path first = BytePaths.of(BytePaths.ROOT, command.directory().orElse(directory));
+        start = terms == null ? first : terms.name(first);
         for (Mount mount : policy.mounts()) {
             mounts.put(BytePaths.of(BytePaths.ROOT, mount.target()), mount);
             mount.source().ifPresent(source -> sources.put(mount, BytePaths.real(source.toPath())));
@@ -81,6 +90,20 @@ final class View {
 
     Path start() {
         return start;
+    }
+
+    boolean hasNamespaces() {
+        return terms == null;
+    }
+
+    /** Returns what the init reported, as it would be under namespaces. */
+    Attempt inOwnTerms(Attempt reported) {
+        return terms == null ? reported : terms.translate(reported, this);
+    }
+
+    /** Returns whether the policy has a mount at or beneath this path. */
+    boolean leadsToMount(Path inside) {
+        return mounts.keySet().stream().anyMatch(target -> target.startsWith(inside));
     }
 
     /** Returns the value that the command has for a variable, as far as the policy and the command say. */

@@ -160,6 +160,13 @@ final class Writes {
             return Finding.builder(Finding.Kind.REFUSED_WRITE, Text.path(file.inside()), detail)
                     .build();
         }
+        if (!fits && !view.hasNamespaces()) {
+            return Finding.builder(
+                            Finding.Kind.REFUSED_WRITE,
+                            Text.path(file.inside()),
+                            detail + ", once it has one of its own")
+                    .build();
+        }
         // The command names the file, so where its folder cannot be a mount, no option alone will do.
         Suggestion bind =
                 view.bind(Mount.Kind.WRITABLE, fits ? folder : new Place(Path.of("/work"), folder.host(), Origin.BIND));

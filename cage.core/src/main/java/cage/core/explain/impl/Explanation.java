@@ -89,6 +89,11 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
     }
 
     public static Explanation ofSetUp(Failure failure, @Nullable SandboxPlan plan) {
+        Explanation own =
+                plan == null || plan.confinement().hasNamespaces() ? null : LandlockSteps.explain(failure, plan);
+        if (own != null) {
+            return own;
+        }
         String cgroup = plan == null
                 ? ""
                 : plan.cgroupParent().map(path -> " under " + path).orElse("");
@@ -103,8 +108,13 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
             case PRIVILEGES -> ofNamespaces("drop privileges", failure);
             case HOST_PROC -> of("find this process in /proc", failure, "mount a /proc of the JVM's own PID namespace");
             case SECCOMP ->
-                of("load the seccomp filter", failure, Remedies.SECCOMP).blamingHost(failure.errno() != Errno.ENOMEM);
+                of(
+                                "load the seccomp filter",
+                                failure,
+                                failure.errno() == Errno.EBUSY ? Remedies.LISTENER : Remedies.SECCOMP)
+                        .blamingHost(failure.errno() != Errno.ENOMEM);
             case LANDLOCK -> of("enforce the Landlock rules", failure, Remedies.LANDLOCK);
+            case TRACE -> LandlockSteps.ofTracing(failure);
             case CGROUP -> of("create a cgroup" + cgroup, failure, Remedies.CGROUP);
             case CGROUP_LIMIT ->
                 of(
@@ -168,7 +178,13 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
                         of(
                                 exists + "it is not executable",
                                 failure,
-                                "it must be a regular file with execute permission, on a mount without noexec");
+                                "it must be a regular file with execute permission, on a mount without noexec"
+                                        + (plan != null
+                                                        && plan.confinement()
+                                                                .privateFolder()
+                                                                .isPresent()
+                                                ? "; the system property cage.system.dir says where the home and /tmp lie"
+                                                : ""));
                     case Errno.ENOEXEC ->
                         of(
                                 exists + "its format is unknown",
@@ -210,6 +226,7 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
                     case Errno.EBUSY ->
                         "it already runs 256 further commands, or background jobs hold the output of 4,096";
                     case Errno.EAGAIN -> "its supervisor does not answer";
+                    case Errno.EACCES -> "only the user who started it can, from outside any sandbox";
                     case Errno.EPERM, Errno.ENOSYS ->
                         "this needs pidfd_getfd, which a container's seccomp profile or kernel.yama.ptrace_scope may forbid";
                     default -> "";
@@ -292,13 +309,13 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
         return of(action, failure, remedy.orElse("")).blamingHost(remedy.isPresent());
     }
 
-    private static Explanation of(String action, Failure failure, String remedy) {
+    static Explanation of(String action, Failure failure, String remedy) {
         Optional<String> shortage =
                 failure.step() == Step.ENTER ? Optional.empty() : Remedies.forResources(failure.errno());
         return new Explanation(action + ": " + Errno.describe(failure.errno()), shortage.orElse(remedy), false);
     }
 
-    private Explanation blamingHost(boolean blame) {
+    Explanation blamingHost(boolean blame) {
         return new Explanation(problem, remedy, blame);
     }
 }

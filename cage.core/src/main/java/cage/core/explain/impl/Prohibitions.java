@@ -16,7 +16,8 @@ public final class Prohibitions {
     /** Returns whether the host refused something that namespaces need, and will again. */
     public static boolean ofNamespaces(Failure failure, SandboxPlan plan) {
         int errno = failure.errno();
-        if (errno == Errno.ENOSPC && Remedies.switchedOffNamespaces().isEmpty()) {
+        if (!plan.confinement().hasNamespaces()
+                || (errno == Errno.ENOSPC && Remedies.switchedOffNamespaces().isEmpty())) {
             return false;
         }
         boolean denied = errno == Errno.EPERM || errno == Errno.ENOSYS || errno == Errno.ENOSPC;
@@ -32,9 +33,9 @@ public final class Prohibitions {
     }
 
     /** Returns whether Landlock isolation cannot serve this host or this policy. */
-    public static boolean ofLandlock(Failure failure, SandboxPlan plan) {
+    public static boolean ofLandlock(Failure failure) {
         return switch (failure.step()) {
-            case LANDLOCK, SECCOMP, PRIVILEGES ->
+            case LANDLOCK_ABI, LANDLOCK, TRACE, SECCOMP, PRIVILEGES, PRIVATE_FOLDER, MOUNT_PASSAGE ->
                 Remedies.forResources(failure.errno()).isEmpty();
             default -> false;
         };

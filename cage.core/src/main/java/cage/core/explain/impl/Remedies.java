@@ -7,7 +7,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -30,6 +32,12 @@ public final class Remedies {
                     + " offers the memory and pids controllers (systemd: Delegate=yes and DelegateSubgroup=jvm), or"
                     + " name such a folder in the system property cage.cgroup";
     static final String SECCOMP = "the kernel must be built with CONFIG_SECCOMP_FILTER";
+    static final String LISTENER =
+            "landlock isolation needs a seccomp listener, and a process can have only one: start the JVM outside the"
+                    + " sandbox that has it, or without the container's rules that notify (SCMP_ACT_NOTIFY)";
+    static final String PRIVATE_FOLDERS =
+            "name a writable folder with free space, which the command's user can reach, in the system property"
+                    + " cage.system.dir";
     public static final String LANDLOCK =
             "add landlock to the kernel's lsm= list; port limits need Linux 6.7, scopes 6.12, and socket rules 7.1";
     public static final String ID_MAPPING =
@@ -38,6 +46,8 @@ public final class Remedies {
 
     /** CAP_SETGID, CAP_SETUID, and CAP_SETFCAP, without which no map may contain uid 0. */
     private static final long TO_MAP_IDS = 1L << 6 | 1L << 7 | 1L << 31;
+
+    private static final Map<String, Integer> TO_CHANGE_USER = Map.of("CAP_CHOWN", 0, "CAP_SETGID", 6, "CAP_SETUID", 7);
 
     private Remedies() {}
 
@@ -55,6 +65,37 @@ public final class Remedies {
                         ? "this host does not allow it: cage needs Linux 5.15 with user namespaces, outside any chroot,"
                                 + " and no security module that forbids mounts in them"
                         : String.join("; also, ", causes));
+    }
+
+    /** Empty if root has all that it needs to run a command as another user. */
+    static Optional<String> forRootWithoutNamespaces() {
+        long held = capabilities(read("/proc/self/status"));
+        List<String> lacking = new ArrayList<>();
+        TO_CHANGE_USER.forEach((name, bit) -> {
+            if ((held & 1L << bit) == 0) {
+                lacking.add(name);
+            }
+        });
+        Collections.sort(lacking);
+        return lacking.isEmpty()
+                ? Optional.empty()
+                : Optional.of("root gives the command another id, and for that it lacks " + String.join(", ", lacking)
+                        + ": add what it lacks, or run as an ordinary user, who needs no capability");
+    }
+
+    static String forTracing() {
+        String scope = read("/proc/sys/kernel/yama/ptrace_scope");
+        String needs = "landlock isolation needs ptrace to end every process: ";
+        if (scope.equals("2") || scope.equals("3")) {
+            return needs + "the sysctl kernel.yama.ptrace_scope is " + scope + ", and must be 0 or 1"
+                    + (scope.equals("3") ? ", which takes a reboot" : "");
+        }
+        return needs + "allow it in " + (hasFilter() ? "the container's seccomp profile or " : "")
+                + "the host's security module, and run the JVM under no tracer that follows children, such as strace -f";
+    }
+
+    static boolean hasFilter() {
+        return read("/proc/self/status").contains("\nSeccomp:\t2");
     }
 
     /** Overlayfs says EINVAL to every layer that it does not like, so only the version tells that it was the id-mapping. */
@@ -102,10 +143,11 @@ public final class Remedies {
             causes.add("user namespaces are switched off for ordinary users: set the sysctl"
                     + " kernel.unprivileged_userns_clone to 1");
         }
-        if (status.contains("\nSeccomp:\t2")) {
+        if (hasFilter()) {
             causes.add(
                     "this process has a seccomp filter, and Docker's default one forbids it: start the container with"
-                            + " a profile that allows user namespaces and mounts, or with --security-opt seccomp=unconfined");
+                            + " a profile that allows user namespaces and mounts, such as"
+                            + " share/seccomp/cage-namespaces.json from the distribution, or with --security-opt seccomp=unconfined");
         }
         return causes;
     }

@@ -66,7 +66,7 @@ public final class Admission {
 
     private Optional<SandboxException> withOtherIsolation(Failure failure) {
         Explanation whyNotNamespaces = grant.whyNotNamespaces();
-        if (whyNotNamespaces != null && Prohibitions.ofLandlock(failure, plan)) {
+        if (whyNotNamespaces != null && Prohibitions.ofLandlock(failure)) {
             return Optional.of(Explanation.ofSetUp(failure, plan)
                     .afterFallingBack(whyNotNamespaces)
                     .toException());

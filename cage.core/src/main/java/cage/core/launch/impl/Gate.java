@@ -68,6 +68,16 @@ public final class Gate {
         }
     }
 
+    /** Returns whether a policy, whose isolation is settled, has a setting that this refuses. */
+    public boolean cannotEnforce(SandboxPolicy policy) {
+        try {
+            Confinement.of(policy);
+            return false;
+        } catch (SandboxException e) {
+            return Prohibitions.isRefusedSetting(e);
+        }
+    }
+
     /** Sets a sandbox up, and discards it. */
     public Trial attempt(SandboxPolicy policy) throws SandboxException {
         return Trial.of(new Owner(roster, ""), admit(policy).plan());

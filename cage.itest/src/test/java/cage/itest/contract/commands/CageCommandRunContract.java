@@ -7,6 +7,8 @@ import cage.api.NoSuchSandboxException;
 import cage.itest.cli.Typed;
 import cage.itest.cli.Typed.Result;
 import cage.itest.harness.ContractBase;
+import cage.itest.harness.NeedsNamespaces;
+import cage.itest.harness.Run;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.Test;
@@ -17,7 +19,8 @@ public class CageCommandRunContract extends ContractBase {
     public void theStreamsAndTheStatusPassThroughWithNothingAdded() throws Exception {
         Result result = Typed.run(scratch, "printf in | cage run -- sh -c 'cat; echo $$; printf err >&2; exit 7'");
 
-        assertThat(result).isEqualTo(new Result(7, "in2\n", "err"));
+        assertThat(result.stdout()).matches(Run.isLandlock() ? "in\\d+\n" : "in2\n");
+        assertThat(result).isEqualTo(new Result(7, result.stdout(), "err"));
     }
 
     @Test
@@ -39,13 +42,15 @@ public class CageCommandRunContract extends ContractBase {
 
     @Test
     public void textArrivesExactlyInTheCLocale() throws Exception {
-        String line = "mkdir żółw && cd żółw && echo 猫 > é && LC_ALL=C K=żółw cage run --ro é:/f --keep-env K"
-                + " --keep-env LC_ALL --env V=猫 sh -c 'echo \"$K $V $LC_ALL $0 $1 $2\"; cat /f' ż @é '\"q\"'";
+        String file = Run.isLandlock() ? scratch + "/żółw/é" : "/f";
+        String line = "mkdir żółw && cd żółw && echo 猫 > é && LC_ALL=C K=żółw cage run --ro é:" + file + " --keep-env K"
+                + " --keep-env LC_ALL --env V=猫 sh -c 'echo \"$K $V $LC_ALL $0 $1 $2\"; cat " + file + "' ż @é '\"q\"'";
 
         assertThat(Typed.output(scratch, line)).isEqualTo("żółw 猫 C ż @é \"q\"\n猫\n");
     }
 
     @Test
+    @NeedsNamespaces("a copy-on-write folder is a mount")
     public void changesAreReportedAndAppliedAfterSuccessAlone() throws Exception {
         Path work = Files.createDirectory(scratch.resolve("work"));
         String run = "cage run --cow work:/w --apply --report r.json sh -c ";
@@ -56,6 +61,17 @@ public class CageCommandRunContract extends ContractBase {
         Typed.output(scratch, run + "'touch /w/passed'");
 
         assertThat(work.toFile().list()).containsExactly("passed");
+    }
+
+    @Test
+    public void aBindWithoutATargetKeepsItsNameAndTheReportHasTheIsolation() throws Exception {
+        Files.writeString(scratch.resolve("in"), "text");
+        Path out = handOver(Files.createDirectory(scratch.resolve("out")));
+
+        Typed.output(scratch, "cage run --ro in --rw out --report r.json cp $PWD/in $PWD/out");
+
+        assertThat(out.resolve("in")).hasContent("text");
+        assertThat(scratch.resolve("r.json")).content().contains("\"isolation\": \"" + Run.isolation() + "\"");
     }
 
     @Test
@@ -71,6 +87,7 @@ public class CageCommandRunContract extends ContractBase {
         eventually(() -> assertThat(scratch.resolve("log")).hasContent("out\nerr"));
         assertThat(Typed.output(scratch, "cage ps"))
                 .containsPattern(name + " +\\d+ +running .* " + backend + " +sh -c");
+        assertThat(Typed.output(scratch, "cage inspect " + name)).containsPattern("\nisolation +" + Run.isolation());
         assertThat(Typed.run(scratch, "cage exec " + name + " -- sh -c 'uname -n; exit 4'"))
                 .isEqualTo(new Result(4, "box\n", ""));
         Typed.output(scratch, "cage kill " + name);

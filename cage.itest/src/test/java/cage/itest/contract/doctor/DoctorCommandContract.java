@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.itest.cli.Typed;
 import cage.itest.cli.Typed.Result;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Probes;
+import cage.itest.harness.Run;
 import cage.itest.model.ModelBase;
 import java.nio.file.Files;
 import java.util.List;
@@ -49,14 +51,17 @@ public class DoctorCommandContract extends ModelBase {
 
         assertThat(doctor.status()).isEqualTo(1);
         assertThat(doctor.stdout())
-                .contains("warning: --ro " + scratch
-                        + "/home/.config/tool.ini:/home/sandbox/.config/tool.ini hands over your own settings");
+                .contains((Run.isLandlock() ? "cannot enforce" : "warning:") + " --ro " + scratch
+                        + "/home/.config/tool.ini:/home/sandbox/.config/tool.ini"
+                        + (Run.isLandlock() ? ", which needs namespaces\n      warning: that" : "")
+                        + " hands over your own settings");
         assertThat(options).doesNotContain("tool.ini");
         assertThat(Typed.output(scratch, caller + "cage run " + options + command))
                 .isEqualTo("found\n");
     }
 
     @Test
+    @NeedsNamespaces("only namespaces work on a host that denies ptrace")
     public void jsonIsAllThatIsOnStdoutAndAHostWithoutPtraceSaysWhatItMissed() throws Exception {
         Result doctor = Typed.run(
                 scratch,

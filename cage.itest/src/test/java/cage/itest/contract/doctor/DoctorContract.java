@@ -9,11 +9,14 @@ import static org.junit.Assume.assumeTrue;
 import cage.api.Command;
 import cage.api.Examination;
 import cage.api.Finding;
+import cage.api.Isolation;
 import cage.api.Network;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Probes;
+import cage.itest.harness.Run;
 import cage.itest.harness.TakesTurns;
 import cage.itest.model.ModelBase;
 import java.net.InetAddress;
@@ -29,8 +32,13 @@ import org.junit.Test;
 
 /** What an examination finds, and that its suggestions make the command work. */
 public class DoctorContract extends ModelBase {
+    private static final SandboxPolicy LANDLOCK =
+            SandboxPolicy.builder().isolation(Isolation.landlock()).build();
     private static final String FILE = "rw-r--r--";
     private static final String PROGRAM = "rwxr-xr-x";
+
+    /** For a sandbox whose /tmp is on disk. */
+    private static final String HOLDS_MEMORY = "dd if=/dev/zero bs=30M count=1 | { sleep 1; cat >/dev/null; }";
 
     @Test
     public void aCommandThatMeetsNothingGetsNoAdvice() throws Exception {
@@ -49,10 +57,14 @@ public class DoctorContract extends ModelBase {
             assertThat(major(report)).isEmpty();
             assertThat(report.gaps()).isEmpty();
         }
-        SandboxPolicy own = SandboxPolicy.builder().tmpfs(scratch.toString()).build();
+        // Under Landlock the path lies in the private temporary folder.
+        SandboxPolicy own = Run.isLandlock()
+                ? DEFAULTS
+                : SandboxPolicy.builder().tmpfs(scratch.toString()).build();
         assertThat(major(launcher.examine(
                         own,
-                        sh("cd " + scratch + "; ls old; mkdir old; ls old/result; true")
+                        sh((Run.isLandlock() ? "mkdir -p " + scratch + "; " : "") + "cd " + scratch
+                                        + "; ls old; mkdir old; ls old/result; true")
                                 .build())))
                 .isEmpty();
     }
@@ -140,21 +152,23 @@ public class DoctorContract extends ModelBase {
     @Test
     public void aRefusedWriteGetsItsFolderAndTheExaminationWritesNothing() throws Exception {
         Path out = Files.createDirectories(scratch.resolve("work/out"));
-        SandboxPolicy policy = SandboxPolicy.builder()
-                .readOnly(scratch.resolve("work"), "/work")
-                .build();
+        String work = renamed(handOver(out.getParent()), "/work");
+        SandboxPolicy policy =
+                SandboxPolicy.builder().readOnly(scratch.resolve("work"), work).build();
 
-        Examination report = launcher.examine(policy, sh("echo > /work/out/a").build());
+        Examination report =
+                launcher.examine(policy, sh("echo > " + work + "/out/a").build());
         assertThat(major(report)).extracting(Finding::kind).containsExactly(Finding.Kind.REFUSED_WRITE);
         assertThat(out).isEmptyDirectory();
 
-        assertThat(cure(policy, sh("cd /work/out; echo > a").build())).containsExactly("--rw " + out + ":/work/out");
-        assertThat(cure(policy, sh("mkdir /work/new").build())).containsExactly("--rw " + out.getParent() + ":/work");
+        assertThat(cure(policy, sh("cd " + work + "/out; echo > a").build())).containsExactly(rw(out, work + "/out"));
+        assertThat(cure(policy, sh("mkdir " + work + "/new").build())).containsExactly(rw(out.getParent(), work));
         assertThat(cure(DEFAULTS, sh("echo > " + out + "/b").build())).containsExactly("--rw " + out);
         assertThat(out.toFile().list()).containsExactlyInAnyOrder("a", "b");
     }
 
     @Test
+    @NeedsNamespaces("a tmpfs is a mount")
     public void aNewFolderAmongTheHostsOwnGetsATmpfsUnlessTheCallerCouldNotMakeItEither() throws Exception {
         String folder = "/usr/" + uniqueName();
         Command command = sh("mkdir -p " + folder + "/a").build();
@@ -167,6 +181,7 @@ public class DoctorContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("it binds a file under other names")
     public void aFileThatIsBoundAloneCannotBeReplacedSoItsFolderIsToBeBound() throws Exception {
         Path file = write("data/f", "a\n", FILE);
         Path folder = file.getParent();
@@ -190,6 +205,7 @@ public class DoctorContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("it allows a group of system calls")
     public void aLeakCheckerGetsTheGroupDebugUnderWhichOnlyLimitsAreSeen() throws Exception {
         Path program = Probes.compile("echo-uid", "-fsanitize=address");
         SandboxPolicy.Builder policy = SandboxPolicy.builder().readOnly(program, "/program");
@@ -204,7 +220,10 @@ public class DoctorContract extends ModelBase {
 
     @Test
     public void aDeniedCallIsNamedWithItsGroupOrThePolicysOwnDenial() throws Exception {
-        assertThat(cure(DEFAULTS, Command.of("unshare", "-U", "true"))).containsExactly("--allow-syscalls namespaces");
+        if (!Run.isLandlock()) {
+            assertThat(cure(DEFAULTS, Command.of("unshare", "-U", "true")))
+                    .containsExactly("--allow-syscalls namespaces");
+        }
 
         assertThat(major(launcher.examine(DEFAULTS, sh("touch a; chown 5 a").build())))
                 .singleElement()
@@ -221,6 +240,7 @@ public class DoctorContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("it needs TCP sockets")
     public void aServerOfTheHostIsFoundAndAPortThatNobodyHasIsNoise() throws Exception {
         Command connect;
         try (ServerSocket server = new ServerSocket(0, 5, InetAddress.getByName("127.0.0.1"))) {
@@ -235,6 +255,7 @@ public class DoctorContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("it needs TCP sockets")
     public void aRefusedPortIsAddedToThoseAllowed() throws Exception {
         assumeTrue(
                 "needs Landlock's port rules",
@@ -250,6 +271,7 @@ public class DoctorContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("it needs UDP sockets")
     public void aNameThatIsLookedUpIsReported() throws Exception {
         // The query goes no further than the sandbox's own loopback.
         Examination report = launcher.examine(DEFAULTS, Command.of("getent", "hosts", "db.invalid"));
@@ -263,8 +285,13 @@ public class DoctorContract extends ModelBase {
     public void eachCapIsNamedAndRaised() throws Exception {
         Command twoMebibytes = sh("head -c 2000000 /dev/zero > /tmp/big").build();
 
-        assertThat(cure(SandboxPolicy.builder().tmpfs("/tmp", 1 << 20).build(), twoMebibytes))
-                .containsExactly("--tmpfs /tmp:4M");
+        if (Run.isLandlock()) {
+            assertThat(cure(SandboxPolicy.builder().cowSize(1 << 20).build(), twoMebibytes))
+                    .containsExactly("--cow-size 4M");
+        } else {
+            assertThat(cure(SandboxPolicy.builder().tmpfs("/tmp", 1 << 20).build(), twoMebibytes))
+                    .containsExactly("--tmpfs /tmp:4M");
+        }
         assertThat(cure(SandboxPolicy.builder().fileSize(1 << 20).build(), twoMebibytes))
                 .containsExactly("--file-size 4M");
         assertThat(cure(SandboxPolicy.builder().maxOutput(2).build(), Command.of("echo", "four")))
@@ -281,7 +308,8 @@ public class DoctorContract extends ModelBase {
                 .startsWith("--processes ");
         assertThat(cure(
                         SandboxPolicy.builder().memory(16 << 20).build(),
-                        sh("head -c 30000000 /dev/zero > /tmp/big").build()))
+                        sh(Run.isLandlock() ? HOLDS_MEMORY : "head -c 30000000 /dev/zero > /tmp/big")
+                                .build()))
                 .containsExactly("--memory 64M");
 
         SandboxPolicy brief =
@@ -351,6 +379,59 @@ public class DoctorContract extends ModelBase {
     }
 
     @Test
+    public void underLandlockOnlyWhatItCanEnforceIsSuggested() throws Exception {
+        write("work/kept/f", "", FILE);
+        write("data/f", "", FILE);
+        Path work = handOver(scratch.resolve("work"));
+        SandboxPolicy policy =
+                LANDLOCK.toBuilder().readOnly(work.resolve("kept")).build();
+        String script = "cat $0/data/f; touch $0/work/new; unshare -U true".replace("$0", scratch.toString());
+
+        Examination report = launcher.examine(policy, sh(script).build());
+
+        assertThat(report.suggestions()).map(Object::toString).containsExactly(ro("data/f"));
+        assertThat(major(report))
+                .filteredOn(finding -> finding.remedy().isEmpty())
+                .map(finding -> finding.detail().replaceFirst(".*; landlock isolation cannot enforce ", ""))
+                .containsExactly(
+                        "--rw " + work + ", which needs namespaces",
+                        "--allow-syscalls namespaces, which needs namespaces");
+    }
+
+    @Test
+    public void underLandlockTheIsolationIsNamedWhereItIsTheCause() throws Exception {
+        int port = closing(new ServerSocket(0, 5, InetAddress.getByName("127.0.0.1")))
+                .getLocalPort();
+        String connect = ": </dev/tcp/127.0.0.1/" + port;
+
+        Examination report = launcher.examine(LANDLOCK, Command.of("bash", "-c", connect + "; ipcmk -M 4096"));
+
+        assertThat(major(report)).extracting(Finding::subject).containsExactly("shmget", "TCP/IP");
+        assertThat(major(report)).allMatch(finding -> finding.detail().startsWith("landlock isolation "));
+        assertThat(report.suggestions()).isEmpty();
+        assertThat(major(launcher.examine(LANDLOCK, Command.of("bash", "-c", connect + "; true"))))
+                .isEmpty();
+        assertThat(major(launcher.examine(
+                        LANDLOCK, sh("ls -l /usr/bin/env; false").build())))
+                .isEmpty();
+    }
+
+    @Test
+    public void underLandlockAFileThatIsBoundAloneAndAFolderAboveABindGetTheirFolder() throws Exception {
+        Path file = write("data/f", "a\n", FILE);
+        Path folder = file.getParent();
+        onHost("chmod a+w data data/f");
+
+        assertThat(cure(LANDLOCK.toBuilder().readOnly(file).build(), Command.of("ls", folder.toString())))
+                .containsExactly(ro("data"));
+        assertThat(cure(
+                        LANDLOCK.toBuilder().writable(file).build(),
+                        Command.of("sed", "-i", "s/a/b/", file.toString())))
+                .containsExactly("--rw " + folder);
+        assertThat(file).hasContent("b");
+    }
+
+    @Test
     public void aPolicyThatCannotBeSetUpIsRefusedAsAtAnyLaunch() {
         SandboxPolicy policy = readOnly("absent").build();
 
@@ -377,6 +458,10 @@ public class DoctorContract extends ModelBase {
 
     private SandboxPolicy.Builder readOnly(String name) {
         return SandboxPolicy.builder().readOnly(scratch.resolve(name), scratch + "/" + name);
+    }
+
+    private static String rw(Path source, String target) {
+        return "--rw " + source + (source.toString().equals(target) ? "" : ":" + target);
     }
 
     private String ro(String name) {

@@ -3,8 +3,8 @@ package cage.itest.contract.hosts;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.Assume.assumeTrue;
 
-import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.ChildJvm;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Run;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.junit.Test;
 
@@ -40,7 +41,8 @@ public class IsolationsContract extends HostsBase {
 
         for (Map.Entry<SandboxPolicy, Isolation> one : expected.entrySet()) {
             SandboxProcess process = startUp(one.getKey(), "echo up; exec sleep 60");
-            long command = launcher.directory().inspect(process.name()).commandPid().orElseThrow();
+            long command =
+                    launcher.directory().inspect(process.name()).commandPid().orElseThrow();
 
             assertThat(launcher.directory().inspect(process.name()).isolation()).contains(one.getValue());
             assertThat(Files.readString(Path.of("/proc/" + command + "/mountinfo"))
@@ -138,8 +140,9 @@ public class IsolationsContract extends HostsBase {
     /** Simulated: a file stands for the setting, and a filter for the refusal. */
     @Test
     public void yamasScopeIsNamed() throws Exception {
-        List<String> host = new ArrayList<>(unshared("mount -t tmpfs none /proc/sys/kernel; mkdir /proc/sys/kernel/yama;"
-                + " echo 3 >/proc/sys/kernel/yama/ptrace_scope" + THEN_JAVA));
+        List<String> host =
+                new ArrayList<>(unshared("mount -t tmpfs none /proc/sys/kernel; mkdir /proc/sys/kernel/yama;"
+                        + " echo 3 >/proc/sys/kernel/yama/ptrace_scope" + THEN_JAVA));
         host.addAll(refusing("ptrace"));
 
         assertThat(remedy(report(host, java(LANDLOCK)), "landlock")).contains("kernel.yama.ptrace_scope is 3");
@@ -152,7 +155,8 @@ public class IsolationsContract extends HostsBase {
                 .containsEntry("launch", OK);
 
         for (String name : List.of("CHOWN", "SETUID", "SETGID")) {
-            assertThat(remedy(report(withCapabilities("-" + name), java(LANDLOCK)), "landlock"))
+            assertThat(remedy(
+                            report(withCapabilities("-" + name.toLowerCase(Locale.ROOT)), java(LANDLOCK)), "landlock"))
                     .contains("lacks CAP_" + name + ":", "ordinary user");
         }
     }
@@ -198,7 +202,9 @@ public class IsolationsContract extends HostsBase {
                 """);
         Caller caller = caller(host, List.of(LANDLOCK));
 
-        assertThat(Path.of("/proc/%1$d/root/proc/%1$d/uid_map".formatted(caller.jvm().pid()))).doesNotExist();
+        assertThat(Path.of("/proc/%1$d/root/proc/%1$d/uid_map"
+                        .formatted(caller.jvm().pid())))
+                .doesNotExist();
         assertThat(caller.run("", "id -u")).isEqualTo("exit 0: " + Run.HOST_USER);
     }
 

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.Assume.assumeTrue;
 
 import cage.api.SandboxListener;
-import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.ChildJvm;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Probes;
 import cage.itest.harness.Run;
 import cage.itest.model.Caller;

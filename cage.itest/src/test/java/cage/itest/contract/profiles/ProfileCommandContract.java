@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.itest.cli.Typed;
 import cage.itest.cli.Typed.Result;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.model.ModelBase;
 import org.junit.Test;
 
@@ -12,6 +13,7 @@ public class ProfileCommandContract extends ModelBase {
     private static final String FILE = "rw-r--r--";
 
     @Test
+    @NeedsNamespaces("an option replaces a bind that has another name")
     public void aNamedProfileFromWindowsWorksFromAnyFolderAndOptionsOverrideIt() throws Exception {
         write("config/cage/żółw/text", "from the profile\n", FILE);
         write("other/text", "from the option\n", FILE);
@@ -31,6 +33,30 @@ public class ProfileCommandContract extends ModelBase {
                                 + " --env REPLACED=option sh -c 'cat /kept/text /replaced/text; uname -n;"
                                 + " echo $KEPT $REPLACED'"))
                 .isEqualTo("from the profile\nfrom the option\nprofile\n猫 option\n");
+    }
+
+    @Test
+    public void aProfilesIsolationCountsIsOverriddenAndComesBackFromInspect() throws Exception {
+        String name = uniqueName();
+        write("config/in/text", "shown\n", FILE);
+        write("config/job.toml", "isolation = 'landlock'\nro = ['in']\n", FILE);
+        closing(() -> launcher.directory().kill(name));
+        String show = " --report /dev/stdout cat $PWD/config/in/text";
+
+        Typed.output(
+                scratch,
+                "cage run --detach --profile config/job.toml --name " + name + " sleep 60 && cage inspect --toml "
+                        + name + " > copy.toml");
+
+        assertThat(Typed.output(
+                        scratch,
+                        "CAGE_JAVA_OPTS=\"$CAGE_JAVA_OPTS -Dcage.isolation=namespaces\" cage run --profile copy.toml"
+                                + show))
+                .startsWith("shown\n")
+                .contains("\"isolation\": \"landlock\"");
+        assertThat(Typed.output(scratch, "cage run --profile copy.toml --isolation namespaces" + show))
+                .startsWith("shown\n")
+                .contains("\"isolation\": \"namespaces\"");
     }
 
     @Test
@@ -54,6 +80,7 @@ public class ProfileCommandContract extends ModelBase {
     }
 
     @Test
+    @NeedsNamespaces("it has another user, and a bind under another name")
     public void whatInspectPrintsStartsTheSameSandboxAgain() throws Exception {
         String name = uniqueName();
         write("a:b \"c\"/text", "mounted\n", FILE);
