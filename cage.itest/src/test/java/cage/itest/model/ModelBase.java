@@ -43,6 +43,13 @@ public abstract class ModelBase extends ContractBase {
     /** The user id that a command has on the host, and under Landlock isolation also sees. */
     protected static final int HOST_UID = Run.isRoot() ? Run.HOST_USER : Run.uid();
 
+    /**
+     * For an init that a test stops. One in the caller's process group continues itself when a limit is due to be checked,
+     * and under Landlock isolation there always is one: the size of the private folder.
+     */
+    protected static final SandboxPolicy STOPPABLE =
+            SandboxPolicy.builder().newSession(Run.isLandlock()).build();
+
     protected static Command.Builder sh(String script) {
         return Command.builder("sh", "-c", script);
     }

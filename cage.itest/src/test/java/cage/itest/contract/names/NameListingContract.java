@@ -3,6 +3,7 @@ package cage.itest.contract.names;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.Command;
+import cage.api.Isolation;
 import cage.api.PolicyOption;
 import cage.api.SandboxDirectory;
 import cage.api.SandboxInfo;
@@ -11,6 +12,7 @@ import cage.api.SandboxProcess;
 import cage.itest.control.ControlBase;
 import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Probes;
+import cage.itest.harness.Run;
 import cage.itest.model.HostProcess;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -60,7 +62,11 @@ public class NameListingContract extends ControlBase {
         assertThat(info.started().orElseThrow()).isBetween(before, Instant.now());
         assertThat(info.backend()).hasValue(backend);
         assertThat(info.command()).isEqualTo(command.arguments());
-        assertThat(info.policy()).isEqualTo(PolicyOption.describe(policy));
+        // An isolation other than the default is shown, wherever it was chosen.
+        SandboxPolicy settled = Run.isLandlock()
+                ? policy.toBuilder().isolation(Isolation.landlock()).build()
+                : policy;
+        assertThat(info.policy()).isEqualTo(PolicyOption.describe(settled));
         assertThat(info.callerPid()).hasValue(ProcessHandle.current().pid());
     }
 

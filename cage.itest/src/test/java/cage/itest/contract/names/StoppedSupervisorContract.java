@@ -24,7 +24,7 @@ import org.junit.Test;
 public class StoppedSupervisorContract extends ControlBase {
     @Test
     public void itIsListedAsUnresponsiveUntilItContinues() throws Exception {
-        SandboxProcess sandbox = idle(uniqueName());
+        SandboxProcess sandbox = stoppable(uniqueName());
         stop(sandbox);
 
         SandboxInfo info = directory().inspect(sandbox.name());
@@ -37,7 +37,7 @@ public class StoppedSupervisorContract extends ControlBase {
 
     @Test
     public void pollingItUntilItsBacklogIsFullHindersNeitherAListingNorAKill() throws Exception {
-        SandboxProcess sandbox = idle(uniqueName());
+        SandboxProcess sandbox = stoppable(uniqueName());
         stop(sandbox);
         NameSockets.fillBacklog(NameSockets.infoAddress(sandbox.name()));
 
@@ -59,7 +59,7 @@ public class StoppedSupervisorContract extends ControlBase {
         String prefix = uniqueName();
         SandboxProcess[] stopped = new SandboxProcess[100];
         for (int i = 0; i < stopped.length; i++) {
-            stopped[i] = idle(prefix + "-" + i);
+            stopped[i] = stoppable(prefix + "-" + i);
         }
         idle(prefix + "-running");
         stop(stopped);
@@ -76,7 +76,7 @@ public class StoppedSupervisorContract extends ControlBase {
 
     @Test
     public void aFullNameSocketIsAnErrorThatSaysSoAndListingStillWorks() throws Exception {
-        SandboxProcess sandbox = idle(uniqueName());
+        SandboxProcess sandbox = stoppable(uniqueName());
         stop(sandbox);
         NameSockets.fillBacklog(NameSockets.address(sandbox.name()));
 
@@ -93,7 +93,7 @@ public class StoppedSupervisorContract extends ControlBase {
 
     @Test
     public void terminateReturnsAndArrivesWhenItContinues() throws Exception {
-        SandboxProcess sandbox = idle(uniqueName());
+        SandboxProcess sandbox = stoppable(uniqueName());
         stop(sandbox);
 
         directory().terminate(sandbox.name());
@@ -127,6 +127,10 @@ public class StoppedSupervisorContract extends ControlBase {
         assertThat(sandbox.run(TRUE).outcome().succeeded()).isTrue();
         directory().terminate(sandbox.name());
         assertThat(endOf(sandbox).signal()).hasValue(SIGTERM);
+    }
+
+    private SandboxProcess stoppable(String name) throws SandboxException {
+        return closing(launcher.start(name, STOPPABLE, IDLE));
     }
 
     private static void stop(SandboxProcess... sandboxes) throws Exception {

@@ -71,7 +71,7 @@ public class EndingContract extends ModelBase {
 
     @Test
     public void nothingSurvivesAKillEvenWhileStopped() throws Exception {
-        SandboxProcess process = startUp(DEFAULTS, "setsid sleep 99 & (sleep 99 &); echo up; wait");
+        SandboxProcess process = startUp(STOPPABLE, "setsid sleep 99 & (sleep 99 &); echo up; wait");
         awaitNamed(HostProcess.of(process), "sleep", 2);
         List<HostProcess> tree = HostProcess.of(process).tree();
         for (HostProcess member : tree) {

@@ -11,6 +11,7 @@ import cage.api.SandboxProcess;
 import cage.itest.cli.Typed;
 import cage.itest.harness.ChildJvm;
 import cage.itest.harness.Probes;
+import cage.itest.harness.Run;
 import cage.itest.model.ModelBase;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
@@ -57,7 +58,8 @@ public class SharedInputContract extends ModelBase {
 
     @Test
     public void aHugeFileIsNotCopiedAndIsNoMemoryOfTheSandbox() throws Exception {
-        Path file = file(1000);
+        // Without a mount to show it through, the command must be able to open it.
+        Path file = handOver(file(1000));
         try (RandomAccessFile sparse = new RandomAccessFile(file.toFile(), "rw")) {
             sparse.seek(5L << 30);
             sparse.write('z');
@@ -74,16 +76,20 @@ public class SharedInputContract extends ModelBase {
     @Test
     public void aFileCannotBeChanged() throws Exception {
         for (int size : SIZES) {
-            Path file = file(size);
+            Path file = handOver(file(size));
+            // Only a mount can make a file read-only as stdin that is writable by its name.
+            Path writable = Run.isLandlock() ? handOver(Files.createDirectories(scratch.resolve("other"))) : scratch;
+            SandboxPolicy.Builder policy =
+                    SandboxPolicy.builder().writable(writable).directory(writable.toString());
             String describe = "stat -c '%a %s %h %Y %z' " + file + "; cksum " + file;
             String before = onHost(describe);
 
-            byEveryRoute(sharingScratch(), sh(TAMPER).stdin(Redirect.from(file)).build());
+            byEveryRoute(policy, sh(TAMPER).stdin(Redirect.from(file)).build());
             assertThat(onHost(describe)).isEqualTo(before);
 
-            output(sharingScratch().build(), "exec <" + file.getFileName() + "; " + TAMPER);
+            output(policy.withoutMount(writable.toString()).writable(scratch).build(), "exec <" + file + "; " + TAMPER);
             assertThat(onHost(describe)).as("the control").isNotEqualTo(before);
-            Files.deleteIfExists(scratch.resolve("link"));
+            Files.deleteIfExists(writable.resolve("link"));
         }
     }
 

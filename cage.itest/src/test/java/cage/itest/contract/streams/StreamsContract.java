@@ -125,7 +125,7 @@ public class StreamsContract extends ModelBase {
 
     @Test
     public void aStoppedSupervisorThatRelaysToAFileCanBeKilled() throws Exception {
-        SandboxProcess process = start(DEFAULTS, sh("sleep 9999").stdout(Redirect.to(scratch.resolve("out"))));
+        SandboxProcess process = start(STOPPABLE, sh("sleep 9999").stdout(Redirect.to(scratch.resolve("out"))));
         HostProcess.of(process).signal("STOP");
 
         assertThat(process.destroyForcibly().await()).hasToString("signal 9 (killed)");

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import cage.api.Command;
 import cage.api.Outcome;
 import cage.api.Redirect;
+import cage.api.RunResult;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.itest.harness.ContractBase;
@@ -92,7 +93,6 @@ public class StuckStreamsContract extends ContractBase {
         cage.command().addAll(List.of(Run.cageCommand().toString(), "run", "--backend", backend));
         cage.command().addAll(List.of("--new-session", "--timeout", "1s", "yes"));
 
-        cage.environment().put("CAGE_JAVA_OPTS", String.join(" ", Run.jvmOptions()));
         spawn(cage.redirectError(errors.toFile()));
 
         eventually(Duration.ofSeconds(30), () -> assertThat(errors).content().contains("limit --timeout 1s"));
@@ -105,8 +105,10 @@ public class StuckStreamsContract extends ContractBase {
                 .build();
         try (RandomAccessFile held = hold()) {
             held.write('x');
-            assertThat(launcher.run(SandboxPolicy.defaults(), command).stdoutText())
-                    .isEqualTo("666\n");
+            RunResult result = launcher.run(SandboxPolicy.defaults(), command);
+            // Under Landlock isolation not even the pipe that stands in for it can be changed.
+            assertThat(result.stdoutText() + result.stderrText())
+                    .matches(Run.isLandlock() ? "chmod: changing permissions .*\n" : "666\n");
         }
         assertThat(Files.getPosixFilePermissions(fifo)).isEqualTo(PosixFilePermissions.fromString("rw-------"));
     }
