@@ -55,8 +55,8 @@ public class DefaultIsolationTest extends FrameworkBase {
 
     @Test
     public void aBadValueFailsLaunchesFromTheStartUntilItIsCorrected() throws Exception {
-        configure("landlocked");
         backendBundle("helper").stop();
+        configure("landlocked");
         backendBundle("helper").start();
         SandboxLauncher launcher = launcher("helper");
 
