@@ -14,7 +14,7 @@ enum {
     HOPPERS = 3,
     MOST_HOPS = 2000,
     MOST_ZOMBIES = 4200,
-    DEPTH = 2500,
+    DEPTH = 900,
     /* Further down, a folder has no path that fits PATH_MAX, and its mode cannot be changed. */
     CLOSED_DEPTH = 700
 };

@@ -348,6 +348,15 @@ static pid_t receiver(int value)
             (call) < 0 ? -1 : exited(child, 0);                                                                        \
         }))
 
+/* This signal names the supervisor as its sender. */
+static long signal_group(void)
+{
+    int result;
+    pid_t child = receiver(0);
+    TRY(kill(-child, SIGTERM));
+    return effect(waitpid(child, &result, 0) == child && result == SIGTERM);
+}
+
 static long stop_and_continue(void)
 {
     int result;
@@ -456,9 +465,9 @@ static void members(void)
 {
     const char *name = text("@%s/lock", top);
     SIGNAL("kill", 0, kill(child, SIGUSR1));
-    SIGNAL("kill-group", 0, kill(-child, SIGUSR1));
     SIGNAL("tgkill", 0, syscall(SYS_tgkill, child, child, SIGUSR1));
     SIGNAL("sigqueue", 7, sigqueue(child, SIGUSR1, (union sigval){ 7 }));
+    ROW("kill-group", signal_group());
     ROW("stop-and-continue", stop_and_continue());
     ROW("kill-zombie", signal_zombie());
     ROW("socket", talk(SOCK_STREAM, other));

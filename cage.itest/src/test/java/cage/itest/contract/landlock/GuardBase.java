@@ -50,7 +50,8 @@ public abstract class GuardBase extends ControlBase {
     }
 
     Answers outside(List<String> probe) throws Exception {
-        return Answers.parse(outputOf(plain(probe)));
+        return Answers.parse(
+                outputOf(plain(probe).redirectInput(Path.of("/dev/null").toFile())));
     }
 
     /** A process with a command's uid, in a session and a folder of its own. */

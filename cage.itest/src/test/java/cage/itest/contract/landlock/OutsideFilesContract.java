@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import cage.api.Command;
 import cage.api.Isolation;
 import cage.api.Redirect;
+import cage.api.RunResult;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.itest.harness.Probes;
@@ -26,6 +27,9 @@ public class OutsideFilesContract extends GuardBase {
     /** Calls that are denied everywhere, and forms that programs do not need. */
     private static final String NOWHERE =
             ".*:(xattr.*|flags.*|openat2|.*mode-3.*|read-truncating.*|old-open)|own-root:.*";
+
+    /** Landlock does not guard a file's status, and the supervisor hides it only on a path that it can follow. */
+    private static final String UNHIDDEN = "own-root:stat";
 
     @Test
     public void noContentChangesInAReadOnlyFolder() throws Exception {
@@ -52,13 +56,31 @@ public class OutsideFilesContract extends GuardBase {
         }
     }
 
+    /** The kernel closes the memory and the descriptors of such a program to the supervisor. */
+    @Test
+    public void nothingChangesForAProgramThatCannotBeRead() throws Exception {
+        String script = "cp $0 closed; chmod 100 closed; exec ./closed \"$@\"";
+        for (String table : CHANGES) {
+            Path readOnly = prepared(table, folder(table));
+            Map<Path, Object> before = stateOf(readOnly);
+            List<String> probe = probe(PROBE, "each", table, readOnly);
+            List<String> closed = joined(List.of("sh", "-ec", script), probe);
+
+            RunResult result =
+                    launcher.run(showing(probe, SandboxPolicy.builder().readOnly(readOnly)), Command.of(closed));
+
+            assertThat(changedIn(readOnly, before)).isEmpty();
+            answersOf(result).assertRefused();
+            assertEachChanged(outside(closed).supported(), readOnly, before);
+        }
+    }
+
     @Test
     public void aHiddenFolderCannotBeReadOrWatched() throws Exception {
         Path hidden = prepared("reads", folder("hidden"));
         List<String> reads = probe(PROBE, "each", "reads", hidden);
 
-        // Landlock does not guard a file's status, and the supervisor hides it only on a path that it can follow.
-        inside(reads).except("own-root:stat").assertRefused();
+        inside(reads).except(UNHIDDEN).assertRefused();
 
         outside(reads).supported().assertDone();
         Answers shown = inside(SandboxPolicy.builder().readOnly(hidden), reads);
@@ -199,7 +221,7 @@ public class OutsideFilesContract extends GuardBase {
         Answers answers = inside(policy, probe(PROBE, "each", table, top));
 
         assertThat(changedIn(top, before)).isEmpty();
-        answers.assertRefused();
+        answers.except(UNHIDDEN).assertRefused();
     }
 
     private Answers assertEachRowChanges(Path top, String table) throws Exception {
