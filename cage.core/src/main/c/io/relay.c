@@ -28,7 +28,7 @@ void close_relay(struct relay *relay)
     relay->start = relay->end = relay->owed = 0;
 }
 
-static bool lacks_reader(const struct relay *relay)
+bool lacks_reader(const struct relay *relay)
 {
     return relay->to.kind == PORT_UNOPENED && relay->to.endpoint.fd >= 0;
 }

@@ -41,3 +41,6 @@ void pump_relay(struct relay *relay);
    dropped once nobody reads it. */
 void begin_draining(struct relay *relay);
 bool is_drained(const struct relay *relay);
+
+/* Whether it is still to open a FIFO. */
+bool lacks_reader(const struct relay *relay);

@@ -106,9 +106,12 @@ int read_request(const struct call *call, uint8_t operand, struct request *reque
     const uint64_t *argument = &call->arguments[operand & OPERAND_INDEX];
     request->thread = call->thread;
     request->folder = kind == OPERAND_PATH ? AT_FDCWD : (int)argument[kind == OPERAND_PATH_AT ? -1 : 0];
-    request->follows = follows_link(call, operand);
+    request->removes = call->shape.service == SERVICE_REMOVE;
     request->path[0] = 0;
-    return kind == OPERAND_DESCRIPTOR ? 0 : read_path(call, *argument, request->path);
+    int error = kind == OPERAND_DESCRIPTOR ? 0 : read_path(call, *argument, request->path);
+    bool wants_folder = !error && request->path[0] && request->path[strlen(request->path) - 1] == '/';
+    request->follows = follows_link(call, operand) || (wants_folder && !request->removes && !(operand & OPERAND_MADE));
+    return error;
 }
 
 /* The kernel waits until the thread takes it, and a command can keep its own thread from running for minutes. */

@@ -21,7 +21,8 @@ struct call {
 /* A service returns the call's result, or one of these. */
 enum {
     LET_KERNEL_ANSWER = -10000,
-    TRY_AGAIN = -ERESTARTNOINTR /* unseen by the program, and with its paths redirected */
+    TRY_AGAIN = -ERESTARTNOINTR, /* unseen by the program, and with its paths redirected */
+    WAIT_AGAIN = -ERESTARTSYS    /* the same, unless a signal ends the wait */
 };
 
 struct shape shape_of(const struct plan *plan, uint64_t number);

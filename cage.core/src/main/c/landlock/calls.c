@@ -1,6 +1,7 @@
 /* Takes calls from the commands' listeners, and passes each to its service. */
 #include "landlock/census.h"
 #include "landlock/detour.h"
+#include "landlock/registers.h"
 #include "landlock/services.h"
 #include "setup/confine.h"
 #include "sys/door.h"
@@ -85,6 +86,8 @@ static long serve(const struct call *call)
     case SERVICE_PATHS:
     case SERVICE_READ_LINK:
     case SERVICE_ACCESS:
+    case SERVICE_STAT:
+    case SERVICE_REMOVE:
     case SERVICE_OPEN:
         return serve_paths(call);
     case SERVICE_CHMOD:
@@ -105,6 +108,7 @@ static long serve(const struct call *call)
         return serve_fork(call);
     case SERVICE_KILL:
         return serve_kill(call);
+    case SERVICE_SIGNAL:
     case SERVICE_OTHER_PROCESS:
         return serve_other_process(call);
     case SERVICE_QUESTION:
@@ -132,8 +136,9 @@ static void answer(struct sandbox *box, int listener)
         listener, notice.id
     };
     settle_fork(&box->supervisor, call.thread);
+    forget_answer(&call);
     long result = serve(&call);
-    if (result == TRY_AGAIN && !begin_detour(&call))
+    if ((result == TRY_AGAIN || result == WAIT_AGAIN) && !begin_detour(&call))
         result = -EAGAIN;
 
     struct seccomp_notif_resp response = { .id = notice.id };
@@ -144,6 +149,17 @@ static void answer(struct sandbox *box, int listener)
     else
         response.value = result;
     sys(ioctl, listener, SECCOMP_IOCTL_NOTIF_SEND, &response); /* fails only if the thread has been killed */
+}
+
+void serve_stop(struct sandbox *box, int thread, const struct call_info *info)
+{
+    long number = info->number_or_result;
+    struct call call = { box, thread, number, info->arguments, shape_of(&box->plan, number), -1, 0 };
+    /* Any other call was stopped by a filter of the command's own, after the init's had let it pass. */
+    bool signals = call.shape.service == SERVICE_KILL || call.shape.service == SERVICE_SIGNAL;
+    long result = signals ? serve(&call) : LET_KERNEL_ANSWER;
+    if (result != LET_KERNEL_ANSWER)
+        skip_call(thread, result == TRY_AGAIN ? -EAGAIN : result);
 }
 
 void serve_listeners(struct sandbox *box)

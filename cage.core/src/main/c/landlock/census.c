@@ -1,5 +1,6 @@
 #include "landlock/census.h"
 
+#include "landlock/ids.h"
 #include "supervise/members.h"
 
 enum {
@@ -112,5 +113,5 @@ void kill_all_traced(struct sandbox *box)
     const struct table *processes = &box->meter.tracer.processes;
     box->supervisor.killing = true;
     for (size_t i = 0; i < processes->count; i++)
-        sys(kill, processes->rows[i].key, SIGKILL);
+        signal_command(box, processes->rows[i].key, SIGKILL);
 }

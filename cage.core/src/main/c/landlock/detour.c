@@ -4,8 +4,7 @@
 #include "landlock/services.h"
 
 enum {
-    RED_ZONE = 128,
-    NT_PRSTATUS = 1
+    RED_ZONE = 128
 };
 
 struct detour {
@@ -52,29 +51,15 @@ bool is_on_detour(const struct call *call)
     return detour && detour->phase == INSIDE_CALL;
 }
 
-static bool move_registers(int request, int thread, uint64_t registers[REGISTERS])
-{
-    struct iovec set = { registers, REGISTERS * sizeof *registers };
-    return sys(ptrace, request, thread, NT_PRSTATUS, &set) == 0;
-}
-
-static void set_register(int thread, int index, uint64_t value)
-{
-    uint64_t registers[REGISTERS];
-    if (move_registers(PTRACE_GETREGSET, thread, registers)) {
-        registers[index] = value;
-        move_registers(PTRACE_SETREGSET, thread, registers);
-    }
-}
-
 static struct call call_of(struct sandbox *box, int thread, const struct detour *detour)
 {
     long number = detour->entry.number_or_result;
     return (struct call){ box, thread, number, detour->entry.arguments, shape_of(&box->plan, number), -1, 0 };
 }
 
-static void enter_call(struct sandbox *box, int thread, struct detour *detour)
+static void enter_call(struct sandbox *box, int thread, struct detour *detour, const struct call_info *entry)
 {
+    detour->entry = *entry;
     if (detour->holds_signals)
         sys(ptrace, PTRACE_SETSIGMASK, thread, sizeof detour->blocked, &detour->blocked);
     detour->holds_signals = false;
@@ -93,55 +78,71 @@ static void enter_call(struct sandbox *box, int thread, struct detour *detour)
     }
 }
 
-/* Returns whether the thread must be followed further. */
-static bool leave_call(struct sandbox *box, int thread, struct detour *detour, long result)
+static void leave_call(struct sandbox *box, int thread, struct detour *detour, long result)
 {
     struct call call = call_of(box, thread, detour);
     for (int i = 0; i < 2; i++) {
         int index = call.shape.operands[i] & OPERAND_INDEX;
-        if (detour->redirected[i] && ARGUMENT_REGISTERS[index] != RESULT_REGISTER)
+        if (detour->redirected[i] && ARGUMENT_REGISTERS[index] != RESULT_REGISTER) {
             set_register(thread, ARGUMENT_REGISTERS[index], call.arguments[index]);
+            detour->redirected[i] = false;
+        }
     }
-    if (result == -ERESTARTSYS && call.shape.service != SERVICE_NONE && !opens_fifo(&call))
+    if (result == -ERESTARTSYS && call.shape.service != SERVICE_NONE && !opens_fifo(&call) && !awaits_server(&call))
         set_register(thread, RESULT_REGISTER, -ERESTARTNOINTR);
-    detour->phase = result == TRY_AGAIN ? APPROACHING : INTERRUPTED;
-    return result == -ERESTARTSYS || result == TRY_AGAIN;
+    detour->phase = INTERRUPTED;
+}
+
+/* Where the first argument and the result share a register, it is free only once the kernel has wound the call back. */
+static void restore_first_argument(int thread, struct detour *detour)
+{
+    if (detour->redirected[0])
+        set_register(thread, ARGUMENT_REGISTERS[0], detour->entry.arguments[0]);
+    detour->redirected[0] = false;
 }
 
 /*
  * On aarch64 it is too late by now to change how the call ends. But the kernel puts back a signal that is blocked, and
  * starts the call again. The signal then interrupts it once more, on a detour.
  */
-static struct detour *hold_signals(struct sandbox *box, int thread)
+static void hold_signals(struct sandbox *box, int thread)
 {
     uint64_t registers[REGISTERS], all = ~0ull;
-    if (!move_registers(PTRACE_GETREGSET, thread, registers))
-        return NULL;
-    bool waited = shape_of(&box->plan, registers[NUMBER_REGISTER]).service != SERVICE_NONE &&
-                  may_be_interrupted(thread, registers);
-    struct detour *detour = waited ? add_detour(&box->supervisor, thread) : NULL;
+    if (!move_registers(PTRACE_GETREGSET, thread, registers) ||
+        shape_of(&box->plan, registers[NUMBER_REGISTER]).service == SERVICE_NONE ||
+        !may_be_interrupted(thread, registers))
+        return;
+    note_interruption(&box->supervisor, thread);
+    struct detour *detour = add_detour(&box->supervisor, thread);
     if (detour && sys(ptrace, PTRACE_GETSIGMASK, thread, sizeof detour->blocked, &detour->blocked) == 0)
         detour->holds_signals = sys(ptrace, PTRACE_SETSIGMASK, thread, sizeof all, &all) == 0;
-    return detour;
 }
 
 bool follow_detour(struct sandbox *box, int thread, int stop, const struct call_info *info)
 {
     struct detour *detour = find_detour(&box->supervisor, thread);
-    if (!detour)
-        return stop <= LAST_SIGNAL && stop != SIGSTOP && hold_signals(box, thread);
-    if (stop != CALL_STOP)
-        return true;
-    bool goes_on = true;
-    if (info->kind == CALL_ENTRY && detour->phase == APPROACHING) {
-        detour->entry = *info;
-        enter_call(box, thread, detour);
-    } else if (info->kind == CALL_ENTRY) {
-        goes_on = false;
-    } else if (detour->phase == INSIDE_CALL) {
-        goes_on = leave_call(box, thread, detour, info->number_or_result);
+    bool enters = stop == CALL_STOP && info->kind == CALL_ENTRY;
+    long result = info->number_or_result;
+    switch (detour ? detour->phase : APPROACHING) {
+    case APPROACHING:
+        if (stop <= LAST_SIGNAL && stop != SIGSTOP && !(detour && detour->holds_signals))
+            hold_signals(box, thread);
+        else if (detour && enters)
+            enter_call(box, thread, detour, info);
+        break;
+    case INSIDE_CALL:
+        if (stop != CALL_STOP)
+            break;
+        leave_call(box, thread, detour, result);
+        if (result > -ERESTARTSYS || result < -ERESTARTNOHAND)
+            forget_detour(&box->supervisor, thread);
+        break;
+    case INTERRUPTED:
+        if (enters)
+            forget_detour(&box->supervisor, thread);
+        else
+            restore_first_argument(thread, detour);
+        break;
     }
-    if (!goes_on)
-        forget_detour(&box->supervisor, thread);
-    return goes_on;
+    return find_detour(&box->supervisor, thread);
 }

@@ -5,13 +5,14 @@
  *   at its entry   it points the call's paths at the host's, which it writes beneath the thread's stack
  *   at its exit    it puts the arguments back, and has an interrupted call go on after the signal's handler
  *
- * The call passes the filter and Landlock as any other, so a thread that upsets a detour only fails its own call.
+ * The call passes the filter and Landlock as any other, so a thread that upsets a detour gains nothing. The paths lie
+ * where a signal's frame would. The smallest stacks in common use, Go's, keep room for about 400 bytes of them.
  */
 #pragma once
 
 #include "landlock/call.h"
 
-/* For a call that is about to be answered with TRY_AGAIN. Returns false if it cannot be. */
+/* For a call that is about to be answered with TRY_AGAIN or WAIT_AGAIN. Returns false if it cannot be. */
 bool begin_detour(const struct call *call);
 
 /* Whether the call's paths are redirected already. */

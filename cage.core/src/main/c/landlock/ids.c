@@ -20,12 +20,12 @@ static bool changes_ids(const struct sandbox *box)
     return box->isolation->supervised && planned(box, PLAN_ROOT_CALLER);
 }
 
-/* A change of ids clears both. The warden itself has no warden. */
+/* A change of ids clears both. */
 static void restore_flags(const struct sandbox *box)
 {
     must(sys(prctl, PR_SET_DUMPABLE, 1), STEP_PRIVILEGES);
-    if (box->supervisor.warden)
-        must(die_with(box->supervisor.warden), STEP_PRIVILEGES);
+    if (signal_at_death_of(box->supervisor.warden, WARDENS_DEATH) < 0)
+        sys(kill, sys(getpid, 0), WARDENS_DEATH);
 }
 
 void act_as_caller(const struct sandbox *box)
@@ -48,4 +48,15 @@ void act_as_command(const struct sandbox *box)
     must(sys(setresuid, plan->uid, plan->uid, 0), STEP_PRIVILEGES);
     must(use_capabilities(false), STEP_PRIVILEGES);
     restore_flags(box);
+}
+
+int signal_command(const struct sandbox *box, int pid, int number)
+{
+    int error = sys(kill, pid, number);
+    if (error != -EPERM || !changes_ids(box))
+        return error;
+    act_as_caller(box);
+    error = sys(kill, pid, number);
+    act_as_command(box);
+    return error == -EPERM ? sys(kill, pid, number) : error; /* it has changed its ids meanwhile */
 }

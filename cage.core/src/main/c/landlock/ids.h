@@ -12,3 +12,6 @@ void shed_privileges(struct sandbox *box);
 /* Each does nothing but for a root caller without namespaces. A failure ends the process. */
 void act_as_caller(const struct sandbox *box);
 void act_as_command(const struct sandbox *box);
+
+/* As kill. A root caller's command is root too, until it is about to execute. */
+int signal_command(const struct sandbox *box, int pid, int number);

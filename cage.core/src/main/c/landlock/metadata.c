@@ -97,12 +97,25 @@ static long change(const struct call *call, int object)
     }
 }
 
+/* A memfd or a socket that a command holds is its own. A socket's mode becomes that of the file which bind makes. */
+static bool has_no_name(const struct call *call, int object)
+{
+    char path[PATH_MAX];
+    struct statx status;
+    read_link(call->box->host_proc, phrase("self/fd/", object, "").text, path, sizeof path);
+    bool is_memfd = after_prefix(path, "/memfd:") && status_at(object, "", 0, &status) == 0 && status.links == 0;
+    return (call->shape.operands[0] & OPERAND_KIND) == OPERAND_DESCRIPTOR &&
+           (is_memfd || after_prefix(path, "socket:["));
+}
+
 long serve_metadata(const struct call *call)
 {
     if (flags_of(call) & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
         return -EINVAL;
     int object = open_object(call);
-    long result = object < 0 ? object : is_writable(call->box, object) ? change(call, object) : -EACCES;
+    long result = object < 0                                                    ? object
+                  : is_writable(call->box, object) || has_no_name(call, object) ? change(call, object)
+                                                                                : -EACCES;
     release(&object);
     return result;
 }

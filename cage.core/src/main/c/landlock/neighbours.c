@@ -27,12 +27,12 @@ static long refusal(const struct call *call, int pid)
     return is_own_zombie(call->box, pid) ? 0 : pid == sys(getpid, 0) ? -EPERM : -ESRCH;
 }
 
-/* A plain kill would name the init as the sender. */
-static long send_signal(const struct call *call, int pid, int number)
+/* A plain kill would name the init as the sender. `thread` is 0 for any. */
+static long send_signal(const struct call *call, int pid, int thread, int number)
 {
     struct child_info info = { .number = number, .code = SI_QUEUE, .uid = call->box->plan.uid };
     info.pid = process_of(&call->box->meter.tracer, call->thread);
-    return sys(rt_sigqueueinfo, pid, number, &info);
+    return thread ? sys(rt_tgsigqueueinfo, pid, thread, number, &info) : sys(rt_sigqueueinfo, pid, number, &info);
 }
 
 /* A session that a command began holds nobody else, and neither do its groups. */
@@ -54,7 +54,7 @@ static long signal_many(const struct call *call, int group, int number)
         /* No fork escapes the kernel's own way. */
         if (group && has_own_session(call, pid) && sys(getpgid, pid) == group)
             return sys(kill, -group, number);
-        long sent = send_signal(call, pid, number);
+        long sent = send_signal(call, pid, 0, number);
         result = result ? sent : 0;
     }
     return result;
@@ -63,10 +63,10 @@ static long signal_many(const struct call *call, int group, int number)
 long serve_kill(const struct call *call)
 {
     int pid = named_pid(call), number = call->arguments[1];
-    if (pid > 0 && is_own_process(call, pid))
+    if (pid > 0 ? is_own_process(call, pid) : pid == 0 && has_own_session(call, call->thread))
         return LET_KERNEL_ANSWER;
     if (pid > 0)
-        return is_traced(pid) ? send_signal(call, pid, number) : refusal(call, pid);
+        return is_traced(pid) ? send_signal(call, pid, 0, number) : refusal(call, pid);
     if (pid == INT32_MIN)
         return -ESRCH;
     long group = pid == 0 ? sys(getpgid, call->thread) : pid == -1 ? 0 : -pid;
@@ -135,7 +135,11 @@ long serve_other_process(const struct call *call)
         return -EINVAL; /* the filter lets 0 through where it means the caller */
     if (is_own_process(call, pid))
         return LET_KERNEL_ANSWER;
-    return is_traced(pid) ? repeat_call(call) : is_own_zombie(call->box, pid) ? -ESRCH : refusal(call, pid);
+    if (!is_traced(pid))
+        return is_own_zombie(call->box, pid) ? -ESRCH : refusal(call, pid);
+    if (call->number == SYS_tgkill && (int)call->arguments[1] > 0)
+        return send_signal(call, pid, call->arguments[1], call->arguments[2]);
+    return repeat_call(call);
 }
 
 /* To lose this race shows one figure of a process that has just been born. */

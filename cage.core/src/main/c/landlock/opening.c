@@ -11,6 +11,11 @@ enum {
     KEPT_FLAGS = O_ACCMODE | O_DIRECTORY | O_NOFOLLOW | O_NONBLOCK | O_APPEND
 };
 
+static const char *last_name(const char *path)
+{
+    return path + parent_length(path, strlen(path));
+}
+
 static bool writes(uint32_t flags)
 {
     return (flags & O_ACCMODE) != O_RDONLY;
@@ -25,27 +30,37 @@ static int fill_cover(const struct sandbox *box, int file, const struct mount *c
                : write_all(file, cover->source, strlen(cover->source));
 }
 
-/* A cover hides a folder and all in it, and is the content of a file. */
+/* A cover hides a folder and all in it, and is the content of a file. That stays one file, since cp checks. */
+static int content_of_cover(const struct sandbox *box, const struct route *route)
+{
+    struct site *cover = route->cover;
+    struct statx status;
+    if (status_at(AT_FDCWD, route->real, 0, &status) < 0 || is_type(&status, S_IFDIR) ||
+        !equal(last_name(route->real), last_name(cover->mount.target)))
+        return -ENOENT;
+    if (cover->content)
+        return cover->content;
+    int file = sys(memfd_create, cover->mount.target, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    int error = file < 0 ? file : fill_cover(box, file, &cover->mount);
+    if (error || (error = sys(fchmod, file, 0644)) || (error = seal_input(box->host_proc, &file))) {
+        release(&file);
+        return error;
+    }
+    return cover->content = file;
+}
+
 static int open_cover(const struct sandbox *box, const struct route *route, uint32_t flags)
 {
-    const struct mount *cover = &route->cover->mount;
-    struct statx status;
-    if (status_at(AT_FDCWD, route->real, 0, &status) < 0 || is_type(&status, S_IFDIR))
-        return -ENOENT;
-    if (writes(flags) || flags & O_DIRECTORY)
-        return writes(flags) ? -EACCES : -ENOTDIR;
-    int file = sys(memfd_create, cover->target, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    int error = file < 0 ? file : fill_cover(box, file, cover);
-    if (error || (error = seal_input(box->host_proc, &file)))
-        release(&file);
-    return error ? error : file;
+    int content = content_of_cover(box, route);
+    if (content < 0 || writes(flags))
+        return content < 0 ? content : -EACCES;
+    return open_at(box->host_proc, phrase("self/fd/", content, "").text, flags & KEPT_FLAGS & ~O_NOFOLLOW);
 }
 
 /* Programs name their threads there. */
 static bool is_threads_name(const struct route *route)
 {
-    return route->site->mount.kind == MOUNT_PROC &&
-           equal(route->real + parent_length(route->real, strlen(route->real)), "/comm");
+    return route->site->mount.kind == MOUNT_PROC && equal(last_name(route->real), "/comm");
 }
 
 static int open_hosts_file(const struct route *route, uint32_t flags)
@@ -116,4 +131,22 @@ long serve_open(const struct call *call, const struct route *route)
     long result = hand_over(call, file, flags & O_CLOEXEC);
     release(&file);
     return result;
+}
+
+long serve_stat(const struct call *call, const struct route *route)
+{
+    int content = route->cover ? content_of_cover(call->box, route) : 0;
+    if (content < 0)
+        return content;
+    const char *path = content ? "" : route->real;
+    int folder = content ? content : AT_FDCWD;
+    /* The route has followed the links that the call would, but for one of the kernel's. */
+    int flags = content ? AT_EMPTY_PATH : route->end == ROUTE_KERNELS ? 0 : AT_SYMLINK_NOFOLLOW;
+    struct statx status; /* which is larger than a struct stat */
+    bool is_statx = call->number == SYS_statx;
+    long error = is_statx ? sys(statx, folder, path, flags | (flags_of(call) & ~AT_SYMLINK_NOFOLLOW),
+                                call->arguments[3], &status)
+                          : sys(newfstatat, folder, path, &status, flags);
+    uint64_t address = call->arguments[is_statx ? 4 : (call->shape.operands[0] & OPERAND_INDEX) + 1];
+    return error ? error : write_memory(call, address, &status, is_statx ? sizeof status : STAT_BYTES);
 }

@@ -20,6 +20,19 @@ static bool is_read_only(const struct route *route)
     return !site || (site->mount.kind == MOUNT_BIND && !is_writable_site(site) && !(site->mount.flags & ENTRY_DEVICE));
 }
 
+/* A script learns its name from the path, so a link stays if the kernel finds the same file through it. */
+static void keep_programs_name(const struct call *call, struct request *request, struct route *route)
+{
+    struct route unfollowed;
+    struct statx program, found;
+    request->follows = false;
+    find_route(call->box, request, &unfollowed);
+    if (route->end == ROUTE_FOUND && unfollowed.is_link && status_at(AT_FDCWD, route->real, 0, &program) == 0 &&
+        status_at(AT_FDCWD, unfollowed.real, 0, &found) == 0 && found.device == program.device &&
+        found.inode == program.inode)
+        join_texts(route->real, unfollowed.real, "");
+}
+
 /* Returns 0 with a route, LET_KERNEL_ANSWER if the kernel needs no help with the operand, or TRY_AGAIN. */
 static int route_operand(const struct call *call, uint8_t operand, struct route *route)
 {
@@ -32,6 +45,8 @@ static int route_operand(const struct call *call, uint8_t operand, struct route 
     if (error || !request.path[0] || (!asks_to_write(call, operand) && is_plain(call->box, &request, trusting)))
         return LET_KERNEL_ANSWER;
     find_route(call->box, &request, route);
+    if ((call->number == SYS_execve || call->number == SYS_execveat) && route->diverges)
+        keep_programs_name(call, &request, route);
     return route->end == ROUTE_UNKNOWN ? LET_KERNEL_ANSWER : 0;
 }
 
@@ -67,6 +82,11 @@ static long serve_operand(const struct call *call, uint8_t operand)
         return -EACCES;
     if (call->shape.service == SERVICE_READ_LINK && !route.is_link && route.diverges)
         return -EINVAL;
+    /* Under namespaces it is a mount point, at which `rmdir -p` stops. */
+    if (call->shape.service == SERVICE_REMOVE && route.at_top)
+        return -EBUSY;
+    if (call->shape.service == SERVICE_STAT && (route.diverges || route.cover))
+        return serve_stat(call, &route);
     if (call->shape.service == SERVICE_OPEN && (result = serve_open(call, &route)) != LET_KERNEL_ANSWER)
         return result;
     return route.diverges && !is_on_detour(call) ? TRY_AGAIN : LET_KERNEL_ANSWER;

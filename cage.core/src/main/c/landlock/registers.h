@@ -13,6 +13,38 @@ static const uint8_t ARGUMENT_REGISTERS[] = { 0, 1, 2, 3, 4, 5 };
 #endif
 /* clang-format on */
 
+enum {
+    NT_PRSTATUS = 1,
+    NT_ARM_SYSTEM_CALL = 0x404
+};
+
+/* Takes PTRACE_GETREGSET or PTRACE_SETREGSET. Either fails only for a thread that has been killed. */
+static inline bool move_registers(int request, int thread, uint64_t registers[REGISTERS])
+{
+    struct iovec set = { registers, REGISTERS * sizeof *registers };
+    return sys(ptrace, request, thread, NT_PRSTATUS, &set) == 0;
+}
+
+static inline void set_register(int thread, int index, uint64_t value)
+{
+    uint64_t registers[REGISTERS];
+    if (move_registers(PTRACE_GETREGSET, thread, registers)) {
+        registers[index] = value;
+        move_registers(PTRACE_SETREGSET, thread, registers);
+    }
+}
+
+/* At the filter's stop: has the call return this without being made. */
+static inline void skip_call(int thread, long result)
+{
+#if defined(__x86_64__)
+    set_register(thread, NUMBER_REGISTER, -1);
+#else
+    sys(ptrace, PTRACE_SETREGSET, thread, NT_ARM_SYSTEM_CALL, (&(struct iovec){ &(int){ -1 }, sizeof(int) }));
+#endif
+    set_register(thread, RESULT_REGISTER, result);
+}
+
 /* At the stop for a signal: whether that may have interrupted a call, whose number is then in its register. */
 static inline bool may_be_interrupted(int thread, const uint64_t registers[REGISTERS])
 {

@@ -76,29 +76,41 @@ static bool has_kind(struct location location, enum mount_kind kind)
     return location.site && location.site->mount.kind == kind;
 }
 
+/* With the path as it was given, since ".." may come after a link. */
+static bool has_links(const struct request *request, const char *start)
+{
+    char whole[PATH_MAX];
+    const char *path = request->path;
+    if (path[0] != '/' && join_texts(whole, start, "/") && join_texts(whole, whole, path))
+        path = whole;
+    int probe = path[0] == '/' ? open_without_links(path, O_PATH | (request->follows ? 0 : O_NOFOLLOW)) : -ELOOP;
+    bool found = probe == -ELOOP;
+    release(&probe);
+    return found;
+}
+
 bool is_plain(const struct sandbox *box, const struct request *request, bool trusting)
 {
     struct walk walk;
     if (!begin_walk(&walk, box, request))
         return true;
+    char start[walk.length + 1];
+    memcpy(start, walk.name, sizeof start);
     for (enum move move; (move = take_name(&walk)) != ARRIVED;) {
         if (move == TOO_LONG)
             return true;
+        if (move == ASCEND && locate_path(box, walk.name, NULL).redirected)
+            return false;
         if (move == ASCEND)
             step_up(&walk);
     }
     struct location location = locate_path(box, walk.name, NULL);
-    if (location.redirected || location.standing == HIDDEN)
+    if (location.redirected || location.standing == HIDDEN || (location.at_top && request->removes))
         return false;
-    if (trusting &&
-        (location.standing == ABOVE || (has_kind(location, MOUNT_BIND) && location.site->mount.flags & ENTRY_OPTIONAL)))
+    bool is_systems = has_kind(location, MOUNT_BIND) && location.site->mount.flags & ENTRY_OPTIONAL;
+    if (trusting && (location.standing == ABOVE || is_systems))
         return true;
-    if (!has_kind(location, MOUNT_BIND) && !has_kind(location, MOUNT_TMPFS))
-        return false;
-    int probe = open_without_links(walk.name, O_PATH | (request->follows ? 0 : O_NOFOLLOW));
-    bool plain = probe != -ELOOP;
-    release(&probe);
-    return plain;
+    return (has_kind(location, MOUNT_BIND) || has_kind(location, MOUNT_TMPFS)) && !has_links(request, start);
 }
 
 /* Returns what follows "/proc/NUMBER", or NULL. */
@@ -125,7 +137,7 @@ static bool is_in_strangers_folder(const struct walk *walk)
 }
 
 /* The covers of /proc/self are those of each process and thread. */
-static const struct site *cover_of(const struct walk *walk)
+static struct site *cover_of(const struct walk *walk)
 {
     const char *inside = after_process(walk->name), *thread = inside ? after_prefix(inside, "/task/") : NULL;
     if (!inside)
@@ -161,6 +173,7 @@ static void arrive(const struct walk *walk, struct route *route, int end)
 {
     struct location location = locate_path(walk->box, walk->name, route->real);
     route->site = location.site;
+    route->at_top = location.at_top;
     route->cover = cover_of(walk);
     route->diverges |= location.redirected;
     route->end = location.standing == HIDDEN || is_in_strangers_folder(walk) ? ROUTE_HIDDEN : end;
@@ -173,7 +186,7 @@ void find_route(const struct sandbox *box, const struct request *request, struct
 {
     route->end = ROUTE_UNKNOWN;
     route->error = -ENAMETOOLONG;
-    route->is_link = route->diverges = false;
+    route->is_link = route->diverges = route->at_top = false;
     route->site = route->cover = NULL;
     struct walk walk;
     if (!begin_walk(&walk, box, request)) {

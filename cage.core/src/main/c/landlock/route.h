@@ -10,6 +10,7 @@
 struct request {
     int thread, folder;
     bool follows; /* a link that is its last name */
+    bool removes;
     char path[PATH_MAX];
 };
 
@@ -25,7 +26,9 @@ struct route {
     int error;
     bool is_link;
     bool diverges; /* the kernel would go elsewhere */
-    const struct site *site, *cover;
+    bool at_top;   /* of its site */
+    const struct site *site;
+    struct site *cover;
     char real[PATH_MAX]; /* the host's path. That of a route that was found has no link before its last name. */
 };
 

@@ -15,6 +15,9 @@ bool opens_fifo(const struct call *call);
 /* opening.c, for a route that leads somewhere. Returns LET_KERNEL_ANSWER for a file that is not the init's to open. */
 long serve_open(const struct call *call, const struct route *route);
 
+/* The same for a stat of a file that is covered or redirected, which is quicker than a detour. */
+long serve_stat(const struct call *call, const struct route *route);
+
 /* metadata.c */
 long serve_metadata(const struct call *call);
 
@@ -22,6 +25,13 @@ long serve_metadata(const struct call *call);
 long serve_socket(const struct call *call);
 long serve_address(const struct call *call);
 long serve_listen(const struct call *call);
+
+/* Whether it is a connect that a signal may rightly interrupt. */
+bool awaits_server(const struct call *call);
+
+/* For a thread whose call a signal has interrupted, and for one that has made a new call. */
+void note_interruption(struct supervisor *supervisor, int thread);
+void forget_answer(const struct call *call);
 
 /* neighbours.c */
 long serve_kill(const struct call *call);

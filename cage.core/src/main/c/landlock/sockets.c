@@ -16,7 +16,8 @@ enum {
 enum {
     FRESH,
     BOUND,
-    REFUSED /* and so most likely closed */
+    WAITING, /* for room in its server's backlog */
+    REFUSED  /* and so most likely closed */
 };
 
 struct address {
@@ -66,27 +67,56 @@ long serve_socket(const struct call *call)
     return result;
 }
 
-/* Returns the init's copy of the call's socket, or NULL and the call's error. */
-static struct row *find_socket(const struct call *call, long *error)
+/* Returns the inode of the call's socket, or -errno. */
+static long inode_of(const struct call *call)
 {
     struct statx status;
     int fd = call->arguments[0];
-    *error = fd < 0 ? -ENOENT : status_at(call->box->host_proc, descriptor_link(call->thread, fd).text, 0, &status);
-    if (*error || !is_type(&status, S_IFSOCK)) {
-        *error = *error ? -EBADF : -ENOTSOCK;
-        return NULL;
-    }
-    *error = call->number == SYS_bind ? -EINVAL : -EISCONN;
-    return find_row(&call->box->supervisor.sockets, status.inode);
+    if (fd < 0 || status_at(call->box->host_proc, descriptor_link(call->thread, fd).text, 0, &status) < 0)
+        return -EBADF;
+    return is_type(&status, S_IFSOCK) ? (long)status.inode : -ENOTSOCK;
 }
 
 long serve_listen(const struct call *call)
 {
-    long error;
-    struct row *socket = find_socket(call, &error);
+    struct table *sockets = &call->box->supervisor.sockets;
+    struct row *socket = find_row(sockets, inode_of(call));
     if (socket)
-        let_go(&call->box->supervisor.sockets, socket);
+        let_go(sockets, socket);
     return LET_KERNEL_ANSWER;
+}
+
+bool awaits_server(const struct call *call)
+{
+    const struct row *socket =
+        call->number == SYS_connect ? find_row(&call->box->supervisor.sockets, inode_of(call)) : NULL;
+    return socket && socket->mark == WAITING;
+}
+
+/* Many kernels drop an answer that meets a signal. The call then comes again, and must not fail for having been made.
+ */
+void note_interruption(struct supervisor *supervisor, int thread)
+{
+    struct row *made = find_row(&supervisor->addressed, thread);
+    if (made)
+        made->mark = true;
+}
+
+void forget_answer(const struct call *call)
+{
+    struct table *addressed = &call->box->supervisor.addressed;
+    struct row *made = find_row(addressed, call->thread);
+    if (made && !made->mark)
+        remove_row(addressed, made);
+}
+
+static bool was_made(const struct call *call, long inode)
+{
+    struct table *addressed = &call->box->supervisor.addressed;
+    const struct row *made = find_row(addressed, call->thread);
+    bool same = made && made->value == (uint64_t)inode && made->handle == call->number;
+    remove_key(addressed, call->thread);
+    return same;
 }
 
 /* Abstract names get a prefix that is the sandbox's alone. One that getsockname gave has it already. */
@@ -121,8 +151,8 @@ static bool set_path(struct address *address, const char *path)
 /* A server's backlog may stay full for as long as it likes. */
 static long connect_to(int socket, const struct address *address)
 {
-    long result = call_within(MILLISECOND, SYS_connect, socket, (long)&address->local, address->size);
-    return result == -EAGAIN && !(sys(fcntl, socket, F_GETFL) & O_NONBLOCK) ? TRY_AGAIN : result;
+    long result = call_within(2 * MILLISECOND, SYS_connect, socket, (long)&address->local, address->size);
+    return result == -EAGAIN && !(sys(fcntl, socket, F_GETFL) & O_NONBLOCK) ? WAIT_AGAIN : result;
 }
 
 static long connect_by_path(const struct call *call, int socket, struct address *address, const struct route *route)
@@ -200,10 +230,13 @@ static long use_address(const struct call *call, int socket, struct address *add
 
 long serve_address(const struct call *call)
 {
-    long result;
-    struct row *socket = find_socket(call, &result);
+    struct table *sockets = &call->box->supervisor.sockets;
+    long inode = inode_of(call), result;
+    if (inode < 0 || was_made(call, inode))
+        return MIN(inode, 0);
+    struct row *socket = find_row(sockets, inode);
     if (!socket)
-        return result;
+        return call->number == SYS_bind ? -EINVAL : -EISCONN;
     struct address address = { .size = call->arguments[2] };
     if (address.size < FAMILY_SIZE || address.size > sizeof address.local)
         return -EINVAL;
@@ -211,10 +244,12 @@ long serve_address(const struct call *call)
         return result;
     bool is_abstract = !address.local.path[0];
     result = address.local.family == AF_UNIX ? use_address(call, socket->handle, &address) : -EINVAL;
-    struct table *sockets = &call->box->supervisor.sockets;
+    if (result == 0)
+        *row_of(&call->box->supervisor.addressed, call->thread) =
+            (struct row){ call->thread, inode, call->number, false };
     if (result == 0 && call->number == SYS_connect)
         let_go(sockets, socket);
     else if (socket->mark != BOUND)
-        socket->mark = result == 0 ? BOUND : result == TRY_AGAIN || result == -EAGAIN ? FRESH : REFUSED;
+        socket->mark = result == 0 ? BOUND : result == WAIT_AGAIN ? WAITING : result == -EAGAIN ? FRESH : REFUSED;
     return result == -EADDRINUSE && is_abstract && drop_bound(sockets) ? TRY_AGAIN : result;
 }

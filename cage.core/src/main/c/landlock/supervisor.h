@@ -29,7 +29,8 @@ struct sandbox;
 struct site;
 
 enum {
-    WINDOWS = 16
+    WINDOWS = 16,
+    WARDENS_DEATH = SIGCONT /* which also wakes an init that was stopped */
 };
 
 /* A descriptor of a thread's memory. */
@@ -54,6 +55,7 @@ struct supervisor {
     struct window windows[WINDOWS];
     struct table detours;   /* by thread; the value is a struct detour */
     struct table sockets;   /* by inode, a copy of each that is neither connected nor listening */
+    struct table addressed; /* by thread, the inode of the socket that its last call has bound or connected */
     struct table terminals; /* by number, a path descriptor of each that the sandbox has made */
 
     struct table threads, zombies;
@@ -66,6 +68,9 @@ struct supervisor {
 /* In the stage's child. `gate` is as for run_init. */
 _Noreturn void run_warden(struct sandbox *box, int gate);
 
+/* For that signal. If the warden has been killed, the init does its work and exits. */
+void heed_warden(struct sandbox *box);
+
 /* In a command that is traced and has not yet executed: loads its filter, and sends the init the listener. Returns 0 or
    -errno. */
 int submit_to_supervisor(const struct sandbox *box);
@@ -73,6 +78,9 @@ int submit_to_supervisor(const struct sandbox *box);
 void open_mailbox(struct supervisor *supervisor);
 bool has_room_for_listener(const struct supervisor *supervisor);
 void watch_listeners(struct watches *watches, struct supervisor *supervisor);
+
+/* For a thread that the filter has stopped. */
+void serve_stop(struct sandbox *box, int thread, const struct call_info *info);
 
 /* Answers one of the calls that the last wait found, so that the loop sees to the limits between any two. */
 void serve_listeners(struct sandbox *box);

@@ -135,6 +135,30 @@ static void consider(struct search_state *state, const char *path, struct site *
     }
 }
 
+/* As under namespaces, a command can write beside a bind that lies in /tmp. */
+static void make_part(const struct supervisor *supervisor, struct site *part)
+{
+    sys(mkdirat, AT_FDCWD, part->real, 0700);
+    part->unmade = false;
+    for (const struct site *site = supervisor->sites; site < supervisor->sites + supervisor->site_count; site++) {
+        char path[PATH_MAX];
+        if (!(site->mount.flags & ENTRY_CALLERS) || !is_at_or_beneath(site->mount.target, part->mount.target) ||
+            !join_texts(path, part->real, site->mount.target + strlen(part->mount.target)))
+            continue;
+        /* The command may have been here first, by a call that the init misread. */
+        for (size_t end = strlen(part->real) + 1, length = strlen(path); end < length; end++) {
+            if (path[end] != '/')
+                continue;
+            size_t parent = parent_length(path, end);
+            path[parent] = path[end] = 0;
+            int folder = open_without_links(path, O_PATH | O_DIRECTORY);
+            sys(mkdirat, folder, path + parent + 1, 0755);
+            release(&folder);
+            path[parent] = path[end] = '/';
+        }
+    }
+}
+
 struct location locate_path(const struct sandbox *box, const char *path, char real[PATH_MAX])
 {
     struct search_state best = { 0 };
@@ -148,20 +172,21 @@ struct location locate_path(const struct sandbox *box, const char *path, char re
     /* The way to a bind is the host's, even where it leads through /tmp. */
     if (best.redirected && path[best.length] && best.above_hosts_path)
         best = (struct search_state){ .above = true };
-    if (best.site && best.site->unmade) {
-        sys(mkdirat, AT_FDCWD, best.site->real, 0700);
-        best.site->unmade = false;
-    }
+    if (best.site && best.site->unmade)
+        make_part(supervisor, best.site);
     if (real && !(best.redirected ? join_texts(real, best.site->real, path + best.length)
                                   : join_texts(real, path[0] ? path : "/", "")))
-        return (struct location){ HIDDEN, NULL, false };
-    return (struct location){ best.site ? INSIDE : best.above ? ABOVE : HIDDEN, best.site, best.redirected };
+        return (struct location){ .standing = HIDDEN };
+    return (struct location){ best.site    ? INSIDE
+                              : best.above ? ABOVE
+                                           : HIDDEN,
+                              best.site, best.redirected, best.site && !path[best.length] };
 }
 
-const struct site *find_cover(const struct sandbox *box, const char *path)
+struct site *find_cover(const struct sandbox *box, const char *path)
 {
     const struct supervisor *supervisor = &box->supervisor;
-    for (const struct site *site = supervisor->sites; site < supervisor->sites + supervisor->site_count; site++)
+    for (struct site *site = supervisor->sites; site < supervisor->sites + supervisor->site_count; site++)
         if (site->mount.kind == MOUNT_FILE && is_at_or_beneath(path, site->mount.target))
             return site;
     return NULL;

@@ -10,6 +10,7 @@ struct site {
     struct mount mount;
     const char *real; /* without links; NULL for a link or a cover, whose content is the mount's source */
     uint64_t mount_id;
+    int content; /* a cover's file once it has been needed, or 0 */
     bool redirected;
     bool unmade; /* a part of the private folder that nothing has named yet */
 };
@@ -23,6 +24,7 @@ struct location {
     } standing;
     const struct site *site; /* if it is inside */
     bool redirected;
+    bool at_top; /* of the site */
 };
 
 /* Creates the ruleset, or refuses a kernel whose Landlock is too old. */
@@ -41,7 +43,7 @@ struct location locate_path(const struct sandbox *box, const char *path, char re
 bool is_writable_site(const struct site *site);
 
 /* Returns the cover at or above a path, or NULL. */
-const struct site *find_cover(const struct sandbox *box, const char *path);
+struct site *find_cover(const struct sandbox *box, const char *path);
 
 /* Turns a path in the prepared tree back into the sandbox's name for it. */
 void name_path(const struct sandbox *box, char path[PATH_MAX]);

@@ -10,6 +10,7 @@
 #include "meter/memory.h"
 #include "setup/confine.h"
 #include "setup/init.h"
+#include "supervise/job.h"
 
 struct rehearsal {
     int tracing, listening;
@@ -40,7 +41,7 @@ static _Noreturn void run_supervisor(struct sandbox *box, int gate, int warden)
     supervisor->callers_session = sys(getsid, 0);
     supervisor->callers_group = sys(getpgid, 0);
     report_anchor(box, sys(getpid, 0), warden);
-    must(die_with(warden), STEP_PRIVILEGES);
+    must(signal_at_death_of(warden, WARDENS_DEATH), STEP_PRIVILEGES);
     must(sys(prctl, PR_SET_CHILD_SUBREAPER, 1), STEP_PRIVILEGES);
     begin_view(box);
     shed_privileges(box);
@@ -57,6 +58,16 @@ static _Noreturn void run_supervisor(struct sandbox *box, int gate, int warden)
     await_stage(gate);
     release(&gate);
     supervise(box);
+}
+
+void heed_warden(struct sandbox *box)
+{
+    if (!box->isolation->supervised || sys(getppid, 0) == box->supervisor.warden)
+        return;
+    kill_job(box, box->main, LIMIT_NONE);
+    act_as_caller(box);
+    remove_private_folder(box);
+    exit_now(1);
 }
 
 _Noreturn void run_warden(struct sandbox *box, int gate)

@@ -64,6 +64,25 @@ static bool is_in_a_layer(const struct sandbox *box, const struct statx *file)
     return false;
 }
 
+/* Nothing tells the size of a file that is only mapped, so its extent counts. A line of maps is as hoard.c says. */
+static uint64_t bytes_only_mapped(const struct sandbox *box, int thread, struct table *counted)
+{
+    static const char gone[] = " (deleted)";
+    uint64_t bytes = 0;
+    struct lines maps = { .fd = open_at(thread, "maps", O_RDONLY) };
+    for (const char *line; (line = next_line(&maps));) {
+        uint64_t start = take_hex(&line), end = take_hex(&line);
+        const char *inode = after_word(after_word(after_word(line))), *name = after_word(inode);
+        if (after_prefix(name, box->plan.private_folder) && equal(name + strlen(name) - strlen(gone), gone) &&
+            !find_row(counted, parse_number(inode))) {
+            row_of(counted, parse_number(inode));
+            bytes += end - start;
+        }
+    }
+    release(&maps.fd);
+    return bytes;
+}
+
 /* A file that has lost its last name keeps its blocks while it is open. */
 static uint64_t bytes_without_a_name(const struct sandbox *box)
 {
@@ -76,8 +95,8 @@ static uint64_t bytes_without_a_name(const struct sandbox *box)
         struct listing fds = { .fd = open_at(thread, "fd", O_RDONLY | O_DIRECTORY) };
         for (const char *name; (name = next_name(&fds));) {
             struct statx file;
-            if (status_at(fds.fd, name, 0, &file) == 0 && file.links == 0 && file.blocks > 0 &&
-                !find_row(&counted, file.inode) &&
+            if (status_at(fds.fd, name, 0, &file) == 0 && file.links == 0 &&
+                (file.blocks > 0 || box->isolation->supervised) && !find_row(&counted, file.inode) &&
                 (box->isolation->supervised ? is_in_private_folder(box, fds.fd, name) : is_in_a_layer(box, &file))) {
                 row_of(&counted, file.inode);
                 bytes += file.blocks * BLOCK;
@@ -86,6 +105,10 @@ static uint64_t bytes_without_a_name(const struct sandbox *box)
         release(&fds.fd);
         release(&thread);
     }
+    if (!box->isolation->supervised)
+        return bytes;
+    for (open_members(&members, box); next_member(&members);)
+        bytes += bytes_only_mapped(box, members.folder, &counted);
     return bytes;
 }
 

@@ -2,6 +2,7 @@
 
 #include "landlock/census.h"
 #include "landlock/detour.h"
+#include "landlock/ids.h"
 #include "meter/memory.h"
 #include "supervise/job.h"
 #include "sys/timer.h"
@@ -35,6 +36,7 @@ static void forget_id(struct sandbox *box, int thread, int status)
     forget_thread(box, thread, status);
     forget_detour(&box->supervisor, thread);
     close_window(&box->supervisor, thread);
+    remove_key(&box->supervisor.addressed, thread);
     leave_memory(&box->supervisor, thread);
 }
 
@@ -188,6 +190,8 @@ static void resume(struct sandbox *box, int thread, int stop, bool in_turns)
         look_before_release(box, thread);
     } else if (event == PTRACE_EVENT_EXIT) {
         row_of(&tracer->ending, thread);
+    } else if (event == PTRACE_EVENT_SECCOMP && shape_of(&box->plan, call.number_or_result).service != SERVICE_NONE) {
+        serve_stop(box, thread, &call);
     } else if (event == PTRACE_EVENT_SECCOMP && enter_call(box, thread, &call)) {
         struct row *row = row_of(&tracer->calls, thread);
         row->value = call.number_or_result;
@@ -204,7 +208,7 @@ static void resume(struct sandbox *box, int thread, int stop, bool in_turns)
         note_exec(box, thread);
     }
     if (box->supervisor.killing)
-        sys(tkill, thread, SIGKILL);
+        signal_command(box, thread, SIGKILL);
     else if (box->isolation->supervised && follow_detour(box, thread, stop, &call) && request == PTRACE_CONT)
         request = PTRACE_SYSCALL;
     if (stop == CALL_STOP && in_turns) {

@@ -80,7 +80,7 @@ static void note_identity(const struct sandbox *box, struct launch *launch)
 /* Until it is traced, nothing else would end it with the init. */
 static void await_supervisor(struct launch *launch)
 {
-    check(launch, die_with(launch->parent), STEP_PRIVILEGES);
+    check(launch, signal_at_death_of(launch->parent, SIGKILL), STEP_PRIVILEGES);
     await_filter(launch);
     check(launch, launch->tracing == TRACED ? 0 : -EPERM, STEP_TRACE);
     check(launch, submit_to_supervisor(&launch->box), STEP_SECCOMP);
@@ -200,7 +200,7 @@ _Noreturn void become_command(void *argument)
     check(launch, become_user(plan), STEP_PRIVILEGES);
     /* A change of ids clears this, so it comes after. */
     if (!box->isolation->holds_all)
-        check(launch, die_with(launch->parent), STEP_PRIVILEGES);
+        check(launch, signal_at_death_of(launch->parent, SIGKILL), STEP_PRIVILEGES);
     check(launch, sys(chdir, command->directory[0] ? command->directory : plan->directory), STEP_DIRECTORY);
     check(launch, find_program(arguments[0], environment, launch->path), STEP_LOOKUP);
     check(launch, is_foreign_program(launch->path) ? -ENOEXEC : 0, STEP_FOREIGN_PROGRAM);

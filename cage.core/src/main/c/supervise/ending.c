@@ -152,7 +152,7 @@ void terminate_job(struct sandbox *box, struct job *job)
         job->closing = true;
         signal_session(box, job, SIGTERM);
     } else if (job->pid) {
-        sys(kill, job->pid, SIGTERM);
+        signal_command(box, job->pid, SIGTERM);
     } else {
         /* With no main command, the sandbox asks its commands to end, and ends with the last. */
         job->closing = true;

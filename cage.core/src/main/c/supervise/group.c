@@ -1,5 +1,6 @@
 #include "supervise/group.h"
 
+#include "landlock/ids.h"
 #include "supervise/job.h"
 #include "sys/timer.h"
 
@@ -42,10 +43,10 @@ void pass_on_signal(struct sandbox *box, const struct signalfd_info *signal)
         terminate_job(box, main);
     } else if (box->group.stands_in && is_alive(main)) {
         /* Before its setsid the child has no group of its own, and got the signal as a member of the caller's. */
-        sys(kill, -main->pid, number);
+        signal_command(box, -main->pid, number);
         /* The command's own group is a session's first, so these alone would not stop it. */
         if ((number == SIGTSTP || number == SIGTTIN || number == SIGTTOU) && has_job_control(box))
-            sys(kill, -main->pid, SIGSTOP);
+            signal_command(box, -main->pid, SIGSTOP);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "supervise/job.h"
 
 #include "io/keeper.h"
+#include "landlock/ids.h"
 #include "supervise/command.h"
 #include "supervise/launch.h"
 #include "supervise/session.h"
@@ -156,6 +157,18 @@ static void report_outcome(struct job *job)
     job->deadline = NEVER;
 }
 
+/* A FIFO that gets its reader late is opened with the caller's rights, as any other stream was. */
+static bool pump_job(const struct sandbox *box, struct job *job)
+{
+    bool opens = lacks_reader(&job->streams.relays[1]) || lacks_reader(&job->streams.relays[2]);
+    if (opens)
+        act_as_caller(box);
+    bool overflowed = pump_streams(&job->streams);
+    if (opens)
+        act_as_command(box);
+    return overflowed;
+}
+
 void advance_job(struct sandbox *box, struct job *job)
 {
     listen_to_caller(box, job);
@@ -165,7 +178,7 @@ void advance_job(struct sandbox *box, struct job *job)
         continue_launch(box, job);
     flush_channel(&job->channel);
     continue_sweep(box, job);
-    if (job->state != JOB_LAUNCHING && pump_streams(&job->streams)) {
+    if (job->state != JOB_LAUNCHING && pump_job(box, job)) {
         kill_job(box, job, LIMIT_MAX_OUTPUT);
         if (job->limit == LIMIT_NONE && !job->killed)
             job->limit = LIMIT_MAX_OUTPUT;

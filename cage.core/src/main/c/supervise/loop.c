@@ -49,6 +49,8 @@ static void read_signals(struct loop *loop)
     for (long i = 0; i < size / (long)sizeof *signals; i++) {
         if (signals[i].code == SI_TIMER)
             rouse(&loop->schedule);
+        if (signals[i].number == WARDENS_DEATH)
+            heed_warden(loop->box);
         pass_on_signal(loop->box, &signals[i]);
     }
     collect_children(loop->box);

@@ -1,5 +1,6 @@
 #include "supervise/session.h"
 
+#include "landlock/ids.h"
 #include "supervise/members.h"
 
 /* A process that waits for a disk or a server may take any time to die. */
@@ -8,8 +9,8 @@
 bool signal_session(const struct sandbox *box, const struct job *job, int number)
 {
     /* No fork escapes a signal to a group. Before its setsid, the child is in no group of its own. */
-    if (sys(kill, -job->pid, number) < 0 && is_alive(job))
-        sys(kill, job->pid, number);
+    if (signal_command(box, -job->pid, number) < 0 && is_alive(job))
+        signal_command(box, job->pid, number);
     bool found = false;
     struct members members;
     for (open_members(&members, box); next_member(&members);) {

@@ -39,6 +39,7 @@ enum {
     SYS_signalfd4 = 74,
     SYS_tee = 77,
     SYS_readlinkat = 78,
+    SYS_newfstatat = 79,
     SYS_utimensat = 88,
     SYS_capget = 90,
     SYS_capset = 91,
@@ -117,7 +118,8 @@ enum {
 
 enum {
     O_DIRECTORY = 040000,
-    O_NOFOLLOW = 0100000
+    O_NOFOLLOW = 0100000,
+    STAT_BYTES = 128
 };
 
 /* Calls start() with the stack as the kernel left it. */

@@ -88,6 +88,8 @@ enum service {
     SERVICE_PATHS,
     SERVICE_READ_LINK,
     SERVICE_ACCESS,
+    SERVICE_STAT,
+    SERVICE_REMOVE,
     SERVICE_OPEN,
     /* The new values follow the operand. */
     SERVICE_CHMOD,
@@ -102,6 +104,7 @@ enum service {
     SERVICE_FORK,
     SERVICE_VFORK,
     SERVICE_KILL,
+    SERVICE_SIGNAL,
     SERVICE_OTHER_PROCESS,
     SERVICE_QUESTION,
     SERVICE_CLOCK,

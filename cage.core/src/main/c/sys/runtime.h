@@ -43,10 +43,10 @@ static inline void pause_for(uint64_t nanos)
     sys(ppoll, NULL, 0, (&(struct timespec){ nanos / SECOND, nanos % SECOND }), NULL, 0);
 }
 
-/* Has the kernel kill this process when that parent dies. Returns 0 or -errno. */
-static inline int die_with(int parent)
+/* Has the kernel signal this process when that parent dies. Returns 0 or -errno. */
+static inline int signal_at_death_of(int parent, int number)
 {
-    int error = sys(prctl, PR_SET_PDEATHSIG, SIGKILL);
+    int error = sys(prctl, PR_SET_PDEATHSIG, number);
     return error ? error : sys(getppid, 0) == parent ? 0 : -ESRCH;
 }
 

@@ -92,6 +92,7 @@ enum {
     SYS_mkdirat = 258,
     SYS_mknodat = 259,
     SYS_fchownat = 260,
+    SYS_newfstatat = 262,
     SYS_unlinkat = 263,
     SYS_symlinkat = 266,
     SYS_readlinkat = 267,
@@ -119,7 +120,8 @@ enum {
 
 enum {
     O_DIRECTORY = 0200000,
-    O_NOFOLLOW = 0400000
+    O_NOFOLLOW = 0400000,
+    STAT_BYTES = 144
 };
 
 /* Calls start() with the stack as the kernel left it. */

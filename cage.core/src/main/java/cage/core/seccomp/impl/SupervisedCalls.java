@@ -101,20 +101,23 @@ public final class SupervisedCalls {
         add(Service.ACCESS, "access", PATH, 0);
         add(Service.ACCESS, "faccessat", PATH_AT, 0);
         add(Service.ACCESS, "faccessat2", PATH_AT, 3);
-        add(Service.PATHS, "stat statfs chdir execve", PATH, 0);
-        add(Service.PATHS, "lstat unlink rmdir", NAME, 0);
+        add(Service.STAT, "stat", PATH, 0);
+        add(Service.STAT, "lstat", NAME, 0);
         // With that flag they are a C library's fstat.
-        add(Service.PATHS, "newfstatat", PATH_AT, 3, arg(3).hasNoneOf(AT_EMPTY_PATH));
-        add(Service.PATHS, "statx", PATH_AT, 2, arg(2).hasNoneOf(AT_EMPTY_PATH));
+        add(Service.STAT, "newfstatat", PATH_AT, 3, arg(3).hasNoneOf(AT_EMPTY_PATH));
+        add(Service.STAT, "statx", PATH_AT, 2, arg(2).hasNoneOf(AT_EMPTY_PATH));
+        add(Service.PATHS, "statfs chdir execve", PATH, 0);
         add(Service.PATHS, "execveat", PATH_AT, 4);
-        add(Service.PATHS, "unlinkat", NAME_AT, 0);
         add(Service.PATHS, "mkdir mknod", NEW, 0);
         add(Service.PATHS, "mkdirat mknodat", NEW_AT, 0);
         add(Service.PATHS, "symlink", NEW + 1, 0);
         add(Service.PATHS, "symlinkat", NEW_AT + 1, 0);
-        forms.add(new Form(Service.PATHS, Rule.handOver("link rename"), NAME, NEW + 1, 0));
-        forms.add(new Form(Service.PATHS, Rule.handOver("renameat renameat2"), NAME_AT, NEW_AT + 2, 0));
+        forms.add(new Form(Service.PATHS, Rule.handOver("link"), NAME, NEW + 1, 0));
         forms.add(new Form(Service.PATHS, Rule.handOver("linkat"), NAME_AT, NEW_AT + 2, 4));
+        add(Service.REMOVE, "unlink rmdir", NAME, 0);
+        add(Service.REMOVE, "unlinkat", NAME_AT, 0);
+        forms.add(new Form(Service.REMOVE, Rule.handOver("rename"), NAME, NEW + 1, 0));
+        forms.add(new Form(Service.REMOVE, Rule.handOver("renameat renameat2"), NAME_AT, NEW_AT + 2, 0));
     }
 
     private void metadata() {
@@ -136,8 +139,10 @@ public final class SupervisedCalls {
     private void processes() {
         add(Service.FORK, "clone fork", OPERAND_NONE, 0);
         add(Service.VFORK, "vfork", OPERAND_NONE, 0);
-        add(Service.KILL, "kill", 0, 0);
-        add(Service.OTHER_PROCESS, "tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo", 0, 0);
+        // Many kernels drop a listener's answer that meets a signal, and the call would then be made twice.
+        forms.add(new Form(Service.KILL, Rule.trace("kill"), 0, OPERAND_NONE, 0));
+        forms.add(new Form(
+                Service.SIGNAL, Rule.trace("tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo"), 0, OPERAND_NONE, 0));
         addUnlessOwn(
                 Service.OTHER_PROCESS,
                 "sched_setaffinity sched_setattr sched_setparam sched_setscheduler prlimit64",

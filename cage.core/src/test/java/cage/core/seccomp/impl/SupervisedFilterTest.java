@@ -15,6 +15,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Without namespaces the command has its caller's uid and the host's names, so each call that passes needs a reason. */
 class SupervisedFilterTest {
     private static final int HANDED_OVER = 0x7fc00000;
+    private static final int STOPPED = 0x7ff00000;
 
     /** The calls that pass whatever their arguments are, by why they reach nothing outside. */
     private static final List<String> HARMLESS = List.of(
@@ -73,7 +74,8 @@ class SupervisedFilterTest {
         byte[] table = SupervisedCalls.table(architecture);
         Set<String> handed = new TreeSet<>();
         for (Rule rule : Rules.of(Specs.supervised(architecture))) {
-            if ((rule.action() & ~1) == HANDED_OVER) {
+            if ((rule.action() & ~1) == HANDED_OVER
+                    || (rule.action() == STOPPED && !rule.calls().contains("fallocate"))) {
                 handed.addAll(rule.calls());
             }
         }
@@ -94,7 +96,7 @@ class SupervisedFilterTest {
             assertThat(filter.action(call, upperBits | 77)).as(call).isEqualTo(HANDED_OVER);
         }
         for (long pid : List.of(0L, -1L, -77L, 77L)) {
-            assertThat(filter.action("kill", pid)).isEqualTo(HANDED_OVER);
+            assertThat(filter.action("kill", pid)).isEqualTo(STOPPED);
         }
         assertThat(filter.action("clock_gettime", 1)).isEqualTo(ALLOW);
         assertThat(filter.action("clock_gettime", ~0 << 3 | 2)).isEqualTo(ALLOW);

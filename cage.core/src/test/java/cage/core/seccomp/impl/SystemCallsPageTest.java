@@ -19,6 +19,7 @@ import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The manual's tables list exactly what the compiled filters deny. x86-64 has every call that aarch64 has. */
@@ -100,14 +101,14 @@ class SystemCallsPageTest {
         assertThat(rules).extracting(rule -> rule.action() - Rule.ERRNO).isSubsetOf(errors.values());
         for (Map.Entry<String, Integer> error : errors.entrySet()) {
             assertThat(listed("Without namespaces", row -> row.endsWith(error.getKey() + " |")))
-                    .isEqualTo(callsOf(rules, Rule.ERRNO + error.getValue()));
+                    .isEqualTo(callsOf(rules.stream().filter(rule -> rule.action() == Rule.ERRNO + error.getValue())));
         }
     }
 
     @Test
     void listsWhatTheSupervisorAnswers() throws IOException {
         assertThat(listed("What the supervisor answers", row -> true))
-                .isEqualTo(callsOf(SupervisedCalls.rules(Specs.supervised(Architecture.X86_64)), Rule.NOTIFY));
+                .isEqualTo(callsOf(SupervisedCalls.rules(Specs.supervised(Architecture.X86_64)).stream()));
     }
 
     /** The default filter lets the init trace, and the command's own takes that back. */
@@ -149,11 +150,8 @@ class SystemCallsPageTest {
                 .anyMatch(call -> arm.action(call) != ALLOW);
     }
 
-    private static Set<String> callsOf(List<Rule> rules, int action) {
-        return rules.stream()
-                .filter(rule -> rule.action() == action)
-                .flatMap(rule -> rule.calls().stream())
-                .collect(Collectors.toCollection(TreeSet::new));
+    private static Set<String> callsOf(Stream<Rule> rules) {
+        return rules.flatMap(rule -> rule.calls().stream()).collect(Collectors.toCollection(TreeSet::new));
     }
 
     /** Returns the calls that fail whatever their arguments are. */

@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** The numbers and structures that the freestanding C declares for itself, against the kernel's headers. */
 class SystemHeadersTest {
     private static final String HEADERS =
-            "asm/unistd asm/ioctls asm/termbits asm/termios asm/socket asm/signal asm/siginfo asm/statfs"
+            "asm/unistd asm/ioctls asm/termbits asm/termios asm/socket asm/signal asm/siginfo asm/stat asm/statfs"
                     + " linux/errno linux/limits linux/magic linux/fcntl linux/fs linux/memfd linux/stat linux/openat2 linux/mount"
                     + " linux/sched linux/wait linux/resource linux/shm linux/prctl linux/mman linux/time linux/signalfd"
                     + " linux/capability linux/seccomp linux/securebits linux/filter linux/landlock linux/sockios linux/poll"
@@ -28,6 +28,7 @@ class SystemHeadersTest {
             Map.entry("ALL_SEALS", "F_SEAL_SEAL|F_SEAL_SHRINK|F_SEAL_GROW|F_SEAL_WRITE"),
             Map.entry("MOVE_MOUNT_BETWEEN_FDS", "MOVE_MOUNT_F_EMPTY_PATH|MOVE_MOUNT_T_EMPTY_PATH"),
             Map.entry("WALL", "__WALL"),
+            Map.entry("STAT_BYTES", "sizeof(struct stat)"),
             Map.entry("CALL_STOP", "SIGTRAP|0x80"),
             Map.entry("CALL_ENTRY", "PTRACE_SYSCALL_INFO_ENTRY"),
             Map.entry("CALL_EXIT", "PTRACE_SYSCALL_INFO_EXIT"),
