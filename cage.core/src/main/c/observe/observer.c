@@ -84,7 +84,7 @@ static void resolve(const struct sandbox *box, int thread, int folder, const cha
     value->trail.path[0] = 0;
     if (name[0] != '/')
         locate(box, thread, folder, &value->trail);
-    follow_trail(&value->trail, name, keeps_link);
+    follow_trail(box, &value->trail, name, keeps_link);
     value->size = strlen(value->trail.path);
 }
 
@@ -155,13 +155,14 @@ static bool read_operand(const struct sandbox *box, struct row *thread, uint8_t 
     return false;
 }
 
-/* The kernel says ENOENT of a program that is there, if its interpreter or its loader is not. */
+/* The kernel says ENOENT of a program that is there, if its interpreter or its loader is not. Landlock says
+   EACCES. */
 static void blame_missing_part(const struct sandbox *box, int thread, struct operand_value *program)
 {
     char name[256];
     struct operand_value part = *program;
     for (int depth = 0; depth < DEEPEST_INTERPRETER; depth++) {
-        int file = open_trail(&part.trail);
+        int file = open_trail(box, &part.trail);
         enum step step = read_needed_part(file, name, sizeof name);
         release(&file);
         if (step == STEP_EXEC)
@@ -197,7 +198,8 @@ static void report_call(struct sandbox *box, struct row *thread, int64_t result)
         wanted |= read_operand(box, thread, operands[i], wanted, &values[i]);
     if (!wanted || !has_room(box))
         return;
-    if (error == ENOENT && (number == SYS_execve || number == SYS_execveat))
+    if ((error == ENOENT || (error == EACCES && planned(box, PLAN_LANDLOCK))) &&
+        (number == SYS_execve || number == SYS_execveat))
         blame_missing_part(box, thread->key, &values[0]);
 
     struct writer *out = begin_report(box, OBSERVED_CALL);

@@ -1,5 +1,7 @@
 #include "observe/trail.h"
 
+#include "landlock/view.h"
+
 enum {
     MOST_STEPS = 128 /* a command must not keep the init from its limits with a maze of links */
 };
@@ -23,8 +25,30 @@ static bool prepend(char rest[PATH_MAX], const char *after, char link[PATH_MAX],
     return true;
 }
 
+/* Without namespaces the init sees the host, where a name of the sandbox may stand for another path. */
+static const char *on_host(const struct sandbox *box, const char *path, char real[PATH_MAX])
+{
+    if (!planned(box, PLAN_LANDLOCK))
+        return path;
+    locate_path(box, path, real);
+    return real;
+}
+
+/* Returns how much of a path that exists on the host is shown to the command. */
+static size_t shown_length(const struct sandbox *box, const char *path, size_t length)
+{
+    char part[PATH_MAX];
+    for (; length > 0 && planned(box, PLAN_LANDLOCK); length = parent_length(part, length)) {
+        ((char *)memcpy(part, path, length))[length] = 0;
+        if (locate_path(box, part, NULL).standing != HIDDEN)
+            break;
+    }
+    return length;
+}
+
 /* Returns the length of the part that exists, or -1. */
-static long walk(char path[PATH_MAX], size_t length, char rest[PATH_MAX], bool keeps_last_link)
+static long walk(const struct sandbox *box, char path[PATH_MAX], size_t length, char rest[PATH_MAX],
+                 bool keeps_last_link)
 {
     const char *next = rest;
     for (int step = 0; step < MOST_STEPS; step++) {
@@ -46,8 +70,8 @@ static long walk(char path[PATH_MAX], size_t length, char rest[PATH_MAX], bool k
         path[length] = '/';
         memcpy(path + length + 1, next, size);
         path[length + 1 + size] = 0;
-        char link[PATH_MAX];
-        long result = in_proc ? -ENOENT : sys(readlinkat, AT_FDCWD, path, link, sizeof link);
+        char link[PATH_MAX], real[PATH_MAX];
+        long result = in_proc ? -ENOENT : sys(readlinkat, AT_FDCWD, on_host(box, path, real), link, sizeof link);
         if (result < 0 && result != -EINVAL) {
             memcpy(path + length + 1, next, whole);
             return length;
@@ -65,7 +89,7 @@ static long walk(char path[PATH_MAX], size_t length, char rest[PATH_MAX], bool k
     return -1;
 }
 
-void follow_trail(struct trail *trail, const char *name, bool keeps_last_link)
+void follow_trail(const struct sandbox *box, struct trail *trail, const char *name, bool keeps_last_link)
 {
     char rest[PATH_MAX];
     size_t size = strlen(name) + 1;
@@ -73,20 +97,20 @@ void follow_trail(struct trail *trail, const char *name, bool keeps_last_link)
     long found = -1;
     if (size <= sizeof rest && (from_root || trail->path[0] == '/')) {
         memcpy(rest, name, size);
-        found = walk(trail->path, from_root ? 0 : strlen(trail->path), rest, keeps_last_link);
+        found = walk(box, trail->path, from_root ? 0 : strlen(trail->path), rest, keeps_last_link);
     }
     if (found < 0)
         trail->path[0] = 0;
     else if (!trail->path[0])
         memcpy(trail->path, "/", 2);
-    trail->found = MAX(found, 0);
+    trail->found = shown_length(box, trail->path, MAX(found, 0));
 }
 
-int open_trail(const struct trail *trail)
+int open_trail(const struct sandbox *box, const struct trail *trail)
 {
-    char name[PATH_MAX];
+    char name[PATH_MAX], real[PATH_MAX];
     int at = trail->found > 0 && !trail->path[trail->found] ? open_at(AT_FDCWD, "/", O_PATH) : -ENOENT;
-    for (const char *next = trail->path; at >= 0 && *next++ == '/';) {
+    for (const char *next = on_host(box, trail->path, real); at >= 0 && *next++ == '/';) {
         size_t size = name_length(next);
         ((char *)memcpy(name, next, size))[size] = 0;
         next += size;
