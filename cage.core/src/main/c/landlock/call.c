@@ -49,6 +49,12 @@ static int open_window(const struct call *call)
     return memory;
 }
 
+bool is_closed(struct sandbox *box, int pid)
+{
+    int memory = open_window(&(struct call){ .box = box, .thread = pid });
+    return memory == -EACCES || memory == TRY_AGAIN;
+}
+
 static long transfer(const struct call *call, long number, uint64_t address, const void *bytes, size_t size)
 {
     int memory = open_window(call);

@@ -31,6 +31,9 @@ struct shape shape_of(const struct plan *plan, uint64_t number);
 int read_memory(const struct call *call, uint64_t address, void *bytes, size_t size);
 int write_memory(const struct call *call, uint64_t address, const void *bytes, size_t size);
 
+/* Whether a process has executed a program that it cannot read, which hides its descriptors from the meter. */
+bool is_closed(struct sandbox *box, int pid);
+
 /* For a thread that has ended or has executed a program. */
 void close_window(struct supervisor *supervisor, int thread);
 

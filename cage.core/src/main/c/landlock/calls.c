@@ -4,18 +4,13 @@
 #include "landlock/registers.h"
 #include "landlock/services.h"
 #include "setup/confine.h"
-#include "sys/door.h"
 
 enum {
     MOST_LISTENERS = 8192 /* one lasts until the last process of its command has gone */
 };
 
-void open_mailbox(struct supervisor *supervisor)
+void make_room_for_listeners(struct supervisor *supervisor)
 {
-    int ends[2];
-    must(sys(socketpair, AF_UNIX, SOCK_DGRAM | O_CLOEXEC, 0, ends), STEP_RESOURCES);
-    supervisor->mailbox = (struct endpoint){ ends[0], 0 };
-    supervisor->mail_slot = ends[1];
     supervisor->listeners = must_allocate(2 * MOST_LISTENERS * sizeof *supervisor->listeners);
 }
 
@@ -24,34 +19,21 @@ bool has_room_for_listener(const struct supervisor *supervisor)
     return supervisor->listener_count < MOST_LISTENERS;
 }
 
-int submit_to_supervisor(const struct sandbox *box)
+int load_supervised_filter(const struct sandbox *box)
 {
     int listener = load_filter(box->plan.filter_without_scopes, LISTENER_FLAGS);
-    if (listener < 0)
-        return listener;
     /* From Linux 6.6 the thread and the init then take turns on one processor, which is several times faster. */
     sys(ioctl, listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
-    struct knock letter = { .fds = { listener } };
-    prepare_knock(&letter, 1);
-    long result = sys(sendmsg, box->supervisor.mail_slot, &letter.message, MSG_NOSIGNAL);
-    release(&listener);
-    return MIN(result, 0);
+    return listener;
 }
 
-static void receive_listener(struct supervisor *supervisor)
+void add_listener(struct supervisor *supervisor, int listener)
 {
-    struct knock letter = { 0 };
-    prepare_knock(&letter, 1);
-    /* One that is lost for want of a descriptor fails its command's first call, and so the launch. */
-    if (sys(recvmsg, supervisor->mailbox.fd, &letter.message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) > 0 &&
-        letter.message.control_length > 0)
-        supervisor->listeners[supervisor->listener_count++] = (struct endpoint){ letter.fds[0], 0 };
+    supervisor->listeners[supervisor->listener_count++] = (struct endpoint){ listener, 0 };
 }
 
 void watch_listeners(struct watches *watches, struct supervisor *supervisor)
 {
-    if (supervisor->listeners)
-        watch(watches, &supervisor->mailbox, POLLIN);
     for (size_t i = 0; i < supervisor->listener_count; i++)
         watch(watches, &supervisor->listeners[i], POLLIN);
 }
@@ -180,6 +162,4 @@ void serve_listeners(struct sandbox *box)
             *listener = supervisor->listeners[--supervisor->listener_count];
         }
     }
-    if (supervisor->mailbox.ready)
-        receive_listener(supervisor);
 }

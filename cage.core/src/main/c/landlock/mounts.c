@@ -48,3 +48,21 @@ int list_mounts(const struct sandbox *box, int file, bool as_mountinfo)
     release(&table.fd);
     return error;
 }
+
+/* The table writes a blank as an escape, and a long line is cut. */
+static bool may_lie_beneath(const char *point, const char *folder)
+{
+    while (*folder && *point == *folder)
+        point++, folder++;
+    return !*point || *point == '\\' || (!*folder && *point == '/');
+}
+
+bool has_mounts_beneath(const struct sandbox *box, const char *folder)
+{
+    struct lines table = { .fd = open_at(box->host_proc, "self/mounts", O_RDONLY) };
+    bool found = table.fd < 0;
+    for (const char *line; !found && (line = next_line(&table));)
+        found = may_lie_beneath(after_word(line), folder);
+    release(&table.fd);
+    return found;
+}

@@ -57,8 +57,7 @@ static int open_cover(const struct sandbox *box, const struct route *route, uint
     return open_at(box->host_proc, phrase("self/fd/", content, "").text, flags & KEPT_FLAGS & ~O_NOFOLLOW);
 }
 
-/* Programs name their threads there. */
-static bool is_threads_name(const struct route *route)
+bool is_threads_name(const struct route *route)
 {
     return route->site->mount.kind == MOUNT_PROC && equal(last_name(route->real), "/comm");
 }
@@ -70,25 +69,34 @@ static int open_hosts_file(const struct route *route, uint32_t flags)
     return open_without_links(route->real, (flags & KEPT_FLAGS) | O_NOCTTY);
 }
 
-/* Once its master is closed a terminal has no name, and its number may be a stranger's. */
-static void forget_closed_terminals(struct table *terminals)
+static bool has_name(const struct row *terminal)
+{
+    struct statx status;
+    return status_at(terminal->handle, "", 0, &status) == 0 && status.links > 0;
+}
+
+/* Once its master is closed a terminal has no name, but it keeps its number while its other end is open. So it counts
+   until that number is given out again. */
+static void forget_reused_terminals(struct table *terminals)
 {
     for (size_t i = terminals->count; i-- > 0;) {
+        struct row *terminal = &terminals->rows[i];
         struct statx status;
-        if (status_at(terminals->rows[i].handle, "", 0, &status) < 0 || status.links == 0) {
-            release(&terminals->rows[i].handle);
-            remove_row(terminals, &terminals->rows[i]);
+        if (!has_name(terminal) && status_at(AT_FDCWD, phrase("/dev/pts/", terminal->key, "").text, 0, &status) == 0) {
+            release(&terminal->handle);
+            remove_row(terminals, terminal);
         }
     }
 }
 
 static int create_terminal(struct table *terminals, uint32_t flags)
 {
-    int master = terminals->count < MOST_TERMINALS ? open_at(AT_FDCWD, "/dev/ptmx", flags & KEPT_FLAGS) : -ENOSPC;
+    int master = open_at(AT_FDCWD, "/dev/ptmx", flags & KEPT_FLAGS);
     if (master < 0)
         return master;
-    uint32_t number;
-    int inside = sys(ioctl, master, TIOCGPTN, &number);
+    forget_reused_terminals(terminals);
+    uint32_t number = 0;
+    int inside = terminals->count < MOST_TERMINALS ? sys(ioctl, master, TIOCGPTN, &number) : -ENOSPC;
     if (inside < 0 || (inside = open_at(AT_FDCWD, phrase("/dev/pts/", number, "").text, O_PATH)) < 0) {
         release(&master);
         return inside;
@@ -102,11 +110,11 @@ static int open_pty(struct sandbox *box, const struct route *route, uint32_t fla
 {
     struct table *terminals = &box->supervisor.terminals;
     const char *name = after_prefix(route->real, "/dev/pts/");
-    forget_closed_terminals(terminals);
     if (name && equal(name, "ptmx"))
         return create_terminal(terminals, flags & ~O_NOFOLLOW);
     const struct row *own = name && route->end == ROUTE_FOUND ? find_row(terminals, parse_number(name)) : NULL;
-    return own ? open_at(box->host_proc, phrase("self/fd/", own->handle, "").text, flags & KEPT_FLAGS & ~O_NOFOLLOW)
+    return own && has_name(own)
+               ? open_at(box->host_proc, phrase("self/fd/", own->handle, "").text, flags & KEPT_FLAGS & ~O_NOFOLLOW)
                : LET_KERNEL_ANSWER;
 }
 

@@ -8,6 +8,11 @@ static bool makes_name(const struct call *call, uint8_t operand)
     return call->shape.service == SERVICE_OPEN ? flags_of(call) & O_CREAT : operand & OPERAND_MADE;
 }
 
+static bool executes(const struct call *call)
+{
+    return call->number == SYS_execve || call->number == SYS_execveat;
+}
+
 /* Landlock does not answer `access`, so the file's mode alone would. */
 static bool asks_to_write(const struct call *call, uint8_t operand)
 {
@@ -17,6 +22,8 @@ static bool asks_to_write(const struct call *call, uint8_t operand)
 static bool is_read_only(const struct route *route)
 {
     const struct site *site = route->site;
+    if (site && site->mount.kind == MOUNT_PROC)
+        return route->end != ROUTE_KERNELS && !is_threads_name(route);
     return !site || (site->mount.kind == MOUNT_BIND && !is_writable_site(site) && !(site->mount.flags & ENTRY_DEVICE));
 }
 
@@ -42,10 +49,11 @@ static int route_operand(const struct call *call, uint8_t operand, struct route 
         return error;
     /* A C library's realpath reads each name on the way as a link, and a compiler calls it for each header. */
     bool trusting = call->shape.service == SERVICE_READ_LINK;
-    if (error || !request.path[0] || (!asks_to_write(call, operand) && is_plain(call->box, &request, trusting)))
+    bool needs_route = asks_to_write(call, operand) || executes(call);
+    if (error || !request.path[0] || (!needs_route && is_plain(call->box, &request, trusting)))
         return LET_KERNEL_ANSWER;
     find_route(call->box, &request, route);
-    if ((call->number == SYS_execve || call->number == SYS_execveat) && route->diverges)
+    if (executes(call) && route->diverges)
         keep_programs_name(call, &request, route);
     return route->end == ROUTE_UNKNOWN ? LET_KERNEL_ANSWER : 0;
 }
@@ -82,6 +90,9 @@ static long serve_operand(const struct call *call, uint8_t operand)
         return -EACCES;
     if (call->shape.service == SERVICE_READ_LINK && !route.is_link && route.diverges)
         return -EINVAL;
+    /* To run it would close the process to the init, which would then have to kill it. */
+    if (executes(call) && sys(faccessat2, AT_FDCWD, route.real, R_OK, AT_EACCESS) == -EACCES)
+        return -EACCES;
     /* Under namespaces it is a mount point, at which `rmdir -p` stops. */
     if (call->shape.service == SERVICE_REMOVE && route.at_top)
         return -EBUSY;
@@ -95,7 +106,7 @@ static long serve_operand(const struct call *call, uint8_t operand)
 long serve_paths(const struct call *call)
 {
     /* The listener comes before the meter's stop. */
-    if ((call->number == SYS_execve || call->number == SYS_execveat) && samples_memory(call->box))
+    if (executes(call) && samples_memory(call->box))
         note_mapped_files(call->box, process_of(&call->box->meter.tracer, call->thread));
     long first = serve_operand(call, call->shape.operands[0]);
     if (first != LET_KERNEL_ANSWER && first != TRY_AGAIN)

@@ -5,7 +5,8 @@
 
 enum {
     MOST_LINKS = 40,
-    LONGEST_PID = 7
+    LONGEST_PID = 7,
+    MOST_LOOKUPS = 1 << 16 /* some milliseconds, in which the init sees to no limit */
 };
 
 struct walk {
@@ -182,6 +183,14 @@ static void arrive(const struct walk *walk, struct route *route, int end)
         route->end = ROUTE_UNKNOWN;
 }
 
+static int depth_of(const char *path)
+{
+    int depth = 0;
+    while (*path)
+        depth += *path++ == '/';
+    return depth;
+}
+
 void find_route(const struct sandbox *box, const struct request *request, struct route *route)
 {
     route->end = ROUTE_UNKNOWN;
@@ -194,7 +203,7 @@ void find_route(const struct sandbox *box, const struct request *request, struct
         return;
     }
     char spliced[2][PATH_MAX]; /* in turn, a link's content and the names after the link */
-    for (int links = 0;;) {
+    for (int links = 0, lookups = 0;;) {
         enum move move = take_name(&walk);
         bool is_last = !*after_slashes(walk.rest);
         if (move == TOO_LONG)
@@ -213,6 +222,10 @@ void find_route(const struct sandbox *box, const struct request *request, struct
         struct location location = locate_path(box, walk.name, route->real);
         if (is_in_strangers_folder(&walk)) {
             route->end = ROUTE_HIDDEN;
+            return;
+        }
+        if ((lookups += depth_of(route->real)) > MOST_LOOKUPS) {
+            route->end = ROUTE_BROKEN;
             return;
         }
         char *link = spliced[links % 2];

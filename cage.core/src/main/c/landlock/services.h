@@ -15,7 +15,10 @@ bool opens_fifo(const struct call *call);
 /* opening.c, for a route that leads somewhere. Returns LET_KERNEL_ANSWER for a file that is not the init's to open. */
 long serve_open(const struct call *call, const struct route *route);
 
-/* The same for a stat of a file that is covered or redirected, which is quicker than a detour. */
+/* The one file of /proc that can be written. */
+bool is_threads_name(const struct route *route);
+
+/* As serve_open, for a stat of a file that is covered or redirected, which is quicker than a detour. */
 long serve_stat(const struct call *call, const struct route *route);
 
 /* metadata.c */

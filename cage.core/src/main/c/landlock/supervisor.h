@@ -47,9 +47,7 @@ struct supervisor {
     size_t site_count;
     uint64_t file_rights; /* those that the ruleset handles */
 
-    struct endpoint mailbox; /* each command's filter has a listener, which arrives here */
-    int mail_slot;
-    struct endpoint *listeners;
+    struct endpoint *listeners; /* one for each command's filter */
     size_t listener_count, turn;
 
     struct window windows[WINDOWS];
@@ -71,11 +69,11 @@ _Noreturn void run_warden(struct sandbox *box, int gate);
 /* For that signal. If the warden has been killed, the init does its work and exits. */
 void heed_warden(struct sandbox *box);
 
-/* In a command that is traced and has not yet executed: loads its filter, and sends the init the listener. Returns 0 or
-   -errno. */
-int submit_to_supervisor(const struct sandbox *box);
+/* In a command that has not yet executed. Returns the listener or -errno. */
+int load_supervised_filter(const struct sandbox *box);
 
-void open_mailbox(struct supervisor *supervisor);
+void make_room_for_listeners(struct supervisor *supervisor);
+void add_listener(struct supervisor *supervisor, int listener);
 bool has_room_for_listener(const struct supervisor *supervisor);
 void watch_listeners(struct watches *watches, struct supervisor *supervisor);
 

@@ -1,5 +1,6 @@
 #include "landlock/view.h"
 
+#include "landlock/mounts.h"
 #include "rootfs/passages.h"
 #include "setup/ruleset.h"
 
@@ -64,16 +65,16 @@ static bool add_bound_site(struct sandbox *box, struct site *site, uint32_t inde
     must_at(is_device(&status) && !(mount->flags & ENTRY_DEVICE) ? -EPERM : 0, STEP_MOUNT_PASSAGE, index);
     if (is_writable_site(site) && planned(box, PLAN_ROOT_CALLER))
         must_at(sys(faccessat2, source, "", W_OK, AT_EMPTY_PATH | AT_EACCESS), STEP_MOUNT_UNWRITABLE, index);
-    if (!is_writable_site(site) && mount->flags & ENTRY_CALLERS && is_type(&status, S_IFDIR)) {
-        int error = find_passages(source);
-        must_at(error, error == -EEXIST ? STEP_MOUNT_PASSAGE : STEP_MOUNT_SEARCH, index);
-    }
     must_at(allow(box, source, rights_in(site, &status)), STEP_LANDLOCK, index);
 
     site->real = *paths;
     site->mount_id = status.mount;
     *paths += must_at(read_location(box, source, *paths), STEP_MOUNT_SOURCE, index) + 1;
     site->redirected = !equal(mount->source, mount->target);
+    if (!is_writable_site(site) && mount->flags & ENTRY_CALLERS && is_type(&status, S_IFDIR)) {
+        int error = find_passages(source, has_mounts_beneath(box, site->real));
+        must_at(error, error == -EEXIST ? STEP_MOUNT_PASSAGE : STEP_MOUNT_SEARCH, index);
+    }
     release(&source);
     return true;
 }

@@ -53,7 +53,7 @@ static _Noreturn void run_supervisor(struct sandbox *box, int gate, int warden)
     build_view(box);
     if (samples_memory(box))
         open_socket_meter(box);
-    open_mailbox(supervisor);
+    make_room_for_listeners(supervisor);
     box->deputy.listener = NO_ENDPOINT;
     await_stage(gate);
     release(&gate);

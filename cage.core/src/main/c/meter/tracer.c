@@ -166,6 +166,8 @@ static void note_exec(struct sandbox *box, int thread)
     forget_id(box, thread, 0);
     if (box->isolation->supervised && former != (uint64_t)thread)
         count_out(box, former, false);
+    if (box->isolation->supervised && is_closed(box, thread))
+        signal_command(box, thread, SIGKILL);
 }
 
 static void resume(struct sandbox *box, int thread, int stop, bool in_turns)

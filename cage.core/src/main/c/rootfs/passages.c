@@ -83,9 +83,7 @@ static int close_entry(int folder, const char *name, enum blank blank)
 static int descend(struct walk *walk, int folder, const char *name)
 {
     int error = enqueue(&walk->queue, walk->path, name);
-    if (error != -ENAMETOOLONG)
-        return error;
-    return walk->search->only_finds ? 0 : close_entry(folder, name, BLANK_CLOSED_FOLDER);
+    return error == -ENAMETOOLONG && !walk->search->only_finds ? close_entry(folder, name, BLANK_CLOSED_FOLDER) : error;
 }
 
 static int search_entry(struct walk *walk, int folder, const char *name)
@@ -120,7 +118,8 @@ static int close_unlisted(const struct walk *walk)
     if (error)
         error = unless_out_of_reach(error);
     else
-        error = equal(walk->path, ".") ? -EACCES : close_entry(folder, "", BLANK_CLOSED_FOLDER);
+        error =
+            equal(walk->path, ".") || walk->search->only_finds ? -EACCES : close_entry(folder, "", BLANK_CLOSED_FOLDER);
     release(&folder);
     return error;
 }
@@ -136,8 +135,7 @@ static int search_folder(struct walk *walk)
     release(&listing.fd);
     if (error)
         return error;
-    bool closed = unlisted == -EACCES || unlisted == -EPERM;
-    return closed && !walk->search->only_finds ? close_unlisted(walk) : unless_out_of_reach(unlisted);
+    return unlisted == -EACCES || unlisted == -EPERM ? close_unlisted(walk) : unless_out_of_reach(unlisted);
 }
 
 static int search_tree(const struct search *search, const char *start, bool among_mounts);
@@ -174,7 +172,7 @@ int close_passages(const struct search *search)
     return search_tree(search, ".", true);
 }
 
-int find_passages(int folder)
+int find_passages(int folder, bool among_mounts)
 {
-    return search_tree(&(struct search){ folder, -1, true }, ".", false);
+    return search_tree(&(struct search){ folder, -1, true }, ".", among_mounts);
 }

@@ -24,4 +24,4 @@ int close_passages(const struct search *search);
 
 /* Where nothing can be covered, and the init guards sockets. Returns -EEXIST if a FIFO or a device lies beneath the
    folder, otherwise 0 or another -errno. */
-int find_passages(int folder);
+int find_passages(int folder, bool among_mounts);

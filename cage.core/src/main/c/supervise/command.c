@@ -20,6 +20,8 @@ struct launch *create_launch(const struct sandbox *box, const struct job *job, i
         launch->box.main = job == box->main ? &launch->job : NULL;
         launch->job = *job;
         launch->started = started;
+        launch->shares_descriptors = box->isolation->supervised;
+        launch->listener = -1;
         launch->parent = sys(getpid, 0);
         bool handle_is_inits = job == box->main && box->isolation->init_is_handle;
         launch->held = (int32_t)job->command.capture_limit == NO_CAPTURE && !handle_is_inits;
@@ -38,6 +40,16 @@ void release_launch(struct launch *launch, bool traced)
 {
     __atomic_store_n(&launch->tracing, traced ? TRACED : UNTRACED, __ATOMIC_RELEASE);
     sys(futex, &launch->tracing, FUTEX_WAKE, 1);
+}
+
+/* No command can stop this child, since the init sends their signals. */
+int await_listener(struct launch *launch, int pid)
+{
+    struct child_info ended = { 0 };
+    while (__atomic_load_n(&launch->shares_descriptors, __ATOMIC_ACQUIRE) && !ended.pid)
+        if (sys(futex, &launch->shares_descriptors, FUTEX_WAIT, true, (&(struct timespec){ 0, 5 * MILLISECOND })) < 0)
+            sys(waitid, P_PID, pid, &ended, WEXITED | WNOHANG | WNOWAIT, NULL);
+    return launch->listener;
 }
 
 void let_execute(struct launch *launch)
@@ -77,13 +89,18 @@ static void note_identity(const struct sandbox *box, struct launch *launch)
         check(launch, sys(write, launch->started, "", 1), STEP_RESOURCES);
 }
 
-/* Until it is traced, nothing else would end it with the init. */
-static void await_supervisor(struct launch *launch)
+/* The listener is made among the init's descriptors. To send it could fail, since a neighbour can use up the user's
+   share of descriptors in flight. */
+static void submit_to_supervisor(struct launch *launch)
 {
+    /* Until it is traced, nothing else would end it with the init. */
     check(launch, signal_at_death_of(launch->parent, SIGKILL), STEP_PRIVILEGES);
+    check(launch, launch->listener = load_supervised_filter(&launch->box), STEP_SECCOMP);
+    check(launch, sys(close_range, launch->listener, launch->listener, CLOSE_RANGE_UNSHARE), STEP_RESOURCES);
+    __atomic_store_n(&launch->shares_descriptors, false, __ATOMIC_RELEASE);
+    sys(futex, &launch->shares_descriptors, FUTEX_WAKE, 1);
     await_filter(launch);
     check(launch, launch->tracing == TRACED ? 0 : -EPERM, STEP_TRACE);
-    check(launch, submit_to_supervisor(&launch->box), STEP_SECCOMP);
 }
 
 static int enter_session(const struct job *job)
@@ -193,7 +210,7 @@ _Noreturn void become_command(void *argument)
     check(launch, enter_session(job), STEP_SESSION);
     check(launch, enforce_ruleset(box->ruleset), STEP_LANDLOCK);
     if (box->isolation->supervised)
-        await_supervisor(launch);
+        submit_to_supervisor(launch);
     check(launch, keep_only_streams(job, launch->started), STEP_RESOURCES);
     set_resource_limits(plan, launch);
     struct bytes filter = await_filter(launch); /* a change of ids can put it out of a tracer's reach for a moment */

@@ -19,8 +19,10 @@ struct launch {
     struct job job;
     int parent;
     enum tracing tracing;
-    uint32_t held; /* until the caller has looked the child up */
-    int started;   /* a pipe that closes when the child executes or exits. A held child writes to it first. */
+    uint32_t held;               /* until the caller has looked the child up */
+    uint32_t shares_descriptors; /* with the init, until it has made its listener */
+    int listener;
+    int started; /* a pipe that closes when the child executes or exits. A held child writes to it first. */
 
     /* From the child, in memory so that no filter can keep it from reporting. */
     uint32_t host_pid;
@@ -43,6 +45,8 @@ static inline bool wants_tracing(const struct sandbox *box)
 
 /* Lets a child go on that waits to be traced. */
 void release_launch(struct launch *launch, bool traced);
+/* Waits until a supervised child has descriptors of its own, or has ended. Returns its listener, if it made one. */
+int await_listener(struct launch *launch, int pid);
 /* Lets a held child execute. */
 void let_execute(struct launch *launch);
 

@@ -62,8 +62,11 @@ static int fork_command(struct sandbox *box, struct job *job)
     for (int i = 0; i < 3 && box->isolation->supervised; i++)
         allow_stream(box, job->streams.for_command[i]);
     struct launch *launch = job->launch = create_launch(box, job, started[1]);
-    int pid = launch ? clone_running(CLONE_VM | SIGCHLD, (char *)launch + launch->size, NULL, become_command, launch)
-                     : -ENOMEM;
+    long flags = CLONE_VM | SIGCHLD | (box->isolation->supervised ? CLONE_FILES : 0);
+    int pid = launch ? clone_running(flags, (char *)launch + launch->size, NULL, become_command, launch) : -ENOMEM;
+    int listener = pid > 0 ? await_listener(launch, pid) : -1;
+    if (listener >= 0)
+        add_listener(&box->supervisor, listener);
     release(&started[1]);
     if (pid < 0) {
         release(&started[0]);

@@ -11,7 +11,7 @@
 enum {
     MOST_COMMANDS = 256,
     MOST_JOBS = 4096, /* with those that have ended, and whose output something in the background still holds */
-    OWN_WATCHES = 7
+    OWN_WATCHES = 6
 };
 
 struct loop {

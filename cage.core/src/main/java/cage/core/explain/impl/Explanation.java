@@ -226,7 +226,8 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
                     case Errno.EBUSY ->
                         "it already runs 256 further commands, or background jobs hold the output of 4,096";
                     case Errno.EAGAIN -> "its supervisor does not answer";
-                    case Errno.EACCES -> "only the user who started it can, from outside any sandbox";
+                    case Errno.EACCES ->
+                        "the holder of its name is no init, or this caller is another user or is in a sandbox itself";
                     case Errno.EPERM, Errno.ENOSYS ->
                         "this needs pidfd_getfd, which a container's seccomp profile or kernel.yama.ptrace_scope may forbid";
                     default -> "";

@@ -31,7 +31,7 @@ final class ProcEntries {
 
     /** What a namespace would answer for, and what lists the host's processes. */
     private static final List<MountEntry> WITHOUT_NAMESPACES = emptied(
-            "self/net sys/net sysvipc sys/kernel/domainname self/cpuset self/mountstats",
+            "self/net sys/net sysvipc self/cpuset self/mountstats",
             "locks key-users sched_debug timer_list",
             // The init fills these with the mounts under what is visible.
             "self/mounts self/mountinfo");
@@ -69,6 +69,7 @@ final class ProcEntries {
         List<MountEntry> entries =
                 covered(MountEntry.special(Protocol.MOUNT_PROC, "/proc", Protocol.ENTRY_READ_ONLY), policy);
         entries.addAll(WITHOUT_NAMESPACES);
+        entries.add(MountEntry.cover("/proc/sys/kernel/domainname", "(none)\n"));
         entries.add(MountEntry.cover("/proc/self/cgroup", "0::/\n"));
         entries.add(MountEntry.cover("/proc/sys/kernel/hostname", policy.hostname() + "\n"));
         return entries;

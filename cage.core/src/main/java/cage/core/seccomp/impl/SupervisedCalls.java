@@ -67,9 +67,7 @@ public final class SupervisedCalls {
         Map<String, Integer> numbers = SyscallTable.of(architecture);
         byte[] table = new byte[Integer.BYTES * SyscallTable.SIZE];
         for (Form form : FORMS) {
-            byte[] line = {
-                (byte) form.service().ordinal(), (byte) form.first(), (byte) form.second(), (byte) form.flags()
-            };
+            byte[] line = {form.service().code(), (byte) form.first(), (byte) form.second(), (byte) form.flags()};
             for (String call : form.rule().calls()) {
                 Integer number = numbers.get(call);
                 if (number != null) {

@@ -32,6 +32,10 @@ final class SupervisedRules {
     /** The bit that SOCK_DGRAM and SOCK_RAW have, and SOCK_STREAM and SOCK_SEQPACKET lack. */
     private static final int SOCKETS_WITHOUT_CONNECTION = 2;
 
+    private static final int SOL_SOCKET = 1;
+    private static final int SO_BINDTODEVICE = 25;
+    private static final int SO_BINDTOIFINDEX = 62;
+
     private static final int PR_SET_DUMPABLE = 4;
 
     private final List<Rule> rules = new ArrayList<>();
@@ -79,6 +83,9 @@ final class SupervisedRules {
     private void sockets() {
         deny("socket socketpair", EAFNOSUPPORT, arg(0).isNot(Rules.AF_UNIX));
         deny("socket socketpair", EPROTONOSUPPORT, arg(1).hasAnyOf(SOCKETS_WITHOUT_CONNECTION));
+        // They would tell the names of the host's interfaces.
+        deny("setsockopt", EPERM, arg(1).is(SOL_SOCKET), arg(2).is(SO_BINDTODEVICE));
+        deny("setsockopt", EPERM, arg(1).is(SOL_SOCKET), arg(2).is(SO_BINDTOIFINDEX));
     }
 
     private void processes() {

@@ -27,5 +27,11 @@ public enum Service {
     CLOCK,
     GROUP,
     UNAME,
-    SYSINFO
+    SYSINFO;
+
+    /** Returns its number in the init's table. */
+    @SuppressWarnings("EnumOrdinal") // a test compares the order with the header's
+    public byte code() {
+        return (byte) ordinal();
+    }
 }

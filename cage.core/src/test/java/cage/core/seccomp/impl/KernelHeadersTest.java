@@ -68,7 +68,7 @@ class KernelHeadersTest {
     @ParameterizedTest
     @EnumSource(Architecture.class)
     void theRulesHaveTheKernelsConstants(Architecture architecture) throws Exception {
-        StringBuilder source = new StringBuilder("#include <asm/ioctls.h>\n#include <asm/sockios.h>\n");
+        StringBuilder source = new StringBuilder("#include <asm/ioctls.h>\n#include <asm/socket.h>\n");
         for (String header :
                 "audit errno fcntl in in6 ioprio kcmp kd netlink personality prctl resource sched stat tcp vt"
                         .split(" ")) {

@@ -27,7 +27,7 @@ class SupervisedFilterTest {
                     + " io_destroy io_submit io_cancel io_getevents io_pgetevents",
             // A stream or a packet socket ignores or refuses an address.
             "accept accept4 sendto sendmsg sendmmsg recvfrom recvmsg recvmmsg shutdown getsockname getpeername"
-                    + " getsockopt setsockopt",
+                    + " getsockopt",
             // They make an object that has no name.
             "pipe pipe2 eventfd eventfd2 signalfd signalfd4 timerfd_create epoll_create epoll_create1 memfd_create",
             // The process's own memory.
@@ -81,7 +81,7 @@ class SupervisedFilterTest {
         }
 
         Interpreter.numbers(architecture)
-                .forEach((call, number) -> assertThat(table[4 * number] != Service.NONE.ordinal())
+                .forEach((call, number) -> assertThat(table[4 * number] != Service.NONE.code())
                         .as(call)
                         .isEqualTo(handed.contains(call)));
     }
