@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One process, told from any later one with the same pid by its start time in clock ticks. To reach it safely, open a
@@ -39,6 +40,17 @@ public record ProcessId(int pid, long startTime) {
         } catch (IOException e) {
             return Optional.empty();
         }
+    }
+
+    /** On JDK 17 the first call of a record's own {@code equals} leaves the JDK holding its class loader. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof ProcessId id && pid == id.pid && startTime == id.startTime;
+    }
+
+    @Override
+    public int hashCode() {
+        return 31 * pid + Long.hashCode(startTime);
     }
 
     private static Optional<String> statField(int pid, int field) throws IOException {
