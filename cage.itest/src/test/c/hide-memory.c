@@ -89,6 +89,13 @@ static long closed_memfd(void)
 }
 
 /* Sends a descriptor and closes it. */
+/* Landlock isolation denies datagram sockets. */
+static void make_pair(int ends[2])
+{
+    if (socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) < 0)
+        check(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), "socketpair");
+}
+
 static void send_through(int socket, int fd)
 {
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof fd)] = { 0 };
@@ -103,7 +110,7 @@ static void send_through(int socket, int fd)
 static void send_away(int fd)
 {
     int ends[2];
-    check(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends), "socketpair");
+    make_pair(ends);
     send_through(ends[0], fd);
 }
 
@@ -116,7 +123,7 @@ static long memfd_in_flight(void)
 static long socket_in_flight(void)
 {
     int ends[2];
-    check(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends), "socketpair");
+    make_pair(ends);
     for (int i = 0; i < 8; i++)
         send_through(ends[0], full_memfd());
     send_away(ends[1]);
@@ -216,7 +223,7 @@ static long idle_passed_memfds(void)
     static int ends[2] = { -1, -1 };
     close(ends[0]);
     close(ends[1]);
-    check(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends), "socketpair");
+    make_pair(ends);
     send_through(ends[0], full_memfd());
     return MIB;
 }

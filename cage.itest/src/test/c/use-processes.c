@@ -1,5 +1,6 @@
 /*
  *   forks, threads    makes up to 200 that stay, and prints how many tasks it has, itself included, and why no more
+ *   many-threads      the same with up to 5,000
  *   joined            makes 2,000 threads, each after the last has been joined, and prints how many were refused
  *   storm             every process forks 8 times, for 256 at most, and prints a dot
  */
@@ -11,6 +12,7 @@
 
 enum {
     MOST = 200,
+    MANY = 5000,
     GENERATIONS = 8,
     LIFETIME_SECONDS = 60
 };
@@ -25,7 +27,7 @@ static void *stay(void *unused)
 static int add(const char *kind)
 {
     pthread_t thread;
-    if (!strcmp(kind, "threads"))
+    if (strstr(kind, "threads"))
         return pthread_create(&thread, NULL, stay, NULL);
     pid_t pid = fork();
     if (pid == 0) {
@@ -65,7 +67,8 @@ int main(int argc, char **argv)
         stay(NULL);
         return 0;
     }
-    while (count < MOST && !(error = add(argv[1])))
+    int most = strcmp(argv[1], "many-threads") ? MOST : MANY;
+    while (count < most && !(error = add(argv[1])))
         count++;
     printf("%d %s\n", count, error == EAGAIN ? "EAGAIN" : error ? strerror(error) : "enough");
     return 0;

@@ -2,6 +2,7 @@ package cage.itest.control;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import cage.itest.model.HostProcess;
 import java.io.IOException;
@@ -20,7 +21,7 @@ public final class Pids {
     }
 
     public static boolean isStopped(long pid) {
-        return HostProcess.of(pid).state().equals("T");
+        return HostProcess.of(pid).isStopped();
     }
 
     public static List<Long> below(long pid) {
@@ -37,8 +38,19 @@ public final class Pids {
                 .toList();
     }
 
-    /** The inits that have a folder mounted. They are nobody's children here, and a waiting one has no name. */
+    /**
+     * The inits that have a folder mounted. They are nobody's children here, and a waiting one has no name. Under Landlock
+     * isolation nothing is mounted, so they are all the inits of this run, whose tests take turns.
+     */
     public static Set<Long> initsWith(Path folder) {
+        if (Run.isLandlock()) {
+            return HostProcess.ofThisRun().stream()
+                    .filter(process -> process.name().equals("cage-warden"))
+                    .flatMap(warden -> warden.children().stream())
+                    .filter(init -> init.name().equals("cage-init") && init.isAlive())
+                    .map(HostProcess::pid)
+                    .collect(Collectors.toSet());
+        }
         return HostProcess.all(process -> process.file("status").matches("(?s).*\nNSpid:[\t0-9]+\t1\n.*")).stream()
                 .filter(init -> init.file("mountinfo").contains("/" + folder.getFileName() + " "))
                 .map(HostProcess::pid)

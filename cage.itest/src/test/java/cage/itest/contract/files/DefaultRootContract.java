@@ -12,7 +12,6 @@ import org.junit.Test;
 
 /** The default root shows the host's programs and none of its data. */
 public class DefaultRootContract extends ModelBase {
-    private static final String TOP = "bin|dev|etc|home|lib.*|proc|sbin|sys|tmp|usr|var";
     private static final List<String> PRIVATE_FOLDERS = List.of("/tmp", "/var/tmp", "/dev/shm", "/home/sandbox");
 
     @Test
@@ -24,25 +23,16 @@ public class DefaultRootContract extends ModelBase {
 
     @Test
     public void nothingOfTheHostsDataIsVisible() throws Exception {
-        if (Run.isLandlock()) {
-            // The folders above a visible one can be entered, and not listed.
-            String names = onHost("ls -A / | tr '\\n' ' '");
-            assertThat(output(DEFAULTS, "cd /; for name in " + names + "; do test ! -e $name || echo $name; done")
-                            .lines())
-                    .contains("usr")
-                    .allMatch(name -> name.matches(TOP));
-            assertThat(output(DEFAULTS, "find / /home -mindepth 1 -maxdepth 1 2>/dev/null; true"))
-                    .isEmpty();
-            assertThat(output(DEFAULTS, "find /tmp/ /var/tmp/ /var/log/ /var/lib/dpkg/ -mindepth 1 2>/dev/null; true"))
-                    .isEmpty();
-        } else {
-            assertThat(output(DEFAULTS, "ls -A /").lines()).allMatch(name -> name.matches(TOP));
-            assertThat(output(
-                            DEFAULTS, "find /home /tmp /var/tmp /var/log /var/lib/dpkg -mindepth 1 2>/dev/null; true"))
-                    .isEqualTo("/home/sandbox");
-        }
-        assertThat(output(DEFAULTS, "ls -A /sys /sys/devices").lines())
-                .isSubsetOf("/sys:", "devices", "kernel", "", "/sys/devices:", "system");
+        assertThat(shownIn("/"))
+                .contains("usr")
+                .allMatch(name -> name.matches("bin|dev|etc|home|lib.*|proc|sbin|sys|tmp|usr|var"));
+        assertThat(shownIn("/home")).isSubsetOf("sandbox");
+        assertThat(output(
+                        DEFAULTS,
+                        "find -H /home/sandbox /tmp /var/tmp /var/log /var/lib/dpkg -mindepth 1 2>/dev/null; true"))
+                .isEmpty();
+        assertThat(shownIn("/sys")).contains("devices").isSubsetOf("devices", "kernel");
+        assertThat(shownIn("/sys/devices")).containsExactly("system");
     }
 
     @Test
@@ -71,12 +61,18 @@ public class DefaultRootContract extends ModelBase {
 
     @Test
     public void devIsMinimalAndWorks() throws Exception {
-        assertThat(output(DEFAULTS, "ls -A /dev").lines())
+        assertThat(shownIn("/dev"))
                 .isSubsetOf("fd full null ptmx pts random shm stderr stdin stdout tty urandom zero".split(" "));
         assertThat(output(DEFAULTS, "for d in zero random urandom; do head -c 2 /dev/$d; done | wc -c; : >/dev/null"))
                 .isEqualTo("6");
-        assertThat(output(DEFAULTS, "ls /dev/pts; exec 3<>/dev/ptmx; ls /dev/pts"))
-                .isEqualTo("ptmx\n0\nptmx");
+        if (Run.isLandlock()) {
+            String count = "n=0; for i in $(seq 0 255); do test ! -c /dev/pts/$i || n=$((n + 1)); done; echo $n";
+            assertThat(output(DEFAULTS, count + "; exec 3<>/dev/ptmx; " + count))
+                    .isEqualTo("0\n1");
+        } else {
+            assertThat(output(DEFAULTS, "ls /dev/pts; exec 3<>/dev/ptmx; ls /dev/pts"))
+                    .isEqualTo("ptmx\n0\nptmx");
+        }
     }
 
     @Test
@@ -103,5 +99,15 @@ public class DefaultRootContract extends ModelBase {
                             .lines())
                     .containsOnly(Long.toString(SandboxPolicy.DEFAULT_TMPFS_SIZE));
         }
+    }
+
+    /** Under Landlock isolation a folder above a visible one cannot be listed, so each of the host's names is tried. */
+    private List<String> shownIn(String folder) throws Exception {
+        String script = "ls -A " + folder;
+        if (Run.isLandlock()) {
+            script = "cd %s; for name in %s; do test ! -e $name || echo $name; done"
+                    .formatted(folder, onHost(script).replace('\n', ' '));
+        }
+        return output(DEFAULTS, script).lines().toList();
     }
 }

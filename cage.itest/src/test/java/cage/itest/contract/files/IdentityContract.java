@@ -24,7 +24,7 @@ public class IdentityContract extends ModelBase {
         if (Run.isLandlock()) {
             String gid = Run.isRoot() ? Integer.toString(Run.HOST_USER) : onHost("id -g");
             assertThat(output(DEFAULTS, script + "; ls /home/sandbox/"))
-                    .matches(HOST_UID + "\n" + gid + "\nsandbox\nsandbox\n/.*/cage-private-.*\n/home/sandbox\nprobe");
+                    .matches(HOST_UID + "\n" + gid + "\nsandbox\nsandbox\n(/.*/cage-private-.*)\n\\1\nprobe");
         } else {
             assertThat(output(DEFAULTS, script))
                     .isEqualTo("1000\n1000\nsandbox\nsandbox\n/home/sandbox\n/home/sandbox");

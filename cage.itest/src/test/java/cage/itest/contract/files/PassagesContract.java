@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.Assume.assumeTrue;
 
 import cage.api.Command;
+import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.api.SyscallGroup;
@@ -19,12 +20,15 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.Test;
 
 /** A socket or FIFO leads to the host only where the policy means it to. */
 public class PassagesContract extends ModelBase {
     private static final String ALL = "connect write read";
+
+    private final List<Path> fifos = new ArrayList<>();
 
     @Test
     public void thoseInAReadOnlyFolderLeadNowhere() throws Exception {
@@ -34,7 +38,7 @@ public class PassagesContract extends ModelBase {
         for (String target : Run.isLandlock()
                 ? List.of(folder.toString())
                 : List.of(folder.toString(), "/d", "/tmp/d", "/home/sandbox/d")) {
-            assertThat(reached(policy().readOnly(folder, target), target, target + "/a/b"))
+            assertThat(reachedOfTheClosed(policy().readOnly(folder, target), target, target + "/a/b"))
                     .as(target)
                     .isEmpty();
         }
@@ -66,7 +70,7 @@ public class PassagesContract extends ModelBase {
 
         assertThat(reached(policy().readOnly(socket).readOnly(fifo), folder.toString()))
                 .isEqualTo(ALL);
-        assertThat(reached(policy().readOnly(folder).readOnly(socket), folder.toString()))
+        assertThat(reachedOfTheClosed(policy().readOnly(folder).readOnly(socket), folder.toString()))
                 .isEqualTo("connect");
         assertThat(reached(policy().readOnly(folder).writable(fifo), folder.toString()))
                 .isEqualTo("write read");
@@ -79,7 +83,7 @@ public class PassagesContract extends ModelBase {
         SandboxPolicy.Builder openInside = policy().readOnly(outer).writable(inner);
         SandboxPolicy.Builder closedInside = policy().writable(outer).readOnly(inner);
 
-        assertThat(reached(openInside, outer.toString())).isEmpty();
+        assertThat(reachedOfTheClosed(openInside, outer.toString())).isEmpty();
         assertThat(reached(openInside, inner.toString())).isEqualTo(ALL);
         if (!Run.isLandlock()) { // which refuses a read-only bind inside a writable one
             assertThat(reached(closedInside, outer.toString())).isEqualTo(ALL);
@@ -108,7 +112,11 @@ public class PassagesContract extends ModelBase {
         String folder = scratch + "/d";
         String bind = "ro=" + probe() + "=" + probe() + " %s=" + folder + "=" + folder;
 
-        assertThat(caller.run(bind.formatted("ro"), attempts(folder))).isEqualTo("exit 0:");
+        assertThat(caller.run(bind.formatted("ro"), attempts(folder)))
+                .matches(
+                        Run.isLandlock()
+                                ? "exit 0:|SandboxException: landlock isolation cannot enforce .*"
+                                : "exit 0:");
         assertThat(caller.run(bind.formatted("rw"), attempts(folder))).isEqualTo("exit 0: " + ALL);
     }
 
@@ -134,7 +142,7 @@ public class PassagesContract extends ModelBase {
         onHost("chmod 111 d/blind");
         closing(() -> onHost("chmod 755 d/blind"));
 
-        assertThat(reached(policy().readOnly(folder, target), target + "/blind"))
+        assertThat(reachedOfTheClosed(policy().readOnly(folder, target), target + "/blind"))
                 .isEmpty();
         assertThat(reached(policy().writable(folder, target), target + "/blind"))
                 .isEqualTo(ALL);
@@ -147,7 +155,7 @@ public class PassagesContract extends ModelBase {
         String target = renamed(handOver(blind.getParent()), "/tmp/d");
         onHost("chown 4242:4242 d/blind && chmod 711 d/blind");
 
-        assertThat(reached(policy().readOnly(blind.getParent(), target), target + "/blind"))
+        assertThat(reachedOfTheClosed(policy().readOnly(blind.getParent(), target), target + "/blind"))
                 .isEmpty();
         assertThat(reached(policy().writable(blind.getParent(), target), target + "/blind"))
                 .isEqualTo(ALL);
@@ -162,7 +170,7 @@ public class PassagesContract extends ModelBase {
         serveIn("d/a/b/c");
         onHost("cd d && seq 3000 | xargs touch");
 
-        assertThat(reached(policy().readOnly(scratch.resolve("d")), scratch + "/d/a/b/c"))
+        assertThat(reachedOfTheClosed(policy().readOnly(scratch.resolve("d")), scratch + "/d/a/b/c"))
                 .isEmpty();
     }
 
@@ -267,6 +275,7 @@ public class PassagesContract extends ModelBase {
         Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-rw-rw-"));
         onHost("mkfifo -m 666 " + name + "/fifo");
         closing(new RandomAccessFile(folder.resolve("fifo").toFile(), "rw")).write(new byte[50]);
+        fifos.add(folder.resolve("fifo"));
         return handOver(folder);
     }
 
@@ -281,6 +290,24 @@ public class PassagesContract extends ModelBase {
     /** Returns the actions that succeed in the folders, which must exist. */
     private String reached(SandboxPolicy.Builder policy, String... folders) throws Exception {
         return output(policy.build(), attempts(folders));
+    }
+
+    /** The same where a read-only folder has a FIFO. Landlock isolation refuses that, and starts once they are gone. */
+    private String reachedOfTheClosed(SandboxPolicy.Builder policy, String... folders) throws Exception {
+        try {
+            return reached(policy, folders);
+        } catch (SandboxException refused) {
+            assertThat(Run.isLandlock()).as("%s", refused).isTrue();
+            assertThat(refused).hasMessageContainingAll("landlock isolation cannot enforce", scratch.toString());
+        }
+        for (int i = 0; i < fifos.size(); i++) {
+            Files.move(fifos.get(i), scratch.resolve("aside-" + i));
+        }
+        String reached = reached(policy, folders);
+        for (int i = 0; i < fifos.size(); i++) {
+            Files.move(scratch.resolve("aside-" + i), fifos.get(i));
+        }
+        return reached;
     }
 
     private static String attempts(String... folders) throws Exception {

@@ -48,10 +48,17 @@ public class ProcessLimitContract extends ControlBase {
                 .map(line -> line.split(" +", -1)[3])
                 .mapToLong(hard -> hard.equals("unlimited") ? Long.MAX_VALUE : Long.parseLong(hard))
                 .sum();
+        assertThat(text).endsWith("\n1000\n");
+        if (Run.isLandlock()) {
+            assumeContainedPids();
+            // The kernel's limit would count every process of the uid, so the init counts.
+            assertThat(launcher.run(withProbe("use-processes").build(), Command.of("use-processes", "many-threads"))
+                            .stdoutText())
+                    .isEqualTo("4096 EAGAIN\n");
+            return;
+        }
         // An ordinary caller's init has the command's uid, and is counted with it.
-        assertThat(text)
-                .containsPattern("Max processes +\\d+ +" + Math.min(own, Run.isRoot() ? 4096 : 4097) + " ")
-                .endsWith("\n1000\n");
+        assertThat(text).containsPattern("Max processes +\\d+ +" + Math.min(own, Run.isRoot() ? 4096 : 4097) + " ");
     }
 
     @Test

@@ -13,6 +13,7 @@ import cage.itest.control.ControlBase;
 import cage.itest.harness.NeedsNamespaces;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import org.junit.Test;
 
 /** The sizes of output, files, tmpfs, the stack and the descriptor table. */
@@ -161,18 +162,25 @@ public class SizeLimitContract extends ControlBase {
 
     @Test
     public void theCommandCannotRaiseALimit() throws Exception {
-        SandboxPolicy policy = SandboxPolicy.builder()
+        SandboxPolicy policy = withProbe("use-processes")
                 .fileSize(MIB)
                 .stack(MIB)
                 .openFiles(20)
                 .processes(10)
                 .build();
-        Command raise =
-                Command.of("bash", "-c", "for r in f s n u; do ulimit -S$r hard; ulimit -$r 2000; ulimit -$r; done");
+        // Under Landlock isolation the init counts the processes.
+        List<String> resources = andWithNamespaces(List.of("f", "s", "n"), "u");
+        Command raise = Command.of(
+                "bash",
+                "-c",
+                "for r in " + String.join(" ", resources) + "; do ulimit -S$r hard; ulimit -$r 2000; ulimit -$r; done");
 
         assertThat(launcher.run(policy, raise).stdoutText().lines().map(Integer::parseInt))
-                .hasSize(4)
+                .hasSameSizeAs(resources)
                 .allMatch(limit -> limit <= 1024);
         assertThat(launcher.run(DEFAULTS, raise).stdoutText().lines()).containsOnly("2000");
+        assertThat(launcher.run(policy, Command.of("bash", "-c", "ulimit -u 2000; exec use-processes forks"))
+                        .stdoutText())
+                .isEqualTo("10 EAGAIN\n");
     }
 }

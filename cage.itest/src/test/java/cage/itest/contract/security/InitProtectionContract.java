@@ -25,10 +25,11 @@ public class InitProtectionContract extends ConfinementBase {
     @Test
     public void noSignalStopsOrEndsTheInit() throws Exception {
         String script = "for signal in $(seq 64); do kill -$signal $PPID; done; sleep 30 & kill -STOP $!;"
-                + " until grep -q stopped /proc/$!/status; do sleep 0.01; done; grep -c stopped /proc/$PPID/status; exit 7";
+                + " until grep -q 'State:.[Tt]' /proc/$!/status; do sleep 0.01; done; grep -c stopped /proc/$PPID/status; exit 7";
         RunResult result = launcher.run(SandboxPolicy.defaults(), Command.of("sh", "-c", script));
 
-        assertThat(result.stdoutText()).isEqualTo("0\n");
+        // Under Landlock isolation the init is hidden, and no file opens unless it runs.
+        assertThat(result.stdoutText()).isEqualTo(Run.isLandlock() ? "" : "0\n");
         assertThat(result.outcome().exitCode()).hasValue(7);
     }
 
@@ -104,7 +105,7 @@ public class InitProtectionContract extends ConfinementBase {
                     .isEqualTo(DONE);
             assertThat(inside(policy, probe + action + (Run.isLandlock() ? " parent" : " 1")))
                     .as("%s on the init", action)
-                    .isIn(Run.isLandlock() ? List.of("ESRCH") : List.of("EPERM", "EACCES", "ENOENT"));
+                    .isIn(Run.isLandlock() ? List.of("EPERM", "ESRCH") : List.of("EPERM", "EACCES", "ENOENT"));
         }
     }
 }

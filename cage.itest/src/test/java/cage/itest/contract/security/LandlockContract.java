@@ -33,6 +33,11 @@ public class LandlockContract extends ConfinementBase {
         SandboxInfo info = launcher.directory().inspect(sandbox.name());
 
         assertThat(info.layers()).contains("seccomp");
+        if (Run.isLandlock()) {
+            assertThat(info.layers()).contains("landlock-files", "supervisor").doesNotContain(SCOPES);
+            assertThat(info.missingLayers()).doesNotContain(SCOPES);
+            return;
+        }
         assertThat(info.layers().contains(SCOPES)).isEqualTo(kernelHasScopes());
         assertThat(info.missingLayers().contains(SCOPES)).isEqualTo(!kernelHasScopes());
     }

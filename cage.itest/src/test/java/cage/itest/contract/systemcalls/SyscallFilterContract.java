@@ -122,7 +122,7 @@ public class SyscallFilterContract extends ConfinementBase {
                     .as(common)
                     .isEqualTo(Run.isLandlock() ? "EAFNOSUPPORT" : DONE);
         }
-        assertDenied(policy(), "call socket 16,3,15", Run.isLandlock() ? "EAFNOSUPPORT" : "EPROTONOSUPPORT");
+        assertDenied(policy(), "call socket 16,3,15", "EPROTONOSUPPORT");
     }
 
     @Test

@@ -9,6 +9,8 @@ import cage.api.Command;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.itest.harness.ChildJvm;
+import cage.itest.harness.NeedsNamespaces;
+import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import cage.itest.model.ModelBase;
 import java.io.BufferedReader;
@@ -81,11 +83,13 @@ public class SystemFilesContract extends ModelBase {
         assertThat(caller.run("", SURVEY)).isEqualTo(SURVEYED);
         assertThat(caller.run("", "cat /etc/php/8/cli/php.ini"))
                 .isEqualTo("exit 0: [PHP]|extension=a.so |memory_limit = 128M");
-        assertThat(caller.run("ro=/etc/pip.conf=/etc/pip.conf", "grep -rl PLANTED /etc /var"))
+        // Under Landlock isolation no listing shows a bind.
+        assertThat(caller.run("ro=/etc/pip.conf=/etc/pip.conf", "grep -rl PLANTED /etc /var /etc/pip.conf | sort -u"))
                 .isEqualTo("exit 0: /etc/pip.conf");
     }
 
     @Test
+    @NeedsNamespaces("without a prepared tree, only mounts can show the files")
     public void theSameIsShownWhereNothingCanBeWritten() throws Exception {
         Caller caller = host("mount -o remount,bind,ro /var/tmp; mount -o remount,bind,ro /dev/shm; ");
 
@@ -141,11 +145,21 @@ public class SystemFilesContract extends ModelBase {
         Caller caller = host("");
         String script = "cd /t; echo control >file; for home in cage-system-*; do ls -A $home; mv $home gone; done";
 
-        assertThat(caller.run("rw=/var/tmp=/t", "(" + script + ") 2>/dev/null; ls /t"))
-                .matches("exit 0: cage-system-\\d+\\|file");
-        // The same folder, by another mount of it.
-        assertThat(caller.run("rw=" + scratch + "/temporary=/t", "ls -A /t/cage-system-*"))
-                .isEqualTo("exit 0:");
+        if (Run.isLandlock()) {
+            // Nothing can cover the tree. The second is the same folder, by another mount of it.
+            handOver(scratch.resolve("temporary"));
+            for (String folder : List.of("/var/tmp", scratch + "/temporary")) {
+                assertThat(caller.run("rw=" + folder, "mv " + folder + "/cage-system-* " + folder + "/gone"))
+                        .startsWith("SandboxException: landlock isolation cannot enforce");
+            }
+            assertThat(caller.run("", "cat " + POLICY)).isEqualTo("exit 0: strict");
+        } else {
+            assertThat(caller.run("rw=/var/tmp=/t", "(" + script + ") 2>/dev/null; ls /t"))
+                    .matches("exit 0: cage-system-\\d+\\|file");
+            // The same folder, by another mount of it.
+            assertThat(caller.run("rw=" + scratch + "/temporary=/t", "ls -A /t/cage-system-*"))
+                    .isEqualTo("exit 0:");
+        }
         onHost("ls temporary/*/*" + POLICY + " && rm -r temporary/*");
         assertThat(caller.run("", "cat " + POLICY)).isEqualTo("exit 0: strict");
     }
