@@ -6,8 +6,11 @@
  * forks. The second says what to do there: -1 makes the call fail, 0 kills the process that makes it, and a pid kills
  * that process. If the third is 1, counting starts only at the end of the set-up, where the init loads its filter. If
  * the launch gets so far, the file "hit" is left with the number of the system call.
+ *
+ * A process has one tracer, and under Landlock isolation the init traces its commands. So those are left alone.
  */
 #include <errno.h>
+#include <linux/kcmp.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -30,6 +33,8 @@ enum {
     KILL_ITSELF = 0
 };
 
+static const long OWN_EVENTS = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL;
+
 static int calls_left, victim, skipping;
 static pid_t failing;
 
@@ -43,6 +48,19 @@ static bool is_launching(pid_t pid)
     if (file)
         fclose(file);
     return found;
+}
+
+/* Such an init shares its descriptors with its parent, the warden. */
+static bool traces_its_children(pid_t pid)
+{
+    char path[64];
+    int parent = 0;
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    FILE *file = fopen(path, "re");
+    bool found = file && fscanf(file, "%*d (%*[^)]) %*c %d", &parent) == 1;
+    if (file)
+        fclose(file);
+    return found && is_launching(parent) && syscall(SYS_kcmp, pid, parent, KCMP_FILES, 0, 0) == 0;
 }
 
 static void take_order(void)
@@ -80,6 +98,8 @@ static void at_system_call(pid_t pid)
     }
     if (info.op != PTRACE_SYSCALL_INFO_ENTRY)
         return;
+    if (victim == FAIL && info.entry.nr == SYS_ptrace && info.entry.args[0] == PTRACE_SEIZE && calls_left > 1)
+        calls_left = 0; /* the rest of the set-up is out of sight */
     skipping &= info.entry.nr != SYS_seccomp;
     if (skipping || !calls_left || (victim == FAIL && !can_fail(info.entry.nr, info.entry.args[1])) || --calls_left)
         return;
@@ -105,6 +125,8 @@ static void at_stop(pid_t pid, int status)
         take_order();
     else if (event == PTRACE_EVENT_EXEC && victim == FAIL)
         calls_left = 0; /* the set-up is over */
+    else if (event == PTRACE_EVENT_STOP && traces_its_children(pid))
+        ptrace(PTRACE_SETOPTIONS, pid, 0, OWN_EVENTS);
     bool stepping = pid == failing || (calls_left && (at_call || is_launching(pid)));
     ptrace(stepping ? PTRACE_SYSCALL : PTRACE_CONT, pid, 0, (long)(at_call || event ? 0 : WSTOPSIG(status)));
 }
@@ -122,8 +144,7 @@ int main(int count, char **arguments)
             execvp(arguments[1], arguments + 1);
         _exit(127);
     }
-    long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
-                   PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL;
+    long options = OWN_EVENTS | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
     if (command < 0 || ptrace(PTRACE_SEIZE, command, 0, options) < 0 || write(gate[1], "", 1) != 1) {
         perror("inject-fault");
         return 2;

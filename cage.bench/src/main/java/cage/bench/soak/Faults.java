@@ -45,7 +45,7 @@ public final class Faults {
     public static void main(String[] arguments) throws Exception {
         Findings findings = new Findings();
         for (String backend : arguments[1].split(",", -1)) {
-            for (Witness.Route route : Witness.Route.values()) {
+            for (Witness.Route route : Witness.Route.all()) {
                 new Faults(findings, backend, arguments[0].equals("full"), route).run();
             }
         }
@@ -63,7 +63,9 @@ public final class Faults {
             order(call, KILL_ITSELF);
             return witness.launch(true);
         });
-        if (backend.equals("helper") && route != Witness.Route.TERMINAL_AND_COPY_ON_WRITE) {
+        if (backend.equals("helper")
+                && route != Witness.Route.TERMINAL_AND_COPY_ON_WRITE
+                && route != Witness.Route.TERMINAL) {
             atEachCall("the helper is killed", stride, call -> {
                 order(call, Relatives.helper().orElseThrow().pid());
                 return witness.launch(false);
@@ -97,6 +99,7 @@ public final class Faults {
                 }
             });
             findings.expectNoSurvivor(what, () -> {});
+            findings.expectNoPrivateFolder(what);
             findings.attempt(what + ", the next launch", witness::launchUndisturbed);
             if (!Files.deleteIfExists(HIT)) {
                 if (call == 1) {
@@ -140,6 +143,7 @@ public final class Faults {
             }
         }
         findings.expectNoSurvivor(subject + ", few descriptors", () -> {});
+        findings.expectNoPrivateFolder(subject + ", few descriptors");
         findings.attempt(subject + ", the launch after few descriptors", witness::launchUndisturbed);
         show("descriptors run out", endings);
     }

@@ -9,9 +9,11 @@ import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import cage.api.Terminal;
+import cage.bench.support.Processes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
@@ -26,8 +28,14 @@ public final class Witness {
     enum Route {
         PLAIN,
         TERMINAL_AND_COPY_ON_WRITE,
+        TERMINAL,
         POOL,
-        EXEC
+        EXEC;
+
+        /** Those of this JVM's isolation. */
+        static List<Route> all() {
+            return List.of(PLAIN, Processes.underLandlock() ? TERMINAL : TERMINAL_AND_COPY_ON_WRITE, POOL, EXEC);
+        }
     }
 
     private static final int EXIT_CODE = 7;
@@ -42,6 +50,18 @@ public final class Witness {
             exit 7
             """;
 
+    /** Landlock alone keeps the command from listing the root, and the supervisor alone from its parent. */
+    private static final String LANDLOCK_SCRIPT = """
+            grep -E '^(Uid|Gid|Groups|Cap...|NoNewPrivs|Seccomp.*|SigBlk|SigIgn):' /proc/self/status
+            grep -c "^TracerPid:.$PPID$" /proc/self/status
+            cat /proc/self/limits /proc/sys/kernel/hostname /etc/passwd
+            kill -0 $PPID 2>/dev/null
+            echo $? "${PWD##*/}" /proc/self/fd/* /* /tmp/*
+            [ ! -t 0 ] || stty size </dev/tty
+            exit 7
+            """;
+
+    private static final Path OUT = Path.of("out").toAbsolutePath();
     private static final Path LAYERED = Path.of("layered").toAbsolutePath();
     private static final Path LAYERS = Path.of(".local/state/cage/layers");
 
@@ -61,9 +81,13 @@ public final class Witness {
             }
         }
         SandboxPolicy.Builder confinement = policy().toBuilder();
-        Command.Builder script = Command.builder("sh", "-c", SCRIPT, "sh", callersNamespaces.toString());
+        Command.Builder script = Processes.underLandlock()
+                ? Command.builder("sh", "-c", LANDLOCK_SCRIPT)
+                : Command.builder("sh", "-c", SCRIPT, "sh", callersNamespaces.toString());
         if (route == Route.TERMINAL_AND_COPY_ON_WRITE) {
             confinement.copyOnWrite(Files.createDirectories(LAYERED), "/layered");
+        }
+        if (route == Route.TERMINAL_AND_COPY_ON_WRITE || route == Route.TERMINAL) {
             script.terminal(Terminal.of(100, 30));
         }
         policy = confinement.build();
@@ -136,9 +160,11 @@ public final class Witness {
         return result;
     }
 
-    private static SandboxPolicy policy() {
+    private static SandboxPolicy policy() throws IOException {
+        // Root's command is another user.
+        Files.setPosixFilePermissions(Files.createDirectories(OUT), PosixFilePermissions.fromString("rwxrwxrwx"));
         return SandboxPolicy.builder()
-                .writable(System.getProperty("java.io.tmpdir"), "/out")
+                .writable(OUT, Processes.underLandlock() ? OUT.toString() : "/out")
                 .timeout(Duration.ofHours(1))
                 .openFiles(100)
                 .denySyscalls("mkdirat")
