@@ -72,8 +72,12 @@ public class PassagesContract extends ModelBase {
                 .isEqualTo(ALL);
         assertThat(reachedOfTheClosed(policy().readOnly(folder).readOnly(socket), folder.toString()))
                 .isEqualTo("connect");
-        assertThat(reached(policy().readOnly(folder).writable(fifo), folder.toString()))
-                .isEqualTo("write read");
+        SandboxPolicy.Builder named = policy().readOnly(folder).writable(fifo);
+        if (Run.isLandlock()) {
+            assertThat(refusal(named.build(), sh("true"))).hasMessageContaining("holds a FIFO");
+        } else {
+            assertThat(reached(named, folder.toString())).isEqualTo("write read");
+        }
     }
 
     @Test
@@ -84,7 +88,7 @@ public class PassagesContract extends ModelBase {
         SandboxPolicy.Builder closedInside = policy().writable(outer).readOnly(inner);
 
         assertThat(reachedOfTheClosed(openInside, outer.toString())).isEmpty();
-        assertThat(reached(openInside, inner.toString())).isEqualTo(ALL);
+        assertThat(reachedOfTheClosed(openInside, inner.toString())).isEqualTo(Run.isLandlock() ? "connect" : ALL);
         if (!Run.isLandlock()) { // which refuses a read-only bind inside a writable one
             assertThat(reached(closedInside, outer.toString())).isEqualTo(ALL);
             assertThat(reached(closedInside, inner.toString())).isEmpty();
