@@ -136,28 +136,44 @@ static void consider(struct search_state *state, const char *path, struct site *
     }
 }
 
-/* As under namespaces, a command can write beside a bind that lies in /tmp. */
+/* The command may have been here first, by a call that the init misread, so no link is followed. */
+static void make_way(char path[PATH_MAX], size_t from, const char *bind)
+{
+    for (size_t end = from + 1, length = strlen(path); end <= length; end++) {
+        char next = path[end];
+        if (next && next != '/')
+            continue;
+        size_t parent = parent_length(path, end);
+        path[parent] = path[end] = 0;
+        int folder = open_without_links(path, O_PATH | O_DIRECTORY);
+        if (next)
+            sys(mkdirat, folder, path + parent + 1, 0755);
+        else
+            sys(symlinkat, bind, folder, path + parent + 1);
+        release(&folder);
+        path[parent] = '/';
+        path[end] = next;
+    }
+}
+
+/* It gets the folders on the way to each bind that lies in it, and a link to the bind. */
 static void make_part(const struct supervisor *supervisor, struct site *part)
 {
     sys(mkdirat, AT_FDCWD, part->real, 0700);
     part->unmade = false;
     for (const struct site *site = supervisor->sites; site < supervisor->sites + supervisor->site_count; site++) {
         char path[PATH_MAX];
-        if (!(site->mount.flags & ENTRY_CALLERS) || !is_at_or_beneath(site->mount.target, part->mount.target) ||
-            !join_texts(path, part->real, site->mount.target + strlen(part->mount.target)))
-            continue;
-        /* The command may have been here first, by a call that the init misread. */
-        for (size_t end = strlen(part->real) + 1, length = strlen(path); end < length; end++) {
-            if (path[end] != '/')
-                continue;
-            size_t parent = parent_length(path, end);
-            path[parent] = path[end] = 0;
-            int folder = open_without_links(path, O_PATH | O_DIRECTORY);
-            sys(mkdirat, folder, path + parent + 1, 0755);
-            release(&folder);
-            path[parent] = path[end] = '/';
-        }
+        if (site->mount.flags & ENTRY_CALLERS && is_at_or_beneath(site->mount.target, part->mount.target) &&
+            join_texts(path, part->real, site->mount.target + strlen(part->mount.target)))
+            make_way(path, strlen(part->real), site->real);
     }
+}
+
+static bool exists_in(const struct site *site, const char *rest)
+{
+    char path[PATH_MAX];
+    struct statx status;
+    return join_texts(path, site->real, rest) && status_at(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, &status) == 0;
 }
 
 struct location locate_path(const struct sandbox *box, const char *path, char real[PATH_MAX])
@@ -170,18 +186,20 @@ struct location locate_path(const struct sandbox *box, const char *path, char re
         if (site->real)
             consider(&best, path, site, site->real, false);
     }
-    /* The way to a bind is the host's, even where it leads through /tmp. */
-    if (best.redirected && path[best.length] && best.above_hosts_path)
-        best = (struct search_state){ .above = true };
     if (best.site && best.site->unmade)
         make_part(supervisor, best.site);
+    /* The way to a site is the host's wherever the view has none, as that through /var/tmp to the private folder. */
+    if (best.redirected && best.above_hosts_path && !exists_in(best.site, path + best.length))
+        best = (struct search_state){ .above = true };
     if (real && !(best.redirected ? join_texts(real, best.site->real, path + best.length)
                                   : join_texts(real, path[0] ? path : "/", "")))
         return (struct location){ .standing = HIDDEN };
-    return (struct location){ best.site    ? INSIDE
-                              : best.above ? ABOVE
-                                           : HIDDEN,
-                              best.site, best.redirected, best.site && !path[best.length] };
+    return (struct location){ .standing = best.site    ? INSIDE
+                                          : best.above ? ABOVE
+                                                       : HIDDEN,
+                              .site = best.site,
+                              .redirected = best.redirected,
+                              .at_top = best.site && !path[best.length] };
 }
 
 struct site *find_cover(const struct sandbox *box, const char *path)

@@ -23,6 +23,9 @@ public sealed interface Confinement permits AllNamespaces, HostPids, Supervised 
     /** Returns the one that a policy asks for, and refuses the settings that it cannot enforce. */
     static Confinement of(SandboxPolicy policy) throws SandboxException {
         if (policy.isolation().equals(Optional.of(Isolation.landlock()))) {
+            if (!policy.pidNamespace()) {
+                throw Refusals.ofHostPids();
+            }
             return Supervised.of(policy);
         }
         return policy.pidNamespace() ? new AllNamespaces() : new HostPids();

@@ -6,6 +6,7 @@ import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
 import cage.api.Text;
+import cage.core.system.impl.Homes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,9 +30,6 @@ final class Refusals {
             throw refusal(
                     "network " + policy.network().mode(), "a command has no sockets but Unix ones", "leave it out");
         }
-        if (!policy.pidNamespace()) {
-            throw refusal("no-pid-namespace", "its supervisor always ends every process", "leave it out");
-        }
         if (!policy.user().equals(SandboxPolicy.defaults().user())
                 && !policy.user().equals(identity.onHost())) {
             throw refusal("user " + policy.user(), "the command runs as " + identity.onHost(), "leave it out");
@@ -43,6 +41,10 @@ final class Refusals {
                     "leave it out");
         }
         checkMounts(policy);
+    }
+
+    static SandboxException ofHostPids() {
+        return refusal("no-pid-namespace", "its supervisor always ends every process", "leave it out");
     }
 
     private static void checkMounts(SandboxPolicy policy) throws IOException {
@@ -61,6 +63,10 @@ final class Refusals {
                         nameOf(bind.getKey()),
                         "it would open /proc, /sys or /dev",
                         "name only the folders that the command needs");
+            }
+            if (isInHome(place, DefaultRoot.privateHomes())
+                    || (isWritable(bind.getKey()) && isInHome(place, DefaultRoot.homes()))) {
+                throw refusal(nameOf(bind.getKey()), "other sandboxes use that folder", "name another");
             }
             for (Map.Entry<Mount, Path> outer : places.entrySet()) {
                 if (!isWritable(bind.getKey()) && isWritable(outer.getKey()) && place.startsWith(outer.getValue())) {
@@ -105,6 +111,15 @@ final class Refusals {
                     "leave out the target, and use " + source + " in the command");
         }
         return place;
+    }
+
+    private static boolean isInHome(Path place, Homes homes) {
+        for (Path name : place) {
+            if (name.equals(homes.folders().get(0).getFileName())) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static boolean isWritable(Mount mount) {
