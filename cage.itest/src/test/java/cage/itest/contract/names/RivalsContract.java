@@ -4,18 +4,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import cage.api.Command;
+import cage.api.Isolation;
 import cage.api.Redirect;
 import cage.api.RunResult;
 import cage.api.SandboxException;
+import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import cage.itest.control.ControlBase;
 import cage.itest.control.Pids;
 import cage.itest.harness.Probes;
+import cage.itest.harness.Run;
 import cage.itest.model.HostProcess;
 import java.io.OutputStream;
 import java.io.RandomAccessFile;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import org.junit.Test;
@@ -33,23 +37,49 @@ public class RivalsContract extends ControlBase {
                 List.of(unshare, "--map-root-user", "--pid", "--kill-child", "setpriv", "--bounding-set=-all"));
 
         for (List<String> disguise : disguises) {
-            String name = nameKilledAfterwards();
-            ProcessBuilder builder =
-                    NameSockets.probe("serve", NameSockets.address(name), NameSockets.infoAddress(name));
-            builder.command().addAll(0, disguise);
-            builder.command().add(0, Probes.compile("false-door").toString());
-            Process holder = spawn(builder.redirectError(ProcessBuilder.Redirect.DISCARD));
-            try (OutputStream stdin = holder.getOutputStream()) {
-                stdin.write(reply);
-            }
-            ready(holder);
-            assertThat(directory().inspect(name).command()).isEqualTo(IDLE.arguments());
+            List<String> wrapper =
+                    new ArrayList<>(List.of(Probes.compile("false-door").toString()));
+            wrapper.addAll(disguise);
 
-            assertThatThrownBy(() -> directory().exec(name, TRUE)).hasMessageContaining("no init");
-
-            directory().kill(name);
-            assertThat(holder.inputReader().readLine()).isEqualTo("nobody knocked");
+            assertThat(execInImitation(wrapper, reply, Run.isLandlock() ? "EACCES" : "no init"))
+                    .isEqualTo("nobody knocked");
         }
+    }
+
+    /** A command in namespaces can claim that it has Landlock isolation, but its parent has its own mounts. */
+    @Test
+    public void norDoesOneWhoseWardenHasOtherMounts() throws Exception {
+        SandboxPolicy landlock =
+                SandboxPolicy.builder().isolation(Isolation.landlock()).build();
+        String name = closing(launcher.start(landlock, IDLE)).name();
+        byte[] reply = NameSockets.talk(NameSockets.infoAddress(name), new byte[0]);
+        String warden = Probes.compile("false-warden").toString();
+        List<String> mountsOfItsOwn = unshared("exec " + warden + " \"$@\"");
+
+        assertThat(execInImitation(mountsOfItsOwn, reply, "EACCES")).isEqualTo("nobody knocked");
+        assertThat(execInImitation(List.of(warden), reply, ""))
+                .as("the control")
+                .isEqualTo("somebody knocked");
+    }
+
+    /** Expects an exec to fail with the text, where a wrapped probe holds the name. Returns what the wrapper saw. */
+    private String execInImitation(List<String> wrapper, byte[] reply, String error) throws Exception {
+        String name = nameKilledAfterwards();
+        ProcessBuilder builder = NameSockets.probe("serve", NameSockets.address(name), NameSockets.infoAddress(name));
+        builder.command().addAll(0, wrapper);
+        Process holder = spawn(builder.directory(scratch.toFile()).redirectError(ProcessBuilder.Redirect.DISCARD));
+        try (OutputStream stdin = holder.getOutputStream()) {
+            stdin.write(reply);
+        }
+        ready(holder);
+        assertThat(directory().inspect(name).command()).isEqualTo(IDLE.arguments());
+
+        assertThatThrownBy(() -> directory().exec(name, TRUE))
+                .isInstanceOf(SandboxException.class)
+                .hasMessageContaining(error);
+
+        directory().kill(name);
+        return holder.inputReader().readLine();
     }
 
     /** One wait finds the byte for both relays, so the second always reads a pipe that has been emptied meanwhile. */
