@@ -93,8 +93,10 @@ static bool check_layers(struct sandbox *box, struct schedule *schedule)
     /* A large layer is walked less often, so that the walk takes at most a fifth of the time. */
     uint64_t pause = end - schedule->layers_changed > SECOND ? IDLE_LAYER_PAUSE : LAYER_PAUSE;
     schedule->layers = end + MAX(pause, 4 * (end - start));
-    if (box->isolation->supervised && may_rest(box, schedule))
+    if (box->isolation->supervised && may_rest(box, schedule)) {
         schedule->layers = NEVER;
+        shed_stack(); /* paths take more than half of an idle init's memory */
+    }
     return bytes <= box->plan.limits.layer_size;
 }
 

@@ -26,6 +26,13 @@ static inline void deallocate(void *pages, size_t size)
         sys(munmap, pages, MAX(size, 1));
 }
 
+/* Gives back the pages of the stack that deeper calls have touched. The kernel keeps a gap beneath a stack. */
+static __attribute__((noinline, unused)) void shed_stack(void)
+{
+    uintptr_t used = ((uintptr_t)__builtin_frame_address(0) - 512) & ~(uintptr_t)4095, depth = 128 << 10;
+    sys(madvise, used - depth, depth, MADV_DONTNEED);
+}
+
 static inline uint64_t clock_nanos(int clock)
 {
     struct timespec time = { 0 };
