@@ -1,5 +1,7 @@
 package cage.itest.containers;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.stream.Stream;
@@ -7,6 +9,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Containers with Docker's default seccomp profile and masked {@code /proc}, where only Landlock isolation works. */
 class DefaultContainerTest {
@@ -91,6 +95,15 @@ class DefaultContainerTest {
         RunningContainer container = image.start(auto().onlyCapabilities());
 
         return container.closedAfter(container.tests(LandlockChecks.class, "rootIsToldWhatItLacks"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"CAP_SETUID, CAP_SETGID", "CAP_SETUID, CAP_CHOWN", "CAP_SETGID, CAP_CHOWN"})
+    void rootWithTwoOfThreeCapabilitiesIsRefused(String one, String other) throws IOException {
+        try (RunningContainer container = image.start(auto().onlyCapabilities(one, other))) {
+            assertThat(container.failureOf(LandlockChecks.class, "rootIsToldWhatItLacks", "helper"))
+                    .isEmpty();
+        }
     }
 
     private static DockerRun auto() throws IOException {

@@ -2,6 +2,7 @@ package cage.itest.containers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import cage.api.Command;
 import cage.api.Diagnosis;
@@ -13,6 +14,7 @@ import cage.api.SandboxProcess;
 import cage.api.SandboxUnavailableException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 
 /** How a container that forbids namespaces comes to Landlock isolation. A test names those that fit its container. */
 public final class LandlockChecks extends ContainerChecks {
@@ -101,10 +103,20 @@ public final class LandlockChecks extends ContainerChecks {
         assertThat(Files.getAttribute(folder.resolve("new"), "unix:uid")).isEqualTo(65530);
     }
 
-    public void rootIsToldWhatItLacks() {
-        assertThatThrownBy(() -> launcher.run(DEFAULT, sh("true")))
-                .isInstanceOf(SandboxException.class)
-                .hasMessageContainingAll("CAP_SETUID", "CAP_SETGID", "CAP_CHOWN", "ordinary user");
+    public void rootIsToldWhatItLacks() throws Exception {
+        String status = Files.readString(Path.of("/proc/self/status"));
+        long held = Long.parseLong(status.replaceAll("(?s).*\nCapEff:\t(\\w+).*", "$1"), 16);
+
+        Throwable refusal = catchThrowable(() -> launcher.run(DEFAULT, sh("true")));
+
+        assertThat(refusal).isInstanceOf(SandboxException.class);
+        // What follows is the remedy for namespaces.
+        String remedy = String.valueOf(refusal.getMessage()).split("auto picked landlock", 2)[0];
+        assertThat(remedy).contains("ordinary user").doesNotContain("seccomp");
+        Map.of("CAP_CHOWN", 0, "CAP_SETGID", 6, "CAP_SETUID", 7)
+                .forEach((name, bit) -> assertThat(remedy.contains(name))
+                        .as("%s in: %s", name, remedy)
+                        .isEqualTo((held >> bit & 1) == 0));
     }
 
     public void onlyNoProcGetsNamespaces() throws Exception {
