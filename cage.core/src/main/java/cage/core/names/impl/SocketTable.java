@@ -59,16 +59,25 @@ final class SocketTable {
                 break;
             }
             try {
-                if (Character.isDigit(pid.charAt(0))
-                        && read("/proc/" + pid + "/comm").equals("cage-init\n")
-                        && read("/proc/" + pid + "/status").contains(owner)) {
-                    nameHeldBy(pid).filter(names::contains).ifPresent(name -> holders.put(name, Integer.parseInt(pid)));
+                String holder = Character.isDigit(pid.charAt(0)) && isCalled(pid, "cage-init") ? wardenOrSelf(pid) : null;
+                if (holder != null && read("/proc/" + holder + "/status").contains(owner)) {
+                    nameHeldBy(holder).filter(names::contains).ifPresent(name -> holders.put(name, Integer.parseInt(pid)));
                 }
             } catch (IOException | java.nio.file.DirectoryIteratorException e) {
                 // It has exited, or is not ours to look into.
             }
         }
         return holders;
+    }
+
+    private static boolean isCalled(String pid, String name) throws IOException {
+        return read("/proc/" + pid + "/comm").equals(name + "\n");
+    }
+
+    /** A warden has its init's descriptors, and stays the caller where a root caller's init does not. */
+    private static String wardenOrSelf(String init) throws IOException {
+        String parent = read("/proc/" + init + "/status").split("\nPPid:\t", 2)[1].split("\n", 2)[0];
+        return new File("/proc", parent).canRead() && isCalled(parent, "cage-warden") ? parent : init;
     }
 
     private Optional<String> nameHeldBy(String pid) throws IOException {
