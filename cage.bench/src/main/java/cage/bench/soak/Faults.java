@@ -54,19 +54,21 @@ public final class Faults {
 
     private void run() throws Exception {
         int stride = full ? 1 : 71;
+        // A supervisor goes on making calls for as long as its command does.
+        int killStride = full || !Processes.underLandlock() ? stride : 4 * stride;
         JvmResources base = JvmResources.take();
         atEachCall("a call fails", stride, call -> {
             order(call, FAIL);
             return witness.launch(false);
         });
-        atEachCall("the process is killed", stride, call -> {
+        atEachCall("the process is killed", killStride, call -> {
             order(call, KILL_ITSELF);
             return witness.launch(true);
         });
         if (backend.equals("helper")
                 && route != Witness.Route.TERMINAL_AND_COPY_ON_WRITE
                 && route != Witness.Route.TERMINAL) {
-            atEachCall("the helper is killed", stride, call -> {
+            atEachCall("the helper is killed", killStride, call -> {
                 order(call, Relatives.helper().orElseThrow().pid());
                 return witness.launch(false);
             });
@@ -150,7 +152,8 @@ public final class Faults {
 
     private void order(int call, long victim) throws IOException {
         // Until they wait for a command, these sandboxes are set up like a plain one.
-        boolean late = route == Witness.Route.POOL || route == Witness.Route.EXEC;
+        // Under landlock the init loads no filter, which is how the tracer finds that point.
+        boolean late = !Processes.underLandlock() && (route == Witness.Route.POOL || route == Witness.Route.EXEC);
         Files.writeString(ORDER, call + " " + victim + (late ? " 1" : " 0"));
     }
 

@@ -54,7 +54,7 @@ public final class Witness {
     private static final String LANDLOCK_SCRIPT = """
             grep -E '^(Uid|Gid|Groups|Cap...|NoNewPrivs|Seccomp.*|SigBlk|SigIgn):' /proc/self/status
             grep -c "^TracerPid:.$PPID$" /proc/self/status
-            cat /proc/self/limits /proc/sys/kernel/hostname /etc/passwd
+            cat /proc/self/limits /proc/sys/kernel/hostname /etc/hosts
             kill -0 $PPID 2>/dev/null
             echo $? "${PWD##*/}" /proc/self/fd/* /* /tmp/*
             [ ! -t 0 ] || stty size </dev/tty

@@ -33,7 +33,6 @@ public class VerdictContract extends ControlBase {
             "left_by_a_child",
             "closed_memfd",
             "memfd_in_flight",
-            "socket_in_flight",
             "memfds_of_a_thread",
             "undumpable_memfd");
     private static final List<String> IN_SOCKETS = List.of("unix_buffers", "closed_sender");
@@ -128,7 +127,7 @@ public class VerdictContract extends ControlBase {
     @TakesTurns({SHARED_MEMORY, DESCRIPTORS})
     public void memoryThatIsInNoResidentSetCounts() throws Exception {
         SandboxPolicy policy = withProbe("hide-memory").memory(32 * MIB).build();
-        for (String way : andWithNamespaces(IN_FILES, "messages")) {
+        for (String way : waysInFiles()) {
             assertPassed(Limit.MEMORY, policy, "exec hide-memory " + way + " 96");
             assertSucceeds(policy, "exec hide-memory " + way + " 16");
         }
@@ -139,7 +138,7 @@ public class VerdictContract extends ControlBase {
     public void alsoInASandboxWithoutProc() throws Exception {
         SandboxPolicy policy =
                 withProbe("hide-memory").mountProc(false).memory(32 * MIB).build();
-        for (String way : andWithNamespaces(IN_FILES, "messages")) {
+        for (String way : waysInFiles()) {
             assertPassed(Limit.MEMORY, policy, "exec hide-memory " + way + " 96");
         }
     }
@@ -291,6 +290,11 @@ public class VerdictContract extends ControlBase {
         return andWithNamespaces(
                 List.of(policy.build()),
                 policy.allowSyscalls(SyscallGroup.DEBUG).build());
+    }
+
+    /** Only a network namespace shows whose socket is in flight, and Landlock isolation denies message queues. */
+    private static List<String> waysInFiles() {
+        return andWithNamespaces(andWithNamespaces(IN_FILES, "socket_in_flight"), "messages");
     }
 
     private void assertPassed(Limit limit, SandboxPolicy policy, String script) throws Exception {
