@@ -117,10 +117,7 @@ public class PassagesContract extends ModelBase {
         String bind = "ro=" + probe() + "=" + probe() + " %s=" + folder + "=" + folder;
 
         assertThat(caller.run(bind.formatted("ro"), attempts(folder)))
-                .matches(
-                        Run.isLandlock()
-                                ? "exit 0:|SandboxException: landlock isolation cannot enforce .*"
-                                : "exit 0:");
+                .matches(Run.isLandlock() ? "SandboxException: landlock isolation cannot enforce .*" : "exit 0:");
         assertThat(caller.run(bind.formatted("rw"), attempts(folder))).isEqualTo("exit 0: " + ALL);
     }
 
@@ -146,8 +143,7 @@ public class PassagesContract extends ModelBase {
         onHost("chmod 111 d/blind");
         closing(() -> onHost("chmod 755 d/blind"));
 
-        assertThat(reachedOfTheClosed(policy().readOnly(folder, target), target + "/blind"))
-                .isEmpty();
+        assertClosedOrRefused(policy().readOnly(folder, target), target + "/blind");
         assertThat(reached(policy().writable(folder, target), target + "/blind"))
                 .isEqualTo(ALL);
     }
@@ -159,14 +155,11 @@ public class PassagesContract extends ModelBase {
         String target = renamed(handOver(blind.getParent()), "/tmp/d");
         onHost("chown 4242:4242 d/blind && chmod 711 d/blind");
 
-        assertThat(reachedOfTheClosed(policy().readOnly(blind.getParent(), target), target + "/blind"))
-                .isEmpty();
+        assertClosedOrRefused(policy().readOnly(blind.getParent(), target), target + "/blind");
         assertThat(reached(policy().writable(blind.getParent(), target), target + "/blind"))
                 .isEqualTo(ALL);
-        if (!Run.isLandlock()) { // which searches no folder
-            assertThat(refusal(policy().readOnly(blind, "/d").build(), sh("true")))
-                    .hasMessageContainingAll(blind.toString(), "must be able to list");
-        }
+        assertThat(refusal(policy().readOnly(blind, renamed(blind, "/d")).build(), sh("true")))
+                .hasMessageContainingAll(blind.toString(), "must be able to list");
     }
 
     @Test
@@ -179,7 +172,7 @@ public class PassagesContract extends ModelBase {
     }
 
     @Test
-    @NeedsNamespaces("a mount covers what is too deep to search, and Landlock isolation searches nothing")
+    @NeedsNamespaces("only a mount can cover what is too deep to search")
     public void aFolderTooDeepToSearchIsClosed() throws Exception {
         closing(() -> onHost("rm -rf d"));
         onHost("mkdir -p d$(printf /%0250d $(seq 20))");
@@ -312,6 +305,15 @@ public class PassagesContract extends ModelBase {
             Files.move(scratch.resolve("aside-" + i), fifos.get(i));
         }
         return reached;
+    }
+
+    /** Landlock isolation has nothing to cover a folder with that it cannot search. */
+    private void assertClosedOrRefused(SandboxPolicy.Builder policy, String blind) throws Exception {
+        if (Run.isLandlock()) {
+            assertThat(refusal(policy.build(), sh("true"))).hasMessageContaining("must be able to list");
+        } else {
+            assertThat(reached(policy, blind)).isEmpty();
+        }
     }
 
     private static String attempts(String... folders) throws Exception {
