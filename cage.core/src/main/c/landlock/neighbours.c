@@ -131,9 +131,7 @@ static long repeat_call(const struct call *call)
 long serve_other_process(const struct call *call)
 {
     int pid = named_pid(call);
-    if (pid <= 0)
-        return -EINVAL; /* the filter lets 0 through where it means the caller */
-    if (is_own_process(call, pid))
+    if (pid <= 0 || is_own_process(call, pid)) /* none of these calls takes a group */
         return LET_KERNEL_ANSWER;
     if (!is_traced(pid))
         return is_own_zombie(call->box, pid) ? -ESRCH : refusal(call, pid);

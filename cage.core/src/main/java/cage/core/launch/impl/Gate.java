@@ -107,6 +107,10 @@ public final class Gate {
         return settled.policy();
     }
 
+    private static boolean mountsFreshProc(SandboxPolicy policy) throws SandboxException {
+        return policy.mountProc() && Confinement.of(policy).pids() != PidScope.HOST;
+    }
+
     private final class OwnTrials implements IsolationChoice.Trials {
         @Override
         public Trial of(SandboxPolicy policy) throws SandboxException {
@@ -115,9 +119,8 @@ public final class Gate {
 
         @Override
         public boolean needsFreshProc(SandboxPolicy policy) throws SandboxException {
-            SandboxPolicy inNamespaces =
-                    policy.toBuilder().isolation(Isolation.namespaces()).build();
-            return policy.mountProc() && Confinement.of(inNamespaces).pids() != PidScope.HOST;
+            return mountsFreshProc(
+                    policy.toBuilder().isolation(Isolation.namespaces()).build());
         }
     }
 }

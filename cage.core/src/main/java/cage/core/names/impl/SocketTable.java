@@ -59,9 +59,12 @@ final class SocketTable {
                 break;
             }
             try {
-                String holder = Character.isDigit(pid.charAt(0)) && isCalled(pid, "cage-init") ? wardenOrSelf(pid) : null;
+                String holder =
+                        Character.isDigit(pid.charAt(0)) && isCalled(pid, "cage-init") ? wardenOrSelf(pid) : null;
                 if (holder != null && read("/proc/" + holder + "/status").contains(owner)) {
-                    nameHeldBy(holder).filter(names::contains).ifPresent(name -> holders.put(name, Integer.parseInt(pid)));
+                    nameHeldBy(holder)
+                            .filter(names::contains)
+                            .ifPresent(name -> holders.put(name, Integer.parseInt(pid)));
                 }
             } catch (IOException | java.nio.file.DirectoryIteratorException e) {
                 // It has exited, or is not ours to look into.
@@ -76,7 +79,8 @@ final class SocketTable {
 
     /** A warden has its init's descriptors, and stays the caller where a root caller's init does not. */
     private static String wardenOrSelf(String init) throws IOException {
-        String parent = read("/proc/" + init + "/status").split("\nPPid:\t", 2)[1].split("\n", 2)[0];
+        String parent =
+                read("/proc/" + init + "/status").split("\nPPid:\t", 2)[1].split("\n", 2)[0];
         return new File("/proc", parent).canRead() && isCalled(parent, "cage-warden") ? parent : init;
     }
 
