@@ -8,7 +8,9 @@
 #include "rows.h"
 #include <dirent.h>
 #include <linux/capability.h>
+#include <linux/filter.h>
 #include <linux/kcmp.h>
+#include <linux/seccomp.h>
 #include <linux/sockios.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -62,6 +64,20 @@ static long as_owner(long command, long argument, int by_ioctl)
     return write(pair[1], "", 1);
 }
 
+/* Of two filters that stop a call, the later one says what the tracer is told. */
+static long kill_behind_own_filter(void)
+{
+    struct sock_filter stop_kill[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_kill, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE | SECCOMP_RET_DATA),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+    MUST(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, stop_kill }));
+    return kill(pid, SIGKILL);
+}
+
 static void signals(void)
 {
     siginfo_t queued = { .si_signo = SIGKILL, .si_code = SI_QUEUE };
@@ -71,6 +87,7 @@ static void signals(void)
     ROW("kill-group", killed(kill(-group, SIGKILL)));
     ROW("kill-group-upper", killed(syscall(SYS_kill, (long)(unsigned)-group, SIGKILL)));
     ROW("kill-nothing", kill(pid, 0));
+    ROW("kill-behind-own-filter", killed(kill_behind_own_filter()));
     ROW("tkill", killed(syscall(SYS_tkill, thread, SIGKILL)));
     ROW("tkill-upper", killed(syscall(SYS_tkill, UPPER_JUNK | thread, SIGKILL)));
     ROW("tgkill", killed(syscall(SYS_tgkill, pid, thread, SIGKILL)));
@@ -220,6 +237,8 @@ static void proc(void)
     ROW("by-unseen-dirfd-below", read_below(through_own_root("task"), O_PATH, "../cmdline"));
     ROW("by-unseen-dirfd-itself", openat(open(through_own_root("fd"), O_PATH), ".", O_RDONLY));
     ROW("by-unseen-cwd", read_after_entering(through_own_root(""), "cmdline"));
+    ROW("by-unseen-link", readlink(through_own_root("fd/0"), target, sizeof target));
+    ROW("by-unseen-status", stat(through_own_root("fd/0"), &(struct stat){ 0 }));
     ROW("by-link-to-file", read_through_link(entry("cmdline"), ""));
     ROW("by-link-to-folder", read_through_link(entry(""), "/cmdline"));
     ROW("by-reopening", reopen(entry("cmdline")));
