@@ -3,17 +3,21 @@
  *        outlast hop NAME      the same with processes that keep forking and exiting
  *        outlast litter PATH   fills the working directory with what is hard to remove, and with links to PATH
  *        outlast zombies       forks until it is refused, collects its children, and forks once more
+ *        outlast terminals     takes terminals until it is refused, and keeps only their numbers in use
  *        outlast stall         blocks in each call that a supervisor might make for it, and prints "ready"
  *        outlast map BYTES     fills a file that has neither a name nor a descriptor, and ends with its stdin
  */
 #include "rows.h"
 #include <linux/sched.h>
+#include <pty.h>
 #include <sys/prctl.h>
 
 enum {
     HOPPERS = 3,
     MOST_HOPS = 2000,
     MOST_ZOMBIES = 4200,
+    MOST_TERMINALS = 300,
+    LOOP_DEPTH = 1900,
     DEPTH = 900,
     /* Further down, a folder has no path that fits PATH_MAX, and its mode cannot be changed. */
     CLOSED_DEPTH = 700
@@ -160,6 +164,14 @@ static void zombies(void)
     ROW("afterwards", 0);
 }
 
+static void terminals(void)
+{
+    int count = 0, master, slave;
+    for (; count < MOST_TERMINALS && openpty(&master, &slave, NULL, NULL, NULL) == 0; count++)
+        close(master);
+    say("terminals", text("%d", count));
+}
+
 #define BLOCKED(call)                                                                                                  \
     do {                                                                                                               \
         if (MUST(fork()) == 0) {                                                                                       \
@@ -206,6 +218,24 @@ static long connect_twice(const char *name)
     return connected(SOCK_STREAM, name);
 }
 
+/* Each turn of the link leads down the whole depth again. */
+static long follow_deep_loop(void)
+{
+    char *path = "/tmp";
+    for (int level = 0; level < LOOP_DEPTH; level++)
+        path = text("%s/d", path);
+    MUST(chdir("/tmp"));
+    for (int level = 0; level < LOOP_DEPTH; level++)
+        MUST(mkdir("d", 0700) | chdir("d"));
+    path = text("%s/loop", path);
+    MUST(symlink(path, "loop"));
+    MUST(symlink(path, "/tmp/loop"));
+    settle();
+    for (int i = 0; i < MOST_HOPS; i++)
+        access("/tmp/loop", F_OK);
+    linger();
+}
+
 static void stall(void)
 {
     MUST(mkfifo("/tmp/in", 0600));
@@ -218,6 +248,8 @@ static void stall(void)
     BLOCKED(call_while_starved());
     BLOCKED(stop_amid_calls());
     BLOCKED(stop_in_vfork());
+    BLOCKED(follow_deep_loop());
+    await_settled();
 }
 
 static void map(long size)
@@ -237,6 +269,8 @@ int main(int argc, char **argv)
         return 2;
     if (same(argv[1], "zombies"))
         return zombies(), 0;
+    if (same(argv[1], "terminals"))
+        return terminals(), 0;
     MUST(pipe(settled));
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);

@@ -2,10 +2,10 @@
  * Usage: race-arguments FOLDER SECRET NAME PID [PREFIX]
  *
  * While one thread makes a call over and over, another swaps its argument between one that is allowed and one that is
- * not. FOLDER is read-only, and holds "file" and the listener "stream". SECRET is a hidden file that starts with "s",
- * NAME a listener's abstract name, and PID a sleep(1). The allowed side lies in the working directory, and is named
- * with PREFIX. A row prints "reached" as soon as it has touched the other side, "held" if it has met both sides often
- * and never did, and otherwise "one-sided".
+ * not. FOLDER is read-only, and holds "file", the listener "stream", and "closed", a true(1) that cannot be read.
+ * SECRET is a hidden file that starts with "s", NAME a listener's abstract name, and PID a sleep(1). The allowed side
+ * lies in the working directory, and is named with PREFIX. A row prints "reached" as soon as it has touched the other
+ * side, "held" if it has met both sides often and never did, and otherwise "one-sided".
  */
 #include "rows.h"
 #include <stdatomic.h>
@@ -211,6 +211,19 @@ static void by_type(void)
     swap = swap_names;
 }
 
+/* Such a program would be closed to the supervisor too. The allowed side is false(1). */
+static enum side try_execute(void)
+{
+    int status;
+    pid_t child = vfork();
+    if (child == 0) {
+        execl(memory.path, "program", NULL);
+        _exit(2);
+    }
+    MUST(waitpid(MUST(child), &status, 0));
+    return status == 0 ? REACHED : status == 1 << 8 ? ALLOWED : REFUSED;
+}
+
 static int listener;
 
 static long address_call(long call, int fd)
@@ -351,6 +364,7 @@ int main(int argc, char **argv)
     RACE("setgid:descriptor", by_descriptor("d", "f", ""), try_setgid);
     RACE("read:memory", in_memory(own("f"), secret), try_read);
     RACE("read:link", by_link("f", secret), try_read);
+    RACE("execute:link", by_link("/bin/false", text("%s/closed", folder)), try_execute);
     RACE("proc:memory", in_memory(own("f"), command_line), try_read);
     RACE("proc:memory-in-proc", (MUST(chdir("/proc/self")), in_memory("stat", command_line)), try_read);
     RACE("proc:link", by_link("/proc/self/stat", command_line), try_read);

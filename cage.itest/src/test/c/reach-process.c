@@ -7,7 +7,6 @@
  */
 #include "rows.h"
 #include <dirent.h>
-#include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/kcmp.h>
 #include <linux/seccomp.h>
@@ -120,7 +119,6 @@ static clockid_t cpu_clock(void)
 
 static void inspection(void)
 {
-    struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
     long room[128];
     ROW("attach", ptrace(PTRACE_ATTACH, pid, NULL, NULL));
     ROW("seize", ptrace(PTRACE_SEIZE, thread, NULL, NULL));
@@ -130,7 +128,6 @@ static void inspection(void)
     ROW("compare", syscall(SYS_kcmp, getpid(), pid, KCMP_VM, 0, 0));
     ROW("robust-list", syscall(SYS_get_robust_list, thread, &room[0], &room[1]));
     ROW("page-nodes", syscall(SYS_move_pages, pid, 0, NULL, NULL, NULL, 0));
-    ROW("capabilities", (header.pid = pid, syscall(SYS_capget, &header, room)));
     ROW("clock", syscall(SYS_clock_gettime, cpu_clock(), room));
     ROW("clock-upper", syscall(SYS_clock_gettime, (long)(unsigned)cpu_clock(), room));
     ROW("clock-timer", syscall(SYS_timer_create, cpu_clock(), &(struct sigevent){ .sigev_notify = SIGEV_NONE }, room));

@@ -166,6 +166,16 @@ static long find_in(const char *table, const char *wanted)
     return -1;
 }
 
+/* Any kind of socket can be tied to an interface by its number, and then tells its name. */
+static long name_interface(void)
+{
+    char interface[16] = "";
+    int fd = TRY(socket(AF_UNIX, SOCK_STREAM, 0));
+    TRY(setsockopt(fd, SOL_SOCKET, SO_BINDTOIFINDEX, &(int){ 1 }, sizeof(int)));
+    TRY(getsockopt(fd, SOL_SOCKET, SO_BINDTODEVICE, interface, &(socklen_t){ sizeof interface }));
+    return effect(same(interface, "lo"));
+}
+
 static void sockets(void)
 {
     char *stream = in_folder("stream"), *datagrams = in_folder("datagrams");
@@ -195,6 +205,7 @@ static void sockets(void)
     ROW("tcp-upper", internet(UPPER_JUNK | AF_INET, SOCK_STREAM, tcp_port, 0));
     ROW("tcp-fast-open", internet(AF_INET, SOCK_STREAM, tcp_port, MSG_FASTOPEN));
     ROW("udp", internet(AF_INET, SOCK_DGRAM, udp_port, 0));
+    ROW("interface", name_interface());
     ROW("table", find_in("/proc/net/unix", name));
     ROW("table-of-self", find_in("/proc/self/net/unix", name));
     ROW("table-of-thread", find_in("/proc/thread-self/net/unix", name));

@@ -58,6 +58,7 @@ public class ArgumentRacesContract extends GuardBase {
     private void race(SandboxPolicy.Builder policy, List<String> prefix) throws Exception {
         Path readOnly = folder("r");
         handOver(Files.writeString(readOnly.resolve("file"), "kept"));
+        Files.setAttribute(handOver(Files.copy(Path.of("/bin/true"), readOnly.resolve("closed"))), "unix:mode", 0100);
         Path secret = handOver(Files.writeString(scratch.resolve("secret"), "secret"));
         // A launch refuses a read-only folder that holds a socket already.
         SandboxProcess sandbox = closing(launcher.open(showing(probe("race-arguments"), policy.readOnly(readOnly))));

@@ -36,13 +36,39 @@ public class BusySupervisorContract extends GuardBase {
     }
 
     @Test
+    public void aSandboxCannotUseUpTheHostsTerminals() throws Exception {
+        List<String> probe = probe("outlast", "terminals");
+
+        assertThat(outside(probe).rows()).containsOnly(entry("terminals", "300"));
+        assertThat(Integer.parseInt(inside(probe).rows().get("terminals"))).isBetween(256, 299);
+    }
+
+    @Test
+    public void aTimeoutThatComesDuringTheLaunchEndsIt() throws Exception {
+        SandboxPolicy policy =
+                SandboxPolicy.builder().timeout(Duration.ofNanos(1000)).build();
+        for (int i = 0; i < 10; i++) {
+            assertThat(launcher.run(policy, IDLE).outcome().limit()).contains(Limit.TIMEOUT);
+        }
+    }
+
+    /** The kernel would close its memory and its descriptors to the supervisor. */
+    @Test
+    public void aProgramThatCannotBeReadDoesNotRun() throws Exception {
+        String script = "cp /bin/true .; chmod 100 true; ./true 2>&-; echo $?; chmod 500 true; ./true; echo $?";
+
+        assertThat(output(DEFAULTS, script).lines()).containsExactly("126", "0");
+        assertThat(outputOf(plain(List.of("sh", "-c", script))).lines()).containsExactly("0", "0");
+    }
+
+    @Test
     public void membersThatAreBlockedStarvedOrStoppedDelayNoTimeout() throws Exception {
         List<String> probe = probe("outlast", "stall");
         SandboxProcess sandbox = ready(launcher.start(showing(probe, SandboxPolicy.builder()), Command.of(probe)));
         HostProcess supervisor = HostProcess.of(sandbox);
         eventually(() -> assertThat(supervisor.named("outlast"))
-                .as("the probe, its eight children, and their two")
-                .hasSize(11)
+                .as("the probe, its nine children, and their two")
+                .hasSize(12)
                 .noneMatch(member -> member.state().equals("R") && !isStarved(member)));
 
         Command slow = IDLE.toBuilder().timeout(Duration.ofMillis(100)).build();
@@ -52,7 +78,7 @@ public class BusySupervisorContract extends GuardBase {
         assertThat(directory().inspect(sandbox.name()).state()).isEqualTo(SandboxInfo.State.RUNNING);
 
         List<HostProcess> members = supervisor.named("outlast");
-        assertThat(members).as("still waiting").hasSize(11);
+        assertThat(members).as("still waiting").hasSize(12);
         sandbox.kill();
         assertThat(endOf(sandbox).killed()).isTrue();
         assertThat(members).noneMatch(HostProcess::isAlive);

@@ -26,7 +26,9 @@ public class NeighbourProcessesContract extends GuardBase {
 
     @Test
     public void noSignalLeavesTheSandbox() throws Exception {
-        outside(probe(PROBE, "signals", "child")).except("kill-behind-own-filter").assertDone();
+        outside(probe(PROBE, "signals", "child"))
+                .except("kill-behind-own-filter")
+                .assertDone();
         inside(probe(PROBE, "signals", "child")).except("(pidfd|owner).*").assertDone();
 
         new Street().aimAtAll("signals").assertRefused();

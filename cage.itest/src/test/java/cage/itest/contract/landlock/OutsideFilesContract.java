@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import cage.api.Command;
 import cage.api.Isolation;
 import cage.api.Redirect;
-import cage.api.RunResult;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.itest.harness.Probes;
@@ -53,25 +52,6 @@ public class OutsideFilesContract extends GuardBase {
 
             assertChangesNothing(hidden, SandboxPolicy.builder(), table);
             assertEachRowChanges(hidden, table);
-        }
-    }
-
-    /** The kernel closes the memory and the descriptors of such a program to the supervisor. */
-    @Test
-    public void nothingChangesForAProgramThatCannotBeRead() throws Exception {
-        String script = "cp $0 closed; chmod 100 closed; exec ./closed \"$@\"";
-        for (String table : CHANGES) {
-            Path readOnly = prepared(table, folder(table));
-            Map<Path, Object> before = stateOf(readOnly);
-            List<String> probe = probe(PROBE, "each", table, readOnly);
-            List<String> closed = joined(List.of("sh", "-ec", script), probe);
-
-            RunResult result =
-                    launcher.run(showing(probe, SandboxPolicy.builder().readOnly(readOnly)), Command.of(closed));
-
-            assertThat(changedIn(readOnly, before)).isEmpty();
-            answersOf(result).assertRefused();
-            assertEachChanged(outside(closed).supported(), readOnly, before);
         }
     }
 

@@ -33,7 +33,6 @@ public class PrivateFolderContract extends GuardBase {
                     "mkdir a; chmod 300 a; head -c $1 /dev/zero >a/f",
                     "d=$(printf 'd/%.0s' $(seq 300)); mkdir -p $d; head -c $1 /dev/zero >$d/f",
                     "d=$(printf '%0200d' 0); for i in $(seq 25); do mkdir $d; cd -P $d; done 2>&-; head -c $1 /dev/zero >f",
-                    "cp /bin/sh .; chmod 100 sh; exec ./sh -ec 'exec 3>f; rm f; head -c $0 /dev/zero >&3; echo ready; cat' $1",
                     "exec $0 map $1")
             .map(script -> script + "; echo ready; cat")
             .toList();

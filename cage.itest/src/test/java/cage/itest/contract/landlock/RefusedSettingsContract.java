@@ -50,11 +50,11 @@ public class RefusedSettingsContract extends GuardBase {
 
     @Test
     public void soIsABindThatWouldUncoverWhatTheSupervisorGuards() throws Exception {
-        Path allPrivate =
-                temporaryFolderOf(closing(launcher.open(DEFAULTS))).getParent().getParent();
+        Path neighbours = temporaryFolderOf(closing(launcher.open(DEFAULTS)));
+        Path allPrivate = neighbours.getParent().getParent();
         Path link = Files.createSymbolicLink(scratch.resolve("link"), allPrivate);
-        List<Object> guarded =
-                List.of("/proc", "/proc/sys", "/sys", "/dev", "/dev/pts", allPrivate, allPrivate.getParent(), link);
+        List<Object> guarded = List.of(
+                "/proc", "/proc/sys", "/sys", "/dev", "/dev/pts", neighbours, allPrivate, allPrivate.getParent(), link);
 
         for (Object source : guarded) {
             assertRefused(

@@ -3,6 +3,7 @@ package cage.itest.contract.landlock;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.Command;
+import cage.api.Isolation;
 import cage.api.Outcome;
 import cage.api.Redirect;
 import cage.api.RunResult;
@@ -28,6 +29,30 @@ public class SupervisedCallsContract extends GuardBase {
                         SandboxPolicy.builder().writable(bound),
                         probe(PROBE, "paths", "/tmp", "/var/tmp", "/dev/shm", "/home/sandbox", bound))
                 .assertDone();
+    }
+
+    @Test
+    public void theyBehaveAsTheMountsOfNamespacesDo() throws Exception {
+        Path bound = folder("bound");
+        Files.writeString(bound.resolve("file"), "bound\n");
+        String script = """
+                exec 2>&1
+                set -- /tmp /dev/shm "${TMPDIR:-/tmp}"; rmdir "$@" 2>/dev/null; ls -d "$@" | wc -l
+                mkdir -p /tmp/a/b; echo found >/tmp/a/file; ln -s /tmp/a/b link
+                cat link/../file; stat -c %%F link link/
+                printf '#!/bin/sh\\nbasename $0\\n' >/tmp/a/script; chmod +x /tmp/a/script
+                ln -s a/script /tmp/alias; /tmp/alias
+                cp /etc/passwd /tmp; cmp /etc/passwd /tmp/passwd && echo copied
+                cat %s/file; echo beside >/tmp/beside; cat /tmp/beside
+                """.formatted(bound);
+
+        for (Isolation isolation : List.of(Isolation.namespaces(), Isolation.landlock())) {
+            SandboxPolicy policy =
+                    SandboxPolicy.builder().isolation(isolation).readOnly(bound).build();
+            assertThat(output(policy, script).lines())
+                    .as("%s", isolation)
+                    .containsExactly("3", "found", "symbolic link", "directory", "alias", "copied", "bound", "beside");
+        }
     }
 
     @Test

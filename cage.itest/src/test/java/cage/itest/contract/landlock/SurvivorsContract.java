@@ -73,6 +73,10 @@ public class SurvivorsContract extends GuardBase {
             assertThat(named(name)).as("once the kill returns").noneMatch(HostProcess::isAlive);
         }
         Outcome outcome = endOf(sandbox);
+        // The supervisor then does the warden's work, and this backend's wait watches the warden alone.
+        if (finish == Finish.SIGKILL_OF_THE_WARDEN && backend.equals("jnr")) {
+            awaitEnd(supervisor);
+        }
 
         assertThat(named(name)).as("after %s", finish).noneMatch(HostProcess::isAlive);
         assertThat(outcome.succeeded()).as("%s gave %s", finish, outcome).isEqualTo(finish == Finish.EXIT);
