@@ -33,7 +33,7 @@ final class CallFindings {
             "setsockopt");
 
     /** The same, of those that only Landlock isolation denies. */
-    private static final Pattern SPARED = Pattern.compile(".*(get|list)xattr.*|pidfd_open|statmount|listmount");
+    private static final Pattern SPARED = Pattern.compile(".*xattr.*|pidfd_open|statmount|listmount");
 
     /** What namespaces confine, and Landlock cannot. */
     private static final Pattern ONLY_WITH_NAMESPACES =

@@ -101,11 +101,6 @@ final class View {
         return terms == null ? reported : terms.translate(reported, this);
     }
 
-    /** Returns whether the policy has a mount at or beneath this path. */
-    boolean leadsToMount(Path inside) {
-        return mounts.keySet().stream().anyMatch(target -> target.startsWith(inside));
-    }
-
     /** Returns the value that the command has for a variable, as far as the policy and the command say. */
     Optional<String> variable(String name) {
         boolean kept = command.keepEnv().contains(name) || policy.keepEnv().contains(name);

@@ -9,6 +9,7 @@ import cage.itest.harness.Probes;
 import cage.itest.harness.Run;
 import cage.itest.model.ModelBase;
 import java.nio.file.Files;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.Test;
 
@@ -101,6 +102,26 @@ public class DoctorCommandContract extends ModelBase {
 
         assertThat(Typed.run(scratch, "cage shell < script").stdout())
                 .contains("--ro", "ro = [\"" + scratch + "/text\"]");
+    }
+
+    /** The scratch folder will not do, since the way to a bind in /tmp is the sandbox's own. */
+    @Test
+    public void underLandlockAFolderOnTheWayToABindIsFoundForListingAndForWriting() throws Exception {
+        String script = """
+                mount -t tmpfs none /mnt; mkdir -p /mnt/job/data; touch /mnt/job/data/f; chmod -R a+w /mnt/job
+                "$@" ls /mnt/job/data >list || "$@" touch /mnt/job/data/new >write || true
+                """;
+        List<String> command = new ArrayList<>(unshared(script));
+        command.addAll(List.of(Run.cageCommand().toString(), "doctor", "--backend", backend));
+        command.addAll(List.of("--isolation", "landlock", "--ro", "/mnt/job/data/f"));
+
+        assertThat(spawn(new ProcessBuilder(command)).waitFor()).isZero();
+
+        assertThat(after(Files.readAllLines(scratch.resolve("list")), "add these options:"))
+                .isEqualTo("  --ro /mnt/job/data");
+        assertThat(scratch.resolve("write"))
+                .content()
+                .contains("refused write /mnt/job/data/new", "cannot enforce --rw /mnt/job/data,");
     }
 
     private static String after(List<String> report, String heading) {

@@ -383,8 +383,10 @@ public class DoctorContract extends ModelBase {
         write("work/kept/f", "", FILE);
         write("data/f", "", FILE);
         Path work = handOver(scratch.resolve("work"));
-        SandboxPolicy policy =
-                LANDLOCK.toBuilder().readOnly(work.resolve("kept")).build();
+        SandboxPolicy policy = LANDLOCK.toBuilder()
+                .readOnly(work)
+                .readOnly(work.resolve("kept"))
+                .build();
         String script = "cat $0/data/f; touch $0/work/new; unshare -U true".replace("$0", scratch.toString());
 
         Examination report = launcher.examine(policy, sh(script).build());
@@ -417,17 +419,13 @@ public class DoctorContract extends ModelBase {
     }
 
     @Test
-    public void underLandlockAFileThatIsBoundAloneAndAFolderAboveABindGetTheirFolder() throws Exception {
+    public void underLandlockAFileThatIsBoundAloneGetsItsFolder() throws Exception {
         Path file = write("data/f", "a\n", FILE);
-        Path folder = file.getParent();
         onHost("chmod a+w data data/f");
+        SandboxPolicy policy = LANDLOCK.toBuilder().writable(file).build();
 
-        assertThat(cure(LANDLOCK.toBuilder().readOnly(file).build(), Command.of("ls", folder.toString())))
-                .containsExactly(ro("data"));
-        assertThat(cure(
-                        LANDLOCK.toBuilder().writable(file).build(),
-                        Command.of("sed", "-i", "s/a/b/", file.toString())))
-                .containsExactly("--rw " + folder);
+        assertThat(cure(policy, Command.of("sed", "-i", "s/a/b/", file.toString())))
+                .containsExactly("--rw " + file.getParent());
         assertThat(file).hasContent("b");
     }
 
