@@ -5,7 +5,7 @@
  * file "order" from the working directory. Its first number says which call to hit, counted over the stage and its
  * forks. The second says what to do there: -1 makes the call fail, 0 kills the process that makes it, and a pid kills
  * that process. If the third is 1, counting starts only at the end of the set-up, where the init loads its filter. If
- * the launch gets so far, the file "hit" is left with the number of the system call.
+ * the launch gets so far, the file "hit" is left with the number of the system call and its maker's name.
  *
  * A process has one tracer, and under Landlock isolation the init traces its commands. So those are left alone.
  */
@@ -50,17 +50,30 @@ static bool is_launching(pid_t pid)
     return found;
 }
 
+struct process {
+    char name[16];
+    int parent;
+};
+
+/* Both are empty for one that has gone. */
+static struct process look_at(pid_t pid)
+{
+    char path[64];
+    struct process process = { 0 };
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    FILE *file = fopen(path, "re");
+    if (!file || fscanf(file, "%*d (%15[^)]) %*c %d", process.name, &process.parent) != 2)
+        process = (struct process){ 0 };
+    if (file)
+        fclose(file);
+    return process;
+}
+
 /* Such an init shares its descriptors with its parent, the warden. */
 static bool traces_its_children(pid_t pid)
 {
-    char path[64];
-    int parent = 0;
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    FILE *file = fopen(path, "re");
-    bool found = file && fscanf(file, "%*d (%*[^)]) %*c %d", &parent) == 1;
-    if (file)
-        fclose(file);
-    return found && is_launching(parent) && syscall(SYS_kcmp, pid, parent, KCMP_FILES, 0, 0) == 0;
+    int parent = look_at(pid).parent;
+    return is_launching(parent) && syscall(SYS_kcmp, pid, parent, KCMP_FILES, 0, 0) == 0;
 }
 
 static void take_order(void)
@@ -104,7 +117,7 @@ static void at_system_call(pid_t pid)
     if (skipping || !calls_left || (victim == FAIL && !can_fail(info.entry.nr, info.entry.args[1])) || --calls_left)
         return;
     FILE *hit = fopen("hit", "we");
-    if (!hit || fprintf(hit, "%ld", (long)info.entry.nr) < 0 || fclose(hit))
+    if (!hit || fprintf(hit, "%ld of %s", (long)info.entry.nr, look_at(pid).name) < 0 || fclose(hit))
         abort();
     if (victim == FAIL) {
         /* A harmless call takes its place, one that the seccomp filter allows too. */
