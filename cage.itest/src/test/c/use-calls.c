@@ -335,7 +335,8 @@ static pid_t receiver(int value)
     pid_t child = MUST(fork());
     if (child == 0) {
         alarm(LIFETIME_SECONDS);
-        MUST(syscall(SYS_rt_sigtimedwait, &set, &info, NULL, _NSIG / 8));
+        /* The kernel ends this wait when a stopped process is continued. */
+        MUST(TEMP_FAILURE_RETRY(sigwaitinfo(&set, &info)));
         _exit(info.si_pid != getppid() || info.si_uid != getuid() || info.si_int != value);
     }
     MUST(setpgid(child, child));
