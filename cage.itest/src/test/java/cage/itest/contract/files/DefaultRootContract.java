@@ -3,6 +3,8 @@ package cage.itest.contract.files;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.SandboxPolicy;
+import cage.api.SandboxProcess;
+import cage.api.Terminal;
 import cage.itest.harness.Run;
 import cage.itest.model.ModelBase;
 import java.nio.file.Files;
@@ -66,6 +68,8 @@ public class DefaultRootContract extends ModelBase {
         assertThat(output(DEFAULTS, "for d in zero random urandom; do head -c 2 /dev/$d; done | wc -c; : >/dev/null"))
                 .isEqualTo("6");
         if (Run.isLandlock()) {
+            SandboxProcess neighbour = start(DEFAULTS, sh("tty; read line").terminal(Terminal.of(80, 24)));
+            assertThat(Path.of(neighbour.inputReader().readLine())).exists();
             String count = "n=0; for i in $(seq 0 255); do test ! -c /dev/pts/$i || n=$((n + 1)); done; echo $n";
             assertThat(output(DEFAULTS, count + "; exec 3<>/dev/ptmx; " + count))
                     .isEqualTo("0\n1");

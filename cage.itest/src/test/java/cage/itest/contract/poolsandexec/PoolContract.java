@@ -179,13 +179,10 @@ public class PoolContract extends ControlBase {
         assertThat(ours()).isEmpty();
     }
 
-    /** The scratch folder marks the sandboxes of this test. */
+    /** Where it is mounted, the scratch folder marks the sandboxes of this test. */
     private SandboxPool prepare(int size) throws SandboxException {
-        return closing(launcher.prepare(
-                SandboxPolicy.builder()
-                        .writable(scratch, renamed(scratch, "/d"))
-                        .build(),
-                size));
+        return closing(
+                launcher.prepare(Run.isLandlock() ? DEFAULTS : withScratch().build(), size));
     }
 
     private Set<Long> ours() {

@@ -143,7 +143,7 @@ public class SystemFilesContract extends ModelBase {
     @Test
     public void aCommandCannotChangeWhatLaterSandboxesGet() throws Exception {
         Caller caller = host("");
-        String script = "cd /t; echo control >file; for home in cage-system-*; do ls -A $home; mv $home gone; done";
+        String script = "cd /t; echo control >file; for home in cage-*; do ls -A $home; mv $home gone; done";
 
         if (Run.isLandlock()) {
             // Nothing can cover the tree. The second is the same folder, by another mount of it.
@@ -155,7 +155,7 @@ public class SystemFilesContract extends ModelBase {
             assertThat(caller.run("", "cat " + POLICY)).isEqualTo("exit 0: strict");
         } else {
             assertThat(caller.run("rw=/var/tmp=/t", "(" + script + ") 2>/dev/null; ls /t"))
-                    .matches("exit 0: cage-system-\\d+\\|file");
+                    .matches("exit 0: cage-private-\\d+\\|cage-system-\\d+\\|file");
             // The same folder, by another mount of it.
             assertThat(caller.run("rw=" + scratch + "/temporary=/t", "ls -A /t/cage-system-*"))
                     .isEqualTo("exit 0:");
