@@ -5,9 +5,9 @@
 #include "io/standin.h"
 #include "landlock/mounts.h"
 #include "landlock/services.h"
+#include "landlock/terminals.h"
 
 enum {
-    MOST_TERMINALS = 256, /* of the few thousand that a host has */
     KEPT_FLAGS = O_ACCMODE | O_DIRECTORY | O_NOFOLLOW | O_NONBLOCK | O_APPEND
 };
 
@@ -69,53 +69,13 @@ static int open_hosts_file(const struct route *route, uint32_t flags)
     return open_without_links(route->real, (flags & KEPT_FLAGS) | O_NOCTTY);
 }
 
-static bool has_name(const struct row *terminal)
-{
-    struct statx status;
-    return status_at(terminal->handle, "", 0, &status) == 0 && status.links > 0;
-}
-
-/* Once its master is closed a terminal has no name, but it keeps its number while its other end is open. So it counts
-   until that number is given out again. */
-static void forget_reused_terminals(struct table *terminals)
-{
-    for (size_t i = terminals->count; i-- > 0;) {
-        struct row *terminal = &terminals->rows[i];
-        struct statx status;
-        if (!has_name(terminal) && status_at(AT_FDCWD, phrase("/dev/pts/", terminal->key, "").text, 0, &status) == 0) {
-            release(&terminal->handle);
-            remove_row(terminals, terminal);
-        }
-    }
-}
-
-static int create_terminal(struct table *terminals, uint32_t flags)
-{
-    int master = open_at(AT_FDCWD, "/dev/ptmx", flags & KEPT_FLAGS);
-    if (master < 0)
-        return master;
-    forget_reused_terminals(terminals);
-    uint32_t number = 0;
-    int inside = terminals->count < MOST_TERMINALS ? sys(ioctl, master, TIOCGPTN, &number) : -ENOSPC;
-    if (inside < 0 || (inside = open_at(AT_FDCWD, phrase("/dev/pts/", number, "").text, O_PATH)) < 0) {
-        release(&master);
-        return inside;
-    }
-    row_of(terminals, number)->handle = inside;
-    return master;
-}
-
-/* That of a command with a terminal of its own has a Landlock rule. */
 static int open_pty(struct sandbox *box, const struct route *route, uint32_t flags)
 {
-    struct table *terminals = &box->supervisor.terminals;
-    const char *name = after_prefix(route->real, "/dev/pts/");
-    if (name && equal(name, "ptmx"))
-        return create_terminal(terminals, flags & ~O_NOFOLLOW);
-    const struct row *own = name && route->end == ROUTE_FOUND ? find_row(terminals, parse_number(name)) : NULL;
-    return own && has_name(own)
-               ? open_at(box->host_proc, phrase("self/fd/", own->handle, "").text, flags & KEPT_FLAGS & ~O_NOFOLLOW)
-               : LET_KERNEL_ANSWER;
+    flags &= KEPT_FLAGS & ~O_NOFOLLOW;
+    if (equal(route->real, "/dev/pts/ptmx"))
+        return create_terminal(&box->supervisor, flags);
+    int terminal = find_terminal(&box->supervisor, route->real);
+    return terminal < 0 ? -EACCES : open_at(box->host_proc, phrase("self/fd/", terminal, "").text, flags);
 }
 
 static int open_for_command(struct sandbox *box, const struct route *route, uint32_t flags)

@@ -1,6 +1,7 @@
 #include "landlock/route.h"
 
 #include "landlock/census.h"
+#include "landlock/terminals.h"
 #include "supervise/job.h"
 
 enum {
@@ -137,6 +138,13 @@ static bool is_in_strangers_folder(const struct walk *walk)
     return !is_traced(pid);
 }
 
+static bool is_strangers(const struct walk *walk)
+{
+    const char *terminal = after_prefix(walk->name, "/dev/pts/");
+    return terminal ? !equal(terminal, "ptmx") && find_terminal(&walk->box->supervisor, walk->name) < 0
+                    : is_in_strangers_folder(walk);
+}
+
 /* The covers of /proc/self are those of each process and thread. */
 static struct site *cover_of(const struct walk *walk)
 {
@@ -177,7 +185,7 @@ static void arrive(const struct walk *walk, struct route *route, int end)
     route->at_top = location.at_top;
     route->cover = cover_of(walk);
     route->diverges |= location.redirected;
-    route->end = location.standing == HIDDEN || is_in_strangers_folder(walk) ? ROUTE_HIDDEN : end;
+    route->end = location.standing == HIDDEN || is_strangers(walk) ? ROUTE_HIDDEN : end;
     /* What is left is a slash that asks for a folder, or a path that cannot go on. */
     if (!join_texts(route->real, route->real, walk->rest))
         route->end = ROUTE_UNKNOWN;
@@ -220,7 +228,7 @@ void find_route(const struct sandbox *box, const struct request *request, struct
             continue;
 
         struct location location = locate_path(box, walk.name, route->real);
-        if (is_in_strangers_folder(&walk)) {
+        if (is_strangers(&walk)) {
             route->end = ROUTE_HIDDEN;
             return;
         }
@@ -242,7 +250,7 @@ void find_route(const struct sandbox *box, const struct request *request, struct
             continue;
         if (after_process(walk.name)) {
             /* The kernel would not let the command open a terminal that the init opened for it. */
-            if (link[0] != '/' || (is_last && !after_prefix(link, "/dev/pts/")))
+            if (link[0] != '/' || (is_last && find_terminal(&box->supervisor, link) < 0))
                 return arrive(&walk, route, ROUTE_KERNELS);
             route->diverges = true;
         }

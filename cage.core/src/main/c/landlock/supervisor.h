@@ -15,7 +15,7 @@
  *
  * It makes the rest itself, on its own copy of the arguments and on an object that it holds:
  *
- *   opening.c    files of /proc and of the prepared tree, and terminals
+ *   opening.c    files of /proc and of the prepared tree, and terminals (terminals.c)
  *   metadata.c   modes, owners, times and sizes
  *   sockets.c    bind and connect
  *   neighbours.c calls that name another process

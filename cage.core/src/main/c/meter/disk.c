@@ -30,7 +30,10 @@ static uint64_t disk_usage(int parent, const char *folder, int depth, uint64_t m
     if (depth <= DEEPEST_FOLDER &&
         sys(faccessat2, parent, folder, R_OK | X_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW) == -EACCES)
         return usage_of_closed_folder(parent, folder, depth, most);
-    struct listing listing = { .fd = open_at(parent, folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW) };
+    /* The command would see its folder's time change. Only an owner may prevent that. */
+    struct listing listing = { .fd = open_at(parent, folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_NOATIME) };
+    if (listing.fd == -EPERM)
+        listing.fd = open_at(parent, folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
     uint64_t bytes = depth > DEEPEST_FOLDER || listing.fd == -EMFILE ? most + 1 : 0;
     for (const char *name; bytes <= most && (name = next_name(&listing));) {
         struct statx file;

@@ -1,6 +1,7 @@
 #include "supervise/launch.h"
 
 #include "landlock/ids.h"
+#include "landlock/terminals.h"
 #include "landlock/view.h"
 #include "meter/limits.h"
 #include "rootfs/sources.h"
@@ -52,6 +53,18 @@ static void start_clock(const struct sandbox *box, struct job *job)
     job->deadline = timeout == NEVER ? NEVER : job->started + timeout;
 }
 
+/* Without namespaces, the command could not open them again as /dev/stdin and its kin. */
+static int grant_streams(struct sandbox *box, const struct job *job)
+{
+    if (!box->isolation->supervised)
+        return 0;
+    if (job->command.flags & COMMAND_TERMINAL)
+        return adopt_terminal(&box->supervisor, job->streams.terminal.master);
+    for (int i = 0; i < 3; i++)
+        allow_stream(box, job->streams.for_command[i]);
+    return 0;
+}
+
 /* This is no vfork: another command could stop the child, and with it an init that waited for the exec. */
 static int fork_command(struct sandbox *box, struct job *job)
 {
@@ -59,8 +72,6 @@ static int fork_command(struct sandbox *box, struct job *job)
     int error = sys(pipe2, started, O_CLOEXEC);
     if (error)
         return error;
-    for (int i = 0; i < 3 && box->isolation->supervised; i++)
-        allow_stream(box, job->streams.for_command[i]);
     struct launch *launch = job->launch = create_launch(box, job, started[1]);
     long flags = CLONE_VM | SIGCHLD | (box->isolation->supervised ? CLONE_FILES : 0);
     int pid = launch ? clone_running(flags, (char *)launch + launch->size, NULL, become_command, launch) : -ENOMEM;
@@ -125,6 +136,8 @@ void launch_job(struct sandbox *box, struct job *job)
         report_start(box, job, 0);
     else if ((error = connect_streams(&job->streams, box, &job->command, &job->channel, company_of(box, job), &stream)))
         fail_job(box, job, stream < 3 ? STEP_STREAM : STEP_TERMINAL, error, stream);
+    else if ((error = grant_streams(box, job)))
+        fail_job(box, job, STEP_TERMINAL, error, 0);
     else if ((error = fork_command(box, job)))
         fail_job(box, job, STEP_FORK, error, 0);
     act_as_command(box);
