@@ -19,16 +19,10 @@ bool has_room_for_listener(const struct supervisor *supervisor)
     return supervisor->listener_count < MOST_LISTENERS;
 }
 
-int load_supervised_filter(const struct sandbox *box)
-{
-    int listener = load_filter(box->plan.filter_without_scopes, LISTENER_FLAGS);
-    /* From Linux 6.6 the thread and the init then take turns on one processor, which is several times faster. */
-    sys(ioctl, listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
-    return listener;
-}
-
 void add_listener(struct supervisor *supervisor, int listener)
 {
+    /* From Linux 6.6 the thread and the init then take turns on one processor, which is several times faster. */
+    sys(ioctl, listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
     supervisor->listeners[supervisor->listener_count++] = (struct endpoint){ listener, 0 };
 }
 

@@ -69,9 +69,6 @@ _Noreturn void run_warden(struct sandbox *box, int gate);
 /* For that signal. If the warden has been killed, the init does its work and exits. */
 void heed_warden(struct sandbox *box);
 
-/* In a command that has not yet executed. Returns the listener or -errno. */
-int load_supervised_filter(const struct sandbox *box);
-
 void make_room_for_listeners(struct supervisor *supervisor);
 void add_listener(struct supervisor *supervisor, int listener);
 bool has_room_for_listener(const struct supervisor *supervisor);

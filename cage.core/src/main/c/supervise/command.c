@@ -95,7 +95,7 @@ static void submit_to_supervisor(struct launch *launch)
 {
     /* Until it is traced, nothing else would end it with the init. */
     check(launch, signal_at_death_of(launch->parent, SIGKILL), STEP_PRIVILEGES);
-    check(launch, launch->listener = load_supervised_filter(&launch->box), STEP_SECCOMP);
+    check(launch, launch->listener = load_filter(launch->box.plan.filter_without_scopes, LISTENER_FLAGS), STEP_SECCOMP);
     check(launch, sys(close_range, launch->listener, launch->listener, CLOSE_RANGE_UNSHARE), STEP_RESOURCES);
     __atomic_store_n(&launch->shares_descriptors, false, __ATOMIC_RELEASE);
     sys(futex, &launch->shares_descriptors, FUTEX_WAKE, 1);
