@@ -127,6 +127,17 @@ static void answer(struct sandbox *box, int listener)
     sys(ioctl, listener, SECCOMP_IOCTL_NOTIF_SEND, &response); /* fails only if the thread has been killed */
 }
 
+/* Reading the clock would cost a tenth of a call, so it is left to sandboxes that have a limit on CPU time. */
+uint64_t begin_charging(const struct sandbox *box)
+{
+    return box->isolation->supervised && box->plan.limits.cpu_time ? clock_nanos(CLOCK_THREAD_CPUTIME_ID) : 0;
+}
+
+void end_charging(struct sandbox *box, uint64_t before)
+{
+    box->deputy.cpu_time += before ? clock_nanos(CLOCK_THREAD_CPUTIME_ID) - before : 0;
+}
+
 void serve_stop(struct sandbox *box, int thread, const struct call_info *info)
 {
     long number = info->number_or_result;
@@ -144,10 +155,9 @@ void serve_listeners(struct sandbox *box)
     for (size_t tried = 0; tried < supervisor->listener_count; tried++) {
         struct endpoint *listener = &supervisor->listeners[++supervisor->turn % supervisor->listener_count];
         if (listener->ready & POLLIN) {
-            /* Reading the clock would cost a tenth of the call, so it is left to those who limit the time. */
-            uint64_t before = box->plan.limits.cpu_time ? clock_nanos(CLOCK_THREAD_CPUTIME_ID) : 0;
+            uint64_t before = begin_charging(box);
             answer(box, listener->fd);
-            box->deputy.cpu_time += before ? clock_nanos(CLOCK_THREAD_CPUTIME_ID) - before : 0;
+            end_charging(box, before);
             box->meter.events++;
             break;
         }

@@ -26,6 +26,23 @@ bool is_own_zombie(const struct sandbox *box, int pid)
     return find_row(&box->supervisor.zombies, pid) && is_zombie(box, pid);
 }
 
+int process_of_member(struct sandbox *box, int thread)
+{
+    struct row *member = find_row(&box->supervisor.threads, thread);
+    if (member && !member->value)
+        member->value = process_of(&box->meter.tracer, thread);
+    return member ? (int)member->value : process_of(&box->meter.tracer, thread);
+}
+
+bool has_member_in(const struct sandbox *box, int group)
+{
+    const struct table *processes = &box->meter.tracer.processes;
+    for (size_t i = 0; i < processes->count; i++)
+        if (sys(getpgid, processes->rows[i].key) == group)
+            return true;
+    return false;
+}
+
 /* Nothing tells the init when a parent collects its child. */
 static void prune_zombies(struct sandbox *box)
 {

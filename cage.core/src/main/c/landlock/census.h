@@ -9,6 +9,11 @@ bool is_traced(int thread);
 /* Whether it is a process of the sandbox that has ended, and that its parent has not yet collected. */
 bool is_own_zombie(const struct sandbox *box, int pid);
 
+/* As process_of, which takes a call for each process of the sandbox, but once for each thread. */
+int process_of_member(struct sandbox *box, int thread);
+
+bool has_member_in(const struct sandbox *box, int group);
+
 /* Returns whether the limit on processes has room for another. That room is held until the fork is settled. */
 bool admit_fork(struct sandbox *box, int thread, uint64_t clone_flags);
 

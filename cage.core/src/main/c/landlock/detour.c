@@ -88,6 +88,8 @@ static void leave_call(struct sandbox *box, int thread, struct detour *detour, l
             detour->redirected[i] = false;
         }
     }
+    if (result == -ERESTARTSYS)
+        note_interruption(&box->supervisor, thread);
     if (result == -ERESTARTSYS && call.shape.service != SERVICE_NONE && !opens_fifo(&call) && !awaits_server(&call))
         set_register(thread, RESULT_REGISTER, -ERESTARTNOINTR);
     detour->phase = INTERRUPTED;

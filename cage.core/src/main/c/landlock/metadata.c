@@ -97,13 +97,15 @@ static long change(const struct call *call, int object)
     }
 }
 
-/* A memfd or a socket that a command holds is its own. A socket's mode becomes that of the file which bind makes. */
+/* A memfd or a socket that a command holds is its own, but for a cover, which is named by a path. A socket's mode
+ * becomes that of the file which bind makes. */
 static bool has_no_name(const struct call *call, int object)
 {
     char path[PATH_MAX];
     struct statx status;
     read_link(call->box->host_proc, phrase("self/fd/", object, "").text, path, sizeof path);
-    bool is_memfd = after_prefix(path, "/memfd:") && status_at(object, "", 0, &status) == 0 && status.links == 0;
+    bool is_memfd = after_prefix(path, "/memfd:") && !after_prefix(path, "/memfd:/") &&
+                    status_at(object, "", 0, &status) == 0 && status.links == 0;
     return (call->shape.operands[0] & OPERAND_KIND) == OPERAND_DESCRIPTOR &&
            (is_memfd || after_prefix(path, "socket:["));
 }

@@ -31,7 +31,7 @@ static long refusal(const struct call *call, int pid)
 static long send_signal(const struct call *call, int pid, int thread, int number)
 {
     struct child_info info = { .number = number, .code = SI_QUEUE, .uid = call->box->plan.uid };
-    info.pid = process_of(&call->box->meter.tracer, call->thread);
+    info.pid = process_of_member(call->box, call->thread);
     return thread ? sys(rt_tgsigqueueinfo, pid, thread, number, &info) : sys(rt_sigqueueinfo, pid, number, &info);
 }
 
@@ -151,10 +151,8 @@ long serve_question(const struct call *call)
 /* In the caller's session, the kernel would let a process join any of the terminal's jobs. */
 long serve_group(const struct call *call)
 {
-    const struct table *processes = &call->box->meter.tracer.processes;
     int group = named_pid(call);
-    bool known = group == call->box->supervisor.callers_group || is_traced(group) || is_own_zombie(call->box, group);
-    for (size_t i = 0; i < processes->count && !known; i++)
-        known = sys(getpgid, processes->rows[i].key) == group;
+    bool known = group == call->box->supervisor.callers_group || is_traced(group) || is_own_zombie(call->box, group) ||
+                 has_member_in(call->box, group);
     return known ? LET_KERNEL_ANSWER : -EPERM;
 }

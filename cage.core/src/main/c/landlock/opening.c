@@ -101,20 +101,26 @@ long serve_open(const struct call *call, const struct route *route)
     return result;
 }
 
+/* The route has followed the links that the call would, but for one of the kernel's. A link that has appeared since
+   could lead the init where the command cannot go. */
+static int open_to_describe(const struct sandbox *box, const struct route *route)
+{
+    if (route->cover)
+        return open_cover(box, route, O_RDONLY);
+    return route->end == ROUTE_KERNELS ? open_at(AT_FDCWD, route->real, O_PATH)
+                                       : open_without_links(route->real, O_PATH | O_NOFOLLOW);
+}
+
 long serve_stat(const struct call *call, const struct route *route)
 {
-    int content = route->cover ? content_of_cover(call->box, route) : 0;
-    if (content < 0)
-        return content;
-    const char *path = content ? "" : route->real;
-    int folder = content ? content : AT_FDCWD;
-    /* The route has followed the links that the call would, but for one of the kernel's. */
-    int flags = content ? AT_EMPTY_PATH : route->end == ROUTE_KERNELS ? 0 : AT_SYMLINK_NOFOLLOW;
+    int file = open_to_describe(call->box, route);
+    if (file < 0)
+        return file;
     struct statx status; /* which is larger than a struct stat */
     bool is_statx = call->number == SYS_statx;
-    long error = is_statx ? sys(statx, folder, path, flags | (flags_of(call) & ~AT_SYMLINK_NOFOLLOW),
-                                call->arguments[3], &status)
-                          : sys(newfstatat, folder, path, &status, flags);
+    long error = is_statx ? sys(statx, file, "", flags_of(call) | AT_EMPTY_PATH, call->arguments[3], &status)
+                          : sys(newfstatat, file, "", &status, AT_EMPTY_PATH);
+    release(&file);
     uint64_t address = call->arguments[is_statx ? 4 : (call->shape.operands[0] & OPERAND_INDEX) + 1];
     return error ? error : write_memory(call, address, &status, is_statx ? sizeof status : STAT_BYTES);
 }

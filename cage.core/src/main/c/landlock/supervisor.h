@@ -74,6 +74,10 @@ void add_listener(struct supervisor *supervisor, int listener);
 bool has_room_for_listener(const struct supervisor *supervisor);
 void watch_listeners(struct watches *watches, struct supervisor *supervisor);
 
+/* What the init does between these two counts as the sandbox's CPU time. */
+uint64_t begin_charging(const struct sandbox *box);
+void end_charging(struct sandbox *box, uint64_t before);
+
 /* For a thread that the filter has stopped. */
 void serve_stop(struct sandbox *box, int thread, const struct call_info *info);
 

@@ -56,7 +56,11 @@ static long read_location(const struct sandbox *box, int file, char path[PATH_MA
 static bool add_bound_site(struct sandbox *box, struct site *site, uint32_t index, char **paths)
 {
     const struct mount *mount = &site->mount;
-    int source = open_at(AT_FDCWD, mount->source, O_PATH);
+    /* Java has followed the links of what a policy names, and judged where they led. */
+    bool is_named = mount->flags & ENTRY_CALLERS;
+    int source = is_named ? open_without_links(mount->source, O_PATH) : open_at(AT_FDCWD, mount->source, O_PATH);
+    if (is_named && source == -ELOOP)
+        source = -ENOENT;
     bool missing = source == -ENOENT || source == -ENOTDIR || source == -EACCES;
     if (missing && mount->flags & ENTRY_OPTIONAL && !(mount->flags & ENTRY_CACHED))
         return false;
@@ -70,8 +74,8 @@ static bool add_bound_site(struct sandbox *box, struct site *site, uint32_t inde
     site->real = *paths;
     site->mount_id = status.mount;
     *paths += must_at(read_location(box, source, *paths), STEP_MOUNT_SOURCE, index) + 1;
-    site->redirected = !equal(mount->source, mount->target);
-    if (!is_writable_site(site) && mount->flags & ENTRY_CALLERS && is_type(&status, S_IFDIR)) {
+    site->redirected = !is_named && !equal(mount->source, mount->target);
+    if (!is_writable_site(site) && is_named && is_type(&status, S_IFDIR)) {
         int error = find_passages(source, has_mounts_beneath(box, site->real));
         must_at(error, error == -EEXIST ? STEP_MOUNT_PASSAGE : STEP_MOUNT_SEARCH, index);
     }

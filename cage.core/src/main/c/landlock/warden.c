@@ -66,6 +66,7 @@ void heed_warden(struct sandbox *box)
         return;
     kill_job(box, box->main, LIMIT_NONE);
     act_as_caller(box);
+    remove_cgroup(&box->cgroup);
     remove_private_folder(box);
     exit_now(1);
 }

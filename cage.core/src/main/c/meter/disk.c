@@ -68,21 +68,28 @@ static bool is_in_a_layer(const struct sandbox *box, const struct statx *file)
 }
 
 /* Nothing tells the size of a file that is only mapped, so its extent counts. A line of maps is as hoard.c says. */
-static uint64_t bytes_only_mapped(const struct sandbox *box, int thread, struct table *counted)
+static uint64_t bytes_only_mapped(const struct sandbox *box, int process, struct table *counted)
 {
     static const char gone[] = " (deleted)";
+    char size[32];
     uint64_t bytes = 0;
+    int thread = open_live_thread(process, "statm", "", size, sizeof size);
     struct lines maps = { .fd = open_at(thread, "maps", O_RDONLY) };
     for (const char *line; (line = next_line(&maps));) {
+        size_t length = strlen(line);
+        bool deleted = length == sizeof maps.line - 1 || equal(line + length - MIN(length, strlen(gone)), gone);
         uint64_t start = take_hex(&line), end = take_hex(&line);
-        const char *inode = after_word(after_word(after_word(line))), *name = after_word(inode);
-        if (after_prefix(name, box->plan.private_folder) && equal(name + strlen(name) - strlen(gone), gone) &&
-            !find_row(counted, parse_number(inode))) {
-            row_of(counted, parse_number(inode));
-            bytes += end - start;
-        }
+        line = after_word(line);
+        uint64_t extent = take_hex(&line) + end - start;
+        const char *inode = after_word(line);
+        if (!deleted || !after_prefix(after_word(inode), box->plan.private_folder))
+            continue;
+        struct row *file = row_of(counted, parse_number(inode));
+        bytes += MAX(extent, file->value) - file->value;
+        file->value = MAX(extent, file->value);
     }
     release(&maps.fd);
+    release(&thread);
     return bytes;
 }
 
@@ -101,7 +108,7 @@ static uint64_t bytes_without_a_name(const struct sandbox *box)
             if (status_at(fds.fd, name, 0, &file) == 0 && file.links == 0 &&
                 (file.blocks > 0 || box->isolation->supervised) && !find_row(&counted, file.inode) &&
                 (box->isolation->supervised ? is_in_private_folder(box, fds.fd, name) : is_in_a_layer(box, &file))) {
-                row_of(&counted, file.inode);
+                row_of(&counted, file.inode)->value = UINT64_MAX; /* no mapping adds to it */
                 bytes += file.blocks * BLOCK;
             }
         }

@@ -268,7 +268,9 @@ int await_child(struct sandbox *box, int options, int *status, struct rusage *us
     box->meter.events++;
     if (child.code != CLD_TRAPPED)
         return collect_thread(box, child.pid, status, usage);
+    uint64_t before = begin_charging(box);
     resume(box, child.pid, child.status, in_turns);
+    end_charging(box, before);
     *status = child.status << 8 | 0x7f;
     return child.pid;
 }

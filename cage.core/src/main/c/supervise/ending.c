@@ -13,6 +13,8 @@ enum {
     COLLECTED_PER_TURN = 256
 };
 
+#define LONGEST_TURN (5 * MILLISECOND)
+
 static void note_end(struct job *job, int status)
 {
     job->state = JOB_DRAINING;
@@ -63,7 +65,10 @@ static void note_exit(struct sandbox *box, int pid, int status, const struct rus
 /* Pending SIGCHLDs merge, so one may stand for many exits. Returns whether any child is left. */
 static bool collect(struct sandbox *box, int options)
 {
-    for (int count = 0; count < COLLECTED_PER_TURN || !(options & WNOHANG); count++) {
+    /* At a supervised thread's stop the init may have to signal thousands. */
+    uint64_t turns_end = box->isolation->supervised ? now() + LONGEST_TURN : NEVER;
+    for (int count = 0;
+         !(options & WNOHANG) || (count < COLLECTED_PER_TURN && (turns_end == NEVER || now() < turns_end)); count++) {
         int status = 0;
         struct rusage usage;
         int pid = await_child(box, options, &status, &usage);

@@ -1,5 +1,6 @@
 #include "supervise/session.h"
 
+#include "landlock/census.h"
 #include "landlock/ids.h"
 #include "supervise/members.h"
 
@@ -9,7 +10,9 @@
 bool signal_session(const struct sandbox *box, const struct job *job, int number)
 {
     /* No fork escapes a signal to a group. Before its setsid, the child is in no group of its own. */
-    if (signal_command(box, -job->pid, number) < 0 && is_alive(job))
+    bool is_own_group =
+        !box->isolation->supervised || has_member_in(box, job->pid); /* else the number may be anyone's */
+    if ((!is_own_group || signal_command(box, -job->pid, number) < 0) && is_alive(job))
         signal_command(box, job->pid, number);
     bool found = false;
     struct members members;

@@ -23,9 +23,11 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
@@ -229,7 +231,11 @@ final class Pool implements SandboxPool {
     }
 
     private static List<Path> sourcesOf(SandboxPlan plan) {
-        List<Path> sources = new ArrayList<>();
+        // Under Landlock an entry has the path that a link led to, and the link may come to lead elsewhere.
+        Set<Path> sources = new LinkedHashSet<>();
+        plan.policy()
+                .mounts()
+                .forEach(mount -> mount.source().map(HostPath::toPath).ifPresent(sources::add));
         for (MountEntry entry : plan.mounts()) {
             HostPath source = entry.host();
             if (source != null && (entry.flags() & Protocol.ENTRY_DEVICE) == 0) {
@@ -237,7 +243,7 @@ final class Pool implements SandboxPool {
             }
         }
         plan.confinement().privateFolder().ifPresent(sources::remove); // the set-up makes it
-        return sources;
+        return List.copyOf(sources);
     }
 
     /** A mount keeps its source's inode in use, so a replacement cannot get the same number. */

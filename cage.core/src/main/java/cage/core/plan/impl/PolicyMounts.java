@@ -56,6 +56,11 @@ final class PolicyMounts {
 
     /** Returns covers that keep a command from changing later sandboxes' default root, and out of others' private folders. */
     static List<MountEntry> guards(SandboxPolicy policy) throws IOException {
+        return guards(policy, Map.of());
+    }
+
+    /** The same with other sources for some targets. */
+    static List<MountEntry> guards(SandboxPolicy policy, Map<String, Path> sources) throws IOException {
         List<MountEntry> covers = new ArrayList<>();
         if (policy.mounts().isEmpty()) {
             return covers;
@@ -65,7 +70,8 @@ final class PolicyMounts {
         List<Homes.Holder> holders = new ArrayList<>(trees.holders());
         holders.addAll(privateHomes.holders());
         for (Mount mount : policy.mounts()) {
-            Path source = mount.source().map(HostPath::toPath).orElse(null);
+            Path source = sources.getOrDefault(
+                    mount.target(), mount.source().map(HostPath::toPath).orElse(null));
             Object folder = source != null && Files.isDirectory(source) ? Homes.identityOf(source) : null;
             for (Homes.Holder holder : holders) {
                 String path = mount.target() + "/" + HostPath.of(holder.way());

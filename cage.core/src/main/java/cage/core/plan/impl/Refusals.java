@@ -21,7 +21,11 @@ final class Refusals {
 
     private Refusals() {}
 
-    static void check(SandboxPolicy policy, Identity identity) throws IOException {
+    /**
+     * Returns the path without links that was judged for each bind, by its target. The init must take that one: a link can
+     * change, or lead elsewhere for another process.
+     */
+    static Map<String, Path> check(SandboxPolicy policy, Identity identity) throws IOException {
         if (policy.rootfs().isPresent()) {
             throw refusal(
                     "rootfs " + policy.rootfs().get(), "the root is the host's", "install its programs on the host");
@@ -40,20 +44,21 @@ final class Refusals {
                     "the filter is what keeps the command from its neighbours",
                     "leave it out");
         }
-        checkMounts(policy);
+        return checkMounts(policy);
     }
 
     static SandboxException ofHostPids() {
         return refusal("no-pid-namespace", "its supervisor always ends every process", "leave it out");
     }
 
-    private static void checkMounts(SandboxPolicy policy) throws IOException {
+    private static Map<String, Path> checkMounts(SandboxPolicy policy) throws IOException {
         Map<Mount, Path> places = new LinkedHashMap<>();
+        Map<String, Path> judged = new LinkedHashMap<>();
         for (Mount mount : policy.mounts()) {
             Path place = placeOf(mount);
-            if (Files.exists(place)) { // else the init reports it
-                places.put(mount, place.toRealPath());
-            }
+            Path real = Files.exists(place) ? place.toRealPath() : place; // the init reports one that is missing
+            places.put(mount, real);
+            judged.put(mount.target(), real);
         }
         for (Map.Entry<Mount, Path> bind : places.entrySet()) {
             Path place = bind.getValue();
@@ -77,7 +82,7 @@ final class Refusals {
                 }
             }
         }
-        for (MountEntry guard : PolicyMounts.guards(policy)) {
+        for (MountEntry guard : PolicyMounts.guards(policy, judged)) {
             Mount holder = places.keySet().stream()
                     .filter(mount -> guard.isAtOrBeneath(mount.target()))
                     .findFirst()
@@ -87,6 +92,7 @@ final class Refusals {
                     "it holds cage's own " + guard.target(),
                     "name a folder inside it, or move cage's with the system property cage.system.dir");
         }
+        return judged;
     }
 
     private static Path placeOf(Mount mount) throws IOException {

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -26,15 +27,17 @@ final class Supervised implements Confinement {
     private static final AtomicLong LAST_SWEEP = new AtomicLong(System.nanoTime() - SWEEP_NANOS);
 
     private final Path folder;
+    private final Map<String, Path> binds;
 
-    private Supervised(Path folder) {
+    private Supervised(Path folder, Map<String, Path> binds) {
+        this.binds = binds;
         this.folder = folder;
     }
 
     static Supervised of(SandboxPolicy policy) throws SandboxException {
         Host host = Host.current();
         try {
-            Refusals.check(policy, Identity.of(policy, host));
+            Map<String, Path> binds = Refusals.check(policy, Identity.of(policy, host));
             Homes homes = DefaultRoot.privateHomes();
             Path home = homes.first().orElseThrow(() -> lacksFolder("a private folder", homes));
             if (host.isRoot()) {
@@ -42,7 +45,7 @@ final class Supervised implements Confinement {
             }
             // The init takes the name for the prefix of the sandbox's abstract sockets too.
             String name = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
-            return new Supervised(home.toRealPath().resolve(name));
+            return new Supervised(home.toRealPath().resolve(name), binds);
         } catch (IOException e) {
             throw e instanceof SandboxException known
                     ? known
@@ -113,7 +116,7 @@ final class Supervised implements Confinement {
         return ProcEntries.ofSupervised(policy);
     }
 
-    /** Each tmpfs becomes a part of the private folder, and each of the policy's binds the host's path of that name. */
+    /** Each tmpfs becomes a part of the private folder, and each of the policy's binds the path that was judged for it. */
     @Override
     public List<MountEntry> realize(List<MountEntry> table, SandboxPolicy policy, Root root, User user)
             throws IOException {
@@ -135,7 +138,8 @@ final class Supervised implements Confinement {
                 entries.add(MountEntry.tmpfs(entry.target(), top + name, 0));
                 home = entry.target().equals(MountTable.HOME) ? top + name : home;
             } else if ((entry.flags() & Protocol.ENTRY_CALLERS) != 0) {
-                entries.add(MountEntry.bind(HostPath.of(entry.target()), entry.target(), entry.flags()));
+                entries.add(MountEntry.bind(
+                        HostPath.of(Objects.requireNonNull(binds.get(entry.target()))), entry.target(), entry.flags()));
             } else {
                 entries.add(entry);
             }

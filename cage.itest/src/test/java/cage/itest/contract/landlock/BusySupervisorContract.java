@@ -52,6 +52,17 @@ public class BusySupervisorContract extends GuardBase {
         }
     }
 
+    @Test
+    public void aFileThatTheSupervisorMakesUpCannotBeChanged() throws Exception {
+        String script =
+                "python3 -c 'import os; os.fchmod(os.open(\"$0\", os.O_RDONLY), 0)' 2>&-; test -r $0 && echo kept || echo closed";
+        assumeProgram("python3");
+
+        assertThat(output(DEFAULTS, script.replace("$0", "/etc/passwd"))).isEqualTo("kept");
+        assertThat(output(DEFAULTS, "touch own; " + script.replace("$0", "own")))
+                .isEqualTo("closed");
+    }
+
     /** The kernel would close its memory and its descriptors to the supervisor. */
     @Test
     public void aProgramThatCannotBeReadDoesNotRun() throws Exception {

@@ -65,6 +65,18 @@ public class RefusedSettingsContract extends GuardBase {
                 .isEqualTo("link");
     }
 
+    /** For the supervisor this link leads to the root. A path too long for it to follow goes straight to Landlock. */
+    @Test
+    public void aBindIsWhereItsLinksLedForTheCaller() throws Exception {
+        Path own = Files.createSymbolicLink(scratch.resolve("own"), Path.of("/proc/self/cwd"));
+        String script = "ln -s " + "/.".repeat(1500) + " l; for f in /usr/bin/env /proc/"
+                + ProcessHandle.current().pid() + "/cmdline; do cat l" + "/.".repeat(1000)
+                + "$f >/dev/null 2>&1 && echo read || echo denied; done";
+
+        assertThat(output(SandboxPolicy.builder().readOnly(own).build(), script).lines())
+                .containsExactly("read", "denied");
+    }
+
     @Test
     public void aPoolAndAnOpenSandboxAreRefusedAlike() {
         SandboxPolicy policy = SandboxPolicy.builder().tmpfs("/cache").build();
