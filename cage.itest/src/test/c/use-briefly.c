@@ -45,8 +45,12 @@ static int keep_the_init_busy(long millis)
         strcat(target, "d/../");
     if (chdir("/tmp") < 0 || mkdir("d", 0755) < 0 || symlink(strcat(target, "."), "l") < 0)
         return 2;
+    const char *path = "l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/d";
+    /* A supervisor follows only so many names. */
+    while (chmod(path, 02755) < 0 && path[1])
+        path += 2;
     while (clock() < millis * (CLOCKS_PER_SEC / 1000))
-        if (chmod("l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/l/d", 02755) < 0)
+        if (chmod(path, 02755) < 0)
             return 2;
     return 0;
 }

@@ -123,6 +123,7 @@ public class MemoryLimitContract extends ControlBase {
 
     /** The init may not look into it, and a /proc that hides the init hides it too. */
     @Test
+    @NeedsNamespaces("a program that cannot be read does not run")
     public void aStrangersUnreadableProgramCounts() throws Exception {
         assumeRoot();
         Path program = Files.copy(Probes.compile("use-memory"), scratch.resolve("program"));
@@ -131,9 +132,7 @@ public class MemoryLimitContract extends ControlBase {
         SandboxPolicy policy = limited().readOnly(program).build();
 
         assertKilled(policy.toBuilder().mountProc(false), program + " heap 768 1 hold");
-        if (!Run.isLandlock()) {
-            assertKilled(policy.toBuilder().allowSyscalls(SyscallGroup.NAMESPACES), program + " heap 768 1 hold");
-        }
+        assertKilled(policy.toBuilder().allowSyscalls(SyscallGroup.NAMESPACES), program + " heap 768 1 hold");
     }
 
     @Test
