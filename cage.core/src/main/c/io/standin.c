@@ -43,7 +43,8 @@ static int copy_file(int proc, int file, const struct statx *status, int64_t mos
     while (count > 0 && copied <= most)
         count = sys(sendfile, copy, file, &copied, most + 1 - copied);
     /* Programs such as gzip record the time of the last change. */
-    const struct timespec changed = { status->times[6], (uint32_t)status->times[7] }, times[] = { changed, changed };
+    const struct timespec changed = { status->times[STATX_MODIFIED], (uint32_t)status->times[STATX_MODIFIED + 1] },
+                          times[] = { changed, changed };
     if (count != 0 || sys(utimensat, copy, NULL, times, 0) < 0 || seal_input(proc, &copy) < 0)
         release(&copy);
     return copy;

@@ -69,8 +69,10 @@ static void remove_folder(const struct sandbox *box, int parent, const char *nam
     if (is_anothers)
         sys(setfsuid, status.uid);
     empty_folder(parent, name);
-    if (is_anothers)
+    if (is_anothers) {
         sys(setfsuid, 0);
+        sys(prctl, PR_SET_DUMPABLE, 1); /* the change has cleared it, and a stage's warden needs it for the door */
+    }
     sys(unlinkat, parent, name, AT_REMOVEDIR);
 }
 
@@ -89,7 +91,8 @@ void sweep_private_folders(const struct sandbox *box)
     uint64_t old = clock_nanos(CLOCK_REALTIME) / SECOND - YOUNG_SECONDS;
     for (const char *name; (name = next_name(&listing));) {
         struct statx status;
-        if (status_at(listing.fd, name, AT_SYMLINK_NOFOLLOW, &status) < 0 || status.times[STATX_CHANGED] > old)
+        if (status_at(listing.fd, name, AT_SYMLINK_NOFOLLOW, &status) < 0 ||
+            MIN(status.times[STATX_CHANGED], status.times[STATX_MODIFIED]) > old)
             continue;
         int folder = open_at(listing.fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
         if (folder >= 0 && sys(flock, folder, LOCK_EX | LOCK_NB) == 0)

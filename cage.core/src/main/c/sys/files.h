@@ -4,8 +4,10 @@
 #include "sys/text.h"
 
 enum {
-    BLOCK = 512,      /* the unit of statx's blocks */
-    STATX_CHANGED = 4 /* in its times, the seconds of the last change of status */
+    BLOCK = 512, /* the unit of statx's blocks */
+    /* In its times, the seconds of the last change of status and of content. */
+    STATX_CHANGED = 4,
+    STATX_MODIFIED = 6
 };
 
 static inline int open_at(int folder, const char *path, int flags)

@@ -12,6 +12,7 @@ import cage.itest.model.Caller;
 import cage.itest.model.HostProcess;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -36,6 +37,26 @@ public class PrivateFolderContract extends GuardBase {
                     "exec $0 map $1")
             .map(script -> script + "; echo ready; cat")
             .toList();
+
+    /** Root removes it as its owner, and a change of ids must not close the new sandbox to a root that cannot trace. */
+    @Test
+    public void aJvmsFirstLaunchRemovesOneThatWasLeftBehind() throws Exception {
+        Path inUse = temporaryFolderOf(closing(launcher.open(DEFAULTS))).getParent();
+        Path left = Files.createDirectory(inUse.resolveSibling(uniqueName()));
+        Files.writeString(left.resolve("file"), "left");
+        for (Path folder : List.of(handOver(left), inUse)) {
+            Files.setLastModifiedTime(folder, FileTime.fromMillis(0));
+        }
+        String name = nameKilledAfterwards();
+        Caller other =
+                Run.isRoot() ? otherJvm(assumeProgram("setpriv").toString(), "--bounding-set=-sys_ptrace") : otherJvm();
+
+        pidIn(other.ask("start", name, "sleep 60"));
+
+        eventually(() -> assertThat(left).doesNotExist());
+        assertThat(inUse).exists();
+        assertThat(other.ask("exec-and-wait", name, "true")).isEqualTo("exit 0");
+    }
 
     @Test
     public void itIsRemovedWhateverItHoldsAndNoLinkIsFollowed() throws Exception {
