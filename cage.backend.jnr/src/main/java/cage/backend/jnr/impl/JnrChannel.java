@@ -49,11 +49,12 @@ final class JnrChannel implements Channel {
                 List.of(ends.takeNear(1).map(Pipe.Reader::new), ends.takeNear(2).map(Pipe.Reader::new));
     }
 
-    /** Collects the stage when it exits. */
-    void follow(Pidfd stage) {
+    /** Collects the stage when it exits, and returns what completes then. */
+    CompletableFuture<Void> follow(Pidfd stage) {
         CompletableFuture<Void> gone = new CompletableFuture<>();
         stageGone = gone;
         watchExit(stage, () -> gone.complete(null));
+        return gone;
     }
 
     @Override

@@ -21,6 +21,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ToIntFunction;
 import jnr.ffi.LibraryLoader;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +31,8 @@ import org.jspecify.annotations.Nullable;
 /** Makes each system call in the JVM. */
 final class JnrDriver implements Driver {
     private static final String JFFI_FOLDER_PROPERTY = "jffi.extract.dir";
+    private static final Duration TIME_FOR_STAGES = Duration.ofSeconds(2);
+
     private static @Nullable Shim loadedShim;
 
     private final Shim shim;
@@ -35,6 +40,7 @@ final class JnrDriver implements Driver {
     private final Pidfd jvm;
     private final EpollLoop loop;
     private final Anchors anchors;
+    private final Set<CompletableFuture<Void>> stages = ConcurrentHashMap.newKeySet();
 
     /** There the inits are made the JVM's children, so that they do not depend on PID 1 to collect them. */
     private final boolean inContainer;
@@ -113,7 +119,9 @@ final class JnrDriver implements Driver {
             }
             JnrChannel channel = new JnrChannel(loop, anchors, ends);
             if (error == 0) {
-                channel.follow(new Pidfd(pidfd[0]));
+                CompletableFuture<Void> gone = channel.follow(new Pidfd(pidfd[0]));
+                stages.add(gone);
+                var unused = gone.thenRun(() -> stages.remove(gone));
             }
             return channel;
         }
@@ -168,6 +176,8 @@ final class JnrDriver implements Driver {
 
     @Override
     public void close() {
+        // On a busy host a stage can exit after its sandbox has ended, and only the loop collects it.
+        Threads.await(CompletableFuture.allOf(stages.toArray(new CompletableFuture<?>[0])), TIME_FOR_STAGES);
         loop.close();
         jvm.close();
         init.close();
