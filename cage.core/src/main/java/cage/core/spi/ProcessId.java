@@ -26,6 +26,17 @@ public record ProcessId(int pid, long startTime) {
         return statField(pid, STATE_FIELD).filter("T"::equalsIgnoreCase).isPresent();
     }
 
+    /** Returns whether this process is known to have exited, collected or not. */
+    public boolean hasExited() {
+        try {
+            return statField(pid, STATE_FIELD)
+                    .filter(state -> !"ZX".contains(state))
+                    .isEmpty();
+        } catch (IOException e) {
+            return !new File("/proc", Integer.toString(pid)).exists();
+        }
+    }
+
     /** Returns whether this process still has its pid, if only as a zombie. */
     public boolean isCurrent() throws IOException {
         Optional<ProcessId> current = of(pid);

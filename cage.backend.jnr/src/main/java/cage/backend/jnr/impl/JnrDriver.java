@@ -21,7 +21,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ToIntFunction;
@@ -40,7 +40,7 @@ final class JnrDriver implements Driver {
     private final Pidfd jvm;
     private final EpollLoop loop;
     private final Anchors anchors;
-    private final Set<CompletableFuture<Void>> stages = ConcurrentHashMap.newKeySet();
+    private final Map<JnrChannel, CompletableFuture<Void>> stages = new ConcurrentHashMap<>();
 
     /** There the inits are made the JVM's children, so that they do not depend on PID 1 to collect them. */
     private final boolean inContainer;
@@ -120,8 +120,8 @@ final class JnrDriver implements Driver {
             JnrChannel channel = new JnrChannel(loop, anchors, ends);
             if (error == 0) {
                 CompletableFuture<Void> gone = channel.follow(new Pidfd(pidfd[0]));
-                stages.add(gone);
-                var unused = gone.thenRun(() -> stages.remove(gone));
+                stages.put(channel, gone);
+                var unused = gone.thenRun(() -> stages.remove(channel));
             }
             return channel;
         }
@@ -177,7 +177,7 @@ final class JnrDriver implements Driver {
     @Override
     public void close() {
         // On a busy host a stage can exit after its sandbox has ended, and only the loop collects it.
-        Threads.await(CompletableFuture.allOf(stages.toArray(new CompletableFuture<?>[0])), TIME_FOR_STAGES);
+        Threads.await(CompletableFuture.allOf(stages.values().toArray(new CompletableFuture<?>[0])), TIME_FOR_STAGES);
         loop.close();
         jvm.close();
         init.close();

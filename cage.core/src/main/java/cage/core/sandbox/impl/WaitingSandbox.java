@@ -78,6 +78,12 @@ public final class WaitingSandbox {
      * @return empty if the sandbox has died or cannot be reached, and the command is known not to have arrived
      */
     public Optional<Execution> take(MainCommand main) throws IOException {
+        // A warden keeps the channel of a dead init open until it has cleared up, so a write would not tell.
+        if (!plan().confinement().hasNamespaces()
+                && sandbox.init().orElseThrow().hasExited()) {
+            discard();
+            return Optional.empty();
+        }
         CommandPlan command = new CommandPlan(main.command(), plan().policy(), main.captured());
         List<ByteBuffer> frames = sandbox.readyFor(main, command);
         boolean throughDoor = command.needsMoreThanPipes();
