@@ -229,7 +229,7 @@ _Noreturn void become_command(void *argument)
         check(launch, load_filter(filter, 0), STEP_SECCOMP);
     long error = sys(execve, launch->path, arguments, environment);
     /* The kernel opens an interpreter itself, so a hidden one is met by Landlock and not by the init. */
-    bool lacks_part = error == -ENOENT || (error == -EACCES && planned(&launch->box, PLAN_LANDLOCK) &&
+    bool lacks_part = error == -ENOENT || (error == -EACCES && box->isolation->supervised &&
                                            sys(faccessat2, AT_FDCWD, launch->path, X_OK, AT_EACCESS) == 0);
     check(launch, error,
           lacks_part ? find_missing_part(launch->path, launch->missing, sizeof launch->missing) : STEP_EXEC);

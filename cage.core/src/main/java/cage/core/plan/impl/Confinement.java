@@ -33,7 +33,7 @@ public sealed interface Confinement permits AllNamespaces, HostPids, Supervised 
 
     /** Returns its public name. */
     default Isolation isolation() {
-        return Isolation.namespaces();
+        return hasNamespaces() ? Isolation.namespaces() : Isolation.landlock();
     }
 
     /** Refuses what it cannot give, and says why. */

@@ -74,13 +74,14 @@ final class PolicyMounts {
                     mount.target(), mount.source().map(HostPath::toPath).orElse(null));
             Object folder = source != null && Files.isDirectory(source) ? Homes.identityOf(source) : null;
             for (Homes.Holder holder : holders) {
-                String path = mount.target() + "/" + HostPath.of(holder.way());
-                if (!holder.folder().equals(folder) || isCovered(path, mount, policy)) {
+                if (!holder.folder().equals(folder)) {
                     continue;
                 }
-                if (trees.folders().contains(holder.home())
-                        ? !mount.kind().equals(Mount.Kind.READ_ONLY) && trees.claim(holder.home())
-                        : privateHomes.first().equals(Optional.of(holder.home()))) {
+                String path = mount.target() + "/" + HostPath.of(holder.way());
+                if (!isCovered(path, mount, policy)
+                        && (trees.folders().contains(holder.home())
+                                ? !mount.kind().equals(Mount.Kind.READ_ONLY) && trees.claim(holder.home())
+                                : privateHomes.first().equals(Optional.of(holder.home())))) {
                     covers.add(MountEntry.cover(path, ""));
                 }
             }

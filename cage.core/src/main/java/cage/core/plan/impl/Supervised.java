@@ -1,7 +1,6 @@
 package cage.core.plan.impl;
 
 import cage.api.HostPath;
-import cage.api.Isolation;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.User;
@@ -56,11 +55,6 @@ final class Supervised implements Confinement {
     private static SandboxException lacksFolder(String what, Homes homes) {
         return new SandboxException("landlock isolation needs " + what + ", and can write to none of " + homes.folders()
                 + "; name a writable folder in the system property cage.system.dir");
-    }
-
-    @Override
-    public Isolation isolation() {
-        return Isolation.landlock();
     }
 
     @Override
