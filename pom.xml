@@ -17,6 +17,8 @@
     <module>cage.backend.helper</module>
     <module>cage.profile</module>
     <module>cage.archive</module>
+    <module>cage.gateway</module>
+    <module>cage.gateway.http</module>
     <module>cage.shell</module>
     <module>cage.cli</module>
     <module>cage.itest</module>
@@ -69,6 +71,16 @@
       <dependency>
         <groupId>cage</groupId>
         <artifactId>cage.archive</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>cage</groupId>
+        <artifactId>cage.gateway</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>cage</groupId>
+        <artifactId>cage.gateway.http</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -215,6 +227,20 @@
         <version>${asm.version}</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+
+      <!-- The gateway -->
+      <dependency>
+        <groupId>io.netty</groupId>
+        <artifactId>netty-bom</artifactId>
+        <version>4.2.22.Final</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>org.bouncycastle</groupId>
+        <artifactId>bcpkix-jdk18on</artifactId>
+        <version>1.87</version>
       </dependency>
 
       <!-- Logs, options and formats -->

@@ -14,13 +14,16 @@ module cage.core {
             cage.backend.jnr;
     exports cage.core.host to
             cage.backend.helper,
-            cage.backend.jnr;
+            cage.backend.jnr,
+            cage.gateway;
     exports cage.core.spi to
             cage.backend.helper,
-            cage.backend.jnr;
+            cage.backend.jnr,
+            cage.gateway;
 
     uses cage.api.RootCache;
     uses cage.api.SandboxListener;
+    uses cage.core.spi.Gateway;
 
     provides cage.api.ChangeStore with
             cage.core.cow.impl.KeptChanges;

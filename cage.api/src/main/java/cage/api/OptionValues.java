@@ -52,7 +52,8 @@ final class OptionValues {
         return switch (mode.strip().toLowerCase(Locale.ROOT)) {
             case "none" -> Network.none();
             case "host" -> Network.host();
-            default -> throw new IllegalArgumentException("expected none or host, not " + Text.quoted(mode));
+            case "filtered" -> Network.filtered();
+            default -> throw new IllegalArgumentException("expected none, host or filtered, not " + Text.quoted(mode));
         };
     }
 

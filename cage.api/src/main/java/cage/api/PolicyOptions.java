@@ -89,10 +89,46 @@ final class PolicyOptions {
                     SandboxPolicy::newSession),
             one(
                     "network",
-                    "none|host",
-                    "Gives only a private loopback (default) or the host's network.",
-                    (policy, mode) -> policy.changeNetwork(network(mode)::withPortsOf),
+                    "none|host|filtered",
+                    "Gives only a private loopback (default), the host's network, or the hosts that are named.",
+                    (policy, mode) -> policy.changeNetwork(network -> network.withModeOf(network(mode))),
                     policy -> Optional.of(policy.network().mode())),
+            rules(
+                    "allow-host",
+                    "HOST[:PORT]",
+                    "Allows a host, or *.NAME; the port is 443 unless given.",
+                    Network::allow,
+                    Network::allowed),
+            rules("deny-host", "HOST[:PORT]", "Denies a host, whatever allows it.", Network::deny, Network::denied),
+            rules(
+                    "host-service",
+                    "NAME:PORT[=HOST:PORT]",
+                    "Shows a port of the host's loopback, or any server, under a name.",
+                    Network::hostService,
+                    Network::hostServices),
+            rules(
+                    "publish",
+                    "[ADDR:]PORT:PORT",
+                    "Leads a port of the host to one in the sandbox.",
+                    Network::publish,
+                    Network::published),
+            rules(
+                    "secret",
+                    "VAR@HOST[:HEADER]",
+                    "Lets requests to one host carry a variable that the command never sees.",
+                    Network::secret,
+                    Network::secrets),
+            path(
+                    "network-log",
+                    "FILE",
+                    "Appends a line of JSON for each connection.",
+                    (policy, file) -> policy.changeNetwork(network -> network.log(HostPath.of(file))),
+                    policy -> policy.network().log()),
+            flag(
+                    "own-gateway",
+                    "Filters the network in a JVM of its own, which outlives the caller.",
+                    (policy, on) -> policy.changeNetwork(network -> network.ownGateway(on)),
+                    policy -> policy.network().ownGateway()),
             ports("connect-ports", "Limits the TCP ports to connect to.", Network::connectOnly, Network::connectPorts),
             ports("bind-ports", "Limits the TCP ports to bind.", Network::bindOnly, Network::bindPorts),
             many(
@@ -256,6 +292,20 @@ final class PolicyOptions {
                     set.set(policy, number(ids[0]), number(ids[ids.length - 1]));
                 },
                 get);
+    }
+
+    private static PolicyOption rules(
+            String name,
+            String syntax,
+            String help,
+            BiFunction<Network, String, Network> add,
+            Function<Network, List<?>> get) {
+        return many(
+                name,
+                syntax,
+                help,
+                (policy, rule) -> policy.changeNetwork(network -> add.apply(network, rule)),
+                policy -> get.apply(policy.network()));
     }
 
     private static PolicyOption ports(

@@ -18,6 +18,12 @@ public interface SandboxListener {
     /** A launch threw {@code failure}. */
     default void failed(SandboxEvent event, SandboxException failure) {}
 
+    /**
+     * A connection through a filtered network has ended, or was refused. These come between {@link #started} and
+     * {@link #ended}, and are the first to be dropped.
+     */
+    default void connection(SandboxEvent event, Connection connection) {}
+
     /** A sandbox that had started has ended. */
     default void ended(SandboxEvent event, Outcome outcome) {}
 }

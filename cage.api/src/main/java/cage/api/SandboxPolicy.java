@@ -469,6 +469,21 @@ public final class SandboxPolicy {
             return network(change.apply(get(NETWORK)));
         }
 
+        private void checkNetwork(Network network) {
+            for (Secret secret : network.secrets()) {
+                if (env.containsKey(secret.variable()) || keepEnv.contains(secret.variable())) {
+                    throw new IllegalArgumentException("the variable " + secret.variable()
+                            + " is a secret, and env or keep-env would show it to the command; remove one");
+                }
+            }
+            for (HostService service : network.hostServices()) {
+                if (service.name().equalsIgnoreCase(get(HOSTNAME))) {
+                    throw new IllegalArgumentException(
+                            "the host service " + service + " has the sandbox's own host name; change one");
+                }
+            }
+        }
+
         /** Sets the host name: up to 64 letters, digits, dots, hyphens and underscores. The default is {@code sandbox}. */
         public Builder hostname(String name) {
             if (!name.matches("[A-Za-z0-9][A-Za-z0-9._-]{0,63}")) {
@@ -628,6 +643,7 @@ public final class SandboxPolicy {
                             + " (" + first + ", and " + mount + "); remove one");
                 }
             }
+            checkNetwork(get(NETWORK));
             Builder copy = new Builder(this);
             copy.mounts.clear();
             copy.mounts.addAll(byTarget.values());

@@ -9,6 +9,7 @@ import cage.core.doctor.impl.Doctor;
 import cage.core.launch.impl.Engine;
 import cage.core.spi.Driver;
 import cage.core.spi.Extensions;
+import cage.core.spi.Gateway;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -32,6 +33,9 @@ public abstract class BackendComponent implements SandboxBackend, Extensions {
 
     @Reference(cardinality = ReferenceCardinality.OPTIONAL, policyOption = ReferencePolicyOption.GREEDY)
     protected volatile @Nullable RootCache rootCache;
+
+    @Reference(cardinality = ReferenceCardinality.OPTIONAL, policyOption = ReferencePolicyOption.GREEDY)
+    protected volatile @Nullable Gateway gateway;
 
     private final Engine engine;
     private volatile @Nullable BackendServices services;
@@ -82,5 +86,10 @@ public abstract class BackendComponent implements SandboxBackend, Extensions {
     @Override
     public final Optional<RootCache> rootCache() {
         return Optional.ofNullable(rootCache);
+    }
+
+    @Override
+    public final Optional<Gateway> gateway() {
+        return Optional.ofNullable(gateway);
     }
 }

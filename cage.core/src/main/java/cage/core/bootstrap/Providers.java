@@ -3,6 +3,7 @@ package cage.core.bootstrap;
 import cage.api.RootCache;
 import cage.api.SandboxListener;
 import cage.core.spi.Extensions;
+import cage.core.spi.Gateway;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -12,7 +13,7 @@ import java.util.ServiceLoader;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Listeners and the root cache outside OSGi. Each kind is looked up once, when it is first needed. */
+/** Listeners, the root cache and the gateway outside OSGi. Each kind is looked up once, when it is first needed. */
 final class Providers implements Extensions {
     private static final Logger LOG = LoggerFactory.getLogger(Providers.class);
 
@@ -24,6 +25,10 @@ final class Providers implements Extensions {
         static final List<RootCache> ALL = load(RootCache.class);
     }
 
+    private static final class Gateways {
+        static final List<Gateway> ALL = load(Gateway.class);
+    }
+
     @Override
     public List<SandboxListener> listeners() {
         return Listeners.ALL;
@@ -32,6 +37,11 @@ final class Providers implements Extensions {
     @Override
     public Optional<RootCache> rootCache() {
         return Caches.ALL.stream().findFirst();
+    }
+
+    @Override
+    public Optional<Gateway> gateway() {
+        return Gateways.ALL.stream().findFirst();
     }
 
     private static <T> List<T> load(Class<T> type) {

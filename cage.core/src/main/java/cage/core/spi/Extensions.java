@@ -12,4 +12,7 @@ public interface Extensions {
 
     /** Returns the cache that unpacks a root from an archive, if one is installed. */
     Optional<RootCache> rootCache();
+
+    /** Returns the gateway for filtered networks, if one is installed. */
+    Optional<Gateway> gateway();
 }

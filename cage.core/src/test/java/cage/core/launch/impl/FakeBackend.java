@@ -14,6 +14,7 @@ import cage.api.SandboxProcess;
 import cage.core.host.SystemProperties;
 import cage.core.sandbox.impl.Owner;
 import cage.core.spi.Extensions;
+import cage.core.spi.Gateway;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -96,6 +97,11 @@ abstract class FakeBackend implements Extensions, SandboxListener {
     @Override
     public final List<SandboxListener> listeners() {
         return List.of(this);
+    }
+
+    @Override
+    public Optional<Gateway> gateway() {
+        return Optional.empty();
     }
 
     @Override

@@ -1,0 +1,23 @@
+/** The filtered network: names, relays and published ports. */
+@SuppressWarnings("module") // the friend is compiled later
+module cage.gateway {
+    requires transitive cage.api;
+    requires transitive io.netty.buffer;
+    requires cage.core;
+    requires io.netty.codec;
+    requires io.netty.codec.dns;
+    requires io.netty.codec.http;
+    requires io.netty.common;
+    requires io.netty.transport;
+    requires io.netty.transport.classes.epoll;
+    requires io.netty.transport.unix.common;
+    requires org.slf4j;
+    requires static org.jspecify;
+    requires static org.osgi.service.component.annotations;
+    requires static osgi.annotation;
+
+    exports cage.gateway.spi to
+            cage.gateway.http;
+
+    uses cage.gateway.spi.VaultFactory;
+}
