@@ -38,5 +38,10 @@
       <artifactId>cage.backend.jnr</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>cage</groupId>
+      <artifactId>cage.gateway.http</artifactId>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -42,6 +42,11 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
+      <groupId>cage</groupId>
+      <artifactId>cage.gateway.http</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>ch.qos.logback</groupId>
       <artifactId>logback-classic</artifactId>
       <scope>runtime</scope>

@@ -66,7 +66,7 @@ final class EmbeddedFramework implements Closeable {
                 bundles.add(context.installBundle("reference:" + jar.toUri()));
             }
             for (Bundle bundle : bundles) {
-                if (!NEVER_STARTED.equals(bundle.getSymbolicName())) {
+                if (!NEVER_STARTED.equals(bundle.getSymbolicName()) && !isFragment(bundle)) {
                     bundle.start();
                 }
             }
@@ -89,6 +89,10 @@ final class EmbeddedFramework implements Closeable {
             }
         }
         return jars;
+    }
+
+    private static boolean isFragment(Bundle bundle) {
+        return bundle.getHeaders("").get(Constants.FRAGMENT_HOST) != null;
     }
 
     private static boolean isBundle(Path file) {

@@ -19,7 +19,7 @@ final class Container {
     private Container() {}
 
     static Option[] contract() {
-        return options(exam(), core(), archives(), bundles("cage.backend." + Run.backend()));
+        return options(exam(), core(), archives(), gateway(), bundles("cage.backend." + Run.backend()));
     }
 
     static Option[] platform() {
@@ -29,6 +29,7 @@ final class Container {
                 bundles("org.apache.felix.gogo.runtime", "org.apache.felix.gogo.command"),
                 core(),
                 archives(),
+                gateway(),
                 bundles("cage.profile"),
                 bundles("cage.backend.helper", "cage.backend.jnr", "picocli", "gson", "cage.shell"));
     }
@@ -43,6 +44,16 @@ final class Container {
     private static Option archives() {
         return bundles(
                 "commons-codec", "commons-io", "commons-lang3", "xz", "zstd-jni", "commons-compress", "cage.archive");
+    }
+
+    private static Option gateway() {
+        return composite(
+                fragments("netty-transport-native-epoll-linux-x86_64", "netty-transport-native-epoll-linux-aarch_64"),
+                bundles("netty-common", "netty-buffer", "netty-resolver", "netty-transport"),
+                bundles("netty-transport-native-unix-common", "netty-transport-classes-epoll"),
+                bundles("netty-codec-base", "netty-codec-compression", "netty-handler"),
+                bundles("netty-codec-dns", "netty-codec-http", "cage.gateway"),
+                bundles("bcprov-jdk18on", "bcutil-jdk18on", "bcpkix-jdk18on", "cage.gateway.http"));
     }
 
     /** JUnit, AssertJ and logging come from the class path, so the runner knows the types of what a test throws. */
@@ -61,6 +72,12 @@ final class Container {
                 bundles("ops4j-base", "jakarta.inject-api"),
                 bundles("pax-swissbox-core", "pax-swissbox-extender", "pax-swissbox-lifecycle", "pax-swissbox-tracker"),
                 bundles("pax-exam", "pax-exam-extender-service", "pax-exam-inject", "pax-exam-invoker-junit"));
+    }
+
+    private static Option fragments(String... artifactIds) {
+        return composite(Stream.of(artifactIds)
+                .map(id -> bundle(Run.jar(id).toUri().toString()).noStart())
+                .toArray(Option[]::new));
     }
 
     private static Option bundles(String... artifactIds) {

@@ -8,15 +8,18 @@ import cage.itest.harness.PlatformBase;
 import java.util.List;
 import org.junit.Test;
 import org.osgi.framework.Bundle;
+import org.osgi.framework.Constants;
 
 public class BundlesTest extends PlatformBase {
     @Test
     public void everyBundleIsActive() {
         assertThat(context.getBundles())
-                .filteredOn(bundle -> bundle.getState() == Bundle.ACTIVE)
-                .hasSameSizeAs(context.getBundles())
+                .allSatisfy(bundle -> assertThat(bundle.getState())
+                        .as(bundle.getSymbolicName())
+                        .isEqualTo(isFragment(bundle) ? Bundle.RESOLVED : Bundle.ACTIVE))
                 .extracting(Bundle::getSymbolicName)
-                .contains("cage.api", "cage.core", "cage.backend.helper", "cage.backend.jnr", "cage.shell");
+                .contains("cage.api", "cage.core", "cage.backend.helper", "cage.backend.jnr", "cage.shell")
+                .contains("cage.gateway", "cage.gateway.http");
     }
 
     @Test
@@ -27,5 +30,9 @@ public class BundlesTest extends PlatformBase {
                     .extracting(reference -> reference.getProperty("cage.backend"))
                     .containsExactlyInAnyOrder("helper", "jnr"));
         }
+    }
+
+    private static boolean isFragment(Bundle bundle) {
+        return bundle.getHeaders().get(Constants.FRAGMENT_HOST) != null;
     }
 }
