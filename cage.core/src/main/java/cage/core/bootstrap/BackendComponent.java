@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.BundleContext;
 import org.osgi.service.component.annotations.Activate;
@@ -21,6 +22,7 @@ import org.osgi.service.component.annotations.Deactivate;
 import org.osgi.service.component.annotations.Modified;
 import org.osgi.service.component.annotations.Reference;
 import org.osgi.service.component.annotations.ReferenceCardinality;
+import org.osgi.service.component.annotations.ReferencePolicy;
 import org.osgi.service.component.annotations.ReferencePolicyOption;
 
 /** A backend in OSGi. A subclass with a public constructor is the Declarative Services component. */
@@ -28,15 +30,15 @@ public abstract class BackendComponent implements SandboxBackend, Extensions {
     /** The configuration that names the preferred backend and the default isolation. */
     public static final String PID = "cage";
 
-    @Reference
-    protected volatile List<SandboxListener> listeners = List.of();
-
     @Reference(cardinality = ReferenceCardinality.OPTIONAL, policyOption = ReferencePolicyOption.GREEDY)
     protected volatile @Nullable RootCache rootCache;
 
     @Reference(cardinality = ReferenceCardinality.OPTIONAL, policyOption = ReferencePolicyOption.GREEDY)
     protected volatile @Nullable Gateway gateway;
 
+    // Not injected: Felix SCR sorts a list by ranking, and cannot find a service that leaves once rankings have
+    // changed.
+    private final List<SandboxListener> listeners = new CopyOnWriteArrayList<>();
     private final Engine engine;
     private volatile @Nullable BackendServices services;
 
@@ -44,6 +46,15 @@ public abstract class BackendComponent implements SandboxBackend, Extensions {
     @SuppressWarnings("this-escape") // the engine asks for no extension before its first launch
     protected BackendComponent(String name, Driver.Factory factory) {
         engine = Engine.owned(name, factory, this);
+    }
+
+    @Reference(name = "listeners", cardinality = ReferenceCardinality.MULTIPLE, policy = ReferencePolicy.DYNAMIC)
+    protected final void addListener(SandboxListener listener) {
+        listeners.add(listener);
+    }
+
+    protected final void removeListener(SandboxListener listener) {
+        listeners.remove(listener);
     }
 
     /** A consumer may launch as soon as the services appear, and the references are set only after the constructor. */
@@ -80,7 +91,7 @@ public abstract class BackendComponent implements SandboxBackend, Extensions {
 
     @Override
     public final List<SandboxListener> listeners() {
-        return listeners;
+        return List.copyOf(listeners);
     }
 
     @Override

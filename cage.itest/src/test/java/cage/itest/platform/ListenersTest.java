@@ -12,12 +12,15 @@ import cage.api.SandboxLauncher;
 import cage.api.SandboxListener;
 import cage.api.SandboxPolicy;
 import cage.itest.osgi.FrameworkBase;
+import java.util.Hashtable;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import org.junit.Before;
 import org.junit.Test;
+import org.osgi.framework.Constants;
 import org.osgi.framework.ServiceListener;
 import org.osgi.framework.ServiceRegistration;
 
@@ -65,6 +68,20 @@ public class ListenersTest extends FrameworkBase {
 
         eventually(() -> assertThat(journal.lines).hasSize(4));
         assertThat(gone.lines).hasSize(2);
+    }
+
+    @Test
+    public void aListenerThatHasLeftHearsNoMoreThoughAnotherHasOvertakenIt() throws Exception {
+        Journal gone = new Journal();
+        ServiceRegistration<?> overtaking = register(SandboxListener.class, new Journal());
+        ServiceRegistration<?> leaving = context.registerService(SandboxListener.class, gone, ranked(1));
+        overtaking.setProperties(ranked(2));
+
+        leaving.unregister();
+        echo(launcher("helper"), "");
+
+        eventually(() -> assertThat(journal.lines).hasSize(2));
+        assertThat(gone.lines).isEmpty();
     }
 
     @Test
@@ -153,6 +170,10 @@ public class ListenersTest extends FrameworkBase {
         }
 
         assertThat(log).doesNotContain("secret");
+    }
+
+    private static Hashtable<String, Object> ranked(int ranking) {
+        return new Hashtable<>(Map.of(Constants.SERVICE_RANKING, ranking));
     }
 
     private static final class Journal implements SandboxListener {

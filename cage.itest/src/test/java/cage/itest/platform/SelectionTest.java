@@ -1,5 +1,6 @@
 package cage.itest.platform;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.Command;
@@ -8,15 +9,23 @@ import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import cage.itest.osgi.ConsumerBundle;
 import cage.itest.osgi.FrameworkBase;
+import java.io.ByteArrayOutputStream;
+import java.io.InputStream;
 import java.util.Hashtable;
 import java.util.List;
 import java.util.Map;
+import javax.inject.Inject;
+import org.apache.felix.service.command.CommandProcessor;
+import org.apache.felix.service.command.CommandSession;
 import org.junit.Test;
 import org.osgi.framework.Constants;
 import org.osgi.framework.ServiceRegistration;
 
 /** The configuration that names the preferred backend. */
 public class SelectionTest extends FrameworkBase {
+    @Inject
+    private CommandProcessor processor;
+
     @Test
     public void greedyConsumersFollowAndReluctantOnesAreLeftAlone() throws Exception {
         List<ConsumerBundle> greedy = List.of(consumer("dynamic", "greedy"), consumer("static", "greedy"));
@@ -76,6 +85,26 @@ public class SelectionTest extends FrameworkBase {
 
             backendBundle(backend).start();
             assertThat(consumer.backend()).isEqualTo(backend);
+        }
+    }
+
+    @Test
+    public void theShellForgetsABackendThatStopsAfterTheRankingsHaveChanged() throws Exception {
+        ByteArrayOutputStream screen = new ByteArrayOutputStream();
+        CommandSession shell = closing(processor.createSession(InputStream.nullInputStream(), screen, screen));
+        for (String next : List.of("jnr", "helper")) {
+            prefer(next);
+            eventually(() -> assertSettledOn(next, List.of()));
+
+            backendBundle("helper").stop();
+            screen.reset();
+            shell.execute("cage:run --backend helper true");
+            assertThat(screen.toString(UTF_8)).contains("unknown backend \"helper\"; installed: [jnr]");
+
+            backendBundle("helper").start();
+            screen.reset();
+            shell.execute("cage:run --backend helper echo one; cage:run --backend jnr echo other");
+            assertThat(screen.toString(UTF_8)).isEqualTo("one\nother\n");
         }
     }
 

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.BundleContext;
 import org.osgi.service.cm.ConfigurationAdmin;
@@ -18,6 +19,7 @@ import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
 import org.osgi.service.component.annotations.Reference;
 import org.osgi.service.component.annotations.ReferenceCardinality;
+import org.osgi.service.component.annotations.ReferencePolicy;
 import org.osgi.service.component.annotations.ReferencePolicyOption;
 
 /** Services from the framework. Each is optional, so the commands stay and can say what is missing. */
@@ -27,11 +29,10 @@ public final class FrameworkServices implements Services {
 
     private final BundleContext context;
 
-    @Reference
-    private volatile List<SandboxLauncher> launchers = List.of();
-
-    @Reference
-    private volatile List<SandboxBackend> backends = List.of();
+    // Not injected: Felix SCR sorts a list by ranking, and cannot find a service that leaves once rankings have
+    // changed.
+    private final List<SandboxLauncher> launchers = new CopyOnWriteArrayList<>();
+    private final List<SandboxBackend> backends = new CopyOnWriteArrayList<>();
 
     @Reference(cardinality = ReferenceCardinality.OPTIONAL, policyOption = ReferencePolicyOption.GREEDY)
     private volatile @Nullable ProfileFormat profiles;
@@ -50,6 +51,24 @@ public final class FrameworkServices implements Services {
     @Activate
     public FrameworkServices(BundleContext context) {
         this.context = context;
+    }
+
+    @Reference(name = "launchers", cardinality = ReferenceCardinality.MULTIPLE, policy = ReferencePolicy.DYNAMIC)
+    void addLauncher(SandboxLauncher launcher) {
+        launchers.add(launcher);
+    }
+
+    void removeLauncher(SandboxLauncher launcher) {
+        launchers.remove(launcher);
+    }
+
+    @Reference(name = "backends", cardinality = ReferenceCardinality.MULTIPLE, policy = ReferencePolicy.DYNAMIC)
+    void addBackend(SandboxBackend backend) {
+        backends.add(backend);
+    }
+
+    void removeBackend(SandboxBackend backend) {
+        backends.remove(backend);
     }
 
     @Override
