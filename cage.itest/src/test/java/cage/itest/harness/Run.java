@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** The facts of this run. Its files are in two folders that every user can read: the stage, and one of its own. */
 public final class Run {
@@ -76,6 +77,11 @@ public final class Run {
     /** The copy of the build, which other runs may be using too. */
     public static Path stage() {
         return Path.of(property("cage.itest.stage"));
+    }
+
+    /** Why this run has no network namespace of its own, or empty if it has one. */
+    public static Optional<String> networkLack() {
+        return Optional.of(property("cage.itest.networkLack")).filter(reason -> !reason.isEmpty());
     }
 
     /** Whether this run is in a PID namespace that holds nothing else. */
