@@ -17,10 +17,14 @@ users=("$EUID")
 # A command that java_as puts before the JVM.
 tracer=()
 
+# If this is set, the JVM has a network namespace with this address beside loopback's, whoever runs the script.
+address=''
+
 make_stage() {
     local jars=("$module"/target/cage.bench-*[0-9].jar) distribution=$module/../cage.cli/target/cage
     [[ -e ${jars[0]} && -d $distribution ]] || fail "nothing is built yet: run mvn package -DskipTests"
     command -v bwrap >/dev/null || fail "bwrap was not found: install bubblewrap"
+    command -v ip >/dev/null || fail "ip was not found: install iproute2"
     umask 022
     stage=$(mktemp -d -t cage-bench.XXXXXX)
     trap 'rm -rf "$stage"' EXIT
@@ -38,13 +42,17 @@ java_as() {
     local user=$1 home=$stage/$1 wrappers=()
     shift
     mkdir -p "$home"
+    local configure=(sh -ec "ip link set lo up; ${address:+ip address add $address dev lo;} exec \"\$@\"" sh)
     if ((EUID == 0)); then
         # Names belong to a network namespace, so in a new one the user's other sandboxes are not listed.
-        wrappers=(unshare --net)
+        wrappers=(unshare --net "${configure[@]}")
         if ((user != 0)); then
             chown "$user:$user" "$home"
             wrappers+=(setpriv --reuid="$user" --regid="$user" --clear-groups)
         fi
+    elif [[ -n $address ]]; then
+        wrappers=(unshare --user --map-current-user --keep-caps --net "${configure[@]}")
+        wrappers+=(setpriv --inh-caps=-all --ambient-caps=-all)
     fi
     # The limit marks all that descends from the JVM: see Relatives.java.
     "${wrappers[@]}" prlimit --locks=$((1000000 + $$)) \

@@ -12,7 +12,10 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Takes the measures for one user. Arguments: the JSON file to write, quick or full, the backends, any measures. */
+/**
+ * Takes the measures for one user. Arguments: the JSON file to write, quick or full, the backends, any measures. Those of
+ * the network need a JVM of their own, and are taken only by name.
+ */
 public final class Bench {
     private interface Measure {
         void take(Session session) throws Exception;
@@ -35,7 +38,7 @@ public final class Bench {
             new Race().timing("warm", () -> Processes.launchTrue(launcher)).warmUp(session.seconds(3));
         }
         for (Map.Entry<String, Measure> measure : measures.entrySet()) {
-            if (chosen.isEmpty() || chosen.contains(measure.getKey())) {
+            if (chosen.isEmpty() ? !measure.getKey().startsWith("network-") : chosen.contains(measure.getKey())) {
                 double millis = Race.millis(() -> measure.getValue().take(session));
                 System.err.printf(
                         Locale.ROOT, "uid %d: %s took %.1f s%n", Processes.uid(), measure.getKey(), millis / 1000);
@@ -66,6 +69,10 @@ public final class Bench {
         measures.put("landlock-compile", LandlockCosts::compile);
         measures.put("landlock-hello", LandlockCosts::hello);
         measures.put("landlock-calls", LandlockCosts::calls);
+        measures.put("network-idle", NetworkCosts::idle);
+        measures.put("network-connect", NetworkCosts::connect);
+        measures.put("network-bulk", NetworkCosts::bulk);
+        measures.put("network-launch", NetworkCosts::launch);
         measures.put("throughput", Launches::throughput);
         measures.put("pool-throughput", Launches::poolThroughput);
         measures.put("live", Loads::live);

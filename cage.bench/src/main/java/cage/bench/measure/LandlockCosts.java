@@ -24,7 +24,8 @@ import java.util.function.Function;
 
 /** Measures landlock isolation beside namespaces on the same backend, or beside no sandbox. */
 final class LandlockCosts {
-    private static final List<Isolation> PEER_FIRST = List.of(Isolation.namespaces(), Isolation.landlock());
+    static final List<Isolation> PEER_FIRST = List.of(Isolation.namespaces(), Isolation.landlock());
+
     private static final Command TRUE = Command.of(Processes.TRUE);
     private static final String HELLO = "#include <stdio.h>\nint main(void) { puts(\"hello\"); }\n";
 
@@ -186,7 +187,7 @@ final class LandlockCosts {
         return Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxrwxrwx"));
     }
 
-    private static String nameOf(SandboxLauncher launcher, Isolation isolation) {
+    static String nameOf(SandboxLauncher launcher, Isolation isolation) {
         return Session.nameOf(launcher) + ", " + isolation;
     }
 }

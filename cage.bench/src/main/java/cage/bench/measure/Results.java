@@ -38,17 +38,30 @@ public final class Results {
 
     private static List<List<String>> cells(List<Row> rows) {
         List<String> header = new ArrayList<>(List.of("measure", "subject"));
-        rows.stream().map(Row::user).distinct().forEach(user -> header.addAll(List.of(user, "p99", "n", "ratio")));
+        List<String> users = rows.stream().map(Row::user).distinct().toList();
+        users.forEach(user -> header.addAll(List.of(user, "p99", "n", "ratio")));
         header.add("");
         List<List<String>> table = new ArrayList<>(List.of(header));
         Map<List<String>, List<Row>> lines = rows.stream()
                 .collect(Collectors.groupingBy(
                         row -> List.of(row.measure(), row.subject()), LinkedHashMap::new, Collectors.toList()));
-        lines.forEach((key, users) -> {
+        lines.forEach((key, line) -> {
             List<String> cells = new ArrayList<>(key);
             StringJoiner note = new StringJoiner("  ")
-                    .add(Objects.requireNonNullElse(users.get(0).meaning(), "peer"));
-            for (Row row : users) {
+                    .add(line.stream()
+                            .map(Row::meaning)
+                            .filter(Objects::nonNull)
+                            .findFirst()
+                            .orElse(""));
+            for (String user : users) {
+                Row row = line.stream()
+                        .filter(own -> own.user().equals(user))
+                        .findFirst()
+                        .orElse(null);
+                if (row == null) {
+                    cells.addAll(List.of("-", "-", "-", "-"));
+                    continue;
+                }
                 cells.add(number(row.median()) + " " + row.unit());
                 cells.addAll(List.of(number(row.p99()), Integer.toString(row.samples()), number(row.ratio())));
                 if (!row.counts().isEmpty()) {

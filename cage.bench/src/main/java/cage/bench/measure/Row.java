@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One line of the table and one object of the JSON.
  *
- * @param ratio of the medians; null for a peer
+ * @param ratio of the medians; null for a peer, and where there is none
  * @param meaning how to read the ratio, such as "as fast as bubblewrap"
  */
 record Row(

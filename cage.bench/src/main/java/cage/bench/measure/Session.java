@@ -21,6 +21,9 @@ final class Session {
         SPEED("ms", "as fast as"),
         TIME("ms", "as long as"),
         CALL("ns", "as long as"),
+        CONNECTION("us", "as long as"),
+        PROCESSOR("s/GiB", "the CPU time of"),
+        THREADS("more threads", "as many as"),
         LAUNCHES("/s", "the rate of"),
         BYTES("MiB/s", "the rate of"),
         CORE("%", "the cost of"),
@@ -89,9 +92,18 @@ final class Session {
     }
 
     void report(String measure, Scale scale, Map<String, Series> results, Map<String, Map<String, Long>> counts) {
-        Map.Entry<String, Series> peer = results.entrySet().iterator().next();
+        reportBeside(results.keySet().iterator().next(), measure, scale, results, counts);
+    }
+
+    /** Where the peer is not among the contenders, the rows have no ratios. */
+    void reportBeside(
+            @Nullable String peer,
+            String measure,
+            Scale scale,
+            Map<String, Series> results,
+            Map<String, Map<String, Long>> counts) {
         results.forEach((subject, series) -> {
-            boolean isPeer = subject.equals(peer.getKey());
+            Series other = subject.equals(peer) ? null : results.get(peer);
             rows.add(new Row(
                     user,
                     measure,
@@ -100,8 +112,8 @@ final class Session {
                     series.size(),
                     series.median(),
                     series.p99(),
-                    isPeer ? null : scale.ratio(series, peer.getValue()),
-                    isPeer ? null : scale.words + " " + peer.getKey(),
+                    other == null ? null : scale.ratio(series, other),
+                    other == null ? null : scale.words + " " + peer,
                     new TreeMap<>(counts.getOrDefault(subject, Map.of()))));
         });
     }
