@@ -13,6 +13,9 @@ import java.io.StringReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -81,6 +84,68 @@ class ProfilesTest {
     }
 
     @Test
+    void theKeysOfAFilteredNetworkKeepTheirMeaningInAnyOrderAndAsWindowsSavesThem() throws IOException {
+        Path file = FORMAT_1.resolve("network.toml");
+        SandboxPolicy expected = SandboxPolicy.builder()
+                .network(Network.filtered()
+                        .allow("packages.example.org:443", "*.cdn.example.org:8443", "xn--bcher-kva.example.org")
+                        .deny("private.cdn.example.org")
+                        .hostService("db.test:5432=localhost:5432")
+                        .hostService("cache.test:80=[::1]:8080")
+                        .publish(8080, 80)
+                        .secret("TOKEN@api.example.org:X-Key")
+                        .log(FORMAT_1.resolve("logs/network.jsonl"))
+                        .ownGateway(true)
+                        .connectOnly(80, 443))
+                .build();
+
+        assertThat(Profiles.load(file)).isEqualTo(expected);
+        List<String> lines = new ArrayList<>(Files.readAllLines(file));
+        for (int turn = 0; turn < lines.size(); turn++) {
+            Collections.rotate(lines, 1);
+            String saved = "\uFEFF" + String.join("\r\n", lines);
+            assertThat(Profiles.read(new StringReader(saved), FORMAT_1)).isEqualTo(expected);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "allow-host = 'example.org'",
+                "deny-host = ['example.org']",
+                "host-service = 'db.test:1'",
+                "publish = '1:1'",
+                "secret = 'A@example.org'",
+                "network-log = 'log'",
+                "own-gateway = true"
+            })
+    void aRuleFiltersTheNetworkAndContradictsAnotherModeOnEitherSide(String rule) throws IOException {
+        assertThat(read(rule).network().isFiltered()).isTrue();
+        for (String mode : List.of("none", "host")) {
+            String line = "network = '" + mode + "'";
+            for (String profile : List.of(line + "\n" + rule, rule + "\n" + line)) {
+                assertThatIOException()
+                        .isThrownBy(() -> read(profile))
+                        .withMessageStartingWith("profile, line 2: network is " + mode + ", but other keys");
+            }
+        }
+    }
+
+    @Test
+    void keysThatHoldNoRuleLeaveTheModeAlone() throws IOException {
+        String empty = "allow-host = []\nown-gateway = false\n";
+
+        assertThat(read(empty)).isEqualTo(SandboxPolicy.defaults());
+        assertThat(read(empty + "network = 'host'").network()).isEqualTo(Network.host());
+    }
+
+    @Test
+    void variablesThatAreNamedLikeRulesStayVariablesWithoutAFilteredNetwork() throws IOException {
+        assertThat(read("[env]\nsecret = 'a@b'\npublish = '1:1'").env())
+                .isEqualTo(Map.of("secret", "a@b", "publish", "1:1"));
+    }
+
+    @Test
     void anEmptyProfileIsTheDefaultPolicy() throws IOException {
         assertThat(read("# nothing\n")).isEqualTo(SandboxPolicy.defaults());
     }
@@ -136,6 +201,12 @@ class ProfilesTest {
             [network];mode = 'host'               | line 1: network takes text in quotes
             [env];A = 'b';timeout = '1s'          | line 3: timeout stands in the table [env]
             [env];later-limit = '1s'              | line 2: later-limit stands in the table [env]
+            [env];secret = ['A@a.test']           | line 2: secret stands in the table [env]
+            allow-host = 'a';[env];publish = '1:1'| line 3: publish stands in the table [env]
+            allow-host = [;'a.test',;'http://b',;]| line 3: allow-host: expected a host, not a URL
+            allow-host = 'a.test, b.test'         | line 1: allow-host: "a.test, b.test" is not a host name
+            grace = '1s';network = 'all'          | line 2: network: expected none, host or filtered
+            secret = 'A@a.test';[env];A = 'b'     | line 3: the variable A is a secret
             [env];VERSION = 1.10                  | line 2: the variable VERSION takes text in quotes
             [env];'A=B' = 'c'                     | line 2: a variable's name must not
             grace\u00a0= '1s'                      | line 1, column 6: not valid TOML: remove or retype the character U+00A0
@@ -158,6 +229,8 @@ class ProfilesTest {
                 "[env]\nKEY = ['s3cret']",
                 "env = ['=s3cret']",
                 "keep-env = ['KEY=s3cret']",
+                "secret = 'KEY=s3cret@example.org'",
+                "secret = ['s3cret']",
                 "evn = ['KEY=s3cret']"
             })
     void noErrorShowsTheValueOfAVariable(String profile) {

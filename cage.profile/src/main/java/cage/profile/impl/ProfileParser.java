@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.tomlj.Toml;
@@ -23,6 +24,9 @@ final class ProfileParser {
     /** Fixed, and not taken from the options, so that a new option cannot make a stored profile an error. */
     private static final Pattern LIKE_AN_OPTION = Pattern.compile("[a-z]+(-[a-z]+)+"
             + "|cgroup|chdir|cow|env|grace|hostname|memory|network|processes|ro|rootfs|rw|stack|timeout|tmpfs|user");
+
+    /** A variable has always been able to have these names, but not with a list or beside a filtered network. */
+    private static final Set<String> LIKE_A_RULE = Set.of("publish", "secret");
 
     private final Settings settings;
     private int line = 1;
@@ -70,12 +74,17 @@ final class ProfileParser {
             String name = variable.getKey();
             at(table.inputPositionOf(List.of(name)));
             // In TOML a table runs to the end of the file, so a limit appended to a profile would silently not apply.
-            if (LIKE_AN_OPTION.matcher(name).matches()) {
+            if (LIKE_AN_OPTION.matcher(name).matches() || isRule(name, variable.getValue())) {
                 throw new IllegalArgumentException(name + " stands in the table [env], where it would be a variable;"
                         + " move it above [env], or for a variable of that name write env = [\"" + name + "=...\"]");
             }
             settings.setVariable(name, variable.getValue());
         }
+    }
+
+    private boolean isRule(String name, Object value) {
+        return LIKE_A_RULE.contains(name)
+                && (value instanceof TomlArray || settings.build().network().isFiltered());
     }
 
     private void at(@Nullable TomlPosition position) {

@@ -11,6 +11,7 @@ import java.util.Locale;
 import java.util.function.IntConsumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Collects typed keys and values, as TOML and Configuration Admin both have them, into a policy. Each refusal is an
@@ -19,17 +20,25 @@ import java.util.stream.IntStream;
 final class Settings {
     static final String ENV = "env";
 
+    private static final String NETWORK = "network";
     private static final int SHOWN_CHARS = 64;
 
     private final SandboxPolicy.Builder policy = SandboxPolicy.builder();
     private final Path base;
+
+    /** Keys have no order, so the mode is applied last, where it is seen to contradict a rule and cannot drop one. */
+    private @Nullable String mode;
 
     Settings(Path base) {
         this.base = base;
     }
 
     void set(String key, Object value) {
-        option(key).apply(policy, text(key, value), base);
+        if (key.equals(NETWORK)) {
+            mode = text(key, value);
+        } else {
+            option(key).apply(policy, text(key, value), base);
+        }
     }
 
     /** Sets a key to a list, and tells {@code before} the index of each value that it applies on its own. */
@@ -52,7 +61,18 @@ final class Settings {
     }
 
     SandboxPolicy build() {
-        return policy.build();
+        SandboxPolicy ruled = policy.build();
+        if (mode == null) {
+            return ruled;
+        }
+        SandboxPolicy.Builder builder = ruled.toBuilder();
+        option(NETWORK).apply(builder, mode, base);
+        SandboxPolicy built = builder.build();
+        if (ruled.network().isFiltered() && !built.network().isFiltered()) {
+            throw new IllegalArgumentException("network is " + built.network().mode()
+                    + ", but other keys are those of a filtered network; remove them, or set network to filtered");
+        }
+        return built;
     }
 
     /** A fraction or a date is refused, because its spelling is lost: 1.10 would become 1.1. */

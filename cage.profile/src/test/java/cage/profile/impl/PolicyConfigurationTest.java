@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import cage.api.Network;
 import cage.api.SandboxPolicy;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -56,6 +57,32 @@ class PolicyConfigurationTest {
                         .env("A", "1 ")
                         .env("B", "2 ")
                         .build());
+    }
+
+    @Test
+    void rulesOnBothSidesOfTheKeyNetworkAreKept() {
+        PolicyConfiguration configuration = PolicyConfiguration.of(Map.of(
+                "name", "a",
+                "allow-host", new String[] {"a.test", "*.b.test:80"},
+                "network", "filtered ",
+                "network-log", "network.jsonl ",
+                "publish", List.of("8080:80")));
+
+        assertThat(configuration.policy().network())
+                .isEqualTo(Network.filtered()
+                        .allow("a.test", "*.b.test:80")
+                        .log(Path.of("network.jsonl").toAbsolutePath())
+                        .publish(8080, 80));
+    }
+
+    @Test
+    void anotherModeNeitherDropsARuleNorGivesWayToOne() {
+        for (String mode : List.of("none", "host")) {
+            Map.of("deny-host", "a.test", "publish", "1:1")
+                    .forEach((key, rule) -> assertThatIllegalArgumentException()
+                            .isThrownBy(() -> PolicyConfiguration.of(Map.of("name", "a", "network", mode, key, rule)))
+                            .withMessageContaining("network is " + mode + ", but other keys"));
+        }
     }
 
     @Test
