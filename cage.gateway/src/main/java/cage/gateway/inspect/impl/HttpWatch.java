@@ -1,0 +1,130 @@
+package cage.gateway.inspect.impl;
+
+import cage.gateway.spi.DeniedException;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Passes on all that is not TLS, as it was sent. Once the connection proves to be HTTP/1, a field that matters is held
+ * until it is judged, and so is a head's last line: a server never has the whole of a request that is refused.
+ */
+final class HttpWatch implements Watch {
+    /** A WebSocket's client should send nothing before the answer, so this is generous. */
+    static final int MAX_EARLY = 16 * 1024;
+
+    private enum Mode {
+        PLAIN,
+        REQUESTS,
+        /** What the next bytes are depends on the server's answer to an upgrade. */
+        WAITING,
+        UNREAD
+    }
+
+    private final Destination destination;
+    private final Outlet outlet;
+    private final PlainScanner plain;
+    private final ResponseScanner responses = new ResponseScanner();
+    private final Held held = new Held(MAX_EARLY, "over " + MAX_EARLY + " bytes came before an upgrade's answer");
+    private @Nullable RequestScanner requests;
+    private Mode mode = Mode.PLAIN;
+    private boolean endHeld;
+
+    HttpWatch(Destination destination, Outlet outlet, boolean serverSpoke) {
+        this.destination = destination;
+        this.outlet = outlet;
+        plain = new PlainScanner(destination);
+        if (serverSpoke) {
+            responses.stop();
+        }
+    }
+
+    @Override
+    public void fromSandbox(ByteBuf bytes) throws IOException {
+        int unsent = bytes.readerIndex();
+        if (mode == Mode.PLAIN) {
+            RequestLine line = plain.scan(bytes);
+            if (line != null && destination.hostService() && line.hasMethod("PRI")) {
+                mode = Mode.UNREAD;
+            } else if (line != null) {
+                requests = new RequestScanner(destination, responses, line);
+                mode = Mode.REQUESTS;
+            }
+        }
+        while (mode == Mode.REQUESTS && requests != null && bytes.isReadable()) {
+            passRequests(requests, bytes, unsent);
+            unsent = bytes.readerIndex();
+        }
+        if (mode == Mode.WAITING) {
+            held.add(bytes);
+        } else {
+            outlet.write(bytes.readerIndex(unsent));
+        }
+    }
+
+    /** Reads to the end of the bytes, of an unwanted field, or of an upgrade request. */
+    private void passRequests(RequestScanner scanner, ByteBuf bytes, int unsent) throws IOException {
+        int judged = bytes.readerIndex();
+        while (mode == Mode.REQUESTS && bytes.isReadable()) {
+            scanner.step(bytes);
+            if (scanner.takeUnwanted()) {
+                held.remove();
+                outlet.write(bytes.slice(unsent, judged - unsent));
+                return;
+            }
+            if (scanner.takeUpgrading() && (responses.awaited() || responses.switched())) {
+                mode = responses.switched() ? Mode.UNREAD : Mode.WAITING;
+            }
+            if (!scanner.undecided()) {
+                judged = bytes.readerIndex();
+                if (!held.isEmpty()) {
+                    outlet.write(held.remove());
+                }
+            }
+        }
+        held.add(bytes.slice(judged, bytes.readerIndex() - judged));
+        outlet.write(bytes.slice(unsent, judged - unsent));
+    }
+
+    @Override
+    public void fromServer(ByteBuf bytes) throws IOException {
+        if (mode == Mode.PLAIN) {
+            responses.stop();
+        }
+        responses.scan(bytes);
+        resume();
+    }
+
+    @Override
+    public void serverEnded() throws IOException {
+        responses.stop();
+        resume();
+    }
+
+    private void resume() throws IOException {
+        if (mode != Mode.WAITING || responses.awaited()) {
+            return;
+        }
+        mode = responses.switched() ? Mode.UNREAD : Mode.REQUESTS;
+        boolean ended = endHeld;
+        endHeld = false;
+        fromSandbox(held.remove());
+        if (ended) {
+            sandboxEnded();
+        }
+    }
+
+    @Override
+    public void sandboxEnded() throws IOException {
+        if (mode == Mode.WAITING && !held.isEmpty()) {
+            endHeld = true;
+            return;
+        }
+        if (mode == Mode.PLAIN) {
+            plain.ended();
+        } else if (mode == Mode.REQUESTS && requests != null && (requests.inHead() || requests.inFields())) {
+            throw new DeniedException("the HTTP request is cut short");
+        }
+        outlet.end();
+    }
+}
