@@ -18,6 +18,7 @@ final class HostNames {
     private static final Pattern NUMERIC_END = Pattern.compile("(.*\\.)?([0-9]+|0x[0-9a-f]*)");
 
     private static final Pattern IPV4 = Pattern.compile("((25[0-5]|(2[0-4]|1[0-9]|[1-9])?[0-9])(\\.(?!$)|$)){4}");
+    private static final Pattern IPV6 = Pattern.compile("\\[[0-9A-Fa-f:.]+(%[\\w.]+)?\\]");
 
     /** Sharp s, final sigma and the joiners. IDNA 2003 maps them to another host than IDNA 2008 does. */
     private static final Pattern AMBIGUOUS = Pattern.compile("[\\x{df}\\x{3c2}\\x{200c}\\x{200d}]");
@@ -67,12 +68,24 @@ final class HostNames {
         if (!text.startsWith("[") && !IPV4.matcher(text).matches()) {
             return Optional.empty();
         }
+        if (text.startsWith("[") && !IPV6.matcher(text).matches()) {
+            throw new IllegalArgumentException(Text.quoted(text) + " is not an IPv6 address");
+        }
         try {
             // The URI checks the syntax, so that nothing is looked up.
             return Optional.of(InetAddress.getByName(URI.create("//" + text).getHost()));
         } catch (IllegalArgumentException | UnknownHostException e) {
             throw new IllegalArgumentException(Text.quoted(text) + " is not an IPv6 address", e);
         }
+    }
+
+    /** Returns a server of the caller's choice: a name, or an address as {@link #format} writes it. */
+    static String server(String text) {
+        Optional<InetAddress> address = address(text);
+        if (address.isEmpty() && text.matches("[0-9.]+")) {
+            throw malformed("a name, or an address such as 192.0.2.1 or [::1]", text);
+        }
+        return address.map(HostNames::format).orElseGet(() -> name(text));
     }
 
     static String format(InetAddress address) {

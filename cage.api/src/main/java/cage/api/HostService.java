@@ -27,9 +27,7 @@ public final class HostService {
             throw HostNames.malformed(SYNTAX, text);
         }
         String name = HostNames.name(inside[0]);
-        String target = sides.length == 1
-                ? "localhost"
-                : HostNames.address(outside[0]).map(HostNames::format).orElseGet(() -> HostNames.name(outside[0]));
+        String target = sides.length == 1 ? "localhost" : HostNames.server(outside[0]);
         if (name.endsWith(".localhost")) {
             throw new IllegalArgumentException(
                     "many programs never look up a name such as " + Text.quoted(name) + "; choose another");

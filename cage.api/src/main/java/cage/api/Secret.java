@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Secret {
     private static final Pattern SYNTAX =
-            Pattern.compile("([A-Za-z_]\\w*)@([^:]+)(?::([0-9]+))?(?::([A-Za-z][\\w.-]*))?");
+            Pattern.compile("([A-Za-z_]\\w*)@([^:@\\s]+)(?::([0-9]+))?(?::([A-Za-z][\\w.-]*))?");
 
     /** They say where a request goes or where it ends. */
     private static final Set<String> RESERVED =

@@ -4,8 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
@@ -24,6 +27,10 @@ class PolicyOptionTest {
             .filter(option -> !option.name().equals("env"))
             .toList();
 
+    /** Each of these makes the network a filtered one, and is refused on the host's. */
+    private static final Set<String> FILTERING =
+            Set.of("allow-host", "deny-host", "host-service", "publish", "secret", "network-log", "own-gateway");
+
     @Test
     void eachOptionSetsOneThingThatIsComparedCopiedAndDescribed() {
         assertThat(DESCRIBED).map(option -> with(option.name(), sample(option))).doesNotHaveDuplicates();
@@ -31,17 +38,29 @@ class PolicyOptionTest {
             SandboxPolicy policy = with(option.name(), sample(option));
 
             assertThat(policy.toBuilder().build()).isEqualTo(policy).isNotEqualTo(SandboxPolicy.defaults());
-            assertThat(PolicyOption.describe(policy)).isEqualTo(Map.of(option.name(), List.of(sample(option))));
+            Map<String, List<String>> expected = new HashMap<>(Map.of(option.name(), List.of(sample(option))));
+            if (FILTERING.contains(option.name())) {
+                expected.put("network", List.of("filtered"));
+            }
+            assertThat(PolicyOption.describe(policy)).isEqualTo(expected);
         }
     }
 
     @Property(seed = "20267", tries = 200)
     void anyOptionsInAnyOrderComeBackFromTheirDescription(@ForAll("options") List<PolicyOption> options) {
         SandboxPolicy.Builder builder = SandboxPolicy.builder();
-        options.forEach(option -> option.apply(builder, sample(option), BASE));
+        Set<String> names = new HashSet<>();
+        boolean filtered = options.stream().anyMatch(option -> FILTERING.contains(option.name()));
+        for (PolicyOption option : options) {
+            option.apply(builder, filtered && option.name().equals("network") ? "filtered" : sample(option), BASE);
+            names.add(option.name());
+        }
+        if (filtered) {
+            names.add("network");
+        }
         SandboxPolicy policy = builder.build();
 
-        assertThat(PolicyOption.describe(policy)).hasSameSizeAs(options);
+        assertThat(PolicyOption.describe(policy)).containsOnlyKeys(names);
         assertThat(described(policy)).isEqualTo(policy);
     }
 
@@ -91,7 +110,7 @@ class PolicyOptionTest {
             user           | alice      | user: expected a whole number
             user           | 1:2:3      | user: expected a whole number
             isolation      | none       | isolation: expected namespaces, landlock or auto, not "none"
-            network        | bridge     | network: expected none or host
+            network        | bridge     | network: expected none, host or filtered
             bind-ports     | 80,,81     | bind-ports: expected a whole number
             allow-syscalls | everything | allow-syscalls: unknown system call group
             processes      | 0          | processes must be from 1
@@ -166,7 +185,12 @@ class PolicyOptionTest {
             case "KEY", "NAME", "NAME[,NAME]" -> "word";
             case "UID[:GID]" -> "7:8";
             case "namespaces|landlock|auto" -> "auto";
-            case "none|host" -> "host";
+            case "none|host|filtered" -> "host";
+            case "HOST[:PORT]" -> "*.example.org:80";
+            case "NAME:PORT[=HOST:PORT]" -> "db.test:1=192.0.2.1:2";
+            case "[ADDR:]PORT:PORT" -> "127.0.0.1:8080:80";
+            case "VAR@HOST[:HEADER]" -> "TOKEN@example.org:443:X-Key";
+            case "FILE" -> "/file";
             case "PORT[,PORT]|none" -> "80,443";
             case "GROUP[,GROUP]" -> "debug";
             case "TIME" -> "1m30s";
