@@ -39,6 +39,10 @@
     <jnr-ffi.version>2.3.7</jnr-ffi.version>
     <jffi.version>1.4.7</jffi.version>
     <asm.version>9.11.1</asm.version>
+
+    <!-- The Karaf features name these too. -->
+    <netty.version>4.2.22.Final</netty.version>
+    <bouncy-castle.version>1.87</bouncy-castle.version>
   </properties>
 
   <dependencyManagement>
@@ -233,14 +237,14 @@
       <dependency>
         <groupId>io.netty</groupId>
         <artifactId>netty-bom</artifactId>
-        <version>4.2.22.Final</version>
+        <version>${netty.version}</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
       <dependency>
         <groupId>org.bouncycastle</groupId>
         <artifactId>bcpkix-jdk18on</artifactId>
-        <version>1.87</version>
+        <version>${bouncy-castle.version}</version>
       </dependency>
 
       <!-- Logs, options and formats -->

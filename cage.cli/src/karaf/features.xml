@@ -37,6 +37,32 @@
     <bundle>mvn:cage/cage.archive/${project.version}</bundle>
   </feature>
 
+  <feature name="cage-gateway" version="${project.version}" description="Filtered networks">
+    <feature version="${project.version}">cage-core</feature>
+    <bundle dependency="true">mvn:io.netty/netty-common/${netty.version}</bundle>
+    <bundle dependency="true">mvn:io.netty/netty-buffer/${netty.version}</bundle>
+    <bundle dependency="true">mvn:io.netty/netty-resolver/${netty.version}</bundle>
+    <bundle dependency="true">mvn:io.netty/netty-transport/${netty.version}</bundle>
+    <bundle dependency="true">mvn:io.netty/netty-transport-native-unix-common/${netty.version}</bundle>
+    <bundle dependency="true">mvn:io.netty/netty-transport-classes-epoll/${netty.version}</bundle>
+    <bundle dependency="true">mvn:io.netty/netty-codec-base/${netty.version}</bundle>
+    <bundle dependency="true">mvn:io.netty/netty-codec-compression/${netty.version}</bundle>
+    <bundle dependency="true">mvn:io.netty/netty-handler/${netty.version}</bundle>
+    <bundle dependency="true">mvn:io.netty/netty-codec-dns/${netty.version}</bundle>
+    <bundle dependency="true">mvn:io.netty/netty-codec-http/${netty.version}</bundle>
+    <bundle>mvn:io.netty/netty-transport-native-epoll/${netty.version}/jar/linux-x86_64</bundle>
+    <bundle>mvn:io.netty/netty-transport-native-epoll/${netty.version}/jar/linux-aarch_64</bundle>
+    <bundle>mvn:cage/cage.gateway/${project.version}</bundle>
+  </feature>
+
+  <feature name="cage-gateway-http" version="${project.version}" description="Secrets in a filtered network">
+    <feature version="${project.version}">cage-gateway</feature>
+    <bundle dependency="true">mvn:org.bouncycastle/bcprov-jdk18on/${bouncy-castle.version}</bundle>
+    <bundle dependency="true">mvn:org.bouncycastle/bcutil-jdk18on/${bouncy-castle.version}</bundle>
+    <bundle dependency="true">mvn:org.bouncycastle/bcpkix-jdk18on/${bouncy-castle.version}</bundle>
+    <bundle>mvn:cage/cage.gateway.http/${project.version}</bundle>
+  </feature>
+
   <feature name="cage-shell" version="${project.version}" description="The commands cage:run, cage:ps and their kin">
     <feature version="${project.version}">cage-core</feature>
     <bundle>mvn:info.picocli/picocli/4.7.7</bundle>
