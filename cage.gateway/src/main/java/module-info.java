@@ -10,6 +10,8 @@ module cage.gateway {
     requires io.netty.common;
     requires io.netty.transport;
     requires io.netty.transport.classes.epoll;
+    requires io.netty.transport.epoll.linux.aarch_64;
+    requires io.netty.transport.epoll.linux.x86_64;
     requires io.netty.transport.unix.common;
     requires org.slf4j;
     requires static org.jspecify;

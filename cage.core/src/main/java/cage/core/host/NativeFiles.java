@@ -43,14 +43,17 @@ public final class NativeFiles implements Closeable {
 
     /** Returns a file that is the resource {@code folder/ARCH/name} of a class's jar. */
     public Path file(Class<?> owner, String folder, String name) throws IOException {
-        byte[] content;
         try (InputStream in = owner.getResourceAsStream(folder + architecture + "/" + name)) {
             if (in == null) {
                 throw new SandboxUnavailableException(
                         "this build of cage has no " + name + " for " + architecture + "; build cage on this machine");
             }
-            content = in.readAllBytes();
+            return file(owner, name, in.readAllBytes());
         }
+    }
+
+    /** Returns a file with that content, which may lie ready beside a class's jar. */
+    public Path file(Class<?> owner, String name, byte[] content) throws IOException {
         String named = System.getProperty(SystemProperties.NATIVE_DIR);
         if (named != null) {
             Path ready = Path.of(named, name).toAbsolutePath();
@@ -64,6 +67,39 @@ public final class NativeFiles implements Closeable {
         Optional<Path> beside = jarOf(owner)
                 .map(jar -> jar.resolveSibling("native").resolve(architecture).resolve(name));
         return beside.isPresent() && isReady(beside.get(), content) ? beside.get() : unpack(name, content);
+    }
+
+    /** Returns a new file with that content, whether or not one lies ready. */
+    public Path unpack(String name, byte[] content) throws IOException {
+        Path parent = SystemProperties.temporaryFolder().toAbsolutePath();
+        String remedy = "; set the system property " + SystemProperties.TMPDIR
+                + " to a writable folder that allows programs, or " + SystemProperties.NATIVE_DIR
+                + " to a copy of the distribution's lib/native/" + architecture;
+        Path file;
+        try {
+            if (created.isEmpty()) {
+                // Creating it fails if the name is taken, so the name need not be secret.
+                Path folder = parent.resolve(
+                        "cage-" + Long.toHexString(ThreadLocalRandom.current().nextLong()));
+                created.add(Files.createDirectory(
+                        folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"))));
+            }
+            file = created.getFirst().resolve(name);
+            created.add(file);
+            Files.deleteIfExists(file);
+            try (OutputStream out = new FileOutputStream(file.toFile())) {
+                out.write(content);
+            }
+            Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("r-x------"));
+        } catch (IOException e) {
+            throw new SandboxUnavailableException(
+                    "cannot unpack " + name + " in " + parent + " (" + e + ")" + remedy, e);
+        }
+        if (!Files.isExecutable(file)) {
+            throw new SandboxUnavailableException(
+                    "cannot run " + name + " from " + parent + ", which is mounted noexec" + remedy);
+        }
+        return file;
     }
 
     /** Removes what was unpacked. */
@@ -92,36 +128,5 @@ public final class NativeFiles implements Closeable {
         } catch (URISyntaxException | IllegalArgumentException e) {
             return Optional.empty();
         }
-    }
-
-    private Path unpack(String name, byte[] content) throws IOException {
-        Path parent = SystemProperties.temporaryFolder().toAbsolutePath();
-        String remedy = "; set the system property " + SystemProperties.TMPDIR
-                + " to a writable folder that allows programs, or " + SystemProperties.NATIVE_DIR
-                + " to a copy of the distribution's lib/native/" + architecture;
-        Path file;
-        try {
-            if (created.isEmpty()) {
-                // Creating it fails if the name is taken, so the name need not be secret.
-                Path folder = parent.resolve(
-                        "cage-" + Long.toHexString(ThreadLocalRandom.current().nextLong()));
-                created.add(Files.createDirectory(
-                        folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"))));
-            }
-            file = created.getFirst().resolve(name);
-            created.add(file);
-            try (OutputStream out = new FileOutputStream(file.toFile())) {
-                out.write(content);
-            }
-            Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("r-x------"));
-        } catch (IOException e) {
-            throw new SandboxUnavailableException(
-                    "cannot unpack " + name + " in " + parent + " (" + e + ")" + remedy, e);
-        }
-        if (!Files.isExecutable(file)) {
-            throw new SandboxUnavailableException(
-                    "cannot run " + name + " from " + parent + ", which is mounted noexec" + remedy);
-        }
-        return file;
     }
 }
