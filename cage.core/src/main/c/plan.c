@@ -93,6 +93,8 @@ bool decode_plan(struct reader frame, struct plan *plan)
     plan->supervised_calls = take_bytes(in);
     plan->connect_ports = take_list(in, 65536, check_port);
     plan->bind_ports = take_list(in, 65536, check_port);
+    plan->name_server = take32(in);
+    plan->range_mask = take32(in);
     plan->limits.timeout = take_time(in);
     plan->limits.grace = take_time(in);
     plan->limits.cpu_time = take_time(in);

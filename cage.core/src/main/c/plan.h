@@ -39,6 +39,7 @@ struct plan {
     struct bytes observed_calls; /* as protocol.h describes them; empty unless the launch is observed */
     struct bytes supervised_calls;         /* likewise; empty under namespaces */
     struct list connect_ports, bind_ports; /* 32 bits each */
+    uint32_t name_server, range_mask;      /* of a filtered network, in the processor's byte order; else 0 */
     struct limits limits;
     struct list resource_limits; /* the resource in 32 bits, the value in 64 */
     const char *cgroup_parent, *cgroup_name, *layer_folder, *private_folder; /* "" for none */

@@ -1,6 +1,7 @@
 /* What the stage prepares and the init keeps. */
 #pragma once
 
+#include "io/hatch.h"
 #include "isolation.h"
 #include "landlock/supervisor.h"
 #include "meter/cgroup.h"
@@ -28,6 +29,7 @@ struct sandbox {
     struct supervisor supervisor;
     struct group group;
     struct names names;
+    struct hatch hatch;
     struct meter meter;
     struct job *main;  /* first in the list of jobs */
     enum limit passed; /* as found at the end of a command */
@@ -37,6 +39,11 @@ struct sandbox {
 static inline bool planned(const struct sandbox *box, enum plan_flag flag)
 {
     return box->plan.flags & flag;
+}
+
+static inline bool has_gateway(const struct sandbox *box)
+{
+    return box->plan.name_server != 0;
 }
 
 /* Returns a result that is no error. An error ends the set-up: it is reported, and the process exits. */

@@ -22,4 +22,7 @@ module cage.gateway {
             cage.gateway.http;
 
     uses cage.gateway.spi.VaultFactory;
+
+    provides cage.core.spi.Gateway with
+            cage.gateway.impl.NettyGateway;
 }

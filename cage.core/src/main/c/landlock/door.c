@@ -6,23 +6,10 @@
 
 #define LONGEST_KNOCK (5 * SECOND)
 
-static struct sockaddr_un address_through(int fd, const char *rest)
-{
-    struct sockaddr_un address = { AF_UNIX, { 0 } };
-    struct phrase path = phrase("/proc/self/fd/", fd, rest);
-    memcpy(address.path, path.text, strlen(path.text));
-    return address;
-}
-
 int create_hidden_door(const struct sandbox *box)
 {
-    struct sockaddr_un address = address_through(box->layers, "/door");
     int door = must(sys(socket, AF_UNIX, SOCK_DGRAM | O_CLOEXEC | O_NONBLOCK, 0), STEP_RESOURCES);
-    must(sys(bind, door, &address, sizeof address), STEP_PRIVATE_FOLDER);
-    if (planned(box, PLAN_ROOT_CALLER))
-        must(sys(fchmodat, box->layers, "door", 0666), STEP_PRIVATE_FOLDER);
-    int path = must(open_at(box->layers, "door", O_PATH), STEP_PRIVATE_FOLDER);
-    must(sys(unlinkat, box->layers, "door", 0), STEP_PRIVATE_FOLDER);
+    int path = must(bind_unnamed(door, phrase("/proc/self/fd/", box->layers, "/door").text), STEP_PRIVATE_FOLDER);
     must(sys(dup3, path, DOOR_FD, O_CLOEXEC), STEP_RESOURCES);
     release(&path);
     return door;
@@ -55,7 +42,7 @@ int knock_at_warden(const struct sandbox *box, int init, int pid)
     if (path < 0 || !shares_mounts(box->host_proc, warden) || !is_door(warden))
         return -EACCES;
 
-    struct sockaddr_un address = address_through(path, "");
+    struct sockaddr_un address = address_of_path(phrase("/proc/self/fd/", path, "").text);
     struct knock knock;
     compose_knock(&knock, CHANNEL_FD, CALLER_FD, box->given, 3);
     knock.message.name = &address;

@@ -1,9 +1,11 @@
 /*
- * Unix sockets, the only kind that a command has. An address is in memory, so the init binds and connects. A container
- * may deny it the command's descriptors, so it makes each socket too, and keeps a copy for as long as it may be needed.
+ * A command's sockets: Unix ones, and those of tcp.h. An address is in memory, so the init binds and connects. A
+ * container may deny it the command's descriptors, so it makes each socket too, and keeps a copy for as long as it may
+ * be needed.
  */
 #include "io/alarm.h"
 #include "landlock/services.h"
+#include "landlock/tcp.h"
 #include "setup/ruleset.h"
 
 enum {
@@ -28,6 +30,8 @@ struct address {
 
 static void let_go(struct table *sockets, struct row *socket)
 {
+    if (socket->value)
+        sys(close, socket->value);
     release(&socket->handle);
     remove_row(sockets, socket);
 }
@@ -57,13 +61,17 @@ long serve_socket(const struct call *call)
     if (sockets->count == MOST_SOCKETS)
         drop_oldest(sockets);
     uint32_t type = call->arguments[1];
-    int socket = sys(socket, AF_UNIX, type | O_CLOEXEC, call->arguments[2]);
+    int far = -1;
+    int socket = (int)call->arguments[0] == AF_INET ? create_tcp_pair(call->box, type, &far)
+                                                    : sys(socket, AF_UNIX, type | O_CLOEXEC, call->arguments[2]);
     long result = hand_over(call, socket, type & O_CLOEXEC);
     struct statx status;
-    if (result >= 0 && status_at(socket, "", 0, &status) == 0)
-        row_of(sockets, status.inode)->handle = socket;
-    else
+    if (result >= 0 && status_at(socket, "", 0, &status) == 0) {
+        *row_of(sockets, status.inode) = (struct row){ status.inode, MAX(far, 0), socket, FRESH };
+    } else {
         release(&socket);
+        release(&far);
+    }
     return result;
 }
 
@@ -228,28 +236,34 @@ static long use_address(const struct call *call, int socket, struct address *add
     return binds ? bind_by_path(call, socket, address, &route) : connect_by_path(call, socket, address, &route);
 }
 
+static long serve_unix_address(const struct call *call, int socket, bool *is_abstract)
+{
+    struct address address = { .size = call->arguments[2] };
+    if (address.size < FAMILY_SIZE || address.size > sizeof address.local)
+        return -EINVAL;
+    int error = read_memory(call, call->arguments[1], &address.local, address.size);
+    *is_abstract = !address.local.path[0];
+    return error ? error : address.local.family == AF_UNIX ? use_address(call, socket, &address) : -EINVAL;
+}
+
 long serve_address(const struct call *call)
 {
     struct table *sockets = &call->box->supervisor.sockets;
-    long inode = inode_of(call), result;
+    long inode = inode_of(call);
     if (inode < 0 || was_made(call, inode))
         return MIN(inode, 0);
     struct row *socket = find_row(sockets, inode);
     if (!socket)
         return call->number == SYS_bind ? -EINVAL : -EISCONN;
-    struct address address = { .size = call->arguments[2] };
-    if (address.size < FAMILY_SIZE || address.size > sizeof address.local)
-        return -EINVAL;
-    if ((result = read_memory(call, call->arguments[1], &address.local, address.size)))
-        return result;
-    bool is_abstract = !address.local.path[0];
-    result = address.local.family == AF_UNIX ? use_address(call, socket->handle, &address) : -EINVAL;
+    bool is_abstract = false;
+    long result = socket->value ? serve_tcp_address(call, socket->handle, socket->value)
+                                : serve_unix_address(call, socket->handle, &is_abstract);
     if (result == 0)
         *row_of(&call->box->supervisor.addressed, call->thread) =
             (struct row){ call->thread, inode, call->number, false };
     if (result == 0 && call->number == SYS_connect)
         let_go(sockets, socket);
-    else if (socket->mark != BOUND)
+    else if (socket->mark != BOUND && !(result == 0 && socket->value))
         socket->mark = result == 0 ? BOUND : result == WAIT_AGAIN ? WAITING : result == -EAGAIN ? FRESH : REFUSED;
     return result == -EADDRINUSE && is_abstract && drop_bound(sockets) ? TRY_AGAIN : result;
 }

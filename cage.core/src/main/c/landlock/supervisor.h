@@ -17,7 +17,7 @@
  *
  *   opening.c    files of /proc and of the prepared tree, and terminals (terminals.c)
  *   metadata.c   modes, owners, times and sizes
- *   sockets.c    bind and connect
+ *   sockets.c    bind and connect, and for a filtered network tcp.c
  *   neighbours.c calls that name another process
  */
 #pragma once
@@ -51,8 +51,10 @@ struct supervisor {
     size_t listener_count, turn;
 
     struct window windows[WINDOWS];
-    struct table detours;   /* by thread; the value is a struct detour */
-    struct table sockets;   /* by inode, a copy of each that is neither connected nor listening */
+    struct table detours; /* by thread; the value is a struct detour */
+    struct table sockets; /* by inode, a copy of each that is neither connected nor listening; a TCP one's value is its
+                             far end */
+    int meeting_point;    /* a TCP listener, or 0 */
     struct table addressed; /* by thread, the inode of the socket that its last call has bound or connected */
     struct table terminals; /* by number, a path descriptor of each that the sandbox has made */
 

@@ -50,6 +50,7 @@ static _Noreturn void run_supervisor(struct sandbox *box, int gate, int warden)
     create_private_folder(box);
     act_as_command(box);
     open_meter(box);
+    open_hatch(box, phrase("/proc/self/fd/", box->layers, "/hatch").text);
     build_view(box);
     if (samples_memory(box))
         open_socket_meter(box);

@@ -196,6 +196,7 @@ void build_root(struct sandbox *box)
     long umask = sys(umask, 0);
     long fsgid = sys(setfsgid, plan->gid), fsuid = sys(setfsuid, plan->uid);
     open_site(&builder, given_root);
+    open_hatch(box, YARD "/hatch");
     for (; builder.index < plan->mounts.count; builder.index++) {
         struct mount mount = take_mount(&mounts);
         add(&builder, &mount, given_root);

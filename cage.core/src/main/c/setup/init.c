@@ -45,7 +45,7 @@ _Noreturn void run_init(struct sandbox *box, int gate, int stage)
     /* These need no ids, so they are done while the stage maps them. */
     long ipc = stage_makes_network(box) ? 0 : CLONE_NEWIPC;
     int error = sys(unshare, CLONE_NEWNS | CLONE_NEWUTS | CLONE_NEWCGROUP | ipc);
-    int network = planned(box, PLAN_OWN_NETWORK) && !stage_makes_network(box) ? create_network() : 0;
+    int network = planned(box, PLAN_OWN_NETWORK) && !stage_makes_network(box) ? create_network(box) : 0;
     await_stage(gate);
     must(error, STEP_NAMESPACES);
     must(network, STEP_NETWORK);

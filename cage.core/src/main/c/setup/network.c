@@ -13,12 +13,29 @@ void allow_ping(const struct sandbox *box)
     write_text(AT_FDCWD, "/proc/sys/net/ipv4/ping_group_range", range.text);
 }
 
-int create_network(void)
+static int set_second_address(int socket, long what, uint32_t value)
+{
+    struct ifreq request = { .name = "lo:gateway" };
+    struct sockaddr_in address = { AF_INET, 0, __builtin_bswap32(value), { 0 } };
+    memcpy((char *)&request + offsetof(struct ifreq, flags), &address, sizeof address);
+    return sys(ioctl, socket, what, &request);
+}
+
+/* On loopback, every address under the mask is local. */
+static int add_range(int socket, const struct plan *plan)
+{
+    int error = set_second_address(socket, SIOCSIFADDR, plan->name_server);
+    return error ? error : set_second_address(socket, SIOCSIFNETMASK, plan->range_mask);
+}
+
+int create_network(const struct sandbox *box)
 {
     int error = sys(unshare, CLONE_NEWNET);
     int socket = error ? error : sys(socket, AF_INET, SOCK_DGRAM | O_CLOEXEC, 0);
     struct ifreq loopback = { .name = "lo", .flags = IFF_UP };
     error = socket < 0 ? socket : sys(ioctl, socket, SIOCSIFFLAGS, &loopback);
+    if (!error && has_gateway(box))
+        error = add_range(socket, &box->plan);
     release(&socket);
     return error;
 }
@@ -40,7 +57,7 @@ void offer_network(const struct sandbox *box, int gate, int init)
 {
     leave_processor_of(init);
     int result = sys(unshare, CLONE_NEWIPC);
-    if (!result && !(result = create_network()))
+    if (!result && !(result = create_network(box)))
         allow_ping(box);
     if (write_all(gate, &result, sizeof result) == 0)
         sys(read, gate, &result, 1); /* ends when the init closes its side, or dies */

@@ -14,7 +14,7 @@ void join_network(int gate, int stage);
 
 /* If not, an init that needs a network calls create_network() itself, which returns 0 or -errno. */
 bool stage_makes_network(const struct sandbox *box);
-int create_network(void);
+int create_network(const struct sandbox *box);
 
 /* In a new network, while the host's /proc is in reach: the command may open ICMP echo sockets. */
 void allow_ping(const struct sandbox *box);

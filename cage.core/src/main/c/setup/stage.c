@@ -28,7 +28,7 @@
  *   setup/       the stage, ids, the network and confinement
  *   rootfs/      the root and its mounts
  *   landlock/    what stands in for namespaces, where there are none
- *   io/          the channel, streams, relays and terminals
+ *   io/          the channel, streams, relays, terminals and the gateway's hatch
  *   meter/       what the sandbox uses, and its limits
  *   observe/     the calls that fail, for `cage doctor`
  *   supervise/   the loop, commands and their ends
@@ -102,6 +102,7 @@ int main(int count, char **arguments)
         supervised ? -1 : stand_in_for_large_file(box->host_proc, box->given[0], box->plan.uid_map);
     struct keeper keeper = appoint_keeper(box);
     create_name_sockets(&box->names);
+    create_hatch(box);
     create_cgroup(&box->cgroup, &box->plan);
     hold_sources(box);
     if (!supervised)

@@ -11,7 +11,7 @@
 enum {
     MOST_COMMANDS = 256,
     MOST_JOBS = 4096, /* with those that have ended, and whose output something in the background still holds */
-    OWN_WATCHES = 6
+    OWN_WATCHES = 7 + GATEWAYS
 };
 
 struct loop {
@@ -116,6 +116,7 @@ static void await_events(struct loop *loop)
     watch(&watches, &box->deputy.listener, POLLIN);
     watch_listeners(&watches, &box->supervisor);
     watch_names(&watches, &box->names);
+    watch_hatch(&watches, &box->hatch);
     for (struct job *job = box->main; job; job = job->next) {
         watch_job(&watches, job);
         if (box->ended && job->state == JOB_WAITING)
@@ -174,6 +175,7 @@ _Noreturn void supervise(struct sandbox *box)
             close_endpoint(&loop.former);
         if (box->deputy.listener.ready)
             act_as_deputy(box);
+        serve_hatch(box);
         serve_listeners(box);
         if (loop.door.ready)
             answer_door(&loop);

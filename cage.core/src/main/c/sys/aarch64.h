@@ -90,6 +90,7 @@ enum {
     SYS_bind = 200,
     SYS_listen = 201,
     SYS_connect = 203,
+    SYS_getsockname = 204,
     SYS_sendto = 206,
     SYS_recvfrom = 207,
     SYS_setsockopt = 208,

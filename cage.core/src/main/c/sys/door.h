@@ -26,6 +26,26 @@ static inline void prepare_knock(struct knock *knock, size_t fd_count)
         (struct msghdr){ .parts = &knock->part, .part_count = 1, .control = &knock->header, .control_length = length };
 }
 
+/* For a path that is known to fit. */
+static inline struct sockaddr_un address_of_path(const char *path)
+{
+    struct sockaddr_un address = { AF_UNIX, { 0 } };
+    memcpy(address.path, path, strlen(path));
+    return address;
+}
+
+/* Binds a socket in a private folder and removes the name. Returns a path descriptor, the only way left to it. */
+static inline int bind_unnamed(int socket, const char *path)
+{
+    struct sockaddr_un address = address_of_path(path);
+    int error = sys(bind, socket, &address, sizeof address);
+    if (!error)
+        error = sys(fchmodat, AT_FDCWD, path, 0666); /* a root caller may lack the right to pass over its mode */
+    int way = error ? error : open_at(AT_FDCWD, path, O_PATH);
+    error = way < 0 ? way : sys(unlinkat, AT_FDCWD, path, 0);
+    return error ? error : way;
+}
+
 /* Returns a pidfd, or -ESRCH if the process is gone, whoever has its pid now. */
 static inline int open_process(int proc, int pid, long start_time)
 {

@@ -49,6 +49,17 @@ enum frame {
     /* To a stage, in place of a plan: the pid and start time of an init to pass its descriptors to, and whether that
        has a warden. */
     FRAME_ENTER,
+    /* To the caller, for a filtered network: the descriptor that leads to the hatch. */
+    FRAME_HATCH,
+};
+
+/* What a gateway asks for at the hatch. */
+enum hatch_request {
+    HATCH_STREAM,
+    HATCH_STREAM6,
+    HATCH_DATAGRAM,
+    HATCH_REFUSALS, /* a socket that reads the IP header and the ports of each refusal of a connection to the range */
+    HATCH_CONNECTIONS, /* none, but from then on the far end of each connection, unasked */
 };
 
 /* FRAME_OBSERVED starts with one of these. */
@@ -157,6 +168,7 @@ enum step {
     STEP_TRACE,
     STEP_PRIVATE_FOLDER,
     STEP_MOUNT_PASSAGE,
+    STEP_HATCH,
 };
 
 enum plan_flag {

@@ -33,7 +33,7 @@ enum { EPERM = 1, ENOENT = 2, ESRCH = 3, EINTR = 4, ENXIO = 6, ENOEXEC = 8, EBAD
        ENOMEM = 12, EACCES = 13, EBUSY = 16, EEXIST = 17, ENOTDIR = 20, EISDIR = 21, EINVAL = 22, EMFILE = 24,
        EFBIG = 27, EROFS = 30, EPIPE = 32, ENAMETOOLONG = 36, ELOOP = 40, EPROTO = 71, EOPNOTSUPP = 95, ENOBUFS = 105 };
 enum { EIO = 5, EFAULT = 14, ENOSPC = 28, ENOSYS = 38, ENOTEMPTY = 39, ENOTSOCK = 88, EISCONN = 106,
-       EADDRINUSE = 98, ECONNREFUSED = 111 };
+       EAFNOSUPPORT = 97, EADDRINUSE = 98, ENETUNREACH = 101, ECONNREFUSED = 111 };
 enum { ERESTARTSYS = 512, ERESTARTNOINTR = 513, ERESTARTNOHAND = 514 }; /* only a tracer sees these */
 
 /* Files */
@@ -130,7 +130,7 @@ enum { CAPABILITY_VERSION = 0x20080522, SECCOMP_SET_MODE_FILTER = 1, SECCOMP_FIL
 enum { SECCOMP_IOCTL_NOTIF_RECV = 0xc0502100, SECCOMP_IOCTL_NOTIF_SEND = 0xc0182101,
        SECCOMP_IOCTL_NOTIF_ID_VALID = 0x40082102, SECCOMP_IOCTL_NOTIF_ADDFD = 0x40182103,
        SECCOMP_IOCTL_NOTIF_SET_FLAGS = 0x40082104, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP = 1 };
-enum { BPF_LOAD_WORD = 0x20, BPF_IF_EQUAL = 0x15, BPF_RETURN = 6 };
+enum { BPF_LOAD_WORD = 0x20, BPF_LOAD_BYTE = 0x30, BPF_AND_VALUE = 0x54, BPF_IF_EQUAL = 0x15, BPF_RETURN = 6 };
 enum { SECBIT_NOROOT = 1, SECBIT_NO_SETUID_FIXUP = 4, SECBIT_NO_CAP_AMBIENT_RAISE = 64 }; /* each lock is the next bit */
 enum { LANDLOCK_GET_VERSION = 1, LANDLOCK_RULE_NET_PORT = 2, LANDLOCK_BIND_TCP = 1, LANDLOCK_CONNECT_TCP = 2,
        LANDLOCK_SCOPE_ABSTRACT_SOCKETS = 1, LANDLOCK_SCOPE_SIGNALS = 2 };
@@ -147,11 +147,13 @@ struct landlock_port { uint64_t access, port; };
 
 /* Sockets and polling */
 enum { AF_UNIX = 1, AF_INET = 2, SOCK_STREAM = 1, SOCK_DGRAM = 2, SOL_SOCKET = 1, SCM_RIGHTS = 1, SO_PEERCRED = 17,
-       SHUT_RDWR = 2, SIOCSIFFLAGS = 0x8914, IFF_UP = 1 };
+       SHUT_RDWR = 2, SOCK_RAW = 3, SO_ATTACH_FILTER = 26 };
+enum { SIOCSIFFLAGS = 0x8914, SIOCSIFADDR = 0x8916, SIOCSIFNETMASK = 0x891c, IFF_UP = 1 };
 enum { SO_TYPE = 3, MSG_PEEK = 2, MSG_CTRUNC = 8, MSG_DONTWAIT = 0x40, MSG_WAITALL = 0x100, MSG_NOSIGNAL = 0x4000,
        MSG_CMSG_CLOEXEC = 0x40000000 };
 enum { POLLIN = 1, POLLOUT = 4, POLLERR = 8, POLLHUP = 0x10 };
 struct sockaddr_un { uint16_t family; char path[108]; };
+struct sockaddr_in { uint16_t family, port; uint32_t address; char zero[8]; };
 struct ucred { int32_t pid; uint32_t uid, gid; };
 struct iovec { void *base; size_t length; };
 struct msghdr { void *name; uint32_t name_length; struct iovec *parts; size_t part_count; void *control;

@@ -29,6 +29,7 @@ enum {
     SYS_shutdown = 48,
     SYS_bind = 49,
     SYS_listen = 50,
+    SYS_getsockname = 51,
     SYS_socketpair = 53,
     SYS_setsockopt = 54,
     SYS_getsockopt = 55,

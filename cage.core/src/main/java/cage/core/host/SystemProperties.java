@@ -1,6 +1,8 @@
 package cage.core.host;
 
 import cage.api.SandboxException;
+import cage.api.Text;
+import cage.core.spi.AddressRange;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -42,6 +44,18 @@ public final class SystemProperties {
     /** Returns the delegated cgroup for policies that have none, if one is named. */
     public static Optional<String> cgroup() {
         return named("cage.cgroup");
+    }
+
+    /** Returns the addresses that stand for names in a filtered network. */
+    public static AddressRange networkRange() throws SandboxException {
+        String given = named("cage.network.range").orElse(null);
+        return given == null
+                ? AddressRange.USUAL
+                : AddressRange.parse(given.strip())
+                        .orElseThrow(() -> new SandboxException("the system property cage.network.range is "
+                                + Text.quoted(given)
+                                + "; give the first address of an IPv4 range and a length from 8 to"
+                                + " 20, outside loopback and multicast, such as 100.64.0.0/16"));
     }
 
     /** A JVM raises its soft limit on open files as it starts, and keeps no record of the one that it was given. */

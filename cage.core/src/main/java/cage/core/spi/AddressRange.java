@@ -1,5 +1,7 @@
 package cage.core.spi;
 
+import java.util.Optional;
+
 /**
  * The IPv4 addresses that stand for names in a filtered network. The second of them is the name server.
  *
@@ -9,6 +11,23 @@ package cage.core.spi;
 public record AddressRange(int first, int prefix) {
     /** 198.18.0.0/15, which is set aside for benchmarks. */
     public static final AddressRange USUAL = new AddressRange(0xC612_0000, 15);
+
+    /** Reads {@code ADDRESS/PREFIX}, if that is a range of unicast addresses with room for a sandbox's names. */
+    public static Optional<AddressRange> parse(String text) {
+        if (!text.matches("([0-9]{1,3}\\.){3}[0-9]{1,3}/([89]|1[0-9]|20)")) {
+            return Optional.empty();
+        }
+        String[] numbers = text.split("[./]", -1);
+        int first = 0;
+        for (int i = 0; i < Integer.BYTES; i++) {
+            first = first << Byte.SIZE | Integer.parseInt(numbers[i]);
+        }
+        AddressRange range = new AddressRange(first, Integer.parseInt(numbers[Integer.BYTES]));
+        int top = first >>> 24;
+        boolean fit =
+                text.startsWith(format(first) + "/") && range.contains(first) && top != 0 && top != 127 && top < 224;
+        return fit ? Optional.of(range) : Optional.empty();
+    }
 
     /** Returns an address in its dotted form. */
     public static String format(int address) {

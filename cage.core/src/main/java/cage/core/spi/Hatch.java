@@ -9,6 +9,13 @@ package cage.core.spi;
  * @param ownNetwork whether the sandbox has a network namespace. Without one, the init passes on each connection.
  */
 public record Hatch(ProcessId holder, int descriptor, ProcessId init, boolean ownNetwork) {
+    // The requests, from protocol.h.
+    public static final byte STREAM = 0;
+    public static final byte STREAM6 = 1;
+    public static final byte DATAGRAM = 2;
+    public static final byte REFUSALS = 3;
+    public static final byte CONNECTIONS = 4;
+
     /** Returns the socket's name. */
     public String path() {
         return "/proc/" + holder.pid() + "/fd/" + descriptor;

@@ -21,9 +21,10 @@ public interface Uplink {
     /**
      * Starts to serve a sandbox that is set up, and returns once its command can start. An interrupt does not end it.
      *
+     * @param tied whether the sandbox ends with this JVM
      * @param listener called on the gateway's thread, which it must not block
      */
-    void open(String sandbox, Hatch hatch, Consumer<Connection> listener) throws SandboxException;
+    void open(String sandbox, Hatch hatch, boolean tied, Consumer<Connection> listener) throws SandboxException;
 
     /**
      * Ends it, for a sandbox that has no program left. It does not block, and the result never fails.

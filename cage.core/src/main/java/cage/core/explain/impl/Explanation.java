@@ -102,6 +102,7 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
             case ID_MAP -> ofNamespaces("map the ids of the user namespace", failure);
             case NAMESPACES -> ofNamespaces("create the mount, IPC, UTS and cgroup namespaces", failure);
             case NETWORK -> ofNamespaces("create a network namespace with loopback", failure);
+            case HATCH -> ofNamespaces("make a socket for the gateway", failure);
             case HOSTNAME -> ofNamespaces("set the host name", failure);
             case ROOT -> ofNamespaces("mount the root", failure);
             case PIVOT -> ofNamespaces("move into the new root", failure);

@@ -1,6 +1,7 @@
 package cage.core.launch.impl;
 
 import cage.api.Command;
+import cage.api.Connection;
 import cage.api.Outcome;
 import cage.api.SandboxEvent;
 import cage.api.SandboxException;
@@ -62,13 +63,18 @@ final class Events implements Closeable {
     }
 
     private void tell(Consumer<SandboxListener> news) {
+        tell(news, MOST_WAITING);
+    }
+
+    private void tell(Consumer<SandboxListener> news, int mostWaiting) {
         List<SandboxListener> listeners = extensions.listeners();
         if (closed || listeners.isEmpty()) {
             return;
         }
-        boolean dropped = !worker.offer(() -> listeners.forEach(listener -> call(listener, news)));
+        boolean dropped = worker.waiting() >= mostWaiting
+                || !worker.offer(() -> listeners.forEach(listener -> call(listener, news)));
         if (dropping.getAndSet(dropped) != dropped && dropped) {
-            LOG.warn("Events are being dropped, because a listener is {} events behind", MOST_WAITING);
+            LOG.warn("Events are being dropped, because a listener is {} events behind", mostWaiting);
         }
     }
 
@@ -96,6 +102,13 @@ final class Events implements Closeable {
                     backend,
                     event.command().orElse(null));
             tell(listener -> listener.started(event));
+        }
+
+        /** A sandbox can make any number, so they leave room for the news of starts and ends. */
+        @Override
+        public void connection(Connection connection) {
+            LOG.debug("{}: {}", event.name(), connection);
+            tell(listener -> listener.connection(event, connection), MOST_WAITING / 2);
         }
 
         void failed(SandboxException failure) {

@@ -9,6 +9,7 @@ import cage.core.explain.impl.Prohibitions;
 import cage.core.host.Host;
 import cage.core.launch.impl.IsolationChoice.Grant;
 import cage.core.plan.impl.Confinement;
+import cage.core.plan.impl.FilteredNetwork;
 import cage.core.plan.impl.Root;
 import cage.core.plan.impl.SandboxPlan;
 import cage.core.sandbox.impl.Owner;
@@ -90,7 +91,13 @@ public final class Gate {
             confinement.require(need);
         }
         roster.requireRunning();
-        return new SandboxPlan(policy, Host.current(), confinement, () -> Root.of(policy, extensions), observedCalls);
+        return new SandboxPlan(
+                policy,
+                Host.current(),
+                confinement,
+                () -> Root.of(policy, extensions),
+                FilteredNetwork.of(policy.network(), extensions),
+                observedCalls);
     }
 
     @SuppressWarnings("ReferenceEquality") // equal policies can have their variables in another order

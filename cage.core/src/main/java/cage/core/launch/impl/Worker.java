@@ -50,6 +50,10 @@ final class Worker implements Closeable {
         return !closed && tasks.offer(task);
     }
 
+    int waiting() {
+        return tasks.size();
+    }
+
     /** Gives the waiting tasks a moment. */
     void drain() {
         CompletableFuture<Void> drained = new CompletableFuture<>();

@@ -26,13 +26,13 @@ final class Environment {
     /**
      * Returns what every command of a sandbox starts from.
      *
-     * @param folders the variables that name its own folders
+     * @param own the variables that name its own folders, and its secrets' placeholders
      */
-    static List<byte[]> of(SandboxPolicy policy, Map<String, String> folders) throws IOException {
+    static List<byte[]> of(SandboxPolicy policy, Map<String, String> own) throws IOException {
         Map<String, String> values = new LinkedHashMap<>();
         values.put("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
         values.put("HOME", MountTable.HOME);
-        values.putAll(folders);
+        values.putAll(own);
         values.put("LANG", "C.UTF-8");
         if (policy.mounts().stream().anyMatch(mount -> mount.kind().equals(Mount.Kind.COPY_ON_WRITE))) {
             // Otherwise git status rewrites the index, which is a change, and a conflict if the host does the same.

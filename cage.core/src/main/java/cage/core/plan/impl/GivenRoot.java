@@ -48,9 +48,9 @@ public final class GivenRoot implements Root {
         }
         if (policy.network().mode().equals("host")) {
             MountTable.addIfPresent(entries, MountTable.RESOLVER);
-            if (!TrustStores.hasOne(folder.toPath())) {
-                MountTable.addIfPresent(entries, "/etc/ssl/certs/ca-certificates.crt");
-            }
+        }
+        if (!policy.network().mode().equals("none") && !TrustStores.hasOne(folder.toPath())) {
+            MountTable.addIfPresent(entries, "/etc/ssl/certs/ca-certificates.crt");
         }
         return entries;
     }

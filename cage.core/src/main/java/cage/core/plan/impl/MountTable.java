@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 
 /** Lays out a sandbox's root: the root's own mounts, what every sandbox has, then the policy's mounts. */
 final class MountTable {
@@ -22,12 +23,15 @@ final class MountTable {
     private MountTable() {}
 
     /** Returns the entries in the order in which the init makes them. */
-    static List<MountEntry> of(SandboxPolicy policy, Root root, Confinement confinement) throws IOException {
+    static List<MountEntry> of(
+            SandboxPolicy policy, Root root, Confinement confinement, Optional<FilteredNetwork> filtered)
+            throws IOException {
         if (policy.mounts().size() > MOST_MOUNTS) {
             throw new SandboxException("a policy can have " + MOST_MOUNTS + " mounts, not "
                     + policy.mounts().size() + "; mount a folder that holds several");
         }
         List<MountEntry> entries = new ArrayList<>(root.entries(policy));
+        filtered.ifPresent(network -> entries.add(network.resolver(root, confinement)));
         addDevices(entries);
         if (policy.mountProc()) {
             entries.addAll(confinement.proc(policy));

@@ -1,7 +1,10 @@
 package cage.core.plan.impl;
 
 import cage.api.HostPath;
+import cage.api.HostService;
 import cage.api.Mount;
+import cage.api.Network;
+import cage.api.PublishedPort;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
@@ -30,10 +33,7 @@ final class Refusals {
             throw refusal(
                     "rootfs " + policy.rootfs().get(), "the root is the host's", "install its programs on the host");
         }
-        if (!policy.network().mode().equals("none")) {
-            throw refusal(
-                    "network " + policy.network().mode(), "a command has no sockets but Unix ones", "leave it out");
-        }
+        checkNetwork(policy.network());
         if (!policy.user().equals(SandboxPolicy.defaults().user())
                 && !policy.user().equals(identity.onHost())) {
             throw refusal("user " + policy.user(), "the command runs as " + identity.onHost(), "leave it out");
@@ -49,6 +49,26 @@ final class Refusals {
 
     static SandboxException ofHostPids() {
         return refusal("no-pid-namespace", "its supervisor always ends every process", "leave it out");
+    }
+
+    private static void checkNetwork(Network network) throws SandboxException {
+        if (network.mode().equals("host")) {
+            throw refusal(
+                    "network host",
+                    "a command reaches only what a gateway leads it to",
+                    "name its hosts with allow-host");
+        }
+        for (PublishedPort port : network.published()) {
+            throw refusal(
+                    "publish " + port,
+                    "a command cannot listen on a port",
+                    "serve on a Unix socket in a writable folder");
+        }
+        for (HostService service : network.hostServices()) {
+            if (service.name().equals("localhost")) {
+                throw refusal("host-service " + service, "a command has no loopback", "give the service another name");
+            }
+        }
     }
 
     private static Map<String, Path> checkMounts(SandboxPolicy policy) throws IOException {

@@ -13,7 +13,9 @@ import cage.core.seccomp.impl.FilterSpec;
 import cage.core.seccomp.impl.Metering;
 import cage.core.seccomp.impl.SupervisedCalls;
 import cage.core.seccomp.impl.SyscallFilter;
+import cage.core.spi.AddressRange;
 import cage.core.spi.FrameWriter;
+import cage.core.spi.Uplink;
 import cage.core.wire.impl.Description;
 import cage.core.wire.impl.Protocol;
 import java.io.IOException;
@@ -32,6 +34,7 @@ public final class SandboxPlan {
     private final Host host;
     private final Confinement confinement;
     private final Root root;
+    private final Optional<FilteredNetwork> filtered;
     private final Identity identity;
     private final User user;
     private final Limits limits;
@@ -49,22 +52,30 @@ public final class SandboxPlan {
      * @param calls the table of calls that the init is to report, as {@code protocol.h} describes it, or no bytes. A
      *     process has one tracer, so nothing is reported under a policy that allows another.
      */
-    public SandboxPlan(SandboxPolicy policy, Host host, Confinement confinement, Root.Source source, byte[] calls)
+    public SandboxPlan(
+            SandboxPolicy policy,
+            Host host,
+            Confinement confinement,
+            Root.Source source,
+            Optional<FilteredNetwork> filtered,
+            byte[] calls)
             throws IOException {
         this.policy = policy;
         this.host = host;
         this.confinement = confinement;
+        this.filtered = filtered;
         observedCalls = policy.allowSyscalls().contains(SyscallGroup.DEBUG) ? new byte[0] : calls.clone();
         identity = Identity.of(policy, host);
         limits = Limits.of(policy, host, confinement);
         root = source.get();
         user = confinement.user(policy, identity);
-        mounts = confinement.realize(MountTable.of(policy, root, confinement), policy, root, user);
-        Map<String, String> folders = new LinkedHashMap<>();
+        mounts = confinement.realize(MountTable.of(policy, root, confinement, filtered), policy, root, user);
+        Map<String, String> variables = new LinkedHashMap<>();
         // A call that names them by these paths needs no redirecting.
-        ownFolder(MountTable.HOME).ifPresent(path -> folders.put("HOME", path));
-        ownFolder("/tmp").ifPresent(path -> folders.put("TMPDIR", path));
-        environment = Environment.of(policy, folders);
+        ownFolder(MountTable.HOME).ifPresent(path -> variables.put("HOME", path));
+        ownFolder("/tmp").ifPresent(path -> variables.put("TMPDIR", path));
+        filtered.ifPresent(network -> variables.putAll(network.uplink().placeholders()));
+        environment = Environment.of(policy, variables);
         metering = observedCalls.length == 0
                 ? limits.metering()
                 : new Metering(
@@ -92,6 +103,11 @@ public final class SandboxPlan {
 
     public Root root() {
         return root;
+    }
+
+    /** Returns the way out of a filtered network. */
+    public Optional<Uplink> uplink() {
+        return filtered.map(FilteredNetwork::uplink);
     }
 
     public Identity identity() {
@@ -144,6 +160,9 @@ public final class SandboxPlan {
         if (hasOwnNetwork()) {
             protections.add("network-namespace");
         }
+        if (filtered.isPresent()) {
+            protections.add("network-gateway");
+        }
         protections.addAll(List.of("no-new-privileges", "seccomp"));
         if (limitsPorts()) {
             protections.add("landlock-ports");
@@ -191,6 +210,8 @@ public final class SandboxPlan {
         out.putBytes(confinement.hasNamespaces() ? new byte[0] : SupervisedCalls.table(host.architecture()));
         writePorts(out, network.connectPorts().orElse(List.of()));
         writePorts(out, network.bindPorts().orElse(List.of()));
+        AddressRange range = filtered.isPresent() ? filtered.get().range() : null;
+        out.putInt(range == null ? 0 : range.nameServer()).putInt(range == null ? 0 : range.mask());
         limits.write(out);
         HostPath cgroup = limits.cgroup();
         out.putBytes(cgroup == null ? new byte[0] : cgroup.toBytes()).putText(cgroupName);
@@ -258,7 +279,7 @@ public final class SandboxPlan {
                 scoped && confinement.hasNamespaces(),
                 host.isRoot(),
                 writesToHost(),
-                limitsPorts(),
+                limitsPorts() || (filtered.isPresent() && !confinement.hasNamespaces()),
                 metering.traced() && confinement.hasNamespaces(),
                 policy.memory().isPresent(),
                 user);

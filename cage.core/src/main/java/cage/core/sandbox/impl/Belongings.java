@@ -18,27 +18,35 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What one sandbox has in the host's file system: its copy-on-write layers and its cgroup. */
+/** What one sandbox has on the host: its copy-on-write layers, its cgroup and its way to a gateway. */
 final class Belongings implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Belongings.class);
 
     private final @Nullable Layers layers;
     private final @Nullable Path cgroup;
+    private final @Nullable NetworkLink network;
     private final AtomicBoolean owned = new AtomicBoolean(true);
 
-    private Belongings(@Nullable Layers layers, @Nullable Path cgroup) {
+    private Belongings(@Nullable Layers layers, @Nullable Path cgroup, @Nullable NetworkLink network) {
+        this.network = network;
         this.layers = layers;
         this.cgroup = cgroup;
     }
 
     static Belongings none() {
-        return new Belongings(null, null);
+        return new Belongings(null, null, null);
     }
 
     static Belongings of(SandboxPlan plan) throws SandboxException {
         List<Mount> folders = plan.copyOnWrite();
         return new Belongings(
-                folders.isEmpty() ? null : Layers.create(folders), plan.cgroup().orElse(null));
+                folders.isEmpty() ? null : Layers.create(folders),
+                plan.cgroup().orElse(null),
+                plan.uplink().map(NetworkLink::new).orElse(null));
+    }
+
+    Optional<NetworkLink> network() {
+        return Optional.ofNullable(network);
     }
 
     boolean hasLayers() {
@@ -74,8 +82,11 @@ final class Belongings implements Closeable {
         return Optional.ofNullable(layers).map(Layers::changes);
     }
 
-    /** Leaves the layers to a sandbox that runs on. */
+    /** Leaves them to a sandbox that runs on. */
     void abandon() {
+        if (network != null) {
+            network.handOver();
+        }
         if (layers != null && owned.getAndSet(false)) {
             layers.abandon();
         }

@@ -197,6 +197,16 @@ public abstract sealed class Execution implements InitConnection.CommandReports
         } else {
             pipes.close();
         }
+        NetworkLink network = belongings().network().orElse(null);
+        if (network == null) {
+            record(end);
+        } else {
+            boolean gently = !end.outcome().killed() && end.outcome().limit().isEmpty();
+            var unused = network.close(gently).thenRun(() -> record(end));
+        }
+    }
+
+    private void record(Ending end) {
         onEnd(end);
         owner.roster().forget(this);
         ending.complete(end);

@@ -24,6 +24,9 @@ final class InitConnection implements Channel.Receiver {
         void anchored(ProcessId init, ProcessId last);
 
         void ready(int features);
+
+        /** The hatch of a filtered network is at this descriptor of the last process. */
+        void hatchOpened(int descriptor);
     }
 
     /** What an init says of the command. Called on the driver's thread. */
@@ -56,6 +59,9 @@ final class InitConnection implements Channel.Receiver {
 
         @Override
         public void ready(int features) {}
+
+        @Override
+        public void hatchOpened(int descriptor) {}
     };
 
     private static final Logger LOG = LoggerFactory.getLogger(InitConnection.class);
@@ -126,6 +132,7 @@ final class InitConnection implements Channel.Receiver {
                 setUp.anchored(init, last);
             }
             case Protocol.FRAME_READY -> setUp.ready(fields.takeInt());
+            case Protocol.FRAME_HATCH -> setUp.hatchOpened(fields.takeInt());
             case Protocol.FRAME_FORKED -> command.forked(fields.takeInt());
             case Protocol.FRAME_STARTED -> command.started(new ProcessId(fields.takeInt(), fields.takeLong()));
             case Protocol.FRAME_FAILED -> command.failed(Failure.read(fields));

@@ -1,6 +1,7 @@
 package cage.core.sandbox.impl;
 
 import cage.api.Command;
+import cage.api.Connection;
 import cage.api.Outcome;
 import cage.core.plan.impl.SandboxPlan;
 import cage.core.wire.impl.Failure;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param captured whether this is for {@code run}
  */
 public record MainCommand(String name, @Nullable Command command, boolean captured, List<Observer> observers) {
-    /** Called on the driver's thread, which it must not block. */
+    /** Called on the driver's thread or the gateway's, which it must not block. */
     public interface Observer {
         default void started() {}
 
@@ -26,6 +27,9 @@ public record MainCommand(String name, @Nullable Command command, boolean captur
 
         /** The init has seen a call that the plan asks for. */
         default void observed(Fields call) {}
+
+        /** One through a filtered network has ended, or was refused. */
+        default void connection(Connection connection) {}
 
         /** Only a command that has started ends. */
         default void ended(Outcome outcome) {}

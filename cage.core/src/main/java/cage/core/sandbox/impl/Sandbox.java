@@ -9,6 +9,7 @@ import cage.core.plan.impl.CommandPlan;
 import cage.core.plan.impl.Confinement;
 import cage.core.plan.impl.SandboxPlan;
 import cage.core.spi.Errno;
+import cage.core.spi.Hatch;
 import cage.core.spi.ProcessId;
 import cage.core.spi.StreamSource;
 import cage.core.wire.impl.Description;
@@ -18,6 +19,7 @@ import cage.core.wire.impl.Names;
 import cage.core.wire.impl.Step;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -26,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One sandbox that this JVM has started: its set-up, its init, its belongings, and its launch. */
 public final class Sandbox implements InitConnection.SetUpReports {
+    private static final Duration TIME_TO_REPORT = Duration.ofMillis(250);
+
     private final Owner owner;
     private final SandboxPlan plan;
     private final Belongings belongings;
@@ -33,6 +37,7 @@ public final class Sandbox implements InitConnection.SetUpReports {
     // These complete with false and empty if the sandbox is over first.
     private final CompletableFuture<Boolean> anchored = new CompletableFuture<>();
     private final CompletableFuture<OptionalInt> features = new CompletableFuture<>();
+    private final CompletableFuture<OptionalInt> hatch = new CompletableFuture<>();
 
     private volatile @Nullable ProcessId init;
     private volatile @Nullable ProcessId last;
@@ -67,6 +72,38 @@ public final class Sandbox implements InitConnection.SetUpReports {
     @Override
     public void ready(int found) {
         features.complete(OptionalInt.of(found));
+    }
+
+    @Override
+    public void hatchOpened(int descriptor) {
+        hatch.complete(OptionalInt.of(descriptor));
+    }
+
+    /**
+     * Has the gateway serve a filtered network. Returns false if the sandbox is over first, and its execution says why.
+     * If this throws, the execution is discarded.
+     */
+    boolean openNetwork(MainCommand main, MainExecution execution) throws SandboxException {
+        NetworkLink network = belongings.network().orElse(null);
+        if (network == null) {
+            return true;
+        }
+        if (hatch.join().isEmpty()) {
+            return false;
+        }
+        boolean ownNetwork = plan.confinement().hasNamespaces();
+        Hatch place = new Hatch(last().orElseThrow(), hatch.join().getAsInt(), init().orElseThrow(), ownNetwork);
+        try {
+            network.open(main, place, main.isTied(plan));
+            return true;
+        } catch (SandboxException e) {
+            // A set-up that fails takes the hatch with it, and its own report is the cause.
+            if (execution.awaitEnd(TIME_TO_REPORT) || execution.failure().isPresent()) {
+                return false;
+            }
+            execution.discard();
+            throw e;
+        }
     }
 
     /** The main command has ended, or will never start. */
@@ -109,7 +146,9 @@ public final class Sandbox implements InitConnection.SetUpReports {
             execution.expect(main, command);
             execution.listen();
             // A handle needs the init looked up, for which there is time while it does the whole set-up.
-            if (execution.connection.send(setUp) && (main.captured() || anchored.join())) {
+            if (execution.connection.send(setUp)
+                    && (main.captured() || anchored.join())
+                    && openNetwork(main, execution)) {
                 execution.lookUpInit();
                 execution.connection.send(frames);
             }
@@ -127,6 +166,7 @@ public final class Sandbox implements InitConnection.SetUpReports {
         var unused = execution.ending().whenComplete((end, lost) -> {
             anchored.complete(false);
             features.complete(OptionalInt.empty());
+            hatch.complete(OptionalInt.empty());
         });
         return execution;
     }

@@ -86,6 +86,10 @@ public final class WaitingSandbox {
         }
         CommandPlan command = new CommandPlan(main.command(), plan().policy(), main.captured());
         List<ByteBuffer> frames = sandbox.readyFor(main, command);
+        if (!sandbox.openNetwork(main, waiting)) {
+            discard();
+            return Optional.empty();
+        }
         boolean throughDoor = command.needsMoreThanPipes();
         MainExecution execution = throughDoor ? sandbox.enter(command.sources()) : waiting;
         execution.expect(main, command);

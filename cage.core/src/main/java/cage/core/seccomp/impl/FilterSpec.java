@@ -17,7 +17,7 @@ import java.util.Set;
  * @param signalsScoped whether Landlock's signal scope is in force
  * @param rootCaller whether files that the command creates can belong to the host's root
  * @param writesToHost whether the command can create files on the host
- * @param portsLimited whether Landlock limits TCP ports
+ * @param tcpGuarded whether TCP connections are judged: by Landlock's ports, or without namespaces by the init
  * @param initTraces whether the init needs a tracer's calls, which the command's own filter then denies
  * @param showsMemory whether the init answers {@code sysinfo} with the memory limit
  * @param user the only ids that the command can have or give
@@ -30,7 +30,7 @@ public record FilterSpec(
         boolean signalsScoped,
         boolean rootCaller,
         boolean writesToHost,
-        boolean portsLimited,
+        boolean tcpGuarded,
         boolean initTraces,
         boolean showsMemory,
         User user) {
@@ -51,7 +51,7 @@ public record FilterSpec(
                 signalsScoped,
                 rootCaller,
                 writesToHost,
-                portsLimited,
+                tcpGuarded,
                 initTraces,
                 showsMemory,
                 user);
@@ -67,7 +67,7 @@ public record FilterSpec(
                 signalsScoped,
                 rootCaller,
                 writesToHost,
-                portsLimited,
+                tcpGuarded,
                 initTraces,
                 showsMemory,
                 user);

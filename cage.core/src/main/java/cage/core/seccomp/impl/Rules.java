@@ -57,7 +57,7 @@ final class Rules {
     private static final int SIOCSPGRP = 0x8902;
 
     static final int AF_UNIX = 1;
-    private static final int AF_INET = 2;
+    static final int AF_INET = 2;
     private static final int AF_INET6 = 10;
     private static final int AF_NETLINK = 16;
     private static final int NETLINK_ROUTE = 0;
@@ -65,7 +65,7 @@ final class Rules {
     private static final int RARE_SOCKET_TYPES = 0xC;
 
     private static final int IPPROTO_ICMP = 1;
-    private static final int IPPROTO_TCP = 6;
+    static final int IPPROTO_TCP = 6;
     private static final int IPPROTO_UDP = 17;
     private static final int IPPROTO_ICMPV6 = 58;
     private static final int TCP_ULP = 31;
@@ -93,11 +93,11 @@ final class Rules {
         if (spec.showsMemory()) {
             all.rules.add(Rule.offer("sysinfo", arg(1).isNot(Protocol.PROTOCOL_MAGIC)));
         }
-        if (spec.portsLimited()) {
+        if (spec.tcpGuarded()) {
             all.waysAroundPortRules();
         }
         if (spec.pids() == PidScope.SUPERVISED) {
-            all.rules.addAll(SupervisedRules.denials());
+            all.rules.addAll(SupervisedRules.denials(spec.tcpGuarded()));
             all.rules.addAll(SupervisedCalls.rules(spec));
         }
         return all.rules;

@@ -32,6 +32,8 @@ final class SupervisedRules {
     /** The bit that SOCK_DGRAM and SOCK_RAW have, and SOCK_STREAM and SOCK_SEQPACKET lack. */
     private static final int SOCKETS_WITHOUT_CONNECTION = 2;
 
+    private static final int SOL_IP = 0;
+    private static final int IP_TOS = 1;
     private static final int SOL_SOCKET = 1;
     private static final int SO_BINDTODEVICE = 25;
     private static final int SO_BINDTOIFINDEX = 62;
@@ -42,11 +44,14 @@ final class SupervisedRules {
 
     private SupervisedRules() {}
 
-    static List<Rule> denials() {
+    static List<Rule> denials(boolean tcp) {
         SupervisedRules all = new SupervisedRules();
         all.files();
         all.descriptors();
-        all.sockets();
+        if (tcp) {
+            all.allButTcp();
+        }
+        all.sockets(tcp);
         all.processes();
         return all.rules;
     }
@@ -79,9 +84,16 @@ final class SupervisedRules {
         deny("fcntl", EPERM, arg(1).is(Rules.F_SETOWN_EX));
     }
 
+    /** The init makes a TCP socket, connected. IP's options could still give it a route or join a multicast group. */
+    private void allButTcp() {
+        deny("socket", EAFNOSUPPORT, arg(0).isNot(Rules.AF_UNIX), arg(0).isNot(Rules.AF_INET));
+        deny("socket", EPROTONOSUPPORT, arg(2).isNot(0), arg(2).isNot(Rules.IPPROTO_TCP));
+        deny("setsockopt", EPERM, arg(1).is(SOL_IP), arg(2).isNot(IP_TOS));
+    }
+
     /** The network is the host's, and a datagram can be sent to any socket, with its address in memory. */
-    private void sockets() {
-        deny("socket socketpair", EAFNOSUPPORT, arg(0).isNot(Rules.AF_UNIX));
+    private void sockets(boolean tcp) {
+        deny(tcp ? "socketpair" : "socket socketpair", EAFNOSUPPORT, arg(0).isNot(Rules.AF_UNIX));
         deny("socket socketpair", EPROTONOSUPPORT, arg(1).hasAnyOf(SOCKETS_WITHOUT_CONNECTION));
         // They would tell the names of the host's interfaces.
         deny("setsockopt", EPERM, arg(1).is(SOL_SOCKET), arg(2).is(SO_BINDTODEVICE));

@@ -29,6 +29,7 @@ public final class Protocol {
     public static final int FRAME_PROCEED = 15;
     public static final int FRAME_OBSERVED = 16;
     public static final int FRAME_ENTER = 17;
+    public static final int FRAME_HATCH = 18;
 
     public static final int OBSERVED_START = 0;
     public static final int OBSERVED_CALL = 1;

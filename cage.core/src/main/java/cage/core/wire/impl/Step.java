@@ -43,5 +43,6 @@ public enum Step {
     LANDLOCK_ABI,
     TRACE,
     PRIVATE_FOLDER,
-    MOUNT_PASSAGE
+    MOUNT_PASSAGE,
+    HATCH
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.SandboxPolicy;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 class MountTableTest {
@@ -34,7 +35,7 @@ class MountTableTest {
     }
 
     private static List<String> targets(SandboxPolicy.Builder policy) throws Exception {
-        return MountTable.of(policy.build(), DefaultRoot.current(), new AllNamespaces()).stream()
+        return MountTable.of(policy.build(), DefaultRoot.current(), new AllNamespaces(), Optional.empty()).stream()
                 .map(MountEntry::target)
                 .toList();
     }

@@ -27,6 +27,7 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -101,6 +102,7 @@ class RoundTripTest {
                 new Host(architecture, 1, root ? 0 : 501, root ? 0 : 502, ids, ids, true),
                 Confinement.of(policy),
                 DefaultRoot::current,
+                Optional.empty(),
                 new byte[0]);
 
         Lines expected = new Lines()

@@ -133,10 +133,10 @@ class RulesTest {
 
     @Test
     void portRulesHaveNoWayAround() {
-        denied(FilterSpec::portsLimited, EOPNOTSUPP, "sendto", 3, 0x7000, 1, 0x20004000);
-        denied(FilterSpec::portsLimited, EOPNOTSUPP, "sendmsg", 3, 0x7000, 0x20000000);
-        denied(FilterSpec::portsLimited, EOPNOTSUPP, "sendmmsg", 3, 0x7000, 1, 0x20000000);
-        denied(FilterSpec::portsLimited, EOPNOTSUPP, "setsockopt", 3, 6, 31);
+        denied(FilterSpec::tcpGuarded, EOPNOTSUPP, "sendto", 3, 0x7000, 1, 0x20004000);
+        denied(FilterSpec::tcpGuarded, EOPNOTSUPP, "sendmsg", 3, 0x7000, 0x20000000);
+        denied(FilterSpec::tcpGuarded, EOPNOTSUPP, "sendmmsg", 3, 0x7000, 1, 0x20000000);
+        denied(FilterSpec::tcpGuarded, EOPNOTSUPP, "setsockopt", 3, 6, 31);
         allowed("sendto", 3, 0x7000, 1, 0x4000);
         allowed("setsockopt", 3, 6, 1);
     }

@@ -96,7 +96,7 @@ class SystemCallsPageTest {
     void listsWhatIsDeniedWithoutNamespaces() throws IOException {
         Map<String, Integer> errors = new HashMap<>(ERRORS);
         errors.putAll(Map.of("ENOTTY", 25, "None", 0));
-        List<Rule> rules = SupervisedRules.denials();
+        List<Rule> rules = SupervisedRules.denials(false);
 
         assertThat(rules).extracting(rule -> rule.action() - Rule.ERRNO).isSubsetOf(errors.values());
         for (Map.Entry<String, Integer> error : errors.entrySet()) {

@@ -1,0 +1,93 @@
+package cage.gateway.impl;
+
+import cage.api.Connection;
+import cage.gateway.dns.impl.Query;
+import cage.gateway.dns.impl.Responder;
+import cage.gateway.io.impl.Causes;
+import io.netty.buffer.ByteBuf;
+import java.util.HexFormat;
+import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Gives each name that a sandbox may reach an address of the range, at which its connections arrive. */
+final class NameServer implements Responder {
+    private static final int MOST_WAITING = 256;
+
+    private final Rules rules;
+    private final NameTable names;
+    private final Inlet inlet;
+    private final Journal journal;
+    private int waiting;
+    private @Nullable Query lastDenied;
+
+    NameServer(Rules rules, NameTable names, Inlet inlet, Journal journal) {
+        this.rules = rules;
+        this.names = names;
+        this.inlet = inlet;
+        this.journal = journal;
+    }
+
+    @Override
+    public CompletableFuture<ByteBuf> answer(Query query) {
+        String name = query.name();
+        if (rules.portsOf(name).isEmpty()) {
+            deny(query, rules.whyNot(name));
+            return CompletableFuture.completedFuture(query.noName());
+        }
+        if (!query.wantsAddress()) {
+            return CompletableFuture.completedFuture(query.noRecord());
+        }
+        OptionalInt address = names.addressOf(name);
+        if (address.isEmpty()) {
+            deny(query, "the sandbox has used its " + NameTable.MOST_NAMES + " names");
+            return CompletableFuture.completedFuture(query.noName());
+        }
+        if (waiting == MOST_WAITING) {
+            return CompletableFuture.completedFuture(query.failure());
+        }
+        waiting++;
+        return expect(name, address.getAsInt()).handle((none, failure) -> {
+            waiting--;
+            return failure == null ? query.answer(address.getAsInt()) : query.failure();
+        });
+    }
+
+    /** Completes once all a name's ports lead to the gateway. It fails, and that is reported, if one cannot. */
+    CompletableFuture<?> expect(String name, int address) {
+        return CompletableFuture.allOf(rules.portsOf(name).stream()
+                .map(port -> inlet.expect(address, port).whenComplete((none, failure) -> {
+                    if (failure != null) {
+                        journal.add(Connection.builder(name, Connection.Verdict.FAILED)
+                                .port(port)
+                                .reason("cannot listen for it in the sandbox: " + Causes.describe(failure))
+                                .build());
+                    }
+                }))
+                .toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** A lookup asks for both kinds of address, and is one attempt. */
+    private void deny(Query query, String reason) {
+        Query last = lastDenied;
+        boolean secondHalf = last != null && last.name().equals(query.name()) && last.type() != query.type();
+        lastDenied = secondHalf ? null : query;
+        if (!secondHalf) {
+            journal.add(Connection.builder(printable(query.name()), Connection.Verdict.DENIED)
+                    .reason(reason)
+                    .build());
+        }
+    }
+
+    private static String printable(String name) {
+        StringBuilder out = new StringBuilder();
+        name.chars().forEach(c -> {
+            if ((c < 0x80 && Character.isLetterOrDigit(c)) || c == '.' || c == '-' || c == '_') {
+                out.append((char) c);
+            } else {
+                out.append('%').append(HexFormat.of().toHexDigits((byte) c));
+            }
+        });
+        return out.toString();
+    }
+}

@@ -1,0 +1,123 @@
+package cage.gateway.impl;
+
+import cage.api.Network;
+import cage.api.SandboxException;
+import cage.api.SandboxUnavailableException;
+import cage.api.Secret;
+import cage.core.spi.AddressRange;
+import cage.core.spi.Gateway;
+import cage.core.spi.Threads;
+import cage.core.spi.Uplink;
+import cage.gateway.io.impl.Loops;
+import cage.gateway.io.impl.Scope;
+import cage.gateway.natives.impl.Transport;
+import cage.gateway.spi.Vault;
+import cage.gateway.spi.VaultFactory;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.ServiceLoader;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.osgi.service.component.annotations.Activate;
+import org.osgi.service.component.annotations.Component;
+import org.osgi.service.component.annotations.Deactivate;
+import org.osgi.service.component.annotations.Reference;
+import org.osgi.service.component.annotations.ReferenceCardinality;
+import org.osgi.service.component.annotations.ReferencePolicyOption;
+
+/** The gateway, as a component and as a provider for {@link ServiceLoader}. */
+@Component
+public final class NettyGateway implements Gateway {
+    static final String STOPPED = "the module cage.gateway has stopped";
+
+    private static final int MOST_LOOPS = 4;
+
+    private final Set<SandboxUplink> open = new HashSet<>();
+    private @Nullable Loops loops;
+    private boolean stopped;
+
+    @Reference(cardinality = ReferenceCardinality.OPTIONAL, policyOption = ReferencePolicyOption.GREEDY)
+    volatile @Nullable VaultFactory vaultService;
+
+    private volatile boolean component;
+
+    /** Creates one, which loads and starts nothing yet. */
+    public NettyGateway() {}
+
+    @Activate
+    void activate() {
+        component = true;
+    }
+
+    /** Its sandboxes lose their network. */
+    @Deactivate
+    void deactivate() {
+        List<SandboxUplink> all;
+        Loops used;
+        synchronized (this) {
+            stopped = true;
+            all = List.copyOf(open);
+            used = loops;
+        }
+        all.stream().map(uplink -> uplink.close(false)).toList().forEach(end -> Threads.await(end, Threads.PATIENCE));
+        if (used != null) {
+            used.stopIdle();
+        }
+    }
+
+    @Override
+    public Uplink prepare(Network network, AddressRange range) throws SandboxException {
+        Transport.load();
+        List<Secret> secrets = withValues(network.secrets());
+        return new SandboxUplink(
+                this, new Terms(network, range, secrets, secrets.isEmpty() ? null : vaultFor(secrets)));
+    }
+
+    synchronized Scope admit(SandboxUplink uplink) throws SandboxException {
+        if (stopped) {
+            throw new SandboxUnavailableException(STOPPED);
+        }
+        if (loops == null) {
+            loops = new Loops(Math.min(MOST_LOOPS, Runtime.getRuntime().availableProcessors()), () -> {});
+        }
+        Scope scope = loops.open();
+        open.add(uplink);
+        return scope;
+    }
+
+    synchronized void forget(SandboxUplink uplink) {
+        open.remove(uplink);
+    }
+
+    private static List<Secret> withValues(List<Secret> secrets) throws SandboxException {
+        Network filled = Network.filtered();
+        for (Secret secret : secrets) {
+            String value = secret.value().orElse(System.getenv(secret.variable()));
+            if (value == null) {
+                throw new SandboxException("the secret " + secret.variable()
+                        + " has no value; set and export that variable where cage is started");
+            }
+            filled = filled.secret(secret.toString(), value);
+        }
+        return filled.secrets();
+    }
+
+    private Vault vaultFor(List<Secret> secrets) throws SandboxException {
+        Optional<VaultFactory> factory = component
+                ? Optional.ofNullable(vaultService)
+                : ServiceLoader.load(VaultFactory.class, NettyGateway.class.getClassLoader())
+                        .findFirst();
+        if (factory.isEmpty()) {
+            throw new SandboxException(
+                    "the policy has the secret " + secrets.get(0).variable()
+                            + ", and nothing here can add one to a request; install the module cage.gateway.http");
+        }
+        try {
+            return factory.get().create(secrets);
+        } catch (IOException e) {
+            throw e instanceof SandboxException known ? known : new SandboxException(String.valueOf(e.getMessage()), e);
+        }
+    }
+}

@@ -1,0 +1,225 @@
+package cage.gateway.impl;
+
+import cage.api.Connection;
+import cage.api.HostService;
+import cage.api.Network;
+import cage.api.PublishedPort;
+import cage.core.spi.AddressRange;
+import cage.core.spi.Hatch;
+import cage.gateway.dns.impl.Query;
+import cage.gateway.dns.impl.StreamServer;
+import cage.gateway.inspect.impl.Inspector;
+import cage.gateway.io.impl.Acceptor;
+import cage.gateway.io.impl.Causes;
+import cage.gateway.io.impl.Dialer;
+import cage.gateway.io.impl.Scope;
+import cage.gateway.io.impl.Streams;
+import cage.gateway.io.impl.Watched;
+import cage.gateway.route.impl.Route;
+import cage.gateway.spi.DeniedException;
+import cage.gateway.spi.Stage;
+import cage.gateway.spi.Vault;
+import io.netty.buffer.ByteBuf;
+import io.netty.util.NetUtil;
+import java.io.IOException;
+import java.net.Inet6Address;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The gateway's work for one sandbox. All its methods run on the thread of its scope. */
+final class Session implements Inlet.Arrivals {
+    private static final int MOST_CONNECTIONS = 2048;
+    private static final Duration TIME_TO_DRAIN = Duration.ofSeconds(5);
+    private static final String LOCALHOST = "localhost";
+    private static final int LOOPBACK = 0x7F00_0001;
+
+    private final Scope scope;
+    private final Network network;
+    private final AddressRange range;
+    private final @Nullable Vault vault;
+    private final Rules rules;
+    private final NameTable names;
+    private final Journal journal;
+    private final HatchClient hatch;
+    private final Inlet inlet;
+    private final NameServer nameServer;
+    private final List<Acceptor> published = new ArrayList<>();
+    private final Set<Crossing> crossings = new HashSet<>();
+    private int nameServerClients;
+
+    /**
+     * Dials the sandbox's hatch.
+     *
+     * @param known the names that an earlier gateway of the sandbox has given addresses to
+     */
+    Session(Scope scope, Terms terms, Hatch place, List<String> known, Journal journal) throws IOException {
+        this.scope = scope;
+        this.journal = journal;
+        network = terms.network();
+        range = terms.range();
+        vault = terms.vault();
+        rules = new Rules(network);
+        names = new NameTable(range, known);
+        hatch = HatchClient.dial(scope, place);
+        inlet = place.ownNetwork()
+                ? new OwnNetworkInlet(scope, hatch, range.nameServer(), this)
+                : new PassedInlet(hatch, this);
+        nameServer = new NameServer(rules, names, inlet, journal);
+    }
+
+    /** Completes once a program can use the network. */
+    CompletableFuture<?> open() throws IOException {
+        for (PublishedPort port : network.published()) {
+            publish(port);
+        }
+        List<CompletableFuture<?>> steps = new ArrayList<>(List.of(inlet.open()));
+        steps.add(nameServer.expect(LOCALHOST, LOOPBACK));
+        for (String name : names.names()) {
+            steps.add(nameServer.expect(name, names.addressOf(name).orElseThrow()));
+        }
+        return CompletableFuture.allOf(steps.toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** Completes once the init has gone, or the session takes no more connections. */
+    CompletableFuture<Void> hatchClosed() {
+        return hatch.closed();
+    }
+
+    /** Returns the names that have addresses, for a gateway that is to follow. */
+    List<String> names() {
+        return names.names();
+    }
+
+    /** Takes the connections that wait and no more, and completes once all have ended by themselves. */
+    CompletableFuture<?> retire() {
+        return stopAccepting().thenCompose(none -> allEnded());
+    }
+
+    /** For a sandbox that has ended. Completes once all its connections have. */
+    CompletableFuture<?> end(boolean gently) {
+        Future<?> deadline = scope.schedule(gently ? TIME_TO_DRAIN : Duration.ZERO, this::cutAll);
+        return stopAccepting()
+                .thenCompose(none -> {
+                    List.copyOf(crossings).forEach(crossing -> crossing.drain(TIME_TO_DRAIN));
+                    return allEnded();
+                })
+                .thenRun(() -> deadline.cancel(false));
+    }
+
+    @Override
+    public CompletableFuture<ByteBuf> answer(Query query) {
+        return nameServer.answer(query);
+    }
+
+    @Override
+    public void arrived(Watched connection, int address, int port) {
+        String name = nameAt(address);
+        if (address == range.nameServer()
+                && port == Inlet.DNS_PORT
+                && obstacle().isEmpty()) {
+            nameServerClients++;
+            StreamServer.serve(connection, this, () -> nameServerClients--);
+        } else if (name == null || !rules.portsOf(name).contains(port)) {
+            connection.close();
+            refused(address, port);
+        } else {
+            begin(
+                    new Crossing(connection, name, port, Connection.Verdict.ALLOWED),
+                    crossing -> crossing.leave(() -> routeTo(name, port)));
+        }
+    }
+
+    @Override
+    public void refused(int address, int port) {
+        String name = nameAt(address);
+        boolean isNameServer = address == range.nameServer() && port == Inlet.DNS_PORT;
+        journal.add(Connection.builder(name == null ? AddressRange.format(address) : name, Connection.Verdict.DENIED)
+                .port(port)
+                .reason(
+                        name != null
+                                ? rules.whyNot(name, port)
+                                : obstacle().filter(found -> isNameServer).orElse("no name has this address"))
+                .build());
+    }
+
+    private @Nullable String nameAt(int address) {
+        return address == LOOPBACK ? LOCALHOST : names.nameAt(address).orElse(null);
+    }
+
+    /** This blocks, and so runs on another thread. A stage holds nothing until it is in a relay. */
+    private Route routeTo(String name, int port) throws IOException {
+        Optional<HostService> service = rules.serviceAt(name, port);
+        Route route = service.isPresent() ? Route.toService(service.get().target()) : Route.toHost(name, port, range);
+        List<Stage> stages = new ArrayList<>(List.of(Inspector.of(name, port, service.isPresent())));
+        if (vault != null && rules.hasSecretFor(name, port)) {
+            stages.add(vault.open(name, port));
+        }
+        stages.addAll(route.stages());
+        return new Route(route.addresses(), stages);
+    }
+
+    private void publish(PublishedPort port) throws IOException {
+        List<InetSocketAddress> inside = List.of(
+                new InetSocketAddress(NetUtil.LOCALHOST4, port.port()),
+                new InetSocketAddress(NetUtil.LOCALHOST6, port.port()));
+        Dialer.Source sockets = address -> hatch.ask(address instanceof Inet6Address ? Hatch.STREAM6 : Hatch.STREAM);
+        try {
+            Watched listener =
+                    new Watched(scope, Streams.forAddress(port.onHost().getAddress()));
+            published.add(Acceptor.listen(
+                    listener,
+                    port.onHost(),
+                    false,
+                    connection -> begin(
+                            new Crossing(connection, LOCALHOST, port.port(), Connection.Verdict.PUBLISHED),
+                            crossing -> crossing.enter(inside, sockets))));
+        } catch (IOException e) {
+            throw new IOException(
+                    "cannot publish " + port + ": " + Causes.describe(e) + "; choose another port or address", e);
+        }
+    }
+
+    private void begin(Crossing crossing, Consumer<Crossing> start) {
+        Optional<String> obstacle = obstacle();
+        crossings.add(crossing);
+        var unused = crossing.result().thenAccept(report -> {
+            crossings.remove(crossing);
+            journal.add(report);
+        });
+        obstacle.ifPresentOrElse(reason -> crossing.end(new DeniedException(reason)), () -> start.accept(crossing));
+    }
+
+    private Optional<String> obstacle() {
+        if (crossings.size() + nameServerClients >= MOST_CONNECTIONS) {
+            return Optional.of("the sandbox has " + MOST_CONNECTIONS + " connections open");
+        }
+        return scope.hasRoom()
+                ? journal.obstacle()
+                : Optional.of("the sandbox has its share of the JVM's descriptors; raise the limit on open files");
+    }
+
+    private CompletableFuture<?> stopAccepting() {
+        published.forEach(Acceptor::close);
+        published.clear();
+        return inlet.close();
+    }
+
+    private CompletableFuture<Void> allEnded() {
+        // A future runs its later dependants first, and this one must follow each report.
+        return CompletableFuture.allOf(crossings.stream().map(Crossing::result).toArray(CompletableFuture<?>[]::new))
+                .thenRunAsync(() -> {}, scope);
+    }
+
+    private void cutAll() {
+        List.copyOf(crossings).forEach(crossing -> crossing.end(new IOException("the sandbox has ended")));
+    }
+}
