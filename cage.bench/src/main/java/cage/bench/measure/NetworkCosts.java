@@ -18,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /** Measures the filtered network beside pasta. The JVM must be in the network namespace that the script makes for that. */
@@ -109,8 +110,12 @@ final class NetworkCosts {
                 crossing.order(Order.CONNECT, IDLE_CONNECTIONS);
                 crossing.order(Order.HOLD, 1);
                 Footprint one = Footprint.of(crossing);
+                Set<Thread> before = Thread.getAllStackTraces().keySet();
                 crossing.order(Order.HOLD, IDLE_CONNECTIONS - 1);
                 Footprint many = Footprint.of(crossing);
+                Thread.getAllStackTraces().keySet().stream()
+                        .filter(thread -> !before.contains(thread))
+                        .forEach(thread -> System.err.println(crossing.name() + " has started " + thread.getName()));
                 crossing.order(Order.RELEASE, 1);
                 samplesOf(threads, crossing).add((double) (many.threads() - one.threads()));
                 counts.put(

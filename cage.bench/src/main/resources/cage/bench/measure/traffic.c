@@ -5,8 +5,8 @@
  * Both ends of the network measures. An order is a line, WHAT COUNT HOST PORT, and is answered with the nanoseconds
  * that it took. Each program prints an empty line once it is ready, and ends with its input.
  *
- * A connection has the outline of TLS and none of its arithmetic. It opens with the ClientHello in the file HELLO, and
- * all that follows is in records of application data, the first of which says what the client wants.
+ * A connection has the outline of TLS and none of its arithmetic. It opens with the ClientHello in the file HELLO and
+ * a record that says what the client wants. The server answers with a ServerHello, and closes after any transfer.
  */
 #define _GNU_SOURCE
 #include <err.h>
@@ -45,6 +45,12 @@ struct request {
     char header[HEADER];
     char what;
     uint16_t count;
+} __attribute__((packed));
+
+struct answer {
+    char header[HEADER];
+    char hello[4 + 38]; /* a type and a length; a version, a random, no session, a cipher and no compression */
+    struct request request;
 };
 
 static char records[BLOCK], received[BLOCK], hello[RECORD];
@@ -121,9 +127,10 @@ static void serve(int port)
         int fd = accept(listener, NULL, NULL); /* which inherits the options */
         receive(fd, received, hello_size + sizeof request);
         memcpy(&request, received + hello_size, sizeof request);
+        const struct answer answer = { { 22, 3, 3, 0, sizeof answer.hello }, { 2, 0, 0, 38, 3, 3 }, request };
+        send_all(fd, (const char *)&answer, sizeof answer);
         if (request.what == UPLOAD || request.what == DOWNLOAD)
             transfer(fd, request.what == DOWNLOAD, request.count);
-        send_all(fd, (const char *)&request, sizeof request);
         finish(fd, request.what);
     }
 }
@@ -142,18 +149,19 @@ static struct sockaddr_in look_up(const char *host, const char *port)
 
 static void call(const struct sockaddr_in *address, char what, int count)
 {
-    struct request request = { .what = what, .count = (uint16_t)count }, echo;
+    struct request request = { .what = what, .count = (uint16_t)count };
+    struct answer answer;
     put_header(request.header, sizeof request);
     memcpy(hello + hello_size, &request, sizeof request);
     int fd = prepare(socket(AF_INET, SOCK_STREAM, 0));
     if (connect(fd, (const struct sockaddr *)address, sizeof *address) < 0)
         err(1, "connect");
     send_all(fd, hello, hello_size + sizeof request);
+    receive(fd, &answer, sizeof answer);
+    if (memcmp(&request, &answer.request, sizeof request) != 0)
+        errx(1, "the answer is to another request");
     if (what == UPLOAD || what == DOWNLOAD)
         transfer(fd, what == UPLOAD, count);
-    receive(fd, &echo, sizeof echo);
-    if (memcmp(&request, &echo, sizeof echo) != 0)
-        errx(1, "the answer is to another request");
     if (what != HOLD && recv(fd, received, 1, 0) != 0)
         err(1, "the server's close did not arrive");
     finish(fd, what);
