@@ -32,7 +32,10 @@ struct mount take_mount(struct reader *reader)
     struct mount mount;
     mount.kind = take_at_most(reader, MOUNT_FILE);
     mount.flags = take_at_most(reader, 2 * ENTRY_PLACED - 1);
-    mount.source = take_text(reader);
+    struct bytes source = take_bytes(reader);
+    mount.source = source.data;
+    mount.source_size = source.size;
+    reader->bad |= mount.kind != MOUNT_FILE && strlen(source.data) != source.size;
     mount.target = take_text(reader);
     mount.size = take64(reader);
     bool is_root = mount.kind == MOUNT_BIND && !mount.target[0];

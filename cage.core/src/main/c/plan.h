@@ -21,6 +21,7 @@ struct mount {
                            a file's content */
     const char *target; /* absolute and clean, or "" for the root */
     uint64_t size;      /* of a tmpfs; for an overlay, the number of its layer */
+    uint32_t source_size; /* only a file's content can hold a NUL */
 };
 
 /* Zero means no limit. Times are in nanoseconds. */

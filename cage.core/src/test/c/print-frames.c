@@ -49,7 +49,9 @@ static void print_plan(struct plan plan)
     }
     while (plan.mounts.count--) {
         struct mount mount = take_mount(&plan.mounts.items);
-        NUMBER(mount.kind), NUMBER(mount.flags), TEXT(mount.source), TEXT(mount.target), NUMBER(mount.size);
+        NUMBER(mount.kind), NUMBER(mount.flags),
+            print_bytes("mount.source", (struct bytes){ mount.source, mount.source_size });
+        TEXT(mount.target), NUMBER(mount.size);
     }
 }
 

@@ -27,7 +27,7 @@ static int fill_cover(const struct sandbox *box, int file, const struct mount *c
     bool is_mountinfo = equal(cover->target, "/proc/self/mountinfo");
     return is_mountinfo || equal(cover->target, "/proc/self/mounts")
                ? list_mounts(box, file, is_mountinfo)
-               : write_all(file, cover->source, strlen(cover->source));
+               : write_all(file, cover->source, cover->source_size);
 }
 
 /* A cover hides a folder and all in it, and is the content of a file. That stays one file, since cp checks. */

@@ -112,7 +112,8 @@ bool is_plain(const struct sandbox *box, const struct request *request, bool tru
     bool is_systems = has_kind(location, MOUNT_BIND) && location.site->mount.flags & ENTRY_OPTIONAL;
     if (trusting && (location.standing == ABOVE || is_systems))
         return true;
-    return (has_kind(location, MOUNT_BIND) || has_kind(location, MOUNT_TMPFS)) && !has_links(request, start);
+    return (has_kind(location, MOUNT_BIND) || has_kind(location, MOUNT_TMPFS)) && !find_cover(box, walk.name) &&
+           !has_links(request, start);
 }
 
 /* Returns what follows "/proc/NUMBER", or NULL. */

@@ -95,6 +95,12 @@ void build_view(struct sandbox *box)
         *site = (struct site){ .mount = take_mount(&mounts) };
         uint32_t kind = site->mount.kind;
         must_at(kind == MOUNT_OVERLAY || !site->mount.target[0] ? -EPROTO : 0, STEP_PROTOCOL, i);
+        if (kind == MOUNT_FILE && !(site->mount.flags & ENTRY_COVER)) {
+            /* It lies in the private folder, which is the site. */
+            must_at(create_file(AT_FDCWD, site->mount.target, site->mount.source, site->mount.source_size), STEP_MOUNT,
+                    i);
+            continue;
+        }
         if (kind == MOUNT_TMPFS) {
             site->real = site->mount.source;
             site->redirected = site->unmade = true;

@@ -4,17 +4,17 @@
 #include "rootfs/sources.h"
 #include "rootfs/yard.h"
 
-static struct phrase write_to_yard(const struct builder *builder, const char *content)
+static struct phrase write_to_yard(const struct builder *builder, const struct mount *mount)
 {
     struct phrase path = phrase(YARD "/file", builder->index, "");
-    must_mount(builder, create_file(AT_FDCWD, path.text, content));
+    must_mount(builder, create_file(AT_FDCWD, path.text, mount->source, mount->source_size));
     return path;
 }
 
 /* In a given root the file may exist, so it is written elsewhere and mounted. */
 static void add_file_by_mount(struct builder *builder, const struct mount *mount)
 {
-    int file = copy_from_yard(write_to_yard(builder, mount->source).text);
+    int file = copy_from_yard(write_to_yard(builder, mount).text);
     mount_at(builder, file, mount->target, false);
     release(&file);
 }
@@ -27,15 +27,15 @@ static void add_cover(struct builder *builder, const struct mount *mount)
     if (error == -ENOENT)
         return;
     must_mount(builder, error);
-    must_mount(builder, mount->source[0]
-                            ? bind_by_path(write_to_yard(builder, mount->source).text, point, MOUNT_ATTR_RDONLY)
+    must_mount(builder, mount->source_size
+                            ? bind_by_path(write_to_yard(builder, mount).text, point, MOUNT_ATTR_RDONLY)
                             : cover_steady(point, is_type(&status, S_IFDIR) ? BLANK_FOLDER : BLANK_FILE));
 }
 
 static void add_file_or_link(struct builder *builder, const struct mount *mount)
 {
     struct place place = must_reach(builder, find_own_place(&builder->tree, mount->target));
-    must_mount(builder, mount->kind == MOUNT_FILE ? create_file(place.at, place.name, mount->source)
+    must_mount(builder, mount->kind == MOUNT_FILE ? create_file(place.at, place.name, mount->source, mount->source_size)
                                                   : sys(symlinkat, mount->source, place.at, place.name));
 }
 

@@ -23,7 +23,7 @@ static int copy_tree(const char *path, uint32_t flags)
 /* The plan's mounts are followed by one more source: the folder of the copy-on-write layers. */
 static struct mount next_source(const struct plan *plan, struct reader *mounts, uint32_t index)
 {
-    struct mount mount = { MOUNT_BIND, ENTRY_CALLERS, plan->layer_folder, "", 0 };
+    struct mount mount = { MOUNT_BIND, ENTRY_CALLERS, plan->layer_folder, "", 0, 0 };
     if (index < plan->mounts.count)
         mount = take_mount(mounts);
     if (mount.kind == MOUNT_OVERLAY)

@@ -12,14 +12,6 @@ static const struct {
     [BLANK_FIFO] = { YARD "/fifo", S_IFIFO },
 };
 
-int create_file(int folder, const char *name, const char *content)
-{
-    int file = sys(openat, folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    int error = file < 0 ? file : write_all(file, content, strlen(content));
-    release(&file);
-    return error;
-}
-
 int park(int yard, int mount, const char *name)
 {
     int error = sys(mkdirat, yard, name, 0700);

@@ -20,9 +20,6 @@ enum blank {
 
 /* All of these return -errno on failure. */
 
-/* Creates a file, in the yard or in another folder of the sandbox's own. */
-int create_file(int folder, const char *name, const char *content);
-
 int park(int yard, int mount, const char *name);
 
 /* Returns a detached, read-only mount of a path that starts with YARD. */

@@ -26,6 +26,14 @@ int write_text(int folder, const char *path, const char *text)
     return error;
 }
 
+int create_file(int folder, const char *name, const void *bytes, size_t size)
+{
+    int file = sys(openat, folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    int error = file < 0 ? file : write_all(file, bytes, size);
+    release(&file);
+    return error;
+}
+
 int write_all(int fd, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {

@@ -48,6 +48,7 @@ long read_text(int folder, const char *path, char *text, size_t size);
 /* The same for a link's content, which must fit. */
 long read_link(int folder, const char *path, char *text, size_t size);
 int write_text(int folder, const char *path, const char *text);
+int create_file(int folder, const char *name, const void *bytes, size_t size);
 int write_all(int fd, const void *bytes, size_t size);
 
 /* Start one as { .fd = folder }. */

@@ -3,6 +3,7 @@ package cage.core.plan.impl;
 import cage.api.HostPath;
 import cage.core.spi.FrameWriter;
 import cage.core.wire.impl.Protocol;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import org.jspecify.annotations.Nullable;
 
@@ -13,8 +14,20 @@ import org.jspecify.annotations.Nullable;
  * @param text a tmpfs's mode or its part of the private folder, a writable proc's {@code hidepid}, or a link's or a file's content
  * @param target "" for the root itself
  * @param number a tmpfs's size, or the number of an overlay's layer
+ * @param bytes a file's content, if that is not text
  */
-public record MountEntry(int kind, int flags, @Nullable HostPath host, String text, String target, long number) {
+public record MountEntry(
+        int kind,
+        int flags,
+        @Nullable HostPath host,
+        String text,
+        String target,
+        long number,
+        @Nullable ByteBuffer bytes) {
+    MountEntry(int kind, int flags, @Nullable HostPath host, String text, String target, long number) {
+        this(kind, flags, host, text, target, number, null);
+    }
+
     static MountEntry bind(HostPath source, String target, int flags) {
         return new MountEntry(Protocol.MOUNT_BIND, flags, source, "", target, 0);
     }
@@ -31,6 +44,10 @@ public record MountEntry(int kind, int flags, @Nullable HostPath host, String te
         return new MountEntry(Protocol.MOUNT_FILE, 0, null, content, target, 0);
     }
 
+    static MountEntry file(String target, byte[] content) {
+        return new MountEntry(Protocol.MOUNT_FILE, 0, null, "", target, 0, ByteBuffer.wrap(content));
+    }
+
     /** Hides the file or folder at the target, if there is one. A folder takes no content. */
     static MountEntry cover(String target, String content) {
         return new MountEntry(Protocol.MOUNT_FILE, Protocol.ENTRY_COVER, null, content, target, 0);
@@ -41,7 +58,7 @@ public record MountEntry(int kind, int flags, @Nullable HostPath host, String te
     }
 
     MountEntry with(int flag) {
-        return new MountEntry(kind, flags | flag, host, text, target, number);
+        return new MountEntry(kind, flags | flag, host, text, target, number, bytes);
     }
 
     boolean isAtOrBeneath(String folder) {
@@ -50,8 +67,13 @@ public record MountEntry(int kind, int flags, @Nullable HostPath host, String te
     }
 
     void write(FrameWriter out) {
-        out.putInt(kind).putInt(flags).putBytes(host != null ? host.toBytes() : text.getBytes(StandardCharsets.UTF_8));
+        out.putInt(kind).putInt(flags).putBytes(host != null ? host.toBytes() : content());
         out.putText(target).putLong(number);
+    }
+
+    @SuppressWarnings("ByteBufferBackingArray") // it wraps a whole array, to be compared by content
+    byte[] content() {
+        return bytes != null ? bytes.array() : text.getBytes(StandardCharsets.UTF_8);
     }
 
     /** Says what the step does, as in "bind /srv/data at /data". */
