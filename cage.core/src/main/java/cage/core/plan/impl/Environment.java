@@ -10,6 +10,7 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,8 +28,10 @@ final class Environment {
      * Returns what every command of a sandbox starts from.
      *
      * @param own the variables that name its own folders, and its secrets' placeholders
+     * @param overriding those that take the place of the policy's
      */
-    static List<byte[]> of(SandboxPolicy policy, Map<String, String> own) throws IOException {
+    static List<byte[]> of(SandboxPolicy policy, Map<String, String> own, Map<String, String> overriding)
+            throws IOException {
         Map<String, String> values = new LinkedHashMap<>();
         values.put("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
         values.put("HOME", MountTable.HOME);
@@ -39,7 +42,10 @@ final class Environment {
             values.put("GIT_OPTIONAL_LOCKS", "0");
         }
         values.putAll(policy.env());
-        return compose(values, policy.keepEnv());
+        values.putAll(overriding);
+        Set<String> kept = new HashSet<>(policy.keepEnv());
+        kept.removeAll(overriding.keySet());
+        return compose(values, kept);
     }
 
     /** Returns whether the first of a command's variables is a TERM for the case that the policy has none. */

@@ -20,6 +20,7 @@ import cage.core.wire.impl.Description;
 import cage.core.wire.impl.Protocol;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -69,13 +70,14 @@ public final class SandboxPlan {
         limits = Limits.of(policy, host, confinement);
         root = source.get();
         user = confinement.user(policy, identity);
-        mounts = confinement.realize(MountTable.of(policy, root, confinement, filtered), policy, root, user);
+        mounts = new ArrayList<>(
+                confinement.realize(MountTable.of(policy, root, confinement, filtered), policy, root, user));
         Map<String, String> variables = new LinkedHashMap<>();
         // A call that names them by these paths needs no redirecting.
         ownFolder(MountTable.HOME).ifPresent(path -> variables.put("HOME", path));
         ownFolder("/tmp").ifPresent(path -> variables.put("TMPDIR", path));
         filtered.ifPresent(network -> variables.putAll(network.uplink().placeholders()));
-        environment = Environment.of(policy, variables);
+        environment = Environment.of(policy, variables, addTrust());
         metering = observedCalls.length == 0
                 ? limits.metering()
                 : new Metering(
@@ -90,6 +92,17 @@ public final class SandboxPlan {
         if (!copyOnWrite().isEmpty()) {
             confinement.require(Confinement.Ability.COPY_ON_WRITE);
         }
+    }
+
+    /** Adds the files through which programs trust the secrets' authority, and returns the variables that name them. */
+    private Map<String, String> addTrust() throws SandboxException {
+        Optional<X509Certificate> authority = uplink().flatMap(Uplink::authority);
+        if (authority.isEmpty()) {
+            return Map.of();
+        }
+        Trust trust = new Trust(authority.get(), policy, root, mounts, confinement.privateFolder(), directory());
+        mounts.addAll(trust.entries());
+        return trust.variables();
     }
 
     /** Returns the policy as it was admitted, which is the one that counts. */

@@ -157,7 +157,7 @@ class RoundTripTest {
                 .add("plan.limits.output", limits.get(4))
                 .add("plan.limits.layer_size", limits.get(5))
                 .add("plan.limits.default_processes", 0);
-        Environment.of(policy, Map.of()).forEach(variable -> expected.add("plan.environment", variable));
+        Environment.of(policy, Map.of(), Map.of()).forEach(variable -> expected.add("plan.environment", variable));
         policy.network().connectPorts().orElse(List.of()).forEach(port -> expected.add("connect", port));
         policy.network().bindPorts().orElse(List.of()).forEach(port -> expected.add("bind", port));
         expected.add("resource 1", limits.get(6))
