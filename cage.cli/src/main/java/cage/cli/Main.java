@@ -24,6 +24,7 @@ public final class Main {
         try (services) {
             Distribution.useReadyLibraries();
             Logging.configure(System.getenv(Logging.VARIABLE));
+            ProxyVariables.honour(System.getProperties());
             reply = dispatch(caller, ExactArguments.of(arguments));
         } catch (IOException | IllegalArgumentException e) {
             reply = Messages.fail(caller, VerbReply.FAILURE, String.valueOf(e.getMessage()));

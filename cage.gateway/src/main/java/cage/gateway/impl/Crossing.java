@@ -4,7 +4,6 @@ import cage.api.Connection;
 import cage.gateway.io.impl.Causes;
 import cage.gateway.io.impl.Dialer;
 import cage.gateway.io.impl.Relay;
-import cage.gateway.io.impl.Scope;
 import cage.gateway.io.impl.Watched;
 import cage.gateway.route.impl.Route;
 import cage.gateway.spi.DeniedException;
@@ -15,11 +14,15 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One connection through the gateway, from its arrival to its report. */
 final class Crossing {
+    private static final Duration PROXY_PATIENCE = Duration.ofSeconds(30);
+    private static final Duration SILENCE = Duration.ofSeconds(5);
+
     private final Watched arrival;
     private final Connection.Builder report;
     private final Connection.Verdict success;
@@ -30,6 +33,7 @@ final class Crossing {
     private CompletableFuture<?> step = new CompletableFuture<>();
 
     private @Nullable Relay relay;
+    private Route.@Nullable Detour detour;
     private boolean draining;
 
     Crossing(Watched arrival, String name, int port, Connection.Verdict success) {
@@ -40,13 +44,28 @@ final class Crossing {
 
     /** Leads a sandbox's connection to its server, by a route that takes blocking calls to find. */
     void leave(Callable<Route> finder) {
-        Scope scope = arrival.scope();
-        then(
-                scope.errand(finder),
-                route -> then(Dialer.dial(scope, route.addresses()), outside -> {
-                    noteAddress(outside);
-                    relay(new Relay(arrival, outside, route.stages()));
-                }));
+        then(arrival.scope().errand(finder), route -> {
+            detour = route.detour();
+            then(Dialer.dial(arrival.scope(), route.addresses()), outside -> {
+                noteAddress(outside);
+                Relay fresh = new Relay(arrival, outside, route.stages());
+                relay(fresh);
+                if (!fresh.wasReady()) {
+                    cutUnless(fresh::wasReady, fresh, PROXY_PATIENCE, new IOException("it did not answer in time"));
+                } else if (route.ifSilent() != null) {
+                    cutUnless(() -> fresh.sent() > 0, fresh, SILENCE, new DeniedException(route.ifSilent()));
+                }
+            });
+        });
+    }
+
+    private void cutUnless(BooleanSupplier done, Relay watched, Duration patience, IOException cause) {
+        Future<?> deadline = arrival.scope().schedule(patience, () -> {
+            if (!done.getAsBoolean()) {
+                watched.cut(cause);
+            }
+        });
+        var unused = result.thenRun(() -> deadline.cancel(false));
     }
 
     /** Leads a published port's connection to one of these addresses in the sandbox. */
@@ -80,6 +99,7 @@ final class Crossing {
 
     /** Resets it, unless it has ended. */
     void end(Throwable cause) {
+        detour = null;
         if (relay != null) {
             relay.cut(cause);
         } else {
@@ -91,7 +111,7 @@ final class Crossing {
     private <T> void then(CompletableFuture<T> next, Consumer<T> use) {
         step = next;
         var unused = next.thenAccept(use).exceptionally(failure -> {
-            finish(failure);
+            stepEnded(failure);
             return null;
         });
     }
@@ -105,9 +125,21 @@ final class Crossing {
 
     private void relay(Relay fresh) {
         relay = fresh;
-        var unused = fresh.start().whenComplete((none, failure) -> finish(failure));
+        var unused = fresh.start().whenComplete((none, failure) -> stepEnded(failure));
         if (draining) {
             fresh.drain();
+        }
+    }
+
+    /** Until a way has opened nothing is read from the sandbox, so another can take its place. */
+    private void stepEnded(@Nullable Throwable failure) {
+        Route.Detour next = relay != null && relay.wasReady() ? null : detour;
+        detour = null;
+        if (next != null && failure != null && Causes.unwrap(failure) instanceof IOException cause) {
+            relay = null;
+            leave(() -> next.after(cause));
+        } else {
+            finish(failure);
         }
     }
 

@@ -159,12 +159,12 @@ final class Session implements Inlet.Arrivals {
     private Route routeTo(String name, int port) throws IOException {
         Optional<HostService> service = rules.serviceAt(name, port);
         Route route = service.isPresent() ? Route.toService(service.get().target()) : Route.toHost(name, port, range);
-        List<Stage> stages = new ArrayList<>(List.of(Inspector.of(name, port, service.isPresent())));
-        if (vault != null && rules.hasSecretFor(name, port)) {
-            stages.add(vault.open(name, port));
-        }
-        stages.addAll(route.stages());
-        return new Route(route.addresses(), stages);
+        return route.behind(() -> {
+            Stage inspector = Inspector.of(name, port, service.isPresent());
+            return vault != null && rules.hasSecretFor(name, port)
+                    ? List.of(inspector, vault.open(name, port))
+                    : List.of(inspector);
+        });
     }
 
     private void publish(PublishedPort port) throws IOException {

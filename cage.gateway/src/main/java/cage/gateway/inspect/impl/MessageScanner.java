@@ -61,18 +61,20 @@ abstract class MessageScanner {
     abstract boolean firstLine(int b) throws DeniedException;
 
     /** Takes a field of the head. */
-    abstract void field(Field name, String value) throws DeniedException;
+    void field(Field name, String value) throws DeniedException {}
 
     /** Returns whether a body follows, if the fields announce one. */
     abstract boolean headEnded(boolean hasLength, boolean isChunked) throws DeniedException;
 
     /** May look at the next bytes of a body with a length, which start at the reader's index. */
-    abstract void body(ByteBuf bytes, int count) throws DeniedException;
+    void body(ByteBuf bytes, int count) throws DeniedException {}
 
-    abstract void messageEnded();
+    void messageEnded() {}
 
     /** Whether a line feed alone ends a line. */
-    abstract boolean allowsBareLineFeed();
+    boolean allowsBareLineFeed() {
+        return false;
+    }
 
     /** Reads one byte, or as much of a body or chunk as there is. */
     final void step(ByteBuf bytes) throws DeniedException {

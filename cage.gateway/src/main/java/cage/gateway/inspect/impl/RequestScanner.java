@@ -151,11 +151,6 @@ final class RequestScanner extends MessageScanner {
         request = new Request(new RequestLine());
     }
 
-    @Override
-    boolean allowsBareLineFeed() {
-        return false;
-    }
-
     /** What is known of the request that is being read. */
     private static final class Request {
         private final RequestLine line;

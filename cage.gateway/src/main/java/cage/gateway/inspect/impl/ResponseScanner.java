@@ -94,15 +94,6 @@ final class ResponseScanner extends MessageScanner {
     }
 
     @Override
-    void field(Field name, String value) {}
-
-    @Override
-    void body(ByteBuf bytes, int count) {}
-
-    @Override
-    void messageEnded() {}
-
-    @Override
     boolean allowsBareLineFeed() {
         return true;
     }

@@ -60,7 +60,7 @@ public final class Relay {
         }
     }
 
-    /** Resets both sides. */
+    /** Resets both sides. If the way never opened, the sandbox's socket is untouched, and the caller's again. */
     public void cut(Throwable cause) {
         if (!result.isDone()) {
             release();
@@ -115,7 +115,9 @@ public final class Relay {
     }
 
     private void release() {
-        inner.close();
+        if (ready) {
+            inner.close();
+        }
         outer.close();
         stages.forEach(Stage::close);
     }

@@ -22,7 +22,14 @@ final class PublicAddresses {
 
     private static final long NAT64 = 0x0064_FF9B_0000_0000L;
     private static final int SIX_TO_FOUR = 0x2002;
-    private static final int TEREDO = 0x2001_0000;
+
+    /** 2001::/23, which is the protocols' own and holds Teredo. */
+    private static final int PROTOCOLS = 0x2001_0000 >>> 9;
+
+    /** What precedes the IPv4 address in an ISATAP address, but for two flags (RFC 5214, 6.1). */
+    private static final int ISATAP = 0x0000_5EFE;
+
+    private static final int ISATAP_FLAGS = 0x0300_0000;
 
     private PublicAddresses() {}
 
@@ -36,10 +43,13 @@ final class PublicAddresses {
         if (mapped || (bytes.getLong(0) == NAT64 && bytes.getInt(8) == 0)) {
             return contain(bytes.getInt(12), range);
         }
+        if ((bytes.getInt(8) & ~ISATAP_FLAGS) == ISATAP && !contain(bytes.getInt(12), range)) {
+            return false;
+        }
         if (bytes.getChar(0) == SIX_TO_FOUR) {
             return contain(bytes.getInt(2), range);
         }
-        return bytes.getInt(0) >>> 29 == 1 && bytes.getInt(0) != TEREDO;
+        return bytes.getInt(0) >>> 29 == 1 && bytes.getInt(0) >>> 9 != PROTOCOLS;
     }
 
     private static boolean contain(int address, AddressRange range) {

@@ -1,62 +1,57 @@
 package cage.gateway.route.impl;
 
 import cage.core.spi.AddressRange;
-import cage.gateway.spi.DeniedException;
 import cage.gateway.spi.Stage;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.UnknownHostException;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The way to a server.
+ * A way to a server, to be tried once.
  *
  * @param addresses at least one, in the order in which to try them
  * @param stages what must stand next to the socket, in their order from the sandbox
+ * @param detour what to do if it fails before the stages are ready
+ * @param ifSilent why to give it up if the sandbox does not speak soon, when the server cannot speak first
  */
-public record Route(List<InetSocketAddress> addresses, List<Stage> stages) {
+public record Route(
+        List<InetSocketAddress> addresses,
+        List<Stage> stages,
+        @Nullable Detour detour,
+        @Nullable String ifSilent) {
+
+    /** Finds another way, which blocks. */
+    public interface Detour {
+        /** Throws if there is none. */
+        Route after(IOException failure) throws IOException;
+    }
+
+    /** Makes stages, anew for each way that is tried. */
+    public interface Stages {
+        List<Stage> make() throws IOException;
+    }
+
     /** Looks an allowed name up, which blocks. Only its public addresses count. */
     public static Route toHost(String name, int port, AddressRange range) throws IOException {
-        List<InetAddress> all = resolve(name);
-        List<InetAddress> open = all.stream()
-                .filter(address -> PublicAddresses.contain(address, range))
-                .toList();
-        if (open.isEmpty()) {
-            throw new DeniedException(
-                    "its address " + all.get(0).getHostAddress() + " is not a public one; name it with host-service",
-                    all.get(0));
-        }
-        return direct(open, port);
+        return Itinerary.start(Server.allowed(name, port, range), Proxies.configured());
     }
 
     /** Looks a host service's target up, which blocks. */
     public static Route toService(InetSocketAddress target) throws IOException {
-        return direct(resolve(target.getHostString()), target.getPort());
+        return Itinerary.start(Server.service(target), Proxies.configured());
     }
 
-    private static List<InetAddress> resolve(String name) throws IOException {
-        try {
-            return List.of(InetAddress.getAllByName(name));
-        } catch (UnknownHostException e) {
-            throw new IOException("the host cannot resolve " + name, e);
-        }
-    }
-
-    /** The two families take turns, so that one which is down costs one wait. */
-    private static Route direct(List<InetAddress> addresses, int port) {
-        List<InetSocketAddress> ordered = new ArrayList<>();
-        List<InetAddress> left = new ArrayList<>(addresses);
-        for (InetAddress next = left.get(0); !left.isEmpty(); ) {
-            InetAddress taken = next;
-            left.remove(taken);
-            ordered.add(new InetSocketAddress(taken, port));
-            next = left.stream()
-                    .filter(other -> other.getClass() != taken.getClass())
-                    .findFirst()
-                    .orElse(left.isEmpty() ? taken : left.get(0));
-        }
-        return new Route(ordered, List.of());
+    /** Returns it with more stages on the sandbox's side, which its detours get too. */
+    public Route behind(Stages inner) throws IOException {
+        List<Stage> all = new ArrayList<>(inner.make());
+        all.addAll(stages);
+        Detour outer = detour;
+        return new Route(
+                addresses,
+                all,
+                outer == null ? null : failure -> outer.after(failure).behind(inner),
+                ifSilent);
     }
 }

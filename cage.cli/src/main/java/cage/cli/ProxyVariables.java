@@ -1,0 +1,21 @@
+package cage.cli;
+
+import java.util.List;
+import java.util.Properties;
+
+/** Has the gateway go by {@code https_proxy} and its kin, as other commands do, unless the JVM was given a proxy. */
+final class ProxyVariables {
+    private static final List<String> JVM_SETTINGS =
+            List.of("https.proxyHost", "http.proxyHost", "socksProxyHost", "java.net.useSystemProxies");
+
+    private ProxyVariables() {}
+
+    static void honour(Properties properties) {
+        for (String setting : JVM_SETTINGS) {
+            if (properties.containsKey(setting)) {
+                return;
+            }
+        }
+        properties.putIfAbsent("cage.network.proxy", "environment");
+    }
+}
