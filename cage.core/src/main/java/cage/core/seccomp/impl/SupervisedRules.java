@@ -32,7 +32,7 @@ final class SupervisedRules {
     /** The bit that SOCK_DGRAM and SOCK_RAW have, and SOCK_STREAM and SOCK_SEQPACKET lack. */
     private static final int SOCKETS_WITHOUT_CONNECTION = 2;
 
-    private static final int SOL_IP = 0;
+    private static final int IPPROTO_IP = 0;
     private static final int IP_TOS = 1;
     private static final int SOL_SOCKET = 1;
     private static final int SO_BINDTODEVICE = 25;
@@ -88,7 +88,7 @@ final class SupervisedRules {
     private void allButTcp() {
         deny("socket", EAFNOSUPPORT, arg(0).isNot(Rules.AF_UNIX), arg(0).isNot(Rules.AF_INET));
         deny("socket", EPROTONOSUPPORT, arg(2).isNot(0), arg(2).isNot(Rules.IPPROTO_TCP));
-        deny("setsockopt", EPERM, arg(1).is(SOL_IP), arg(2).isNot(IP_TOS));
+        deny("setsockopt", EPERM, arg(1).is(IPPROTO_IP), arg(2).isNot(IP_TOS));
     }
 
     /** The network is the host's, and a datagram can be sent to any socket, with its address in memory. */

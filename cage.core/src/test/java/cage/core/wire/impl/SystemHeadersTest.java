@@ -38,6 +38,8 @@ class SystemHeadersTest {
             Map.entry("LANDLOCK_GET_VERSION", "LANDLOCK_CREATE_RULESET_VERSION"),
             Map.entry("PTMX_MAJOR", "TTYAUX_MAJOR"),
             Map.entry("BPF_LOAD_WORD", "BPF_LD|BPF_W|BPF_ABS"),
+            Map.entry("BPF_LOAD_BYTE", "BPF_LD|BPF_B|BPF_ABS"),
+            Map.entry("BPF_AND_VALUE", "BPF_ALU|BPF_AND|BPF_K"),
             Map.entry("BPF_IF_EQUAL", "BPF_JMP|BPF_JEQ|BPF_K"),
             Map.entry("BPF_RETURN", "BPF_RET|BPF_K"));
 
@@ -80,6 +82,7 @@ class SystemHeadersTest {
             capability_data __user_cap_data_struct permitted:permitted
             sock_fprog sock_fprog instructions:filter
             sockaddr_un sockaddr_un path:sun_path
+            sockaddr_in sockaddr_in family:sin_family port:sin_port address:sin_addr
             pollfd pollfd revents:revents
             termios termios output:c_oflag local:c_lflag keys:c_cc
             winsize winsize columns:ws_col
