@@ -31,8 +31,8 @@ final class Journal {
         if (verdict.equals(Connection.Verdict.DENIED) || verdict.equals(Connection.Verdict.FAILED)) {
             long now = System.nanoTime();
             long debt = Math.max(paidUntil - now, 0);
-            // One that a server has answered may have done what the log is there to show.
-            if (debt >= BURST * NANOS_A_REFUSAL && connection.received() == 0) {
+            // One that has sent something may have done what the log is there to show.
+            if (debt >= BURST * NANOS_A_REFUSAL && connection.sent() == 0) {
                 omitted++;
                 lastOmitted = connection;
                 return;

@@ -71,7 +71,7 @@ final class NetworkLog {
 
     void add(Connection connection) {
         // Connections stop at half of this, so only refusals are ever left out.
-        if (failure == null && (waiting.length() < 2 * MOST_WAITING_CHARS || connection.received() > 0)) {
+        if (failure == null && (waiting.length() < 2 * MOST_WAITING_CHARS || connection.sent() > 0)) {
             waiting.append(line(sandbox, connection));
             write();
         }

@@ -37,8 +37,12 @@ final class Specs {
 
     /** Without namespaces, with all that can be handed to the init. */
     static FilterSpec supervised(Architecture architecture) {
+        return supervised(architecture, false);
+    }
+
+    static FilterSpec supervised(Architecture architecture, boolean tcp) {
         return new FilterSpec(
-                architecture, Set.of(), PidScope.SUPERVISED, true, false, false, true, false, false, true, USER);
+                architecture, Set.of(), PidScope.SUPERVISED, true, false, false, true, tcp, false, true, USER);
     }
 
     /** The default policy, for an ordinary user's service on a recent kernel. */

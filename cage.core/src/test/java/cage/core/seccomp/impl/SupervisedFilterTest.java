@@ -104,6 +104,32 @@ class SupervisedFilterTest {
         assertThat(filter.action("clock_gettime", ~1 << 3 | 2)).isEqualTo(HANDED_OVER);
     }
 
+    @ParameterizedTest
+    @EnumSource(Architecture.class)
+    void aFilteredNetworkAddsOnlyTcpOverIpv4(Architecture architecture) {
+        Interpreter filter = Interpreter.of(Specs.supervised(architecture, true));
+        Set<String> made = new TreeSet<>();
+        for (long family = 0; family < 48; family++) {
+            for (long type = 0; type < 16; type++) {
+                for (long protocol : List.of(0L, 1L, 6L, 17L, 132L, 262L)) {
+                    if (family != 1 && filter.action("socket", family, type, protocol) == HANDED_OVER && type > 0) {
+                        made.add(family + " " + type + " " + protocol);
+                    }
+                }
+            }
+        }
+
+        assertThat(made).containsExactly("2 1 0", "2 1 6");
+        assertThat(Interpreter.of(Specs.supervised(architecture)).action("socket", 2, 1, 0))
+                .isNotEqualTo(HANDED_OVER);
+        for (long option = 0; option < 64; option++) {
+            assertThat(filter.action("setsockopt", 3, 0, option) == ALLOW)
+                    .as("IP option %d", option)
+                    .isEqualTo(option == 1);
+        }
+        assertThat(filter.action("sendto", 3, 0, 0, 0x2000_0000)).isNotEqualTo(ALLOW);
+    }
+
     @Test
     void ofAllIoctlsOnlyThoseOfTerminalsPass() {
         Interpreter filter = Interpreter.of(Specs.supervised(Architecture.X86_64));

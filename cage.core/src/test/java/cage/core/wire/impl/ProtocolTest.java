@@ -3,6 +3,7 @@ package cage.core.wire.impl;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.core.spi.DriverFailures;
+import cage.core.spi.Hatch;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.reflect.Field;
@@ -59,6 +60,14 @@ class ProtocolTest {
                         new Failure(Step.SPAWN, 12, 0, "", ""),
                         Protocol.FRAME_FAILED,
                         new Failure(Step.ENTER, 3, 0, "", ""));
+    }
+
+    @Test
+    void aGatewaysRequestsHaveTheValuesOfTheHeader() throws Exception {
+        assertThat(namesAfter("HATCH_")).hasSize(5);
+        for (String name : namesAfter("HATCH_")) {
+            assertThat(Hatch.class.getField(name).getInt(null)).as(name).isEqualTo(header.get("HATCH_" + name));
+        }
     }
 
     private List<String> namesAfter(String prefix) {

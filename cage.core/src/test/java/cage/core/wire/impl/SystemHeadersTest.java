@@ -20,7 +20,7 @@ class SystemHeadersTest {
                     + " linux/errno linux/limits linux/magic linux/fcntl linux/fs linux/memfd linux/stat linux/openat2 linux/mount"
                     + " linux/sched linux/wait linux/resource linux/shm linux/prctl linux/mman linux/time linux/signalfd"
                     + " linux/capability linux/seccomp linux/securebits linux/filter linux/landlock linux/sockios linux/poll"
-                    + " linux/un linux/uio linux/major linux/param linux/kcmp linux/ptrace linux/futex linux/msg linux/sem linux/sysinfo"
+                    + " linux/in linux/un linux/uio linux/major linux/param linux/kcmp linux/ptrace linux/futex linux/msg linux/sem linux/sysinfo"
                     + " linux/netlink linux/sock_diag linux/unix_diag linux/inet_diag linux/utsname linux/close_range";
 
     /** What a constant means, where the headers have no such name. */
