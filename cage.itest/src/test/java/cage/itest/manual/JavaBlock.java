@@ -17,7 +17,7 @@ record JavaBlock(Path classes) {
     private static final Pattern CLASS = Pattern.compile("(?m)^public class (\\w+)");
     private static final String IMPORTS = """
             import static org.assertj.core.api.Assertions.assertThat;
-            import cage.api.*; import cage.profile.*; import cage.itest.harness.*;
+            import cage.api.*; import cage.profile.*; import cage.itest.harness.*; import cage.itest.network.*;
             import java.io.*; import java.nio.file.*; import java.time.*; import java.util.*;
             import org.junit.Test; import org.slf4j.*;
             import org.osgi.service.cm.ConfigurationAdmin; import org.osgi.service.component.annotations.*;

@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -79,6 +80,21 @@ public final class FakeInternet implements AutoCloseable {
     /** Port 0 stands for any. */
     public FakeServer tcp(String host, int port, Conversation conversation) throws IOException {
         return kept(new FakeServer(new ServerSocket(), at(host, port), conversation));
+    }
+
+    /** A listener that the test accepts from itself. */
+    public ServerSocket listen(String host, int port) throws IOException {
+        ServerSocket listener = kept(new ServerSocket());
+        listener.bind(at(host, port), 4096);
+        return listener;
+    }
+
+    /** Makes a port that never answers: the kernel drops what a listener with a full queue is sent. */
+    public void silent(String host, int port) throws IOException {
+        kept(new ServerSocket()).bind(at(host, port), 1);
+        for (int queued = 0; queued < 2; queued++) {
+            kept(new Socket()).connect(at(host, port));
+        }
     }
 
     /** The conversation gets an {@code SSLSocket}. */

@@ -1,5 +1,7 @@
 package cage.itest.network;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -18,6 +20,11 @@ public final class FakeServer implements AutoCloseable {
 
     /** Sends back all that it gets. */
     public static final Conversation ECHO = socket -> socket.getInputStream().transferTo(socket.getOutputStream());
+
+    /** Says one word and closes. */
+    public static Conversation saying(String word) {
+        return socket -> socket.getOutputStream().write(word.getBytes(UTF_8));
+    }
 
     private final ServerSocket listener;
     private final Thread acceptor;

@@ -9,18 +9,24 @@ import cage.api.SandboxEvent;
 import cage.api.SandboxListener;
 import cage.api.SandboxPolicy;
 import cage.itest.control.ControlBase;
+import cage.itest.harness.Run;
 import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import javax.inject.Inject;
 import org.junit.Before;
 import org.osgi.framework.BundleContext;
 
 /** A test of the filtered network, with a {@link FakeInternet} and the connections that listeners hear of. */
 public abstract class NetworkBase extends ControlBase {
+    /** What a client gets at a port that no rule allows. Under Landlock isolation its socket is connected from the start. */
+    protected static final String WRONG_PORT = Run.isLandlock() ? "ECONNRESET" : "ECONNREFUSED";
+
     protected FakeInternet internet;
 
     @Inject
@@ -28,6 +34,7 @@ public abstract class NetworkBase extends ControlBase {
 
     private final Set<String> running = ConcurrentHashMap.newKeySet();
     private final Queue<Connection> heard = new ConcurrentLinkedQueue<>();
+    private final AtomicInteger ended = new AtomicInteger();
 
     @Before
     public final void openTheInternet() throws IOException {
@@ -47,7 +54,9 @@ public abstract class NetworkBase extends ControlBase {
 
             @Override
             public void ended(SandboxEvent event, Outcome outcome) {
-                running.remove(event.name());
+                if (running.remove(event.name())) {
+                    ended.incrementAndGet();
+                }
             }
         };
         closing(context.registerService(SandboxListener.class, listener, null)::unregister);
@@ -60,6 +69,27 @@ public abstract class NetworkBase extends ControlBase {
 
     protected final SandboxPolicy allowing(String... hosts) throws IOException {
         return with(Network.filtered().allow(hosts));
+    }
+
+    /** Starts a sandbox whose command does what the test tells it. */
+    protected final PythonClient client(SandboxPolicy policy) throws IOException {
+        assumeProgram("/usr/bin/python3");
+        return new PythonClient(closing(launcher.start(policy, PythonClient.command())));
+    }
+
+    /** The same outside any sandbox, for a control. */
+    protected final PythonClient clientOnHost() throws IOException {
+        assumeProgram("/usr/bin/python3");
+        return new PythonClient(spawn(new ProcessBuilder(PythonClient.WORDS).redirectError(Redirect.INHERIT)));
+    }
+
+    /** For a test with one sandbox: waits until listeners have heard of its end, and returns what came before. */
+    protected final List<Connection> allConnections() throws InterruptedException {
+        eventually(() -> {
+            assertThat(ended).as("sandboxes that have ended").hasPositiveValue();
+            assertThat(running).isEmpty();
+        });
+        return connections();
     }
 
     /** What listeners have heard so far of the sandboxes that this test started in this JVM. */
