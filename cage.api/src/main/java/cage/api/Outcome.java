@@ -1,5 +1,6 @@
 package cage.api;
 
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -28,6 +29,7 @@ public final class Outcome {
     private final @Nullable Limit limit;
     private final boolean outputLost;
     private final boolean processLimitMet;
+    private final List<String> deniedHosts;
     private final Usage usage;
     private final Isolation isolation;
 
@@ -38,6 +40,7 @@ public final class Outcome {
         limit = builder.limit;
         outputLost = builder.outputLost;
         processLimitMet = builder.processLimitMet;
+        deniedHosts = builder.deniedHosts;
         usage = builder.usage;
         isolation = builder.isolation;
     }
@@ -55,6 +58,7 @@ public final class Outcome {
         builder.limit = limit;
         builder.isolation = isolation;
         builder.processLimitMet = processLimitMet;
+        builder.deniedHosts = deniedHosts;
         return builder;
     }
 
@@ -98,6 +102,15 @@ public final class Outcome {
         return processLimitMet;
     }
 
+    /**
+     * Returns the first 16 different hosts that a {@linkplain Network#filtered() filtered network} denied the sandbox, as
+     * {@code HOST}, or {@code HOST:PORT} where the port is known. The sandbox chose the text. It is empty for a further
+     * command, and with an {@linkplain Network#ownGateway(boolean) own gateway}.
+     */
+    public List<String> deniedHosts() {
+        return deniedHosts;
+    }
+
     /** Returns what the run used. */
     public Usage usage() {
         return usage;
@@ -138,13 +151,15 @@ public final class Outcome {
                 && Objects.equals(limit, that.limit)
                 && outputLost == that.outputLost
                 && processLimitMet == that.processLimitMet
+                && deniedHosts.equals(that.deniedHosts)
                 && usage.equals(that.usage)
                 && isolation.equals(that.isolation);
     }
 
     @Override
     public int hashCode() {
-        return Objects.hash(exitCode, signal, killed, limit, outputLost, processLimitMet, usage, isolation);
+        return Objects.hash(
+                exitCode, signal, killed, limit, outputLost, processLimitMet, deniedHosts, usage, isolation);
     }
 
     @Override
@@ -165,6 +180,7 @@ public final class Outcome {
         private @Nullable Limit limit;
         private boolean outputLost;
         private boolean processLimitMet;
+        private List<String> deniedHosts = List.of();
         private Usage usage = Usage.builder().build();
         private Isolation isolation = Isolation.namespaces();
 
@@ -205,6 +221,12 @@ public final class Outcome {
         /** Says whether the limit on processes kept one from starting. */
         public Builder processLimitMet(boolean value) {
             processLimitMet = value;
+            return this;
+        }
+
+        /** Names the hosts that were denied. */
+        public Builder deniedHosts(List<String> value) {
+            deniedHosts = List.copyOf(value);
             return this;
         }
 

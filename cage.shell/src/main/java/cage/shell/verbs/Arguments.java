@@ -169,7 +169,7 @@ public final class Arguments {
         }
     }
 
-    private boolean isGiven(String option) {
+    boolean isGiven(String option) {
         OptionSpec matched = parsed.matchedOption(option);
         return matched != null && !Boolean.FALSE.equals(matched.getValue());
     }

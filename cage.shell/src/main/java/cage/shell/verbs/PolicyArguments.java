@@ -1,10 +1,12 @@
 package cage.shell.verbs;
 
+import cage.api.Network;
 import cage.api.PolicyOption;
 import cage.api.SandboxPolicy;
 import cage.shell.VerbCaller;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import picocli.CommandLine.Model.CommandSpec;
 
@@ -14,6 +16,9 @@ final class PolicyArguments {
     private static final String CALLER_LOCALE = "cage.cli.LC_ALL";
 
     private static final String LOCALE = "LC_ALL";
+
+    private static final List<String> OF_A_FILTERED_NETWORK = List.of(
+            "--allow-host", "--deny-host", "--host-service", "--publish", "--secret", "--network-log", "--own-gateway");
 
     private PolicyArguments() {}
 
@@ -32,6 +37,15 @@ final class PolicyArguments {
     static SandboxPolicy read(Arguments arguments, VerbCaller caller) throws IOException {
         arguments.once("--profile", "profiles are not merged");
         SandboxPolicy policy = apply(arguments, caller, SandboxPolicy.builder());
+        // Applied in order, one would silently undo the other.
+        Optional<String> mode = arguments.value("--network").map(String::strip);
+        if (mode.isPresent() && !mode.get().equalsIgnoreCase(Network.filtered().mode())) {
+            for (String rule : OF_A_FILTERED_NETWORK) {
+                arguments.require(
+                        !arguments.isGiven(rule),
+                        rule + " cannot be used with --network " + mode.get() + ": remove one");
+            }
+        }
         Optional<String> profile = arguments.value("--profile");
         if (profile.isPresent()) {
             SandboxPolicy.Builder base =

@@ -68,8 +68,11 @@ final class RunVerb extends Verb {
 
     private static VerbReply detach(
             SandboxLauncher launcher, SandboxPolicy asked, Arguments arguments, VerbCaller caller) throws IOException {
-        SandboxPolicy policy =
-                asked.toBuilder().newSession(true).stopWithCaller(false).build();
+        SandboxPolicy policy = asked.toBuilder()
+                .newSession(true)
+                .stopWithCaller(false)
+                .network(asked.network().ownGateway(asked.network().isFiltered()))
+                .build();
         SandboxProcess process;
         if (arguments.has("--idle")) {
             Optional<String> name = arguments.value("--name");
@@ -98,6 +101,7 @@ final class RunVerb extends Verb {
                 SandboxProcess process = start(launcher, policy, foreground.command(), arguments)) {
             Outcome outcome = foreground.await(process);
             ExitStatus.explain(caller, outcome, PolicyOption.describe(policy));
+            MissingHosts.explain(caller, outcome, policy.network());
             OutcomeDTO result = Dtos.of(process.name(), outcome);
             try (Changes changes = process.changes().orElse(null)) {
                 String kept = null;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.Command;
+import cage.api.Network;
 import cage.api.Outcome;
 import cage.api.PolicyOption;
 import cage.api.ProfileFormat;
@@ -106,6 +107,16 @@ class RunOptionsTest extends VerbTestBase {
         assertThat(process.calls).containsExactly("detach");
     }
 
+    @Test
+    void onlyADetachedRunGetsAGatewayOfItsOwn() {
+        call("run", "--allow-host", "example.org", "true");
+        assertThat(policy.network()).isEqualTo(Network.filtered().allow("example.org"));
+
+        call("run", "--detach", "--allow-host", "example.org", "true");
+        assertThat(policy.network())
+                .isEqualTo(Network.filtered().allow("example.org").ownGateway(true));
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             --timeout 1s                   | no command was given
@@ -121,6 +132,9 @@ class RunOptionsTest extends VerbTestBase {
             --detach --cow /a --apply true | --apply cannot be used with --detach
             --detach --tty true            | --tty cannot be used with --detach
             --profile a --profile b true   | --profile can be given only once
+            --allow-host a.test --network host true | --allow-host cannot be used with --network host
+            --network none --publish 80:80 true     | --publish cannot be used with --network none
+            --network host --allow-host a.test true | --allow-host: the host's network cannot be filtered
             --apply true                   | --apply needs --cow
             --output o true                | --output needs --detach
             --idle                         | --idle needs --detach

@@ -52,6 +52,28 @@ class RunOutcomeTest extends VerbTestBase {
         assertThat(stderr()).contains("--max-output 1K");
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            1 | a.test                      | a.test; if the command needs it, add --allow-host a.test
+            1 | allowed.test:80             | allowed.test:80; if the command needs it, add --allow-host allowed.test:80
+            1 | a.test denied.test b.test   | a.test and others; if the command needs it, add --allow-host a.test
+            1 | *.a.test $(x) 10.0.0.1 b.test | b.test; if the command needs it, add --allow-host b.test
+            0 | a.test                      |
+            1 | denied.test denied.test:80  |
+            1 | allowed.test:443            |
+            1 | service.test:81 api.test:443 |
+            """)
+    void aFailedRunNamesAHostThatOneMoreRuleWouldAllow(int code, String denied, String advice) {
+        endsWith(Outcome.builder().exitCode(code).deniedHosts(List.of(denied.split(" "))));
+        String rules = "--allow-host allowed.test --deny-host denied.test --host-service service.test:81";
+
+        assertThat(call("run", (rules + " --secret TOKEN@api.test x").split(" "))
+                        .status())
+                .isEqualTo(code);
+
+        assertThat(stderr()).isEqualTo(advice == null ? "" : "cage: the network denied " + advice + "\n");
+    }
+
     @Test
     void sigsysIsExplained() {
         endsWith(Outcome.builder().signal(31));

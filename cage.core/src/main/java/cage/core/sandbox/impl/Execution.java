@@ -202,7 +202,10 @@ public abstract sealed class Execution implements InitConnection.CommandReports
             record(end);
         } else {
             boolean gently = !end.outcome().killed() && end.outcome().limit().isEmpty();
-            var unused = network.close(gently).thenRun(() -> record(end));
+            var unused = network.close(gently)
+                    .thenRun(() -> record(end.with(end.outcome().toBuilder()
+                            .deniedHosts(network.deniedHosts())
+                            .build())));
         }
     }
 

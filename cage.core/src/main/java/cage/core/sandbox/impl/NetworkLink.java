@@ -5,13 +5,18 @@ import cage.api.SandboxException;
 import cage.core.spi.Hatch;
 import cage.core.spi.Uplink;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** One sandbox's use of its uplink. It keeps the gateway's news between the sandbox's start and its end. */
 final class NetworkLink {
+    private static final int MOST_DENIED_HOSTS = 16;
+
     private final Uplink uplink;
+    private final Set<String> deniedHosts = new LinkedHashSet<>();
 
     /** Completes with whether the uplink has opened. */
     private CompletableFuture<Boolean> opened = CompletableFuture.completedFuture(false);
@@ -57,6 +62,11 @@ final class NetworkLink {
         return end().thenCompose(isOpen -> isOpen ? uplink.close(gently) : CompletableFuture.completedFuture(null));
     }
 
+    /** As {@link cage.api.Outcome#deniedHosts}. */
+    synchronized List<String> deniedHosts() {
+        return List.copyOf(deniedHosts);
+    }
+
     void handOver() {
         if (end().join()) {
             uplink.handOver();
@@ -69,6 +79,10 @@ final class NetworkLink {
     }
 
     private synchronized void tell(Connection connection) {
+        if (connection.verdict().equals(Connection.Verdict.DENIED) && deniedHosts.size() < MOST_DENIED_HOSTS) {
+            deniedHosts.add(connection.host()
+                    + (connection.port().isPresent() ? ":" + connection.port().getAsInt() : ""));
+        }
         if (early != null) {
             early.add(connection);
         } else {

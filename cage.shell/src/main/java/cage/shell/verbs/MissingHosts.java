@@ -1,0 +1,47 @@
+package cage.shell.verbs;
+
+import cage.api.HostRule;
+import cage.api.Network;
+import cage.api.Outcome;
+import cage.shell.Messages;
+import cage.shell.VerbCaller;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Says which host a command that failed was denied for want of a rule. Programs report that as an unknown name. */
+final class MissingHosts {
+    private MissingHosts() {}
+
+    static void explain(VerbCaller caller, Outcome outcome, Network network) {
+        List<String> missing = outcome.deniedHosts().stream()
+                .filter(host -> asRule(host).anyMatch(rule -> wouldHelp(rule, network)))
+                .toList();
+        if (!outcome.succeeded() && !missing.isEmpty()) {
+            Messages.say(
+                    caller,
+                    "the network denied " + missing.get(0) + (missing.size() > 1 ? " and others" : "")
+                            + "; if the command needs it, add --allow-host " + missing.get(0));
+        }
+    }
+
+    /** The sandbox chose the text, and the user may paste it into a shell. */
+    private static Stream<HostRule> asRule(String host) {
+        try {
+            return host.matches("[a-z0-9][a-z0-9._:-]*")
+                    ? Network.filtered().allow(host).allowed().stream()
+                    : Stream.empty();
+        } catch (IllegalArgumentException e) {
+            return Stream.empty();
+        }
+    }
+
+    private static boolean wouldHelp(HostRule rule, Network network) {
+        String host = rule.host();
+        int port = rule.port().orElseThrow();
+        return Stream.concat(network.allowed().stream(), network.denied().stream())
+                        .noneMatch(other -> other.covers(host, port))
+                && network.hostServices().stream()
+                        .noneMatch(service -> service.name().equals(host))
+                && network.secrets().stream().noneMatch(secret -> secret.host().equals(host) && secret.port() == port);
+    }
+}
