@@ -16,7 +16,7 @@
  *   the command      the init kills the rest, frees the name, reports and exits
  *
  * A stage stays while the command has the caller's terminal (keeper.h), and one that gets no plan only carries a
- * further command's descriptors (courier.h).
+ * further command's descriptors (courier.h). With a program as its arguments it is no stage at all (apart.h).
  *
  * Without a PID namespace the same two processes run, but the "init" is then only the command's parent. Without
  * any namespace, a warden stands between the stage and the init (landlock/supervisor.h).
@@ -39,6 +39,7 @@
 #include "io/streams.h"
 #include "landlock/folder.h"
 #include "rootfs/sources.h"
+#include "setup/apart.h"
 #include "setup/idmap.h"
 #include "setup/init.h"
 #include "setup/network.h"
@@ -89,7 +90,8 @@ static int open_host_proc(void)
 
 int main(int count, char **arguments)
 {
-    (void)arguments;
+    if (count > 2)
+        run_apart(arguments + 1, arguments + count + 1);
     struct sandbox sandbox = { .layers = -1, .root_use = -1 }, *box = &sandbox;
 
     sys(prctl, PR_SET_NAME, "cage-init");

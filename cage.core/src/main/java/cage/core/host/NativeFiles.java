@@ -2,6 +2,8 @@ package cage.core.host;
 
 import cage.api.SandboxException;
 import cage.api.SandboxUnavailableException;
+import cage.core.spi.Errno;
+import cage.core.spi.Threads;
 import java.io.Closeable;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
@@ -19,6 +21,8 @@ import java.util.Arrays;
 import java.util.Deque;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * The native files that ship in the jars, as files that can be executed.
@@ -28,6 +32,9 @@ import java.util.concurrent.ThreadLocalRandom;
  * {@code java.io.tmpdir}, which {@link #close()} removes again: a program or library in use needs no name.
  */
 public final class NativeFiles implements Closeable {
+    private static final int BUSY_TRIES = 50;
+    private static final long BUSY_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
+
     private final String architecture;
     private final Deque<Path> created = new ArrayDeque<>();
 
@@ -102,12 +109,39 @@ public final class NativeFiles implements Closeable {
         return file;
     }
 
+    /** Starts one of these files. A fork on another thread may still hold a freshly unpacked one open for writing. */
+    public static Process start(ProcessBuilder builder, String name) throws IOException {
+        for (int tries = 1; ; tries++) {
+            try {
+                return builder.start();
+            } catch (OutOfMemoryError e) {
+                // The JDK has lost the process by then. It idles until the JVM exits.
+                throw Threads.refused("that waits for " + name, e);
+            } catch (IOException e) {
+                if (failedWith(e, Errno.EAGAIN)) {
+                    throw new IOException(
+                            "cannot start " + name
+                                    + ": a limit on processes is used up (ulimit -u or a cgroup's pids.max)",
+                            e);
+                }
+                if (tries == BUSY_TRIES || !failedWith(e, Errno.ETXTBSY)) {
+                    throw e;
+                }
+                LockSupport.parkNanos(tries * BUSY_NANOS);
+            }
+        }
+    }
+
     /** Removes what was unpacked. */
     @Override
     public void close() throws IOException {
         while (!created.isEmpty()) {
             Files.deleteIfExists(created.removeLast());
         }
+    }
+
+    private static boolean failedWith(IOException e, int errno) {
+        return String.valueOf(e.getMessage()).matches("(?s).*error[=:] ?" + errno + "\\b.*");
     }
 
     private static boolean isReady(Path file, byte[] content) throws IOException {

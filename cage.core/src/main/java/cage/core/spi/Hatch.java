@@ -16,6 +16,11 @@ public record Hatch(ProcessId holder, int descriptor, ProcessId init, boolean ow
     public static final byte REFUSALS = 3;
     public static final byte CONNECTIONS = 4;
 
+    /** Returns the abstract socket that a JVM holds while it is the gateway of this sandbox alone. */
+    public static String keeperAddress(String sandbox, ProcessId init) {
+        return "cage-keeper/" + sandbox + "/" + init.startTime();
+    }
+
     /** Returns the socket's name. */
     public String path() {
         return "/proc/" + holder.pid() + "/fd/" + descriptor;

@@ -47,9 +47,18 @@ final class HatchClient implements Watched.Handler {
                 || !hatch.init().isCurrent()) {
             throw new IOException("the sandbox has ended");
         }
+        return on(watched);
+    }
+
+    /** Uses a connection that has been made, perhaps by an earlier gateway. */
+    static HatchClient on(Watched watched) {
         HatchClient client = new HatchClient(watched);
         watched.await(client, true, false);
         return client;
+    }
+
+    Watched connection() {
+        return watched;
     }
 
     /** Asks for a socket of the sandbox's network. */

@@ -23,6 +23,9 @@ interface Inlet {
     /** Completes once connections to an address and port arrive. After a failure it can be tried again. */
     CompletableFuture<?> expect(int address, int port);
 
+    /** Returns whether it holds a connection that has yet to arrive. */
+    boolean isBusy();
+
     /** Passes on those that wait, and takes no more. Completes once none is left to arrive. */
     CompletableFuture<?> close();
 }

@@ -67,6 +67,11 @@ final class NameServer implements Responder {
                 .toArray(CompletableFuture<?>[]::new));
     }
 
+    /** Returns whether it owes an answer. */
+    boolean isBusy() {
+        return waiting > 0;
+    }
+
     /** A lookup asks for both kinds of address, and is one attempt. */
     private void deny(Query query, String reason) {
         Query last = lastDenied;

@@ -28,7 +28,7 @@ import org.osgi.service.component.annotations.ReferenceCardinality;
 import org.osgi.service.component.annotations.ReferencePolicyOption;
 
 /** The gateway, as a component and as a provider for {@link ServiceLoader}. */
-@Component
+@Component(immediate = true)
 public final class NettyGateway implements Gateway {
     static final String STOPPED = "the module cage.gateway has stopped";
 
@@ -51,7 +51,7 @@ public final class NettyGateway implements Gateway {
         component = true;
     }
 
-    /** Its sandboxes lose their network. */
+    /** Its tied sandboxes lose their network, and the others their open connections. */
     @Deactivate
     void deactivate() {
         List<SandboxUplink> all;
@@ -61,7 +61,8 @@ public final class NettyGateway implements Gateway {
             all = List.copyOf(open);
             used = loops;
         }
-        all.stream().map(uplink -> uplink.close(false)).toList().forEach(end -> Threads.await(end, Threads.PATIENCE));
+        all.forEach(SandboxUplink::provideForAbsence);
+        all.stream().map(SandboxUplink::closeHere).toList().forEach(end -> Threads.await(end, Threads.PATIENCE));
         if (used != null) {
             used.stopIdle();
         }
@@ -80,7 +81,7 @@ public final class NettyGateway implements Gateway {
             throw new SandboxUnavailableException(STOPPED);
         }
         if (loops == null) {
-            loops = new Loops(Math.min(MOST_LOOPS, Runtime.getRuntime().availableProcessors()), () -> {});
+            loops = new Loops(Math.min(MOST_LOOPS, Runtime.getRuntime().availableProcessors()), this::beforeExit);
         }
         Scope scope = loops.open();
         open.add(uplink);
@@ -89,6 +90,14 @@ public final class NettyGateway implements Gateway {
 
     synchronized void forget(SandboxUplink uplink) {
         open.remove(uplink);
+    }
+
+    private void beforeExit() {
+        List<SandboxUplink> all;
+        synchronized (this) {
+            all = List.copyOf(open);
+        }
+        all.forEach(SandboxUplink::provideForAbsence);
     }
 
     private static List<Secret> withValues(List<Secret> secrets) throws SandboxException {

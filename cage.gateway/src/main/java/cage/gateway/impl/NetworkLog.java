@@ -6,6 +6,7 @@ import cage.api.SandboxException;
 import cage.api.Text;
 import cage.gateway.io.impl.Causes;
 import cage.gateway.io.impl.Scope;
+import cage.gateway.keeper.impl.OpenFile;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
@@ -47,9 +48,8 @@ final class NetworkLog {
     /** An earlier sandbox may have left a link or a FIFO there. Only the kernel's own names, as /dev/stderr, are such. */
     static OutputStream open(HostPath name) throws SandboxException {
         Path path = name.toPath().toAbsolutePath();
-        boolean kernels = (path.startsWith("/dev") && !path.startsWith("/dev/shm")) || path.startsWith("/proc");
         try {
-            if (kernels) {
+            if (isTheKernels(path)) {
                 return Files.newOutputStream(path, StandardOpenOption.APPEND);
             }
             if (Files.exists(path, LinkOption.NOFOLLOW_LINKS)
@@ -67,6 +67,20 @@ final class NetworkLog {
                             "cannot open the network log " + name + ": " + cause + "; name a file that can be written"),
                     e);
         }
+    }
+
+    /** Returns the file that has just been opened under this name. */
+    static OpenFile identify(HostPath name) throws SandboxException {
+        Path path = name.toPath().toAbsolutePath();
+        try {
+            return isTheKernels(path) ? OpenFile.at(path) : OpenFile.at(path, LinkOption.NOFOLLOW_LINKS);
+        } catch (IOException e) {
+            throw new SandboxException(Text.printable("the network log " + name + " was removed as it was opened"), e);
+        }
+    }
+
+    private static boolean isTheKernels(Path path) {
+        return (path.startsWith("/dev") && !path.startsWith("/dev/shm")) || path.startsWith("/proc");
     }
 
     void add(Connection connection) {

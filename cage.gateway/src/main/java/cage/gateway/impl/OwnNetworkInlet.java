@@ -1,5 +1,6 @@
 package cage.gateway.impl;
 
+import cage.core.spi.AddressRange;
 import cage.core.spi.Hatch;
 import cage.gateway.dns.impl.DatagramServer;
 import cage.gateway.io.impl.Acceptor;
@@ -34,6 +35,7 @@ final class OwnNetworkInlet implements Inlet {
 
     private final Scope scope;
     private final HatchClient hatch;
+    private final Entrances entrances;
     private final int nameServer;
     private final Arrivals arrivals;
     private final Map<InetSocketAddress, CompletableFuture<?>> expected = new HashMap<>();
@@ -43,9 +45,10 @@ final class OwnNetworkInlet implements Inlet {
 
     private @Nullable CompletableFuture<?> tap;
 
-    OwnNetworkInlet(Scope scope, HatchClient hatch, int nameServer, Arrivals arrivals) {
+    OwnNetworkInlet(Scope scope, HatchClient hatch, Entrances entrances, int nameServer, Arrivals arrivals) {
         this.scope = scope;
         this.hatch = hatch;
+        this.entrances = entrances;
         this.nameServer = nameServer;
         this.arrivals = arrivals;
     }
@@ -53,7 +56,7 @@ final class OwnNetworkInlet implements Inlet {
     @Override
     public CompletableFuture<?> open() {
         return CompletableFuture.allOf(
-                use(Hatch.DATAGRAM, socket -> {
+                use("questions", Hatch.DATAGRAM, socket -> {
                     closers.add(socket::close);
                     DatagramServer.serve(socket, at(nameServer, DNS_PORT), arrivals);
                 }),
@@ -63,7 +66,7 @@ final class OwnNetworkInlet implements Inlet {
     @Override
     public CompletableFuture<?> expect(int address, int port) {
         if (tap == null) {
-            tap = use(Hatch.REFUSALS, socket -> {
+            tap = use("refusals", Hatch.REFUSALS, socket -> {
                 RefusalTap refusals = new RefusalTap(socket);
                 closers.add(refusals::close);
                 socket.await(refusals, true, false);
@@ -81,6 +84,11 @@ final class OwnNetworkInlet implements Inlet {
     }
 
     @Override
+    public boolean isBusy() {
+        return false;
+    }
+
+    @Override
     public CompletableFuture<?> close() {
         hatch.close();
         closers.forEach(Runnable::run);
@@ -89,17 +97,20 @@ final class OwnNetworkInlet implements Inlet {
     }
 
     private CompletableFuture<?> listen(int address, int port) {
-        return use(Hatch.STREAM, socket -> {
+        return use(AddressRange.format(address) + ":" + port, Hatch.STREAM, socket -> {
             Acceptor acceptor = Acceptor.listen(
-                    socket, at(address, port), true, connection -> arrivals.arrived(connection, address, port));
+                    socket, at(address, port), connection -> arrivals.arrived(connection, address, port));
             closers.add(acceptor::close);
         });
     }
 
-    private CompletableFuture<?> use(byte kind, Use use) {
-        return hatch.ask(kind).thenAccept(socket -> {
+    private CompletableFuture<?> use(String purpose, byte kind, Use use) {
+        CompletableFuture<Watched> found =
+                entrances.claim(purpose).map(CompletableFuture::completedFuture).orElseGet(() -> hatch.ask(kind));
+        return found.thenAccept(socket -> {
             try {
                 use.accept(socket);
+                entrances.add(purpose, socket);
             } catch (IOException e) {
                 throw new CompletionException(e);
             }
@@ -149,7 +160,7 @@ final class OwnNetworkInlet implements Inlet {
 
         void close() {
             try {
-                for (int i = 0; i < MOST_WAITING && takeOne(); i++) {
+                for (int i = 0; i < MOST_WAITING && watched.socket().isOpen() && takeOne(); i++) {
                     // Each has been reported.
                 }
             } catch (IOException e) {

@@ -40,6 +40,11 @@ final class PassedInlet implements Inlet {
     }
 
     @Override
+    public boolean isBusy() {
+        return !unannounced.isEmpty();
+    }
+
+    @Override
     public CompletableFuture<?> close() {
         hatch.close();
         closed = true;

@@ -15,6 +15,7 @@ import cage.gateway.io.impl.Dialer;
 import cage.gateway.io.impl.Scope;
 import cage.gateway.io.impl.Streams;
 import cage.gateway.io.impl.Watched;
+import cage.gateway.keeper.impl.Estate;
 import cage.gateway.route.impl.Route;
 import cage.gateway.spi.DeniedException;
 import cage.gateway.spi.Stage;
@@ -39,6 +40,9 @@ import org.jspecify.annotations.Nullable;
 final class Session implements Inlet.Arrivals {
     private static final int MOST_CONNECTIONS = 2048;
     private static final Duration TIME_TO_DRAIN = Duration.ofSeconds(5);
+    private static final Duration TIME_TO_FALL_QUIET = Duration.ofSeconds(2);
+    private static final Duration GLANCE = Duration.ofMillis(1);
+    private static final String HATCH = "hatch";
     private static final String LOCALHOST = "localhost";
     private static final int LOOPBACK = 0x7F00_0001;
 
@@ -49,6 +53,8 @@ final class Session implements Inlet.Arrivals {
     private final Rules rules;
     private final NameTable names;
     private final Journal journal;
+    private final Hatch place;
+    private final Entrances entrances;
     private final HatchClient hatch;
     private final Inlet inlet;
     private final NameServer nameServer;
@@ -56,28 +62,37 @@ final class Session implements Inlet.Arrivals {
     private final Set<Crossing> crossings = new HashSet<>();
     private int nameServerClients;
 
+    /** Whether the names have gone to another gateway, which alone gives addresses from then on. */
+    private boolean bequeathed;
+
     /**
      * Dials the sandbox's hatch.
      *
-     * @param known the names that an earlier gateway of the sandbox has given addresses to
+     * @param estate what an earlier gateway of the sandbox has left
      */
-    Session(Scope scope, Terms terms, Hatch place, List<String> known, Journal journal) throws IOException {
+    Session(Scope scope, Terms terms, Hatch place, Estate estate, Journal journal) throws IOException {
         this.scope = scope;
         this.journal = journal;
         network = terms.network();
         range = terms.range();
         vault = terms.vault();
         rules = new Rules(network);
-        names = new NameTable(range, known);
-        hatch = HatchClient.dial(scope, place);
+        names = new NameTable(range, estate.names());
+        this.place = place;
+        entrances = new Entrances(scope, estate.sockets());
+        Optional<Watched> dialled = entrances.claim(HATCH);
+        hatch = dialled.isPresent() ? HatchClient.on(dialled.get()) : HatchClient.dial(scope, place);
+        if (!place.ownNetwork()) {
+            entrances.add(HATCH, hatch.connection());
+        }
         inlet = place.ownNetwork()
-                ? new OwnNetworkInlet(scope, hatch, range.nameServer(), this)
+                ? new OwnNetworkInlet(scope, hatch, entrances, range.nameServer(), this)
                 : new PassedInlet(hatch, this);
         nameServer = new NameServer(rules, names, inlet, journal);
     }
 
     /** Completes once a program can use the network. */
-    CompletableFuture<?> open() throws IOException {
+    CompletableFuture<Void> open() throws IOException {
         for (PublishedPort port : network.published()) {
             publish(port);
         }
@@ -94,14 +109,28 @@ final class Session implements Inlet.Arrivals {
         return hatch.closed();
     }
 
-    /** Returns the names that have addresses, for a gateway that is to follow. */
-    List<String> names() {
-        return names.names();
+    /** Takes nothing new, answers the lookups that are under way, and completes with what a successor needs. */
+    CompletableFuture<Estate> pause() {
+        CompletableFuture<Estate> estate = new CompletableFuture<>();
+        bequeathWhenQuiet(estate, System.nanoTime() + TIME_TO_FALL_QUIET.toNanos());
+        return estate;
     }
 
-    /** Takes the connections that wait and no more, and completes once all have ended by themselves. */
+    /** No successor has come. */
+    void resume() {
+        bequeathed = false;
+        entrances.attend(true);
+    }
+
+    /** A successor has the estate. Completes once the connections here have ended, or the sandbox has. */
     CompletableFuture<?> retire() {
-        return stopAccepting().thenCompose(none -> allEnded());
+        entrances.leave();
+        try {
+            HatchClient watch = place.ownNetwork() ? hatch : HatchClient.dial(scope, place);
+            return CompletableFuture.anyOf(allEnded(), watch.closed());
+        } catch (IOException ended) {
+            return CompletableFuture.completedFuture(null);
+        }
     }
 
     /** For a sandbox that has ended. Completes once all its connections have. */
@@ -117,7 +146,7 @@ final class Session implements Inlet.Arrivals {
 
     @Override
     public CompletableFuture<ByteBuf> answer(Query query) {
-        return nameServer.answer(query);
+        return bequeathed ? CompletableFuture.completedFuture(query.failure()) : nameServer.answer(query);
     }
 
     @Override
@@ -151,6 +180,17 @@ final class Session implements Inlet.Arrivals {
                 .build());
     }
 
+    private void bequeathWhenQuiet(CompletableFuture<Estate> estate, long deadline) {
+        entrances.attend(false);
+        boolean busy = nameServerClients > 0 || nameServer.isBusy() || inlet.isBusy();
+        if (busy && System.nanoTime() - deadline < 0) {
+            var unused = scope.schedule(GLANCE, () -> bequeathWhenQuiet(estate, deadline));
+        } else {
+            bequeathed = true;
+            estate.complete(new Estate(names.names(), entrances.sockets()));
+        }
+    }
+
     private @Nullable String nameAt(int address) {
         return address == LOOPBACK ? LOCALHOST : names.nameAt(address).orElse(null);
     }
@@ -173,15 +213,18 @@ final class Session implements Inlet.Arrivals {
                 new InetSocketAddress(NetUtil.LOCALHOST6, port.port()));
         Dialer.Source sockets = address -> hatch.ask(address instanceof Inet6Address ? Hatch.STREAM6 : Hatch.STREAM);
         try {
-            Watched listener =
-                    new Watched(scope, Streams.forAddress(port.onHost().getAddress()));
+            String purpose = "publish " + port;
+            Watched listener = entrances.claim(purpose).orElse(null);
+            if (listener == null) {
+                listener = new Watched(scope, Streams.forAddress(port.onHost().getAddress()));
+            }
             published.add(Acceptor.listen(
                     listener,
                     port.onHost(),
-                    false,
                     connection -> begin(
                             new Crossing(connection, LOCALHOST, port.port(), Connection.Verdict.PUBLISHED),
                             crossing -> crossing.enter(inside, sockets))));
+            entrances.add(purpose, listener);
         } catch (IOException e) {
             throw new IOException(
                     "cannot publish " + port + ": " + Causes.describe(e) + "; choose another port or address", e);
@@ -219,7 +262,7 @@ final class Session implements Inlet.Arrivals {
                 .thenRunAsync(() -> {}, scope);
     }
 
-    private void cutAll() {
+    void cutAll() {
         List.copyOf(crossings).forEach(crossing -> crossing.end(new IOException("the sandbox has ended")));
     }
 }

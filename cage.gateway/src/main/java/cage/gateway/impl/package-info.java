@@ -3,6 +3,9 @@
  *
  * <p>A {@code Session} serves it, on one event loop. Its connections arrive through an {@code Inlet}, are judged by
  * {@code Rules} and become a {@code Crossing} each. The {@code Journal} tells of them.
+ *
+ * <p>A {@code Shift} is a session's lifetime in one JVM: the caller's, or that of {@code KeeperMain}, to which the
+ * session's {@code Entrances} can pass.
  */
 @NullMarked
 package cage.gateway.impl;

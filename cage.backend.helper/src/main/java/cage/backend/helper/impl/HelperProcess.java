@@ -17,7 +17,6 @@ import java.util.concurrent.locks.LockSupport;
 final class HelperProcess implements Closeable {
     private static final int RENDEZVOUS_FD = 9;
     private static final long POLL_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
-    private static final int BUSY_TRIES = 50;
 
     private final Process process;
     private final UnixDomainSocketAddress address;
@@ -39,36 +38,10 @@ final class HelperProcess implements Closeable {
                     "/dev/shm",
                     "/tmp");
             builder.environment().clear();
-            HelperProcess helper = new HelperProcess(execute(builder.inheritIO()));
+            HelperProcess helper = new HelperProcess(NativeFiles.start(builder.inheritIO(), "cage-helper"));
             helper.awaitListening();
             return helper;
         }
-    }
-
-    /** A fork on another thread may still hold the freshly unpacked file open for writing. */
-    private static Process execute(ProcessBuilder builder) throws IOException {
-        for (int tries = 1; ; tries++) {
-            try {
-                return builder.start();
-            } catch (OutOfMemoryError e) {
-                // The JDK has lost the process by then. It idles until the JVM exits.
-                throw Threads.refused("that waits for cage-helper", e);
-            } catch (IOException e) {
-                if (failedWith(e, Errno.EAGAIN)) {
-                    throw new IOException(
-                            "cannot start cage-helper: a limit on processes is used up (ulimit -u or a cgroup's pids.max)",
-                            e);
-                }
-                if (tries == BUSY_TRIES || !failedWith(e, Errno.ETXTBSY)) {
-                    throw e;
-                }
-                LockSupport.parkNanos(tries * POLL_NANOS);
-            }
-        }
-    }
-
-    private static boolean failedWith(IOException e, int errno) {
-        return String.valueOf(e.getMessage()).matches("(?s).*error[=:] ?" + errno + "\\b.*");
     }
 
     /** The helper's streams are the JVM's, for commands to inherit, so it has none on which to say that it is ready. */

@@ -15,10 +15,14 @@ import cage.core.spi.Threads;
 import cage.core.wire.impl.Names;
 import cage.core.wire.impl.Protocol;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 
 /** Control by name. */
 final class Directory implements SandboxDirectory {
+    private static final Duration TIME_TO_LOG = Duration.ofSeconds(10);
+
     private final Engine engine;
     private final Owner owner;
 
@@ -52,11 +56,15 @@ final class Directory implements SandboxDirectory {
         Lookup lookup = lookupFor(name);
         ProcessId supervisor = lookup.supervisor(name);
         try {
+            Optional<ProcessId> keeper = lookup.keeper(name, supervisor);
             engine.driver().signal(supervisor, Protocol.SIGKILL);
             if (!engine.driver().awaitExit(supervisor, Threads.PATIENCE) || !lookup.awaitRelease(name, supervisor)) {
                 throw new SandboxException(
                         "the sandbox " + name + " was killed but has not ended: one of its processes is"
                                 + " stuck in the kernel, or its command's parent is stopped");
+            }
+            if (keeper.isPresent()) {
+                end(keeper.get());
             }
         } catch (IOException e) {
             throw Exceptions.of(e);
@@ -67,6 +75,18 @@ final class Directory implements SandboxDirectory {
     public SandboxProcess exec(String name, Command command) throws SandboxException {
         Door door = Door.find(owner, lookupFor(name), name);
         return new Handle(door.start(command, false), name, command);
+    }
+
+    /** By itself it would first deliver what the sandbox has sent. After SIGTERM it only completes its log. */
+    private void end(ProcessId keeper) throws IOException {
+        engine.driver().signal(keeper, Protocol.SIGTERM);
+        if (!engine.driver().awaitExit(keeper, TIME_TO_LOG)) {
+            engine.driver().signal(keeper, Protocol.SIGKILL);
+            if (!engine.driver().awaitExit(keeper, Threads.PATIENCE)) {
+                throw new SandboxException(
+                        "the sandbox has ended, but its gateway, process " + keeper.pid() + ", is stuck in the kernel");
+            }
+        }
     }
 
     private Lookup lookupFor(String name) throws SandboxException {

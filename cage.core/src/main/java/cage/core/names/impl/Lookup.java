@@ -8,6 +8,7 @@ import cage.core.explain.impl.Exceptions;
 import cage.core.host.Host;
 import cage.core.spi.Driver;
 import cage.core.spi.Errno;
+import cage.core.spi.Hatch;
 import cage.core.spi.Peer;
 import cage.core.spi.ProcessId;
 import cage.core.spi.SystemCallException;
@@ -108,6 +109,22 @@ public final class Lookup {
             LockSupport.parkNanos(RETRY_NANOS);
         }
         return false;
+    }
+
+    /** Returns the JVM that serves a sandbox's filtered network alone, if it has one that can be seen from here. */
+    public Optional<ProcessId> keeper(String name, ProcessId supervisor) throws IOException {
+        try (Peer peer = dial(Hatch.keeperAddress(name, supervisor))) {
+            Optional<ProcessId> process = peer != null && isOurs(peer) ? ProcessId.of(peer.pid()) : Optional.empty();
+            // It never answers. While the connection lasts so does the process, whose pid is then not a stranger's.
+            return peer != null
+                            && process.isPresent()
+                            && peer.reply(Duration.ZERO).isEmpty()
+                    ? process
+                    : Optional.empty();
+        } catch (SystemCallException e) {
+            // It has just exited, or others have filled its backlog.
+            return Optional.empty();
+        }
     }
 
     /** Returns whether the kernel shows a process as an init: a PID 1 with capabilities that it cannot pass on. */

@@ -19,10 +19,9 @@ public final class DatagramServer implements Watched.Handler {
         this.responder = responder;
     }
 
-    /** Binds a socket, where a second gateway may too, and answers on it until it is closed. */
+    /** Binds a socket, and answers on it until it is closed. */
     public static void serve(Watched watched, InetSocketAddress at, Responder responder) throws IOException {
-        watched.socket().setReusePort(true);
-        watched.socket().bind(at);
+        watched.bind(at);
         watched.await(new DatagramServer(watched, responder), true, false);
     }
 

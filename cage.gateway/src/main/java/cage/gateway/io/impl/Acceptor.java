@@ -23,19 +23,13 @@ public final class Acceptor implements Watched.Handler {
         this.taker = taker;
     }
 
-    /**
-     * Binds a socket, and hands each connection to a taker. After a failure the socket is closed.
-     *
-     * @param shared whether a second gateway may listen there too
-     */
-    public static Acceptor listen(Watched listener, InetSocketAddress at, boolean shared, Consumer<Watched> taker)
-            throws IOException {
+    /** Binds a socket, and hands each connection to a taker. After a failure the socket is closed. */
+    public static Acceptor listen(Watched listener, InetSocketAddress at, Consumer<Watched> taker) throws IOException {
         Socket socket = listener.socket();
         try {
             Streams.prepare(socket);
             socket.setReuseAddress(true);
-            socket.setReusePort(shared);
-            socket.bind(at);
+            listener.bind(at);
             socket.listen(BACKLOG);
         } catch (IOException e) {
             listener.close();

@@ -75,6 +75,18 @@ public final class Watched {
         }
     }
 
+    /** Stops or resumes the calls to a handler that only reads. */
+    public void keepReading(boolean reading) {
+        await(Objects.requireNonNull(handler), reading, false);
+    }
+
+    /** Binds it, unless it has come bound from another gateway. */
+    public void bind(InetSocketAddress at) throws IOException {
+        if (socket.localAddress().getPort() == 0) {
+            socket.bind(at);
+        }
+    }
+
     /** Returns up to this many bytes, lent until the next read on this loop, or null at the end of the stream. */
     public @Nullable ByteBuf read(int most) throws IOException {
         int count = socket.recv(scope.loop.incoming, 0, most);
