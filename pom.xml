@@ -243,7 +243,7 @@
       </dependency>
       <dependency>
         <groupId>org.bouncycastle</groupId>
-        <artifactId>bcpkix-jdk18on</artifactId>
+        <artifactId>bcprov-jdk18on</artifactId>
         <version>${bouncy-castle.version}</version>
       </dependency>
 

@@ -46,10 +46,7 @@
     <bundle dependency="true">mvn:io.netty/netty-transport-native-unix-common/${netty.version}</bundle>
     <bundle dependency="true">mvn:io.netty/netty-transport-classes-epoll/${netty.version}</bundle>
     <bundle dependency="true">mvn:io.netty/netty-codec-base/${netty.version}</bundle>
-    <bundle dependency="true">mvn:io.netty/netty-codec-compression/${netty.version}</bundle>
-    <bundle dependency="true">mvn:io.netty/netty-handler/${netty.version}</bundle>
     <bundle dependency="true">mvn:io.netty/netty-codec-dns/${netty.version}</bundle>
-    <bundle dependency="true">mvn:io.netty/netty-codec-http/${netty.version}</bundle>
     <bundle>mvn:io.netty/netty-transport-native-epoll/${netty.version}/jar/linux-x86_64</bundle>
     <bundle>mvn:io.netty/netty-transport-native-epoll/${netty.version}/jar/linux-aarch_64</bundle>
     <bundle>mvn:cage/cage.gateway/${project.version}</bundle>
@@ -58,8 +55,6 @@
   <feature name="cage-gateway-http" version="${project.version}" description="Secrets in a filtered network">
     <feature version="${project.version}">cage-gateway</feature>
     <bundle dependency="true">mvn:org.bouncycastle/bcprov-jdk18on/${bouncy-castle.version}</bundle>
-    <bundle dependency="true">mvn:org.bouncycastle/bcutil-jdk18on/${bouncy-castle.version}</bundle>
-    <bundle dependency="true">mvn:org.bouncycastle/bcpkix-jdk18on/${bouncy-castle.version}</bundle>
     <bundle>mvn:cage/cage.gateway.http/${project.version}</bundle>
   </feature>
 

@@ -6,7 +6,6 @@ module cage.gateway {
     requires cage.core;
     requires io.netty.codec;
     requires io.netty.codec.dns;
-    requires io.netty.codec.http;
     requires io.netty.common;
     requires io.netty.transport;
     requires io.netty.transport.classes.epoll;

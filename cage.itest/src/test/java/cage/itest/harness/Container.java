@@ -51,9 +51,8 @@ final class Container {
                 fragments("netty-transport-native-epoll-linux-x86_64", "netty-transport-native-epoll-linux-aarch_64"),
                 bundles("netty-common", "netty-buffer", "netty-resolver", "netty-transport"),
                 bundles("netty-transport-native-unix-common", "netty-transport-classes-epoll"),
-                bundles("netty-codec-base", "netty-codec-compression", "netty-handler"),
-                bundles("netty-codec-dns", "netty-codec-http", "cage.gateway"),
-                bundles("bcprov-jdk18on", "bcutil-jdk18on", "bcpkix-jdk18on", "cage.gateway.http"));
+                bundles("netty-codec-base", "netty-codec-dns", "cage.gateway"),
+                bundles("bcprov-jdk18on", "cage.gateway.http"));
     }
 
     /** JUnit, AssertJ and logging come from the class path, so the runner knows the types of what a test throws. */

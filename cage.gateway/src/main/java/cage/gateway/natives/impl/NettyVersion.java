@@ -19,8 +19,7 @@ final class NettyVersion {
             "io.netty.channel.unix.FileDescriptor",
             "io.netty.channel.epoll.Epoll",
             "io.netty.handler.codec.DecoderException",
-            "io.netty.handler.codec.dns.DnsRecord",
-            "io.netty.handler.codec.http.HttpObject");
+            "io.netty.handler.codec.dns.DnsRecord");
 
     /** A shaded jar has lost the manifests that give the version. */
     private static final List<String> NEW_IN_THIS_VERSION =
