@@ -344,6 +344,17 @@
         </configuration>
         <executions>
           <execution>
+            <id>asn1</id>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <finalName>asn1</finalName>
+              <descriptors>src/assembly/asn1.xml</descriptors>
+            </configuration>
+          </execution>
+          <execution>
             <id>folder</id>
             <phase>package</phase>
             <goals>

@@ -69,6 +69,15 @@
     </dependencySet>
   </dependencySets>
 
+  <files>
+    <file>
+      <source>target/asn1.jar</source>
+      <outputDirectory>lib/cli</outputDirectory>
+      <destName>bcprov-jdk18on-${bouncy-castle.version}-asn1.jar</destName>
+      <fileMode>0644</fileMode>
+    </file>
+  </files>
+
   <fileSets>
     <fileSet>
       <directory>src/dist/bin</directory>

@@ -23,9 +23,9 @@ import org.osgi.framework.launch.FrameworkFactory;
 
 /** Felix with the distribution's jars as bundles, and a store of its own that goes when it does. */
 final class EmbeddedFramework implements Closeable {
-    /** The framework, the logging that it exports to the bundles, and what cage's bundles embed. */
+    /** The framework, the logging that it exports to the bundles, what cage's bundles embed, and a part of a bundle. */
     private static final Pattern NOT_INSTALLED =
-            Pattern.compile("(org\\.apache\\.felix\\.framework|logback|slf4j|jnr|jffi|asm|tomlj)-.*");
+            Pattern.compile("(org\\.apache\\.felix\\.framework|logback|slf4j|jnr|jffi|asm|tomlj)-.*|.*-asn1\\.jar");
     /** Its activator would open a console of its own. */
     private static final String NEVER_STARTED = "org.apache.felix.gogo.jline";
 

@@ -21,6 +21,8 @@ final class Logging {
         if (level.isEmpty() || level.equals("off")) {
             System.setProperty("slf4j.provider", "org.slf4j.helpers.NOP_FallbackServiceProvider");
             System.setProperty("slf4j.internal.verbosity", "WARN");
+            // Netty turns from a provider that logs nothing to the JDK's logging, which would write to stderr.
+            System.getProperties().putIfAbsent("java.util.logging.config.file", "/dev/null");
         } else if (LEVELS.contains(level)) {
             System.setProperty("cage.cli.level", level);
             System.setProperty(CONFIGURATION, "cage/cli/logback.xml");
