@@ -11,14 +11,13 @@ final class NettyVersion {
     private static final String REMEDY =
             "; give all of Netty's jars one version, 4.2 or later, for example by importing io.netty:netty-bom";
 
-    /** A class of each jar that the gateway cannot do without. */
+    /** A class of each jar that the gateway uses. A bundle sees only the packages that it imports. */
     private static final List<String> IN_EVERY_VERSION = List.of(
             "io.netty.util.Version",
             "io.netty.buffer.ByteBuf",
             "io.netty.channel.Channel",
             "io.netty.channel.unix.FileDescriptor",
             "io.netty.channel.epoll.Epoll",
-            "io.netty.handler.codec.DecoderException",
             "io.netty.handler.codec.dns.DnsRecord");
 
     /** A shaded jar has lost the manifests that give the version. */
