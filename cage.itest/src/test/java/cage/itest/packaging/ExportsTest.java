@@ -24,11 +24,21 @@ class ExportsTest {
             "cage.profile", List.of("cage.profile"),
             "cage.shell", List.of("cage.shell.dto"));
     private static final Set<String> BACKENDS = Set.of("cage.backend.helper", "cage.backend.jnr");
+    private static final Set<String> BACKENDS_AND_GATEWAY =
+            Set.of("cage.backend.helper", "cage.backend.jnr", "cage.gateway");
     private static final Map<String, Map<String, Set<String>>> FOR_FRIENDS = Map.of(
             "cage.api",
             Map.of("cage.api.folders", Set.of("cage.archive", "cage.core")),
             "cage.core",
-            Map.of("cage.core.spi", BACKENDS, "cage.core.host", BACKENDS, "cage.core.bootstrap", BACKENDS),
+            Map.of(
+                    "cage.core.spi",
+                    BACKENDS_AND_GATEWAY,
+                    "cage.core.host",
+                    BACKENDS_AND_GATEWAY,
+                    "cage.core.bootstrap",
+                    BACKENDS),
+            "cage.gateway",
+            Map.of("cage.gateway.spi", Set.of("cage.gateway.http")),
             "cage.shell",
             Map.of("cage.shell", Set.of("cage.cli"), "cage.shell.verbs", Set.of("cage.cli")));
 

@@ -10,6 +10,8 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noMethods;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.ArchConfiguration;
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
@@ -31,7 +33,7 @@ class ModuleRulesTest {
     private static final String EVERYBODY_MAY_USE =
             "java.. cage.api org.jspecify.annotations org.osgi.annotation.. org.osgi.service.*.annotations";
 
-    /** Beside its own packages. No module is given another's {@code impl}, and only the backends any of the core. */
+    /** Beside its own packages. No module is given another's {@code impl}, and only the backends and the gateway any of the core. */
     private static final Map<String, String> MAY_USE = Map.of(
             "cage.api", "",
             "cage.core", "cage.api.folders org.slf4j.. org.osgi.framework..",
@@ -39,6 +41,8 @@ class ModuleRulesTest {
             "cage.backend.jnr", "cage.core.spi cage.core.host cage.core.bootstrap org.slf4j.. jnr..",
             "cage.profile", "org.tomlj org.osgi.framework",
             "cage.archive", "cage.api.folders org.apache.commons.compress.. org.tukaani.xz com.github.luben.zstd",
+            "cage.gateway", "cage.core.spi cage.core.host org.slf4j.. io.netty..",
+            "cage.gateway.http", "cage.gateway.spi io.netty.buffer javax.net.ssl javax.security.auth.x500 org.bouncycastle.asn1..",
             "cage.shell",
                     "picocli com.google.gson com.github.difflib.."
                             + " org.apache.felix.service.command org.osgi.framework org.osgi.service.cm",
@@ -63,13 +67,19 @@ class ModuleRulesTest {
     void aModuleUsesOnlyWhatItMay(Path jar) {
         String module = Shipped.artifact(jar);
         assertThat(MAY_USE).containsKey(module);
-        String[] allowed = (module + ".. " + EVERYBODY_MAY_USE + " " + MAY_USE.get(module)).split(" ");
+        String[] allowed =
+                (EVERYBODY_MAY_USE + " " + MAY_USE.get(module)).trim().split(" ");
+        String[] nested = MAY_USE.keySet().stream()
+                .filter(other -> other.startsWith(module + "."))
+                .map(other -> other + "..")
+                .toArray(String[]::new);
+        DescribedPredicate<JavaClass> own = resideInAPackage(module + "..").and(resideOutsideOfPackages(nested));
 
         classes()
-                .that()
-                .resideInAPackage(module + "..")
+                .that(own)
                 .should()
                 .onlyDependOnClassesThat(resideInAnyPackage(allowed)
+                        .or(own)
                         .or(describe(
                                 "are primitive",
                                 type -> type.getBaseComponentType().isPrimitive())))
@@ -84,6 +94,7 @@ class ModuleRulesTest {
                 "cage.core.spi",
                 "cage.core.host",
                 "cage.core.bootstrap",
+                "cage.gateway.spi",
                 "cage.profile",
                 "cage.shell",
                 "cage.shell.verbs",
@@ -132,6 +143,8 @@ class ModuleRulesTest {
         noClasses()
                 .that()
                 .resideOutsideOfPackage("cage.backend.jnr..")
+                .and()
+                .doNotHaveFullyQualifiedName("cage.gateway.natives.impl.EpollLibrary")
                 .should()
                 .callMethodWhere(describe(
                         "loads a library",
