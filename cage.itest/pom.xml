@@ -16,6 +16,7 @@
     <skipTests>false</skipTests>
     <!-- Many of these tests only wait, for a limit or for another process. -->
     <test.jvms>3</test.jvms>
+    <old-netty.version>4.1.138.Final</old-netty.version>
     <pdfbox.version>3.0.6</pdfbox.version>
     <spring-boot.version>3.5.16</spring-boot.version>
 
@@ -316,6 +317,36 @@
                   <groupId>commons-logging</groupId>
                   <artifactId>commons-logging</artifactId>
                   <version>1.3.5</version>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+          <execution>
+            <!-- An application's own Netty, which is too old for the gateway. -->
+            <id>old-netty</id>
+            <phase>generate-test-resources</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <skip>${skipTests}</skip>
+              <outputDirectory>${project.build.directory}/netty-4.1</outputDirectory>
+              <stripVersion>true</stripVersion>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>io.netty</groupId>
+                  <artifactId>netty-common</artifactId>
+                  <version>${old-netty.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.netty</groupId>
+                  <artifactId>netty-buffer</artifactId>
+                  <version>${old-netty.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.netty</groupId>
+                  <artifactId>netty-transport</artifactId>
+                  <version>${old-netty.version}</version>
                 </artifactItem>
               </artifactItems>
             </configuration>

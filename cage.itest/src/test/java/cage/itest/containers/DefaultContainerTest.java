@@ -55,7 +55,10 @@ class DefaultContainerTest {
 
         return container.closedAfter(
                 container.tests(
-                        LandlockChecks.class, "sandboxesGetLandlockAndSaySo", "aBuiltProgramRunsOnlyFromAVolume"),
+                        LandlockChecks.class,
+                        "sandboxesGetLandlockAndSaySo",
+                        "aBuiltProgramRunsOnlyFromAVolume",
+                        "aFilteredNetworkLeadsOnlyToItsService"),
                 container.tests(ServiceChecks.class),
                 container.tests(ProgramChecks.class, "pythonRunsAPoolAndAManager", "aJvmRuns"),
                 container.tests(PidOneChecks.class));

@@ -7,14 +7,18 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import cage.api.Command;
 import cage.api.Diagnosis;
 import cage.api.Isolation;
+import cage.api.Network;
 import cage.api.RunResult;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.api.SandboxUnavailableException;
+import com.sun.net.httpserver.HttpServer;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** How a container that forbids namespaces comes to Landlock isolation. A test names those that fit its container. */
 public final class LandlockChecks extends ContainerChecks {
@@ -81,6 +85,30 @@ public final class LandlockChecks extends ContainerChecks {
                         + launcher.backend().name() + "\" cage doctor"))
                 .contains("sandboxes get landlock")
                 .endsWith("exit 0");
+    }
+
+    public void aFilteredNetworkLeadsOnlyToItsService() throws Exception {
+        HttpServer server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        AtomicInteger requests = new AtomicInteger();
+        server.createContext("/", exchange -> {
+            requests.incrementAndGet();
+            exchange.sendResponseHeaders(204, -1);
+            exchange.close();
+        });
+        server.start();
+        try {
+            String address = "127.0.0.1:" + server.getAddress().getPort();
+            Network network = Network.filtered().hostService("web.test:80=" + address);
+            Command calls = sh("for host in web.test other.test " + address + "; do"
+                    + " curl -s -w '%{http_code} ' $host || :; done");
+
+            assertThat(outputOf(
+                            launcher.run(DEFAULT.toBuilder().network(network).build(), calls)))
+                    .isEqualTo("204 000 000 ");
+            assertThat(requests).hasValue(1);
+        } finally {
+            server.stop(0);
+        }
     }
 
     public void aBuiltProgramRunsOnlyFromAVolume() throws Exception {

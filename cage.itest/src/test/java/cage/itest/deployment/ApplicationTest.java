@@ -7,7 +7,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,6 +19,7 @@ import org.springframework.boot.loader.tools.Repackager;
 class ApplicationTest {
     private static final Path SOURCES = Path.of("src/test/application").toAbsolutePath();
     private static final Path MAIN = SOURCES.resolve("app/Main.java");
+    private static final Path FILTERED = SOURCES.resolve("app/Filtered.java");
     private static final String COMPILE_PATH = Build.TEST_CLASS_PATH + ":../cage.profile/target/classes";
 
     @TempDir
@@ -66,10 +66,19 @@ class ApplicationTest {
         assertRuns(jdk, "-jar", jar.toString());
     }
 
+    @ParameterizedTest
+    @MethodSource("jdks")
+    void runsInAShadedJar(String jdk) throws Exception {
+        List<Path> jars = new ArrayList<>(Build.jarsIn(Build.LIB));
+        jars.add(jar("-cp", COMPILE_PATH, MAIN));
+
+        assertRuns(jdk, "-cp", ShadedJar.write(dir.resolve("shaded.jar"), jars).toString(), "app.Main");
+    }
+
     private Path jar(Object... javacArguments) {
         Path classes = dir.resolve("classes");
         Path jar = dir.resolve("app.jar");
-        Stream<Object> options = Stream.of("--release", "17", "-proc:none", "-d", classes);
+        Stream<Object> options = Stream.of("--release", "17", "-proc:none", "-d", classes, FILTERED);
         Build.tool("javac", Stream.concat(options, Stream.of(javacArguments)).toArray());
         Build.tool("jar", "-cf", jar, "-C", classes, ".", "-C", SOURCES, "META-INF");
         return jar;
@@ -80,23 +89,13 @@ class ApplicationTest {
         List<String> command =
                 new ArrayList<>(List.of(jdk + "/bin/java", "-XX:TieredStopAtLevel=1", "-Djava.io.tmpdir=" + temporary));
         command.addAll(List.of(arguments));
-        Process java = new ProcessBuilder(command)
-                .redirectOutput(dir.resolve("stdout").toFile())
-                .redirectError(dir.resolve("stderr").toFile())
-                .start();
-        try {
-            boolean succeeded = java.waitFor(2, TimeUnit.MINUTES) && java.exitValue() == 0;
-            String shown = Files.readString(dir.resolve("stdout")) + Files.readString(dir.resolve("stderr"));
-            assertThat(succeeded).as("%s", shown).isTrue();
-        } finally {
-            java.destroyForcibly();
-        }
 
-        assertThat(dir.resolve("stdout")).hasContent("""
+        assertThat(Build.outputOf(new ProcessBuilder(command), dir)).isEqualTo("""
                 pid 2
                 started on helper, ended with 0, failed
                 pid 2
                 started on jnr, ended with 0, failed
+                secret: hello
                 """);
         assertThat(temporary).isEmptyDirectory();
     }

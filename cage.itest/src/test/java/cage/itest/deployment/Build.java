@@ -8,6 +8,7 @@ import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.spi.ToolProvider;
 import java.util.stream.Stream;
 
@@ -24,6 +25,24 @@ public final class Build {
         try (Stream<Path> files = Files.list(folder)) {
             return files.filter(file -> file.toString().endsWith(".jar")).toList();
         }
+    }
+
+    /** Runs a program, which must succeed, and returns its stdout. Its output passes through files in the folder. */
+    static String outputOf(ProcessBuilder program, Path folder) throws IOException, InterruptedException {
+        Path stdout = folder.resolve("stdout");
+        Path stderr = Files.writeString(folder.resolve("stderr"), "");
+        Process process = program.redirectOutput(stdout.toFile())
+                .redirectError(stderr.toFile())
+                .start();
+        try {
+            boolean succeeded = process.waitFor(2, TimeUnit.MINUTES) && process.exitValue() == 0;
+            assertThat(succeeded)
+                    .as("%s%s", Files.readString(stdout), Files.readString(stderr))
+                    .isTrue();
+        } finally {
+            process.destroyForcibly();
+        }
+        return Files.readString(stdout);
     }
 
     /** Runs {@code javac} or {@code jar}, which must succeed. */

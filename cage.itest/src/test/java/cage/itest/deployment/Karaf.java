@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 /** Karaf as Apache ships it, without SSH, JMX, a shutdown port and remote repositories, driven through its console. */
 final class Karaf implements AutoCloseable {
     private static final Path DOWNLOADS = Path.of("target/karaf").toAbsolutePath();
-    private static final Pattern BUNDLE = Pattern.compile("mvn:([^/<]+)/([^/<]+)/([^/<]+)</bundle>");
+    private static final Pattern BUNDLE = Pattern.compile("mvn:([^/<]+)/([^/<]+)/([^/<]+)(?:/jar/([^/<]+))?</bundle>");
     private static final Pattern ESCAPES = Pattern.compile("\033(\\[[0-9;?]*[@-~]|[=>])|\r");
     private static final Pattern PROMPTS = Pattern.compile("karaf@root\\(\\)> *");
 
@@ -134,7 +134,8 @@ final class Karaf implements AutoCloseable {
     private void stock(Path features, List<Path> jars) throws IOException {
         for (Matcher url = BUNDLE.matcher(Files.readString(features)); url.find(); ) {
             Path folder = home.resolve(Path.of("system", url.group(1).replace('.', '/'), url.group(2), url.group(3)));
-            Path target = folder.resolve(url.group(2) + "-" + url.group(3) + ".jar");
+            String classifier = url.group(4) == null ? "" : "-" + url.group(4);
+            Path target = folder.resolve(url.group(2) + "-" + url.group(3) + classifier + ".jar");
             for (Path jar : jars) {
                 if (jar.getFileName().equals(target.getFileName()) && Files.notExists(target)) {
                     Files.createDirectories(folder);

@@ -3,6 +3,9 @@ package cage.itest.deployment;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import aQute.bnd.osgi.Builder;
+import cage.itest.network.FakeInternet;
+import com.sun.net.httpserver.HttpServer;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -43,11 +46,30 @@ class KarafTest {
             karaf.await("cage:run --profile " + dir + "/profile.toml uname -n", "from-a-profile");
             karaf.await("cage:cache --json", "[]");
 
+            assertTheGatewayServesOnceInstalled(karaf);
+
             karaf.execute("feature:install cage-helper; feature:uninstall cage");
             karaf.await("example:calculate '6 * 7'", "42, from helper");
 
             assertThat(karaf.networkSockets()).isEmpty();
             assertThat(karaf.log()).doesNotContain("| ERROR |");
+        }
+    }
+
+    private static void assertTheGatewayServesOnceInstalled(Karaf karaf) throws Exception {
+        HttpServer server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        server.createContext("/", FakeInternet.text("through the gateway"));
+        server.start();
+        try {
+            String target = "=127.0.0.1:" + server.getAddress().getPort();
+            String line = "cage:run --host-service 'web.test:80" + target + "' --host-service 'api.test:443" + target
+                    + "' --secret JAVA_HOME@api.test curl -sS web.test";
+            karaf.await(line, "cage.gateway");
+
+            assertThat(karaf.execute("feature:install cage-gateway-http")).doesNotContain("Error");
+            karaf.await(line, "through the gateway");
+        } finally {
+            server.stop(0);
         }
     }
 

@@ -18,23 +18,25 @@ public class TemporaryFolderTest extends PlatformBase {
             cage run --backend helper echo helper
             cage run --backend jnr echo jnr
             cage shell -c 'cage:run --backend helper echo helper; cage:run --backend jnr echo jnr'
+            cage run --host-service db.test:1 getent hosts db.test | grep -o db.test
+            cage shell -c 'cage:run --host-service db.test:1 getent hosts db.test' | grep -o db.test
             """;
 
     @Test
     public void itMayBeReadOnly() throws Exception {
-        assertBothBackendsRun("ro");
+        assertBothBackendsAndTheGatewayRun("ro");
     }
 
     @Test
     public void itMayBeNoexec() throws Exception {
-        assertBothBackendsRun("noexec");
+        assertBothBackendsAndTheGatewayRun("noexec");
     }
 
-    private void assertBothBackendsRun(String mountOption) throws Exception {
+    private void assertBothBackendsAndTheGatewayRun(String mountOption) throws Exception {
         assumeProgram("unshare");
         Files.writeString(scratch.resolve("script"), SCRIPT);
 
         assertThat(Typed.output(scratch, "unshare --map-root-user --mount sh script " + mountOption))
-                .isEqualTo("helper\njnr\nhelper\njnr\n");
+                .isEqualTo("helper\njnr\nhelper\njnr\ndb.test\ndb.test\n");
     }
 }

@@ -2,6 +2,7 @@ package cage.itest.contract.deployment;
 
 import cage.api.Cage;
 import cage.api.Command;
+import cage.api.Network;
 import cage.api.SandboxLauncher;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
@@ -40,6 +41,14 @@ final class RedeployingHost {
                 case "run" ->
                     Cage.launcher()
                             .run(SandboxPolicy.defaults(), Command.of("printf", "ran"))
+                            .stdoutText();
+                case "filtered" ->
+                    Cage.launcher()
+                            .run(
+                                    SandboxPolicy.builder()
+                                            .network(Network.filtered().hostService("db.test:1=127.0.0.1:1"))
+                                            .build(),
+                                    Command.of("bash", "-c", "cat </dev/tcp/db.test/1; printf ran"))
                             .stdoutText();
                 case "launch" -> launch();
                 case "backend" -> Cage.launcher().backend();
