@@ -49,6 +49,10 @@ public final class Loops {
 
     /** Returns a place for one sandbox, on the loop that has the fewest. */
     public synchronized Scope open() throws SandboxException {
+        if (started == 0 && !ClassLoader.getSystemClassLoader().equals(Loops.class.getClassLoader())) {
+            // A stopped application's loader loads nothing more, so the classes for a loop's end are loaded now.
+            new Loop("gateway-0").stop();
+        }
         Loop loop = running.stream()
                 .min(Comparator.comparingInt(each -> each.users))
                 .orElse(null);

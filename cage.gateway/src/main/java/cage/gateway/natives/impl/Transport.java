@@ -17,6 +17,7 @@ public final class Transport {
     public static synchronized void load() throws SandboxException {
         if (!loaded) {
             NettyVersion.check();
+            FlightEvents.keepFromHoldingTheApplication();
             EpollLibrary.load();
             loaded = true;
         }

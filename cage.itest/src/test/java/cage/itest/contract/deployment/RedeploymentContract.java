@@ -23,6 +23,10 @@ public class RedeploymentContract extends ModelBase {
         assertThat(host.ask("discard")).isEqualTo("done");
         assertThat(host.ask("run")).isEqualTo("ran");
         assertThat(host.ask("discard")).isEqualTo("done");
+        for (int i = 0; i < 2; i++) {
+            assertThat(host.ask("filtered")).isEqualTo("ran");
+            assertThat(host.ask("discard")).isEqualTo("done");
+        }
         assertThat(host.ask("run")).isEqualTo("ran");
         assertThat(host.ask("diagnose-late")).isEqualTo("Diagnosis");
         assertThat(host.ask("list")).startsWith("[");
