@@ -114,9 +114,10 @@ class ModuleRulesTest {
     }
 
     @Test
-    void theOnlyProgramsThatJavaStartsAreTheHelperSttyLnRpmAndTheCommandsOwnKill() {
+    void theOnlyProgramsThatJavaStartsAreTheHelperTheKeeperSttyLnRpmAndTheCommandsOwnKill() {
         String starters = "cage.backend.helper.impl.HelperProcess|cage.shell.terminal.TerminalModes"
-                + "|cage.archive.impl.LinkTargets|cage.core.system.impl.Packages|cage.cli.SignalHandlers";
+                + "|cage.archive.impl.LinkTargets|cage.core.system.impl.Packages|cage.cli.SignalHandlers"
+                + "|cage.gateway.keeper.impl.Keeper";
         // Command.from reads a builder.
         noClasses()
                 .that()

@@ -32,7 +32,7 @@ class StructureTest {
     @ParameterizedTest
     @CsvSource({
         "cage.core, spi host wire seccomp cow.store cow system plan explain names sandbox launch doctor bootstrap",
-        "cage.gateway, spi natives io dns inspect route .",
+        "cage.gateway, spi natives io dns inspect route keeper .",
         "cage.shell, dto view . terminal verbs gogo",
         "cage.bench, support measure soak ."
     })
