@@ -67,7 +67,7 @@ public final class Doctor {
             engine.driver();
             checks.add(Check.passed("backend", true, engine.name() + " is loaded"));
         } catch (SandboxException e) {
-            return Diagnosis.of(List.of(failed("backend", e, "use another backend")));
+            return Diagnosis.of(List.of(failed("backend", true, e, "use another backend")));
         }
         Trial least = attempt(LEAST);
         Trial landlock = attempt(LANDLOCK);
@@ -82,7 +82,7 @@ public final class Doctor {
             grant = engine.gate().choice().grant(policy);
             checks.add(Check.passed("isolation", true, describe(grant, least)));
         } catch (SandboxException e) {
-            checks.add(failed("isolation", e, "see the cause"));
+            checks.add(failed("isolation", true, e, "see the cause"));
         }
         checkIsolations(checks, grant, least, landlock);
         if (grant == null) {
@@ -90,6 +90,7 @@ public final class Doctor {
         }
         boolean hasLandlock = grant.isolation().equals(Isolation.landlock());
         if ((hasLandlock ? landlock : least).passed()) {
+            checks.add(checkGateway(hasLandlock ? LANDLOCK : LEAST));
             checks.add(checkCgroup(hasLandlock ? LANDLOCK : LEAST));
         }
         return Diagnosis.of(checks, grant.isolation());
@@ -200,6 +201,18 @@ public final class Doctor {
                 Remedies.ID_MAPPING);
     }
 
+    private Check checkGateway(SandboxPolicy least) {
+        String name = "filtered-network";
+        try {
+            Trial trial = engine.gate()
+                    .attempt(least.toBuilder().network(Network.filtered()).build());
+            return check(
+                    name, false, trial.explanation(), "the gateway is installed, and a sandbox can be set up for it");
+        } catch (SandboxException e) {
+            return failed(name, false, e, "see the cause");
+        }
+    }
+
     private Check checkCgroup(SandboxPolicy least) {
         Optional<String> named = SystemProperties.cgroup();
         Optional<String> subject = named.isEmpty()
@@ -255,8 +268,8 @@ public final class Doctor {
     }
 
     /** A message has its remedy after a semicolon. */
-    private static Check failed(String name, SandboxException e, String otherwise) {
+    private static Check failed(String name, boolean required, SandboxException e, String otherwise) {
         String[] parts = String.valueOf(e.getMessage()).split("; ", 2);
-        return Check.failed(name, true, parts[0], parts.length == 2 ? parts[1] : otherwise);
+        return Check.failed(name, required, parts[0], parts.length == 2 ? parts[1] : otherwise);
     }
 }

@@ -1,30 +1,35 @@
 package cage.core.doctor.impl;
 
+import cage.core.spi.AddressRange;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Optional;
+import java.util.Set;
 import java.util.StringJoiner;
+import java.util.stream.Stream;
 
 /**
  * An address that a call named.
  *
+ * @param datagram whether the call shows that the socket is for datagrams, which {@code connect} does not
  * @param host an IP address, or {@code @} and the name of an abstract socket
  * @param local whether it means the machine itself
  */
-record Endpoint(boolean listens, int errno, String host, int port, boolean local) {
+record Endpoint(boolean listens, boolean datagram, int errno, String host, int port, boolean local) {
     private static final int AF_UNIX = 1;
     private static final int AF_INET = 2;
     private static final int QUERY_HEADER = 12;
 
     /** Reads a {@code sockaddr} that is no path. */
-    static Optional<Endpoint> read(boolean listens, int errno, byte[] address) {
+    static Optional<Endpoint> read(boolean listens, boolean datagram, int errno, byte[] address) {
         if (address[0] == AF_UNIX) {
             return address.length <= 3
                     ? Optional.empty()
                     : Optional.of(new Endpoint(
                             listens,
+                            datagram,
                             errno,
                             "@" + new String(address, 3, address.length - 3, StandardCharsets.UTF_8),
                             0,
@@ -39,7 +44,7 @@ record Endpoint(boolean listens, int errno, String host, int port, boolean local
         try {
             InetAddress host = InetAddress.getByAddress(ip);
             boolean local = host.isLoopbackAddress() || host.isAnyLocalAddress();
-            return Optional.of(new Endpoint(listens, errno, host.getHostAddress(), port, local));
+            return Optional.of(new Endpoint(listens, datagram, errno, host.getHostAddress(), port, local));
         } catch (UnknownHostException e) {
             throw new AssertionError("an address of 4 or 16 bytes is legal", e);
         }
@@ -60,6 +65,21 @@ record Endpoint(boolean listens, int errno, String host, int port, boolean local
 
     boolean isAbstract() {
         return host.startsWith("@");
+    }
+
+    /** Returns whether it is one of the addresses that the name localhost has, or stands for one. */
+    boolean isLocalhost() {
+        return Set.of("127.0.0.1", "0.0.0.0", "0:0:0:0:0:0:0:1", "0:0:0:0:0:0:0:0")
+                .contains(host);
+    }
+
+    boolean isIn(AddressRange range) {
+        if (isAbstract() || host.contains(":")) {
+            return false;
+        }
+        return range.contains(Stream.of(host.split("\\.", -1))
+                .mapToInt(Integer::parseInt)
+                .reduce(0, (high, low) -> high << Byte.SIZE | low));
     }
 
     @Override

@@ -40,7 +40,7 @@ final class Enforceable {
 
     /** A remedy that is not suggested may have the target of one that is, and then takes its place. */
     private SandboxPolicy with(Finding finding) {
-        SandboxPolicy.Builder alone = SandboxPolicy.builder();
+        SandboxPolicy.Builder alone = SandboxPolicy.builder().hostname(cured.hostname());
         finding.remedy().forEach(suggestion -> suggestion.applyTo(alone));
         SandboxPolicy.Builder next = cured.toBuilder();
         alone.build().mounts().forEach(mount -> next.withoutMount(mount.target()));

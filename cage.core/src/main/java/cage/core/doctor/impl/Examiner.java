@@ -1,6 +1,7 @@
 package cage.core.doctor.impl;
 
 import cage.api.Command;
+import cage.api.Connection;
 import cage.api.Examination;
 import cage.api.Finding;
 import cage.api.RunResult;
@@ -48,6 +49,11 @@ final class Examiner implements MainCommand.Observer {
     }
 
     @Override
+    public void connection(Connection connection) {
+        seen.add(connection);
+    }
+
+    @Override
     public void stepFailed(Failure reported) {
         failure = reported;
     }
@@ -70,13 +76,14 @@ final class Examiner implements MainCommand.Observer {
         paths.add(seen);
         List<Finding> findings = new ArrayList<>(paths.toList());
         findings.addAll(CallFindings.of(view, seen, succeeded));
-        findings.addAll(NetworkFindings.of(plan.policy().network(), seen, succeeded));
+        findings.addAll(NetworkFindings.of(view, plan.addressRange(), seen, succeeded));
         findings.addAll(CapFindings.of(view, plan.mounts(), result.outcome(), seen));
 
         Examination.Builder report = Examination.builder(result);
         if (!seen.traced) {
             report.gap(
-                    "Paths, calls and the network were not observed, because "
+                    "Paths, calls and " + (plan.policy().network().isFiltered() ? "addresses" : "the network")
+                            + " were not observed, because "
                             + (plan.policy().allowSyscalls().contains(SyscallGroup.DEBUG)
                                     ? "the group debug leaves tracing to the command. Take it out for one run to see them."
                                     : "this host denies ptrace, in a container's seccomp profile or by kernel.yama.ptrace_scope."));

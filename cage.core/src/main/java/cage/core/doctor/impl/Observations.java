@@ -1,5 +1,6 @@
 package cage.core.doctor.impl;
 
+import cage.api.Connection;
 import cage.core.doctor.impl.Calls.Use;
 import cage.core.plan.impl.SandboxPlan;
 import cage.core.seccomp.impl.Denials;
@@ -15,7 +16,7 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * What the init reported, without repeats and within a fixed amount of memory. It is filled on the driver's thread, so
+ * What the init and the gateway reported, without repeats and within a fixed amount of memory. It is filled on the driver's thread, so
  * it looks at no file, and is read once the sandbox has ended.
  */
 final class Observations {
@@ -24,12 +25,18 @@ final class Observations {
     /** AF_INET and AF_INET6. */
     private static final Set<Integer> INTERNET = Set.of(2, 10);
 
+    private static final int SOCKET_TYPE = 0xF;
+    private static final int SOCK_DGRAM = 2;
+
     // Each sort has room of its own, so that a flood of one hides no other.
     final Latest<Attempt> missed = new Latest<>(16 * MEBIBYTE);
     final Latest<Attempt> refused = new Latest<>(2 * MEBIBYTE);
     final Latest<Path> made = new Latest<>(2 * MEBIBYTE);
     final Latest<Endpoint> endpoints = new Latest<>(MEBIBYTE / 4);
     final Latest<String> names = new Latest<>(MEBIBYTE / 4);
+
+    /** Filled on the gateway's thread. */
+    final Latest<Setback> setbacks = new Latest<>(MEBIBYTE / 2);
 
     /** The calls that the filter denied. Those that the policy names are apart. */
     final Map<String, Denials.Denial> denied = new LinkedHashMap<>();
@@ -42,11 +49,15 @@ final class Observations {
     /** Whether the filter denied a TCP or UDP socket, which only Landlock isolation does. */
     boolean deniedInternet;
 
+    /** Whether such a socket was for UDP, as a lookup's is. */
+    boolean deniedDatagram;
+
     private final Calls calls;
     private final Denials denials;
     private final Set<String> policysDenials;
     private final View view;
     private boolean lost;
+    private boolean omitted;
 
     Observations(Calls calls, SandboxPlan plan, View view) {
         this.calls = calls;
@@ -64,8 +75,21 @@ final class Observations {
         }
     }
 
+    void add(Connection connection) {
+        omitted |= connection.omitted() > 0;
+        Setback.of(connection)
+                .ifPresent(setback -> setbacks.add(
+                        setback, setback.host().length() + setback.reason().length()));
+    }
+
     boolean isPartial() {
-        return lost || missed.overflowed() || refused.overflowed() || endpoints.overflowed() || names.overflowed();
+        return lost
+                || omitted
+                || setbacks.overflowed()
+                || missed.overflowed()
+                || refused.overflowed()
+                || endpoints.overflowed()
+                || names.overflowed();
     }
 
     private void addCall(Fields report) {
@@ -85,7 +109,7 @@ final class Observations {
             byte[] bytes = new byte[value.remaining()];
             value.get(bytes);
             if (bytes.length > 0) {
-                addOperand(calls.use(call, arguments, operand), errno, bytes, found);
+                addOperand(call, calls.use(call, arguments, operand), errno, bytes, found);
             }
         }
     }
@@ -96,10 +120,11 @@ final class Observations {
             return true;
         }
         if (!view.hasNamespaces()
-                && errno == Errno.EAFNOSUPPORT
+                && (errno == Errno.EAFNOSUPPORT || errno == Errno.EPROTONOSUPPORT)
                 && call.equals("socket")
                 && INTERNET.contains((int) arguments[0])) {
             deniedInternet = true;
+            deniedDatagram |= (arguments[1] & SOCKET_TYPE) == SOCK_DGRAM;
             return true;
         }
         return denials.of(call, arguments, errno)
@@ -107,11 +132,12 @@ final class Observations {
                 .isPresent();
     }
 
-    private void addOperand(Use use, int errno, byte[] bytes, int found) {
+    private void addOperand(String call, Use use, int errno, byte[] bytes, int found) {
         if (use == Use.QUERY) {
             Endpoint.nameIn(bytes).ifPresent(name -> names.add(name, bytes.length));
         } else if (bytes[0] != '/') {
-            Endpoint.read(use == Use.LISTEN, errno, bytes).ifPresent(endpoint -> endpoints.add(endpoint, bytes.length));
+            Endpoint.read(use == Use.LISTEN, call.equals("sendto"), errno, bytes)
+                    .ifPresent(endpoint -> endpoints.add(endpoint, bytes.length));
         } else {
             Path path = BytePaths.of(bytes, bytes.length);
             int missing = BytePaths.depth(path) - BytePaths.depth(BytePaths.of(bytes, Math.min(found, bytes.length)));

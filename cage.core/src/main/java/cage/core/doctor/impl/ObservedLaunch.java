@@ -33,7 +33,11 @@ public final class ObservedLaunch {
     public ObservedLaunch(Engine engine, Owner owner, SandboxPolicy policy, Command command) {
         this.engine = engine;
         this.owner = owner;
-        this.policy = policy.toBuilder().stopWithCaller(true).build();
+        // A gateway in another JVM would not tell of the connections.
+        this.policy = policy.toBuilder()
+                .network(policy.network().ownGateway(false))
+                .stopWithCaller(true)
+                .build();
         this.command = Objects.requireNonNull(command, "command");
     }
 

@@ -123,6 +123,11 @@ public final class SandboxPlan {
         return filtered.map(FilteredNetwork::uplink);
     }
 
+    /** Returns the addresses that stand for names in a filtered network. */
+    public Optional<AddressRange> addressRange() {
+        return filtered.map(FilteredNetwork::range);
+    }
+
     public Identity identity() {
         return identity;
     }

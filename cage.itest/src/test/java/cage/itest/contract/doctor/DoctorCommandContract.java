@@ -124,7 +124,7 @@ public class DoctorCommandContract extends ModelBase {
                 .contains("refused write /mnt/job/data/new", "cannot enforce --rw /mnt/job/data,");
     }
 
-    private static String after(List<String> report, String heading) {
+    static String after(List<String> report, String heading) {
         int at = report.stream().map(line -> line.endsWith(heading)).toList().indexOf(true);
         assertThat(at).as("%s in %s", heading, report).isNotNegative();
         return report.get(at + 1);

@@ -249,7 +249,7 @@ public class DoctorContract extends ModelBase {
             assertThat(major(launcher.examine(DEFAULTS, connect)))
                     .extracting(Finding::subject)
                     .containsExactly("127.0.0.1:" + server.getLocalPort());
-            assertThat(cure(DEFAULTS, connect)).containsExactly("--network host");
+            assertThat(cure(DEFAULTS, connect)).containsExactly("--host-service localhost:" + server.getLocalPort());
         }
         assertThat(major(launcher.examine(DEFAULTS, connect))).isEmpty();
     }
@@ -277,7 +277,7 @@ public class DoctorContract extends ModelBase {
         Examination report = launcher.examine(DEFAULTS, Command.of("getent", "hosts", "db.invalid"));
 
         assertThat(major(report)).extracting(Finding::subject).containsExactly("db.invalid");
-        assertThat(report.suggestions()).map(Object::toString).containsExactly("--network host");
+        assertThat(report.suggestions()).map(Object::toString).containsExactly("--allow-host db.invalid");
     }
 
     @Test
