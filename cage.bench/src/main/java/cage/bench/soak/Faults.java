@@ -85,6 +85,7 @@ public final class Faults {
                 subject,
                 new JvmResources(
                         base.descriptors(), Integer.MAX_VALUE, base.mounts(), Integer.MAX_VALUE, Integer.MAX_VALUE));
+        witness.close();
     }
 
     /** Goes on until a launch ends before the call is reached. */
@@ -136,7 +137,7 @@ public final class Faults {
             for (int free = 0; free < MOST_DESCRIPTORS; free++) {
                 findings.attempt(
                         subject + ", " + free + " free descriptors",
-                        () -> endings.merge(witness.launch(false), 1, Integer::sum));
+                        () -> endings.merge(witness.launchInAShortage(), 1, Integer::sum));
                 taken.pop().close();
             }
         } finally {

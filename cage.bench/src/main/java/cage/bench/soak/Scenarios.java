@@ -67,6 +67,7 @@ final class Scenarios implements Closeable {
         all.put("abandon tied", () -> launcher.start(TIED, Command.of(TREE)));
         all.put("abandon untied", () -> launcher.start(UNTIED, Command.of("echo", "unread")));
         all.put("detach", () -> launcher.start(TIED, Command.of(Processes.TRUE)).detach());
+        all.putAll(new FilteredScenarios(launcher).all());
         return List.copyOf(all.entrySet());
     }
 

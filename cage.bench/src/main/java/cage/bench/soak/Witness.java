@@ -2,6 +2,7 @@ package cage.bench.soak;
 
 import cage.api.Cage;
 import cage.api.Command;
+import cage.api.Network;
 import cage.api.RunResult;
 import cage.api.SandboxException;
 import cage.api.SandboxLauncher;
@@ -10,7 +11,12 @@ import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import cage.api.Terminal;
 import cage.bench.support.Processes;
+import java.io.Closeable;
 import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -23,18 +29,20 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A launch whose command describes its own confinement, so that a fault which is passed over in silence shows. */
-public final class Witness {
+public final class Witness implements Closeable {
     /** How the command gets to run. */
     enum Route {
         PLAIN,
         TERMINAL_AND_COPY_ON_WRITE,
         TERMINAL,
         POOL,
-        EXEC;
+        EXEC,
+        FILTERED;
 
         /** Those of this JVM's isolation. */
         static List<Route> all() {
-            return List.of(PLAIN, Processes.underLandlock() ? TERMINAL : TERMINAL_AND_COPY_ON_WRITE, POOL, EXEC);
+            return List.of(
+                    PLAIN, Processes.underLandlock() ? TERMINAL : TERMINAL_AND_COPY_ON_WRITE, POOL, EXEC, FILTERED);
         }
     }
 
@@ -61,6 +69,12 @@ public final class Witness {
             exit 7
             """;
 
+    /** The connection is still open when the command ends. */
+    private static final String CONNECT =
+            "bash -c 'exec 3<>" + FilteredScenarios.SERVICE + " && { sleep 3600 >/dev/null 2>&1 & echo connected; }'\n";
+
+    private static final String CONNECTED = "connected\n";
+
     private static final Path OUT = Path.of("out").toAbsolutePath();
     private static final Path LAYERED = Path.of("layered").toAbsolutePath();
     private static final Path LAYERS = Path.of(".local/state/cage/layers");
@@ -70,6 +84,9 @@ public final class Witness {
     private final SandboxPolicy policy;
     private final Command command;
     private final String expected;
+
+    /** The host service. Connections wait in its queue until the next undisturbed launch. */
+    private final ServerSocketChannel server = ServerSocketChannel.open();
 
     Witness(SandboxLauncher launcher, Route route) throws IOException, InterruptedException {
         this.launcher = launcher;
@@ -81,9 +98,16 @@ public final class Witness {
             }
         }
         SandboxPolicy.Builder confinement = policy().toBuilder();
+        server.bind(new InetSocketAddress("127.0.0.1", 0), 1000).configureBlocking(false);
+        String first = route == Route.FILTERED ? CONNECT : "";
+        if (route == Route.FILTERED) {
+            Network network = FilteredScenarios.leadingTo(server.socket().getLocalPort());
+            confinement.network(
+                    Processes.underLandlock() ? network : network.publish(FilteredScenarios.PUBLISHED_PORT, 7000));
+        }
         Command.Builder script = Processes.underLandlock()
-                ? Command.builder("sh", "-c", LANDLOCK_SCRIPT)
-                : Command.builder("sh", "-c", SCRIPT, "sh", callersNamespaces.toString());
+                ? Command.builder("sh", "-c", first + LANDLOCK_SCRIPT)
+                : Command.builder("sh", "-c", first + SCRIPT, "sh", callersNamespaces.toString());
         if (route == Route.TERMINAL_AND_COPY_ON_WRITE) {
             confinement.copyOnWrite(Files.createDirectories(LAYERED), "/layered");
         }
@@ -94,6 +118,7 @@ public final class Witness {
         command = script.build();
         expected = run().stdoutText();
         Findings.expect(expected.contains("Seccomp:\t2"), expected);
+        Findings.expect(expected.startsWith(CONNECTED) == (route == Route.FILTERED), expected);
     }
 
     /** A caller to be killed. It launches on the given backend when its input ends. */
@@ -106,6 +131,15 @@ public final class Witness {
 
     /** Returns how the launch ended, and throws if that is neither a refusal nor the truth. */
     String launch(boolean mayBeKilled) throws IOException, InterruptedException {
+        return launch(mayBeKilled, false);
+    }
+
+    /** The same where the gateway may have no descriptor for a connection. */
+    String launchInAShortage() throws IOException, InterruptedException {
+        return launch(false, true);
+    }
+
+    private String launch(boolean mayBeKilled, boolean mayBeCutOff) throws IOException, InterruptedException {
         RunResult result;
         try {
             result = run();
@@ -117,6 +151,9 @@ public final class Witness {
         }
         Findings.expect(
                 result.outcome().exitCode().equals(OptionalInt.of(EXIT_CODE)), result.outcome() + result.stderrText());
+        if (mayBeCutOff && expected.equals(CONNECTED + result.stdoutText())) {
+            return "ran with no connection";
+        }
         Set<String> lines = result.stdoutText().lines().collect(Collectors.toSet());
         Findings.expect(
                 result.stdoutText().equals(expected),
@@ -132,6 +169,9 @@ public final class Witness {
     void launchUndisturbed() throws IOException, InterruptedException {
         String ending = launch(false);
         Findings.expect(ending.equals("ran"), ending);
+        for (SocketChannel waiting = server.accept(); waiting != null; waiting = server.accept()) {
+            expectEnded(waiting.socket());
+        }
         if (route == Route.TERMINAL_AND_COPY_ON_WRITE) {
             for (Path folder : List.of(LAYERED, LAYERS)) {
                 try (Stream<Path> files = Files.list(folder)) {
@@ -139,6 +179,17 @@ public final class Witness {
                     Findings.expect(left.isEmpty(), left);
                 }
             }
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        server.close();
+    }
+
+    private static void expectEnded(Socket socket) throws IOException {
+        try (socket) {
+            FilteredScenarios.expectEnded(socket);
         }
     }
 
