@@ -12,7 +12,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 
-/** Runs an agent's shell commands in one sandbox, on a checkout that stays untouched, and prints what they changed. */
+/**
+ * Runs an agent's shell commands in one sandbox, on a checkout that stays untouched, and prints what they changed. They
+ * can install packages from the hosts that the profile allows, and reach no other.
+ */
 public final class Workspace {
     public static void main(String[] args) throws Exception {
         if (args.length < 3) {
@@ -25,7 +28,7 @@ public final class Workspace {
                 .build();
 
         try (SandboxProcess sandbox = Cage.launcher().open(policy)) {
-            // Files and background processes stay from one command to the next.
+            // Files, packages and background processes stay from one command to the next.
             for (String line : List.of(args).subList(2, args.length)) {
                 System.out.println("$ " + Text.printable(line));
                 RunResult result = sandbox.run(Command.builder("sh", "-c", line)

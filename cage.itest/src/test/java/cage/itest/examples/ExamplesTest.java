@@ -22,6 +22,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ExamplesTest {
     private static final Path EXAMPLES = Path.of("../examples").toAbsolutePath();
     private static final Path LIB = Path.of("../cage.cli/target/cage/lib").toAbsolutePath();
+    private static final Path INDEX =
+            Path.of("src/test/python/package-index.py").toAbsolutePath();
     private static final String CLASS_PATH =
             LIB + "/*:" + Path.of("target/pdfbox").toAbsolutePath() + "/*";
     private static final String BIN = System.getProperty("java.home") + "/bin/";
@@ -145,6 +147,39 @@ class ExamplesTest {
         assertThat(run(checkout, 0, List.of("git", "status", "-s"))).isEqualTo("A  a\nA  b\n");
     }
 
+    @Test
+    void anAgentInstallsAPackageFromItsIndexAndReachesNoOtherHost() throws Exception {
+        assumeInstalled("python3", "pip", "curl", "openssl");
+        Files.createDirectory(dir.resolve("checkout"));
+        String fetch = "curl -fs --cacert index.pem -o /dev/null https://%s.example.org/simple/greeting/";
+        List<String> command = new ArrayList<>(List.of("unshare", "--net"));
+        if (!Files.getAttribute(dir, "unix:uid").equals(0)) {
+            command.addAll(List.of("--map-current-user", "--keep-caps"));
+        }
+        command.addAll(List.of("/usr/bin/python3", INDEX.toString(), "hosts", "checkout/index.pem"));
+        List<String> java = java(
+                "helper",
+                "Workspace",
+                "checkout",
+                "pip install --quiet --cert index.pem greeting",
+                "python3 -c 'import greeting'",
+                fetch.formatted("packages"),
+                fetch.formatted("other"));
+        java.add(1, "-Djdk.net.hosts.file=hosts");
+        command.addAll(java);
+
+        assertThat(run(dir, 0, command))
+                .isEqualTo("""
+                $ pip install --quiet --cert index.pem greeting
+                $ python3 -c 'import greeting'
+                hello from the index
+                $ %s
+                $ %s
+                [status 6]
+                Changes:
+                """.formatted(fetch.formatted("packages"), fetch.formatted("other")));
+    }
+
     /** The program adds two numbers, and has a place for one further statement. */
     private void assertVerdicts(String backend, String extension, String program, String slow, String hog)
             throws Exception {
@@ -165,6 +200,12 @@ class ExamplesTest {
     }
 
     private String example(String backend, int status, String name, String... arguments) throws Exception {
+        String output = run(dir, status, java(backend, name, arguments));
+        assertThat(dir.resolve("tmp")).isDirectoryNotContaining("glob:**/{convert,grader}*");
+        return output;
+    }
+
+    private List<String> java(String backend, String name, String... arguments) throws Exception {
         Path temporary = Files.createDirectory(dir.resolve("tmp"));
         List<String> command =
                 new ArrayList<>(List.of(BIN + "java", "-XX:TieredStopAtLevel=1", "-Dslf4j.internal.verbosity=ERROR"));
@@ -175,9 +216,7 @@ class ExamplesTest {
                 "-Dcage.backend=" + backend, "-Djava.io.tmpdir=" + temporary, "-cp", CLASS_PATH + ":" + classes, name));
         command.add(EXAMPLES.resolve(name.toLowerCase(Locale.ROOT) + ".toml").toString());
         command.addAll(List.of(arguments));
-        String output = run(dir, status, command);
-        assertThat(temporary).isDirectoryNotContaining("glob:**/{convert,grader}*");
-        return output;
+        return command;
     }
 
     private static String run(Path folder, int status, List<String> command) throws Exception {
