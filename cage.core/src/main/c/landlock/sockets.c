@@ -28,11 +28,24 @@ struct address {
     uint32_t size;
 };
 
+/* Returns that of a TCP socket, or 0. */
+static int far_end(const struct row *socket)
+{
+    return socket->value;
+}
+
+/* The init's copy may be the last, whose close waits for as long as the command has asked it to linger. */
+static void close_copy(int socket)
+{
+    if (socket >= 0)
+        call_within(MILLISECOND, SYS_close, socket, 0, 0);
+}
+
 static void let_go(struct table *sockets, struct row *socket)
 {
-    if (socket->value)
-        sys(close, socket->value);
-    release(&socket->handle);
+    if (far_end(socket))
+        sys(close, far_end(socket));
+    close_copy(socket->handle);
     remove_row(sockets, socket);
 }
 
@@ -69,8 +82,8 @@ long serve_socket(const struct call *call)
     if (result >= 0 && status_at(socket, "", 0, &status) == 0) {
         *row_of(sockets, status.inode) = (struct row){ status.inode, MAX(far, 0), socket, FRESH };
     } else {
-        release(&socket);
         release(&far);
+        close_copy(socket);
     }
     return result;
 }
@@ -256,14 +269,14 @@ long serve_address(const struct call *call)
     if (!socket)
         return call->number == SYS_bind ? -EINVAL : -EISCONN;
     bool is_abstract = false;
-    long result = socket->value ? serve_tcp_address(call, socket->handle, socket->value)
-                                : serve_unix_address(call, socket->handle, &is_abstract);
+    long result = far_end(socket) ? serve_tcp_address(call, socket->handle, far_end(socket))
+                                  : serve_unix_address(call, socket->handle, &is_abstract);
     if (result == 0)
         *row_of(&call->box->supervisor.addressed, call->thread) =
             (struct row){ call->thread, inode, call->number, false };
     if (result == 0 && call->number == SYS_connect)
         let_go(sockets, socket);
-    else if (socket->mark != BOUND && !(result == 0 && socket->value))
+    else if (socket->mark != BOUND && !(result == 0 && far_end(socket)))
         socket->mark = result == 0 ? BOUND : result == WAIT_AGAIN ? WAITING : result == -EAGAIN ? FRESH : REFUSED;
     return result == -EADDRINUSE && is_abstract && drop_bound(sockets) ? TRY_AGAIN : result;
 }

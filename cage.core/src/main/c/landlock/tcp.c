@@ -23,6 +23,10 @@ static int open_meeting_point(struct supervisor *supervisor)
     struct sockaddr_in any_port = { AF_INET, 0, __builtin_bswap32(LOOPBACK), { 0 } };
     int listener = sys(socket, AF_INET, SOCK_STREAM | O_CLOEXEC | O_NONBLOCK, 0);
     int error = listener < 0 ? listener : sys(bind, listener, &any_port, sizeof any_port);
+    /* A far end that is dropped resets the command's, which would otherwise hold one of the host's ports. */
+    const int reset_on_close[] = { true, 0 };
+    if (!error)
+        error = sys(setsockopt, listener, SOL_SOCKET, SO_LINGER, reset_on_close, sizeof reset_on_close);
     if (error || (error = sys(listen, listener, BACKLOG)))
         release(&listener);
     return error ? error : (supervisor->meeting_point = listener);

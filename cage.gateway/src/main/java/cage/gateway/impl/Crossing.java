@@ -82,18 +82,14 @@ final class Crossing {
     /** The sandbox has ended. One that has waited for its server for longer than this is given up. */
     void drain(Duration patience) {
         draining = true;
-        if (relay != null && relay.wasReady()) {
-            relay.drain();
-        } else {
-            Future<?> deadline = arrival.scope().schedule(patience.minusNanos(System.nanoTime() - start), () -> {
-                if (relay == null || !relay.wasReady()) {
-                    end(new IOException("the sandbox ended before the server had answered"));
-                }
-            });
-            var unused = result.thenRun(() -> deadline.cancel(false));
-            if (relay != null) {
-                relay.drain();
+        Future<?> deadline = arrival.scope().schedule(patience.minusNanos(System.nanoTime() - start), () -> {
+            if (relay == null || !relay.wasReady()) {
+                end(new IOException("the sandbox ended before the server had answered"));
             }
+        });
+        var unused = result.thenRun(() -> deadline.cancel(false));
+        if (relay != null) {
+            relay.drain();
         }
     }
 

@@ -64,7 +64,7 @@ public final class NettyGateway implements Gateway {
         all.forEach(SandboxUplink::provideForAbsence);
         all.stream().map(SandboxUplink::closeHere).toList().forEach(end -> Threads.await(end, Threads.PATIENCE));
         if (used != null) {
-            used.stopIdle();
+            used.close();
         }
     }
 

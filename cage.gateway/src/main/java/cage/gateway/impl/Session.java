@@ -60,6 +60,7 @@ final class Session implements Inlet.Arrivals {
     private final NameServer nameServer;
     private final List<Acceptor> published = new ArrayList<>();
     private final Set<Crossing> crossings = new HashSet<>();
+    private final CompletableFuture<Void> cut = new CompletableFuture<>();
     private int nameServerClients;
 
     /** Whether the names have gone to another gateway, which alone gives addresses from then on. */
@@ -136,7 +137,7 @@ final class Session implements Inlet.Arrivals {
     /** For a sandbox that has ended. Completes once all its connections have. */
     CompletableFuture<?> end(boolean gently) {
         Future<?> deadline = scope.schedule(gently ? TIME_TO_DRAIN : Duration.ZERO, this::cutAll);
-        return stopAccepting()
+        return CompletableFuture.anyOf(stopAccepting(), cut)
                 .thenCompose(none -> {
                     List.copyOf(crossings).forEach(crossing -> crossing.drain(TIME_TO_DRAIN));
                     return allEnded();
@@ -242,6 +243,9 @@ final class Session implements Inlet.Arrivals {
     }
 
     private Optional<String> obstacle() {
+        if (cut.isDone()) {
+            return Optional.of("the sandbox has ended");
+        }
         if (crossings.size() + nameServerClients >= MOST_CONNECTIONS) {
             return Optional.of("the sandbox has " + MOST_CONNECTIONS + " connections open");
         }
@@ -263,6 +267,7 @@ final class Session implements Inlet.Arrivals {
     }
 
     void cutAll() {
+        cut.complete(null);
         List.copyOf(crossings).forEach(crossing -> crossing.end(new IOException("the sandbox has ended")));
     }
 }

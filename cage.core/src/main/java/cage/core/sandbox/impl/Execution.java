@@ -201,7 +201,9 @@ public abstract sealed class Execution implements InitConnection.CommandReports
         if (network == null) {
             record(end);
         } else {
-            boolean gently = !end.outcome().killed() && end.outcome().limit().isEmpty();
+            // One that never started may have left its sandbox to an execution that came through the door.
+            boolean gently = !hasStarted()
+                    || (!end.outcome().killed() && end.outcome().limit().isEmpty());
             var unused = network.close(gently)
                     .thenRun(() -> record(end.with(end.outcome().toBuilder()
                             .deniedHosts(network.deniedHosts())
@@ -257,6 +259,10 @@ public abstract sealed class Execution implements InitConnection.CommandReports
                 killRequested = true;
             }
             deliver(number);
+        } else if (number == Protocol.SIGKILL && !ending.isDone()) {
+            belongings().network().ifPresent(network -> {
+                var unused = network.close(false);
+            });
         }
     }
 

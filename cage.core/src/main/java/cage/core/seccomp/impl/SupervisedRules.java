@@ -35,6 +35,11 @@ final class SupervisedRules {
     private static final int IPPROTO_IP = 0;
     private static final int IP_TOS = 1;
     private static final int SOL_SOCKET = 1;
+    private static final int SO_ATTACH_FILTER = 26;
+    private static final int SO_ATTACH_BPF = 50;
+    private static final int TCP_MD5SIG = 14;
+    private static final int TCP_MD5SIG_EXT = 32;
+    private static final int TCP_TX_DELAY = 37;
     private static final int SO_BINDTODEVICE = 25;
     private static final int SO_BINDTOIFINDEX = 62;
 
@@ -89,6 +94,15 @@ final class SupervisedRules {
         deny("socket", EAFNOSUPPORT, arg(0).isNot(Rules.AF_UNIX), arg(0).isNot(Rules.AF_INET));
         deny("socket", EPROTONOSUPPORT, arg(2).isNot(0), arg(2).isNot(Rules.IPPROTO_TCP));
         deny("setsockopt", EPERM, arg(1).is(IPPROTO_IP), arg(2).isNot(IP_TOS));
+        // With any of these a socket could ignore its reset, and keep its port. The later options of TCP sign packets
+        // too.
+        for (int option : List.of(SO_ATTACH_FILTER, SO_ATTACH_BPF)) {
+            deny("setsockopt", EPERM, arg(1).is(SOL_SOCKET), arg(2).is(option));
+        }
+        for (int option : List.of(TCP_MD5SIG, TCP_MD5SIG_EXT)) {
+            deny("setsockopt", EPERM, arg(1).is(Rules.IPPROTO_TCP), arg(2).is(option));
+        }
+        deny("setsockopt", EPERM, arg(1).is(Rules.IPPROTO_TCP), arg(2).atLeast(TCP_TX_DELAY + 1));
     }
 
     /** The network is the host's, and a datagram can be sent to any socket, with its address in memory. */

@@ -127,6 +127,10 @@ class SupervisedFilterTest {
                     .as("IP option %d", option)
                     .isEqualTo(option == 1);
         }
+        for (long[] option : new long[][] {{1, 26}, {1, 50}, {6, 14}, {6, 31}, {6, 32}, {6, 38}}) {
+            assertThat(filter.action("setsockopt", 3, option[0], option[1])).isNotEqualTo(ALLOW);
+        }
+        assertThat(filter.action("setsockopt", 3, 6, 1)).isEqualTo(ALLOW);
         assertThat(filter.action("sendto", 3, 0, 0, 0x2000_0000)).isNotEqualTo(ALLOW);
     }
 

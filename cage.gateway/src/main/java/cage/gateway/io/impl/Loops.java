@@ -2,14 +2,14 @@ package cage.gateway.io.impl;
 
 import cage.api.SandboxException;
 import cage.core.spi.Threads;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** A gateway's threads, and what its sandboxes share. Soon after its last sandbox it has no thread and no hook. */
@@ -18,11 +18,8 @@ public final class Loops {
 
     final Allowance descriptors = Allowance.ofDescriptors();
 
-    /** The bytes that wait for a slow reader. */
-    final AtomicLong backlog = new AtomicLong();
-
     /** For what blocks. Each scope bounds its own use. */
-    final Executor errands = new ThreadPoolExecutor(
+    final ExecutorService errands = new ThreadPoolExecutor(
             0,
             Integer.MAX_VALUE,
             QUIET_MILLIS,
@@ -63,6 +60,13 @@ public final class Loops {
         }
         loop.users++;
         return new Scope(this, loop);
+    }
+
+    /** Ends all threads, once every scope is closed. Only a lookup that hangs outlasts this. */
+    public void close() {
+        stopIdle();
+        errands.shutdown();
+        Threads.uninterruptibly(Duration.ofSeconds(1), nanos -> errands.awaitTermination(nanos, TimeUnit.NANOSECONDS));
     }
 
     /** Ends the loops that no sandbox uses. */

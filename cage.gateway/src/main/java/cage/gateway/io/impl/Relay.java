@@ -6,6 +6,7 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.unix.Errors;
 import java.io.IOException;
+import java.nio.channels.NotYetConnectedException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Moves bytes between a sandbox's socket and another, through a chain of stages. A side is read only while the other has
- * taken all that came before. A half-close passes as one, and so does a reset, after the bytes that preceded it.
+ * taken all that came before. A half-close passes as one. So does a reset, which as ever drops what its reader has yet to get.
  */
 public final class Relay {
     private final Scope scope;
@@ -87,13 +88,13 @@ public final class Relay {
         }
         inner.passEndOn();
         outer.passEndOn();
-        if (inner.isLost(outer) || outer.isLost(inner) || (inner.outputEnded && outer.outputEnded)) {
-            finish();
-        } else if (sandboxGone && inner.inputEnded && outer.outputEnded) {
+        boolean whole = outer.outputEnded && (inner.outputEnded || (sandboxGone && inner.inputEnded));
+        if (whole || inner.isLost(outer) || outer.isLost(inner)) {
             finish();
         } else {
-            inner.await(ready && outer.takesMore());
-            outer.await(inner.takesMore());
+            // A side that has failed takes all and drops it, since the other may read nothing until its write returns.
+            inner.await(ready && outer.backlog.isEmpty());
+            outer.await(inner.backlog.isEmpty());
         }
     }
 
@@ -234,6 +235,8 @@ public final class Relay {
                     outputEnded = true;
                 } catch (IOException e) {
                     fail(e);
+                } catch (NotYetConnectedException e) {
+                    fail(new IOException("Connection reset by peer", e));
                 }
             }
         }

@@ -22,10 +22,8 @@ public final class Scope implements Executor {
     private static final int ERRANDS_AT_ONCE = 4;
     private static final int SMALLEST_READ = 4 << 10;
 
-    /** Past either, reads are small. Each side of a connection can then add one of them, and no more. */
+    /** Past this, reads are small. Each side of a connection can then add one of them, and no more. */
     private static final long AMPLE_BACKLOG = 4 << 20;
-
-    private static final long AMPLE_SHARED_BACKLOG = 32 << 20;
 
     /** Only a stage that answers by itself can get there. */
     private static final long LARGEST_BACKLOG = 24 << 20;
@@ -91,6 +89,8 @@ public final class Scope implements Executor {
                     execute(() -> result.completeExceptionally(e));
                 }
             });
+        } catch (RejectedExecutionException e) {
+            execute(() -> result.completeExceptionally(e));
         } catch (OutOfMemoryError e) {
             execute(() -> result.completeExceptionally(Threads.refused("cage-gateway-errand", e)));
         }
@@ -113,9 +113,12 @@ public final class Scope implements Executor {
     }
 
     int readSize() {
-        return backlog < AMPLE_BACKLOG && shared.backlog.get() < AMPLE_SHARED_BACKLOG
-                ? Loop.LARGEST_READ
-                : SMALLEST_READ;
+        return backlog < AMPLE_BACKLOG ? Loop.LARGEST_READ : SMALLEST_READ;
+    }
+
+    /** Returns the bytes that wait for slow readers. */
+    long backlog() {
+        return backlog;
     }
 
     boolean isChoked() {
@@ -124,7 +127,6 @@ public final class Scope implements Executor {
 
     void addBacklog(long bytes) {
         backlog += bytes;
-        shared.backlog.addAndGet(bytes);
     }
 
     void add(Watched socket) {

@@ -14,6 +14,7 @@ public final class Streams {
     private static final Logger LOG = LoggerFactory.getLogger(Streams.class);
     private static final int IPPROTO_TCP = 6;
     private static final int TCP_KEEPIDLE = 4;
+    private static final int TCP_NOTSENT_LOWAT = 25;
     private static final int KEEPALIVE_SECONDS = 60;
 
     private Streams() {}
@@ -34,6 +35,8 @@ public final class Streams {
     public static void prepare(Socket socket) throws IOException {
         socket.setSoLinger(0);
         socket.setTcpNoDelay(true);
+        // The kernel would queue megabytes for each reader that has stopped.
+        socket.setIntOpt(IPPROTO_TCP, TCP_NOTSENT_LOWAT, Loop.LARGEST_READ);
     }
 
     /** A command's own probes end at the gateway, and address translators forget a connection that has none. */

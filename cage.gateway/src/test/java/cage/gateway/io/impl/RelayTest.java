@@ -21,6 +21,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -53,8 +54,8 @@ class RelayTest {
         program.close();
         server.close();
         CompletableFuture.runAsync(scope::close, scope).get();
-        assertThat(loops.backlog).hasValue(0);
-        loops.stopIdle();
+        assertThat(backlog()).isZero();
+        loops.close();
     }
 
     @ParameterizedTest
@@ -102,7 +103,7 @@ class RelayTest {
         ByteArrayOutputStream got = new ByteArrayOutputStream();
         for (byte[] part; (part = program.getInputStream().readNBytes(50_000)).length > 0; ) {
             got.write(part);
-            assertThat(loops.backlog.get()).isLessThanOrEqualTo(Loop.LARGEST_READ);
+            assertThat(backlog()).isLessThanOrEqualTo(Loop.LARGEST_READ);
         }
 
         sent.get();
@@ -122,6 +123,39 @@ class RelayTest {
         assertThat(program.getInputStream().transferTo(OutputStream.nullOutputStream()))
                 .isEqualTo(data.length);
         result.get();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aResetReachesAWriterThatIsNotReading(boolean fromProgram) throws Exception {
+        connect();
+        Socket cutter = fromProgram ? program : server;
+        byte[] data = new byte[64 << 20];
+        CompletableFuture<Void> other =
+                CompletableFuture.runAsync(() -> send(fromProgram ? server : program, data), own());
+        CompletableFuture.runAsync(() -> send(cutter, data), own());
+        awaitBacklog();
+        Thread.sleep(300);
+
+        cutter.setSoLinger(true, 0);
+        cutter.close();
+
+        other.handle((none, failure) -> null).get();
+        assertThatThrownBy(
+                        () -> (fromProgram ? server : program).getInputStream().readAllBytes())
+                .isInstanceOf(SocketException.class);
+    }
+
+    @Test
+    void aHalfCloseAfterAResetIsNoFaultOfTheGateway() throws Exception {
+        connect();
+        server.shutdownOutput();
+        assertThat(program.getInputStream().read()).isEqualTo(-1);
+        server.setSoLinger(true, 0);
+        server.close();
+        program.shutdownOutput();
+
+        assertThatThrownBy(result::get).cause().isInstanceOf(IOException.class);
     }
 
     @Test
@@ -182,10 +216,18 @@ class RelayTest {
                 .get();
     }
 
-    private void awaitBacklog() throws InterruptedException {
-        while (loops.backlog.get() == 0) {
+    private static Executor own() {
+        return work -> new Thread(work).start();
+    }
+
+    private void awaitBacklog() throws Exception {
+        while (backlog() == 0) {
             Thread.sleep(1);
         }
+    }
+
+    private long backlog() throws Exception {
+        return CompletableFuture.supplyAsync(scope::backlog, scope).get();
     }
 
     private static void send(Socket socket, byte[] data) {
