@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.BitSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -17,6 +18,7 @@ final class Needles {
 
     private final List<byte[]> texts = new ArrayList<>();
     private final boolean[] firstBytes = new boolean[256];
+    private final BitSet firstPairs = new BitSet(1 << 16);
     private final int longestMatch;
     private volatile boolean probed;
 
@@ -34,9 +36,7 @@ final class Needles {
         for (String text : distinct) {
             texts.add(text.getBytes(US_ASCII));
             longest = Math.max(longest, text.length());
-            for (int next = 0; next < 128; next++) {
-                firstBytes[next] |= Spelling.of((byte) text.charAt(0)).after((byte) next) != null;
-            }
+            addStarts(Spelling.of((byte) text.charAt(0)), Spelling.of((byte) text.charAt(1)));
         }
         longestMatch = longest * Spelling.LONGEST;
     }
@@ -47,6 +47,15 @@ final class Needles {
 
     boolean canStartWith(byte next) {
         return firstBytes[next & 0xff];
+    }
+
+    /** Returns the first place from which a needle can start, as far as two bytes tell, or else that of the last byte. */
+    int skip(byte[] bytes, int from) {
+        int at = from;
+        while (at < bytes.length - 1 && !(canStartWith(bytes[at]) && firstPairs.get(pair(bytes[at], bytes[at + 1])))) {
+            at++;
+        }
+        return at;
     }
 
     int longestMatch() {
@@ -60,6 +69,25 @@ final class Needles {
 
     void noteProbe() {
         probed = true;
+    }
+
+    private void addStarts(Spelling first, Spelling second) {
+        for (byte one = ' '; one <= '~'; one++) {
+            Spelling begun = first.after(one);
+            if (begun == null) {
+                continue;
+            }
+            firstBytes[one] = true;
+            for (byte two = ' '; two <= '~'; two++) {
+                if (begun.after(two) != null || (begun.isWhole() && second.after(two) != null)) {
+                    firstPairs.set(pair(one, two));
+                }
+            }
+        }
+    }
+
+    private static int pair(byte one, byte two) {
+        return (one & 0xff) << 8 | (two & 0xff);
     }
 
     /** The sandbox chooses what is encoded before the value, so it can start at any byte of a group of three. */

@@ -86,9 +86,8 @@ final class Scrubber {
         bytes.get(all, from, bytes.remaining());
         window = all;
         for (int at = from; at < all.length; at++) {
-            if (needles.canStartWith(all[at]) || !attempts.isEmpty()) {
-                step(all[at], at);
-            }
+            at = attempts.isEmpty() ? needles.skip(all, at) : at;
+            step(all[at], at);
         }
     }
 
