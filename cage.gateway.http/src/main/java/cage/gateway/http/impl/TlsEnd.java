@@ -128,9 +128,10 @@ final class TlsEnd {
     }
 
     private SSLEngineResult seal(ByteBuffer plain) throws IOException {
-        SSLEngineResult result;
-        while ((result = engine.wrap(plain, sealed.clear())).getStatus() == Status.BUFFER_OVERFLOW) {
+        SSLEngineResult result = engine.wrap(plain, sealed.clear());
+        while (result.getStatus() == Status.BUFFER_OVERFLOW) {
             sealed = larger(sealed, engine.getSession().getPacketBufferSize());
+            result = engine.wrap(plain, sealed);
         }
         note(result);
         if (sealed.flip().hasRemaining()) {
