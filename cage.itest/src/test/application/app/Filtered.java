@@ -44,6 +44,7 @@ public final class Filtered {
                 run(
                         service.hostService("api.test:443=127.0.0.1:" + port).secret("TOKEN@api.test", TOKEN),
                         "[[ $TOKEN && $TOKEN != " + TOKEN + " ]] && " + script);
+            case "own gateway" -> run(service.secret("TOKEN@api.test", TOKEN).ownGateway(true), script);
             default -> throw new IllegalArgumentException(kind);
         };
     }

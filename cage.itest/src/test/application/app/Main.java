@@ -35,7 +35,7 @@ public final class Main {
             }
             System.out.println(HEARD.take() + ", " + HEARD.take() + ", " + HEARD.take());
         }
-        Filtered.main("secret");
+        Filtered.main("secret", "own gateway");
     }
 
     public static final class Throwing implements SandboxListener {

@@ -37,7 +37,10 @@ public final class KeeperMain {
             var unused = shift.close(true);
         });
         Threads.start(Threads.daemon(
-                "gateway-caller", () -> principal.awaitDismissal().ifPresent(shift::close)));
+                "gateway-caller",
+                () -> principal
+                        .awaitDismissal()
+                        .ifPresent(gently -> shift.close(gently).join())));
         principal.serving();
         shift.closed().join();
     }

@@ -96,6 +96,7 @@ class ApplicationTest {
                 pid 2
                 started on jnr, ended with 0, failed
                 secret: hello
+                own gateway: hello
                 """);
         assertThat(temporary).isEmptyDirectory();
     }

@@ -40,7 +40,9 @@ class ManualTest {
             entry("hosts.md: docker run", "needs Docker"),
             entry("hosts.md: spec:", "needs Kubernetes"),
             entry("hosts.md: install -D", "changes the host, and needs AppArmor"),
-            entry("network.md: cage run --allow-host", "needs a package index, which the contract suite starts for pip"),
+            entry(
+                    "network.md: cage run --allow-host",
+                    "needs a package index, which the contract suite starts for pip"),
             entry("osgi.md: package example;", "KarafTest runs it"),
             entry("osgi.md: feature:repo-add", "needs Karaf, where KarafTest installs the features"),
             entry("osgi.md: @Component", "needs a framework; ListenersTest has such a listener"),

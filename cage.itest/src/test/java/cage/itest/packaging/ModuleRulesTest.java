@@ -42,7 +42,8 @@ class ModuleRulesTest {
             "cage.profile", "org.tomlj org.osgi.framework",
             "cage.archive", "cage.api.folders org.apache.commons.compress.. org.tukaani.xz com.github.luben.zstd",
             "cage.gateway", "cage.core.spi cage.core.host org.slf4j.. io.netty..",
-            "cage.gateway.http", "cage.gateway.spi io.netty.buffer javax.net.ssl javax.security.auth.x500 org.bouncycastle.asn1..",
+            "cage.gateway.http",
+                    "cage.gateway.spi io.netty.buffer javax.net.ssl javax.security.auth.x500 org.bouncycastle.asn1..",
             "cage.shell",
                     "picocli com.google.gson com.github.difflib.."
                             + " org.apache.felix.service.command org.osgi.framework org.osgi.service.cm",

@@ -93,6 +93,21 @@ public class GatewayBundlesTest extends FrameworkBase {
         assertServed(WITH_SECRET);
     }
 
+    @Test
+    public void anUntiedSandboxKeepsItsNetworkWhenItsBackendAndThenTheGatewayStop() throws Exception {
+        String name = sleeper(
+                        launcher("helper"), UNTIED.toBuilder().network(FILTERED).build())
+                .name();
+
+        backendBundle("helper").stop();
+        bundle(GATEWAY).stop();
+
+        try (SandboxProcess call = launcher("jnr").directory().exec(name, Command.of("bash", "-c", CALL))) {
+            assertThat(call.getInputStream()).hasContent("hello\n");
+        }
+        launcher("jnr").directory().kill(name);
+    }
+
     /** A native library goes with the class loader that loaded it, once that is collected. */
     @Test
     public void theyServeAfterARefreshOfThemselvesOrOfNetty() throws Exception {

@@ -58,6 +58,9 @@ public final class Keeper {
             "-Xms4m",
             "-Xmx384m",
             "-XX:NewSize=1m",
+            "-XX:-ShrinkHeapInSteps",
+            "-XX:+UnlockDiagnosticVMOptions",
+            "-XX:ArchiveRelocationMode=0", // Moved, the JDK's archive of classes would be 10 MB that nobody shares.
             "-XX:+ExitOnOutOfMemoryError",
             // Its memory holds the secrets, and gets into no file.
             "-XX:-UsePerfData",

@@ -44,7 +44,6 @@ final class KeeperCode implements Closeable {
             "io.netty.resolver.NameResolver",
             "io.netty.handler.codec.DecoderResult",
             "io.netty.handler.codec.dns.DnsQuestion",
-            "io.netty.handler.codec.http.HttpMethod",
             "org.bouncycastle.asn1.ASN1Encodable");
 
     private final Set<String> classPath = new LinkedHashSet<>();

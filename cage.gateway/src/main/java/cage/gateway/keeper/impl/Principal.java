@@ -35,6 +35,8 @@ public final class Principal {
         Transport.load();
         Orders orders = Orders.read(stdin);
         showPresence(orders);
+        // Gives back what opening the jars has taken.
+        System.gc();
         return orders;
     }
 

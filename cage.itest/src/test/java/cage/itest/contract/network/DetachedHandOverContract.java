@@ -134,6 +134,25 @@ public class DetachedHandOverContract extends DetachedBase {
     }
 
     @Test
+    public void whereNoKeeperCanStartTheCallerGoesOnServingAndAnOwnGatewayIsRefused() throws Exception {
+        Network network = Network.filtered().secret(SECRET, TOKEN);
+        SandboxProcess process = launcher.start(name, with(network), IDLE);
+        String home = System.setProperty("java.home", scratch.toString());
+        try {
+            assertThatThrownBy(() -> closing(launcher.start(with(network.ownGateway(true)), IDLE)))
+                    .hasMessageContainingAll("cannot start a JVM for the gateway", scratch + "/bin/java is missing");
+            // This one fails late, when the caller has stopped taking connections.
+            write("bin/java", "#!/bin/sh\necho '@prepared nowhere'; exec /bin/cat >/dev/null\n", "rwxr-xr-x");
+            process.detach();
+        } finally {
+            System.setProperty("java.home", home);
+        }
+
+        assertThat(keepers()).isEmpty();
+        assertThat(inside(CALL_THE_API)).isEqualTo("authorized");
+    }
+
+    @Test
     public void aSandboxKeepsItsNetworkWhenItsJvmExits() throws Exception {
         Process caller = spawn(ChildJvm.of(DepartingCaller.class, name, SECRET, TOKEN));
 

@@ -15,6 +15,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.Test;
 
 /** A sandbox that has a gateway of its own from the start, and what the commands say of a filtered network. */
@@ -57,13 +58,19 @@ public class DetachedRunContract extends DetachedBase {
     }
 
     @Test
-    public void aRunThatGogoHasDetachedOutlivesTheFramework() throws Exception {
+    public void aRunThatGogoHasDetachedOutlivesTheFrameworkAndItsGatewayLeavesNoCrashReport() throws Exception {
         String script = "run --detach --idle --name " + name + " --secret " + SECRET;
 
         assertThat(Typed.output(scratch, "TOKEN=" + TOKEN + " cage shell -c '" + script + "'"))
                 .isEqualTo(name + "\n");
 
         assertThat(inside(CALL_THE_API)).isEqualTo("authorized");
+        HostProcess keeper = keeper();
+        keeper.signal("SEGV");
+        awaitEnd(keeper);
+        for (String folder : List.of("/", "/tmp")) {
+            assertThat(Path.of(folder, "hs_err_pid" + keeper.pid() + ".log")).doesNotExist();
+        }
     }
 
     @Test
