@@ -29,6 +29,7 @@ public final class Scope implements Executor {
     private static final long LARGEST_BACKLOG = 24 << 20;
 
     final Loop loop;
+    final Turns turns = new Turns(this);
     private final Loops shared;
     private final Set<Watched> sockets = new HashSet<>();
     private final Queue<Runnable> errands = new ArrayDeque<>();

@@ -30,11 +30,15 @@ public final class Watched {
     private static final int EPOLLHUP = 0x10;
     private static final int TROUBLE = EpollIoOps.EPOLLERR.value() | EPOLLHUP;
 
+    /** Whether it has had a turn at the news of another socket. */
+    boolean servedAhead;
+
     private final Scope scope;
     private final Socket socket;
     private @Nullable Handler handler;
     private @Nullable IoRegistration registration;
     private int wanted;
+    private int found;
 
     /** Takes a socket over. */
     public Watched(Scope scope, Socket socket) {
@@ -136,6 +140,19 @@ public final class Watched {
         }
     }
 
+    void takeTurn() {
+        Handler current = Objects.requireNonNull(handler);
+        int events = socket.isOpen() ? found & wanted : 0;
+        try {
+            if (events != 0) {
+                current.ready((events & EpollIoOps.EPOLLIN.value()) != 0, (events & EpollIoOps.EPOLLOUT.value()) != 0);
+            }
+        } catch (IOException | RuntimeException | Error e) {
+            // The loop would pause for a second, and all its sandboxes with it.
+            current.failed(e);
+        }
+    }
+
     private ByteBuffer direct(ByteBuf bytes) {
         if (bytes.isDirect() && bytes.nioBufferCount() == 1) {
             return bytes.internalNioBuffer(bytes.readerIndex(), bytes.readableBytes());
@@ -153,18 +170,9 @@ public final class Watched {
 
         @Override
         public void handle(IoRegistration unused, IoEvent event) {
-            Handler current = Objects.requireNonNull(handler);
-            int found = ((EpollIoEvent) event).ops().value();
-            int events = (found & TROUBLE) != 0 ? wanted : found & wanted;
-            try {
-                if (events != 0) {
-                    current.ready(
-                            (events & EpollIoOps.EPOLLIN.value()) != 0, (events & EpollIoOps.EPOLLOUT.value()) != 0);
-                }
-            } catch (IOException | RuntimeException | Error e) {
-                // The loop would pause for a second, and all its sandboxes with it.
-                current.failed(e);
-            }
+            int events = ((EpollIoEvent) event).ops().value();
+            found = (events & TROUBLE) != 0 ? wanted : events;
+            scope.turns.ready(Watched.this);
         }
 
         @Override
