@@ -17,7 +17,7 @@ public final class Transport {
     public static synchronized void load() throws SandboxException {
         if (!loaded) {
             NettyVersion.check();
-            FlightEvents.keepFromHoldingTheApplication();
+            BundledNetty.prepareForItsEnd();
             EpollLibrary.load();
             loaded = true;
         }
