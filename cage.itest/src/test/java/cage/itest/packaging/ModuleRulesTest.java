@@ -118,7 +118,7 @@ class ModuleRulesTest {
     void theOnlyProgramsThatJavaStartsAreTheHelperTheKeeperSttyLnRpmAndTheCommandsOwnKill() {
         String starters = "cage.backend.helper.impl.HelperProcess|cage.shell.terminal.TerminalModes"
                 + "|cage.archive.impl.LinkTargets|cage.core.system.impl.Packages|cage.cli.SignalHandlers"
-                + "|cage.gateway.keeper.impl.Keeper";
+                + "|cage.gateway.keeper.impl.Keeper|cage.core.host.NativeFiles";
         // Command.from reads a builder.
         noClasses()
                 .that()
