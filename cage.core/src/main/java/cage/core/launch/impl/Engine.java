@@ -26,11 +26,13 @@ public final class Engine implements Closeable {
     private final Gate gate;
     private final Worker refills;
     private final Set<Pool> pools = ConcurrentHashMap.newKeySet();
+    private final Extensions extensions;
 
     private Engine(String name, Driver.Factory factory, Extensions extensions, @Nullable Class<?> late) {
         this.name = name;
         this.late = late;
         driver = new OnDemandDriver(name, factory, new Attendants());
+        this.extensions = extensions;
         events = new Events(name, extensions, this::isResting);
         janitor = new Janitor(name, this::restIfIdle);
         roster = new Roster(name, driver, janitor);
@@ -141,6 +143,7 @@ public final class Engine implements Closeable {
             try {
                 if (late != null) {
                     lateClasses.loadFrom(Engine.class, late, fresh.getClass());
+                    lateClasses.loadGateway(extensions);
                     hook = Threads.daemon(name + "-exit", Engine.this::restForExit);
                     Runtime.getRuntime().addShutdownHook(hook);
                 }

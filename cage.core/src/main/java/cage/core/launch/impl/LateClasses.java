@@ -1,5 +1,9 @@
 package cage.core.launch.impl;
 
+import cage.api.Network;
+import cage.api.SandboxException;
+import cage.core.spi.AddressRange;
+import cage.core.spi.Extensions;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -47,6 +51,21 @@ final class LateClasses {
                 namesIn(user).stream().filter(seen::add).forEach(name -> load(name, user, unread));
             }
         }
+    }
+
+    /** A diagnosis prepares a filtered network, and with that the gateway loads its libraries. */
+    void loadGateway(Extensions extensions) {
+        if (ClassLoader.getSystemClassLoader().equals(LateClasses.class.getClassLoader())) {
+            return;
+        }
+        extensions.gateway().ifPresent(gateway -> {
+            loadFrom(gateway.getClass());
+            try {
+                gateway.prepare(Network.filtered(), AddressRange.USUAL);
+            } catch (SandboxException e) {
+                LOG.debug("The gateway cannot serve, as a launch that needs it will be told", e);
+            }
+        });
     }
 
     private static void load(String name, Class<?> user, Deque<Class<?>> loaded) {
