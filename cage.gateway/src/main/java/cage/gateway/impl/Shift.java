@@ -63,7 +63,7 @@ final class Shift {
     /** Another gateway has the estate. It closes once its own connections have ended, or the sandbox has. */
     void retire() {
         scope.execute(() -> {
-            var unused = session().retire().thenRun(() -> close(true));
+            var unused = session().retire().thenCompose(none -> close(true));
         });
     }
 
