@@ -30,6 +30,9 @@ record Destination(String host, int port, boolean hostService) {
     }
 
     private boolean isHost(String name) {
+        if (host.equals("localhost") && name.equals("127.0.0.1")) {
+            return true;
+        }
         return AsciiString.contentEqualsIgnoreCase(
                 host, name.endsWith(".") ? name.substring(0, name.length() - 1) : name);
     }

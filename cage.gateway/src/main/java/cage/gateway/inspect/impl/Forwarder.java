@@ -18,7 +18,7 @@ import java.util.regex.Pattern;
  * to which some proxies pass all that follows a first request.
  */
 public final class Forwarder extends Stage {
-    static final int MAX_HEAD = 32 * 1024;
+    static final int MAX_HEAD = 16 * 1024;
 
     private static final Pattern FIRST_LINE = Pattern.compile("([^ ]+) (/[^ ]* HTTP/1\\.[01])");
     private static final Pattern HOP_FIELD =
@@ -27,23 +27,29 @@ public final class Forwarder extends Stage {
     /** The proxy would answer one with a copy of the request, and so of its password. */
     private static final List<String> ECHOED = List.of("TRACE", "TRACK");
 
+    private static final Pattern STATUS = Pattern.compile("HTTP/1\\.[01] ([1-9][0-9][0-9])");
+
     private final String authority;
     private final String fields;
     private final String onlyHttp;
     private final Held head = new Held(MAX_HEAD, "the HTTP request's head is over " + MAX_HEAD + " bytes");
     private final Progress progress = new Progress();
+    private final StringBuilder answer = new StringBuilder();
+    private boolean answered;
+    private boolean withheld;
 
     private Forwarder(String authority, String fields, String onlyHttp) {
         this.authority = authority;
         this.fields = fields;
         this.onlyHttp = onlyHttp;
+        answered = fields.isEmpty();
     }
 
     /**
      * Returns the stage for one connection to a proxy.
      *
      * @param authority the server's host and port
-     * @param fields whole lines to add to the request's head
+     * @param fields whole lines to add to the request's head, which the sandbox must not see
      * @param onlyHttp the reason for refusing anything else
      */
     public static Stage of(String authority, String fields, String onlyHttp) {
@@ -88,6 +94,38 @@ public final class Forwarder extends Stage {
                 .filter(line -> !HOP_FIELD.matcher(line).lookingAt())
                 .forEach(line -> request.append(line).append("\r\n"));
         return request + fields + "Connection: close\r\n\r\n";
+    }
+
+    /** A proxy's error page may quote the request. So if that has a password, only an error's status passes. */
+    @Override
+    public void fromServer(ByteBuf bytes) throws IOException {
+        while (!answered && bytes.isReadable()) {
+            answer.append((char) bytes.readUnsignedByte());
+            int length = answer.length();
+            if (length > MAX_HEAD) {
+                throw new IOException("the head of the proxy's answer is over " + MAX_HEAD + " bytes");
+            }
+            if (answer.indexOf("\n\r\n", length - 3) >= 0 || answer.indexOf("\n\n", length - 2) >= 0) {
+                passAnswer();
+            }
+        }
+        if (!withheld && bytes.isReadable()) {
+            super.fromServer(bytes);
+        }
+    }
+
+    private void passAnswer() throws IOException {
+        String text = answer.toString();
+        answer.setLength(0);
+        answer.trimToSize();
+        Matcher line = STATUS.matcher(text);
+        int status = line.lookingAt() ? Integer.parseInt(line.group(1)) : 502;
+        answered = status >= 200;
+        withheld = status >= 400;
+        if (withheld) {
+            text = "HTTP/1.1 " + status + " Error\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
+        }
+        super.fromServer(Unpooled.wrappedBuffer(text.getBytes(ISO_8859_1)));
     }
 
     @Override

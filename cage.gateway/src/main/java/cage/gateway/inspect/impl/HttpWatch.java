@@ -2,6 +2,7 @@ package cage.gateway.inspect.impl;
 
 import cage.gateway.spi.DeniedException;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -13,8 +14,12 @@ final class HttpWatch implements Watch {
     /** A WebSocket's client should send nothing before the answer, so this is generous. */
     static final int MAX_EARLY = 16 * 1024;
 
+    private static final String REST_OF_PREFACE = "2.0\r\n\r\nSM\r\n\r\n";
+
     private enum Mode {
         PLAIN,
+        /** HTTP/2's first line has begun. */
+        PREFACE,
         REQUESTS,
         /** What the next bytes are depends on the server's answer to an upgrade. */
         WAITING,
@@ -28,6 +33,7 @@ final class HttpWatch implements Watch {
     private final Held held = new Held(MAX_EARLY, "over " + MAX_EARLY + " bytes came before an upgrade's answer");
     private @Nullable RequestScanner requests;
     private Mode mode = Mode.PLAIN;
+    private int prefaceRead;
     private boolean endHeld;
 
     HttpWatch(Destination destination, Outlet outlet, boolean serverSpoke) {
@@ -45,11 +51,18 @@ final class HttpWatch implements Watch {
         if (mode == Mode.PLAIN) {
             RequestLine line = plain.scan(bytes);
             if (line != null && destination.hostService() && line.hasMethod("PRI")) {
-                mode = Mode.UNREAD;
+                line.requireTarget(destination);
+                mode = Mode.PREFACE;
             } else if (line != null) {
                 requests = new RequestScanner(destination, responses, line);
                 mode = Mode.REQUESTS;
             }
+        }
+        while (mode == Mode.PREFACE && bytes.isReadable()) {
+            if (bytes.readByte() != REST_OF_PREFACE.charAt(prefaceRead++)) {
+                throw new DeniedException("the HTTP/2 preface is malformed");
+            }
+            mode = prefaceRead == REST_OF_PREFACE.length() ? Mode.UNREAD : mode;
         }
         while (mode == Mode.REQUESTS && requests != null && bytes.isReadable()) {
             passRequests(requests, bytes, unsent);
@@ -62,15 +75,21 @@ final class HttpWatch implements Watch {
         }
     }
 
-    /** Reads to the end of the bytes, of an unwanted field, or of an upgrade request. */
-    private void passRequests(RequestScanner scanner, ByteBuf bytes, int unsent) throws IOException {
+    /** Reads to the end of the bytes or of an upgrade request. However many fields it drops, the rest is one write. */
+    private void passRequests(RequestScanner scanner, ByteBuf bytes, int start) throws IOException {
+        ByteBuf gathered = null;
+        int unsent = start;
         int judged = bytes.readerIndex();
         while (mode == Mode.REQUESTS && bytes.isReadable()) {
             scanner.step(bytes);
             if (scanner.takeUnwanted()) {
                 held.remove();
-                outlet.write(bytes.slice(unsent, judged - unsent));
-                return;
+                if (gathered == null) {
+                    gathered = Unpooled.wrappedBuffer(new byte[bytes.writerIndex() - start])
+                            .clear();
+                }
+                gathered.writeBytes(bytes, unsent, judged - unsent);
+                unsent = bytes.readerIndex();
             }
             if (scanner.takeUpgrading() && (responses.awaited() || responses.switched())) {
                 mode = responses.switched() ? Mode.UNREAD : Mode.WAITING;
@@ -83,7 +102,8 @@ final class HttpWatch implements Watch {
             }
         }
         held.add(bytes.slice(judged, bytes.readerIndex() - judged));
-        outlet.write(bytes.slice(unsent, judged - unsent));
+        ByteBuf rest = bytes.slice(unsent, judged - unsent);
+        outlet.write(gathered == null ? rest : gathered.writeBytes(rest));
     }
 
     @Override

@@ -45,7 +45,7 @@ public final class Inspector extends Stage {
         int count = Math.min(bytes.readableBytes(), first.length - seen);
         bytes.getBytes(bytes.readerIndex(), first, seen, count);
         seen += count;
-        Opening opening = Opening.of(first, seen);
+        Opening opening = Opening.of(first, seen, destination.web());
         if (opening == Opening.UNKNOWN) {
             if (destination.port() != 443 || first[0] != TlsWatch.HANDSHAKE) {
                 passFirst();

@@ -73,8 +73,7 @@ final class PlainScanner {
         if (line.hasAbsoluteTarget()) {
             line.requireTarget(destination);
         }
-        // Any protocol can follow the PROXY protocol's header, whose second version has a NUL and then QUIT.
-        if (line.hasMethod("PROXY") || (line.hasMethod("QUIT") && !line.regular())) {
+        if (line.isProxyHeader()) {
             throw new DeniedException("a PROXY protocol header would hide what follows it");
         }
     }

@@ -40,6 +40,7 @@ final class RequestLine {
     private int matched;
     private boolean tokenMethod = true;
     private boolean webTarget;
+    private boolean afterNul;
     private boolean regular = true;
 
     /** Takes the next byte. The first answer other than {@code UNKNOWN} is the last. */
@@ -59,6 +60,7 @@ final class RequestLine {
     private Kind lead(int b) {
         if (b <= ' ' || b == 0x7f || isBlank(b)) {
             regular &= b == '\r' || b == '\n';
+            afterNul |= b == 0;
             return Kind.UNKNOWN;
         }
         part = Part.METHOD;
@@ -139,6 +141,11 @@ final class RequestLine {
     /** Whether the line could be a request with no version, after which some servers read headers all the same. */
     boolean resemblesRequest() {
         return webTarget || matched == PROTOCOL.length();
+    }
+
+    /** Any protocol can follow the PROXY protocol's header, whose second version has a NUL and then QUIT. */
+    boolean isProxyHeader() {
+        return hasMethod("PROXY") || (afterNul && hasMethod("QUIT"));
     }
 
     boolean hasMethod(String name) {

@@ -4,7 +4,6 @@ import cage.gateway.inspect.impl.RequestLine.Kind;
 import cage.gateway.inspect.impl.ResponseScanner.Asked;
 import cage.gateway.spi.DeniedException;
 import io.netty.buffer.ByteBuf;
-import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** Judges each request of a connection, from the version of the first one on. */
@@ -57,7 +56,9 @@ final class RequestScanner extends MessageScanner {
             }
             return false;
         }
-        String version = request.version + (char) b;
+        // A shell's printf often ends lines with LF alone.
+        request.bareLineFeeds = b == '\n' && !request.version.endsWith("\r");
+        String version = request.version + (request.bareLineFeeds ? "\r\n" : Character.toString(b));
         if (!HTTP_1_1.startsWith(version) && !HTTP_1_0.startsWith(version)) {
             throw malformed("its first line does not end with HTTP/1.1 or HTTP/1.0 and CR LF");
         }
@@ -101,8 +102,7 @@ final class RequestScanner extends MessageScanner {
             }
             case UPGRADE -> {
                 // A server may ignore an offer, so a client does without. HTTP/2 and TLS would name hosts anew.
-                String offer = value.toLowerCase(Locale.ROOT);
-                unwanted = destination.hostService() ? offer.contains("h2") : !offer.equals("websocket");
+                unwanted = !destination.hostService() && !value.equalsIgnoreCase("websocket");
                 request.upgrade |= !unwanted;
             }
             case EXPECT -> request.expects = true;
@@ -115,6 +115,9 @@ final class RequestScanner extends MessageScanner {
         boolean old = HTTP_1_0.equals(request.version);
         if (old && isChunked) {
             throw malformed("HTTP/1.0 has no chunks");
+        }
+        if (request.bareLineFeeds && (hasLength || isChunked)) {
+            throw malformed("it has a body, and a line that does not end with CR LF");
         }
         if (!request.hasHost && !old && !destination.hostService()) {
             throw new DeniedException("the HTTP request has no Host header");
@@ -151,10 +154,16 @@ final class RequestScanner extends MessageScanner {
         request = new Request(new RequestLine());
     }
 
+    @Override
+    boolean allowsBareLineFeed() {
+        return request.bareLineFeeds;
+    }
+
     /** What is known of the request that is being read. */
     private static final class Request {
         private final RequestLine line;
         private @Nullable String version;
+        private boolean bareLineFeeds;
         private boolean hasHost;
         private boolean upgrade;
         private boolean expects;

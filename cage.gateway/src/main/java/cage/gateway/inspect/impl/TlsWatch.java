@@ -15,8 +15,8 @@ import java.util.Arrays;
 final class TlsWatch implements Watch {
     static final int HANDSHAKE = 22;
 
-    /** With the records' headers. A hello with two post-quantum shares and a ticket is a fifth of this. */
-    static final int MAX_HELLO = 32 * 1024;
+    /** With the records' headers. A hello with two post-quantum shares and a ticket is under half of this. */
+    static final int MAX_HELLO = 16 * 1024;
 
     private static final int CHANGE_CIPHER_SPEC = 20;
     private static final int APPLICATION_DATA = 23;

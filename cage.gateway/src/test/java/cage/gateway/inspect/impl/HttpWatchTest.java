@@ -37,6 +37,7 @@ class HttpWatchTest {
                 "\r\n" + GET + "\r\n\r\n" + GET + "\r\n\r\n",
                 "GET / HTTP/1.1\r\nhOST:\tAPI.example.org.:8080 \r\nX:\r\nX-Name:  \303\240 \r\n\r\n",
                 "GET /?q=\303\240 HTTP/1.0\r\n\r\n",
+                "GET / HTTP/1.0\n\nGET / HTTP/1.1\nHost: api.example.org\n\n",
                 "OPTIONS * HTTP/1.1\r\n" + HOST + "\r\n",
                 "GET http://api.example.org:8080?a@b HTTP/1.1\r\n" + HOST + "\r\n",
                 "GET /" + "p".repeat(70_000) + " HTTP/1.1\r\n" + HOST + "Cookie: " + "c".repeat(70_000) + "\r\n\r\n",
@@ -80,7 +81,8 @@ class HttpWatchTest {
                 arguments("GET @other.test/ HTTP/1.1\r\n" + HOST + "\r\n", "target is malformed"),
                 arguments("CONNECT other.test:443 HTTP/1.1\r\n" + HOST + "\r\n", "CONNECT"),
                 arguments("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", "HTTP/2"),
-                arguments("GET / HTTP/1.1\n" + HOST + "\r\n", "first line"),
+                arguments("GET / HTTP/1.1\nHost: other.test\n\n", DIFFERS),
+                arguments("POST / HTTP/1.0\nContent-Length: 1\n\n", "CR LF"),
                 arguments("GET / HTTP/1.2\r\n" + HOST + "\r\n", "first line"),
                 arguments("GET / http/1.1\r\n" + HOST + "\r\n", "first line"),
                 arguments("GET\t/\tHTTP/1.1\r\n" + HOST + "\r\n", "first line"),
@@ -218,15 +220,37 @@ class HttpWatchTest {
     }
 
     @Test
-    void aHostServiceMaySwitchToAnythingButHttp2() {
-        String attach = POST + "Upgrade: tcp\r\n\r\n";
+    void droppedFieldsCostNoWrites() {
+        Inspected connection = Inspected.port(80).send((GET + "Upgrade: h2c\r\nA: b\r\n\r\n").repeat(100));
+        assertThat(connection.atServer()).isEqualTo((GET + "A: b\r\n\r\n").repeat(100));
+        assertThat(connection.writes()).isOne();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"tcp", "h2c"})
+    void aHostServiceMaySwitchToAnything(String offer) {
+        String attach = POST + "Upgrade: " + offer + "\r\n\r\n";
         assertThat(Inspected.hostService()
                         .send(attach)
                         .answer(SWITCHING)
                         .send(FRAME)
                         .atServer())
                 .isEqualTo(attach + FRAME);
-        assertThat(Inspected.hostService().send(GET + "Upgrade: h2c\r\n\r\n").atServer())
-                .isEqualTo(GET + "\r\n");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"PRI / HTTP/1.1\r\n", "PRI * HTTP/2.0\r\n", "PRI * HTTP/2.0\r\n\r\nGET / HTTP/1.1\r\n"})
+    void lessThanThePrefaceIsNotHttp2(String start) {
+        assertThat(Inspected.hostService()
+                        .send(start + "Host: other.test\r\n\r\n")
+                        .refusal())
+                .isEqualTo("the HTTP/2 preface is malformed");
+    }
+
+    @Test
+    void onlyLocalhostIsAlsoKnownByItsAddress() {
+        String sent = "GET / HTTP/1.1\r\nHost: 127.0.0.1:8080\r\n\r\n";
+        assertThat(new Inspected("localhost", 8080, true).send(sent).atServer()).isEqualTo(sent);
+        assertThat(Inspected.hostService().send(sent).refusal()).contains("differs");
     }
 }

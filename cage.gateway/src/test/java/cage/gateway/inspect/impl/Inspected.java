@@ -23,9 +23,14 @@ final class Inspected {
     private String refusal = "";
     private String instantAnswer = "";
     private boolean ended;
+    private int writes;
 
     Inspected(int port, boolean hostService) {
-        inspector = Inspector.of(HOST, port, hostService);
+        this(HOST, port, hostService);
+    }
+
+    Inspected(String host, int port, boolean hostService) {
+        inspector = Inspector.of(host, port, hostService);
         Stage sandbox = new Stage() {
             @Override
             public void fromServer(ByteBuf bytes) {
@@ -42,6 +47,7 @@ final class Inspected {
                     throw new AssertionError("bytes after the end");
                 }
                 atServer.append(bytes.readCharSequence(bytes.readableBytes(), ISO_8859_1));
+                writes++;
                 String answer = instantAnswer;
                 instantAnswer = "";
                 if (!answer.isEmpty()) {
@@ -120,6 +126,10 @@ final class Inspected {
     /** Empty if there was none. */
     String refusal() {
         return refusal;
+    }
+
+    int writes() {
+        return writes;
     }
 
     boolean serverSawEnd() {

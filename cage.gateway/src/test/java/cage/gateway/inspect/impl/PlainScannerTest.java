@@ -13,6 +13,7 @@ class PlainScannerTest {
     static Stream<String> protocols() {
         return Stream.of(
                 "ping",
+                "QUIT\r\n",
                 "GET key\r\nGET /path\r\n",
                 "*2\r\n$3\r\nGET\r\n$3\r\nkey\r\n",
                 "SSH-2.0-OpenSSH_9.2p1 Debian-2\r\n\0\0\5\334",
@@ -43,6 +44,11 @@ class PlainScannerTest {
     void aMessageWhoseLengthStartsLikeARecordPasses() {
         String mongo = bytes("16010000 07000000 00000000 dd070000");
         assertThat(Inspected.port(27017).send(mongo).atServer()).isEqualTo(mongo);
+        for (String low : new String[] {"14", "15", "16", "17", "18"}) {
+            String message = bytes(low + "030000 01000000 00000000");
+            assertThat(Inspected.port(27017).send(message).atServer()).isEqualTo(message);
+            assertThat(Inspected.port(443).send(message).refusal()).contains("TLS");
+        }
         assertThat(Inspected.port(27017).send("\26").atServer()).isEqualTo("\26");
         assertThat(Inspected.port(443).send("\26").end().atServer()).isEqualTo("\26");
     }

@@ -111,7 +111,7 @@ class TlsWatchTest {
     @Test
     void onlyAHostServiceDoesWithoutAName() {
         String ssl2 = bytes("802e 01 0301 0015 0000 0010");
-        for (String nameless : new String[] {record(22, hello()), ssl2}) {
+        for (String nameless : new String[] {record(22, hello()), ssl2, bytes("802e 01 03ff")}) {
             assertRefused(Inspected.port(8443), nameless, "has no server name");
             assertPasses(Inspected.hostService(), nameless);
         }
@@ -136,6 +136,8 @@ class TlsWatchTest {
                 bytes("15 0000 0002 015a") + helloFor(OTHER),
                 CHANGE_CIPHER_SPEC + helloFor(OTHER),
                 record(22, good.substring(0, 9)) + record(21, "\1\132") + record(22, good.substring(9)),
+                bytes("16 0300 0000") + helloFor(OTHER),
+                bytes("16 0300") + helloFor(OTHER).substring(3),
                 bytes("16 0000") + helloFor(OTHER).substring(3),
                 bytes("16 03ff") + helloFor(OTHER).substring(3));
     }
@@ -148,9 +150,9 @@ class TlsWatchTest {
 
     @Test
     void boundsAHello() {
-        String large = hello(extension(21, "\0".repeat(30_000)), serverName(HOST));
+        String large = hello(extension(21, "\0".repeat(16_000)), serverName(HOST));
         assertPasses(Inspected.port(443), records(large, 16_384));
-        assertRefused(Inspected.port(443), records(large, 16), "the TLS hello is over 32768 bytes");
+        assertRefused(Inspected.port(443), records(large, 16), "the TLS hello is over 16384 bytes");
     }
 
     @Test

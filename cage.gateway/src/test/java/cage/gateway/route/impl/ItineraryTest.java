@@ -206,6 +206,20 @@ class ItineraryTest {
     }
 
     @Test
+    void anErrorPageThatCouldQuoteThePasswordIsWithheld() throws IOException {
+        String interim = "HTTP/1.1 100 Continue\r\n\r\n";
+        String success = interim + "HTTP/1.1 200 OK\r\n\r\nbody";
+        String error = "HTTP/1.1 503 Down\r\nX: y\r\n\r\n" + PASSWORD;
+        assertThat(open(after(route(80, FIRST), FORBIDDEN)).answer(success).atSandbox)
+                .hasToString(success);
+        assertThat(open(after(route(80, FIRST), FORBIDDEN)).answer(interim + error).atSandbox)
+                .hasToString(interim + "HTTP/1.1 503 Error\r\nContent-Length: 0\r\nConnection: close\r\n\r\n");
+        credentials = null;
+        assertThat(open(after(route(80, FIRST), FORBIDDEN)).answer(error).atSandbox)
+                .hasToString(error);
+    }
+
+    @Test
     void socksLogsInAndTellsOfARefusal() throws IOException {
         Server service = new Server("10.0.0.1", 80, addresses("10.0.0.1"), List.of());
         assertThat(open(after(route(service, SOCKS), "\5\377")).answer("\5\2\1\0").atProxy)
