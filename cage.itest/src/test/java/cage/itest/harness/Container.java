@@ -9,6 +9,7 @@ import static org.ops4j.pax.exam.CoreOptions.frameworkStartLevel;
 import static org.ops4j.pax.exam.CoreOptions.options;
 import static org.ops4j.pax.exam.CoreOptions.systemPackages;
 import static org.ops4j.pax.exam.CoreOptions.systemProperty;
+import static org.ops4j.pax.exam.CoreOptions.systemTimeout;
 
 import java.time.Duration;
 import java.util.stream.Stream;
@@ -60,6 +61,8 @@ final class Container {
         long serviceTimeout = Run.scaled(Duration.ofSeconds(2)).toMillis();
         return composite(
                 frameworkStartLevel(START_LEVEL_TEST_BUNDLE),
+                // Pax Exam gives the framework three minutes to start, however slow the machine.
+                systemTimeout(Run.scaled(Duration.ofMinutes(3)).toMillis()),
                 systemProperty("pax.exam.invoker").value("junit"),
                 systemProperty("pax.exam.service.timeout").value(Long.toString(serviceTimeout)),
                 frameworkProperty("org.osgi.framework.bundle.parent").value("app"),
