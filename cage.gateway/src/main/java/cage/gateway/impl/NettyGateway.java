@@ -14,11 +14,15 @@ import cage.gateway.natives.impl.Transport;
 import cage.gateway.spi.Vault;
 import cage.gateway.spi.VaultFactory;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.ServiceLoader;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
@@ -33,6 +37,7 @@ public final class NettyGateway implements Gateway {
     static final String STOPPED = "the module cage.gateway has stopped";
 
     private static final int MOST_LOOPS = 4;
+    private static final int HAND_OVERS_AT_ONCE = 4;
 
     private final Set<SandboxUplink> open = new HashSet<>();
     private @Nullable Loops loops;
@@ -61,7 +66,7 @@ public final class NettyGateway implements Gateway {
             all = List.copyOf(open);
             used = loops;
         }
-        all.forEach(SandboxUplink::provideForAbsence);
+        provideForAbsence(all);
         all.stream().map(SandboxUplink::closeHere).toList().forEach(end -> Threads.await(end, Threads.PATIENCE));
         if (used != null) {
             used.close();
@@ -97,7 +102,28 @@ public final class NettyGateway implements Gateway {
         synchronized (this) {
             all = List.copyOf(open);
         }
-        all.forEach(SandboxUplink::provideForAbsence);
+        provideForAbsence(all);
+    }
+
+    /** Each may start a JVM, so a few go at a time. */
+    private static void provideForAbsence(List<SandboxUplink> uplinks) {
+        Queue<SandboxUplink> waiting = new ConcurrentLinkedQueue<>(uplinks);
+        Runnable work = () -> {
+            for (SandboxUplink next = waiting.poll(); next != null; next = waiting.poll()) {
+                next.provideForAbsence();
+            }
+        };
+        List<CompletableFuture<Void>> others = new ArrayList<>();
+        try {
+            while (others.size() + 1 < Math.min(uplinks.size(), HAND_OVERS_AT_ONCE)) {
+                others.add(CompletableFuture.runAsync(
+                        work, task -> Threads.daemon("gateway-hand-over", task).start()));
+            }
+        } catch (OutOfMemoryError noThread) {
+            // Those that have started do it all.
+        }
+        work.run();
+        others.forEach(CompletableFuture::join);
     }
 
     private static List<Secret> withValues(List<Secret> secrets) throws SandboxException {

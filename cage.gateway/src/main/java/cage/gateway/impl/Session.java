@@ -100,7 +100,9 @@ final class Session implements Inlet.Arrivals {
         List<CompletableFuture<?>> steps = new ArrayList<>(List.of(inlet.open()));
         steps.add(nameServer.expect(LOCALHOST, LOOPBACK));
         for (String name : names.names()) {
-            steps.add(nameServer.expect(name, names.addressOf(name).orElseThrow()));
+            // A program may hold the port itself. That fails this name's lookups, as it did before, and nothing else.
+            steps.add(
+                    nameServer.expect(name, names.addressOf(name).orElseThrow()).exceptionally(reported -> null));
         }
         return CompletableFuture.allOf(steps.toArray(CompletableFuture<?>[]::new));
     }

@@ -6,6 +6,7 @@ import cage.api.SandboxException;
 import cage.api.Text;
 import cage.core.host.NativeFiles;
 import cage.core.spi.Threads;
+import cage.gateway.route.impl.Route;
 import cage.gateway.spi.Vault;
 import io.netty.channel.unix.Socket;
 import java.io.ByteArrayOutputStream;
@@ -87,6 +88,10 @@ public final class Keeper {
         Keeper keeper = null;
         try (NativeFiles files = new NativeFiles();
                 KeeperCode code = new KeeperCode()) {
+            if (Route.isChosenByCode()) {
+                throw new IOException("it would bypass the ProxySelector that this application has installed; name the"
+                        + " proxy in system properties such as https.proxyHost instead");
+            }
             Vault vault = orders.vault();
             code.addWithLibraries(vault == null ? List.of(main) : List.of(main, vault.getClass()));
             List<String> command = new ArrayList<>(List.of(files.init().toString(), java()));

@@ -4,6 +4,7 @@ import cage.core.spi.AddressRange;
 import cage.gateway.spi.Stage;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.ProxySelector;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +42,13 @@ public record Route(
     /** Looks a host service's target up, which blocks. */
     public static Route toService(InetSocketAddress target) throws IOException {
         return Itinerary.start(Server.service(target), Proxies.configured());
+    }
+
+    /** Returns whether code of this JVM chooses the proxies, so that settings alone would lead another JVM past them. */
+    public static boolean isChosenByCode() throws IOException {
+        ProxySelector selector = ProxySelector.getDefault();
+        return Proxies.configured() instanceof JvmProxies
+                && (selector == null || !selector.getClass().getName().equals("sun.net.spi.DefaultProxySelector"));
     }
 
     /** Returns it with more stages on the sandbox's side, which its detours get too. */

@@ -17,6 +17,7 @@ import cage.itest.network.FakeServer;
 import java.net.BindException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.ProxySelector;
 import java.net.ServerSocket;
 import java.net.StandardSocketOptions;
 import java.nio.file.Files;
@@ -153,6 +154,35 @@ public class DetachedHandOverContract extends DetachedBase {
     }
 
     @Test
+    @NeedsNamespaces("a program listens")
+    public void aNameWhosePortAProgramHoldsDoesNotFailTheHandOver() throws Exception {
+        Network network = Network.filtered().hostService("db.test:8000").allow("api.example.org");
+        SandboxProcess process =
+                launcher.start(name, with(network), Command.of("python3", "-c", SERVER.replace("127.0.0.1", "")));
+        assertThat(process.inputReader().readLine()).isEqualTo("up");
+        assertThat(inside("getent hosts db.test || echo failed")).isEqualTo("failed");
+
+        process.detach();
+
+        keeper();
+        assertThat(inside("curl -sS https://api.example.org/")).isEqualTo("stranger");
+    }
+
+    @Test
+    public void noKeeperBypassesAProxySelectorThatCodeHasInstalled() throws Exception {
+        SandboxPolicy policy = with(Network.filtered().allow("api.example.org").ownGateway(true));
+        ProxySelector usual = ProxySelector.getDefault();
+        closing(() -> ProxySelector.setDefault(usual));
+        ProxySelector.setDefault(ProxySelector.of(new InetSocketAddress(InetAddress.getLoopbackAddress(), HOST_PORT)));
+
+        assertThatThrownBy(() -> closing(launcher.start(name, policy, IDLE)))
+                .isInstanceOf(SandboxException.class)
+                .hasMessageContaining("bypass the ProxySelector");
+
+        assertThat(keepers()).isEmpty();
+    }
+
+    @Test
     public void aSandboxKeepsItsNetworkWhenItsJvmExits() throws Exception {
         Process caller = spawn(ChildJvm.of(DepartingCaller.class, name, SECRET, TOKEN));
 
@@ -175,8 +205,13 @@ public class DetachedHandOverContract extends DetachedBase {
         SandboxProcess process =
                 closing(launcher.start(name, with(Network.filtered().secret(SECRET, TOKEN)), IDLE));
 
+        SandboxProcess second = closing(launcher.start(allowing("api.example.org"), IDLE));
+
         gateway.stop();
 
+        assertThat(second.run(Command.of("curl", "-sS", "https://api.example.org/"))
+                        .stdoutText())
+                .isEqualTo("stranger");
         assertThat(inside(CALL_THE_API)).isEqualTo("authorized");
         HostProcess keeper = keeper();
         process.kill();
