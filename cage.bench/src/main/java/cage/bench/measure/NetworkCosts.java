@@ -24,12 +24,17 @@ import java.util.stream.IntStream;
 /** Measures the filtered network beside pasta. The JVM must be in the network namespace that the script makes for that. */
 final class NetworkCosts {
     private static final int IDLE_CONNECTIONS = 1000;
+
+    /** The threads that looked the names up have ended by then. */
+    private static final int IDLE_MILLIS = 3000;
+
     private static final int CONNECTIONS_IN_A_TURN = 100;
     private static final Command TRUE = Command.of(Processes.TRUE);
 
     /** What a forwarder holds. Memory is in KiB. */
     private record Footprint(long threads, long resident, long heap) {
-        static Footprint of(Crossing crossing) throws IOException {
+        static Footprint of(Crossing crossing) throws IOException, InterruptedException {
+            Thread.sleep(IDLE_MILLIS);
             long pid = crossing.forwarders().get(0).pid();
             if (!crossing.isCage()) {
                 return new Footprint(
