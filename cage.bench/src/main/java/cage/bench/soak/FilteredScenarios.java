@@ -138,7 +138,7 @@ final class FilteredScenarios {
     }
 
     private static ServerSocket listen() throws IOException {
-        ServerSocket server = new ServerSocket(0, 50, InetAddress.getByName("127.0.0.1"));
+        ServerSocket server = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
         server.setSoTimeout(PATIENCE_MILLIS);
         return server;
     }

@@ -13,6 +13,7 @@ import cage.api.Terminal;
 import cage.bench.support.Processes;
 import java.io.Closeable;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.channels.ServerSocketChannel;
@@ -98,7 +99,8 @@ public final class Witness implements Closeable {
             }
         }
         SandboxPolicy.Builder confinement = policy().toBuilder();
-        server.bind(new InetSocketAddress("127.0.0.1", 0), 1000).configureBlocking(false);
+        server.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 1000)
+                .configureBlocking(false);
         String first = route == Route.FILTERED ? CONNECT : "";
         if (route == Route.FILTERED) {
             Network network = FilteredScenarios.leadingTo(server.socket().getLocalPort());
