@@ -49,7 +49,7 @@ public final class GivenRoot implements Root {
         if (policy.network().mode().equals("host")) {
             MountTable.addIfPresent(entries, MountTable.RESOLVER);
         }
-        if (!policy.network().mode().equals("none") && !TrustStores.hasOne(folder.toPath())) {
+        if (!policy.network().mode().equals("none") && !TrustStores.hasOne(entries.get(0))) {
             MountTable.addIfPresent(entries, "/etc/ssl/certs/ca-certificates.crt");
         }
         return entries;

@@ -122,12 +122,12 @@ final class Trust {
     }
 
     /** Returns the path of a bundle with the root's authorities and the sandbox's. */
-    private String coverBundles() {
+    private String coverBundles() throws SandboxException {
         String first = null;
         for (String place : BUNDLES) {
             String path = view.resolve(place);
             Store bundle = copies.containsKey(path) ? null : view.read(path);
-            String certificates = bundle == null ? "" : TrustFormats.certificatesIn(bundle.content());
+            String certificates = bundle == null ? "" : bundle.file().bundle();
             if (bundle == null || certificates.isEmpty()) {
                 continue;
             }
@@ -141,33 +141,34 @@ final class Trust {
     }
 
     /** A root may have a file for each authority, and no bundle. */
-    private String looseCertificates() {
+    private String looseCertificates() throws SandboxException {
         Set<String> seen = new LinkedHashSet<>();
         StringBuilder all = new StringBuilder();
         int read = 0;
         for (String name : view.list("/etc/ssl/certs")) {
             String path = view.resolve(name);
-            Store file = path != null && read < TrustView.LONGEST_FILE && seen.add(path) ? view.read(path) : null;
-            if (file != null) {
-                read += file.content().length;
-                all.append(TrustFormats.certificatesIn(file.content()));
+            Store single = path != null && read < TrustFile.LONGEST && seen.add(path) ? view.read(path) : null;
+            if (single != null) {
+                read += single.file().size();
+                all.append(single.file().bundle());
             }
         }
         return all.toString();
     }
 
     /** Returns null for a bundle that is not there yet. The command may bring it, so its variable is left alone. */
-    private @Nullable String copyOf(String named, String directory) {
+    private @Nullable String copyOf(String named, String directory) throws SandboxException {
         String path = view.resolve(named.startsWith("/") ? named : directory + "/" + named);
         Store bundle = copies.containsKey(path) ? null : view.read(path);
         if (bundle != null) {
-            copies.put(bundle.path(), create(copies.size() + ".pem", TrustFormats.certificatesIn(bundle.content())));
+            copies.put(
+                    bundle.path(), create(copies.size() + ".pem", bundle.file().bundle()));
         }
         return copies.get(path);
     }
 
     /** No variable leads a JVM to a store without a line on its stderr. */
-    private void coverJdks(List<MountEntry> mounts) {
+    private void coverJdks(List<MountEntry> mounts) throws SandboxException {
         Set<String> places = new LinkedHashSet<>(List.of("/etc/ssl/certs/java/cacerts", "/etc/pki/java/cacerts"));
         for (String home : jdkHomes(mounts)) {
             places.add(home + "/lib/security/cacerts");
@@ -179,8 +180,8 @@ final class Trust {
             String path = read < JDK_BYTES ? view.resolve(place) : null;
             Store store = path != null && seen.add(path) ? view.read(path) : null;
             if (store != null && store.readOnly()) {
-                read += store.content().length;
-                byte[] extended = TrustFormats.keyStoreWith(store.content(), authority);
+                read += store.file().size();
+                byte[] extended = TrustFormats.keyStoreWith(store.file().keyStore(), authority);
                 if (extended != null) {
                     cover(store.path(), extended);
                 }

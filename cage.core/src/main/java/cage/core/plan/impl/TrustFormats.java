@@ -49,20 +49,29 @@ final class TrustFormats {
         return found.toString();
     }
 
-    /** Returns a store in JKS, which every JDK reads as its {@code cacerts}, or null if this is none that a JDK could use. */
-    static byte @Nullable [] keyStoreWith(byte[] store, byte[] certificate) {
+    /** Returns a store's certificates by their aliases, or none if no JDK could use it. */
+    static Map<String, byte[]> entriesOf(byte[] store) {
         try {
             ByteBuffer bytes = ByteBuffer.wrap(store);
             boolean isJks = bytes.getInt() == JKS_MAGIC && bytes.getInt() == JKS_VERSION;
-            Map<String, byte[]> entries = isJks ? readJks(bytes) : readAny(store);
-            if (entries.isEmpty()) {
-                return null;
-            }
+            return isJks ? readJks(bytes) : readAny(store);
+        } catch (IOException | GeneralSecurityException | RuntimeException e) {
+            return Map.of(); // a root's files may hold anything
+        }
+    }
+
+    /** Returns a store in JKS, which every JDK reads as its {@code cacerts}, or null if there is none to add to. */
+    static byte @Nullable [] keyStoreWith(Map<String, byte[]> store, byte[] certificate) {
+        if (store.isEmpty()) {
+            return null;
+        }
+        try {
+            Map<String, byte[]> entries = new LinkedHashMap<>(store);
             byte[] id = MessageDigest.getInstance("SHA-1").digest(certificate);
             entries.put("cage-" + HexFormat.of().formatHex(id, 0, 8), certificate);
             return writeJks(entries);
-        } catch (IOException | GeneralSecurityException | RuntimeException e) {
-            return null; // a root's files may hold anything
+        } catch (IOException | GeneralSecurityException e) {
+            return null; // an alias may be too long
         }
     }
 
@@ -104,7 +113,8 @@ final class TrustFormats {
     }
 
     private static byte[] writeJks(Map<String, byte[]> entries) throws IOException, GeneralSecurityException {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream(
+                entries.values().stream().mapToInt(entry -> entry.length + 128).sum());
         DataOutputStream out = new DataOutputStream(bytes);
         out.writeInt(JKS_MAGIC);
         out.writeInt(JKS_VERSION);

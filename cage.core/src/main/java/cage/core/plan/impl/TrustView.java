@@ -1,9 +1,10 @@
 package cage.core.plan.impl;
 
 import cage.api.HostPath;
+import cage.api.SandboxException;
+import cage.core.spi.Threads;
 import cage.core.wire.impl.Protocol;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -20,8 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads stores of certificates where a sandbox will find them. Links are followed through its mounts, never to the host. */
 final class TrustView {
-    static final int LONGEST_FILE = 2 << 20;
-
     private static final int MOST_LINKS = 40;
     private static final int MOST_NAMES = 1024;
 
@@ -33,8 +32,7 @@ final class TrustView {
      *
      * @param path the sandbox's, without links
      */
-    @SuppressWarnings("ArrayRecordComponent") // never changed or compared
-    record Store(String path, byte[] content, boolean readOnly) {}
+    record Store(String path, TrustFile file, boolean readOnly) {}
 
     private final List<MountEntry> mounts;
     private int links;
@@ -57,32 +55,49 @@ final class TrustView {
 
     /** Takes a path without links. Returns null unless that is a regular file of a sensible size. */
     @Nullable
-    Store read(@Nullable String path) {
+    Store read(@Nullable String path) throws SandboxException {
         MountEntry mount = path == null ? null : mountOf(path);
         if (path == null || mount == null) {
             return null;
         }
+        if (mount.kind() == Protocol.MOUNT_FILE && mount.target().equals(path)) {
+            return new Store(path, new TrustFile(mount.content()), true);
+        }
         boolean readOnly = mount.kind() == Protocol.MOUNT_BIND && (mount.flags() & Protocol.ENTRY_READ_ONLY) != 0;
+        Path found = readableFile(mount, path);
+        TrustFile file = found == null ? null : TrustFile.read(found, Threads.PATIENCE);
+        return file == null ? null : new Store(path, file, readOnly);
+    }
+
+    private static @Nullable Path readableFile(MountEntry mount, String path) {
         try {
             Path file = onHost(mount, path);
             if (file == null) {
-                return mount.kind() == Protocol.MOUNT_FILE && mount.target().equals(path)
-                        ? new Store(path, mount.content(), true)
-                        : null;
+                return null;
             }
             PosixFileAttributes status =
                     Files.readAttributes(file, PosixFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
             // Only in what the policy names does the command have its caller's rights.
             boolean readable = (mount.flags() & Protocol.ENTRY_CALLERS) != 0
                     || status.permissions().contains(PosixFilePermission.OTHERS_READ);
-            if (!status.isRegularFile() || status.size() > LONGEST_FILE || !readable) {
-                return null;
-            }
-            try (InputStream in = Files.newInputStream(file, LinkOption.NOFOLLOW_LINKS)) {
-                return new Store(path, in.readNBytes(LONGEST_FILE), readOnly);
-            }
+            return status.isRegularFile() && status.size() <= TrustFile.LONGEST && readable ? file : null;
         } catch (IOException | InvalidPathException e) {
             return null;
+        }
+    }
+
+    /** Returns whether a path leads to anything but a folder that is seen to be empty. */
+    boolean hasContent(String place) {
+        String path = resolve(place);
+        MountEntry mount = path == null ? null : mountOf(path);
+        try {
+            Path found = path == null || mount == null ? null : onHost(mount, path);
+            return found != null
+                    && !(Files.isDirectory(found)
+                            && Files.isReadable(found)
+                            && list(place).isEmpty());
+        } catch (IOException | InvalidPathException e) {
+            return false;
         }
     }
 
@@ -96,7 +111,8 @@ final class TrustView {
             if (found == null || !Files.isDirectory(found)) {
                 return List.of();
             }
-            try (DirectoryStream<Path> entries = Files.newDirectoryStream(found)) {
+            // With the dot, a FIFO that was swapped in fails to open, and does not block.
+            try (DirectoryStream<Path> entries = Files.newDirectoryStream(found.resolve("."))) {
                 for (Path entry : entries) {
                     if (names.add(path + "/" + entry.getFileName()) && names.size() == MOST_NAMES) {
                         break;

@@ -2,17 +2,22 @@ package cage.core.plan.impl;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import cage.api.HostPath;
 import cage.api.SandboxPolicy;
+import cage.core.spi.Threads;
 import cage.core.wire.impl.Protocol;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.security.KeyStore;
 import java.security.cert.X509Certificate;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -76,7 +81,7 @@ class TrustTest {
         link("root/etc/ssl/cert.pem", "../../../outside.pem");
         link("root/etc/pki", "pki");
         link("root/usr/lib/jvm", host.toString());
-        write("root/etc/ssl/ca-bundle.pem", pem(usual) + " ".repeat(TrustView.LONGEST_FILE));
+        write("root/etc/ssl/ca-bundle.pem", pem(usual) + " ".repeat(TrustFile.LONGEST));
         Path fifo =
                 Files.createDirectories(host.resolve("root/etc/ssl/certs/java")).resolve("cacerts");
         assertThat(new ProcessBuilder("mkfifo", fifo.toString()).start().waitFor())
@@ -138,8 +143,32 @@ class TrustTest {
         byte[] whole = store("JKS").getBytes(ISO_8859_1);
 
         for (int length = 0; length < whole.length - 20; length += 3) {
-            assertThat(TrustFormats.keyStoreWith(Arrays.copyOf(whole, length), authority.getEncoded()))
+            assertThat(TrustFormats.keyStoreWith(
+                            TrustFormats.entriesOf(Arrays.copyOf(whole, length)), authority.getEncoded()))
                     .isNull();
+        }
+    }
+
+    @Test
+    void aFifoInThePlaceOfAFileThatWasCheckedFailsTheLaunch() throws Exception {
+        Path fifo = host.resolve("swapped.pem");
+        assertThat(new ProcessBuilder("mkfifo", fifo.toString()).start().waitFor())
+                .isZero();
+
+        assertThatThrownBy(() -> TrustFile.read(fifo, Duration.ofMillis(50))).hasMessageContaining("FIFO");
+        FileChannel.open(fifo, StandardOpenOption.READ, StandardOpenOption.WRITE)
+                .close(); // frees the thread
+    }
+
+    @Test
+    void aFileIsReadOnceUntilItChanges() throws Exception {
+        Path old =
+                Path.of(System.getProperty("java.home"), "lib/security/cacerts").toRealPath();
+        assertThat(TrustFile.read(old, Threads.PATIENCE)).isNotNull().isSameAs(TrustFile.read(old, Threads.PATIENCE));
+
+        for (String certificate : List.of(pem(usual), pem(authority))) {
+            write("root" + BUNDLE, certificate + " ".repeat(10_000 - certificate.length()));
+            assertThat(textAt(trust(), BUNDLE)).isEqualTo(certificate + pem(authority));
         }
     }
 
