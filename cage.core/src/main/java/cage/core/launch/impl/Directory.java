@@ -73,7 +73,7 @@ final class Directory implements SandboxDirectory {
 
     @Override
     public SandboxProcess exec(String name, Command command) throws SandboxException {
-        Door door = Door.find(owner, lookupFor(name), name);
+        Door door = Door.find(owner, lookupFor(name), name, command);
         return new Handle(door.start(command, false), name, command);
     }
 

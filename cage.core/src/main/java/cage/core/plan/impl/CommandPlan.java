@@ -56,6 +56,9 @@ public final class CommandPlan {
                         Environment.fitting(argument.getBytes(StandardCharsets.UTF_8), "argument " + arguments.size()));
             }
         }
+        if (policy != null) {
+            SecretVariables.check(command, policy);
+        }
         environment = Environment.of(command);
         directory = directoryOf(command, policy);
         // A sandbox without a main command is there for further ones, also those that are started by name.

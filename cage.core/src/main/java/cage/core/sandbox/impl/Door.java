@@ -10,6 +10,7 @@ import cage.core.names.impl.Info;
 import cage.core.names.impl.Lookup;
 import cage.core.plan.impl.CommandPlan;
 import cage.core.plan.impl.SandboxPlan;
+import cage.core.plan.impl.SecretVariables;
 import cage.core.spi.Channel;
 import cage.core.spi.Driver;
 import cage.core.spi.Errno;
@@ -45,8 +46,8 @@ public final class Door {
         this.isolation = isolation;
     }
 
-    /** Returns that of the sandbox with a name, which any JVM may have started. */
-    public static Door find(Owner owner, Lookup lookup, String name) throws SandboxException {
+    /** Returns that of the sandbox with a name, which any JVM may have started, if this command may enter it. */
+    public static Door find(Owner owner, Lookup lookup, String name, Command command) throws SandboxException {
         ProcessId supervisor = lookup.supervisor(name);
         Info found = lookup.inspect(name, Execution.ANSWER_TIME);
         SandboxInfo info = found.toValue();
@@ -61,6 +62,7 @@ public final class Door {
         if (!found.hasDoor() || !(door.hasWarden() || Lookup.isInit(supervisor))) {
             throw missing(name);
         }
+        SecretVariables.check(command, info);
         return door;
     }
 
