@@ -5,8 +5,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import cage.api.SandboxException;
 import cage.api.Secret;
 import cage.gateway.spi.DeniedException;
+import java.util.ArrayList;
 import java.util.Base64;
+import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** A secret whose value is fit for a header, and the placeholder that stands for it. */
@@ -79,8 +82,18 @@ final class Credential {
         return secret.host().equals(host) && secret.port() == port;
     }
 
-    /** Replaces the placeholder in this secret's header, and nowhere else. */
-    void insertInto(HeaderList request) throws DeniedException {
+    /** Replaces each placeholder in its secret's header, and nowhere else. */
+    static void insertAll(List<Credential> credentials, HeaderList request) throws DeniedException {
+        Map<String, List<Credential>> byHeader = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        for (Credential credential : credentials) {
+            credential.checkUses(request);
+            byHeader.computeIfAbsent(credential.secret.header(), header -> new ArrayList<>())
+                    .add(credential);
+        }
+        byHeader.forEach((header, own) -> request.replace(header, text -> filled(own, text)));
+    }
+
+    private void checkUses(HeaderList request) throws DeniedException {
         int uses = 0;
         for (String text : request.all(secret.header())) {
             uses += usesIn(text) + usesIn(basicCredentialsIn(text));
@@ -89,17 +102,17 @@ final class Credential {
             throw new DeniedException(
                     "a request has the placeholder of " + secret.variable() + " more than " + MOST_USES + " times");
         }
-        request.replace(secret.header(), this::filled);
     }
 
-    private String filled(String text) {
+    /** Only the sandbox's own text is ever decoded. A value that was decoded and encoded again would escape the mask. */
+    private static String filled(List<Credential> credentials, String text) {
         String basic = basicCredentialsIn(text);
-        if (!basic.contains(placeholder)) {
-            return text.replace(placeholder, value);
+        boolean isBasic = credentials.stream().anyMatch(credential -> basic.contains(credential.placeholder));
+        String filled = isBasic ? basic : text;
+        for (Credential credential : credentials) {
+            filled = filled.replace(credential.placeholder, credential.value);
         }
-        return BASIC
-                + Base64.getEncoder()
-                        .encodeToString(basic.replace(placeholder, value).getBytes(ISO_8859_1));
+        return isBasic ? BASIC + Base64.getEncoder().encodeToString(filled.getBytes(ISO_8859_1)) : filled;
     }
 
     private int usesIn(String text) {

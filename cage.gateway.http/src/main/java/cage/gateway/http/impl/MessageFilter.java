@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import cage.gateway.spi.DeniedException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -35,7 +36,8 @@ abstract class MessageFilter {
 
     private final String subject;
     private final Sink out;
-    private final StringBuilder line = new StringBuilder();
+    private byte[] line = {};
+    private int lineLength;
     private State state = State.START;
     private String start = "";
     private HeaderList fields = new HeaderList();
@@ -64,8 +66,9 @@ abstract class MessageFilter {
             if (state == State.CONTENT) {
                 readContent(bytes);
             } else if (readLine(bytes)) {
-                String whole = line.toString();
-                line.setLength(0);
+                String whole = new String(line, 0, lineLength, ISO_8859_1);
+                line = new byte[0];
+                lineLength = 0;
                 take(whole);
             }
         }
@@ -139,18 +142,22 @@ abstract class MessageFilter {
     private boolean readLine(ByteBuffer bytes) throws DeniedException {
         while (bytes.hasRemaining()) {
             char next = (char) (bytes.get() & 0xff);
-            boolean afterReturn = !line.isEmpty() && line.charAt(line.length() - 1) == '\r';
+            boolean afterReturn = lineLength > 0 && line[lineLength - 1] == '\r';
             if (++headSize > LONGEST_HEAD) {
                 throw malformed("a head of more than " + (LONGEST_HEAD >> 10) + " KiB");
             }
             if (next == '\n') {
-                line.setLength(line.length() - (afterReturn ? 1 : 0));
+                lineLength -= afterReturn ? 1 : 0;
                 return true;
             }
             if (afterReturn || (next < ' ' && next != '\t' && next != '\r')) {
                 throw malformed("a control character in its head, or is not HTTP/1.1");
             }
-            line.append(next);
+            if (lineLength == line.length) {
+                // It never has more room than the head has left.
+                line = Arrays.copyOf(line, lineLength + Math.min(lineLength + 64, LONGEST_HEAD - headSize + 1));
+            }
+            line[lineLength++] = (byte) next;
         }
         return false;
     }
@@ -188,6 +195,7 @@ abstract class MessageFilter {
 
     private void startBody() throws IOException {
         length = head(start, fields);
+        start = "";
         fields = new HeaderList();
         left = length == UNTIL_CLOSE ? Long.MAX_VALUE : length;
         if (length == 0) {

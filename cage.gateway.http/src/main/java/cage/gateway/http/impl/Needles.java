@@ -7,10 +7,22 @@ import java.util.Base64;
 import java.util.BitSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 
 /** The texts that no response to a sandbox may hold: each value, and its Base64. All its connections share them. */
 final class Needles {
+    /** What services want beside a token. It is no secret, and their pages hold it. */
+    private static final Set<String> FILLER = Set.of(
+            "x-oauth-basic",
+            "x-access-token",
+            "x-token-auth",
+            "gitlab-ci-token",
+            "oauth2accesstoken",
+            "__token__",
+            "api_token",
+            "negotiate");
+
     /** No value holds a control character, so no match spans one. */
     static boolean endsEveryMatch(byte next) {
         return next < ' ' || next > '~';
@@ -20,16 +32,16 @@ final class Needles {
     private final boolean[] firstBytes = new boolean[256];
     private final BitSet firstPairs = new BitSet(1 << 16);
     private final int longestMatch;
-    private volatile boolean probed;
 
     Needles(List<String> values) {
         Set<String> distinct = new LinkedHashSet<>();
         for (String value : values) {
             addForms(distinct, value);
-            // A server takes "Bearer TOKEN" and "USER:TOKEN" apart.
-            String last = value.substring(Math.max(value.lastIndexOf(' '), value.lastIndexOf(':')) + 1);
-            if (last.length() >= Credential.SHORTEST) {
-                addForms(distinct, last);
+            // A server takes "Bearer TOKEN", "USER:TOKEN" and "TOKEN:" apart.
+            for (String part : value.split("[ :]", -1)) {
+                if (part.length() >= Credential.SHORTEST && !FILLER.contains(part.toLowerCase(Locale.ROOT))) {
+                    addForms(distinct, part);
+                }
             }
         }
         int longest = 0;
@@ -50,25 +62,17 @@ final class Needles {
     }
 
     /** Returns the first place from which a needle can start, as far as two bytes tell, or else that of the last byte. */
-    int skip(byte[] bytes, int from) {
+    int skip(byte[] bytes, int from, int end) {
         int at = from;
-        while (at < bytes.length - 1 && !(canStartWith(bytes[at]) && firstPairs.get(pair(bytes[at], bytes[at + 1])))) {
+        while (at < end - 1 && !(canStartWith(bytes[at]) && firstPairs.get(pair(bytes[at], bytes[at + 1])))) {
             at++;
         }
         return at;
     }
 
+    /** It depends on the length of the longest value alone. */
     int longestMatch() {
         return longestMatch;
-    }
-
-    /** Returns whether a stream has ever paused well into a needle. {@link Scrubber} says why that matters. */
-    boolean wereProbed() {
-        return probed;
-    }
-
-    void noteProbe() {
-        probed = true;
     }
 
     private void addStarts(Spelling first, Spelling second) {

@@ -17,7 +17,7 @@ final class RequestFilter extends MessageFilter {
     /** The first two echo the request, and the third leads elsewhere. */
     private static final Set<String> REFUSED_METHODS = Set.of("TRACE", "TRACK", "CONNECT");
 
-    /** Each asks for a response that is cut up or encoded. A server is free to ignore them, so clients cope. */
+    /** Each asks for a response that is cut up or encoded. Clients cope without them, once {@link #checkRange} has passed. */
     private static final String[] DROPPED = {
         "Range", "If-Range", "Request-Range", "TE", "Accept-Charset", "A-IM", "Sec-WebSocket-Extensions"
     };
@@ -61,6 +61,7 @@ final class RequestFilter extends MessageFilter {
             throw new DeniedException("the host has a secret, so it takes no " + request.group(1) + " request");
         }
         checkDestination(request.group(2), headers.all("Host"));
+        checkRange(headers);
         if (headers.has("Transfer-Encoding")
                 && (headers.has("Content-Length") || request.group(3).equals("0"))) {
             throw malformed("a length that can be read in two ways");
@@ -78,9 +79,7 @@ final class RequestFilter extends MessageFilter {
         limitConnection(headers, webSocket);
         headers.remove(DROPPED);
         headers.set("Accept-Encoding", "identity");
-        for (Credential credential : credentials) {
-            credential.insertInto(headers);
-        }
+        Credential.insertAll(credentials, headers);
         writeText(startLine + "\r\n" + headers.lines());
         return length;
     }
@@ -103,6 +102,16 @@ final class RequestFilter extends MessageFilter {
         Matcher absolute = ABSOLUTE_TARGET.matcher(target);
         if (!target.startsWith("/") && !target.equals("*") && !(absolute.matches() && isOwn(absolute.group(1)))) {
             throw new DeniedException("a request's target is not on " + host);
+        }
+    }
+
+    /** A range could cut a value in two. A client that is not ready for the whole would take it for the part. */
+    private static void checkRange(HeaderList headers) throws DeniedException {
+        for (String name : List.of("Range", "Request-Range")) {
+            if (!headers.has("If-Range") && !headers.members(name).stream().allMatch("bytes=0-"::equals)) {
+                throw new DeniedException(
+                        "the host has a secret, so it takes no request for a range; ask for the whole");
+            }
         }
     }
 

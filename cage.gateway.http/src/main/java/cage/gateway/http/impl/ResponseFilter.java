@@ -11,6 +11,14 @@ import java.util.regex.Pattern;
 final class ResponseFilter extends MessageFilter {
     private static final Pattern STATUS_LINE = Pattern.compile("HTTP/1\\.[01] ([1-9][0-9]{2})( .*)?", Pattern.DOTALL);
 
+    private static final Pattern CHARSET = Pattern.compile("(?i)charset[ \t]*=[ \t\"']*([^ \t\"';,]*)");
+
+    /** These write ASCII as ASCII. */
+    private static final Pattern SEARCHABLE_CHARSET =
+            Pattern.compile("(?i)|utf[-_]?8(mb4|-sig)?|(us-)?ascii|ansi_x3\\.4-1968|binary"
+                    + "|iso[-_]?8859[-_][0-9]+|latin-?[0-9]+|(windows-|cp)(125[0-8]|874)|koi8-[ru]|tis-620"
+                    + "|euc-(jp|kr)|gb(k|2312|18030)|big5|shift[-_]jis|windows-31j");
+
     private final Needles needles;
     private final Exchanges exchanges;
     private final Scrubber body;
@@ -24,7 +32,7 @@ final class ResponseFilter extends MessageFilter {
         frames = new FrameFilter(needles, sandbox);
     }
 
-    /** The server has ended. A response that is cut short stays so, without what may be the start of a value. */
+    /** The server has ended. A response that is cut short stays so, without its unfinished line. */
     void finish() throws IOException {
         if (endsAtClose()) {
             writeContent(body.finish());
@@ -76,6 +84,13 @@ final class ResponseFilter extends MessageFilter {
     private static void checkSearchable(int status, HeaderList headers) throws DeniedException {
         if (!headers.members("Content-Encoding").stream().allMatch("identity"::equals)) {
             throw new DeniedException("the server compressed a response unasked, and a secret could hide in it");
+        }
+        Matcher charset = CHARSET.matcher(String.join(",", headers.all("Content-Type")));
+        while (charset.find()) {
+            if (!SEARCHABLE_CHARSET.matcher(charset.group(1)).matches()) {
+                throw new DeniedException(
+                        "a response's charset is not known to extend ASCII, and a secret could hide in it");
+            }
         }
         if (status == 206) {
             throw new DeniedException("the server sent a range unasked, which could hold part of a secret");

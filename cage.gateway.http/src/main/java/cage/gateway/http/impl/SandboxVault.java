@@ -24,8 +24,8 @@ import java.util.concurrent.Semaphore;
 
 /** One sandbox's secrets. Any thread may use it. */
 final class SandboxVault implements Vault {
-    /** Each holds two sessions of TLS, and may hold the heads of two messages. */
-    static final int MOST_CONNECTIONS = 512;
+    /** Each holds two sessions of TLS, and may hold the heads of two messages: 256 KiB at most, and so 32 MiB for all. */
+    static final int MOST_CONNECTIONS = 128;
 
     private final List<Credential> credentials;
     private final Authority authority;

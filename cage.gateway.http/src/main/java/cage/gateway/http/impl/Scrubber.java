@@ -9,15 +9,12 @@ import java.util.List;
 
 /**
  * Writes a star over each byte of each needle in a stream, however it is spelt and wherever the stream is cut. So no length
- * changes. Only what may be the start of a needle waits for more.
+ * changes.
  *
- * <p>That wait can be seen. A sandbox that has a server repeat its guesses could learn a value from it, one character after
- * the other. So once any stream of the sandbox has paused a few characters into a needle, all of them keep back their
- * unfinished line, whatever it says.
+ * <p>The sandbox can see which bytes wait for more. If that depended on a value, it could have a server repeat guesses, and
+ * learn one character after the other. So the unfinished line waits whatever it says, up to the length of the longest match.
  */
 final class Scrubber {
-    static final int TELLING_CHARACTERS = 4;
-
     private static final byte MASK = '*';
 
     /** The bytes since {@code start} spell the needle up to {@code index}, and part of the character there. */
@@ -46,6 +43,11 @@ final class Scrubber {
     /** The place in the stream of the window's first byte. */
     private long origin;
 
+    /** The window's bytes from here to {@link #end} wait. */
+    private int first;
+
+    private int end;
+
     Scrubber(Needles needles) {
         this.needles = needles;
     }
@@ -54,40 +56,45 @@ final class Scrubber {
     static String scrub(Needles needles, String text) {
         Scrubber scrubber = new Scrubber(needles);
         scrubber.search(ByteBuffer.wrap(text.getBytes(ISO_8859_1)));
-        return new String(scrubber.window, ISO_8859_1);
+        return ISO_8859_1.decode(scrubber.finish()).toString();
     }
 
     /** Takes the next bytes, and returns those that can go on. */
     ByteBuffer next(ByteBuffer bytes) {
+        int count = bytes.remaining();
         search(bytes);
-        for (Attempt attempt : attempts) {
-            if (attempt.index >= TELLING_CHARACTERS) {
-                needles.noteProbe();
+        int earliest = Math.max(first, end - needles.longestMatch());
+        // What waited before has no end of a line.
+        for (int at = end; at > Math.max(earliest, end - count); at--) {
+            if (Needles.endsEveryMatch(window[at - 1])) {
+                return releaseUpTo(at);
             }
         }
-        int safe = attempts.isEmpty() ? window.length : (int) (attempts.get(0).start - origin);
-        return release(needles.wereProbed() ? Math.min(safe, startOfLine()) : safe);
+        return releaseUpTo(earliest);
     }
 
     /** Returns the rest, and is ready for another stream. */
     ByteBuffer finish() {
         attempts.clear();
-        return release(window.length);
+        return releaseUpTo(end);
     }
 
     /** Returns how many bytes wait. */
     int held() {
-        return window.length;
+        return end - first;
     }
 
     private void search(ByteBuffer bytes) {
-        int from = window.length;
-        byte[] all = Arrays.copyOf(window, from + bytes.remaining());
-        bytes.get(all, from, bytes.remaining());
-        window = all;
-        for (int at = from; at < all.length; at++) {
-            at = attempts.isEmpty() ? needles.skip(all, at) : at;
-            step(all[at], at);
+        int count = bytes.remaining();
+        if (count > window.length - end) {
+            moveWindow(count);
+        }
+        int from = end;
+        bytes.get(window, from, count);
+        end += count;
+        for (int at = from; at < end; at++) {
+            at = attempts.isEmpty() ? needles.skip(window, at, end) : at;
+            step(window[at], at);
         }
     }
 
@@ -136,20 +143,23 @@ final class Scrubber {
         return false;
     }
 
-    private int startOfLine() {
-        int start = window.length;
-        while (start > 0
-                && window.length - start < needles.longestMatch()
-                && !Needles.endsEveryMatch(window[start - 1])) {
-            start--;
+    private ByteBuffer releaseUpTo(int place) {
+        ByteBuffer released = ByteBuffer.wrap(window, first, place - first);
+        first = place;
+        if (window.length > 2 * held()) {
+            moveWindow(0);
         }
-        return start;
+        return released;
     }
 
-    private ByteBuffer release(int count) {
-        ByteBuffer released = ByteBuffer.wrap(window, 0, count);
-        window = Arrays.copyOfRange(window, count, window.length);
-        origin += count;
-        return released;
+    /** It leaves some room to spare, so that a long line in tiny pieces is not copied for each. */
+    private void moveWindow(int room) {
+        int held = held();
+        byte[] moved = new byte[held + held / 4 + room];
+        System.arraycopy(window, first, moved, 0, held);
+        window = moved;
+        origin += first;
+        first = 0;
+        end = held;
     }
 }

@@ -43,9 +43,30 @@ final class SecretStage extends Stage {
 
     @Override
     public void fromSandbox(ByteBuf bytes) throws IOException {
-        if (sandboxOver || !bytes.isReadable()) {
-            return;
+        for (int at = bytes.readerIndex(); at < bytes.writerIndex() && !sandboxOver; at += TlsEnd.RECORD) {
+            takeFromSandbox(pieceOf(bytes, at));
         }
+        shrink();
+    }
+
+    @Override
+    public void fromServer(ByteBuf bytes) throws IOException {
+        for (int at = bytes.readerIndex(); at < bytes.writerIndex() && !serverOver; at += TlsEnd.RECORD) {
+            takeFromServer(pieceOf(bytes, at));
+        }
+        shrink();
+    }
+
+    private static ByteBuf pieceOf(ByteBuf bytes, int at) {
+        return bytes.slice(at, Math.min(TlsEnd.RECORD, bytes.writerIndex() - at));
+    }
+
+    private void shrink() {
+        sandbox.shrink();
+        server.shrink();
+    }
+
+    private void takeFromSandbox(ByteBuf bytes) throws IOException {
         if (!begun) {
             begin(bytes.getByte(bytes.readerIndex()));
         }
@@ -57,11 +78,7 @@ final class SecretStage extends Stage {
         }
     }
 
-    @Override
-    public void fromServer(ByteBuf bytes) throws IOException {
-        if (serverOver) {
-            return;
-        }
+    private void takeFromServer(ByteBuf bytes) throws IOException {
         if (!begun) {
             throw new IOException("the server does not speak TLS, and a secret is sent only over TLS");
         }
@@ -94,6 +111,7 @@ final class SecretStage extends Stage {
         if (sandbox.hasPeerClosed()) {
             server.close();
         }
+        shrink();
         super.sandboxEnded();
     }
 
@@ -111,6 +129,7 @@ final class SecretStage extends Stage {
         if (server.hasPeerClosed() && sandbox.isEstablished()) {
             sandbox.close();
         }
+        shrink();
         super.serverEnded();
     }
 

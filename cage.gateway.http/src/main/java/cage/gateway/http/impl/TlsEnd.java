@@ -11,12 +11,18 @@ import javax.net.ssl.SSLEngineResult.HandshakeStatus;
 import javax.net.ssl.SSLEngineResult.Status;
 import javax.net.ssl.SSLException;
 
-/** The gateway's end of one session of TLS. Its buffers grow with use, to a few records. */
+/** The gateway's end of one session of TLS. After {@link #shrink} it keeps only what waits. */
 final class TlsEnd {
-    /** A peer that renews keys or renegotiates makes work, and output that nothing holds back. */
-    private static final int MOST_OWN_RECORDS = 64;
+    static final int RECORD = 16 << 10;
 
-    private static final int RECORD = 16 << 10;
+    /**
+     * Of those that it sends, and those that a client sends. A peer that renews keys or renegotiates makes work, and output
+     * that nothing holds back.
+     */
+    private static final int MOST_RECORDS_WITHOUT_DATA = 64;
+
+    /** One record can hold many messages, so a longer one counts as several once the handshake is over. */
+    private static final int SHORT_RECORD = 64;
 
     private final SSLEngine engine;
     private final Sink wire;
@@ -25,7 +31,7 @@ final class TlsEnd {
     private ByteBuffer opened = ByteBuffer.allocate(0);
     private ByteBuffer sealed = ByteBuffer.allocate(0);
     private boolean established;
-    private int ownRecords;
+    private int recordsWithoutData;
 
     TlsEnd(SSLEngine engine, Sink wire) {
         this.engine = engine;
@@ -70,6 +76,9 @@ final class TlsEnd {
                 opened = larger(opened, engine.getSession().getApplicationBufferSize());
                 continue;
             }
+            if (result.bytesConsumed() > 0 && result.bytesProduced() == 0 && !engine.getUseClientMode()) {
+                countWithoutData(established ? 1 + result.bytesConsumed() / SHORT_RECORD : 1);
+            }
             note(result);
             if (opened.flip().hasRemaining()) {
                 plain.write(opened);
@@ -103,6 +112,14 @@ final class TlsEnd {
         unsent.clear();
     }
 
+    /** Frees the room that holds nothing. */
+    void shrink() {
+        received.discardReadBytes().capacity(received.readableBytes());
+        unsent.discardReadBytes().capacity(unsent.readableBytes());
+        opened = ByteBuffer.allocate(0);
+        sealed = ByteBuffer.allocate(0);
+    }
+
     /** Sends {@code close_notify}. */
     void close() throws IOException {
         flush();
@@ -119,11 +136,19 @@ final class TlsEnd {
                 task.run();
             } else if (status != HandshakeStatus.NEED_WRAP) {
                 return moved;
-            } else if (++ownRecords > MOST_OWN_RECORDS) {
-                throw new DeniedException("too many TLS handshakes on one connection");
-            } else if (seal(ByteBuffer.allocate(0)).getStatus() == Status.CLOSED && engine.isOutboundDone()) {
-                return true;
+            } else {
+                countWithoutData(1);
+                if (seal(ByteBuffer.allocate(0)).getStatus() == Status.CLOSED && engine.isOutboundDone()) {
+                    return true;
+                }
             }
+        }
+    }
+
+    private void countWithoutData(int records) throws DeniedException {
+        recordsWithoutData += records;
+        if (recordsWithoutData > MOST_RECORDS_WITHOUT_DATA) {
+            throw new DeniedException("too many TLS handshakes, alerts or empty records on one connection");
         }
     }
 

@@ -9,10 +9,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import cage.api.Network;
+import cage.api.Secret;
 import cage.gateway.spi.DeniedException;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class RequestFilterTest {
@@ -39,6 +43,25 @@ class RequestFilterTest {
     }
 
     @Test
+    void noValueIsDecodedForTheSakeOfAnotherInItsHeader() throws IOException {
+        String hex = "0123456789abcdef";
+        List<Credential> both = new ArrayList<>();
+        for (Secret secret : Network.filtered()
+                .secret("A@api.example.org", hex)
+                .secret("B@api.example.org", KEY)
+                .secrets()) {
+            both.add(Credential.of(secret, Map.of("A", "cage_a", "B", "cage_b")));
+        }
+        Tape server = new Tape();
+        RequestFilter filter = new RequestFilter(both, new Exchanges(), server);
+        String mixed = basic("cage_b:::").replace("\r\n" + END, "%s\r\n" + END);
+
+        filter.read(Tape.bytes(mixed.formatted("cage_a") + basic("cage_b:cage_a")));
+
+        assertThat(server.take()).isEqualTo(mixed.formatted(hex) + basic(KEY + ":" + hex));
+    }
+
+    @Test
     void aBodyThatLooksLikeARequestGetsNoValueAndThePipelinedRequestDoes() throws IOException {
         String inner = GET + "Authorization: cage_token\r\n" + END;
         String post = "POST / HTTP/1.1\r\n" + HOST + "Content-Length: " + inner.length() + "\r\n" + END + inner;
@@ -53,6 +76,7 @@ class RequestFilterTest {
                         + "Accept-Charset: utf-16\r\nUpgrade: h2c\r\nConnection: Upgrade, Accept-Encoding\r\n\r\n");
 
         assertThat(sent).isEqualTo(GET + END);
+        assertThat(new FilterPair().send(GET + "Range: bytes=0-\r\n\r\n")).isEqualTo(GET + END);
         assertThat(new FilterPair().send(UPGRADE + "Sec-WebSocket-Extensions: permessage-deflate\r\n\r\n"))
                 .isEqualTo(GET + "Upgrade: websocket\r\nConnection: Upgrade\r\n" + END);
     }
@@ -84,6 +108,11 @@ class RequestFilterTest {
                 "PRI * HTTP/2.0\r\n" + HOST,
                 GET + "Content-Length: 1\r\nTransfer-Encoding: chunked\r\n",
                 GET + "Content-Length: 1\r\nContent-Length: 2\r\n",
+                GET + "Range: bytes=100-\r\n",
+                GET + "Range: bytes=0-99\r\n",
+                GET + "Range: bytes=0-,5-\r\n",
+                GET + "Range: items=0-\r\n",
+                GET + "Request-Range: bytes=-5\r\n",
                 GET + "Content-Length: +1\r\n",
                 GET + "Transfer-Encoding: gzip, chunked\r\n",
                 GET + "Transfer-Encoding : chunked\r\n",

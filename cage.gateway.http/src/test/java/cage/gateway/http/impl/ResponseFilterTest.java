@@ -67,7 +67,7 @@ class ResponseFilterTest {
         open.responses.finish();
         cut.responses.finish();
 
-        assertThat(open.toSandbox.take()).isEqualTo("s3c");
+        assertThat(open.toSandbox.take()).isEqualTo("is s3c");
         assertThat(cut.toSandbox.take()).isEmpty();
     }
 
@@ -78,6 +78,10 @@ class ResponseFilterTest {
                 OK + "Content-Encoding: identity\r\nContent-Encoding: " + VALUE + "\r\n",
                 OK + "Transfer-Encoding: gzip, chunked\r\n",
                 OK + "Content-Length: " + VALUE + "\r\n",
+                OK + "Content-Type: application/json;charset=UTF-16LE\r\n",
+                OK + "Content-Type: text/plain; charset=utf-8; Charset = \"utf-7\"\r\n",
+                OK + "Content-Type: text/plain\r\nContent-Type: text/plain; charset=IBM037\r\n",
+                OK + "Content-Type: text/plain; charset=" + VALUE + "\r\n",
                 OK + VALUE + "\r\n",
                 VALUE + "\r\n",
                 "HTTP/1.1 206 Part\r\nContent-Length: 3\r\n",
@@ -93,6 +97,15 @@ class ResponseFilterTest {
     }
 
     @Test
+    void aCharsetThatExtendsAsciiIsSearched() throws IOException {
+        for (String charset : List.of("UTF-8", "\"utf8\"", "ISO-8859-15; x=y", "windows-1252", "Shift_JIS", "binary")) {
+            String head = OK + "Content-Type: text/plain; charset=" + charset + "\r\nContent-Length: 14\r\n\r\n";
+
+            assertThat(asked().answer(head + VALUE)).isEqualTo(head + STARS);
+        }
+    }
+
+    @Test
     void aWholeMessageOfAWebSocketKeepsItsFrame() throws IOException {
         String frames = "\u0081\u000e@\u0082\u007e\u0001\u000e" + "x".repeat(256) + "@\u0082\u007f\0\0\0\0\0\1\0\0"
                 + "x".repeat(65536) + "\u0081\0\u0088\u0010\u0003\u00e8@";
@@ -102,8 +115,8 @@ class ResponseFilterTest {
 
     @Test
     void aValueIsMaskedAcrossFragmentsWithAPingBetweenThem() throws IOException {
-        assertThat(upgraded().answer("\u0001\u0005a s3c\u0089\u0001s\u0080\u000br3t/Value+1"))
-                .isEqualTo("\u0001\u0002a \u0089\u0001s\u0080\u000e" + STARS);
+        assertThat(upgraded().answer("\u0001\u0005a\ns3c\u0089\u0001s\u0080\u000br3t/Value+1"))
+                .isEqualTo("\u0001\u0002a\n\u0089\u0001s\u0080\u000e" + STARS);
         assertThat(upgraded().answer("\u0001\u0003s3c\u0080\0")).isEqualTo("\u0081\u0003s3c");
     }
 

@@ -113,25 +113,48 @@ class ScrubberTest {
     }
 
     @Example
-    void onlyAPossibleStartWaits() {
-        Scrubber scrubber = new Scrubber(new Needles(List.of(VALUE)));
-
-        assertThat(next(scrubber, "data: 1")).isEqualTo("data: 1");
-        assertThat(next(scrubber, " to")).isEqualTo(" ");
-        assertThat(next(scrubber, "p")).isEqualTo("top");
+    void eachPartOfAValueIsMaskedButFiller() throws IOException {
+        assertThat(streamed("12345678:", "bad key 12345678", 0)).isEqualTo("bad key ********");
+        assertThat(streamed("12345678:x-oauth-basic", "12345678, x-oauth-basic", 0))
+                .isEqualTo("********, x-oauth-basic");
+        assertThat(streamed("Key 12345678:abcdefgh", "abcdefgh 12345678 Key", 0))
+                .isEqualTo("******** ******** Key");
     }
 
     @Example
-    void afterOneGoodGuessNoStreamShowsWhetherAnotherIsGood() {
+    void onlyTheUnfinishedLineWaits() {
         Needles needles = new Needles(List.of(VALUE));
-        next(new Scrubber(needles), "tok/");
 
         assertThat(next(new Scrubber(needles), "event\nis it tok/e")).isEqualTo("event\n");
         assertThat(next(new Scrubber(needles), "event\nis it tok/x")).isEqualTo("event\n");
         assertThat(next(new Scrubber(needles), "data: 1\n\n")).isEqualTo("data: 1\n\n");
+        assertThat(next(new Scrubber(needles), "{\"tok\":1}\n")).isEqualTo("{\"tok\":1}\n");
         Scrubber endless = new Scrubber(needles);
         next(endless, "x".repeat(100_000));
         assertThat(endless.held()).isEqualTo(needles.longestMatch());
+    }
+
+    @Property(tries = 200)
+    void whatWaitsIsTheSameForAllValuesOfALength(
+            @ForAll("values") String value, @ForAll("noise") String noise, @ForAll long seed) throws IOException {
+        Scrubber right = new Scrubber(new Needles(List.of(value)));
+        Scrubber wrong = new Scrubber(new Needles(List.of("z".repeat(value.length()))));
+        String guess = value.substring(0, value.length() - 1);
+
+        Tape.play(
+                guess + noise + guess.repeat(20) + value + "\n" + guess,
+                seed,
+                bytes -> assertThat(right.next(bytes.duplicate()).remaining())
+                        .isEqualTo(wrong.next(bytes).remaining()));
+    }
+
+    @Property(tries = 100)
+    void theLongestSpellingIsMaskedInALineThatDoesNotEnd(@ForAll("values") String value, @ForAll long seed)
+            throws IOException {
+        String escaped = value.chars().mapToObj("\\\\u%04x"::formatted).collect(Collectors.joining());
+        String gap = " ".repeat(1000);
+
+        assertThat(streamed(value, gap + escaped + gap, seed)).isEqualTo(gap + stars(escaped) + gap);
     }
 
     private static String next(Scrubber scrubber, String text) {

@@ -44,6 +44,7 @@ class SecretStageTest {
 
     private TlsPeer client;
     private TlsPeer server;
+    private Stage stage;
     private int piece = 64 << 10;
 
     @BeforeAll
@@ -138,7 +139,7 @@ class SecretStageTest {
             assertThat(server.ended).isTrue();
             assertThat(server.tls.hasPeerClosed()).isEqualTo(notifies);
 
-            assertThat(answer("HTTP/1.1 200 OK\r\n\r\nlate s")).endsWith("late ");
+            assertThat(answer("HTTP/1.1 200 OK\r\n\r\nlate\ns")).endsWith("late\n");
             server.shutDown();
             settle();
             assertThat(client.heard.take()).isEqualTo("s");
@@ -160,6 +161,30 @@ class SecretStageTest {
                     }
                 })
                 .hasMessageContaining("too many TLS handshakes");
+    }
+
+    @Test
+    void endlessRecordsThatNeedNoAnswerAreRefused() throws Exception {
+        greet(vault, "TLSv1.3", internet.towardsSandbox(API));
+        client.splinter();
+
+        assertThatThrownBy(this::settle).isInstanceOf(DeniedException.class).hasMessageContaining("empty records");
+    }
+
+    @Test
+    void aConnectionKeepsOnlyItsUnfinishedHeads() throws Exception {
+        String big = "x".repeat(65_000);
+        String length = "Content-Length: " + big.length() + "\r\n\r\n";
+        String post = GET.replace("GET /", "POST /" + big);
+        connect();
+
+        send(post + length + big);
+        answer("HTTP/1.1 200 " + big + "\r\n" + length + big);
+        assertThat(KeptBytes.of(stage)).isLessThan(1 << 10);
+
+        send(post + "Transfer-Encoding: chunked\r\n\r\n0\r\na: " + big);
+        answer("HTTP/1.1 200 OK\r\na: " + big.substring(30_000) + "\r\nb: " + big.substring(35_000));
+        assertThat(KeptBytes.of(stage)).isBetween(2 * big.length(), 2 * MessageFilter.LONGEST_HEAD + (1 << 10));
     }
 
     @Test
@@ -198,6 +223,11 @@ class SecretStageTest {
     }
 
     private void connect(Vault through, String protocol, SSLEngine outer) throws Exception {
+        greet(through, protocol, outer);
+        settle();
+    }
+
+    private void greet(Vault through, String protocol, SSLEngine outer) throws Exception {
         TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
         trust.init(storeOf(through.authority()));
         SSLContext context = SSLContext.getInstance("TLS");
@@ -212,9 +242,9 @@ class SecretStageTest {
 
         client = new TlsPeer(engine);
         server = new TlsPeer(outer);
-        Stage.chain(List.of(client, through.open(API, 443), server));
+        stage = through.open(API, 443);
+        Stage.chain(List.of(client, stage, server));
         client.tls.begin();
-        settle();
     }
 
     private String send(String text) throws IOException {

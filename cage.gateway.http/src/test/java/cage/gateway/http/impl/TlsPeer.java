@@ -38,6 +38,15 @@ final class TlsPeer extends Stage {
         outbox.writeBytes(record.flip());
     }
 
+    /** Sends a record of a handshake as one for each of its bytes, none of which asks for an answer. */
+    void splinter() {
+        ByteBuf whole = outbox.copy().skipBytes(5);
+        outbox.clear();
+        while (whole.isReadable()) {
+            outbox.writeBytes(new byte[] {22, 3, 3, 0, 1, whole.readByte()});
+        }
+    }
+
     /** Reads what has come and sends what waits, in pieces of this size. Returns whether it sent any. */
     boolean turn(int piece) throws IOException {
         tls.read(heard);

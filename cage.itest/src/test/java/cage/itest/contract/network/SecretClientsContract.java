@@ -5,6 +5,7 @@ import static cage.itest.network.FakeInternet.reply;
 import static cage.itest.network.FakeInternet.text;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.Assume.assumeTrue;
 
 import cage.api.JavaCommand;
 import cage.api.RunResult;
@@ -25,6 +26,7 @@ import org.junit.Test;
 
 /** Real clients trust the sandbox's authority with no setting, and still trust the usual ones for another host. */
 public class SecretClientsContract extends SecretBase {
+    private static final String BASIC = "Basic " + Base64.getEncoder().encodeToString(("me:" + VALUE).getBytes(UTF_8));
     private static final String BOTH = MASKED + "\nplain";
 
     /** Prints the page of each host. */
@@ -126,21 +128,45 @@ public class SecretClientsContract extends SecretBase {
         write("origin/file", "committed", "rw-r--r--");
         onHost("cd origin && git init -q && git add . && git -c user.name=t -c user.email=t@example.org commit -qm one"
                 + " && git update-server-info");
-        String wanted = "Basic " + Base64.getEncoder().encodeToString(("me:" + VALUE).getBytes(UTF_8));
-        internet.https("git.example.org", exchange -> {
-            if (wanted.equals(exchange.getRequestHeaders().getFirst("Authorization"))) {
-                files(scratch).handle(exchange);
-            } else {
-                exchange.getResponseHeaders().set("WWW-Authenticate", "Basic realm=\"git\"");
-                reply(exchange, 401, new byte[0]);
-            }
-        });
 
-        assertThat(output(with(SECRET.secret("TOKEN@git.example.org", VALUE)), """
+        assertThat(output(guarding("git.example.org", BASIC), """
                         cd && ! git clone -q https://me:wrong@git.example.org/origin/.git &&
                         git clone -q https://me:$TOKEN@git.example.org/origin/.git && cat origin/file
-                        """))
-                .isEqualTo("committed");
+                        """)).isEqualTo("committed");
+    }
+
+    @Test
+    public void pipInstallsWithTheTokenAsItsPassword() throws Exception {
+        assumeTrue("python3-pip is not installed", Files.exists(Path.of("/usr/lib/python3/dist-packages/pip")));
+        String wheel = "tool-1.0-py3-none-any.whl";
+        write("simple/tool/index.html", "<a href='/%1$s'>%1$s</a>".formatted(wheel), "rw-r--r--");
+        write("tool.py", "installed", "rw-r--r--");
+        write("tool-1.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: tool\nVersion: 1.0\n", "rw-r--r--");
+        write("tool-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n", "rw-r--r--");
+        write("tool-1.0.dist-info/RECORD", "", "rw-r--r--");
+        onHost("/usr/bin/python3 -m zipfile -c " + wheel + " tool.py tool-1.0.dist-info");
+
+        assertThat(output(guarding("packages.example.org", BASIC), """
+                        /usr/bin/python3 -m pip install -q -i https://me:$TOKEN@packages.example.org/simple --target lib tool &&
+                        cat lib/tool.py
+                        """)).isEqualTo("installed");
+    }
+
+    @Test
+    public void npmInstallsWithTheToken() throws Exception {
+        assumeProgram("npm");
+        write("package/package.json", "{\"name\": \"tool\", \"version\": \"1.0.0\"}", "rw-r--r--");
+        write("package/index.js", "installed", "rw-r--r--");
+        write(".npmrc", "registry=https://npm.example.org\n//npm.example.org/:_authToken=${TOKEN}\n", "rw-r--r--");
+        write("tool", """
+                {"name": "tool", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0":
+                 {"name": "tool", "version": "1.0.0", "dist": {"tarball": "https://npm.example.org/tool.tgz"}}}}
+                """, "rw-r--r--");
+        onHost("tar czf tool.tgz package && echo {} > package.json");
+
+        output(guarding("npm.example.org", BEARER), "npm install --no-audit tool@1");
+
+        assertThat(scratch.resolve("node_modules/tool/index.js")).hasContent("installed");
     }
 
     @Test
@@ -173,6 +199,19 @@ public class SecretClientsContract extends SecretBase {
         List<String> files = List.of(authority.split("\n\n"));
         assertThat(files.get(1)).isEqualTo(own + files.get(0));
         assertThat(root.resolve(hosts.toString().substring(1))).hasContent(own);
+    }
+
+    /** Serves the scratch folder to requests with this {@code Authorization}, and returns a policy with the secret for it. */
+    private SandboxPolicy guarding(String host, String wanted) throws Exception {
+        internet.https(host, exchange -> {
+            if (wanted.equals(exchange.getRequestHeaders().getFirst("Authorization"))) {
+                files(scratch).handle(exchange);
+            } else {
+                exchange.getResponseHeaders().set("WWW-Authenticate", "Basic realm=\"files\"");
+                reply(exchange, 401, new byte[0]);
+            }
+        });
+        return with(SECRET.secret("TOKEN@" + host, VALUE));
     }
 
     private SandboxPolicy.Builder policy() throws IOException {

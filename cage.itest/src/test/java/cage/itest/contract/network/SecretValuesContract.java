@@ -6,9 +6,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import cage.api.Command;
 import cage.api.Connection;
 import cage.api.Network;
 import cage.api.SandboxException;
+import cage.api.SandboxPolicy;
+import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import cage.itest.cli.Typed;
 import cage.itest.network.StagedKeys;
@@ -19,9 +22,11 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CountDownLatch;
 import java.util.zip.GZIPOutputStream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.Before;
 import org.junit.Test;
 
@@ -210,6 +215,45 @@ public class SecretValuesContract extends SecretBase {
         assertThat(seen)
                 .contains(MASKED, "TOKEN=cage_", "TOKEN@" + API, "\"verdict\":\"allowed\"")
                 .doesNotContain(VALUE, "-----BEGIN PRIVATE KEY", "-----BEGIN EC PRIVATE KEY");
+    }
+
+    @Test
+    public void noCommandIsHandedTheVariableOfASecret() throws Exception {
+        SandboxPolicy policy = with(SECRET);
+        String name = nameKilledAfterwards();
+        try (SandboxPool pool = launcher.prepare(policy, 1);
+                SandboxProcess main = pool.start(name, sh("exec sleep 300").build())) {
+            for (Command command : List.of(
+                    sh("touch ran").keepEnv("TOKEN").build(),
+                    sh("touch ran").env("TOKEN", VALUE).build())) {
+                for (ThrowingCallable way : List.<ThrowingCallable>of(
+                        () -> launcher.run(policy, command),
+                        () -> pool.run(command),
+                        () -> main.run(command),
+                        () -> launcher.directory().exec(name, command).waitFor())) {
+                    assertThatThrownBy(way)
+                            .isInstanceOf(SandboxException.class)
+                            .hasMessageContaining("TOKEN is a secret");
+                }
+            }
+            assertThat(scratch.resolve("ran")).doesNotExist();
+
+            launcher.directory()
+                    .exec(name, sh("touch ran").keepEnv("OTHER").build())
+                    .waitFor();
+            assertThat(scratch.resolve("ran")).exists();
+        }
+    }
+
+    @Test
+    public void aRangeIsRefusedUnlessTheWholeWillDo() throws Exception {
+        internet.https(API, this::echo);
+
+        assertThat(output(with(SECRET), CURL + "-r 7-9 https://" + API + " || " + CURL + "-r 0- https://" + API))
+                .isEqualTo(MASKED);
+        assertThat(authorizations).containsExactly(BEARER);
+        assertThat(awaitConnections(2))
+                .anyMatch(connection -> connection.reason().orElse("").contains("a range"));
     }
 
     @Test
