@@ -8,7 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** The sockets at which a session's work arrives, by what each is for. They pass from one gateway to the next. */
+/** The sockets at which a switchboard's work arrives, by what each is for. They pass from one gateway to the next. */
 final class Entrances {
     private final Map<String, Watched> inherited = new HashMap<>();
     private final Map<String, Watched> served = new HashMap<>();

@@ -14,18 +14,18 @@ import org.jspecify.annotations.Nullable;
 final class NameServer implements Responder {
     private static final int MOST_WAITING = 256;
 
-    private final Rules rules;
+    private final HostFilter rules;
     private final NameTable names;
     private final Inlet inlet;
-    private final Journal journal;
+    private final Reporter reporter;
     private int waiting;
     private @Nullable Query lastDenied;
 
-    NameServer(Rules rules, NameTable names, Inlet inlet, Journal journal) {
+    NameServer(HostFilter rules, NameTable names, Inlet inlet, Reporter reporter) {
         this.rules = rules;
         this.names = names;
         this.inlet = inlet;
-        this.journal = journal;
+        this.reporter = reporter;
     }
 
     @Override
@@ -58,7 +58,7 @@ final class NameServer implements Responder {
         return CompletableFuture.allOf(rules.portsOf(name).stream()
                 .map(port -> inlet.expect(address, port).whenComplete((none, failure) -> {
                     if (failure != null) {
-                        journal.add(Connection.builder(name, Connection.Verdict.FAILED)
+                        reporter.add(Connection.builder(name, Connection.Verdict.FAILED)
                                 .port(port)
                                 .reason("cannot listen for it in the sandbox: " + Causes.describe(failure))
                                 .build());
@@ -78,7 +78,7 @@ final class NameServer implements Responder {
         boolean secondHalf = last != null && last.name().equals(query.name()) && last.type() != query.type();
         lastDenied = secondHalf ? null : query;
         if (!secondHalf) {
-            journal.add(Connection.builder(printable(query.name()), Connection.Verdict.DENIED)
+            reporter.add(Connection.builder(printable(query.name()), Connection.Verdict.DENIED)
                     .reason(reason)
                     .build());
         }

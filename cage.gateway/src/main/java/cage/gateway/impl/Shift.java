@@ -18,7 +18,7 @@ import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The time for which this JVM serves one sandbox. It takes other threads' calls to the thread of the session. */
+/** The time for which this JVM serves one sandbox. It takes other threads' calls to the thread of the switchboard. */
 final class Shift {
     /** After this a sandbox's end waits no longer, not even for a log that is stuck. */
     private static final Duration TIME_TO_CLOSE = Duration.ofSeconds(10);
@@ -27,8 +27,8 @@ final class Shift {
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
 
     // These belong to the scope's thread.
-    private @Nullable Journal journal;
-    private @Nullable Session session;
+    private @Nullable Reporter reporter;
+    private @Nullable Switchboard switchboard;
     private boolean closing;
 
     Shift(Scope scope) {
@@ -41,9 +41,9 @@ final class Shift {
         Terms terms = new Terms(orders.network(), orders.range(), orders.secrets(), orders.vault());
         try {
             call(() -> {
-                journal = new Journal(listener, log == null ? null : new NetworkLog(scope, log, orders.sandbox()));
-                session = new Session(scope, terms, orders.hatch(), estate, journal);
-                return session.open();
+                reporter = new Reporter(listener, log == null ? null : new NetworkLog(scope, log, orders.sandbox()));
+                switchboard = new Switchboard(scope, terms, orders.hatch(), estate, reporter);
+                return switchboard.open();
             });
         } catch (SandboxException e) {
             Threads.await(close(false), Threads.PATIENCE);
@@ -53,24 +53,24 @@ final class Shift {
 
     /** Lets new connections wait, and returns what another gateway needs. It must not be closed while that is used. */
     Estate pause() throws SandboxException {
-        return call(() -> session().pause());
+        return call(() -> switchboard().pause());
     }
 
     void resume() {
-        scope.execute(() -> session().resume());
+        scope.execute(() -> switchboard().resume());
     }
 
     /** Another gateway has the estate. It closes once its own connections have ended, or the sandbox has. */
     void retire() {
         scope.execute(() -> {
-            var unused = session().retire().thenCompose(none -> close(true));
+            var unused = switchboard().retire().thenCompose(none -> close(true));
         });
     }
 
     /** Runs something when the sandbox has ended. */
     void atSandboxEnd(Runnable work) {
         scope.execute(() -> {
-            var unused = session().hatchClosed().thenRunAsync(work, scope);
+            var unused = switchboard().hatchClosed().thenRunAsync(work, scope);
         });
     }
 
@@ -85,15 +85,15 @@ final class Shift {
             if (!closing) {
                 closing = true;
                 Future<?> deadline = scope.schedule(TIME_TO_CLOSE, this::release);
-                var unused = (session == null ? CompletableFuture.completedFuture(null) : session.end(gently))
+                var unused = (switchboard == null ? CompletableFuture.completedFuture(null) : switchboard.end(gently))
                         .thenCompose(
-                                none -> journal == null ? CompletableFuture.completedFuture(null) : journal.close())
+                                none -> reporter == null ? CompletableFuture.completedFuture(null) : reporter.close())
                         .whenComplete((none, failure) -> {
                             deadline.cancel(false);
                             release();
                         });
-            } else if (!gently && session != null) {
-                session.cutAll();
+            } else if (!gently && switchboard != null) {
+                switchboard.cutAll();
             }
         });
         return closed;
@@ -104,8 +104,8 @@ final class Shift {
         closed.complete(null);
     }
 
-    private Session session() {
-        return Objects.requireNonNull(session);
+    private Switchboard switchboard() {
+        return Objects.requireNonNull(switchboard);
     }
 
     /** Starts something on the scope's thread, and waits for its result. */

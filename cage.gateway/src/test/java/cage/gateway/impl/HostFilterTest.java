@@ -8,7 +8,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class HostFilterTest {
-    private final Rules rules = new Rules(Network.filtered()
+    private final HostFilter rules = new HostFilter(Network.filtered()
             .allow("*.example.org", "*.example.org:80", "example.test:22")
             .hostService("db.example.org:5432")
             .deny("ads.example.org", "*.old.example.org:443")

@@ -9,14 +9,14 @@ import org.junit.jupiter.api.Test;
 
 class ReporterTest {
     private final List<Connection> heard = new ArrayList<>();
-    private final Journal journal = new Journal(heard::add, null);
+    private final Reporter reporter = new Reporter(heard::add, null);
 
     @Test
     void aFloodOfRefusalsIsCountedInFull() {
         for (int i = 0; i < 50_000; i++) {
-            journal.add(Connection.builder("n" + i, Connection.Verdict.DENIED).build());
+            reporter.add(Connection.builder("n" + i, Connection.Verdict.DENIED).build());
         }
-        journal.close();
+        reporter.close();
 
         assertThat(heard).hasSizeBetween(1000, 5000);
         assertThat(heard.stream().mapToLong(told -> 1 + told.omitted()).sum()).isEqualTo(50_000);
@@ -25,12 +25,12 @@ class ReporterTest {
     @Test
     void noFloodHidesAConnectionThatMayHaveReachedItsServer() {
         for (int i = 0; i < 2000; i++) {
-            journal.add(Connection.builder("noise", Connection.Verdict.DENIED).build());
+            reporter.add(Connection.builder("noise", Connection.Verdict.DENIED).build());
         }
         heard.clear();
 
-        journal.add(Connection.builder("allowed", Connection.Verdict.ALLOWED).build());
-        journal.add(Connection.builder("cut later", Connection.Verdict.DENIED)
+        reporter.add(Connection.builder("allowed", Connection.Verdict.ALLOWED).build());
+        reporter.add(Connection.builder("cut later", Connection.Verdict.DENIED)
                 .sent(100)
                 .build());
 

@@ -36,7 +36,7 @@ final class GogoCommand implements Function, GogoHelp {
 
     @Override
     public @Nullable Object execute(CommandSession session, List<Object> arguments) {
-        Stage stage = Stage.current();
+        PipeStage stage = PipeStage.current();
         VerbCaller caller = new SessionCaller(session, stage, services, pumps);
         calls.enter(stage::isCancelled);
         try {
@@ -69,7 +69,7 @@ final class GogoCommand implements Function, GogoHelp {
      * Gogo gives a statement a value or a failing status, never both, and prints a value into a pipe but not into a
      * file. In parentheses the value wins. Elsewhere the output and the status are those of the terminal's command.
      */
-    private static @Nullable Object deliver(VerbReply reply, Stage stage) {
+    private static @Nullable Object deliver(VerbReply reply, PipeStage stage) {
         Object value = reply.value();
         if (value != null && stage.isCaptured()) {
             return value;

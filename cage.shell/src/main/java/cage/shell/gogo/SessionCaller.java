@@ -25,12 +25,12 @@ final class SessionCaller implements VerbCaller {
     private static final String CONSOLE = ".cage.console";
 
     private final CommandSession session;
-    private final Stage stage;
+    private final PipeStage stage;
     private final Services services;
     private final Executor pumps;
     private final boolean[] inheritable = new boolean[3];
 
-    SessionCaller(CommandSession session, Stage stage, Services services, Executor pumps) {
+    SessionCaller(CommandSession session, PipeStage stage, Services services, Executor pumps) {
         this.session = session;
         this.stage = stage;
         this.services = services;

@@ -32,7 +32,7 @@ public final class Forwarder extends Stage {
     private final String authority;
     private final String fields;
     private final String onlyHttp;
-    private final Held head = new Held(MAX_HEAD, "the HTTP request's head is over " + MAX_HEAD + " bytes");
+    private final HeldBytes head = new HeldBytes(MAX_HEAD, "the HTTP request's head is over " + MAX_HEAD + " bytes");
     private final Progress progress = new Progress();
     private final StringBuilder answer = new StringBuilder();
     private boolean answered;

@@ -30,7 +30,8 @@ final class HttpWatch implements Watch {
     private final Outlet outlet;
     private final PlainScanner plain;
     private final ResponseScanner responses = new ResponseScanner();
-    private final Held held = new Held(MAX_EARLY, "over " + MAX_EARLY + " bytes came before an upgrade's answer");
+    private final HeldBytes held =
+            new HeldBytes(MAX_EARLY, "over " + MAX_EARLY + " bytes came before an upgrade's answer");
     private @Nullable RequestScanner requests;
     private Mode mode = Mode.PLAIN;
     private int prefaceRead;

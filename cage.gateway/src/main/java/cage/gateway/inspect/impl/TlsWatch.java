@@ -33,7 +33,7 @@ final class TlsWatch implements Watch {
     private final Outlet outlet;
 
     private final RecordScanner records = new RecordScanner();
-    private final Held hello = new Held(MAX_HELLO, "the TLS hello is over " + MAX_HELLO + " bytes");
+    private final HeldBytes hello = new HeldBytes(MAX_HELLO, "the TLS hello is over " + MAX_HELLO + " bytes");
     private int helloHeader;
     private int helloRead;
     private boolean greeted;

@@ -8,7 +8,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Tells the listener and the log of one sandbox's connections. A flood of refusals is thinned out, and counted. */
-final class Journal {
+final class Reporter {
     private static final int BURST = 1000;
     private static final long NANOS_A_REFUSAL = TimeUnit.MILLISECONDS.toNanos(100);
 
@@ -21,7 +21,7 @@ final class Journal {
     private long omitted;
     private @Nullable Connection lastOmitted;
 
-    Journal(Consumer<Connection> listener, @Nullable NetworkLog log) {
+    Reporter(Consumer<Connection> listener, @Nullable NetworkLog log) {
         this.listener = listener;
         this.log = log;
     }

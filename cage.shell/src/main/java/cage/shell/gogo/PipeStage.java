@@ -8,13 +8,13 @@ import org.apache.felix.service.command.Job;
 import org.apache.felix.service.command.Process;
 
 /** Where a command stands in a Gogo script: in a pipeline, in parentheses, in the background. */
-record Stage(Process process, PrintStream out, PrintStream err) {
-    static Stage current() {
+record PipeStage(Process process, PrintStream out, PrintStream err) {
+    static PipeStage current() {
         Process process = Process.Utils.current();
         if (process == null) {
             throw new IllegalStateException("a cage command must be called through CommandSession.execute");
         }
-        return new Stage(process, printer(process.out()), printer(process.err()));
+        return new PipeStage(process, printer(process.out()), printer(process.err()));
     }
 
     /**

@@ -10,13 +10,13 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /** What a network's rules say of a name. */
-final class Rules {
+final class HostFilter {
     /** Nothing else may reach a resolver, a proxy's request line or a certificate. */
     private static final Pattern NAME = Pattern.compile("(?=.{1,253}$)[a-z0-9_-]{1,63}(\\.[a-z0-9_-]{1,63})*");
 
     private final Network network;
 
-    Rules(Network network) {
+    HostFilter(Network network) {
         this.network = network;
     }
 

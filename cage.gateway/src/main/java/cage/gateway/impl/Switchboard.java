@@ -37,7 +37,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The gateway's work for one sandbox. All its methods run on the thread of its scope. */
-final class Session implements Inlet.Arrivals {
+final class Switchboard implements Inlet.Arrivals {
     private static final int MOST_CONNECTIONS = 2048;
     private static final Duration TIME_TO_DRAIN = Duration.ofSeconds(5);
     private static final Duration TIME_TO_FALL_QUIET = Duration.ofSeconds(2);
@@ -50,9 +50,9 @@ final class Session implements Inlet.Arrivals {
     private final Network network;
     private final AddressRange range;
     private final @Nullable Vault vault;
-    private final Rules rules;
+    private final HostFilter rules;
     private final NameTable names;
-    private final Journal journal;
+    private final Reporter reporter;
     private final Hatch place;
     private final Entrances entrances;
     private final HatchClient hatch;
@@ -71,13 +71,13 @@ final class Session implements Inlet.Arrivals {
      *
      * @param estate what an earlier gateway of the sandbox has left
      */
-    Session(Scope scope, Terms terms, Hatch place, Estate estate, Journal journal) throws IOException {
+    Switchboard(Scope scope, Terms terms, Hatch place, Estate estate, Reporter reporter) throws IOException {
         this.scope = scope;
-        this.journal = journal;
+        this.reporter = reporter;
         network = terms.network();
         range = terms.range();
         vault = terms.vault();
-        rules = new Rules(network);
+        rules = new HostFilter(network);
         names = new NameTable(range, estate.names());
         this.place = place;
         entrances = new Entrances(scope, estate.sockets());
@@ -89,7 +89,7 @@ final class Session implements Inlet.Arrivals {
         inlet = place.ownNetwork()
                 ? new OwnNetworkInlet(scope, hatch, entrances, range.nameServer(), this)
                 : new PassedInlet(hatch, this);
-        nameServer = new NameServer(rules, names, inlet, journal);
+        nameServer = new NameServer(rules, names, inlet, reporter);
     }
 
     /** Completes once a program can use the network. */
@@ -107,7 +107,7 @@ final class Session implements Inlet.Arrivals {
         return CompletableFuture.allOf(steps.toArray(CompletableFuture<?>[]::new));
     }
 
-    /** Completes once the init has gone, or the session takes no more connections. */
+    /** Completes once the init has gone, or the switchboard takes no more connections. */
     CompletableFuture<Void> hatchClosed() {
         return hatch.closed();
     }
@@ -174,7 +174,7 @@ final class Session implements Inlet.Arrivals {
     public void refused(int address, int port) {
         String name = nameAt(address);
         boolean isNameServer = address == range.nameServer() && port == Inlet.DNS_PORT;
-        journal.add(Connection.builder(name == null ? AddressRange.format(address) : name, Connection.Verdict.DENIED)
+        reporter.add(Connection.builder(name == null ? AddressRange.format(address) : name, Connection.Verdict.DENIED)
                 .port(port)
                 .reason(
                         name != null
@@ -239,7 +239,7 @@ final class Session implements Inlet.Arrivals {
         crossings.add(crossing);
         var unused = crossing.result().thenAccept(report -> {
             crossings.remove(crossing);
-            journal.add(report);
+            reporter.add(report);
         });
         obstacle.ifPresentOrElse(reason -> crossing.end(new DeniedException(reason)), () -> start.accept(crossing));
     }
@@ -252,7 +252,7 @@ final class Session implements Inlet.Arrivals {
             return Optional.of("the sandbox has " + MOST_CONNECTIONS + " connections open");
         }
         return scope.hasRoom()
-                ? journal.obstacle()
+                ? reporter.obstacle()
                 : Optional.of("the sandbox has its share of the JVM's descriptors; raise the limit on open files");
     }
 

@@ -6,7 +6,7 @@ import io.netty.buffer.Unpooled;
 import java.util.Arrays;
 
 /** Bytes that wait for a verdict, up to a limit. It takes memory only while there are some. */
-final class Held {
+final class HeldBytes {
     private static final byte[] NONE = {};
 
     private final int limit;
@@ -14,7 +14,7 @@ final class Held {
     private byte[] bytes = NONE;
     private int size;
 
-    Held(int limit, String tooMuch) {
+    HeldBytes(int limit, String tooMuch) {
         this.limit = limit;
         this.tooMuch = tooMuch;
     }
