@@ -48,6 +48,26 @@ final class NetworkCosts {
         }
     }
 
+    /** What one transfer took, in seconds: by the clock, of its forwarders' CPU time, and of all processors'. */
+    private record Transfer(double seconds, double own, double machine) {
+        private static final int PASTAS_TRIES = 5;
+
+        /** pasta now and then stalls. That is not held against it. */
+        static Transfer of(Crossing crossing, Order order, int mebibytes) throws IOException {
+            int tries = crossing.name().equals(Crossings.PASTA) ? PASTAS_TRIES : 1;
+            for (int i = 0; i < tries; i++) {
+                double own = secondsRun(crossing);
+                double machine = secondsBusy();
+                double seconds = crossing.order(order, mebibytes);
+                if (seconds >= 0) {
+                    return new Transfer(seconds, secondsRun(crossing) - own, secondsBusy() - machine);
+                }
+                System.err.println(crossing.name() + " did not finish its " + word(order) + " with " + crossing.host());
+            }
+            throw new IOException("a transfer through " + crossing.name() + " failed");
+        }
+    }
+
     private NetworkCosts() {}
 
     static void bulk(Session session) throws Exception {
@@ -141,15 +161,14 @@ final class NetworkCosts {
         Map<String, Series> machine = new LinkedHashMap<>();
         Race race = new Race();
         for (Crossing crossing : crossings.all()) {
-            crossing.order(order, mebibytes);
+            Transfer.of(crossing, order, mebibytes);
             Series ownSamples = crossing.forwarders().isEmpty() ? new Series() : samplesOf(own, crossing);
             Series machineSamples = samplesOf(machine, crossing);
             race.add(crossing.name(), rates -> {
-                double ownBefore = secondsRun(crossing);
-                double machineBefore = secondsBusy();
-                rates.add(mebibytes / crossing.order(order, mebibytes));
-                machineSamples.add((secondsBusy() - machineBefore) / gibibytes);
-                ownSamples.add((secondsRun(crossing) - ownBefore) / gibibytes);
+                Transfer transfer = Transfer.of(crossing, order, mebibytes);
+                rates.add(mebibytes / transfer.seconds());
+                machineSamples.add(transfer.machine() / gibibytes);
+                ownSamples.add(transfer.own() / gibibytes);
             });
         }
         Map<String, Series> rates = race.run(session.seconds(20));

@@ -77,7 +77,10 @@ final class Traffic implements Closeable {
         return List.of(folder + "/traffic", "-", folder + "/hello");
     }
 
-    /** Returns the seconds that it took. The count is of mebibytes for a transfer, and otherwise of connections. */
+    /**
+     * Returns the seconds that it took, which are negative for a transfer that failed. The count is of mebibytes for a
+     * transfer, and otherwise of connections.
+     */
     double order(Order order, int count, String host) throws IOException {
         process.getOutputStream()
                 .write((order.letter + " " + count + " " + host + " " + PORT + "\n").getBytes(US_ASCII));

@@ -3,10 +3,11 @@
  * traffic - HELLO       takes orders on stdin
  *
  * Both ends of the network measures. An order is a line, WHAT COUNT HOST PORT, and is answered with the nanoseconds
- * that it took. Each program prints an empty line once it is ready, and ends with its input.
+ * that it took, or -1 for a transfer that failed. Each end gives a transfer a process of its own, to survive that. Each
+ * program prints an empty line once it is ready, and ends with its input.
  *
- * A connection has the outline of TLS and none of its arithmetic. It opens with the ClientHello in the file HELLO and
- * a record that says what the client wants. The server answers with a ServerHello, and closes after any transfer.
+ * A connection has the outline of TLS and none of its arithmetic. It opens with the ClientHello in the file HELLO and a
+ * record that says what the client wants. The server answers with a ServerHello, and again after any transfer.
  */
 #define _GNU_SOURCE
 #include <err.h>
@@ -15,12 +16,14 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -89,10 +92,15 @@ static void transfer(int fd, int sends, int mebibytes)
             receive(fd, received, BLOCK);
 }
 
-/* A forwarder that stalls fails the run. */
+static int is_transfer(char what)
+{
+    return what == UPLOAD || what == DOWNLOAD;
+}
+
+/* A call that waits so long has met a forwarder that has stalled. */
 static int prepare(int fd)
 {
-    const struct timeval patience = { .tv_sec = 60 };
+    const struct timeval patience = { .tv_sec = 15 };
     if (fd < 0 || setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)) < 0 ||
         setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) < 0 ||
         setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) < 0)
@@ -120,6 +128,7 @@ static void serve(int port)
     if (setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) < 0 ||
         bind(listener, (const struct sockaddr *)&address, sizeof address) < 0 || listen(listener, 128) < 0)
         err(1, "listen");
+    signal(SIGCHLD, SIG_IGN);
     puts("");
     struct pollfd ready[] = { { STDIN_FILENO, POLLIN, 0 }, { listener, POLLIN, 0 } };
     while (poll(ready, 2, -1) > 0 && !ready[0].revents) {
@@ -129,8 +138,12 @@ static void serve(int port)
         memcpy(&request, received + hello_size, sizeof request);
         const struct answer answer = { { 22, 3, 3, 0, sizeof answer.hello }, { 2, 0, 0, 38, 3, 3 }, request };
         send_all(fd, (const char *)&answer, sizeof answer);
-        if (request.what == UPLOAD || request.what == DOWNLOAD)
+        if (is_transfer(request.what) && fork() == 0) {
+            close(listener);
             transfer(fd, request.what == DOWNLOAD, request.count);
+            send_all(fd, (const char *)&answer, sizeof answer);
+            exit(recv(fd, received, 1, 0) != 0);
+        }
         finish(fd, request.what);
     }
 }
@@ -160,11 +173,23 @@ static void call(const struct sockaddr_in *address, char what, int count)
     receive(fd, &answer, sizeof answer);
     if (memcmp(&request, &answer.request, sizeof request) != 0)
         errx(1, "the answer is to another request");
-    if (what == UPLOAD || what == DOWNLOAD)
+    if (is_transfer(what)) {
         transfer(fd, what == UPLOAD, count);
-    if (what != HOLD && recv(fd, received, 1, 0) != 0)
+        receive(fd, &answer, sizeof answer);
+    } else if (what != HOLD && recv(fd, received, 1, 0) != 0) {
         err(1, "the server's close did not arrive");
+    }
     finish(fd, what);
+}
+
+static int try_transfer(const struct sockaddr_in *address, char what, int mebibytes)
+{
+    int status;
+    if (fork() == 0) {
+        call(address, what, mebibytes);
+        _exit(0);
+    }
+    return wait(&status) > 0 && status == 0;
 }
 
 static long long now(void)
@@ -181,7 +206,11 @@ static void take_orders(void)
     for (int count; scanf(" %c %d %255s %7s", &what, &count, host, port) == 4;) {
         struct sockaddr_in address = look_up(host, port);
         long long start = now();
-        for (int i = 0; i < (what == UPLOAD || what == DOWNLOAD ? 1 : count); i++) {
+        if (is_transfer(what)) {
+            printf("%lld\n", try_transfer(&address, what, count) ? now() - start : -1);
+            continue;
+        }
+        for (int i = 0; i < count; i++) {
             if (what == LOOK_UP_AND_CONNECT)
                 address = look_up(host, port);
             call(&address, what, count);
