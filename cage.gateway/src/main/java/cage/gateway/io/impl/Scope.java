@@ -29,7 +29,7 @@ public final class Scope implements Executor {
     private static final long LARGEST_BACKLOG = 24 << 20;
 
     final Loop loop;
-    final Turns turns = new Turns(this);
+    final Rota rota = new Rota(this);
     private final Loops shared;
     private final Set<Watched> sockets = new HashSet<>();
     private final Queue<Runnable> errands = new ArrayDeque<>();

@@ -172,7 +172,7 @@ public final class Watched {
         public void handle(IoRegistration unused, IoEvent event) {
             int events = ((EpollIoEvent) event).ops().value();
             found = (events & TROUBLE) != 0 ? wanted : events;
-            scope.turns.ready(Watched.this);
+            scope.rota.ready(Watched.this);
         }
 
         @Override

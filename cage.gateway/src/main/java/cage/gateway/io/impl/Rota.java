@@ -9,14 +9,14 @@ import java.util.concurrent.TimeUnit;
  * The sockets of one scope that are ready, in their order. After a slice of time the loop's other scopes come first, so a
  * sandbox with thousands of busy connections delays them no longer than one with a single one.
  */
-final class Turns {
+final class Rota {
     private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
 
     private final Executor loop;
     private final Set<Watched> waiting = new LinkedHashSet<>();
     private long spent;
 
-    Turns(Executor loop) {
+    Rota(Executor loop) {
         this.loop = loop;
     }
 

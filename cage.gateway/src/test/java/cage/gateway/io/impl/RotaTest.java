@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Timeout;
 
 /** An unconnected socket is always ready, which stands here for a connection that is always busy. */
 @Timeout(60)
-class TurnsTest {
+class RotaTest {
     private static final int BUSY = 200;
 
     @Test
