@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Rota failures into the reasons that users read. */
+/** Turns failures into the reasons that users read. */
 public final class Causes {
     private static final Logger LOG = LoggerFactory.getLogger(Causes.class);
 
