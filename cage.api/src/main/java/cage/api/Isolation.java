@@ -22,7 +22,8 @@ public final class Isolation extends Named {
 
     /**
      * Landlock, a system call filter and a supervisor, which need no namespace and work in a default container. Paths
-     * keep their names and there is no network, not even loopback. A setting that it cannot enforce fails the launch.
+     * keep their names and there is no loopback, and no network but a filtered one. A setting that it cannot enforce fails
+     * the launch.
      */
     public static Isolation landlock() {
         return LANDLOCK;

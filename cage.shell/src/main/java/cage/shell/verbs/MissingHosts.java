@@ -27,7 +27,7 @@ final class MissingHosts {
     /** The sandbox chose the text, and the user may paste it into a shell. */
     private static Stream<HostRule> asRule(String host) {
         try {
-            return host.matches("[a-z0-9][a-z0-9._:-]*")
+            return host.matches("[a-z0-9][a-z0-9._:-]*") && !host.endsWith(".arpa")
                     ? Network.filtered().allow(host).allowed().stream()
                     : Stream.empty();
         } catch (IllegalArgumentException e) {

@@ -62,6 +62,7 @@ class RunOutcomeTest extends VerbTestBase {
             1 | denied.test denied.test:80  |
             1 | allowed.test:443            |
             1 | service.test:81 api.test:443 |
+            1 | 2.0.18.198.in-addr.arpa |
             """)
     void aFailedRunNamesAHostThatOneMoreRuleWouldAllow(int code, String denied, String advice) {
         endsWith(Outcome.builder().exitCode(code).deniedHosts(List.of(denied.split(" "))));

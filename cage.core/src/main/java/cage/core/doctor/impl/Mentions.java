@@ -18,12 +18,13 @@ final class Mentions {
     private static final int MOST = 1000;
     private static final int SSH = 22;
     private static final String HOST = "(?<host>[\\p{L}\\p{N}][\\p{L}\\p{N}._-]{0,253}+)";
-    private static final String PORT = "(?<port>[0-9]{1,5}+)(?![\\w@])";
+    private static final String PORT = "(?<port>[0-9]{1,5}+)(?![\\w@<>])";
     private static final Pattern URL = Pattern.compile(
             "(?<![a-zA-Z])(?<scheme>[a-zA-Z]{2,12}+)://(?:[^\\s/@]{0,500}+@)?+" + HOST + "(?::" + PORT + ")?");
 
     /** As in {@code db:5432}, {@code nc db 5432} and bash's {@code /dev/tcp/db/5432}. */
-    private static final Pattern PAIR = Pattern.compile("(?<![\\p{L}\\p{N}._-])" + HOST + "[:/ ](?=" + PORT + ")");
+    private static final Pattern PAIR = Pattern.compile(
+            "(?<![\\p{L}\\p{N}._-])(?:(?<=/dev/tcp/)|(?![^/: ]{1,254}+/))" + HOST + "[:/ ](?=" + PORT + ")");
 
     /** As in {@code git@example.org:project}. */
     private static final Pattern REMOTE_PATH = Pattern.compile("@" + HOST + ":(?![0-9])");
@@ -75,7 +76,7 @@ final class Mentions {
         return List.copyOf(inUrls.keySet());
     }
 
-    /** A URL's word counts first, since a number in its path can look like a port. */
+    /** A URL's word counts first, since any number can look like a port. */
     Set<Integer> ports(String host) {
         return inUrls.getOrDefault(host, elsewhere.getOrDefault(host, Set.of()));
     }

@@ -91,7 +91,7 @@ final class NameFindings {
                     .map(address -> privateServer(setback, name, port, address))
                     .orElseGet(() -> bare(setback.subject(), setback.reason()));
         } else if (service.isPresent()) {
-            finding = hostService(setback, name, port, service.get().target().getHostString(), false);
+            finding = hostService(setback, name, port, service.get().target().getHostString());
         } else {
             String rule = port == HostRule.DEFAULT_PORT ? name : name + ":" + port;
             finding = proposals.finding(setback.subject(), detail, "allow-host", rule);
@@ -103,10 +103,11 @@ final class NameFindings {
     private Finding.Builder privateServer(Setback setback, String name, int port, InetAddress address) {
         String text = address.getHostAddress().replaceFirst("%.*", "");
         String target = address instanceof Inet6Address ? "[" + text + "]" : text;
-        return hostService(setback, name, port, target, address.isLinkLocalAddress());
+        return hostService(setback, name, port, target);
     }
 
-    private Finding.Builder hostService(Setback setback, String name, int port, String target, boolean linkLocal) {
+    private Finding.Builder hostService(Setback setback, String name, int port, String target) {
+        boolean linkLocal = target.matches("169\\.254\\.[0-9.]+|\\[fe[89ab][0-9a-f]:.*");
         return proposals
                 .finding(
                         setback.subject(),

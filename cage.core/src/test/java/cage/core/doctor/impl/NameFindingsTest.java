@@ -27,6 +27,9 @@ class NameFindingsTest {
             pip install git+ssh://git@a.test/x       | a.test:22
             git clone git@a.test:x/y                 | a.test:22
             --url=jdbc:postgresql://a.test/db        | a.test:5432
+            curl a.test 2>/dev/null                  | a.test
+            wget a.test/2024/x.tgz                   | a.test
+            cat </dev/tcp/a.test/13                  | a.test:13
             nc a.test 25                             | a.test:25
             --broker=b.test:1,a.test:9092            | a.test:9092
             curl http://beta.test:81 a.test.evil:82  | a.test
@@ -108,6 +111,15 @@ class NameFindingsTest {
                         .get(0)
                         .value())
                 .isEqualTo("db.test:3=[0:0:0:0:0:0:0:1]:3");
+    }
+
+    @Test
+    void anotherPortOfALinkLocalHostServiceIsWithheld() throws Exception {
+        Network network = Network.filtered().hostService("db.test:1=169.254.7.7:2");
+
+        assertThat(findings(network, "", denied("db.test", 3, "no rule", "::1")))
+                .singleElement()
+                .matches(Finding::withheld);
     }
 
     @Test
