@@ -61,4 +61,18 @@ final class Places {
             }
         }
     }
+
+    /** Two mount namespaces can share /etc and cover a file in it differently. They must not replace each other's tree. */
+    static long hashOfMountsBeneath(Path folder, String mountinfo) {
+        String prefix = folder.toString().concat("/");
+        long hash = 0;
+        for (String line : mountinfo.split("\n", -1)) {
+            String[] fields = line.split(" ", 6);
+            if (fields.length == 6 && fields[4].startsWith(prefix)) {
+                // The device, what is mounted of it, and where.
+                hash += List.of(fields[2], fields[3], fields[4]).hashCode();
+            }
+        }
+        return hash;
+    }
 }

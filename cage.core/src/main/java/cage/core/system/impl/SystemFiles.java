@@ -1,5 +1,6 @@
 package cage.core.system.impl;
 
+import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -66,6 +67,7 @@ public sealed interface SystemFiles {
                             ? Objects.toString(keyOf(folder)).hashCode()
                             : 0);
         }
+        hash += Places.hashOfMountsBeneath(root.resolve("etc"), readIfPresent("/proc/self/mountinfo"));
         return "v" + Index.VERSION + "-" + Long.toHexString(hash);
     }
 
@@ -74,11 +76,15 @@ public sealed interface SystemFiles {
     }
 
     private static String boot() throws IOException {
-        Path id = Path.of("/proc/sys/kernel/random/boot_id");
-        if (!id.toFile().canRead()) {
-            return ""; // as under systemd's ProcSubset=pid
+        return readIfPresent("/proc/sys/kernel/random/boot_id"); // systemd's ProcSubset=pid hides it
+    }
+
+    private static String readIfPresent(String name) throws IOException {
+        File file = new File(name);
+        if (!file.canRead()) {
+            return "";
         }
-        try (InputStream in = new FileInputStream(id.toFile())) {
+        try (InputStream in = new FileInputStream(file)) {
             return new String(in.readAllBytes(), StandardCharsets.ISO_8859_1);
         }
     }

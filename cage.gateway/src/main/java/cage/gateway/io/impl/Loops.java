@@ -4,8 +4,11 @@ import cage.api.SandboxException;
 import cage.core.spi.Threads;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -20,13 +23,10 @@ public final class Loops {
 
     /** For what blocks. Each scope bounds its own use. */
     final ExecutorService errands = new ThreadPoolExecutor(
-            0,
-            Integer.MAX_VALUE,
-            QUIET_MILLIS,
-            TimeUnit.MILLISECONDS,
-            new SynchronousQueue<>(),
-            work -> Threads.daemon("gateway-errand", work));
+            0, Integer.MAX_VALUE, QUIET_MILLIS, TimeUnit.MILLISECONDS, new SynchronousQueue<>(), this::newErrandThread);
 
+    private final Set<Thread> errandThreads =
+            Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
     private final int most;
     private final Runnable atExit;
     private final List<Loop> running = new ArrayList<>();
@@ -66,7 +66,11 @@ public final class Loops {
     public void close() {
         stopIdle();
         errands.shutdown();
-        Threads.uninterruptibly(Duration.ofSeconds(1), nanos -> errands.awaitTermination(nanos, TimeUnit.NANOSECONDS));
+        // A pool counts as terminated a moment before its threads have gone.
+        if (Threads.uninterruptibly(
+                Duration.ofSeconds(1), nanos -> errands.awaitTermination(nanos, TimeUnit.NANOSECONDS))) {
+            errandThreads.forEach(Threads::join);
+        }
     }
 
     /** Ends the loops that no sandbox uses. */
@@ -95,6 +99,12 @@ public final class Loops {
             loop.stop();
             setHook();
         }
+    }
+
+    private Thread newErrandThread(Runnable work) {
+        Thread thread = Threads.daemon("gateway-errand", work);
+        errandThreads.add(thread);
+        return thread;
     }
 
     private void setHook() {
