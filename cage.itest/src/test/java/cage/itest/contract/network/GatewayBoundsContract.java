@@ -112,6 +112,8 @@ public class GatewayBoundsContract extends NetworkBase {
         sandbox.destroyForcibly();
 
         assertThat(endOf(sandbox).killed()).isTrue();
+        // Nothing can interrupt the lookup, and its thread would outlast this test.
+        internet.resolver().release();
     }
 
     @Test
