@@ -37,6 +37,7 @@ static void rehearse(void)
 static _Noreturn void run_supervisor(struct sandbox *box, int gate, int warden)
 {
     struct supervisor *supervisor = &box->supervisor;
+    sys(prctl, PR_SET_NAME, "cage-init");
     supervisor->warden = warden;
     supervisor->callers_session = sys(getsid, 0);
     supervisor->callers_group = sys(getpgid, 0);
@@ -77,6 +78,7 @@ _Noreturn void run_warden(struct sandbox *box, int gate)
     int warden = sys(getpid, 0);
     box->supervisor.callers_gid = sys(getegid, 0);
     sys(chdir, "/");
+    sys(prctl, PR_SET_NAME, "cage-warden"); /* before the init can say that it is ready */
     int init = sys(prctl, PR_SET_CHILD_SUBREAPER, 1);
     if (init == 0 && (init = sys(clone, CLONE_FILES | SIGCHLD)) == 0)
         run_supervisor(box, gate, warden);
@@ -86,7 +88,6 @@ _Noreturn void run_warden(struct sandbox *box, int gate)
 
     /* What is sent to the caller's process group may end the init, and must spare the warden. */
     sys(setsid, 0);
-    sys(prctl, PR_SET_NAME, "cage-warden");
     while (sys(wait4, -1, NULL, WALL, NULL) > 0)
         continue;
     remove_private_folder(box);
