@@ -3,6 +3,7 @@ package cage.gateway.impl;
 import cage.core.spi.Hatch;
 import cage.gateway.io.impl.Causes;
 import cage.gateway.io.impl.Scope;
+import cage.gateway.io.impl.Streams;
 import cage.gateway.io.impl.Watched;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -16,8 +17,6 @@ import java.util.function.Consumer;
 
 /** The gateway's connection to an init, as {@code io/hatch.h} describes it. */
 final class HatchClient implements Watched.Handler {
-    private static final int SOL_SOCKET = 1;
-    private static final int SO_PEERCRED = 17;
     private static final int ASKED_AT_ONCE = 16;
 
     private record Request(byte kind, CompletableFuture<Watched> answer) {}
@@ -42,8 +41,8 @@ final class HatchClient implements Watched.Handler {
                             + "); this JVM must be allowed to read its children's descriptors in /proc",
                     e);
         }
-        // The first of a peer's credentials is its pid, which still names the init if that has not exited since.
-        if (watched.socket().getIntOpt(SOL_SOCKET, SO_PEERCRED) != hatch.init().pid()
+        // The pid still names the init if that has not exited since.
+        if (Streams.peerPid(watched.socket()) != hatch.init().pid()
                 || !hatch.init().isCurrent()) {
             throw new IOException("the sandbox has ended");
         }

@@ -38,11 +38,10 @@ final class Shift {
     /** Returns once the sandbox has its network. If this throws, the shift is closed, and the log with it. */
     void begin(Orders orders, Estate estate, @Nullable OutputStream log, Consumer<Connection> listener)
             throws SandboxException {
-        Terms terms = new Terms(orders.network(), orders.range(), orders.secrets(), orders.vault());
         try {
             call(() -> {
                 reporter = new Reporter(listener, log == null ? null : new NetworkLog(scope, log, orders.sandbox()));
-                switchboard = new Switchboard(scope, terms, orders.hatch(), estate, reporter);
+                switchboard = new Switchboard(scope, orders, estate, reporter);
                 return switchboard.open();
             });
         } catch (SandboxException e) {

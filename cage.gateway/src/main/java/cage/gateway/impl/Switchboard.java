@@ -16,6 +16,7 @@ import cage.gateway.io.impl.Scope;
 import cage.gateway.io.impl.Streams;
 import cage.gateway.io.impl.Watched;
 import cage.gateway.keeper.impl.Estate;
+import cage.gateway.keeper.impl.Orders;
 import cage.gateway.route.impl.Route;
 import cage.gateway.spi.DeniedException;
 import cage.gateway.spi.Stage;
@@ -71,15 +72,15 @@ final class Switchboard implements Inlet.Arrivals {
      *
      * @param estate what an earlier gateway of the sandbox has left
      */
-    Switchboard(Scope scope, Terms terms, Hatch place, Estate estate, Reporter reporter) throws IOException {
+    Switchboard(Scope scope, Orders orders, Estate estate, Reporter reporter) throws IOException {
         this.scope = scope;
         this.reporter = reporter;
-        network = terms.network();
-        range = terms.range();
-        vault = terms.vault();
+        network = orders.network();
+        range = orders.range();
+        vault = orders.vault();
         rules = new HostFilter(network);
         names = new NameTable(range, estate.names());
-        this.place = place;
+        place = orders.hatch();
         entrances = new Entrances(scope, estate.sockets());
         Optional<Watched> dialled = entrances.claim(HATCH);
         hatch = dialled.isPresent() ? HatchClient.on(dialled.get()) : HatchClient.dial(scope, place);

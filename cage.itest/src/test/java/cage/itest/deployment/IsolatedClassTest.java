@@ -7,7 +7,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -169,22 +168,8 @@ class IsolatedClassTest {
     }
 
     private String output(Path folder, List<String> command) throws Exception {
-        Path stdout = dir.resolve("stdout");
-        Path stderr = dir.resolve("stderr");
-        ProcessBuilder builder = new ProcessBuilder(command)
-                .directory(folder.toFile())
-                .redirectOutput(stdout.toFile())
-                .redirectError(stderr.toFile());
+        ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile());
         builder.environment().put("JAVA_TOOL_OPTIONS", "-Dtoken=planted");
-        Process process = builder.start();
-        try {
-            boolean succeeded = process.waitFor(2, TimeUnit.MINUTES) && process.exitValue() == 0;
-            assertThat(succeeded)
-                    .as("%s%s", Files.readString(stdout), Files.readString(stderr))
-                    .isTrue();
-        } finally {
-            process.destroyForcibly();
-        }
-        return Files.readString(stdout);
+        return Build.outputOf(builder, dir);
     }
 }

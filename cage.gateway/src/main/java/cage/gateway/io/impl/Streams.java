@@ -9,9 +9,11 @@ import java.net.InetAddress;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The settings of the gateway's TCP sockets. */
+/** The options of the gateway's stream sockets. */
 public final class Streams {
     private static final Logger LOG = LoggerFactory.getLogger(Streams.class);
+    private static final int SOL_SOCKET = 1;
+    private static final int SO_PEERCRED = 17;
     private static final int IPPROTO_TCP = 6;
     private static final int TCP_KEEPIDLE = 4;
     private static final int TCP_NOTSENT_LOWAT = 25;
@@ -43,6 +45,11 @@ public final class Streams {
     static void keepAlive(Socket socket) throws IOException {
         socket.setKeepAlive(true);
         socket.setIntOpt(IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_SECONDS);
+    }
+
+    /** Returns the pid that the kernel recorded for a Unix socket's peer, which is the first of its credentials. */
+    public static int peerPid(Socket socket) throws IOException {
+        return socket.getIntOpt(SOL_SOCKET, SO_PEERCRED);
     }
 
     /** Has the kernel deliver what is left after a close. */

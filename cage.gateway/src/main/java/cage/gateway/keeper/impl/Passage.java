@@ -1,6 +1,7 @@
 package cage.gateway.keeper.impl;
 
 import cage.core.spi.Threads;
+import cage.gateway.io.impl.Streams;
 import io.netty.channel.unix.DomainSocketAddress;
 import io.netty.channel.unix.Socket;
 import java.io.Closeable;
@@ -10,8 +11,6 @@ import java.util.function.IntPredicate;
 
 /** The Unix socket through which descriptors get to a keeper. Anyone can dial it, so each end checks the other's pid. */
 final class Passage implements Closeable {
-    private static final int SOL_SOCKET = 1;
-    private static final int SO_PEERCRED = 17;
     private static final int BACKLOG = 128;
     private static final int ADDRESS_ROOM = 128;
 
@@ -80,9 +79,8 @@ final class Passage implements Closeable {
         socket.close();
     }
 
-    /** The first of a peer's credentials is its pid. */
     private boolean leadsTo(long pid) throws IOException {
-        return socket.getIntOpt(SOL_SOCKET, SO_PEERCRED) == pid;
+        return Streams.peerPid(socket) == pid;
     }
 
     /** Netty's sockets never block. */
