@@ -94,10 +94,20 @@ static void lend(void)
     check(child > 0, "vfork");
 }
 
+/* The kernel kills a cgroup's processes one by one, and any that went on taking would get the first one's pages. */
+static void take_in_turn(void)
+{
+    check(lockf(1, F_LOCK, 0) == 0, "lockf");
+    take();
+    check(lockf(1, F_ULOCK, 0) == 0, "lockf");
+}
+
 static void *work(void *unused)
 {
     (void)unused;
-    if (!is("inherited"))
+    if (is("turns"))
+        take_in_turn();
+    else if (!is("inherited"))
         take();
     if (is("lent"))
         lend();

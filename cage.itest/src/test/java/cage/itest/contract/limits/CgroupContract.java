@@ -102,7 +102,7 @@ public class CgroupContract extends ControlBase {
                 .isTrue();
 
         for (String hog :
-                andWithNamespaces(List.of("heap 40 1 exit", "memfd 40 1 exit", "heap 10 4 stay"), "tmpfs 40 1 exit")) {
+                andWithNamespaces(List.of("heap 40 1 exit", "memfd 40 1 exit", "turns 10 4 stay"), "tmpfs 40 1 exit")) {
             RunResult result = run(policy, "use-memory " + hog + "; sleep 300");
 
             assertThat(result.outcome().limit()).as(hog).hasValue(Limit.MEMORY);
