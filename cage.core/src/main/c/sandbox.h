@@ -6,6 +6,7 @@
 #include "landlock/supervisor.h"
 #include "meter/cgroup.h"
 #include "meter/usage.h"
+#include "rootfs/windows.h"
 #include "setup/deputy.h"
 #include "supervise/group.h"
 #include "supervise/names.h"
@@ -24,6 +25,7 @@ struct sandbox {
     int ruleset; /* for the command to enforce, if the init has not */
     /* The lock on a root from the cache. */
     int root_use;
+    struct windows windows;
     struct cgroup cgroup;
     struct deputy deputy;
     struct supervisor supervisor;

@@ -128,7 +128,17 @@ uint64_t bytes_in_layers(const struct sandbox *box)
         return 0;
     /* In this order, a file that loses its name meanwhile does not count twice. */
     uint64_t nameless = box->ended ? 0 : bytes_without_a_name(box);
-    bool is_private = box->isolation->supervised; /* and so can be closed by the command, even to "." */
-    return nameless +
-           disk_usage(box->layers, is_private ? box->plan.private_folder : ".", 0, box->plan.limits.layer_size);
+    uint64_t most = box->plan.limits.layer_size;
+    /* The command can close a private folder, even to ".". */
+    if (box->isolation->supervised)
+        return nameless + disk_usage(box->layers, box->plan.private_folder, 0, most);
+    /* A workspace's records and checkpoints lie beside the layers, and are not the command's. */
+    uint64_t bytes = 0;
+    struct reader mounts = box->plan.mounts.items;
+    for (uint32_t i = 0; i < box->plan.mounts.count && bytes <= most; i++) {
+        struct mount mount = take_mount(&mounts);
+        if (mount.kind == MOUNT_OVERLAY)
+            bytes += disk_usage(box->layers, phrase("", mount.size, "").text, 1, most - bytes);
+    }
+    return nameless + bytes;
 }

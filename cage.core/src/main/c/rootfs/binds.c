@@ -132,6 +132,7 @@ void add_overlay(struct builder *builder, const struct mount *mount, int *source
     must_mount(builder, sys(fstatfs, overlay, &filesystem));
     must_mount(builder, filesystem.flags & ST_RDONLY ? -EROFS : 0);
     check_writable(builder, overlay);
+    add_window(builder, overlay);
     /* A passage in an overlay is the overlay's own, whatever lies beneath. */
     must_open_up(builder, overlay, FOR_OWN_FOLDER);
     release(&overlay);

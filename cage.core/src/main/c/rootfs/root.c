@@ -137,8 +137,10 @@ static void open_site(struct builder *builder, bool given_root)
         must(attach(tree->root, builder->yard, "root"), STEP_ROOT);
 
     int *layers = &builder->box->trees[builder->box->plan.mounts.count];
-    if (*layers >= 0)
+    if (*layers >= 0) {
         must(park(builder->yard, *layers, "layers"), STEP_ROOT);
+        add_first_window(builder, *layers);
+    }
     release(layers);
 }
 

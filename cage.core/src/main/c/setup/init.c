@@ -66,5 +66,6 @@ _Noreturn void run_init(struct sandbox *box, int gate, int stage)
     /* A change of ids cleared this, and a caller without CAP_SYS_PTRACE needs it to reach the door. */
     must(sys(prctl, PR_SET_DUMPABLE, 1), STEP_PRIVILEGES);
     confine(box);
+    announce_windows(box);
     supervise(box);
 }

@@ -109,6 +109,7 @@ static void end_sandbox(struct sandbox *box, enum limit limit, int status)
     }
     close_names(&box->names);
     release_cached_root(box);
+    shut_windows(box);
     if (is_alive(main)) {
         blame(main, limit);
         note_end(main, status);

@@ -13,6 +13,7 @@ static void give_up(struct sandbox *box, struct job *job)
     if (job == box->main) {
         close_names(&box->names);
         release_cached_root(box);
+        shut_windows(box);
         box->ended = true;
     }
     close_streams(&job->streams);

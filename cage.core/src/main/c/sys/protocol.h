@@ -183,6 +183,7 @@ enum plan_flag {
     PLAN_DEPUTY = 256,          /* the filter hands calls to the init */
     PLAN_LANDLOCK = 512,
     PLAN_SWEEP = 1024, /* the stage looks for private folders that were left behind */
+    PLAN_WORKSPACE = 2048,
 };
 
 enum mount_kind {

@@ -63,7 +63,7 @@ enum { OPEN_TREE_CLONE = 1, MOVE_MOUNT_BETWEEN_FDS = 0x44, FSOPEN_CLOEXEC = 1, F
        FSCONFIG_SET_FLAG = 0, FSCONFIG_SET_STRING = 1, FSCONFIG_CMD_CREATE = 6 };
 enum { MS_BIND = 0x1000, MS_REC = 0x4000, MS_PRIVATE = 1 << 18 };
 enum { MOUNT_ATTR_RDONLY = 1, MOUNT_ATTR_NOSUID = 2, MOUNT_ATTR_NODEV = 4, MOUNT_ATTR_NOEXEC = 8,
-       MOUNT_ATTR_IDMAP = 0x100000 };
+       MOUNT_ATTR_IDMAP = 0x100000, MOUNT_ATTR_NOSYMFOLLOW = 0x200000 };
 struct mount_attr { uint64_t set, clear, propagation, user_namespace; };
 
 /* Processes */

@@ -70,6 +70,7 @@ public final class Change {
         private @Nullable String linkTarget;
         private @Nullable Risk risk;
         private @Nullable Path hostPath;
+        private @Nullable Change before;
 
         private Builder(String path, Kind kind) {
             this.path = Objects.requireNonNull(path, "path");
@@ -106,6 +107,12 @@ public final class Change {
             return this;
         }
 
+        /** Sets {@link Change#before()}. */
+        public Builder before(Change value) {
+            before = Objects.requireNonNull(value, "before");
+            return this;
+        }
+
         /** Returns the change. */
         public Change build() {
             return new Change(this);
@@ -119,6 +126,7 @@ public final class Change {
     private final @Nullable String linkTarget;
     private final @Nullable Risk risk;
     private final @Nullable Path hostPath;
+    private final @Nullable Change before;
 
     private Change(Builder builder) {
         path = builder.path;
@@ -128,6 +136,7 @@ public final class Change {
         linkTarget = builder.linkTarget;
         risk = builder.risk;
         hostPath = builder.hostPath;
+        before = builder.before;
     }
 
     /** Returns a change of a regular file. */
@@ -173,6 +182,14 @@ public final class Change {
     /** Returns the path of the host that applying it changes. Every change that cage lists has one. */
     public Optional<Path> hostPath() {
         return Optional.ofNullable(hostPath);
+    }
+
+    /**
+     * Returns what the checkpoint had at a path that {@link Changes#since} lists as modified or removed. It is described
+     * as the change that would add it.
+     */
+    public Optional<Change> before() {
+        return Optional.ofNullable(before);
     }
 
     @Override

@@ -13,17 +13,22 @@ import org.osgi.annotation.versioning.ProviderType;
  *
  * <p>After {@link #keep()} or any attempt to apply, the changes are <em>kept</em>: they stay in the {@link ChangeStore}
  * until each one has been applied or discarded.
+ *
+ * <p>Those of a {@linkplain SandboxPolicy.Builder#keepChanges workspace} are kept from the start. Such an object owns
+ * nothing: each call sees the workspace as it is then, whether a sandbox runs in it or not, and any number of callers can
+ * have one. Only applying and discarding changes need the sandbox to have ended.
  */
 @ProviderType
 public interface Changes extends Closeable {
     /**
      * Returns what was added, modified and removed, sorted by path. Applying does not shorten this list, but a set from
-     * {@link ChangeStore#open} lists only what was left when it was opened.
+     * {@link ChangeStore#open} lists only what was left when it was opened, and a workspace what is left now.
      */
     List<Change> list() throws IOException;
 
     /**
-     * Opens the new content of an added or modified regular file. It follows no link.
+     * Opens the new content of an added or modified regular file, also of one that {@link #since} has listed. It follows
+     * no link.
      *
      * @param path a {@link Change#path()}
      */
@@ -83,6 +88,54 @@ public interface Changes extends Closeable {
     default void discard() throws IOException {
         close();
     }
+
+    /**
+     * Records the present state of a workspace, and returns once that is on disk. It copies only the files that changed
+     * since the last checkpoint. Take it between steps: a file that is being written is recorded as far as it has got.
+     *
+     * @param label up to 200 characters. One that is in use is refused, unless a rollback has gone back past it.
+     * @throws SandboxException if these changes are no workspace, or the store has no room
+     */
+    default void checkpoint(String label) throws IOException {
+        throw new UnsupportedOperationException("checkpoint");
+    }
+
+    /** Returns the labels of the checkpoints, oldest first. */
+    default List<String> checkpoints() throws IOException {
+        return List.of();
+    }
+
+    /**
+     * Returns the folders to the state of a checkpoint, and drops what was written since the last one. All checkpoints
+     * stay, later ones too. A sandbox that runs goes on, and its processes see the files change.
+     *
+     * @throws SandboxException if no checkpoint has the label
+     */
+    default void rollback(String label) throws IOException {
+        throw new UnsupportedOperationException("rollback");
+    }
+
+    /**
+     * Returns what was added, modified and removed since a checkpoint, sorted by path. The changes have no
+     * {@link Change#risk()}, since only those of {@link #list()} can be applied.
+     *
+     * @throws SandboxException if no checkpoint has the label
+     */
+    default List<Change> since(String label) throws IOException {
+        throw new UnsupportedOperationException("since");
+    }
+
+    /**
+     * Opens the content that a regular file had at a checkpoint.
+     *
+     * @param path the {@link Change#path()} of a modified or removed file that {@link #since} has listed
+     */
+    default InputStream openAt(String label, String path) throws IOException {
+        throw new UnsupportedOperationException("openAt");
+    }
+
+    /** Drops all checkpoints, which frees their room in the store. The changes stay. */
+    default void discardCheckpoints() throws IOException {}
 
     /** Discards the changes, unless they are kept. Idempotent. */
     @Override

@@ -17,6 +17,14 @@ final class Checks {
         return value;
     }
 
+    static String name(String what, String value) {
+        if (!value.matches("[A-Za-z0-9][A-Za-z0-9._-]{0,63}")) {
+            throw new IllegalArgumentException(what
+                    + " must be 1 to 64 of A-Z a-z 0-9 . _ - and start with a letter or digit: " + Text.quoted(value));
+        }
+        return value;
+    }
+
     static String variableName(String name) {
         // What follows an equals sign is a value that was put in the wrong place, and may be a secret.
         String shown = name.contains("=") ? name.substring(0, name.indexOf('=')) + "=..." : name;

@@ -34,6 +34,12 @@ final class PolicyOptions {
             bind(Mount.Kind.READ_ONLY, "Shows a host file or folder read-only, at DEST or at its own path."),
             bind(Mount.Kind.WRITABLE, "Shows a host file or folder as writable."),
             bind(Mount.Kind.COPY_ON_WRITE, "Shows a host folder as writable and leaves it untouched."),
+            one(
+                    "keep-changes",
+                    "NAME",
+                    "Keeps the copy-on-write changes under a name, and goes on from those kept.",
+                    Builder::keepChanges,
+                    SandboxPolicy::keepChanges),
             many(
                     "tmpfs",
                     "DEST[:SIZE]",

@@ -33,6 +33,7 @@ public final class SandboxPolicy {
     // A new setting needs a line here, a getter, a method of the builder and a row in PolicyOptions.
     private static final Setting<Optional<Isolation>> ISOLATION = new Setting<>(Optional.empty());
     private static final Setting<Optional<HostPath>> ROOTFS = new Setting<>(Optional.empty());
+    private static final Setting<Optional<String>> KEEP_CHANGES = new Setting<>(Optional.empty());
     private static final Setting<Boolean> MOUNT_PROC = new Setting<>(true);
     private static final Setting<Optional<String>> DIRECTORY = new Setting<>(Optional.empty());
     private static final Setting<Network> NETWORK = new Setting<>(Network.none());
@@ -92,6 +93,11 @@ public final class SandboxPolicy {
     /** Returns the mounts sorted by target, so that each comes after any that holds it. */
     public List<Mount> mounts() {
         return List.copyOf(values.mounts);
+    }
+
+    /** Returns the name of the workspace that keeps the changes of the copy-on-write folders. */
+    public Optional<String> keepChanges() {
+        return values.get(KEEP_CHANGES);
     }
 
     /** Returns the root, or empty for the default one. */
@@ -371,6 +377,20 @@ public final class SandboxPolicy {
             return bind(Mount.Kind.COPY_ON_WRITE, HostPath.of(source), target);
         }
 
+        /**
+         * Keeps what is written to the copy-on-write folders in the {@link ChangeStore} under this name, as a
+         * <em>workspace</em>, and goes on from what is there. One sandbox at a time can do so, always with the same
+         * folders at the same targets. The name has the form of a sandbox's.
+         */
+        public Builder keepChanges(String name) {
+            return set(KEEP_CHANGES, Optional.of(Checks.name("keep-changes", name)));
+        }
+
+        /** Undoes {@link #keepChanges}. */
+        public Builder withoutKeepChanges() {
+            return set(KEEP_CHANGES, Optional.empty());
+        }
+
         private Builder bind(Mount.Kind kind, HostPath source) {
             return bind(kind, source, OptionValues.withoutParents(OptionValues.absolute(source)));
         }
@@ -486,11 +506,7 @@ public final class SandboxPolicy {
 
         /** Sets the host name: up to 64 letters, digits, dots, hyphens and underscores. The default is {@code sandbox}. */
         public Builder hostname(String name) {
-            if (!name.matches("[A-Za-z0-9][A-Za-z0-9._-]{0,63}")) {
-                throw new IllegalArgumentException("hostname must be 1 to 64 of A-Z a-z 0-9 . _ - and start with a"
-                        + " letter or digit: " + Text.quoted(name));
-            }
-            return set(HOSTNAME, name);
+            return set(HOSTNAME, Checks.name("hostname", name));
         }
 
         /** Sets the identity inside the sandbox, 1000 and 1000 by default. Uid 0 has no capabilities either. */

@@ -104,9 +104,10 @@ public abstract class SandboxProcess extends Process implements Closeable {
 
     /**
      * Returns what the sandbox wrote to its copy-on-write folders, or empty if it has none. The caller now owns the
-     * changes and closes them; changes that nobody asked for are discarded by {@link #close()}.
+     * changes and closes them; changes that nobody asked for are discarded by {@link #close()}. Those of a
+     * {@linkplain SandboxPolicy.Builder#keepChanges workspace} are never discarded so, and can be had at any time.
      *
-     * @throws IllegalThreadStateException if the sandbox is still running
+     * @throws IllegalThreadStateException if the sandbox is still running, and has no workspace
      */
     public abstract Optional<Changes> changes();
 

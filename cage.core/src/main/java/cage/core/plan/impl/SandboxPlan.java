@@ -91,6 +91,8 @@ public final class SandboxPlan {
                 : "cage-sandbox-" + Long.toHexString(ThreadLocalRandom.current().nextLong());
         if (!copyOnWrite().isEmpty()) {
             confinement.require(Confinement.Ability.COPY_ON_WRITE);
+        } else if (policy.keepChanges().isPresent()) {
+            throw new SandboxException("keep-changes needs a copy-on-write folder; add one with cow");
         }
     }
 
@@ -211,6 +213,7 @@ public final class SandboxPlan {
                 | (mayShareProcessGroup() ? Protocol.PLAN_MAY_SHARE_GROUP : 0)
                 | (needsDeputy() ? Protocol.PLAN_DEPUTY : 0)
                 | (host.isRoot() ? Protocol.PLAN_ROOT_CALLER : 0)
+                | (policy.keepChanges().isPresent() ? Protocol.PLAN_WORKSPACE : 0)
                 | (announce ? Protocol.PLAN_ANNOUNCE_READY : 0)
                 | (network.connectPorts().isPresent() ? Protocol.PLAN_LIMIT_CONNECT : 0)
                 | (network.bindPorts().isPresent() ? Protocol.PLAN_LIMIT_BIND : 0);

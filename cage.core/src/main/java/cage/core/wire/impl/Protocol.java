@@ -59,6 +59,7 @@ public final class Protocol {
     public static final int PLAN_DEPUTY = 256;
     public static final int PLAN_LANDLOCK = 512;
     public static final int PLAN_SWEEP = 1024;
+    public static final int PLAN_WORKSPACE = 2048;
 
     public static final int MOUNT_BIND = 0;
     public static final int MOUNT_OVERLAY = 1;
