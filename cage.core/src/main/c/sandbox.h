@@ -6,6 +6,7 @@
 #include "landlock/supervisor.h"
 #include "meter/cgroup.h"
 #include "meter/usage.h"
+#include "rename/calls.h"
 #include "rootfs/windows.h"
 #include "setup/deputy.h"
 #include "supervise/group.h"
@@ -28,6 +29,7 @@ struct sandbox {
     struct windows windows;
     struct cgroup cgroup;
     struct deputy deputy;
+    struct renames renames;
     struct supervisor supervisor;
     struct group group;
     struct names names;

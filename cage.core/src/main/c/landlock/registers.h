@@ -45,6 +45,22 @@ static inline void skip_call(int thread, long result)
     set_register(thread, RESULT_REGISTER, result);
 }
 
+/* At a call's exit: has the thread make it again. */
+static inline void rewind_call(int thread, const struct call_info *entry)
+{
+    uint64_t registers[REGISTERS];
+    if (!move_registers(PTRACE_GETREGSET, thread, registers))
+        return;
+#if defined(__x86_64__)
+    registers[RESULT_REGISTER] = entry->number_or_result;
+    registers[PROGRAM_COUNTER] -= 2;
+#else
+    registers[RESULT_REGISTER] = entry->arguments[0];
+    registers[PROGRAM_COUNTER] -= 4;
+#endif
+    move_registers(PTRACE_SETREGSET, thread, registers);
+}
+
 /* At the stop for a signal: whether that may have interrupted a call, whose number is then in its register. */
 static inline bool may_be_interrupted(int thread, const uint64_t registers[REGISTERS])
 {

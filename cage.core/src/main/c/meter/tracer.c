@@ -34,6 +34,7 @@ static void note_child(struct sandbox *box, int parent)
 static void forget_id(struct sandbox *box, int thread, int status)
 {
     forget_thread(box, thread, status);
+    forget_rename(box, thread, status);
     forget_detour(&box->supervisor, thread);
     close_window(&box->supervisor, thread);
     remove_key(&box->supervisor.addressed, thread);
@@ -109,6 +110,8 @@ static bool enter_call(struct sandbox *box, int thread, const struct call_info *
     case SYS_mmap:
         return !maps_a_file(box, thread, call) || call->arguments[3] & (MAP_POPULATE | MAP_LOCKED);
     default:
+        if (is_rename(call->number_or_result))
+            enter_rename(box, thread, call);
         return true;
     }
 }
@@ -178,6 +181,11 @@ static void resume(struct sandbox *box, int thread, int stop, bool in_turns)
     struct call_info call = { .number_or_result = -1 };
     if (event == PTRACE_EVENT_SECCOMP || stop == CALL_STOP)
         sys(ptrace, PTRACE_GET_SYSCALL_INFO, thread, sizeof call, &call);
+    if (stop == CALL_STOP && is_rename(followed) && leave_rename(box, thread, &call.number_or_result)) {
+        take_stop(thread);
+        send_movers(box);
+        return;
+    }
     if (stop == CALL_STOP && tracer->observer.active)
         observe_call(box, thread, &call);
 

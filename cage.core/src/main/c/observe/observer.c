@@ -4,6 +4,7 @@
 #include "supervise/job.h"
 #include "supervise/members.h"
 #include "supervise/program.h"
+#include "sys/peek.h"
 
 enum {
     REPORTS_ROOM = 1 << 20,
@@ -52,21 +53,6 @@ void begin_observing(struct sandbox *box)
     out->room += REPORTS_ROOM;
     box->meter.tracer.observer.active = true;
     end_frame(begin_report(box, OBSERVED_START));
-}
-
-/* Returns how many bytes it got. It reads whole words, so that it never touches a page that the bytes are not in. */
-static size_t peek(int thread, uint64_t address, void *to, size_t size, bool until_nul)
-{
-    char word[8], *bytes = to;
-    for (size_t at = 0; at < size; at++) {
-        uint64_t offset = (address + at) % sizeof word;
-        if ((at == 0 || offset == 0) && sys(ptrace, PTRACE_PEEKDATA, thread, address + at - offset, word) < 0)
-            return at;
-        bytes[at] = word[offset];
-        if (until_nul && !bytes[at])
-            return at + 1;
-    }
-    return size;
 }
 
 static void locate(const struct sandbox *box, int thread, int descriptor, struct trail *trail)

@@ -13,14 +13,24 @@ void lock_privileges(const struct sandbox *box)
         must(sys(setgroups, 0, NULL), STEP_PRIVILEGES);
 }
 
-int use_capabilities(bool use)
+static int make_effective(uint64_t wanted)
 {
     struct capability_header header = { CAPABILITY_VERSION, 0 };
     struct capability_data sets[2] = { 0 };
     int error = sys(capget, &header, sets);
     for (size_t i = 0; i < COUNT(sets); i++)
-        sets[i].effective = use ? sets[i].permitted : 0;
+        sets[i].effective = sets[i].permitted & wanted >> 32 * i;
     return error ? error : sys(capset, &header, sets);
+}
+
+int use_capabilities(bool use)
+{
+    return make_effective(use ? ~0ull : 0);
+}
+
+int use_only_capability(int capability)
+{
+    return make_effective(1ull << capability);
 }
 
 int load_filter(struct bytes filter, int flags)

@@ -18,8 +18,9 @@ enum {
 /* From here on, executing a program leaves no capability, whatever the uid or the file. */
 void lock_privileges(const struct sandbox *box);
 
-/* Returns 0 or -errno. */
+/* Each returns 0 or -errno. */
 int use_capabilities(bool use);
+int use_only_capability(int capability);
 
 /* Returns 0, a listener if the flags ask for one, or -errno. */
 int load_filter(struct bytes filter, int flags);

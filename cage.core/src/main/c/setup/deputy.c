@@ -8,6 +8,15 @@ enum {
     IF_ANYONE_LISTENS = SECCOMP_RET_USER_NOTIF | 1 /* the filter's action for a call that the kernel may answer too */
 };
 
+/* A process tree can have only one listener, so the init leaves it to a nested sandbox if it can. */
+static bool needs_listener(const struct sock_filter *program, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (program[i].code == BPF_RETURN && (program[i].value & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_USER_NOTIF)
+            return true;
+    return false;
+}
+
 int load_filter_with_deputy(struct deputy *deputy, struct bytes filter)
 {
     if (sys(getrandom, &deputy->password, sizeof deputy->password, 0) != sizeof deputy->password)
@@ -27,6 +36,8 @@ int load_filter_with_deputy(struct deputy *deputy, struct bytes filter)
     memcpy(program, exemption, sizeof exemption);
     memcpy(program + COUNT(exemption), filter.data, filter.size);
     struct bytes both = { .data = (const char *)program, .size = sizeof program };
+    if (!needs_listener(program, COUNT(program)))
+        return load_filter(both, 0);
     int listener = load_filter(both, LISTENER_FLAGS);
     if (listener == -EINVAL) /* before Linux 5.19 */
         listener = load_filter(both, SECCOMP_FILTER_FLAG_NEW_LISTENER);

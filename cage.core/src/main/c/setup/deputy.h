@@ -12,11 +12,11 @@ struct sandbox;
 
 struct deputy {
     struct endpoint listener; /* none if the host's own filter has one */
-    uint64_t password;        /* as a last argument, takes the init's two calls for a chmod past the filter */
+    uint64_t password;        /* as a last argument, takes the init's openat2 and fchmodat past the filter */
     uint64_t cpu_time;        /* that it has spent for commands, and which counts as theirs */
 };
 
-/* Loads the init's filter, with a listener. Returns 0 or -errno. */
+/* Loads the init's filter, with a password and any listener that it needs. Returns 0 or -errno. */
 int load_filter_with_deputy(struct deputy *deputy, struct bytes filter);
 
 /* For a listener that is ready. */

@@ -30,6 +30,7 @@
  *   landlock/    what stands in for namespaces, where there are none
  *   io/          the channel, streams, relays, terminals and the gateway's hatch
  *   meter/       what the sandbox uses, and its limits
+ *   rename/      help for renaming a folder in a copy-on-write one
  *   observe/     the calls that fail, for `cage doctor`
  *   supervise/   the loop, commands and their ends
  */

@@ -4,6 +4,10 @@
 #include <stdbool.h>
 
 enum {
+    SYS_fsetxattr = 7,
+    SYS_fgetxattr = 10,
+    SYS_flistxattr = 13,
+    SYS_fremovexattr = 16,
     SYS_dup3 = 24,
     SYS_fcntl = 25,
     SYS_ioctl = 29,
@@ -12,6 +16,8 @@ enum {
     SYS_mkdirat = 34,
     SYS_unlinkat = 35,
     SYS_symlinkat = 36,
+    SYS_linkat = 37,
+    SYS_renameat = 38,
     SYS_umount2 = 39,
     SYS_mount = 40,
     SYS_pivot_root = 41,
@@ -110,6 +116,7 @@ enum {
     SYS_setns = 268,
     SYS_kcmp = 272,
     SYS_sched_setattr = 274,
+    SYS_renameat2 = 276,
     SYS_seccomp = 277,
     SYS_getrandom = 278,
     SYS_memfd_create = 279,
@@ -132,6 +139,11 @@ enum {
 static inline bool is_fork(long number)
 {
     return number == SYS_clone;
+}
+
+static inline bool is_rename(long number)
+{
+    return number == SYS_renameat || number == SYS_renameat2;
 }
 
 static inline long system_call(long number, long a, long b, long c, long d, long e, long f)

@@ -5,7 +5,8 @@
 
 enum {
     BLOCK = 512, /* the unit of statx's blocks */
-    /* In its times, the seconds of the last change of status and of content. */
+    /* In its times, the seconds of the last access, and of the last change of status and of content. */
+    STATX_ACCESSED = 0,
     STATX_CHANGED = 4,
     STATX_MODIFIED = 6
 };

@@ -180,7 +180,7 @@ enum plan_flag {
     PLAN_LIMIT_CONNECT = 32,
     PLAN_LIMIT_BIND = 64,
     PLAN_MAY_SHARE_GROUP = 128, /* the filter is fit for a command in the caller's process group */
-    PLAN_DEPUTY = 256,          /* the filter hands calls to the init */
+    PLAN_DEPUTY = 256,          /* the init makes calls for the command */
     PLAN_LANDLOCK = 512,
     PLAN_SWEEP = 1024, /* the stage looks for private folders that were left behind */
     PLAN_WORKSPACE = 2048,

@@ -48,6 +48,7 @@ enum {
     SYS_ftruncate = 77,
     SYS_chdir = 80,
     SYS_fchdir = 81,
+    SYS_rename = 82,
     SYS_fchmod = 91,
     SYS_fchown = 93,
     SYS_umask = 95,
@@ -77,6 +78,10 @@ enum {
     SYS_umount2 = 166,
     SYS_sethostname = 170,
     SYS_setdomainname = 171,
+    SYS_fsetxattr = 190,
+    SYS_fgetxattr = 193,
+    SYS_flistxattr = 196,
+    SYS_fremovexattr = 199,
     SYS_tkill = 200,
     SYS_futex = 202,
     SYS_sched_setaffinity = 203,
@@ -95,6 +100,8 @@ enum {
     SYS_fchownat = 260,
     SYS_newfstatat = 262,
     SYS_unlinkat = 263,
+    SYS_renameat = 264,
+    SYS_linkat = 265,
     SYS_symlinkat = 266,
     SYS_readlinkat = 267,
     SYS_fchmodat = 268,
@@ -112,6 +119,7 @@ enum {
     SYS_getcpu = 309,
     SYS_kcmp = 312,
     SYS_sched_setattr = 314,
+    SYS_renameat2 = 316,
     SYS_seccomp = 317,
     SYS_getrandom = 318,
     SYS_memfd_create = 319,
@@ -134,6 +142,11 @@ enum {
 static inline bool is_fork(long number)
 {
     return number == SYS_clone || number == SYS_fork || number == SYS_vfork;
+}
+
+static inline bool is_rename(long number)
+{
+    return number == SYS_rename || number == SYS_renameat || number == SYS_renameat2;
 }
 
 static inline long system_call(long number, long a, long b, long c, long d, long e, long f)

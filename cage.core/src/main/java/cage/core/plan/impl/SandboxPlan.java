@@ -11,6 +11,7 @@ import cage.api.User;
 import cage.core.host.Host;
 import cage.core.seccomp.impl.FilterSpec;
 import cage.core.seccomp.impl.Metering;
+import cage.core.seccomp.impl.RenameHelp;
 import cage.core.seccomp.impl.SupervisedCalls;
 import cage.core.seccomp.impl.SyscallFilter;
 import cage.core.spi.AddressRange;
@@ -45,6 +46,7 @@ public final class SandboxPlan {
     private final byte[] tracedFilter;
     private final byte[] observedCalls;
     private final Metering metering;
+    private final RenameHelp renames;
     private final String cgroupName;
 
     /**
@@ -82,9 +84,10 @@ public final class SandboxPlan {
                 ? limits.metering()
                 : new Metering(
                         true, limits.metering().memory(), policy.processes().isPresent());
-        extraFilter = SyscallFilter.ofCommand(host.architecture(), policy.denySyscalls(), metering, false);
-        tracedFilter = metering.traced()
-                ? SyscallFilter.ofCommand(host.architecture(), policy.denySyscalls(), metering, true)
+        renames = copyOnWrite().isEmpty() ? RenameHelp.OFF : RenameHelp.of(policy, confinement.pids());
+        extraFilter = SyscallFilter.ofCommand(host.architecture(), policy.denySyscalls(), metering, renames, false);
+        tracedFilter = isTraced()
+                ? SyscallFilter.ofCommand(host.architecture(), policy.denySyscalls(), metering, renames, true)
                 : new byte[0];
         cgroupName = limits.cgroup() == null
                 ? ""
@@ -252,9 +255,15 @@ public final class SandboxPlan {
         return out.end();
     }
 
-    /** A process tree can have one listener, which a nested sandbox may want. Under a memory limit the init needs it. */
+    private boolean isTraced() {
+        return metering.traced() || renames == RenameHelp.ON;
+    }
+
+    /** With the group {@code namespaces} the init changes no mode for the command, but it may have other work. */
     private boolean needsDeputy() {
-        return policy.memory().isPresent() || !policy.allowSyscalls().contains(SyscallGroup.NAMESPACES);
+        return policy.memory().isPresent()
+                || renames == RenameHelp.ON
+                || !policy.allowSyscalls().contains(SyscallGroup.NAMESPACES);
     }
 
     private boolean hasOwnNetwork() {
@@ -301,7 +310,7 @@ public final class SandboxPlan {
                 host.isRoot(),
                 writesToHost(),
                 limitsPorts() || (filtered.isPresent() && !confinement.hasNamespaces()),
-                metering.traced() && confinement.hasNamespaces(),
+                isTraced() && confinement.hasNamespaces(),
                 policy.memory().isPresent(),
                 user);
     }

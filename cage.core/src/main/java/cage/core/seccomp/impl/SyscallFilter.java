@@ -43,31 +43,34 @@ public final class SyscallFilter {
      * @param withStops whether it is for a command that the init has managed to trace
      * @throws SandboxException if no processor has one of the names
      */
-    public static byte[] ofCommand(Architecture architecture, Set<String> denied, Metering metering, boolean withStops)
+    public static byte[] ofCommand(
+            Architecture architecture, Set<String> denied, Metering metering, RenameHelp renames, boolean withStops)
             throws SandboxException {
-        if (denied.isEmpty() && !metering.traced() && !metering.memory()) {
+        if (denied.isEmpty() && !metering.traced() && !metering.memory() && renames == RenameHelp.OFF) {
             return new byte[0];
         }
         if (!denied.isEmpty()) {
             requireKnown(denied);
-            return compileOwn(architecture, denied, metering, withStops);
+            return compileOwn(architecture, denied, metering, renames, withStops);
         }
-        List<Object> key = List.of(architecture, metering.traced(), metering.memory(), metering.processes(), withStops);
+        List<Object> key =
+                List.of(architecture, metering.traced(), metering.memory(), metering.processes(), renames, withStops);
         byte[] program = COMPILED.get(key);
         if (program == null) {
-            program = compileOwn(architecture, denied, metering, withStops);
+            program = compileOwn(architecture, denied, metering, renames, withStops);
             COMPILED.put(key, program);
         }
         return program.clone();
     }
 
     private static byte[] compileOwn(
-            Architecture architecture, Set<String> denied, Metering metering, boolean withStops) {
+            Architecture architecture, Set<String> denied, Metering metering, RenameHelp renames, boolean withStops) {
         // The later filter's error wins, and the C library starts no thread once clone3 has answered EPERM.
         List<String> calls = new ArrayList<>(denied);
         calls.remove("clone3");
         List<Rule> rules = new ArrayList<>(List.of(Rule.deny(String.join(" ", calls), Errno.EPERM)));
         rules.addAll(MeterRules.denials(metering));
+        rules.addAll(renames.rules(withStops));
         if (withStops) {
             rules.addAll(MeterRules.stops(metering));
         }

@@ -14,6 +14,7 @@ import cage.core.host.IdRanges;
 import cage.core.seccomp.impl.FilterSpec;
 import cage.core.seccomp.impl.Metering;
 import cage.core.seccomp.impl.PidScope;
+import cage.core.seccomp.impl.RenameHelp;
 import cage.core.seccomp.impl.SyscallFilter;
 import cage.core.wire.impl.Description;
 import cage.core.wire.impl.Protocol;
@@ -147,7 +148,7 @@ class RoundTripTest {
         }
         expected.add(
                         "plan.extra_filter",
-                        SyscallFilter.ofCommand(architecture, Set.of("mkdirat"), Metering.NONE, false))
+                        SyscallFilter.ofCommand(architecture, Set.of("mkdirat"), Metering.NONE, RenameHelp.OFF, false))
                 .add("plan.traced_filter", new byte[0])
                 .add("plan.limits.timeout", Math.min(limits.get(0), LONGEST_TIME))
                 .add("plan.limits.grace", Math.min(limits.get(1), LONGEST_TIME))

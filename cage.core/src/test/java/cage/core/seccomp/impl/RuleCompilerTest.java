@@ -86,8 +86,8 @@ class RuleCompilerTest {
         Set<String> names = Interpreter.numbers(Architecture.X86_64).keySet().stream()
                 .filter(name -> name.equals("sync") || (random.nextInt(100) < percent && !name.equals("clone3")))
                 .collect(Collectors.toSet());
-        Interpreter filter =
-                new Interpreter(architecture, SyscallFilter.ofCommand(architecture, names, Metering.NONE, false));
+        Interpreter filter = new Interpreter(
+                architecture, SyscallFilter.ofCommand(architecture, names, Metering.NONE, RenameHelp.OFF, false));
         for (String call : Interpreter.numbers(architecture).keySet()) {
             assertThat(filter.action(call)).as(call).isEqualTo(names.contains(call) ? EPERM : ALLOW);
         }
@@ -96,13 +96,14 @@ class RuleCompilerTest {
 
     @Example
     void denyingNothingNeedsNoFilter() throws SandboxException {
-        assertThat(SyscallFilter.ofCommand(Architecture.X86_64, Set.of(), Metering.NONE, false))
+        assertThat(SyscallFilter.ofCommand(Architecture.X86_64, Set.of(), Metering.NONE, RenameHelp.OFF, false))
                 .isEmpty();
     }
 
     @Example
     void denyingClone3LeavesItsErrorToTheDefaultFilter() throws SandboxException {
-        byte[] program = SyscallFilter.ofCommand(Architecture.X86_64, Set.of("clone3"), Metering.NONE, false);
+        byte[] program =
+                SyscallFilter.ofCommand(Architecture.X86_64, Set.of("clone3"), Metering.NONE, RenameHelp.OFF, false);
         assertThat(new Interpreter(Architecture.X86_64, program).action("clone3"))
                 .isEqualTo(ALLOW);
     }
@@ -110,7 +111,7 @@ class RuleCompilerTest {
     @Example
     void denyingNamesEveryCallThatDoesNotExist() {
         assertThatThrownBy(() -> SyscallFilter.ofCommand(
-                        Architecture.AARCH64, Set.of("open", "opne", "forkk"), Metering.NONE, false))
+                        Architecture.AARCH64, Set.of("open", "opne", "forkk"), Metering.NONE, RenameHelp.OFF, false))
                 .isInstanceOf(SandboxException.class)
                 .hasMessageContaining("cannot deny forkk, opne: no such system call");
     }

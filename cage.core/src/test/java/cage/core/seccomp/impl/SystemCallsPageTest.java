@@ -119,8 +119,8 @@ class SystemCallsPageTest {
         freed.removeAll(failing(traced, EPERM));
 
         for (boolean withStops : List.of(true, false)) {
-            byte[] own =
-                    SyscallFilter.ofCommand(Architecture.X86_64, Set.of(), new Metering(true, false, false), withStops);
+            byte[] own = SyscallFilter.ofCommand(
+                    Architecture.X86_64, Set.of(), new Metering(true, false, false), RenameHelp.OFF, withStops);
             Interpreter filter = new Interpreter(Architecture.X86_64, own);
             assertThat(freed).isNotEmpty().allMatch(call -> filter.action(call) == EPERM);
         }

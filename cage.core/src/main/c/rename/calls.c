@@ -1,0 +1,162 @@
+#include "rename/calls.h"
+
+#include "landlock/registers.h"
+#include "rename/mover.h"
+#include "supervise/members.h"
+#include "sys/peek.h"
+
+enum {
+    MOST_MOVERS = 16
+};
+
+struct rename {
+    enum {
+        FIRST_TRY,
+        QUEUED,
+        WITH_MOVER,
+        REPEATED
+    } phase;
+    struct call_info entry;
+    int refusal; /* what the repeated call returns in place of EXDEV */
+};
+
+static struct rename *rename_of(const struct renames *renames, int thread)
+{
+    const struct row *row = find_row(&renames->calls, thread);
+    return row ? (struct rename *)row->value : NULL;
+}
+
+void enter_rename(struct sandbox *box, int thread, const struct call_info *call)
+{
+    struct rename *rename = rename_of(&box->renames, thread);
+    if (!rename && (rename = allocate(sizeof *rename)))
+        row_of(&box->renames.calls, thread)->value = (uint64_t)rename;
+    /* A signal's handler can come between a call and its repetition. */
+    if (rename && (rename->phase != REPEATED || rename->entry.stack != call->stack))
+        *rename = (struct rename){ FIRST_TRY, *call, -EXDEV };
+}
+
+static void repeat(struct sandbox *box, int thread, int refusal)
+{
+    struct rename *rename = rename_of(&box->renames, thread);
+    rename->phase = REPEATED;
+    rename->refusal = refusal;
+    rewind_call(thread, &rename->entry);
+    sys(ptrace, box->meter.tracer.observer.active ? PTRACE_SYSCALL : PTRACE_CONT, thread, 0, 0);
+}
+
+/* The mover follows none of the links in /proc, so those to the thread's own folders become the path's start. */
+static const char *skip_own_link(const char *path, int *folder)
+{
+    const char *rest = after_prefix(path, "/proc/self/cwd/");
+    if (rest) {
+        *folder = AT_FDCWD;
+        return rest;
+    }
+    const char *number = after_prefix(path, "/proc/self/fd/") ?: after_prefix(path, "/dev/fd/");
+    rest = number ? after_prefix(number, phrase("", parse_number(number), "/").text) : NULL;
+    if (rest)
+        *folder = parse_number(number);
+    return rest ?: path;
+}
+
+/* /proc hides the descriptors of a process that is not dumpable, and a pidfd does not. */
+static int open_start(const struct sandbox *box, int thread, int folder, bool absolute)
+{
+    int process = process_of(&box->meter.tracer, thread), member = open_member_on_host(box, process, thread);
+    struct phrase descriptor = phrase("fd/", (uint32_t)folder, "");
+    int start = open_at(member, absolute ? "root" : folder == AT_FDCWD ? "cwd" : descriptor.text, O_PATH);
+    release(&member);
+    if (start >= 0 || absolute)
+        return start;
+    int pidfd = open_pidfd(process, thread);
+    start = sys(pidfd_getfd, pidfd, folder, 0);
+    release(&pidfd);
+    return start;
+}
+
+/* Returns the argument after the path. */
+static const uint64_t *read_operand(const struct sandbox *box, int thread, const uint64_t *argument, bool has_folder,
+                                    struct move_operand *operand)
+{
+    int folder = has_folder ? (int)*argument++ : AT_FDCWD;
+    size_t size = peek(thread, *argument++, operand->path, PATH_MAX, true);
+    operand->start = -1;
+    if (size > 0 && !operand->path[size - 1]) {
+        join_texts(operand->path, "", skip_own_link(operand->path, &folder));
+        operand->start = open_start(box, thread, folder, operand->path[0] == '/');
+    }
+    return argument;
+}
+
+static void send_mover(struct sandbox *box, int thread, struct rename *rename)
+{
+    long number = rename->entry.number_or_result;
+    bool has_folders = number == SYS_renameat || number == SYS_renameat2;
+    struct move move;
+    const uint64_t *next = read_operand(box, thread, rename->entry.arguments, has_folders, &move.from);
+    next = read_operand(box, thread, next, has_folders, &move.to);
+    move.exchanges = number == SYS_renameat2 && *next & RENAME_EXCHANGE;
+    int mover = move.from.start < 0 || move.to.start < 0 ? -EXDEV : fork_mover(box, &move);
+    release(&move.from.start);
+    release(&move.to.start);
+    if (mover < 0) {
+        repeat(box, thread, -EXDEV);
+        return;
+    }
+    rename->phase = WITH_MOVER;
+    row_of(&box->renames.movers, mover)->value = thread;
+    row_of(&box->meter.tracer.processes, mover); /* for the meter */
+}
+
+void send_movers(struct sandbox *box)
+{
+    const struct renames *renames = &box->renames;
+    for (size_t i = 0; i < renames->calls.count && renames->movers.count < MOST_MOVERS && !box->ended; i++) {
+        struct rename *rename = (struct rename *)renames->calls.rows[i].value;
+        if (rename->phase == QUEUED)
+            send_mover(box, renames->calls.rows[i].key, rename);
+    }
+}
+
+bool leave_rename(struct sandbox *box, int thread, int64_t *result)
+{
+    struct rename *rename = rename_of(&box->renames, thread);
+    if (!rename)
+        return false;
+    if (*result == -EXDEV && rename->phase == FIRST_TRY) {
+        rename->phase = QUEUED;
+        return true;
+    }
+    if (*result == -EXDEV)
+        set_register(thread, RESULT_REGISTER, *result = rename->refusal);
+    rename->phase = FIRST_TRY;
+    return false;
+}
+
+static void dismiss_mover(const struct table *movers, int thread)
+{
+    for (struct row *mover = movers->rows; mover < movers->rows + movers->count; mover++) {
+        if (mover->value == (uint64_t)thread) {
+            sys(kill, mover->key, SIGTERM);
+            mover->value = 0;
+        }
+    }
+}
+
+void forget_rename(struct sandbox *box, int thread, int status)
+{
+    struct renames *renames = &box->renames;
+    struct row *mover = find_row(&renames->movers, thread);
+    if (mover) {
+        int waiting = mover->value;
+        remove_row(&renames->movers, mover);
+        if (waiting)
+            repeat(box, waiting, refusal_of_mover(status));
+        send_movers(box);
+    } else {
+        deallocate(rename_of(renames, thread), sizeof(struct rename));
+        remove_key(&renames->calls, thread);
+        dismiss_mover(&renames->movers, thread);
+    }
+}
