@@ -84,7 +84,7 @@ public final class SandboxPlan {
                 ? limits.metering()
                 : new Metering(
                         true, limits.metering().memory(), policy.processes().isPresent());
-        renames = copyOnWrite().isEmpty() ? RenameHelp.OFF : RenameHelp.of(policy, confinement.pids());
+        renames = copyOnWrite().isEmpty() ? RenameHelp.OFF : RenameHelp.of(policy);
         extraFilter = SyscallFilter.ofCommand(host.architecture(), policy.denySyscalls(), metering, renames, false);
         tracedFilter = isTraced()
                 ? SyscallFilter.ofCommand(host.architecture(), policy.denySyscalls(), metering, renames, true)

@@ -19,12 +19,9 @@ public enum RenameHelp {
     private static final Set<String> MEANS = Set.of(
             "mkdir", "mkdirat", "rmdir", "unlink", "unlinkat", "link", "linkat", "rename", "renameat", "renameat2");
 
-    /**
-     * Decides for a policy with a copy-on-write folder. A process can have one tracer, and one that outlives its tracer,
-     * as it can without a PID namespace, gets ENOSYS for every call that would stop.
-     */
-    public static RenameHelp of(SandboxPolicy policy, PidScope pids) {
-        boolean traceable = pids == PidScope.SANDBOX && !policy.allowSyscalls().contains(SyscallGroup.DEBUG);
+    /** Decides for a policy with a copy-on-write folder. A process can have one tracer, and a debugger comes first. */
+    public static RenameHelp of(SandboxPolicy policy) {
+        boolean traceable = !policy.allowSyscalls().contains(SyscallGroup.DEBUG);
         return traceable && Collections.disjoint(policy.denySyscalls(), MEANS) ? ON : OFF;
     }
 
