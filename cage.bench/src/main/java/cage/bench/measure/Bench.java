@@ -62,6 +62,7 @@ public final class Bench {
         measures.put("limited-launch", LimitCosts::launch);
         measures.put("limited-forks", LimitCosts::forks);
         measures.put("idle-cpu", LimitCosts::idle);
+        measures.put("rename", RenameCosts::measure);
         measures.put("landlock-launch", LandlockCosts::launch);
         measures.put("landlock-pool", LandlockCosts::pool);
         measures.put("landlock-exec", LandlockCosts::exec);
