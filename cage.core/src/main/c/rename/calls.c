@@ -20,6 +20,11 @@ struct rename {
     int refusal; /* what the repeated call returns in place of EXDEV */
 };
 
+struct caller {
+    int thread, process;
+    int member; /* its folder in /proc */
+};
+
 static struct rename *rename_of(const struct renames *renames, int thread)
 {
     const struct row *row = find_row(&renames->calls, thread);
@@ -39,7 +44,7 @@ void enter_rename(struct sandbox *box, int thread, const struct call_info *call)
 static void repeat(struct sandbox *box, int thread, int refusal)
 {
     struct rename *rename = rename_of(&box->renames, thread);
-    rename->phase = REPEATED;
+    rename->phase = refusal == -EINTR ? FIRST_TRY : REPEATED;
     rename->refusal = refusal;
     rewind_call(thread, &rename->entry);
     sys(ptrace, box->meter.tracer.observer.active ? PTRACE_SYSCALL : PTRACE_CONT, thread, 0, 0);
@@ -61,45 +66,54 @@ static const char *skip_own_link(const char *path, int *folder)
 }
 
 /* /proc hides the descriptors of a process that is not dumpable, and a pidfd does not. */
-static int open_start(const struct sandbox *box, int thread, int folder, bool absolute)
+static int open_start(struct caller caller, int folder, bool absolute)
 {
-    int process = process_of(&box->meter.tracer, thread), member = open_member_on_host(box, process, thread);
     struct phrase descriptor = phrase("fd/", (uint32_t)folder, "");
-    int start = open_at(member, absolute ? "root" : folder == AT_FDCWD ? "cwd" : descriptor.text, O_PATH);
-    release(&member);
+    int start = open_at(caller.member, absolute ? "root" : folder == AT_FDCWD ? "cwd" : descriptor.text, O_PATH);
     if (start >= 0 || absolute)
         return start;
-    int pidfd = open_pidfd(process, thread);
+    int pidfd = open_pidfd(caller.process, caller.thread);
     start = sys(pidfd_getfd, pidfd, folder, 0);
     release(&pidfd);
     return start;
 }
 
 /* Returns the argument after the path. */
-static const uint64_t *read_operand(const struct sandbox *box, int thread, const uint64_t *argument, bool has_folder,
+static const uint64_t *read_operand(struct caller caller, const uint64_t *argument, bool has_folder,
                                     struct move_operand *operand)
 {
     int folder = has_folder ? (int)*argument++ : AT_FDCWD;
-    size_t size = peek(thread, *argument++, operand->path, PATH_MAX, true);
+    size_t size = peek(caller.thread, *argument++, operand->path, PATH_MAX, true);
     operand->start = -1;
     if (size > 0 && !operand->path[size - 1]) {
         join_texts(operand->path, "", skip_own_link(operand->path, &folder));
-        operand->start = open_start(box, thread, folder, operand->path[0] == '/');
+        operand->start = open_start(caller, folder, operand->path[0] == '/');
     }
     return argument;
 }
 
-static void send_mover(struct sandbox *box, int thread, struct rename *rename)
+/* Returns its pid, or -errno. */
+static int start_mover(const struct sandbox *box, int thread, const struct call_info *call)
 {
-    long number = rename->entry.number_or_result;
-    bool has_folders = number == SYS_renameat || number == SYS_renameat2;
-    struct move move;
-    const uint64_t *next = read_operand(box, thread, rename->entry.arguments, has_folders, &move.from);
-    next = read_operand(box, thread, next, has_folders, &move.to);
-    move.exchanges = number == SYS_renameat2 && *next & RENAME_EXCHANGE;
+    struct caller caller = { thread, process_of(&box->meter.tracer, thread), -1 };
+    caller.member = open_member_on_host(box, caller.process, thread);
+    bool has_flags = call->number_or_result == SYS_renameat2;
+    bool has_folders = has_flags || call->number_or_result == SYS_renameat;
+    struct move move = { .status = open_at(caller.member, "status", O_RDONLY) };
+    const uint64_t *next = read_operand(caller, call->arguments, has_folders, &move.from);
+    next = read_operand(caller, next, has_folders, &move.to);
+    move.exchanges = has_flags && *next & RENAME_EXCHANGE;
     int mover = move.from.start < 0 || move.to.start < 0 ? -EXDEV : fork_mover(box, &move);
     release(&move.from.start);
     release(&move.to.start);
+    release(&move.status);
+    release(&caller.member);
+    return mover;
+}
+
+static void send_mover(struct sandbox *box, int thread, struct rename *rename)
+{
+    int mover = start_mover(box, thread, &rename->entry);
     if (mover < 0) {
         repeat(box, thread, -EXDEV);
         return;

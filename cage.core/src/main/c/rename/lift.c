@@ -74,6 +74,8 @@ static bool may_be_merged(const struct statx *folder)
 /* Any change makes overlayfs copy, and this one changes nothing. */
 static int copy_up_entry(struct lift *lift, struct entry entry, const struct statx *status)
 {
+    if (lift->is_interrupted())
+        return -EINTR;
     if (copy_of(lift, status) >= 0)
         return 0;
     const struct timespec times[] = { time_of(status, STATX_ACCESSED), { 0, UTIME_OMIT } };

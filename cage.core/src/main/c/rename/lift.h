@@ -18,6 +18,7 @@ struct lift {
     uint64_t mount;
     uint64_t password; /* the deputy's, for a setgid bit */
     int proc;
+    bool (*is_interrupted)(void);
     /* A copy parts a file from its other names. By its former inode, these hold the copy for those names to link. */
     struct table copies;
     int most_held; /* the highest descriptor for that */
@@ -31,7 +32,7 @@ static inline int open_folder(struct entry entry)
 /* Fails for a mount inside with EBUSY, and for what overlayfs cannot copy with EXDEV. */
 int check_folder(struct lift *lift, struct entry folder);
 
-/* Copies all files to the upper layer. */
+/* Copies all files to the upper layer. Between two, it can fail with EINTR. */
 int copy_up_folder(struct lift *lift, struct entry folder);
 
 /*

@@ -9,16 +9,19 @@ enum {
     FROM_FD = 0,
     TO_FD,
     PROC_FD,
+    STATUS_FD,
     TURN_FD
 };
 
 static int keep_only(const struct sandbox *box, const struct move *move)
 {
-    const int kept[] = { move->from.start, move->to.start, box->host_proc,
-                         open_at(box->layers, ".", O_RDONLY | O_DIRECTORY) };
+    int kept[] = { move->from.start, move->to.start, box->host_proc, move->status,
+                   open_at(box->layers, ".", O_RDONLY | O_DIRECTORY) };
     long result = 0;
+    for (int fd = 0; fd <= TURN_FD; fd++)
+        kept[fd] = sys(fcntl, kept[fd], F_DUPFD_CLOEXEC, TURN_FD + 1);
     for (int fd = 0; fd <= TURN_FD && result >= 0; fd++)
-        result = kept[fd] == fd ? 0 : sys(dup3, kept[fd], fd, 0);
+        result = sys(dup3, kept[fd], fd, 0);
     return result < 0 ? result : sys(close_range, TURN_FD + 1, ~0u, 0);
 }
 
@@ -91,6 +94,21 @@ static bool has_entries(struct entry entry)
     return any;
 }
 
+/* A stopped thread takes no signal, and Ctrl-C must not wait for a large folder. */
+static bool is_asked_to_end(void)
+{
+    uint64_t pending = 0, unwanted = 0;
+    struct lines lines = { .fd = STATUS_FD };
+    sys(lseek, STATUS_FD, 0, SEEK_SET);
+    for (const char *line, *set; (line = next_line(&lines));) {
+        if ((set = after_prefix(line, "SigPnd:\t") ?: after_prefix(line, "ShdPnd:\t")))
+            pending |= take_hex(&set);
+        else if ((set = after_prefix(line, "SigBlk:\t") ?: after_prefix(line, "SigIgn:\t")))
+            unwanted |= take_hex(&set);
+    }
+    return (pending & ~unwanted) << 1 & (1 << SIGHUP | 1 << SIGINT | 1 << SIGQUIT | 1 << SIGTERM);
+}
+
 /* Whatever can take long or fill the disk comes first, while nothing shows and the process can be ended at once. */
 static int lift_all(struct lift *lift, const struct entry *folders, size_t count, struct entry spare)
 {
@@ -133,6 +151,7 @@ static int ready_folders(const struct sandbox *box, struct move *move)
                          .mount = here.mount,
                          .password = box->deputy.password,
                          .proc = PROC_FD,
+                         .is_interrupted = is_asked_to_end,
                          .most_held = raise_file_limit() / 2 };
     return lift_all(&lift, folders, count, to);
 }
@@ -140,7 +159,8 @@ static int ready_folders(const struct sandbox *box, struct move *move)
 /* After any other error than these, a program such as mv may still succeed with a copy of its own. */
 static bool is_worth_telling(int error)
 {
-    return error == -ENOTEMPTY || error == -EBUSY || error == -ENOSPC || error == -EDQUOT || error == -EIO;
+    return error == -ENOTEMPTY || error == -EBUSY || error == -ENOSPC || error == -EDQUOT || error == -EIO ||
+           error == -EINTR;
 }
 
 int fork_mover(const struct sandbox *box, struct move *move)

@@ -14,12 +14,14 @@ struct move_operand {
 struct move {
     struct move_operand from, to;
     bool exchanges;
+    int status; /* the thread's file of that name in /proc */
 };
 
 /* Returns its pid, or -errno. */
 int fork_mover(const struct sandbox *box, struct move *move);
 
-/* Takes its status. Returns the -errno for a rename that overlayfs still refuses. */
+/* Takes its status. Returns the -errno for a rename that overlayfs still refuses, or -EINTR if it gave way to a signal.
+ */
 static inline int refusal_of_mover(int status)
 {
     return status >> 8 ? -(status >> 8) : -EXDEV;

@@ -93,6 +93,12 @@ class SystemCallsPageTest {
     }
 
     @Test
+    void listsWhatTheHelpWithRenamesAdds() throws IOException {
+        assertThat(listed("In a copy-on-write folder", row -> true))
+                .isEqualTo(callsOf(RenameHelp.ON.rules(true).stream()));
+    }
+
+    @Test
     void listsWhatIsDeniedWithoutNamespaces() throws IOException {
         Map<String, Integer> errors = new HashMap<>(ERRORS);
         errors.putAll(Map.of("ENOTTY", 25, "None", 0));

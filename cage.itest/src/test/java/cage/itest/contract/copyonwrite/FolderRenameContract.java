@@ -144,6 +144,40 @@ public class FolderRenameContract extends CopyOnWriteBase {
                 .isEqualTo("['c']\n");
     }
 
+    /** A file's change time tells whether it has been copied to the layer. */
+    @Test
+    public void anInterruptNeedNotWaitForALargeFolder() throws Exception {
+        manyFiles();
+
+        assertThat(python(policy(), """
+                signal.signal(signal.SIGINT, signal.SIG_DFL)
+                first = 'old/' + os.listdir('old')[0]
+                before = os.stat(first).st_ctime_ns
+                child = os.fork()
+                if not child:
+                    os._exit(libc.rename(b'old', b'new'))
+                while os.stat(first).st_ctime_ns == before:
+                    pass
+                os.kill(child, signal.SIGINT)
+                print(os.waitpid(child, 0)[1], os.path.exists('new'))
+                print(sum(entry.stat().st_ctime_ns < os.stat(first).st_ctime_ns for entry in os.scandir('old')) > 0)
+                """)).isEqualTo("2 False\nTrue\n");
+    }
+
+    @Test
+    public void aProcessThatConfinesItselfStaysConfined() throws Exception {
+        // Any Landlock rule for files forbids renames from one folder to another, with EXDEV.
+        RunResult result = run(policy(), script("""
+                os.mkdir('into')
+                ruleset = libc.syscall(444, ctypes.byref(ctypes.c_uint64(1 << 9)), 8, 0)
+                print(libc.syscall(446, ruleset, 0), end=' ')
+                move('d', 'into/d')
+                """));
+
+        assertThat(result.stdoutText()).isEqualTo("0 EXDEV ");
+        assertThat(list(result)).containsExactly("added /w/into");
+    }
+
     @Test
     public void manyThreadsRenameAtOnceAndOneWinsEachFolder() throws Exception {
         onHost("for n in $(seq 0 19); do mkdir -p all/$n/s; touch all/$n/s/f all/$n/g; done");
@@ -224,7 +258,8 @@ public class FolderRenameContract extends CopyOnWriteBase {
         onHost(
                 "for n in $(seq 8); do mkdir -p d/$n/s; echo $n >d/$n/s/f; done; cd ..; mkdir disk; truncate -s 4M image; "
                         + assumeProgram("mkfs.ext4") + " -qb 1024 -m 0 -O ^has_journal image");
-        String onDisk = "unshare -m sh -ec 'mount -o loop,nodelalloc ../image ../disk; XDG_STATE_HOME=%s/disk exec \"$@\"' -";
+        String onDisk =
+                "unshare -m sh -ec 'mount -o loop,nodelalloc ../image ../disk; XDG_STATE_HOME=%s/disk exec \"$@\"' -";
 
         assertThat(byCommandLine(onDisk.formatted(scratch), """
                 tree = lambda top: sorted((path[1:], sorted(names + files)) for path, names, files in os.walk(top))
