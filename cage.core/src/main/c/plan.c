@@ -118,8 +118,9 @@ bool decode_plan(struct reader frame, struct plan *plan)
 bool decode_command(struct reader frame, struct command *command)
 {
     struct reader *in = &frame;
+    *command = (struct command){ 0 };
     take_version(in, MESSAGE_VERSION);
-    command->flags = take_at_most(in, 2 * COMMAND_FALLBACK_FIRST - 1);
+    command->flags = take_at_most(in, 2 * COMMAND_LIMITED - 1);
     for (int i = 0; i < 3; i++)
         command->streams[i] = take_at_most(in, i == 0 ? STREAM_BYTES : i == 1 ? STREAM_CAPTURED : STREAM_JOINED);
     command->capture_limit = take32(in);
@@ -132,5 +133,12 @@ bool decode_command(struct reader frame, struct command *command)
     command->directory = take_text(in);
     command->arguments = take_list(in, UINT32_MAX, check_text);
     command->environment = take_list(in, UINT32_MAX, check_text);
+    if (command->flags & COMMAND_LIMITED) {
+        command->cpu_time = take_time(in);
+        command->memory = take64(in);
+        command->output = take64(in);
+        command->filter = take_filter(in);
+        command->traced_filter = take_filter(in);
+    }
     return read_whole(in) && command->description.size <= LONGEST_DESCRIPTION;
 }

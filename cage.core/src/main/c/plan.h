@@ -55,7 +55,15 @@ struct command {
     const char *directory;                   /* "" for the plan's */
     struct list arguments;                   /* none for a sandbox without a main command */
     struct list environment;
+    uint64_t cpu_time, memory, output;  /* its own limits, or 0 */
+    struct bytes filter, traced_filter; /* for a further command that has any, besides the plan's */
 };
+
+/* Of two limits. */
+static inline uint64_t tighter(uint64_t a, uint64_t b)
+{
+    return a && b ? MIN(a, b) : MAX(a, b);
+}
 
 /* Each returns whether the frame was whole and well-formed. */
 bool decode_plan(struct reader frame, struct plan *plan);

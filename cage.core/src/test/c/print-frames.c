@@ -62,6 +62,10 @@ static void print_command(struct command command)
     TEXT(command.name_address), TEXT(command.info_address), BYTES(command.description), TEXT(command.directory);
     print_texts("command.arguments", command.arguments);
     print_texts("command.environment", command.environment);
+    if (command.flags & COMMAND_LIMITED) {
+        NUMBER(command.cpu_time), NUMBER(command.memory), NUMBER(command.output);
+        BYTES(command.filter), BYTES(command.traced_filter);
+    }
 }
 
 static bool read_all(void *to, size_t size)

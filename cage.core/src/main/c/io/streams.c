@@ -90,7 +90,7 @@ static int start_relay(const struct wiring *wiring, int i, int inner)
     } else {
         outer = shared_port(proc, take(&streams->given[i]), i == 0 ? O_RDONLY : O_WRONLY);
     }
-    if (i > 0 && wiring->box->plan.limits.output)
+    if (i > 0 && streams->output_allowance)
         relay->allowance = &streams->output_allowance;
     streams->may_linger[i] = kind == STREAM_PIPE;
     return i == 0 ? open_relay(relay, proc, outer, private_port(inner))
@@ -134,7 +134,7 @@ static int direct_descriptor(const struct wiring *wiring, int i, const struct st
 {
     int *fd = &wiring->streams->given[i];
     uint32_t kind = wiring->command->streams[i];
-    if (kind == STREAM_CAPTURED || (i > 0 && wiring->box->plan.limits.output))
+    if (kind == STREAM_CAPTURED || (i > 0 && wiring->streams->output_allowance))
         return -1;
     if (kind == STREAM_NULL || kind == STREAM_BYTES)
         return take(fd);
@@ -206,7 +206,7 @@ int connect_streams(struct streams *streams, const struct sandbox *box, const st
                     struct channel *channel, enum company company, uint32_t *failed)
 {
     const struct wiring wiring = { streams, box, command, channel, company };
-    streams->output_allowance = box->plan.limits.output;
+    streams->output_allowance = tighter(box->plan.limits.output, command->output);
     struct statx status[3] = { 0 };
     int error = 0;
     for (int i = 0; i < 3 && !error; i++)

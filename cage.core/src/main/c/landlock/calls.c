@@ -3,6 +3,7 @@
 #include "landlock/detour.h"
 #include "landlock/registers.h"
 #include "landlock/services.h"
+#include "meter/budget.h"
 #include "setup/confine.h"
 
 enum {
@@ -52,7 +53,7 @@ static long serve_uname(const struct call *call)
 
 static long serve_sysinfo(const struct call *call)
 {
-    struct sysinfo shown = limited_sysinfo(call->box->plan.limits.memory);
+    struct sysinfo shown = limited_sysinfo(memory_limit_of(call->box, call->thread));
     return write_memory(call, call->arguments[0], &shown, sizeof shown);
 }
 

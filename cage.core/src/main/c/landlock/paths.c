@@ -106,7 +106,7 @@ static long serve_operand(const struct call *call, uint8_t operand)
 long serve_paths(const struct call *call)
 {
     /* The listener comes before the meter's stop. */
-    if (executes(call) && samples_memory(call->box))
+    if (executes(call) && (samples_memory(call->box) || call->box->meter.budgets))
         note_mapped_files(call->box, process_of(&call->box->meter.tracer, call->thread));
     long first = serve_operand(call, call->shape.operands[0]);
     if (first != LET_KERNEL_ANSWER && first != TRY_AGAIN)

@@ -2,16 +2,12 @@
 
 #include "meter/disk.h"
 #include "meter/memory.h"
+#include "meter/pace.h"
 
-/* How fast a sandbox is assumed to use things up, which sets how soon it could next be in trouble. */
 enum {
-    MEMORY_PER_MILLISECOND = 16 << 20,
-    BUSY_PROCESSORS = 16,
     IDLE_SHARE = 8 /* of one processor */
 };
 
-#define SHORTEST_PAUSE (4 * MILLISECOND)
-#define LONGEST_PAUSE (100 * MILLISECOND)
 #define LAYER_PAUSE (50 * MILLISECOND)
 #define IDLE_LAYER_PAUSE (250 * MILLISECOND)
 
@@ -19,7 +15,7 @@ static bool has_passed_memory(const struct sandbox *box)
 {
     uint64_t limit = box->plan.limits.memory;
     if (!has_cgroup(&box->cgroup))
-        return box->meter.peak_memory > limit;
+        return box->meter.gauge.peak > limit;
     return limit && read_cgroup(&box->cgroup, "memory.events", "oom_kill ");
 }
 
@@ -37,19 +33,15 @@ static uint64_t next_multiple(uint64_t time, uint64_t period)
 
 static void plan_next_check(struct sandbox *box, struct schedule *schedule, uint64_t cpu_time, uint64_t memory)
 {
-    const struct limits *limits = &box->plan.limits;
-    uint64_t cpu_left = limits->cpu_time ? limits->cpu_time - cpu_time : SECOND * BUSY_PROCESSORS;
-    uint64_t to_fill =
-        samples_memory(box) ? (limits->memory - MIN(memory, limits->memory)) / MEMORY_PER_MILLISECOND : NEVER;
-    uint64_t memory_left = MIN(to_fill, 1000) * MILLISECOND;
-    uint64_t pause = MIN(cpu_left / BUSY_PROCESSORS, memory_left), time = now();
+    uint64_t cpu_left = time_to_spend(box->plan.limits.cpu_time, cpu_time);
+    uint64_t memory_left = time_to_fill(box->meter.gauge.limit, memory), time = now();
     bool exact = has_cgroup(&box->cgroup);
     bool idle = schedule->checked && cpu_time <= schedule->cpu_time + (time - schedule->checked) / IDLE_SHARE;
 
     /* A memfd can be filled by a single call that no filter can tell from a small one. */
     schedule->dozing = idle && !holds_memfds(&box->meter.hoard) &&
                        wake_within(&box->meter.tracer, MAX(MIN(cpu_left, memory_left), MILLISECOND));
-    schedule->pause = MAX(MIN(pause, exact ? SECOND : LONGEST_PAUSE), SHORTEST_PAUSE);
+    schedule->pause = safe_pause(cpu_left, memory_left, exact ? SECOND : LONGEST_PAUSE);
     schedule->usage = schedule->dozing ? next_multiple(time, SECOND) : time + schedule->pause;
     schedule->checked = time;
     schedule->cpu_time = cpu_time;
@@ -68,7 +60,7 @@ static enum limit check_usage(struct sandbox *box, struct schedule *schedule)
         schedule->usage = next_multiple(now(), SECOND);
         return LIMIT_NONE;
     }
-    uint64_t memory = samples_memory(box) ? sample_memory(box) : 0;
+    uint64_t memory = samples_memory(box) ? sample_memory(box, &box->meter.gauge) : 0;
     enum limit passed = judge(box, cpu_time);
     if (passed == LIMIT_NONE)
         plan_next_check(box, schedule, cpu_time, memory);
@@ -98,6 +90,22 @@ static bool check_layers(struct sandbox *box, struct schedule *schedule)
         shed_stack(); /* paths take more than half of an idle init's memory */
     }
     return bytes <= box->plan.limits.layer_size;
+}
+
+int tighten_limits(struct sandbox *box, const struct command *command)
+{
+    struct limits *limits = &box->plan.limits;
+    if ((command->cpu_time && !limits->cpu_time) || (command->memory && !limits->memory))
+        return -EINVAL;
+    limits->cpu_time = tighter(limits->cpu_time, command->cpu_time);
+    limits->output = tighter(limits->output, command->output);
+    if (!command->memory || command->memory >= limits->memory)
+        return 0;
+    limits->memory = command->memory;
+    if (has_cgroup(&box->cgroup))
+        return write_text(box->cgroup.folder, "memory.max", phrase("", limits->memory, "").text);
+    box->meter.gauge.limit = limits->memory;
+    return 0;
 }
 
 uint64_t next_check(const struct schedule *schedule)
@@ -142,7 +150,7 @@ enum limit check_limits(struct sandbox *box, struct schedule *schedule)
 enum limit check_at_exit(struct sandbox *box)
 {
     if (samples_memory(box))
-        sample_memory(box);
+        sample_memory(box, &box->meter.gauge);
     return judge(box, box->plan.limits.cpu_time ? cpu_time_used(box) : 0);
 }
 

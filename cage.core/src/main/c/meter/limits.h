@@ -14,6 +14,9 @@ struct schedule {
     uint64_t layer_bytes, layers_changed, layers_cpu_time;
 };
 
+/* To those of the main command, before it starts. The plan must have prepared for each kind. Returns 0 or -errno. */
+int tighten_limits(struct sandbox *box, const struct command *command);
+
 uint64_t next_check(const struct schedule *schedule);
 
 /* For a timer that has rung. */

@@ -1,6 +1,7 @@
 #include "meter/memory.h"
 
 #include "landlock/census.h"
+#include "meter/budget.h"
 #include "meter/disk.h"
 #include "supervise/job.h"
 
@@ -19,20 +20,35 @@ struct tally {
     uint64_t descriptors, faults;
 };
 
-void open_memory_meter(struct meter *meter, size_t most_mounts)
+/* The blocks of /proc are pages. */
+static uint64_t page_size(const struct sandbox *box)
 {
+    struct statfs proc = { 0 };
+    sys(fstatfs, box->host_proc, &proc);
+    return proc.block_size;
+}
+
+void open_memory_meter(struct sandbox *box)
+{
+    struct meter *meter = &box->meter;
+    meter->gauge.limit = box->plan.limits.memory;
     /* With huge pages a program's size would depend on how many the host has free, and a fault would be no measure. */
     must(sys(prctl, PR_SET_THP_DISABLE, 1, 0, 0, 0), STEP_RESOURCES);
-    meter->tmpfs = must_allocate(most_mounts * sizeof(int));
-    /* All memfds but those of huge pages live on one internal tmpfs, whose blocks are pages. */
+    meter->tmpfs = must_allocate(box->plan.mounts.count * sizeof(int));
+    /* All memfds but those of huge pages live on one internal tmpfs. */
     struct statx status;
     int memfd = must(sys(memfd_create, "probe", MFD_CLOEXEC), STEP_RESOURCES);
-    struct statfs filesystem;
     must(status_at(memfd, "", 0, &status), STEP_RESOURCES);
-    must(sys(fstatfs, memfd, &filesystem), STEP_RESOURCES);
     open_hoard(&meter->hoard, &status);
-    meter->page_size = filesystem.block_size;
+    meter->page_size = page_size(box);
     release(&memfd);
+}
+
+void open_command_gauge(struct sandbox *box, struct gauge *gauge, uint64_t limit, uint64_t mark, int input)
+{
+    *gauge = (struct gauge){ .limit = limit, .mark = mark };
+    open_scratch(&gauge->scratch, input);
+    box->meter.page_size = page_size(box);
 }
 
 /* Descriptors take kernel memory, and each costs a sample time. Charging for many puts a bound on both. */
@@ -41,15 +57,17 @@ static uint64_t descriptor_bytes(const struct tally *tally)
     return (tally->descriptors - MIN(tally->descriptors, FREE_DESCRIPTORS)) * BYTES_PER_DESCRIPTOR;
 }
 
-static void tally_descriptors(struct sandbox *box, struct tally *tally, int thread)
+static void tally_descriptors(struct sandbox *box, struct gauge *gauge, struct tally *tally, int thread)
 {
     struct listing fds = { .fd = open_at(thread, "fd", O_RDONLY | O_DIRECTORY) };
-    for (const char *name; descriptor_bytes(tally) <= box->plan.limits.memory && (name = next_name(&fds));) {
+    for (const char *name; descriptor_bytes(tally) <= gauge->limit && (name = next_name(&fds));) {
         struct statx file;
         tally->descriptors++;
         if (status_at(fds.fd, name, 0, &file) < 0)
             continue;
-        if (file.device == box->meter.hoard.device)
+        if (gauge->mark)
+            note_scratch_file(&gauge->scratch, fds.fd, name, &file);
+        else if (file.device == box->meter.hoard.device)
             note_open_memfd(&box->meter.hoard, fds.fd, name, file.inode);
         else if (is_type(&file, S_IFSOCK))
             note_open_socket(box, file.inode);
@@ -58,7 +76,7 @@ static void tally_descriptors(struct sandbox *box, struct tally *tally, int thre
 }
 
 /* Returns the folder of the thread whose figures were taken. */
-static int tally_status(struct meter *meter, struct tally *tally, int process)
+static int tally_status(struct gauge *gauge, struct tally *tally, int process)
 {
     char status[STATUS_SIZE];
     int thread = open_live_thread(process, "status", "VmSize:", status, sizeof status);
@@ -67,14 +85,14 @@ static int tally_status(struct meter *meter, struct tally *tally, int process)
     tally->anonymous += (keyed_number(status, "RssAnon:") + keyed_number(status, "VmSwap:")) * KIB;
     tally->page_tables += keyed_number(status, "VmPTE:") * KIB;
     tally->shared += shared;
-    meter->most_mapped = MAX(meter->most_mapped, files + shared);
+    gauge->most_mapped = MAX(gauge->most_mapped, files + shared);
     return thread;
 }
 
-static void tally_process(struct sandbox *box, struct tally *tally, int process)
+static void tally_process(struct sandbox *box, struct gauge *gauge, struct tally *tally, int process)
 {
-    int thread = tally_status(&box->meter, tally, process);
-    tally_descriptors(box, tally, thread);
+    int thread = tally_status(gauge, tally, process);
+    tally_descriptors(box, gauge, tally, thread);
     release(&thread);
     if (box->meter.hoard.files.count > 0) {
         char stat[STAT_SIZE];
@@ -84,11 +102,11 @@ static void tally_process(struct sandbox *box, struct tally *tally, int process)
 }
 
 /* Counts each page once, which costs a walk of the page tables. */
-static void tally_shares(const struct sandbox *box, struct tally *tally)
+static void tally_shares(const struct sandbox *box, const struct gauge *gauge, struct tally *tally)
 {
     tally->anonymous = tally->shared = 0;
     struct members members;
-    for (open_members(&members, box); next_member(&members);) {
+    for (open_marked(&members, box, gauge->mark); next_member(&members);) {
         if (box->isolation->supervised ? borrows_memory(box, members.pid) : borrows_parents_memory(&members))
             continue;
         char text[STATUS_SIZE];
@@ -140,41 +158,55 @@ static uint64_t bytes_in_messages(const struct sandbox *box)
     return queues.bytes + ((uint64_t)queues.messages + sets.semaphores) * BYTES_PER_MESSAGE;
 }
 
-/* Mapped shared memory is part of what is in files, so the larger of the two counts. */
-static uint64_t add_up(const struct meter *meter, const struct tally *tally, uint64_t files, uint64_t kernel)
-{
-    uint64_t shared = tally->shared - MIN(tally->shared, meter->hoard.largest_input);
-    return tally->anonymous + tally->page_tables + MAX(shared, files) + kernel;
-}
+/* What lies outside the processes. */
+struct holdings {
+    uint64_t files, kernel;
+};
 
-static uint64_t measure(struct sandbox *box, struct tally *tally)
+static struct holdings holdings_of_sandbox(struct sandbox *box, const struct tally *tally)
 {
     struct meter *meter = &box->meter;
-    *tally = (struct tally){ .faults = meter->tracer.ended_faults };
-    begin_hoard_pass(&meter->hoard);
-    struct members members;
-    for (open_members(&members, box); next_member(&members);)
-        tally_process(box, tally, members.folder);
-
     uint64_t inodes = 0, sockets = bytes_in_sockets(box);
     uint64_t files = bytes_in_files(box, &inodes) + settle_hoard(box, !meter->tracer.active && tally->shared > 0);
     files += bytes_in_mappings(&meter->hoard.growth, meter->hoard.mapped, files, tally->faults * meter->page_size);
-    uint64_t kernel = descriptor_bytes(tally) + inodes * BYTES_PER_INODE + bytes_in_messages(box) + sockets;
-    if (tally->processes > 1 && add_up(meter, tally, files, kernel) > meter->peak_memory)
-        tally_shares(box, tally);
-    return add_up(meter, tally, files, kernel);
+    return (struct holdings){ files, inodes * BYTES_PER_INODE + bytes_in_messages(box) + sockets };
 }
 
-uint64_t sample_memory(struct sandbox *box)
+/* Mapped shared memory is part of what is in files, so the larger of the two counts. */
+static uint64_t add_up(const struct sandbox *box, const struct gauge *gauge, const struct tally *tally,
+                       struct holdings held)
+{
+    uint64_t input = gauge->mark ? gauge->scratch.input_bytes : box->meter.hoard.largest_input;
+    uint64_t shared = tally->shared - MIN(tally->shared, input);
+    return tally->anonymous + tally->page_tables + descriptor_bytes(tally) + MAX(shared, held.files) + held.kernel;
+}
+
+static uint64_t measure(struct sandbox *box, struct gauge *gauge, struct tally *tally)
+{
+    *tally = (struct tally){ .faults = box->meter.tracer.ended_faults };
+    if (!gauge->mark)
+        begin_hoard_pass(&box->meter.hoard);
+    struct members members;
+    for (open_marked(&members, box, gauge->mark); next_member(&members);)
+        tally_process(box, gauge, tally, members.folder);
+
+    struct holdings held =
+        gauge->mark ? (struct holdings){ settle_scratch(&gauge->scratch), 0 } : holdings_of_sandbox(box, tally);
+    if (tally->processes > 1 && add_up(box, gauge, tally, held) > gauge->peak)
+        tally_shares(box, gauge, tally);
+    return add_up(box, gauge, tally, held);
+}
+
+uint64_t sample_memory(struct sandbox *box, struct gauge *gauge)
 {
     struct tally tally;
-    uint64_t bytes = measure(box, &tally);
+    uint64_t bytes = measure(box, gauge, &tally);
     /* A process that exits during a sample leaves its share of pages to others too, so one sample convicts nobody. */
-    if (bytes > box->plan.limits.memory && tally.processes > 1) {
+    if (bytes > gauge->limit && tally.processes > 1) {
         pause_for(MILLISECOND);
-        bytes = measure(box, &tally);
+        bytes = measure(box, gauge, &tally);
     }
-    box->meter.peak_memory = MAX(box->meter.peak_memory, bytes);
+    gauge->peak = MAX(gauge->peak, bytes);
     return bytes;
 }
 
@@ -186,41 +218,57 @@ static bool is_command(const struct sandbox *box, int pid)
     return false;
 }
 
-static uint64_t bytes_in_process(struct sandbox *box, int pid)
+static uint64_t bytes_in_process(struct sandbox *box, struct gauge *gauge, int pid)
 {
     struct tally own = { 0 };
-    int process = open_member(box, pid), thread = tally_status(&box->meter, &own, process);
+    int process = open_member(box, pid), thread = tally_status(gauge, &own, process);
     release(&thread);
     release(&process);
-    return add_up(&box->meter, &own, 0, 0);
+    return add_up(box, gauge, &own, (struct holdings){ 0 });
+}
+
+static void look_at_mapped_files(struct sandbox *box, struct gauge *gauge, int pid)
+{
+    bytes_in_process(box, gauge, pid);
+}
+
+static void look_at_memory(struct sandbox *box, struct gauge *gauge, int pid)
+{
+    /* The process waits meanwhile. So a whole sample is for a large one, and takes at most a fifth of the time. */
+    uint64_t bytes = bytes_in_process(box, gauge, pid), start = now();
+    bool matters = bytes >= gauge->limit / LARGE_PART || is_command(box, pid);
+    if (bytes > gauge->limit || (matters && start >= gauge->next_look)) {
+        sample_memory(box, gauge);
+        gauge->next_look = start + 5 * (now() - start);
+    }
+}
+
+static void for_each_gauge(struct sandbox *box, int pid, void (*look)(struct sandbox *, struct gauge *, int))
+{
+    struct budget *budget = budget_of(box, pid);
+    if (budget && budget->gauge.limit)
+        look(box, &budget->gauge, pid);
+    if (samples_memory(box))
+        look(box, &box->meter.gauge, pid);
 }
 
 void note_mapped_files(struct sandbox *box, int pid)
 {
-    bytes_in_process(box, pid);
+    for_each_gauge(box, pid, look_at_mapped_files);
 }
 
 void look_before_release(struct sandbox *box, int pid)
 {
-    struct meter *meter = &box->meter;
-    if (box->ended || !samples_memory(box))
-        return;
-    /* The process waits meanwhile. So a whole sample is for a large one, and takes at most a fifth of the time. */
-    uint64_t bytes = bytes_in_process(box, pid), start = now(), limit = box->plan.limits.memory;
-    bool matters = bytes >= limit / LARGE_PART || is_command(box, pid);
-    if (bytes > limit || (matters && start >= meter->next_look)) {
-        sample_memory(box);
-        meter->next_look = start + 5 * (now() - start);
-    }
+    if (!box->ended)
+        for_each_gauge(box, pid, look_at_memory);
 }
 
-void note_high_water(struct sandbox *box, const struct rusage *ended)
+void note_high_water(const struct sandbox *box, struct gauge *gauge, const struct rusage *ended)
 {
     /* The mark includes mapped files, which do not count. Each page of a process's own has cost it a fault. */
-    struct meter *meter = &box->meter;
-    if (!samples_memory(box))
+    if (!gauge->limit)
         return;
-    uint64_t mark = ended->max_rss_kib * KIB, faulted = ended->minor_faults * meter->page_size;
-    uint64_t own = MIN(mark - MIN(mark, meter->most_mapped), faulted);
-    meter->peak_memory = MAX(meter->peak_memory, own);
+    uint64_t mark = ended->max_rss_kib * KIB, faulted = ended->minor_faults * box->meter.page_size;
+    uint64_t own = MIN(mark - MIN(mark, gauge->most_mapped), faulted);
+    gauge->peak = MAX(gauge->peak, own);
 }

@@ -1,4 +1,4 @@
-/* Measures the memory of a sandbox that has a limit and no cgroup. Its result is the meter's peak_memory. */
+/* Measures the memory of a sandbox that has a limit and no cgroup, or of a budget. Its result is a gauge's peak. */
 #pragma once
 
 #include "supervise/members.h"
@@ -8,10 +8,14 @@ static inline bool samples_memory(const struct sandbox *box)
     return box->meter.tmpfs;
 }
 
-void open_memory_meter(struct meter *meter, size_t most_mounts);
+void open_memory_meter(struct sandbox *box);
 
-/* Returns what counts against the limit: all that the kernel could not drop and read back from a disk. */
-uint64_t sample_memory(struct sandbox *box);
+/* For the processes with a mark, whose command gets `input` as its stdin. */
+void open_command_gauge(struct sandbox *box, struct gauge *gauge, uint64_t limit, uint64_t mark, int input);
+
+/* Returns what counts against the limit: all that the kernel could not drop and read back from a disk. For a
+   budget, only what its processes map or hold open. */
+uint64_t sample_memory(struct sandbox *box, struct gauge *gauge);
 
 /* For a traced process that is about to give memory back, or to end. */
 void look_before_release(struct sandbox *box, int pid);
@@ -20,4 +24,4 @@ void look_before_release(struct sandbox *box, int pid);
 void note_mapped_files(struct sandbox *box, int pid);
 
 /* For a process that has ended. Its high-water mark shows a spike that no sample saw. */
-void note_high_water(struct sandbox *box, const struct rusage *ended);
+void note_high_water(const struct sandbox *box, struct gauge *gauge, const struct rusage *ended);

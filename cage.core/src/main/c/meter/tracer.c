@@ -3,6 +3,7 @@
 #include "landlock/census.h"
 #include "landlock/detour.h"
 #include "landlock/ids.h"
+#include "meter/budget.h"
 #include "meter/memory.h"
 #include "supervise/job.h"
 #include "sys/timer.h"
@@ -12,10 +13,24 @@ enum {
     HELD = 1 /* the mark of a call that has not been let go on */
 };
 
+/* Unless it traces every command, the init shares a filter with them that denies this call. */
+#define trace(box, request, thread, address, data)                                                                     \
+    sys(ptrace, request, thread, address, data, 0, (box)->deputy.password)
+
+static void note_process(struct sandbox *box, int pid)
+{
+    struct row *process = row_of(&box->meter.tracer.processes, pid);
+    const struct budget *budget = budget_of(box, pid);
+    if (budget)
+        process->value = budget->mark;
+    if (budget && budget->doomed)
+        signal_command(box, pid, SIGKILL);
+}
+
 static void note_thread(struct sandbox *box, int thread)
 {
     if (sys(clock_gettime, clock_of(thread), &(struct timespec){ 0 }) == 0)
-        row_of(&box->meter.tracer.processes, thread);
+        note_process(box, thread);
     if (box->isolation->supervised)
         count_in(&box->supervisor, thread);
 }
@@ -24,7 +39,7 @@ static void note_thread(struct sandbox *box, int thread)
 static void note_child(struct sandbox *box, int parent)
 {
     uint64_t child = 0;
-    sys(ptrace, PTRACE_GETEVENTMSG, parent, 0, &child);
+    trace(box, PTRACE_GETEVENTMSG, parent, 0, &child);
     if (is_traced(child))
         note_thread(box, child);
     note_fork(box, parent, child);
@@ -41,19 +56,34 @@ static void forget_id(struct sandbox *box, int thread, int status)
     leave_memory(&box->supervisor, thread);
 }
 
-bool trace_child(struct sandbox *box, int pid)
+static bool traces_all(const struct sandbox *box)
+{
+    return box->plan.traced_filter.size || box->isolation->supervised;
+}
+
+bool wants_tracing(const struct sandbox *box, const struct budget *budget)
+{
+    return traces_all(box) || (budget && !planned(box, PLAN_DEBUGGERS));
+}
+
+bool trace_child(struct sandbox *box, int pid, struct budget *budget)
 {
     struct tracer *tracer = &box->meter.tracer;
-    bool sees_exits = samples_memory(box) || box->plan.limits.processes;
+    bool sees_exits = samples_memory(box) || box->plan.limits.processes || (budget && budget->gauge.limit);
     bool observed = box->plan.observed_calls.size > 0;
     long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                    PTRACE_O_TRACECLONE | (sees_exits ? PTRACE_O_TRACEEXIT : 0) | (observed ? PTRACE_O_TRACEEXEC : 0);
     if (box->isolation->supervised)
         options |= PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL;
-    if (sys(ptrace, PTRACE_SEIZE, pid, 0, options) < 0)
+    if (trace(box, PTRACE_SEIZE, pid, 0, options) < 0)
         return false;
-    tracer->active = true;
+    tracer->used = true;
+    tracer->active = traces_all(box);
     note_thread(box, pid);
+    if (budget) {
+        budget->traced = true;
+        row_of(&tracer->processes, pid)->value = budget->mark; /* it may not carry that yet */
+    }
     if (observed && !box->main->pid && !tracer->observer.active)
         begin_observing(box);
     return true;
@@ -93,7 +123,7 @@ static bool enter_call(struct sandbox *box, int thread, const struct call_info *
     uint64_t word = 0;
     switch (call->number_or_result) {
     case SYS_setsockopt:
-        if (sys(ptrace, PTRACE_PEEKDATA, thread, call->arguments[3], &word) < 0)
+        if (trace(box, PTRACE_PEEKDATA, thread, call->arguments[3], &word) < 0)
             word = UINT32_MAX;
         note_send_buffer(box, (uint32_t)word);
         return false;
@@ -116,25 +146,38 @@ static bool enter_call(struct sandbox *box, int thread, const struct call_info *
     }
 }
 
-static void leave_call(struct sandbox *box, int thread, long number, long result)
+/* Where the sandbox has a limit on memory, the deputy answers in the kernel's place, and this is not reached. */
+static void amend_sysinfo(const struct sandbox *box, int thread, uint64_t address)
+{
+    uint64_t limit = memory_limit_of(box, thread), words[sizeof(struct sysinfo) / 8];
+    struct sysinfo shown = limited_sysinfo(limit);
+    memcpy(words, &shown, sizeof words);
+    for (size_t i = 0; limit && i < COUNT(words); i++)
+        trace(box, PTRACE_POKEDATA, thread, address + 8 * i, words[i]);
+}
+
+static void leave_call(struct sandbox *box, int thread, const struct row *call, long result)
 {
     struct tracer *tracer = &box->meter.tracer;
+    long number = call->handle;
     if (is_fork(number))
         tracer->refused_forks += result == -EAGAIN;
     else if (number == SYS_memfd_create && result >= 0)
         hold_new_memfd(box, process_of(tracer, thread), thread, result);
     else if (number == SYS_mmap && result >= 0)
         note_new_mapping(box, process_of(tracer, thread), result);
+    else if (number == SYS_sysinfo && result == 0)
+        amend_sysinfo(box, thread, call->value);
 }
 
-/* Returns the number of the call that the thread was in, or -1. */
-static long forget_call(struct tracer *tracer, int thread)
+/* Returns the call that the thread was in, or one with the number -1. */
+static struct row forget_call(struct tracer *tracer, int thread)
 {
     struct row *row = find_row(&tracer->calls, thread);
-    long number = row ? (long)row->value : -1;
+    struct row call = row ? *row : (struct row){ .handle = -1 };
     if (row)
         remove_row(&tracer->calls, row);
-    return number;
+    return call;
 }
 
 /* Until now the init has only looked at the stop, and the kernel would report it again. */
@@ -150,11 +193,11 @@ static void hold(struct row *call)
     call->mark = HELD;
 }
 
-static void release_held(struct table *calls)
+static void release_held(const struct sandbox *box, struct table *calls)
 {
     for (struct row *call = calls->rows; call < calls->rows + calls->count; call++) {
         if (call->mark == HELD)
-            sys(ptrace, PTRACE_SYSCALL, call->key, 0, 0);
+            trace(box, PTRACE_SYSCALL, call->key, 0, 0);
         call->mark = 0;
     }
 }
@@ -164,7 +207,7 @@ static void note_exec(struct sandbox *box, int thread)
 {
     uint64_t former = thread;
     take_stop(thread); /* before that, the kernel refuses every request under the new id */
-    sys(ptrace, PTRACE_GETEVENTMSG, thread, 0, &former);
+    trace(box, PTRACE_GETEVENTMSG, thread, 0, &former);
     forget_id(box, former, 0);
     forget_id(box, thread, 0);
     if (box->isolation->supervised && former != (uint64_t)thread)
@@ -173,15 +216,21 @@ static void note_exec(struct sandbox *box, int thread)
         signal_command(box, thread, SIGKILL);
 }
 
+/* The supervisor gets sysinfo from its listener. A stop at that call is for a budget. */
+static bool is_for_supervisor(const struct sandbox *box, long number)
+{
+    return number != SYS_sysinfo && shape_of(&box->plan, number).service != SERVICE_NONE;
+}
+
 static void resume(struct sandbox *box, int thread, int stop, bool in_turns)
 {
     struct tracer *tracer = &box->meter.tracer;
     int event = stop >> 8, number = stop & 0xff, request = tracer->observer.active ? PTRACE_SYSCALL : PTRACE_CONT;
-    long followed = forget_call(tracer, thread);
+    struct row followed = forget_call(tracer, thread);
     struct call_info call = { .number_or_result = -1 };
     if (event == PTRACE_EVENT_SECCOMP || stop == CALL_STOP)
-        sys(ptrace, PTRACE_GET_SYSCALL_INFO, thread, sizeof call, &call);
-    if (stop == CALL_STOP && is_rename(followed) && leave_rename(box, thread, &call.number_or_result)) {
+        trace(box, PTRACE_GET_SYSCALL_INFO, thread, sizeof call, &call);
+    if (stop == CALL_STOP && is_rename(followed.handle) && leave_rename(box, thread, &call.number_or_result)) {
         take_stop(thread);
         send_movers(box);
         return;
@@ -194,17 +243,19 @@ static void resume(struct sandbox *box, int thread, int stop, bool in_turns)
         request = PTRACE_LISTEN; /* a signal stopped its process, which must stay so until SIGCONT */
     } else if (event == PTRACE_EVENT_STOP) {
         note_thread(box, thread);
-    } else if (event >= PTRACE_EVENT_FORK && event <= PTRACE_EVENT_CLONE && box->isolation->supervised) {
+    } else if (event >= PTRACE_EVENT_FORK && event <= PTRACE_EVENT_CLONE &&
+               (box->isolation->supervised || box->meter.budgets)) {
         note_child(box, thread);
     } else if (event == PTRACE_EVENT_EXIT && find_row(&tracer->processes, thread)) {
         look_before_release(box, thread);
     } else if (event == PTRACE_EVENT_EXIT) {
         row_of(&tracer->ending, thread);
-    } else if (event == PTRACE_EVENT_SECCOMP && shape_of(&box->plan, call.number_or_result).service != SERVICE_NONE) {
+    } else if (event == PTRACE_EVENT_SECCOMP && is_for_supervisor(box, call.number_or_result)) {
         serve_stop(box, thread, &call);
     } else if (event == PTRACE_EVENT_SECCOMP && enter_call(box, thread, &call)) {
         struct row *row = row_of(&tracer->calls, thread);
-        row->value = call.number_or_result;
+        row->handle = call.number_or_result;
+        row->value = call.arguments[0];
         /* A traced thread counts as a process until the init has collected it, which is well after a join has returned.
            So a fork waits for the threads that are ending. */
         if (is_fork(call.number_or_result) && tracer->ending.count > 0) {
@@ -213,7 +264,7 @@ static void resume(struct sandbox *box, int thread, int stop, bool in_turns)
         }
         request = PTRACE_SYSCALL;
     } else if (stop == CALL_STOP && call.kind == CALL_EXIT) {
-        leave_call(box, thread, followed, call.number_or_result);
+        leave_call(box, thread, &followed, call.number_or_result);
     } else if (event == PTRACE_EVENT_EXEC) {
         note_exec(box, thread);
     }
@@ -226,7 +277,7 @@ static void resume(struct sandbox *box, int thread, int stop, bool in_turns)
         return;
     }
     /* Any other stop is for a signal, which is delivered. This fails only for a thread that has been killed. */
-    sys(ptrace, request, thread, 0, event || stop == CALL_STOP ? 0 : number);
+    trace(box, request, thread, 0, event || stop == CALL_STOP ? 0 : number);
 }
 
 /* An orphan is reported a second time, to the init as its new parent, and has no row by then. */
@@ -235,7 +286,10 @@ static int collect_thread(struct sandbox *box, int thread, int *status, struct r
     struct tracer *tracer = &box->meter.tracer;
     struct row *process = find_row(&tracer->processes, thread);
     uint64_t cpu_time = process ? clock_nanos(clock_of(thread)) : 0;
+    struct budget *budget = process ? find_budget(box, process->value) : budget_of(box, thread);
     int result = sys(wait4, thread, status, WALL, usage);
+    if (budget && (process || !budget->traced))
+        charge_budget(box, budget, cpu_time, usage);
     forget_call(tracer, thread);
     forget_id(box, thread, *status);
     tracer->left_behind = thread == box->main->pid && !box->isolation->holds_all;
@@ -243,7 +297,7 @@ static int collect_thread(struct sandbox *box, int thread, int *status, struct r
     if (ending) {
         remove_row(&tracer->ending, ending);
         if (tracer->ending.count == 0)
-            release_held(&tracer->calls);
+            release_held(box, &tracer->calls);
     }
     if (process) {
         tracer->ended_cpu_time += cpu_time;
@@ -259,18 +313,18 @@ static int collect_thread(struct sandbox *box, int thread, int *status, struct r
 
 int await_child(struct sandbox *box, int options, int *status, struct rusage *usage)
 {
-    if (!box->meter.tracer.active)
+    if (!box->meter.tracer.used && !box->meter.budgets)
         return sys(wait4, -1, status, options | WALL, usage);
     if (box->meter.tracer.left_behind)
         return -ECHILD;
     /* The kernel reports the first thread that has stopped, so one that makes call after call could starve the rest.
        Observed threads go on together, once each has had its turn. */
     bool in_turns = box->meter.tracer.observer.active && options & WNOHANG;
-    /* This only looks, since a process's clock goes when it is collected. */
+    /* This only looks, since a process's clock and its mark go when it is collected. */
     struct child_info child = { 0 };
     int error = sys(waitid, P_ALL, 0, &child, options | WEXITED | WNOWAIT | WALL, NULL);
     if (error || !child.pid) {
-        release_held(&box->meter.tracer.observer.threads);
+        release_held(box, &box->meter.tracer.observer.threads);
         return error;
     }
     box->meter.events++;
@@ -283,12 +337,26 @@ int await_child(struct sandbox *box, int options, int *status, struct rusage *us
     return child.pid;
 }
 
+uint64_t live_cpu_time(const struct tracer *tracer, uint64_t mark)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < tracer->processes.count; i++)
+        if (!mark || tracer->processes.rows[i].value == mark)
+            total += clock_nanos(clock_of(tracer->processes.rows[i].key));
+    return total;
+}
+
 uint64_t traced_cpu_time(const struct tracer *tracer)
 {
-    uint64_t total = tracer->ended_cpu_time;
+    return tracer->ended_cpu_time + live_cpu_time(tracer, 0);
+}
+
+bool traces_marked(const struct tracer *tracer, uint64_t mark)
+{
     for (size_t i = 0; i < tracer->processes.count; i++)
-        total += clock_nanos(clock_of(tracer->processes.rows[i].key));
-    return total;
+        if (tracer->processes.rows[i].value == mark)
+            return true;
+    return false;
 }
 
 bool wake_within(struct tracer *tracer, uint64_t cpu_time)

@@ -11,7 +11,7 @@ void open_meter(struct sandbox *box)
 {
     box->meter.own_proc = -1;
     if (!has_cgroup(&box->cgroup) && box->plan.limits.memory)
-        open_memory_meter(&box->meter, box->plan.mounts.count);
+        open_memory_meter(box);
 }
 
 bool meter_tmpfs(struct meter *meter, int mount)
@@ -40,42 +40,41 @@ static uint64_t cgroup_cpu_time(const struct sandbox *box)
 
 /* The kernel forgets the CPU time of a child whose parent ignores SIGCHLD, so each process's progress from sample to
    sample is added up as well. */
-static void note_progress(struct meter *meter, uint64_t pid, const char *stat)
+static void note_progress(struct progress *progress, uint64_t pid, const char *stat)
 {
-    struct row *seen = row_of(&meter->progress, pid);
+    struct row *seen = row_of(&progress->processes, pid);
     uint64_t ticks = stat_field(stat, STAT_UTIME) + stat_field(stat, STAT_STIME);
     int start = stat_field(stat, STAT_START_TIME) & INT32_MAX;
-    meter->sampled_ticks += ticks - (seen->handle == start ? MIN(seen->value, ticks) : 0);
-    *seen = (struct row){ pid, ticks, start, meter->pass };
+    progress->ticks += ticks - (seen->handle == start ? MIN(seen->value, ticks) : 0);
+    *seen = (struct row){ pid, ticks, start, progress->pass };
 }
 
-static uint64_t sample_cpu_time(struct sandbox *box)
+uint64_t sample_cpu_time(const struct sandbox *box, uint64_t mark, uint64_t collected, struct progress *progress)
 {
-    struct meter *meter = &box->meter;
-    struct rusage collected = collected_children();
     uint64_t live_ticks = 0;
     struct members members;
-    meter->pass++;
-    for (open_members(&members, box); next_member(&members);) {
+    for (open_marked(&members, box, mark); next_member(&members);) {
         char stat[STAT_SIZE];
         if (read_text(members.folder, "stat", stat, sizeof stat) <= 0)
             continue;
         for (int field = STAT_UTIME; field <= STAT_CSTIME; field++)
             live_ticks += stat_field(stat, field);
-        if (box->plan.limits.cpu_time)
-            note_progress(meter, members.pid, stat);
+        if (progress)
+            note_progress(progress, members.pid, stat);
     }
-    for (size_t i = meter->progress.count; i-- > 0;)
-        if (meter->progress.rows[i].mark != meter->pass)
-            remove_row(&meter->progress, &meter->progress.rows[i]);
-    return MAX(cpu_time_of(&collected) + live_ticks * NANOS_PER_TICK, meter->sampled_ticks * NANOS_PER_TICK);
+    if (progress)
+        keep_marked(&progress->processes, progress->pass++);
+    return MAX(collected + live_ticks * NANOS_PER_TICK, progress ? progress->ticks * NANOS_PER_TICK : 0);
 }
 
 static uint64_t cpu_time_of_processes(struct sandbox *box)
 {
     if (has_cgroup(&box->cgroup))
         return cgroup_cpu_time(box);
-    return box->meter.tracer.active ? traced_cpu_time(&box->meter.tracer) : sample_cpu_time(box);
+    if (box->meter.tracer.active)
+        return traced_cpu_time(&box->meter.tracer);
+    struct rusage collected = collected_children();
+    return sample_cpu_time(box, 0, cpu_time_of(&collected), box->plan.limits.cpu_time ? &box->meter.progress : NULL);
 }
 
 uint64_t cpu_time_used(struct sandbox *box)
@@ -119,25 +118,36 @@ struct usage usage_of_command(const struct rusage *waited)
                            SOURCE_LARGEST_PROCESS };
 }
 
+/* Two accounts differ by rounding even when every process was waited for. */
+void raise_cpu_time(struct usage *usage, uint64_t cpu_time, enum source source)
+{
+    if (cpu_time > usage->cpu_time + usage->cpu_time / 100)
+        usage->cpu_source = source;
+    usage->cpu_time = MAX(usage->cpu_time, cpu_time);
+}
+
+void raise_peak_memory(struct usage *usage, uint64_t peak, enum source source)
+{
+    if (peak >= usage->peak_memory && peak > 0) {
+        usage->peak_memory = peak;
+        usage->memory_source = source;
+    }
+}
+
 struct usage usage_of_sandbox(const struct sandbox *box)
 {
     struct rusage collected = collected_children();
     struct usage usage = usage_of_command(&collected);
     bool exact = has_cgroup(&box->cgroup);
-    uint64_t cpu_time = exact ? cgroup_cpu_time(box) : box->meter.sampled_ticks * NANOS_PER_TICK;
+    uint64_t cpu_time = exact ? cgroup_cpu_time(box) : box->meter.progress.ticks * NANOS_PER_TICK;
     if (exact || cpu_time > usage.cpu_time) {
         usage.cpu_time = cpu_time;
         usage.cpu_source = exact ? SOURCE_CGROUP : SOURCE_SAMPLED;
     }
-    /* The two accounts differ by rounding even when every process was waited for. */
-    uint64_t traced = box->meter.tracer.ended_cpu_time;
-    if (traced > usage.cpu_time + usage.cpu_time / 100)
-        usage.cpu_source = SOURCE_TRACED;
-    usage.cpu_time = MAX(usage.cpu_time, traced) + box->deputy.cpu_time;
-    uint64_t peak = exact ? read_cgroup(&box->cgroup, "memory.peak", "") : box->meter.peak_memory;
-    if (peak >= usage.peak_memory && peak > 0) {
-        usage.peak_memory = peak;
-        usage.memory_source = exact ? SOURCE_CGROUP : SOURCE_SAMPLED;
-    }
+    if (box->meter.tracer.active)
+        raise_cpu_time(&usage, box->meter.tracer.ended_cpu_time, SOURCE_TRACED);
+    usage.cpu_time += box->deputy.cpu_time;
+    uint64_t peak = exact ? read_cgroup(&box->cgroup, "memory.peak", "") : box->meter.gauge.peak;
+    raise_peak_memory(&usage, peak, exact ? SOURCE_CGROUP : SOURCE_SAMPLED);
     return usage;
 }

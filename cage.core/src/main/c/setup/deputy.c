@@ -1,5 +1,6 @@
 #include "setup/deputy.h"
 
+#include "meter/budget.h"
 #include "setup/confine.h"
 #include "setup/modes.h"
 #include "supervise/members.h"
@@ -24,6 +25,7 @@ int load_filter_with_deputy(struct deputy *deputy, struct bytes filter)
     uint32_t last_argument = offsetof(struct seccomp_data, arguments[5]);
     const struct sock_filter exemption[] = {
         { BPF_LOAD_WORD, 0, 0, offsetof(struct seccomp_data, number) },
+        { BPF_IF_EQUAL, 2, 0, SYS_ptrace },
         { BPF_IF_EQUAL, 1, 0, SYS_fchmodat },
         { BPF_IF_EQUAL, 0, 5, SYS_openat2 },
         { BPF_LOAD_WORD, 0, 0, last_argument },
@@ -75,7 +77,7 @@ struct sysinfo limited_sysinfo(uint64_t memory)
 
 static bool show_memory(struct sandbox *box, int thread, struct seccomp_notif *notice)
 {
-    struct sysinfo shown = limited_sysinfo(box->plan.limits.memory);
+    struct sysinfo shown = limited_sysinfo(memory_limit_of(box, notice->pid));
     int memory = open_memory(box, thread, notice->pid);
     /* If the call still waits, the pid has not passed to another process. */
     bool written = sys(ioctl, box->deputy.listener.fd, SECCOMP_IOCTL_NOTIF_ID_VALID, &notice->id) == 0 &&

@@ -12,7 +12,7 @@ struct sandbox;
 
 struct deputy {
     struct endpoint listener; /* none if the host's own filter has one */
-    uint64_t password;        /* as a last argument, takes the init's openat2 and fchmodat past the filter */
+    uint64_t password;        /* as a last argument, takes the init's openat2, fchmodat and ptrace past the filter */
     uint64_t cpu_time;        /* that it has spent for commands, and which counts as theirs */
 };
 

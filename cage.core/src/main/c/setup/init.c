@@ -36,8 +36,7 @@ static void confine(struct sandbox *box)
     bool scoped = box->features & FEATURE_SCOPES;
     struct bytes filter = scoped ? box->plan.filter_with_scopes : box->plan.filter_without_scopes;
     box->deputy.listener = NO_ENDPOINT;
-    must(planned(box, PLAN_DEPUTY) ? load_filter_with_deputy(&box->deputy, filter) : load_filter(filter, 0),
-         STEP_SECCOMP);
+    must(load_filter_with_deputy(&box->deputy, filter), STEP_SECCOMP);
 }
 
 _Noreturn void run_init(struct sandbox *box, int gate, int stage)

@@ -1,5 +1,6 @@
 #include "supervise/command.h"
 
+#include "meter/budget.h"
 #include "setup/confine.h"
 #include "supervise/program.h"
 
@@ -19,6 +20,8 @@ struct launch *create_launch(const struct sandbox *box, const struct job *job, i
         launch->box = *box;
         launch->box.main = job == box->main ? &launch->job : NULL;
         launch->job = *job;
+        launch->mark = job->budget ? job->budget->mark : 0;
+        launch->tracing = wants_tracing(box, job->budget) ? UNDECIDED : UNTRACED;
         launch->started = started;
         launch->shares_descriptors = box->isolation->supervised;
         launch->listener = -1;
@@ -61,7 +64,7 @@ void let_execute(struct launch *launch)
 static struct bytes await_filter(struct launch *launch)
 {
     const struct plan *plan = &launch->box.plan;
-    while (wants_tracing(&launch->box) && __atomic_load_n(&launch->tracing, __ATOMIC_ACQUIRE) == UNDECIDED)
+    while (__atomic_load_n(&launch->tracing, __ATOMIC_ACQUIRE) == UNDECIDED)
         sys(futex, &launch->tracing, FUTEX_WAIT, UNDECIDED, NULL);
     return launch->tracing == TRACED && plan->traced_filter.size ? plan->traced_filter : plan->extra_filter;
 }
@@ -142,6 +145,8 @@ static void set_resource_limits(const struct plan *plan, struct launch *launch)
               item == resource ? sys(prlimit64, 0, resource, both, NULL) : lower_limit(resource, value, UINT64_MAX),
               STEP_RESOURCE_LIMIT);
     }
+    if (launch->mark)
+        check(launch, lower_limit(RLIMIT_LOCKS, launch->mark, launch->mark), STEP_COMMAND_LIMITS);
     uint64_t processes = plan->limits.default_processes;
     if (processes && !launch->box.isolation->supervised)
         check(launch, lower_limit(RLIMIT_NPROC, processes, processes), STEP_RESOURCES);
@@ -225,6 +230,10 @@ _Noreturn void become_command(void *argument)
     while (__atomic_load_n(&launch->held, __ATOMIC_ACQUIRE))
         sys(futex, &launch->held, FUTEX_WAIT, true, NULL);
     set_blocked_signals(0);
+    /* This comes first, since the policy may deny the call that loads it. */
+    if (launch->mark)
+        check(launch, load_filter(launch->tracing == TRACED ? command->traced_filter : command->filter, 0),
+              STEP_COMMAND_LIMITS);
     if (filter.size)
         check(launch, load_filter(filter, 0), STEP_SECCOMP);
     long error = sys(execve, launch->path, arguments, environment);

@@ -18,6 +18,7 @@ struct launch {
     struct sandbox box;
     struct job job;
     int parent;
+    uint64_t mark; /* of its budget, or 0 */
     enum tracing tracing;
     uint32_t held;               /* until the caller has looked the child up */
     uint32_t shares_descriptors; /* with the init, until it has made its listener */
@@ -38,10 +39,6 @@ struct launch {
 
 /* Returns NULL without memory. */
 struct launch *create_launch(const struct sandbox *box, const struct job *job, int started);
-static inline bool wants_tracing(const struct sandbox *box)
-{
-    return box->plan.traced_filter.size || box->isolation->supervised;
-}
 
 /* Lets a child go on that waits to be traced. */
 void release_launch(struct launch *launch, bool traced);

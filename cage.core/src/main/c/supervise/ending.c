@@ -2,6 +2,7 @@
 #include "landlock/census.h"
 #include "landlock/folder.h"
 #include "landlock/ids.h"
+#include "meter/budget.h"
 #include "meter/limits.h"
 #include "meter/memory.h"
 #include "rootfs/sources.h"
@@ -38,7 +39,7 @@ static bool limits_file_size(const struct plan *plan)
 
 static void note_exit(struct sandbox *box, int pid, int status, const struct rusage *usage)
 {
-    note_high_water(box, usage);
+    note_high_water(box, &box->meter.gauge, usage);
     struct job *job = box->main;
     while (job && !(is_alive(job) && job->pid == pid))
         job = job->next;
@@ -46,11 +47,15 @@ static void note_exit(struct sandbox *box, int pid, int status, const struct rus
         finish_launch(box, job);
     if (!job || job->state != JOB_RUNNING)
         return; /* an orphan, or a command that could not be executed */
+    if (job->budget && job->limit == LIMIT_NONE && !job->killed)
+        job->limit = judge_budget(box, job->budget);
     bool forced = job->closing || job->killed || job->limit != LIMIT_NONE;
     note_end(job, status);
+    job->usage = usage_of_command(usage);
+    if (job->budget)
+        add_budget_usage(box, job->budget, &job->usage);
     if (forced && job != box->main && !box->ended)
         begin_sweep(box, job);
-    job->usage = usage_of_command(usage);
     if (job->limit == LIMIT_NONE && (status & SIGNAL_MASK) == SIGXFSZ && limits_file_size(&box->plan))
         job->limit = LIMIT_FILE_SIZE;
     job->met_process_limit =

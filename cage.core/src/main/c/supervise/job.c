@@ -2,6 +2,7 @@
 
 #include "io/keeper.h"
 #include "landlock/ids.h"
+#include "meter/budget.h"
 #include "supervise/command.h"
 #include "supervise/launch.h"
 #include "supervise/session.h"
@@ -32,6 +33,8 @@ void free_job(struct job *job)
     close_endpoint(&job->executed);
     free_frame(&job->frame);
     free_launch(&job->launch);
+    if (job->budget)
+        release_budget(job->budget);
     deallocate(job, sizeof *job);
 }
 
@@ -182,6 +185,9 @@ void advance_job(struct sandbox *box, struct job *job)
         kill_job(box, job, LIMIT_MAX_OUTPUT);
         if (job->limit == LIMIT_NONE && !job->killed)
             job->limit = LIMIT_MAX_OUTPUT;
+        /* It had exited by the time that its output was counted. */
+        if (job->state == JOB_DRAINING && job->budget && !job->budget->doomed && !box->ended)
+            begin_sweep(box, job);
     }
     if (job->deadline != NEVER && now() >= job->deadline && !job->sweep_end && !is_ready_to_report(job))
         pass_deadline(box, job);

@@ -28,6 +28,7 @@ struct job {
     struct streams streams;
     struct endpoint executed; /* closes at the exec */
     struct launch *launch;
+    struct budget *budget; /* of a further command that has limits of its own */
 
     int pid; /* 0 for a main job without a command */
     uint32_t host_pid;

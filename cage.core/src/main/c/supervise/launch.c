@@ -3,6 +3,7 @@
 #include "landlock/ids.h"
 #include "landlock/terminals.h"
 #include "landlock/view.h"
+#include "meter/budget.h"
 #include "meter/limits.h"
 #include "rootfs/sources.h"
 #include "supervise/command.h"
@@ -36,6 +37,8 @@ static void report_start(struct sandbox *box, struct job *job, uint64_t start_ti
     put32(out, box->features);
     end_frame(out);
     job->state = JOB_RUNNING;
+    if (job->budget)
+        start_budget(job->budget);
     box->names.listening |= job == box->main;
 }
 
@@ -66,6 +69,13 @@ static int grant_streams(struct sandbox *box, const struct job *job)
     return 0;
 }
 
+/* A main command's limits are the sandbox's by now. */
+static int prepare_budget(struct sandbox *box, struct job *job)
+{
+    bool needed = job != box->main && job->command.flags & COMMAND_LIMITED;
+    return needed ? open_budget(box, &job->command, job->streams.for_command[0], &job->budget) : 0;
+}
+
 /* This is no vfork: another command could stop the child, and with it an init that waited for the exec. */
 static int fork_command(struct sandbox *box, struct job *job)
 {
@@ -84,8 +94,8 @@ static int fork_command(struct sandbox *box, struct job *job)
         release(&started[0]);
         return pid;
     }
-    if (wants_tracing(box)) {
-        bool traced = trace_child(box, pid);
+    if (wants_tracing(box, job->budget)) {
+        bool traced = trace_child(box, pid, job->budget);
         if (!traced && box->meter.tracer.active && !box->isolation->supervised)
             sys(kill, pid, SIGKILL); /* the meter would never learn of it */
         release_launch(launch, traced);
@@ -129,6 +139,8 @@ void launch_job(struct sandbox *box, struct job *job)
         fail_job(box, job, STEP_ENTER, -ESRCH, 0);
     else if (!has_program && !(is_main && box->isolation->init_is_handle))
         fail_job(box, job, STEP_PROTOCOL, -EPROTO, 0);
+    else if (is_main && (error = tighten_limits(box, &job->command)))
+        fail_job(box, job, STEP_COMMAND_LIMITS, error, 0);
     else if (is_main && (error = take_name(box, job)))
         fail_job(box, job, STEP_NAME, error, 0);
     else if (!has_room)
@@ -139,6 +151,8 @@ void launch_job(struct sandbox *box, struct job *job)
         fail_job(box, job, stream < 3 ? STEP_STREAM : STEP_TERMINAL, error, stream);
     else if ((error = grant_streams(box, job)))
         fail_job(box, job, STEP_TERMINAL, error, 0);
+    else if ((error = prepare_budget(box, job)))
+        fail_job(box, job, STEP_COMMAND_LIMITS, error, 0);
     else if ((error = fork_command(box, job)))
         fail_job(box, job, STEP_FORK, error, 0);
     act_as_command(box);

@@ -2,6 +2,7 @@
  * happens. */
 #include "landlock/door.h"
 #include "landlock/ids.h"
+#include "meter/budget.h"
 #include "meter/limits.h"
 #include "setup/init.h"
 #include "supervise/job.h"
@@ -124,6 +125,7 @@ static void await_events(struct loop *loop)
     }
     if (box->main->state == JOB_RUNNING)
         watch_clock(&watches, next_check(&loop->schedule));
+    watch_budgets(&watches, box);
     guard_deadline(&box->group, watches.deadline);
     /* A sandbox must not run on unsupervised, and the init's exit ends it. */
     int result = await_watches(&watches);
@@ -168,6 +170,7 @@ _Noreturn void supervise(struct sandbox *box)
         await_events(&loop);
         if (loop.signals.ready)
             read_signals(&loop);
+        check_budgets(box);
         enum limit passed = box->main->state == JOB_RUNNING ? check_limits(box, &loop.schedule) : LIMIT_NONE;
         if (passed != LIMIT_NONE)
             kill_job(box, box->main, passed);

@@ -18,6 +18,19 @@ void open_members(struct members *members, const struct sandbox *box)
         read_link(proc, "self/ns/user", members->user_namespace, sizeof members->user_namespace);
 }
 
+void open_marked(struct members *members, const struct sandbox *box, uint64_t mark)
+{
+    open_members(members, box);
+    members->mark = mark;
+}
+
+uint64_t mark_of(int thread)
+{
+    uint64_t soft_and_hard[2] = { 0 };
+    sys(prlimit64, thread, RLIMIT_LOCKS, NULL, soft_and_hard);
+    return soft_and_hard[1];
+}
+
 static bool is_member(const struct members *members)
 {
     if (members->user_namespace[0]) {
@@ -42,10 +55,8 @@ static bool next_traced(struct members *members)
     return false;
 }
 
-bool next_member(struct members *members)
+static bool next_listed(struct members *members)
 {
-    if (members->traced)
-        return next_traced(members);
     for (const char *name; release(&members->folder), (name = next_name(&members->listing));) {
         members->pid = parse_number(name);
         if (members->pid == 0 || members->pid == members->own_pid)
@@ -55,6 +66,14 @@ bool next_member(struct members *members)
             return true;
     }
     release(&members->listing.fd);
+    return false;
+}
+
+bool next_member(struct members *members)
+{
+    while (members->traced ? next_traced(members) : next_listed(members))
+        if (!members->mark || mark_of(member_pid(members)) == members->mark)
+            return true;
     return false;
 }
 

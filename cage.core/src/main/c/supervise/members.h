@@ -16,11 +16,18 @@ struct members {
     bool mixed;              /* the listing is of the host's /proc */
     char user_namespace[32]; /* what marks a member there, if there is no PID namespace */
     int levels;              /* of PID namespaces, from that of /proc to the init's; 0 until it is needed */
+    uint64_t mark;           /* if not 0, only the processes that carry it are walked */
     uint64_t pid;
     int folder; /* the current process's */
 };
 
 void open_members(struct members *members, const struct sandbox *box);
+
+/* Walks the processes of one budget, or for the mark 0 all. */
+void open_marked(struct members *members, const struct sandbox *box, uint64_t mark);
+
+/* Returns what budget.h takes for a mark, or 0. */
+uint64_t mark_of(int thread);
 
 /* Releases everything when it returns false, so walk to the end. */
 bool next_member(struct members *members);

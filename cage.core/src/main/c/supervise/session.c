@@ -2,6 +2,7 @@
 
 #include "landlock/census.h"
 #include "landlock/ids.h"
+#include "meter/budget.h"
 #include "supervise/members.h"
 
 /* A process that waits for a disk or a server may take any time to die. */
@@ -16,10 +17,10 @@ bool signal_session(const struct sandbox *box, const struct job *job, int number
         signal_command(box, job->pid, number);
     bool found = false;
     struct members members;
-    for (open_members(&members, box); next_member(&members);) {
+    for (open_marked(&members, box, job->budget ? job->budget->mark : 0); next_member(&members);) {
         char stat[STAT_SIZE];
         uint64_t leader = members.mixed ? job->host_pid : (uint64_t)job->pid;
-        if (!leader || !read_live_stat(&members, stat) || stat_field(stat, STAT_SESSION) != leader)
+        if (!leader || !read_live_stat(&members, stat) || (!job->budget && stat_field(stat, STAT_SESSION) != leader))
             continue;
         found = true;
         if (stat_field(stat, STAT_GROUP) != leader)
@@ -28,17 +29,21 @@ bool signal_session(const struct sandbox *box, const struct job *job, int number
     return found;
 }
 
-void begin_sweep(const struct sandbox *box, struct job *job)
+void begin_sweep(struct sandbox *box, struct job *job)
 {
     job->sweep_end = now() + LONGEST_SWEEP;
+    if (job->budget)
+        doom_budget(job->budget);
     continue_sweep(box, job);
 }
 
-void continue_sweep(const struct sandbox *box, struct job *job)
+void continue_sweep(struct sandbox *box, struct job *job)
 {
     if (!job->sweep_end || (signal_session(box, job, SIGKILL) && now() < job->sweep_end))
         return;
     job->sweep_end = 0;
+    if (job->budget)
+        add_budget_usage(box, job->budget, &job->usage);
     drain_streams(&job->streams);
     end_output(&job->streams);
 }

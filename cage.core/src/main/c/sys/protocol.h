@@ -169,6 +169,7 @@ enum step {
     STEP_PRIVATE_FOLDER,
     STEP_MOUNT_PASSAGE,
     STEP_HATCH,
+    STEP_COMMAND_LIMITS,
 };
 
 enum plan_flag {
@@ -180,7 +181,7 @@ enum plan_flag {
     PLAN_LIMIT_CONNECT = 32,
     PLAN_LIMIT_BIND = 64,
     PLAN_MAY_SHARE_GROUP = 128, /* the filter is fit for a command in the caller's process group */
-    PLAN_DEPUTY = 256,          /* the init makes calls for the command */
+    PLAN_DEBUGGERS = 256,       /* commands may trace, and a process has only one tracer */
     PLAN_LANDLOCK = 512,
     PLAN_SWEEP = 1024, /* the stage looks for private folders that were left behind */
     PLAN_WORKSPACE = 2048,
@@ -221,7 +222,8 @@ enum stream_kind {
 enum command_flag {
     COMMAND_TIED = 1,
     COMMAND_TERMINAL = 2,
-    COMMAND_FALLBACK_FIRST = 4 /* its first variable gives way to the plan's */
+    COMMAND_FALLBACK_FIRST = 4, /* its first variable gives way to the plan's */
+    COMMAND_LIMITED = 8         /* its limits and their filters follow. An init that does not know this refuses it. */
 };
 
 /* In place of a capture limit. */

@@ -54,3 +54,12 @@ void remove_row(struct table *table, struct row *row)
     for (table->count--; row < table->rows + table->count; row++)
         row[0] = row[1];
 }
+
+void keep_marked(struct table *table, uint32_t mark)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < table->count; i++)
+        if (table->rows[i].mark == mark)
+            table->rows[kept++] = table->rows[i];
+    table->count = kept;
+}

@@ -23,6 +23,15 @@ struct row *row_of(struct table *table, uint64_t key);
 
 void remove_row(struct table *table, struct row *row);
 
+/* Removes the rows with any other mark. */
+void keep_marked(struct table *table, uint32_t mark);
+
+static inline void free_table(struct table *table)
+{
+    deallocate(table->rows, table->room * sizeof *table->rows);
+    *table = (struct table){ 0 };
+}
+
 /* Does nothing if there is no such row. */
 static inline void remove_key(struct table *table, uint64_t key)
 {

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -142,6 +143,21 @@ public final class Command {
         return Optional.ofNullable(values.timeout);
     }
 
+    /** Returns the command's own limit on CPU time. */
+    public Optional<Duration> cpuTime() {
+        return Optional.ofNullable(values.cpuTime);
+    }
+
+    /** Returns the command's own limit on memory, in bytes. */
+    public OptionalLong memory() {
+        return values.memory;
+    }
+
+    /** Returns the command's own limit on its output, in bytes. */
+    public OptionalLong maxOutput() {
+        return values.maxOutput;
+    }
+
     /** Returns how many bytes of each output {@code run} keeps. */
     public int captureLimit() {
         return values.captureLimit.orElse(DEFAULT_CAPTURE_LIMIT);
@@ -191,6 +207,9 @@ public final class Command {
         private Redirect stdout = Redirect.pipe();
         private Redirect stderr = Redirect.pipe();
         private @Nullable Duration timeout;
+        private @Nullable Duration cpuTime;
+        private OptionalLong memory = OptionalLong.empty();
+        private OptionalLong maxOutput = OptionalLong.empty();
         private OptionalInt captureLimit = OptionalInt.empty();
         private boolean capturesTail;
         private @Nullable Terminal terminal;
@@ -208,6 +227,9 @@ public final class Command {
             stdout = from.stdout;
             stderr = from.stderr;
             timeout = from.timeout;
+            cpuTime = from.cpuTime;
+            memory = from.memory;
+            maxOutput = from.maxOutput;
             captureLimit = from.captureLimit;
             capturesTail = from.capturesTail;
             terminal = from.terminal;
@@ -225,6 +247,9 @@ public final class Command {
                     stdout,
                     stderr,
                     timeout,
+                    cpuTime,
+                    memory,
+                    maxOutput,
                     captureLimit,
                     capturesTail,
                     terminal);
@@ -307,6 +332,34 @@ public final class Command {
         /** Limits this command's wall time. It can tighten the policy's timeout and never loosens it. */
         public Builder timeout(Duration limit) {
             timeout = Checks.positive("timeout", limit);
+            return this;
+        }
+
+        /**
+         * Limits the CPU time of this command and of all that it starts, together. It can tighten the policy's limit
+         * and never loosens it.
+         *
+         * <p>On a main command, this limit and the next two are the sandbox's, as if the policy had them. A further
+         * command that passes one is killed with all that it started, and the rest of the sandbox goes on. What it
+         * leaves in the background stays under its limits on CPU time and memory.
+         */
+        public Builder cpuTime(Duration limit) {
+            cpuTime = Checks.positive("cpu-time", limit);
+            return this;
+        }
+
+        /**
+         * Limits the memory of this command and of all that it starts, in bytes, as {@link #cpuTime} does its time.
+         * A file in a tmpfs counts against a further command only as far as it grows while that holds it open.
+         */
+        public Builder memory(long bytes) {
+            memory = OptionalLong.of(Checks.positive("memory", bytes));
+            return this;
+        }
+
+        /** Limits stdout and stderr together, in bytes, as {@link #cpuTime} does the time. They are cut at that byte. */
+        public Builder maxOutput(long bytes) {
+            maxOutput = OptionalLong.of(Checks.positive("max-output", bytes));
             return this;
         }
 

@@ -21,6 +21,9 @@ class CommandTest {
         refused(command -> command.stdout(Redirect.stdout()), "stdout cannot");
         refused(command -> command.stderr(Redirect.text("a")), "stderr cannot");
         refused(command -> command.timeout(Duration.ZERO), "timeout must be positive");
+        refused(command -> command.cpuTime(Duration.ZERO), "cpu-time must be positive");
+        refused(command -> command.memory(0), "memory must be positive");
+        refused(command -> command.maxOutput(-1), "max-output must be positive");
         refused(command -> command.captureLimit(-1), "captureLimit");
         refused(command -> command.terminal(Terminal.of(0, 24)), "columns");
     }
@@ -41,6 +44,9 @@ class CommandTest {
                 command -> command.stdout(Redirect.appendTo("/a")),
                 command -> command.stderr(Redirect.stdout()),
                 command -> command.timeout(Duration.ofSeconds(1)),
+                command -> command.cpuTime(Duration.ofSeconds(1)),
+                command -> command.memory(1),
+                command -> command.maxOutput(1),
                 command -> command.captureLimit(0),
                 command -> command.terminal(Terminal.inherit()),
                 command -> command.terminal(Terminal.of(80, 24)),

@@ -17,7 +17,8 @@ import picocli.CommandLine.Model.CommandSpec;
 /** {@code exec}: runs a further command in a live sandbox. */
 final class ExecVerb extends Verb {
     /** The options of a policy that a single command has too. */
-    private static final List<String> OPTIONS = List.of("chdir", "env", "keep-env", "timeout");
+    private static final List<String> OPTIONS =
+            List.of("chdir", "env", "keep-env", "timeout", "cpu-time", "memory", "max-output");
 
     ExecVerb() {
         super("exec", "[OPTIONS] NAME [--] COMMAND...", "Runs a further command in a running sandbox.");
@@ -52,6 +53,9 @@ final class ExecVerb extends Verb {
         options.env().forEach(adjusted::env);
         options.keepEnv().forEach(adjusted::keepEnv);
         options.timeout().ifPresent(adjusted::timeout);
+        options.cpuTime().ifPresent(adjusted::cpuTime);
+        options.memory().ifPresent(adjusted::memory);
+        options.maxOutput().ifPresent(adjusted::maxOutput);
         return adjusted.build();
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.Command;
+import cage.api.Limit;
 import cage.api.Network;
 import cage.api.Outcome;
 import cage.api.PolicyOption;
@@ -176,5 +177,23 @@ class RunOptionsTest extends VerbTestBase {
                         .directory("/w")
                         .env("A", "b")
                         .build());
+    }
+
+    @Test
+    void execGivesTheCommandLimitsAndNamesTheOneThatEndedIt() {
+        directory.put("exec", (Fakes.Answer) arguments -> {
+            command = (Command) arguments[1];
+            process.end.complete(Outcome.builder().signal(9).limit(Limit.MEMORY).build());
+            return process;
+        });
+
+        assertThat(call("exec", "--cpu-time", "2s", "--memory", "3M", "--max-output", "4K", "box", "make")
+                        .status())
+                .isEqualTo(137);
+
+        assertThat(command.cpuTime()).hasValue(Duration.ofSeconds(2));
+        assertThat(command.memory()).hasValue(3 << 20);
+        assertThat(command.maxOutput()).hasValue(4 << 10);
+        assertThat(stderr()).contains("was ended by its limit --memory");
     }
 }

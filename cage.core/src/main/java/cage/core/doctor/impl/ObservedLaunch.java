@@ -12,6 +12,7 @@ import cage.core.host.Host;
 import cage.core.launch.impl.Admission;
 import cage.core.launch.impl.Engine;
 import cage.core.launch.impl.Launch;
+import cage.core.plan.impl.CommandLimits;
 import cage.core.sandbox.impl.Execution;
 import cage.core.sandbox.impl.MainCommand;
 import cage.core.sandbox.impl.Owner;
@@ -81,8 +82,10 @@ public final class ObservedLaunch {
     }
 
     private Execution send(MainCommand main) throws IOException {
-        Admission admission =
-                engine.gate().admit(policy, new Calls(Host.current().architecture()).toTable());
+        Admission admission = engine.gate()
+                .admit(
+                        CommandLimits.tighten(policy, command),
+                        new Calls(Host.current().architecture()).toTable());
         examiner = new Examiner(engine.gate(), admission.plan(), command);
         return admission.launch(owner, main.with(examiner));
     }

@@ -142,6 +142,14 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
                         "start a further command: the sandbox is at its limit on processes",
                         "end some, or raise the limit",
                         false);
+            case COMMAND_LIMITS ->
+                of(
+                        "apply the command's own limits",
+                        failure,
+                        failure.errno() == Errno.EBUSY
+                                ? "start the sandbox with a higher hard limit on file locks (ulimit -x), by which cage"
+                                        + " tells commands apart"
+                                : "");
             case SESSION -> of("set up the command's session", failure, "");
             default -> of("set up the sandbox", failure, "");
         };

@@ -9,6 +9,7 @@ import cage.api.SandboxLauncher;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
+import cage.core.plan.impl.CommandLimits;
 import cage.core.sandbox.impl.Owner;
 import cage.core.wire.impl.Names;
 import java.util.List;
@@ -72,6 +73,8 @@ public abstract class Launcher implements SandboxLauncher {
     }
 
     private Launch.Route toNewSandbox(SandboxPolicy policy) {
-        return main -> engine.gate().admit(policy).launch(owner, main);
+        return main -> engine.gate()
+                .admit(CommandLimits.tighten(policy, main.command()))
+                .launch(owner, main);
     }
 }

@@ -7,6 +7,7 @@ import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
+import cage.core.plan.impl.CommandLimits;
 import cage.core.plan.impl.Confinement;
 import cage.core.plan.impl.MountEntry;
 import cage.core.plan.impl.SandboxPlan;
@@ -155,7 +156,7 @@ final class Pool implements SandboxPool {
                 }
             }
             misses.incrementAndGet();
-            return engine.gate().admit(policy).launch(owner, main);
+            return engine.gate().admit(CommandLimits.tighten(policy, command)).launch(owner, main);
         } finally {
             // Only now, so that the refill does not compete with this launch.
             if (!refillDue.getAndSet(true) && !engine.refills().offer(this::refill)) {

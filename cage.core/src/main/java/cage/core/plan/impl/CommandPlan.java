@@ -64,6 +64,7 @@ public final class CommandPlan {
         // A sandbox without a main command is there for further ones, also those that are started by name.
         reliesOnInit = given == null
                 || isRelayed(given)
+                || given.maxOutput().isPresent()
                 || (policy != null && policy.maxOutput().isPresent());
         add(command.stdin(), capture ? Protocol.STREAM_NULL : Protocol.STREAM_PIPE);
         add(command.stdout(), capture ? Protocol.STREAM_CAPTURED : Protocol.STREAM_PIPE);
@@ -178,6 +179,7 @@ public final class CommandPlan {
         out.putInt(Protocol.PROTOCOL_MAGIC).putInt(Protocol.MESSAGE_VERSION);
         out.putInt((tied ? Protocol.COMMAND_TIED : 0)
                 | (command.terminal().isPresent() ? Protocol.COMMAND_TERMINAL : 0)
+                | (CommandLimits.areSet(command) ? Protocol.COMMAND_LIMITED : 0)
                 | (Environment.hasFallbackTerm(command) ? Protocol.COMMAND_FALLBACK_FIRST : 0));
         out.putInt(kinds.get(0)).putInt(kinds.get(1)).putInt(kinds.get(2));
         out.putInt(
@@ -188,6 +190,9 @@ public final class CommandPlan {
         out.putText(nameAddress).putText(infoAddress).putBytes(description).putText(directory);
         Environment.write(out, arguments);
         Environment.write(out, environment);
+        if (CommandLimits.areSet(command)) {
+            CommandLimits.write(out, command);
+        }
         if (out.size() > Protocol.LARGEST_FRAME) {
             throw new SandboxException("the arguments and variables are too long: together they pass the kernel's limit"
                     + " (E2BIG); pass them through stdin or a file");

@@ -214,9 +214,9 @@ public final class SandboxPlan {
                 | (hasOwnNetwork() ? Protocol.PLAN_OWN_NETWORK : 0)
                 | (policy.newSession() ? Protocol.PLAN_NEW_SESSION : 0)
                 | (mayShareProcessGroup() ? Protocol.PLAN_MAY_SHARE_GROUP : 0)
-                | (needsDeputy() ? Protocol.PLAN_DEPUTY : 0)
                 | (host.isRoot() ? Protocol.PLAN_ROOT_CALLER : 0)
                 | (policy.keepChanges().isPresent() ? Protocol.PLAN_WORKSPACE : 0)
+                | (policy.allowSyscalls().contains(SyscallGroup.DEBUG) ? Protocol.PLAN_DEBUGGERS : 0)
                 | (announce ? Protocol.PLAN_ANNOUNCE_READY : 0)
                 | (network.connectPorts().isPresent() ? Protocol.PLAN_LIMIT_CONNECT : 0)
                 | (network.bindPorts().isPresent() ? Protocol.PLAN_LIMIT_BIND : 0);
@@ -257,13 +257,6 @@ public final class SandboxPlan {
 
     private boolean isTraced() {
         return metering.traced() || renames == RenameHelp.ON;
-    }
-
-    /** With the group {@code namespaces} the init changes no mode for the command, but it may have other work. */
-    private boolean needsDeputy() {
-        return policy.memory().isPresent()
-                || renames == RenameHelp.ON
-                || !policy.allowSyscalls().contains(SyscallGroup.NAMESPACES);
     }
 
     private boolean hasOwnNetwork() {

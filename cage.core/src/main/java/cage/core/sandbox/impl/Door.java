@@ -8,6 +8,7 @@ import cage.core.explain.impl.Exceptions;
 import cage.core.explain.impl.Explanation;
 import cage.core.names.impl.Info;
 import cage.core.names.impl.Lookup;
+import cage.core.plan.impl.CommandLimits;
 import cage.core.plan.impl.CommandPlan;
 import cage.core.plan.impl.SandboxPlan;
 import cage.core.plan.impl.SecretVariables;
@@ -17,6 +18,7 @@ import cage.core.spi.Errno;
 import cage.core.spi.ProcessId;
 import cage.core.spi.StreamSource;
 import cage.core.spi.Threads;
+import cage.core.wire.impl.Failure;
 import cage.core.wire.impl.Requests;
 import cage.core.wire.impl.Step;
 import java.io.IOException;
@@ -94,7 +96,12 @@ public final class Door {
             execution = knock(compiled, byCourier);
         }
         if (!execution.awaitStart()) {
-            throw Explanation.toException(execution.failure().orElseThrow(execution::unexplained), plan, command);
+            Failure failure = execution.failure().orElseThrow(execution::unexplained);
+            if (failure.step() == Step.PROTOCOL && CommandLimits.areSet(command)) {
+                throw new SandboxException("cannot exec with cpu-time, memory or max-output: an earlier release of cage"
+                        + " started the sandbox, and cannot limit a single command; start the sandbox anew");
+            }
+            throw Explanation.toException(failure, plan, command);
         }
         return execution;
     }

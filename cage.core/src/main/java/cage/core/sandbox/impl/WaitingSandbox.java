@@ -2,6 +2,7 @@ package cage.core.sandbox.impl;
 
 import cage.api.Command;
 import cage.api.SandboxException;
+import cage.core.plan.impl.CommandLimits;
 import cage.core.plan.impl.CommandPlan;
 import cage.core.plan.impl.SandboxPlan;
 import cage.core.spi.StreamSource;
@@ -66,9 +67,10 @@ public final class WaitingSandbox {
         return sandbox.plan();
     }
 
-    /** Returns false if the command's streams need a stage, which a sandbox that waits no longer has. */
+    /** Returns false if the command's streams need a stage, which it no longer has, or its limits another set-up. */
     public boolean canTake(Command command) {
-        return !CallersStreams.haveLargeFile(command)
+        return CommandLimits.fit(plan().policy(), command)
+                && !CallersStreams.haveLargeFile(command)
                 && (plan().policy().newSession() || !CallersStreams.haveTerminal(command));
     }
 

@@ -17,6 +17,7 @@ final class MeterRules {
     private static final int MFD_HUGETLB = 4;
     private static final int SHM_HUGETLB = 04000;
     private static final int PR_SET_THP_DISABLE = 41;
+    private static final int RLIMIT_LOCKS = 10;
     private static final int SOL_SOCKET = 1;
     private static final int SO_SNDBUF = 7;
 
@@ -39,15 +40,10 @@ final class MeterRules {
             rules.add(Rule.deny("seccomp", Errno.EPERM, Rules.NEW_LISTENER));
         }
         if (metering.memory()) {
-            // The error is that of a host that has reserved no huge pages. They are in no resident set.
-            rules.add(Rule.deny("mmap", ENOMEM, arg(3).hasAnyOf(MAP_HUGETLB)));
-            rules.add(Rule.deny("memfd_create", ENOMEM, arg(1).hasAnyOf(MFD_HUGETLB)));
-            rules.add(Rule.deny("shmget", ENOMEM, arg(2).hasAnyOf(SHM_HUGETLB)));
+            denyUnseenPages(rules);
             // The init has turned transparent ones off. These would turn them on, for all or where they are asked for.
             rules.add(Rule.deny("prctl", Errno.EPERM, arg(0).is(PR_SET_THP_DISABLE), arg(1).is(0)));
             rules.add(Rule.deny("prctl", Errno.EPERM, arg(0).is(PR_SET_THP_DISABLE), arg(2).isNot(0)));
-            // A pipe would keep the pages after they are unmapped, a huge page for each byte.
-            rules.add(Rule.deny("vmsplice", Errno.ENOSYS));
         }
         return rules;
     }
@@ -67,6 +63,35 @@ final class MeterRules {
             traceFrom(rules, "getrandom", 1, LARGE_TRANSFER);
         }
         return rules;
+    }
+
+    /** For a further command with limits of its own, whose processes {@code budget.h} knows by a resource limit. */
+    static List<Rule> ofBudget(boolean memory, boolean traced) {
+        List<Rule> rules = new ArrayList<>();
+        Condition mark = arg(1).is(RLIMIT_LOCKS);
+        rules.add(Rule.deny("setrlimit", Errno.EPERM, arg(0).is(RLIMIT_LOCKS)));
+        rules.add(Rule.deny("prlimit64", Errno.EPERM, mark, arg(2).isNot(0)));
+        rules.add(Rule.deny("prlimit64", Errno.EPERM, mark, upperHalfOfArg(2).isNot(0)));
+        if (traced) {
+            rules.add(Rule.deny("clone", Errno.EPERM, arg(0).hasAnyOf(CLONE_UNTRACED)));
+        }
+        if (memory) {
+            denyUnseenPages(rules);
+        }
+        if (memory && traced) {
+            rules.add(Rule.trace("execve execveat sysinfo"));
+            traceFrom(rules, "munmap madvise", 1, LARGE_RELEASE);
+        }
+        return rules;
+    }
+
+    private static void denyUnseenPages(List<Rule> rules) {
+        // The error is that of a host that has reserved no huge pages. They are in no resident set.
+        rules.add(Rule.deny("mmap", ENOMEM, arg(3).hasAnyOf(MAP_HUGETLB)));
+        rules.add(Rule.deny("memfd_create", ENOMEM, arg(1).hasAnyOf(MFD_HUGETLB)));
+        rules.add(Rule.deny("shmget", ENOMEM, arg(2).hasAnyOf(SHM_HUGETLB)));
+        // A pipe would keep the pages after they are unmapped, a huge page for each byte.
+        rules.add(Rule.deny("vmsplice", Errno.ENOSYS));
     }
 
     private static void traceFrom(List<Rule> rules, String calls, int sizeArgument, int size) {

@@ -63,6 +63,19 @@ public final class SyscallFilter {
         return program.clone();
     }
 
+    /**
+     * Returns the filter that a further command with limits of its own gets besides the others.
+     *
+     * @param memory whether one of them is on memory
+     * @param traced whether it is for a command that the init has managed to trace
+     */
+    public static byte[] ofBudget(Architecture architecture, boolean memory, boolean traced) {
+        return COMPILED.computeIfAbsent(
+                        List.of(architecture, memory, traced),
+                        key -> RuleCompiler.compile(architecture, MeterRules.ofBudget(memory, traced), false))
+                .clone();
+    }
+
     private static byte[] compileOwn(
             Architecture architecture, Set<String> denied, Metering metering, RenameHelp renames, boolean withStops) {
         // The later filter's error wins, and the C library starts no thread once clone3 has answered EPERM.

@@ -56,7 +56,7 @@ public final class Protocol {
     public static final int PLAN_LIMIT_CONNECT = 32;
     public static final int PLAN_LIMIT_BIND = 64;
     public static final int PLAN_MAY_SHARE_GROUP = 128;
-    public static final int PLAN_DEPUTY = 256;
+    public static final int PLAN_DEBUGGERS = 256;
     public static final int PLAN_LANDLOCK = 512;
     public static final int PLAN_SWEEP = 1024;
     public static final int PLAN_WORKSPACE = 2048;
@@ -90,6 +90,7 @@ public final class Protocol {
     public static final int COMMAND_TIED = 1;
     public static final int COMMAND_TERMINAL = 2;
     public static final int COMMAND_FALLBACK_FIRST = 4;
+    public static final int COMMAND_LIMITED = 8;
 
     public static final int NO_CAPTURE = -1;
     public static final int CAPTURE_ALL = -2;

@@ -44,5 +44,6 @@ public enum Step {
     TRACE,
     PRIVATE_FOLDER,
     MOUNT_PASSAGE,
-    HATCH
+    HATCH,
+    COMMAND_LIMITS
 }

@@ -162,4 +162,14 @@ class ExecutionTest extends FakeBackend {
 
         assertThatThrownBy(() -> sandbox.exec(TRUE)).hasMessageContaining("this needs pidfd_getfd");
     }
+
+    @Test
+    void anInitThatKnowsNoLimitsOfACommandIsNotAskedToRunItWithout() throws Exception {
+        SandboxProcess sandbox = held(launcher.open(POLICY));
+        driver.script(1, init -> init.on(Protocol.FRAME_COMMAND, () -> init.fails(Step.PROTOCOL, Errno.EPROTO)));
+
+        assertThatThrownBy(() -> sandbox.exec(TRUE.toBuilder().memory(1 << 20).build()))
+                .hasMessageContaining("an earlier release of cage started the sandbox");
+        assertThat(driver.entered).hasSize(1);
+    }
 }

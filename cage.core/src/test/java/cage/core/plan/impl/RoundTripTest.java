@@ -113,7 +113,6 @@ class RoundTripTest {
                                 | flag(announce, Protocol.PLAN_ANNOUNCE_READY)
                                 | flag(session, Protocol.PLAN_NEW_SESSION)
                                 | flag(!session, Protocol.PLAN_MAY_SHARE_GROUP)
-                                | Protocol.PLAN_DEPUTY
                                 | flag(init, Protocol.PLAN_PID_NAMESPACE)
                                 | flag(connect, Protocol.PLAN_LIMIT_CONNECT)
                                 | flag(bind, Protocol.PLAN_LIMIT_BIND)
@@ -194,8 +193,9 @@ class RoundTripTest {
             @ForAll @Size(max = 50) byte[] input,
             @ForAll @Size(3) List<@IntRange(min = 1, max = 65_535) Integer> numbers,
             @ForAll @LongRange(min = 1) long nanos,
-            @ForAll @Size(3) List<Boolean> switches)
+            @ForAll @Size(4) List<Boolean> switches)
             throws Exception {
+        boolean limited = switches.get(3);
         boolean tied = switches.get(0);
         boolean capture = switches.get(1);
         boolean terminal = switches.get(2);
@@ -207,6 +207,9 @@ class RoundTripTest {
                 .stdin(input)
                 .captureLimit(numbers.get(0))
                 .timeout(Duration.ofNanos(nanos));
+        if (limited) {
+            command.cpuTime(Duration.ofNanos(nanos)).memory(numbers.get(1)).maxOutput(numbers.get(2));
+        }
         if (terminal) {
             command.terminal(Terminal.of(numbers.get(1), numbers.get(2)));
         } else {
@@ -216,7 +219,11 @@ class RoundTripTest {
         int pipe = capture ? Protocol.STREAM_CAPTURED : Protocol.STREAM_PIPE;
 
         Lines expected = input.length > 0 ? new Lines().add("input", input) : new Lines();
-        expected.add("command.flags", flag(tied, Protocol.COMMAND_TIED) | flag(terminal, Protocol.COMMAND_TERMINAL))
+        expected.add(
+                        "command.flags",
+                        flag(tied, Protocol.COMMAND_TIED)
+                                | flag(terminal, Protocol.COMMAND_TERMINAL)
+                                | flag(limited, Protocol.COMMAND_LIMITED))
                 .add("command.streams[0]", Protocol.STREAM_BYTES)
                 .add("command.streams[1]", pipe)
                 .add("command.streams[2]", terminal ? pipe : Protocol.STREAM_EMPTIED_FILE)
@@ -230,6 +237,14 @@ class RoundTripTest {
                 .add("command.directory", "/d" + texts.get(1));
         arguments.forEach(argument -> expected.add("command.arguments", argument));
         expected.add("command.environment", "TERM=" + texts.get(0));
+        if (limited) {
+            Architecture architecture = Host.current().architecture();
+            expected.add("command.cpu_time", Math.min(nanos, LONGEST_TIME))
+                    .add("command.memory", numbers.get(1))
+                    .add("command.output", numbers.get(2))
+                    .add("command.filter", SyscallFilter.ofBudget(architecture, true, false))
+                    .add("command.traced_filter", SyscallFilter.ofBudget(architecture, true, true));
+        }
 
         assertThat(decoded(new CommandPlan(command.build(), SandboxPolicy.defaults(), capture)
                         .toFrames("name", "info", description, tied)))

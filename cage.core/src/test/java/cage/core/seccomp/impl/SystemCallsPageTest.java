@@ -99,6 +99,13 @@ class SystemCallsPageTest {
     }
 
     @Test
+    void listsWhatACommandsOwnLimitsDeny() throws IOException {
+        assertThat(listed("Under a further command's own limits", row -> true))
+                .isEqualTo(callsOf(MeterRules.ofBudget(true, true).stream()
+                        .filter(rule -> (rule.action() & ~0xFFFF) == Rule.ERRNO)));
+    }
+
+    @Test
     void listsWhatIsDeniedWithoutNamespaces() throws IOException {
         Map<String, Integer> errors = new HashMap<>(ERRORS);
         errors.putAll(Map.of("ENOTTY", 25, "None", 0));

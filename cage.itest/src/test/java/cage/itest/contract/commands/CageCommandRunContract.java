@@ -90,6 +90,8 @@ public class CageCommandRunContract extends ContractBase {
         assertThat(Typed.output(scratch, "cage inspect " + name)).containsPattern("\nisolation +" + Run.isolation());
         assertThat(Typed.run(scratch, "cage exec " + name + " -- sh -c 'uname -n; exit 4'"))
                 .isEqualTo(new Result(4, "box\n", ""));
+        assertThat(Typed.run(scratch, "cage exec --max-output 4 " + name + " yes"))
+                .isEqualTo(new Result(137, "y\ny\n", "cage: the command was ended by its limit --max-output\n"));
         Typed.output(scratch, "cage kill " + name);
         assertThatThrownBy(() -> launcher.directory().inspect(name)).isInstanceOf(NoSuchSandboxException.class);
     }

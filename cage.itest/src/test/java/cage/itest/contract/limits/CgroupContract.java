@@ -256,6 +256,33 @@ public class CgroupContract extends ControlBase {
                 .isTrue();
     }
 
+    @Test
+    public void aFurtherCommandsOwnLimitsEndItAlone() throws Exception {
+        SandboxProcess sandbox = closing(launcher.open(
+                delegated(withProbe("use-memory")).memory(128 * MIB).build()));
+        Command hog = sh("use-memory heap 100 2 stay").memory(16 * MIB).build();
+        Command spinner = sh("(setsid sh -c 'while :; do :; done' &); sleep 300")
+                .cpuTime(Duration.ofMillis(500))
+                .build();
+
+        assertThat(sandbox.run(hog).outcome().limit()).hasValue(Limit.MEMORY);
+        assertThat(sandbox.run(spinner).outcome().limit()).hasValue(Limit.CPU_TIME);
+
+        assertThat(children().get(0).resolve("cgroup.procs")).content().isEmpty();
+        assertThat(sandbox.run(TRUE).outcome().succeeded()).isTrue();
+    }
+
+    @Test
+    public void aPooledCommandsOwnMemoryIsTheKernelsLimit() throws Exception {
+        SandboxPool pool = closing(launcher.prepare(
+                delegated(SandboxPolicy.builder()).memory(128 * MIB).build(), 1));
+        Path child = children().get(0);
+
+        closing(pool.start(IDLE.toBuilder().memory(32 * MIB).build()));
+
+        assertThat(child.resolve("memory.max")).hasContent(Long.toString(32 * MIB));
+    }
+
     private String cgroupOfCommand(Caller caller, String options) throws Exception {
         String cgroup = awaitNamed(caller.start(options, "exec sleep 300"), "sleep", 1)
                 .get(0)
