@@ -30,8 +30,8 @@ static struct bytes take_filter(struct reader *reader)
 struct mount take_mount(struct reader *reader)
 {
     struct mount mount;
-    mount.kind = take_at_most(reader, MOUNT_FILE);
-    mount.flags = take_at_most(reader, 2 * ENTRY_PLACED - 1);
+    mount.kind = take_at_most(reader, MOUNT_PINNED);
+    mount.flags = take_at_most(reader, 2 * ENTRY_VACANT - 1);
     struct bytes source = take_bytes(reader);
     mount.source = source.data;
     mount.source_size = source.size;
@@ -78,7 +78,7 @@ bool decode_plan(struct reader frame, struct plan *plan)
 {
     struct reader *in = &frame;
     take_version(in, PLAN_VERSION);
-    plan->flags = take_at_most(in, 2 * PLAN_WORKSPACE - 1);
+    plan->flags = take_at_most(in, 2 * PLAN_COVERS - 1);
     plan->uid = take32(in);
     plan->gid = take32(in);
     plan->uid_map = take_text(in);

@@ -7,6 +7,7 @@
 #include "meter/cgroup.h"
 #include "meter/usage.h"
 #include "rename/calls.h"
+#include "rootfs/sentry.h"
 #include "rootfs/windows.h"
 #include "setup/deputy.h"
 #include "supervise/group.h"
@@ -26,6 +27,8 @@ struct sandbox {
     int ruleset; /* for the command to enforce, if the init has not */
     /* The lock on a root from the cache. */
     int root_use;
+    int placeholders; /* a socket to the stage that keeps them */
+    struct sentry sentry;
     struct windows windows;
     struct cgroup cgroup;
     struct deputy deputy;

@@ -1,5 +1,6 @@
 #include "rootfs/binds.h"
 
+#include "rootfs/covers.h"
 #include "rootfs/passages.h"
 #include "rootfs/sources.h"
 #include "rootfs/yard.h"
@@ -123,6 +124,8 @@ void add_overlay(struct builder *builder, const struct mount *mount, int *source
         copy_owner(builder, *source, upper.text);
     must_mount(builder, park(builder->yard, *source, lower.text));
     release(source);
+    if (lay_mount_points(builder, mount, phrase("points", mount->size, "").text))
+        lower = phrase(phrase("lower", mount->size, ":points").text, mount->size, "");
     const char *options[] = { "lowerdir", lower.text,  "upperdir", upper.text, "workdir",
                               work.text,  "userxattr", NULL,       NULL };
     int overlay = create_overlay(builder, options, 0);

@@ -1,4 +1,4 @@
-/* A root under construction, as root.c and binds.c share it. Whatever fails here ends the set-up. */
+/* A root under construction, as root.c, binds.c and covers.c share it. Whatever fails here ends the set-up. */
 #pragma once
 
 #include "rootfs/tree.h"
@@ -10,8 +10,9 @@ struct builder {
     struct file_rules rules;
     struct statx host_root;
     int yard;
-    int origin;     /* the caller's working directory, where relative sources start */
-    uint32_t index; /* of the mount at work */
+    int origin;       /* the caller's working directory, where relative sources start */
+    uint32_t index;   /* of the mount at work */
+    struct list rest; /* the mounts after it */
 };
 
 static inline struct place must_reach(const struct builder *builder, struct place place)

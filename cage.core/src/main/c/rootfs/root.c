@@ -1,6 +1,7 @@
 #include "rootfs/root.h"
 
 #include "rootfs/binds.h"
+#include "rootfs/covers.h"
 #include "rootfs/sources.h"
 #include "rootfs/yard.h"
 
@@ -191,7 +192,8 @@ void build_root(struct sandbox *box)
     builder.origin = open_at(AT_FDCWD, ".", O_PATH);
     open_up_host(&builder);
     builder.tree.own = must_allocate(MOST_OWN_MOUNTS * sizeof(struct own_mount));
-    struct reader mounts = plan->mounts.items, first = mounts;
+    builder.rest = plan->mounts;
+    struct reader first = plan->mounts.items;
     bool given_root = plan->mounts.count > 0 && !take_mount(&first).target[0];
 
     /* What is created from here on belongs to the command. */
@@ -200,10 +202,13 @@ void build_root(struct sandbox *box)
     open_site(&builder, given_root);
     open_hatch(box, YARD "/hatch");
     for (; builder.index < plan->mounts.count; builder.index++) {
-        struct mount mount = take_mount(&mounts);
+        struct mount mount = take_mount(&builder.rest.items);
+        builder.rest.count--;
         add(&builder, &mount, given_root);
+        add_covers(&builder, &mount);
     }
     enter_root(&builder.tree);
+    begin_sentry(box);
     sys(setfsuid, fsuid);
     sys(setfsgid, fsgid);
     sys(umask, umask);

@@ -55,7 +55,7 @@ int bind_by_path(const char *source, struct place point, uint64_t attributes)
     return error ? error : sys(mount_setattr, point.at, point.name, AT_RECURSIVE, &changes, sizeof changes);
 }
 
-static int open_in_tree(const struct tree *tree, const char *path, int flags)
+int open_in_tree(const struct tree *tree, const char *path, int flags)
 {
     struct open_how how = { flags | O_CLOEXEC, 0, RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
     /* The kernel gives up on ".." when a mount or rename anywhere on the host raced with it. */
@@ -105,8 +105,7 @@ int make_room(struct tree *tree, int folder)
     return sys(fcntl, cover, F_DUPFD_CLOEXEC, 0);
 }
 
-/* Takes a folder, and returns one at the same place in which entries can be created. */
-static int make_own(struct tree *tree, int folder)
+int make_own(struct tree *tree, int folder)
 {
     struct statx status;
     int result = folder < 0 ? folder : status_at(folder, "", 0, &status);
@@ -149,6 +148,11 @@ static void remember(struct tree *tree, int fd, const char *folder, size_t lengt
     tree->last_folder = fd < 0 ? NULL : folder;
     tree->last_length = length;
     tree->last_is_own = own;
+}
+
+void forget_place(struct tree *tree)
+{
+    remember(tree, -1, NULL, 0, false);
 }
 
 static struct place find(struct tree *tree, const char *path, bool own)

@@ -62,6 +62,14 @@ enum {
     ON_THE_HOST = -10000
 };
 
+/* Takes a folder, and returns one at the same place in which entries can be created. */
+int make_own(struct tree *tree, int folder);
+
+int open_in_tree(const struct tree *tree, const char *path, int flags);
+
+/* For whoever has mounted something by other means than the places below. */
+void forget_place(struct tree *tree);
+
 /* Returns where the last part of the path would be. The path must outlive the tree, here and below. */
 struct place find_place(struct tree *tree, const char *path);
 

@@ -41,11 +41,16 @@ static int ensure_blank(enum blank blank)
     return error;
 }
 
-int cover(struct place point, enum blank blank)
+int copy_blank(enum blank blank)
 {
     int error = ensure_blank(blank);
-    int copy = error ? error : copy_from_yard(blanks[blank].path);
-    error = attach(copy, point.at, point.name);
+    return error ? error : copy_from_yard(blanks[blank].path);
+}
+
+int cover(struct place point, enum blank blank)
+{
+    int copy = copy_blank(blank);
+    int error = attach(copy, point.at, point.name);
     release(&copy);
     return error;
 }

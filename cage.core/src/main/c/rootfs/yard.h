@@ -25,6 +25,8 @@ int park(int yard, int mount, const char *name);
 /* Returns a detached, read-only mount of a path that starts with YARD. */
 int copy_from_yard(const char *path);
 
+int copy_blank(enum blank blank);
+
 /* Mounts a blank on an entry that the host may change meanwhile. */
 int cover(struct place point, enum blank blank);
 

@@ -2,6 +2,9 @@
 
 bool stage_makes_network(const struct sandbox *box)
 {
+    /* One that keeps placeholders needs the caller's rights to the end. */
+    if (box->placeholders >= 0)
+        return false;
     /* In the user namespace, a stage with the command's uid would count against RLIMIT_NPROC until it is collected. */
     return planned(box, PLAN_OWN_NETWORK) && (planned(box, PLAN_ROOT_CALLER) || !box->plan.limits.processes);
 }

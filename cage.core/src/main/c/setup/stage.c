@@ -15,8 +15,9 @@
  *   the init         the kernel kills the rest of the PID namespace and frees the name
  *   the command      the init kills the rest, frees the name, reports and exits
  *
- * A stage stays while the command has the caller's terminal (keeper.h), and one that gets no plan only carries a
- * further command's descriptors (courier.h). With a program as its arguments it is no stage at all (apart.h).
+ * A stage stays while the command has the caller's terminal (keeper.h) or the host has placeholders (placeholders.h).
+ * One that gets no plan only carries a further command's descriptors (courier.h).
+ * With a program as its arguments it is no stage at all (apart.h).
  *
  * Without a PID namespace the same two processes run, but the "init" is then only the command's parent. Without
  * any namespace, a warden stands between the stage and the init (landlock/supervisor.h).
@@ -39,6 +40,7 @@
 #include "io/keeper.h"
 #include "io/streams.h"
 #include "landlock/folder.h"
+#include "rootfs/placeholders.h"
 #include "rootfs/sources.h"
 #include "setup/apart.h"
 #include "setup/idmap.h"
@@ -93,7 +95,7 @@ int main(int count, char **arguments)
 {
     if (count > 2)
         run_apart(arguments + 1, arguments + count + 1);
-    struct sandbox sandbox = { .layers = -1, .root_use = -1 }, *box = &sandbox;
+    struct sandbox sandbox = { .layers = -1, .root_use = -1, .placeholders = -1, .sentry = NO_SENTRY }, *box = &sandbox;
 
     sys(prctl, PR_SET_NAME, "cage-init");
     default_all_signals();
@@ -115,7 +117,7 @@ int main(int count, char **arguments)
     /* When the host or a container runs out of memory, the kernel is to take a sandbox before its caller. */
     must(write_text(box->host_proc, "self/oom_score_adj", "1000"), STEP_HOST_PROC);
 
-    int gate[2], init_pidfd = -1;
+    int gate[2], init_pidfd = -1, placeholders = plan_placeholders(box);
     must(sys(socketpair, AF_UNIX, SOCK_STREAM | O_CLOEXEC, 0, gate), STEP_RESOURCES);
     int stage = supervised ? -1 : must(sys(pidfd_open, sys(getpid, 0), 0), STEP_RESOURCES);
     long flags = SIGCHLD | CLONE_PIDFD | box->isolation->clone_flags;
@@ -124,6 +126,7 @@ int main(int count, char **arguments)
     int init = must(sys(clone, flags, NULL, &init_pidfd), supervised ? STEP_FORK : STEP_USER_NAMESPACE);
     if (init == 0) {
         release(&gate[1]);
+        release(&placeholders);
         forget_keeper(&keeper);
         if (supervised)
             run_warden(box, gate[0]);
@@ -135,6 +138,7 @@ int main(int count, char **arguments)
         must(map_ids(box->host_proc, init, box->plan.uid_map, box->plan.gid_map, planned(box, PLAN_ROOT_CALLER)),
              STEP_ID_MAP);
     }
+    keep_placeholders(box, placeholders, init_pidfd);
     if (stage_makes_network(box))
         must(sys(setns, init_pidfd, CLONE_NEWUSER), STEP_NETWORK);
 

@@ -1,4 +1,5 @@
 /* How jobs and the sandbox end. */
+#include "io/keeper.h"
 #include "landlock/census.h"
 #include "landlock/folder.h"
 #include "landlock/ids.h"
@@ -122,6 +123,9 @@ static void end_sandbox(struct sandbox *box, enum limit limit, int status)
     main->usage = usage_of_sandbox(box);
     if (main->limit == LIMIT_NONE && !main->killed)
         main->limit = check_at_end(box, &main->usage);
+    if (main->limit == LIMIT_NONE && !main->killed && !covers_are_in_place(box))
+        main->limit = LIMIT_REPLACED_PATH;
+    dismiss_keeper(&box->placeholders, true);
     main->met_process_limit |= refused_forks(box) > 0;
     act_as_caller(box);
     remove_cgroup(&box->cgroup);

@@ -12,7 +12,7 @@
 enum {
     MOST_COMMANDS = 256,
     MOST_JOBS = 4096, /* with those that have ended, and whose output something in the background still holds */
-    OWN_WATCHES = 7 + GATEWAYS
+    OWN_WATCHES = 9 + GATEWAYS
 };
 
 struct loop {
@@ -118,6 +118,7 @@ static void await_events(struct loop *loop)
     watch_listeners(&watches, &box->supervisor);
     watch_names(&watches, &box->names);
     watch_hatch(&watches, &box->hatch);
+    watch_sentry(&watches, &box->sentry);
     for (struct job *job = box->main; job; job = job->next) {
         watch_job(&watches, job);
         if (box->ended && job->state == JOB_WAITING)
@@ -168,6 +169,7 @@ _Noreturn void supervise(struct sandbox *box)
 
     for (bool busy = true; busy;) {
         await_events(&loop);
+        heed_sentry(box);
         if (loop.signals.ready)
             read_signals(&loop);
         check_budgets(box);

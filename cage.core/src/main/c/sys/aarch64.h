@@ -10,6 +10,8 @@ enum {
     SYS_fremovexattr = 16,
     SYS_dup3 = 24,
     SYS_fcntl = 25,
+    SYS_inotify_init1 = 26,
+    SYS_inotify_add_watch = 27,
     SYS_ioctl = 29,
     SYS_flock = 32,
     SYS_mknodat = 33,

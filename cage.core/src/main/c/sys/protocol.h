@@ -170,6 +170,9 @@ enum step {
     STEP_MOUNT_PASSAGE,
     STEP_HATCH,
     STEP_COMMAND_LIMITS,
+    STEP_COVER,
+    STEP_COVER_WATCH,
+    STEP_PLACEHOLDER,
 };
 
 enum plan_flag {
@@ -185,6 +188,7 @@ enum plan_flag {
     PLAN_LANDLOCK = 512,
     PLAN_SWEEP = 1024, /* the stage looks for private folders that were left behind */
     PLAN_WORKSPACE = 2048,
+    PLAN_COVERS = 4096, /* it has hidden or protected paths */
 };
 
 enum mount_kind {
@@ -194,7 +198,11 @@ enum mount_kind {
     MOUNT_PROC,
     MOUNT_DEVPTS,
     MOUNT_SYMLINK,
-    MOUNT_FILE
+    MOUNT_FILE,
+    /* The covers, which rootfs/covers.h describes. */
+    MOUNT_HIDDEN,
+    MOUNT_PROTECTED,
+    MOUNT_PINNED /* it can be neither renamed nor removed; if it is a link, the source is its content */
 };
 
 enum mount_flag {
@@ -206,6 +214,7 @@ enum mount_flag {
     ENTRY_COVER = 32,     /* a file that hides the file or folder at its target, and is left out if there is none */
     ENTRY_MOUNTABLE = 64, /* the command may mount on it, in a namespace of its own */
     ENTRY_PLACED = 128,   /* optional, and its mount point exists */
+    ENTRY_VACANT = 256,   /* a cover whose path the host lacks, or has only as a placeholder */
 };
 
 enum stream_kind {
@@ -244,7 +253,8 @@ enum limit {
     LIMIT_MEMORY,
     LIMIT_MAX_OUTPUT,
     LIMIT_FILE_SIZE,
-    LIMIT_COW_SIZE
+    LIMIT_COW_SIZE,
+    LIMIT_REPLACED_PATH
 };
 
 enum source {

@@ -1,6 +1,7 @@
 package cage.api;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -60,6 +61,19 @@ final class Checks {
             }
         }
         return clean.isEmpty() ? "/" : clean.toString();
+    }
+
+    /** Like {@link #sandboxPath}, but a relative path stays one. The root is refused. */
+    static String relativeOrAbsolute(String what, String path) {
+        boolean absolute = text(what, path).startsWith("/");
+        if (List.of(path.split("/", -1)).contains("..")) {
+            throw new IllegalArgumentException(what + " must not contain '..': " + Text.quoted(path));
+        }
+        String clean = sandboxPath(what, "/" + path);
+        if (path.isEmpty() || (absolute && clean.equals("/"))) {
+            throw new IllegalArgumentException(what + " must name a file or folder, not " + Text.quoted(path));
+        }
+        return absolute ? clean : clean.equals("/") ? "." : clean.substring(1);
     }
 
     static Duration positive(String what, Duration value) {

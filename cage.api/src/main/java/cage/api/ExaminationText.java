@@ -77,6 +77,9 @@ final class ExaminationText {
     }
 
     private static String ending(Outcome outcome) {
+        if (outcome.limit().filter(Limit.REPLACED_PATH::equals).isPresent()) {
+            return "the host replaced a hidden or protected path";
+        }
         if (outcome.limit().isPresent()) {
             return "it passed its limit " + outcome.limit().get();
         }

@@ -20,6 +20,12 @@ public final class Limit extends Named {
     /** The size of the copy-on-write layers. */
     public static final Limit COW_SIZE = new Limit("cow-size");
 
+    /**
+     * The host removed, replaced or renamed a {@linkplain SandboxPolicy.Builder#hide(String) hidden} or protected path in
+     * a bind, which bares it. No option has this name.
+     */
+    public static final Limit REPLACED_PATH = new Limit("replaced-path");
+
     private Limit(String name) {
         super(name);
     }

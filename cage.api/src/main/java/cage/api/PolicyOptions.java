@@ -41,6 +41,18 @@ final class PolicyOptions {
                     Builder::keepChanges,
                     SandboxPolicy::keepChanges),
             many(
+                    "hide",
+                    "PATH",
+                    "Shows a path inside as empty; a relative one starts at --chdir.",
+                    Builder::hide,
+                    SandboxPolicy::hide),
+            many(
+                    "protect",
+                    "PATH",
+                    "Makes a path inside read-only; a relative one starts at --chdir.",
+                    Builder::protect,
+                    SandboxPolicy::protect),
+            many(
                     "tmpfs",
                     "DEST[:SIZE]",
                     "Adds an empty folder in memory, of 512M unless a size is given.",

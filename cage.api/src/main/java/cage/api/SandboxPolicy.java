@@ -34,6 +34,8 @@ public final class SandboxPolicy {
     private static final Setting<Optional<Isolation>> ISOLATION = new Setting<>(Optional.empty());
     private static final Setting<Optional<HostPath>> ROOTFS = new Setting<>(Optional.empty());
     private static final Setting<Optional<String>> KEEP_CHANGES = new Setting<>(Optional.empty());
+    private static final Setting<Set<String>> HIDE = new Setting<>(Set.of());
+    private static final Setting<Set<String>> PROTECT = new Setting<>(Set.of());
     private static final Setting<Boolean> MOUNT_PROC = new Setting<>(true);
     private static final Setting<Optional<String>> DIRECTORY = new Setting<>(Optional.empty());
     private static final Setting<Network> NETWORK = new Setting<>(Network.none());
@@ -98,6 +100,16 @@ public final class SandboxPolicy {
     /** Returns the name of the workspace that keeps the changes of the copy-on-write folders. */
     public Optional<String> keepChanges() {
         return values.get(KEEP_CHANGES);
+    }
+
+    /** Returns the hidden paths, as the sandbox names them. A relative one starts at the working directory. */
+    public Set<String> hide() {
+        return values.get(HIDE);
+    }
+
+    /** Returns the protected paths, as the sandbox names them. A relative one starts at the working directory. */
+    public Set<String> protect() {
+        return values.get(PROTECT);
     }
 
     /** Returns the root, or empty for the default one. */
@@ -286,8 +298,11 @@ public final class SandboxPolicy {
         /** The value of each setting that differs from its default. */
         private final Map<Setting<?>, Object> chosen = new HashMap<>();
 
-        /** Until {@link #build} has found it among the mounts. */
+        /** This and the two below, until {@link #build} has found them among the mounts. */
         private @Nullable Path hostDirectory;
+
+        private final Set<Path> hiddenOnHost = new LinkedHashSet<>();
+        private final Set<Path> protectedOnHost = new LinkedHashSet<>();
 
         private Builder() {}
 
@@ -389,6 +404,52 @@ public final class SandboxPolicy {
         /** Undoes {@link #keepChanges}. */
         public Builder withoutKeepChanges() {
             return set(KEEP_CHANGES, Optional.empty());
+        }
+
+        /**
+         * Takes a file or folder of a bind, a copy-on-write folder or the root out of view: the command finds it empty,
+         * and can neither change, remove nor rename it. That holds in every mount that shows the same file, for what a
+         * link leads to, and for a path that does not exist yet. In a writable bind, such a path is an empty folder on the
+         * host while the sandbox lives. If the host replaces a path in a bind, the sandbox ends with
+         * {@link Limit#REPLACED_PATH}. A launch fails if no mount shows the path, and under Landlock isolation.
+         *
+         * @param path inside the sandbox, without {@code ..}; a relative one starts at the policy's working directory
+         */
+        public Builder hide(String path) {
+            return add(HIDE, Checks.relativeOrAbsolute("hide", path));
+        }
+
+        /** Like {@link #hide(String)}, for a path of the host. {@link #build} fails if no mount shows it. */
+        public Builder hide(Path hostPath) {
+            hiddenOnHost.add(HostPath.of(hostPath).toPath());
+            return this;
+        }
+
+        /**
+         * Makes a file or folder read-only inside a writable or copy-on-write folder. The command can read it, and all
+         * else is as for {@link #hide(String)}.
+         */
+        public Builder protect(String path) {
+            return add(PROTECT, Checks.relativeOrAbsolute("protect", path));
+        }
+
+        /** Like {@link #protect(String)}, for a path of the host. {@link #build} fails if no mount shows it. */
+        public Builder protect(Path hostPath) {
+            protectedOnHost.add(HostPath.of(hostPath).toPath());
+            return this;
+        }
+
+        private Builder add(Setting<Set<String>> setting, String path) {
+            Set<String> paths = new TreeSet<>(get(setting));
+            paths.add(path);
+            return set(setting, Collections.unmodifiableSet(paths));
+        }
+
+        private String inside(String option, Path hostPath) {
+            return Whereabouts.ofName(hostPath, mounts, get(ROOTFS).orElse(null))
+                    .orElseThrow(() -> new IllegalArgumentException(option + " "
+                            + Text.quoted(HostPath.of(hostPath).toString())
+                            + " is a path of the host that no mount shows; bind its folder with ro, rw or cow"));
         }
 
         private Builder bind(Mount.Kind kind, HostPath source) {
@@ -648,7 +709,7 @@ public final class SandboxPolicy {
         /**
          * Returns the policy.
          *
-         * @throws IllegalArgumentException if two mounts have one target
+         * @throws IllegalArgumentException if two mounts have one target, or none shows a path of the host that is named
          */
         public SandboxPolicy build() {
             Map<String, Mount> byTarget = new TreeMap<>();
@@ -672,6 +733,8 @@ public final class SandboxPolicy {
                                 + " absolute path inside the sandbox"));
                 copy.set(DIRECTORY, Optional.of(inside));
             }
+            hiddenOnHost.forEach(path -> copy.hide(copy.inside("hide", path)));
+            protectedOnHost.forEach(path -> copy.protect(copy.inside("protect", path)));
             return new SandboxPolicy(copy);
         }
     }

@@ -18,7 +18,29 @@ final class Whereabouts {
 
     /** The mounts are sorted by target. Where several show the path, the one whose source is nearest to it counts. */
     static Optional<String> of(Path path, List<Mount> mounts, @Nullable HostPath rootfs) {
-        Path real = real(path);
+        return ofReal(real(path), mounts, rootfs);
+    }
+
+    /** The same for an absolute path that may be missing. It keeps the links that lie in a mount. */
+    static Optional<String> ofName(Path path, List<Mount> mounts, @Nullable HostPath rootfs) {
+        int count = path.getNameCount();
+        for (int followed = 1; followed < count; followed++) {
+            Path rest = path.subpath(followed, count);
+            Optional<String> inside = rest.equals(rest.normalize()) && !rest.startsWith("..")
+                    ? ofReal(
+                            real(path.getRoot().resolve(path.subpath(0, followed)))
+                                    .resolve(rest),
+                            mounts,
+                            rootfs)
+                    : Optional.empty();
+            if (inside.isPresent()) {
+                return inside;
+            }
+        }
+        return of(path, mounts, rootfs);
+    }
+
+    private static Optional<String> ofReal(Path real, List<Mount> mounts, @Nullable HostPath rootfs) {
         List<Place> places = new ArrayList<>();
         for (Mount mount : mounts) {
             mount.source().ifPresent(source -> add(places, real, source, mount.target(), mount));

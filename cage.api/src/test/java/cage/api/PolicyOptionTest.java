@@ -190,7 +190,7 @@ class PolicyOptionTest {
             case "NAME:PORT[=HOST:PORT]" -> "db.test:1=192.0.2.1:2";
             case "[ADDR:]PORT:PORT" -> "127.0.0.1:8080:80";
             case "VAR@HOST[:HEADER]" -> "TOKEN@example.org:443:X-Key";
-            case "FILE" -> "/file";
+            case "FILE", "PATH" -> "/file";
             case "PORT[,PORT]|none" -> "80,443";
             case "GROUP[,GROUP]" -> "debug";
             case "TIME" -> "1m30s";

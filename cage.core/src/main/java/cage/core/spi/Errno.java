@@ -27,6 +27,7 @@ public final class Errno {
     public static final int EPIPE = 32;
     public static final int ENAMETOOLONG = 36;
     public static final int ENOSYS = 38;
+    public static final int ELOOP = 40;
     public static final int EPROTO = 71;
     public static final int EPROTONOSUPPORT = 93;
     public static final int EOPNOTSUPP = 95;
@@ -67,7 +68,7 @@ public final class Errno {
             case EPIPE -> "EPIPE (Broken pipe)";
             case ENAMETOOLONG -> "ENAMETOOLONG (File name too long)";
             case ENOSYS -> "ENOSYS (Function not implemented)";
-            case 40 -> "ELOOP (Too many levels of symbolic links)";
+            case ELOOP -> "ELOOP (Too many levels of symbolic links)";
             case EPROTO -> "EPROTO (Protocol error)";
             case 75 -> "EOVERFLOW (Value too large for defined data type)";
             case 80 -> "ELIBBAD (Accessing a corrupted shared library)";

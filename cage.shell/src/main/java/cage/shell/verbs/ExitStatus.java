@@ -32,7 +32,12 @@ final class ExitStatus {
                     caller,
                     "a process or thread could not start, because of the limit " + option("processes", options));
         }
-        if (outcome.limit().isPresent()) {
+        if (outcome.limit().equals(Optional.of(Limit.REPLACED_PATH))) {
+            Messages.say(
+                    caller,
+                    "the sandbox was ended, because the host removed, replaced or renamed a hidden or protected path,"
+                            + " which the command could then reach; a --cow folder keeps such a path covered");
+        } else if (outcome.limit().isPresent()) {
             Limit limit = outcome.limit().get();
             boolean ended = outcome.signal().isPresent() || limit.equals(Limit.TIMEOUT);
             Messages.say(

@@ -81,7 +81,7 @@ final class CapFindings {
             addSize(limit.name(), ended, policy.maxOutput());
         } else if (limit.equals(Limit.FILE_SIZE)) {
             addSize(limit.name(), "a file could not grow", policy.fileSize());
-        } else {
+        } else if (limit.equals(Limit.COW_SIZE)) {
             addSize(limit.name(), ended, OptionalLong.of(policy.cowSize()));
         }
     }

@@ -64,7 +64,7 @@ final class Examiner implements MainCommand.Observer {
         if (cause == null || !COMMANDS_OWN.contains(cause.step())) {
             return Optional.empty();
         }
-        PathFindings paths = new PathFindings(view, false);
+        PathFindings paths = new PathFindings(view, plan, false);
         paths.add(cause);
         return Optional.of(finish(Examination.notStarted(message), paths.toList()));
     }
@@ -72,7 +72,7 @@ final class Examiner implements MainCommand.Observer {
     /** Reports on a command that has ended. */
     Examination report(RunResult result) {
         boolean succeeded = result.outcome().succeeded();
-        PathFindings paths = new PathFindings(view, succeeded);
+        PathFindings paths = new PathFindings(view, plan, succeeded);
         paths.add(seen);
         List<Finding> findings = new ArrayList<>(paths.toList());
         findings.addAll(CallFindings.of(view, seen, succeeded));

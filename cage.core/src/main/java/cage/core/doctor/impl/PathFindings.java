@@ -6,8 +6,11 @@ import cage.api.Text;
 import cage.core.doctor.impl.Calls.Use;
 import cage.core.doctor.impl.Need.Access;
 import cage.core.doctor.impl.View.Place;
+import cage.core.plan.impl.MountEntry;
+import cage.core.plan.impl.SandboxPlan;
 import cage.core.spi.Errno;
 import cage.core.wire.impl.Failure;
+import cage.core.wire.impl.Protocol;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -22,6 +25,7 @@ final class PathFindings {
     private static final int MOST_NEEDS = 2000;
 
     private final View view;
+    private final SandboxPlan plan;
     private final boolean succeeded;
     private final Risks risks;
     private final Lookups lookups;
@@ -29,7 +33,8 @@ final class PathFindings {
     private final Set<Need> needs = new LinkedHashSet<>();
     private final Set<Finding> findings = new LinkedHashSet<>();
 
-    PathFindings(View view, boolean succeeded) {
+    PathFindings(View view, SandboxPlan plan, boolean succeeded) {
+        this.plan = plan;
         this.view = view;
         this.succeeded = succeeded;
         risks = new Risks(view.outside());
@@ -101,8 +106,27 @@ final class PathFindings {
         return false;
     }
 
+    /** Returns whether a hidden or protected path is the cause. The policy means that, so nothing is suggested. */
+    private boolean addCovered(Attempt attempt) {
+        MountEntry cover = plan.coverOver(attempt.path()).orElse(null);
+        boolean writes = Writes.USES.contains(attempt.use());
+        if (cover == null || !(cover.kind() == Protocol.MOUNT_HIDDEN || (writes && attempt.errno() != Errno.ENOENT))) {
+            return false;
+        }
+        findings.add(Finding.builder(
+                        writes ? Finding.Kind.REFUSED_WRITE : Finding.Kind.HIDDEN_PATH,
+                        cover.target(),
+                        "the policy " + (cover.kind() == Protocol.MOUNT_HIDDEN ? "hides" : "protects") + " it")
+                .minor(succeeded)
+                .build());
+        return true;
+    }
+
     private void addMissed(Attempt attempt) {
         Path path = attempt.path();
+        if (addCovered(attempt)) {
+            return;
+        }
         if (path.startsWith("/proc")) {
             if (!view.policy().mountProc()) {
                 note(
@@ -127,6 +151,9 @@ final class PathFindings {
     private void addRefused(Attempt attempt) {
         int errno = attempt.errno();
         Path path = attempt.path();
+        if (addCovered(attempt)) {
+            return;
+        }
         if (path.startsWith("/proc")) {
             if (errno == Errno.EROFS) {
                 note(

@@ -126,6 +126,7 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
             case LAYER -> of("open the copy-on-write layers", failure, Remedies.OVERLAY);
             case MOUNT_SOURCE, MOUNT_POINT, MOUNT_POINT_MISSING, MOUNT, MOUNT_UNWRITABLE, MOUNT_SEARCH ->
                 ofMount(failure, Objects.requireNonNull(plan));
+            case COVER, COVER_WATCH, PLACEHOLDER -> ofCover(failure, Objects.requireNonNull(plan));
             case RESOURCE_LIMIT -> ofLimit(Limits.optionOf(failure.index()), failure);
             case ENTER -> ofEntering(failure);
             case PROTOCOL ->
@@ -287,6 +288,36 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
                                 : "the command must be able to list the folder; else bind only the parts that it needs");
             default -> of(entry.toString(), failure, remedyForMount(entry, failure.errno(), refused, plan));
         };
+    }
+
+    private static Explanation ofCover(Failure failure, SandboxPlan plan) {
+        MountEntry entry = plan.mounts().get(failure.index());
+        int errno = failure.errno();
+        if (failure.step() == Step.PLACEHOLDER) {
+            return of(
+                    entry + ": make a placeholder for it on the host",
+                    failure,
+                    "create the path first, or use a copy-on-write folder");
+        }
+        if (failure.step() == Step.COVER_WATCH) {
+            return new Explanation(
+                    entry + ": watch it for renames: " + Errno.describe(errno),
+                    errno == Errno.EACCES
+                            ? "the command must be able to list its folder, so name that folder"
+                            : "raise the sysctls fs.inotify.max_user_instances and max_user_watches, or use a"
+                                    + " copy-on-write folder",
+                    false);
+        }
+        if (errno != Errno.ENOENT && errno != Errno.ENOTDIR && errno != Errno.ELOOP) {
+            return of(entry.toString(), failure, errno == Errno.ENOSPC ? Remedies.forUsedUpNamespaces() : "");
+        }
+        return of(
+                entry + ": it, or a folder on its way, was removed or replaced",
+                failure,
+                plan.policy()
+                        .keepChanges()
+                        .map(name -> "if the workspace " + name + " has such a change, apply or discard that first")
+                        .orElse("launch again once the host leaves it alone"));
     }
 
     private static Explanation ofLookup(String program, Failure failure, @Nullable SandboxPlan plan) {

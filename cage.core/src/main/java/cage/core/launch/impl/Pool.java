@@ -19,6 +19,7 @@ import cage.core.wire.impl.Names;
 import cage.core.wire.impl.Protocol;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayDeque;
@@ -40,8 +41,14 @@ import org.slf4j.LoggerFactory;
 
 /** Sandboxes that wait for a command. */
 final class Pool implements SandboxPool {
-    /** A waiting sandbox, and the identity that each of its sources had just before it was set up. */
-    private record Member(Admission admission, WaitingSandbox sandbox, List<Path> sources, List<Object> keys) {}
+    /**
+     * A waiting sandbox.
+     *
+     * @param keys the identity that each of its sources had just before it was set up
+     * @param covered that of each hidden or protected path just after, since the set-up makes the placeholders
+     */
+    private record Member(
+            Admission admission, WaitingSandbox sandbox, List<Path> sources, List<Object> keys, List<Object> covered) {}
 
     private static final Logger LOG = LoggerFactory.getLogger(Pool.class);
     private static final int LARGEST = 1024;
@@ -171,7 +178,8 @@ final class Pool implements SandboxPool {
             if (sandbox.isReady()
                     && member.admission().isCurrent()
                     && sandbox.plan().root().isCurrent()
-                    && member.keys().equals(keysOf(member.sources()))) {
+                    && member.keys().equals(keysOf(member.sources()))
+                    && member.covered().equals(coveredKeysOf(sandbox.plan()))) {
                 return sandbox.take(main);
             }
             sandbox.discard();
@@ -228,7 +236,12 @@ final class Pool implements SandboxPool {
         Admission admission = engine.gate().admit(policy, Confinement.Ability.POOL);
         List<Path> sources = sourcesOf(admission.plan());
         List<Object> keys = keysOf(sources);
-        return new Member(admission, admission.prepare(owner), sources, keys);
+        WaitingSandbox sandbox = admission.prepare(owner);
+        return new Member(admission, sandbox, sources, keys, coveredKeysOf(admission.plan()));
+    }
+
+    private static List<Object> coveredKeysOf(SandboxPlan plan) {
+        return keysOf(plan.coveredOnHost(), LinkOption.NOFOLLOW_LINKS);
     }
 
     private static List<Path> sourcesOf(SandboxPlan plan) {
@@ -248,11 +261,12 @@ final class Pool implements SandboxPool {
     }
 
     /** A mount keeps its source's inode in use, so a replacement cannot get the same number. */
-    private static List<Object> keysOf(List<Path> sources) {
+    private static List<Object> keysOf(List<Path> sources, LinkOption... options) {
         List<Object> keys = new ArrayList<>();
         for (Path source : sources) {
             try {
-                keys.add(Files.readAttributes(source, BasicFileAttributes.class).fileKey());
+                keys.add(Files.readAttributes(source, BasicFileAttributes.class, options)
+                        .fileKey());
             } catch (IOException e) {
                 keys.add("missing");
             }

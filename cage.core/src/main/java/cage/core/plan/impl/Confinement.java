@@ -15,6 +15,7 @@ public sealed interface Confinement permits AllNamespaces, HostPids, Supervised 
     /** What not every isolation can give. */
     enum Ability {
         COPY_ON_WRITE,
+        COVERS,
         LIMITS_WITHOUT_CGROUP,
         POOL,
         NO_MAIN_COMMAND

@@ -18,6 +18,8 @@ final class HostPids implements Confinement {
                     case COPY_ON_WRITE ->
                         "a copy-on-write folder needs a PID namespace, or a process could go on changing"
                                 + " the layer while it is read";
+                    case COVERS ->
+                        "hide and protect need a PID namespace, or a process could outlive the init that guards the paths";
                     case LIMITS_WITHOUT_CGROUP ->
                         "without a PID namespace, the limits cpu-time, memory and processes need a cgroup"
                                 + Limits.NAME_A_CGROUP;

@@ -61,6 +61,15 @@ public record MountEntry(
         return new MountEntry(kind, flags | flag, host, text, target, number, bytes);
     }
 
+    /** Returns whether it is there for a hidden or protected path. */
+    public boolean isCover() {
+        return kind >= Protocol.MOUNT_HIDDEN;
+    }
+
+    boolean has(int flag) {
+        return (flags & flag) != 0;
+    }
+
     boolean isAtOrBeneath(String folder) {
         return target.startsWith(folder)
                 && (target.length() == folder.length() || target.charAt(folder.length()) == '/');
@@ -79,6 +88,13 @@ public record MountEntry(
     /** Says what the step does, as in "bind /srv/data at /data". */
     @Override
     public String toString() {
+        if (isCover()) {
+            return switch (kind) {
+                case Protocol.MOUNT_HIDDEN -> "hide " + target;
+                case Protocol.MOUNT_PROTECTED -> "protect " + target;
+                default -> "keep " + target + " in place for a hidden or protected path";
+            };
+        }
         String what =
                 switch (kind) {
                     case Protocol.MOUNT_BIND -> "bind " + host;

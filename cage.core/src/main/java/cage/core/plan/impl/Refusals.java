@@ -44,6 +44,12 @@ final class Refusals {
                     "the filter is what keeps the command from its neighbours",
                     "leave it out");
         }
+        for (String path : policy.hide()) {
+            throw refusal("hide " + path, "a rule opens all of a folder", "name the other parts one by one");
+        }
+        for (String path : policy.protect()) {
+            throw refusal("protect " + path, "a rule opens all of a folder", "name the writable parts one by one");
+        }
         return checkMounts(policy);
     }
 

@@ -41,6 +41,7 @@ public final class SandboxPlan {
     private final User user;
     private final Limits limits;
     private final List<MountEntry> mounts;
+    private final @Nullable Covers covers;
     private final List<byte[]> environment;
     private final byte[] extraFilter;
     private final byte[] tracedFilter;
@@ -74,6 +75,7 @@ public final class SandboxPlan {
         user = confinement.user(policy, identity);
         mounts = new ArrayList<>(
                 confinement.realize(MountTable.of(policy, root, confinement, filtered), policy, root, user));
+        covers = hasCovers() ? addCovers() : null;
         Map<String, String> variables = new LinkedHashMap<>();
         // A call that names them by these paths needs no redirecting.
         ownFolder(MountTable.HOME).ifPresent(path -> variables.put("HOME", path));
@@ -97,6 +99,28 @@ public final class SandboxPlan {
         } else if (policy.keepChanges().isPresent()) {
             throw new SandboxException("keep-changes needs a copy-on-write folder; add one with cow");
         }
+    }
+
+    private boolean hasCovers() {
+        return !policy.hide().isEmpty() || !policy.protect().isEmpty();
+    }
+
+    private Covers addCovers() throws IOException {
+        confinement.require(Confinement.Ability.COVERS);
+        Covers found = new Covers(policy, List.copyOf(mounts), directory());
+        mounts.clear();
+        mounts.addAll(found.table());
+        return found;
+    }
+
+    /** Returns the paths of the host on which the hidden and protected paths rest, with the links on their way. */
+    public List<Path> coveredOnHost() {
+        return covers == null ? List.of() : covers.onHost();
+    }
+
+    /** Returns the entry that hides or protects a path inside, if one does. */
+    public Optional<MountEntry> coverOver(Path inside) {
+        return covers == null ? Optional.empty() : covers.over(inside);
     }
 
     /** Adds the files through which programs trust the secrets' authority, and returns the variables that name them. */
@@ -217,6 +241,7 @@ public final class SandboxPlan {
                 | (host.isRoot() ? Protocol.PLAN_ROOT_CALLER : 0)
                 | (policy.keepChanges().isPresent() ? Protocol.PLAN_WORKSPACE : 0)
                 | (policy.allowSyscalls().contains(SyscallGroup.DEBUG) ? Protocol.PLAN_DEBUGGERS : 0)
+                | (hasCovers() ? Protocol.PLAN_COVERS : 0)
                 | (announce ? Protocol.PLAN_ANNOUNCE_READY : 0)
                 | (network.connectPorts().isPresent() ? Protocol.PLAN_LIMIT_CONNECT : 0)
                 | (network.bindPorts().isPresent() ? Protocol.PLAN_LIMIT_BIND : 0);

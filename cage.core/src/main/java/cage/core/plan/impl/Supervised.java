@@ -59,7 +59,7 @@ final class Supervised implements Confinement {
 
     @Override
     public void require(Ability ability) {
-        // It has all but copy-on-write folders, which were refused with the policy.
+        // It has all but copy-on-write folders and covers, which were refused with the policy.
     }
 
     @Override

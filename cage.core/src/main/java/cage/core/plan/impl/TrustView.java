@@ -160,7 +160,10 @@ final class TrustView {
     private @Nullable MountEntry mountOf(String path) {
         for (int i = mounts.size() - 1; i >= 0; i--) {
             String target = mounts.get(i).target();
-            if (path.startsWith(target) && (path.length() == target.length() || path.charAt(target.length()) == '/')) {
+            boolean seenThrough = mounts.get(i).isCover() && mounts.get(i).kind() != Protocol.MOUNT_HIDDEN;
+            if (!seenThrough
+                    && path.startsWith(target)
+                    && (path.length() == target.length() || path.charAt(target.length()) == '/')) {
                 return mounts.get(i);
             }
         }

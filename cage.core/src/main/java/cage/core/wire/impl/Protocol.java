@@ -60,6 +60,7 @@ public final class Protocol {
     public static final int PLAN_LANDLOCK = 512;
     public static final int PLAN_SWEEP = 1024;
     public static final int PLAN_WORKSPACE = 2048;
+    public static final int PLAN_COVERS = 4096;
 
     public static final int MOUNT_BIND = 0;
     public static final int MOUNT_OVERLAY = 1;
@@ -68,6 +69,9 @@ public final class Protocol {
     public static final int MOUNT_DEVPTS = 4;
     public static final int MOUNT_SYMLINK = 5;
     public static final int MOUNT_FILE = 6;
+    public static final int MOUNT_HIDDEN = 7;
+    public static final int MOUNT_PROTECTED = 8;
+    public static final int MOUNT_PINNED = 9;
 
     public static final int ENTRY_READ_ONLY = 1;
     public static final int ENTRY_OPTIONAL = 2;
@@ -77,6 +81,7 @@ public final class Protocol {
     public static final int ENTRY_COVER = 32;
     public static final int ENTRY_MOUNTABLE = 64;
     public static final int ENTRY_PLACED = 128;
+    public static final int ENTRY_VACANT = 256;
 
     public static final int STREAM_NULL = 0;
     public static final int STREAM_PIPE = 1;
@@ -104,8 +109,14 @@ public final class Protocol {
     public static final int FEATURE_SUPERVISED = 16;
 
     /** In the order of {@code enum limit}, after its zero. */
-    public static final List<Limit> LIMITS =
-            List.of(Limit.TIMEOUT, Limit.CPU_TIME, Limit.MEMORY, Limit.MAX_OUTPUT, Limit.FILE_SIZE, Limit.COW_SIZE);
+    public static final List<Limit> LIMITS = List.of(
+            Limit.TIMEOUT,
+            Limit.CPU_TIME,
+            Limit.MEMORY,
+            Limit.MAX_OUTPUT,
+            Limit.FILE_SIZE,
+            Limit.COW_SIZE,
+            Limit.REPLACED_PATH);
 
     /** In the order of {@code enum source}, after its zero. */
     public static final List<Usage.Source> SOURCES = List.of(

@@ -45,5 +45,8 @@ public enum Step {
     PRIVATE_FOLDER,
     MOUNT_PASSAGE,
     HATCH,
-    COMMAND_LIMITS
+    COMMAND_LIMITS,
+    COVER,
+    COVER_WATCH,
+    PLACEHOLDER
 }

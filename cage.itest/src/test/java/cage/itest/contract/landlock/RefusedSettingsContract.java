@@ -31,6 +31,8 @@ public class RefusedSettingsContract extends GuardBase {
         policies.put(inner.toString(), SandboxPolicy.builder().writable(outer).readOnly(inner));
         policies.put("tmpfs", SandboxPolicy.builder().tmpfs("/cache"));
         policies.put("cow", SandboxPolicy.builder().copyOnWrite(outer, outer.toString()));
+        policies.put("hide", SandboxPolicy.builder().readOnly(outer).hide(inner));
+        policies.put("protect", SandboxPolicy.builder().writable(outer).protect(inner));
         policies.put("network", SandboxPolicy.builder().network(Network.host()));
         policies.put("user", SandboxPolicy.builder().user(4321, 4321));
         policies.put("pid-namespace", SandboxPolicy.builder().pidNamespace(false));
