@@ -123,9 +123,9 @@ void add_overlay(struct builder *builder, const struct mount *mount, int *source
     if (planned(builder->box, PLAN_ROOT_CALLER))
         copy_owner(builder, *source, upper.text);
     must_mount(builder, park(builder->yard, *source, lower.text));
-    release(source);
-    if (lay_mount_points(builder, mount, phrase("points", mount->size, "").text))
+    if (prepare_layers(builder, mount, *source, phrase("points", mount->size, "").text))
         lower = phrase(phrase("lower", mount->size, ":points").text, mount->size, "");
+    release(source);
     const char *options[] = { "lowerdir", lower.text,  "upperdir", upper.text, "workdir",
                               work.text,  "userxattr", NULL,       NULL };
     int overlay = create_overlay(builder, options, 0);

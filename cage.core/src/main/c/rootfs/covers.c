@@ -1,5 +1,6 @@
 #include "rootfs/covers.h"
 
+#include "rootfs/placeholders.h"
 #include "rootfs/way.h"
 #include "rootfs/yard.h"
 
@@ -46,6 +47,11 @@ static int open_next(const struct walk *walk)
     return open_at(walk->at, walk->way.name, O_PATH | O_NOFOLLOW);
 }
 
+static void must_watch(const struct walk *walk, int next)
+{
+    must_at(notice_renames(walk->builder->box, next, walk->at), STEP_COVER_WATCH, walk->index);
+}
+
 /* Returns the new mount. */
 static int bind_on_itself(const struct walk *walk, uint64_t attributes)
 {
@@ -62,21 +68,41 @@ static int open_holder(const struct walk *walk)
     return must_cover(walk, open_in_tree(&walk->builder->tree, walk->holder->target, O_PATH));
 }
 
-bool lay_mount_points(struct builder *builder, const struct mount *holder, const char *layer)
+/* They have a placeholder's mode, by which Java knows a copy in the upper layer from that of a folder of the host. */
+static void lay_mount_point(struct walk *walk, const char *layer)
+{
+    struct way way = walk->way;
+    arrive(walk, open_at(walk->builder->yard, layer, O_PATH));
+    while (take_name(&way)) {
+        int error = sys(mkdirat, walk->at, way.name, PLACEHOLDER_MODE);
+        arrive(walk, error && error != -EEXIST ? error : open_at(walk->at, way.name, O_PATH));
+    }
+}
+
+/* An overlay keeps a file that it has found. But a folder, with its mounts, goes where it is next found beneath. */
+static void watch_lower_folders(struct walk *walk, int lower)
+{
+    arrive(walk, sys(fcntl, lower, F_DUPFD_CLOEXEC, 0));
+    while (take_name(&walk->way)) {
+        int folder = open_at(walk->at, walk->way.name, O_PATH | O_NOFOLLOW | O_DIRECTORY);
+        if (folder == -ENOENT || folder == -ENOTDIR)
+            return;
+        must_watch(walk, must_cover(walk, folder));
+        arrive(walk, folder);
+    }
+}
+
+bool prepare_layers(struct builder *builder, const struct mount *holder, int lower, const char *bottom)
 {
     bool laid = false;
     struct walk walk = begin_walks(builder, holder);
     for (struct list rest = builder->rest; next_walk(&walk, &rest);) {
-        if (!(walk.cover.flags & ENTRY_VACANT))
-            continue;
-        if (!laid)
-            must_cover(&walk, sys(mkdirat, builder->yard, layer, 0755));
-        laid = true;
-        arrive(&walk, open_at(builder->yard, layer, O_PATH));
-        while (take_name(&walk.way)) {
-            int error = sys(mkdirat, walk.at, walk.way.name, 0755);
-            arrive(&walk, error && error != -EEXIST ? error : open_next(&walk));
+        if (walk.cover.flags & ENTRY_VACANT) {
+            must_cover(&walk, laid ? 0 : sys(mkdirat, builder->yard, bottom, 0755));
+            laid = true;
+            lay_mount_point(&walk, bottom);
         }
+        watch_lower_folders(&walk, lower);
     }
     return laid;
 }
@@ -146,9 +172,8 @@ static void add_cover(struct walk *walk)
             add_post(box, post);
             return;
         }
-        /* An overlay keeps the entries that it has found, whatever the host renames beneath it. */
         if (next >= 0 && walk->holder->kind != MOUNT_OVERLAY)
-            must_at(notice_renames(box, next, walk->at), STEP_COVER_WATCH, walk->index);
+            must_watch(walk, next);
         arrive(walk, next);
         post.length = walk->way.rest - post.way;
     }

@@ -9,8 +9,11 @@
 
 #include "rootfs/builder.h"
 
-/* For an overlay that is yet to be mounted. Puts the mount points that the host may lack into a folder of the yard. */
-bool lay_mount_points(struct builder *builder, const struct mount *holder, const char *layer);
+/*
+ * For an overlay that is yet to be mounted. Puts the mount points that the host may lack into a new folder of the yard,
+ * for a bottom layer, and returns whether there are any.
+ */
+bool prepare_layers(struct builder *builder, const struct mount *holder, int lower, const char *bottom);
 
 /* Makes the entries that follow a mount, if any do. */
 void add_covers(struct builder *builder, const struct mount *holder);

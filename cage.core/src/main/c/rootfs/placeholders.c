@@ -56,7 +56,7 @@ static int try_to_enter(struct placeholders *held, int parent, const struct way 
         return open_at(parent, way->name, O_PATH | O_NOFOLLOW);
     bool missing = error == -ENOENT && create;
     if (missing)
-        error = sys(mkdirat, parent, way->name, S_ISVTX | 0755);
+        error = sys(mkdirat, parent, way->name, PLACEHOLDER_MODE);
     if (error)
         return error == -EEXIST ? -EAGAIN : error;
 

@@ -13,6 +13,10 @@
 
 #include "sandbox.h"
 
+enum {
+    PLACEHOLDER_MODE = S_ISVTX | 0755
+};
+
 /* In the stage, before the init exists. Returns the stage's end of a socket to the init, or -1 if it need not stay. */
 int plan_placeholders(struct sandbox *box);
 

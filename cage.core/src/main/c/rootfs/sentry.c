@@ -44,8 +44,24 @@ static bool is_in_place(const struct sandbox *box, const struct post *post)
            memcmp(path + start, post->way, post->length) == 0;
 }
 
+/* Reads the events. The sandbox cannot rename what is watched for itself, so the host has, if only for a moment. */
+static bool was_renamed(int inotify)
+{
+    _Alignas(struct inotify_event) char events[4096];
+    bool renamed = false;
+    long size = sys(read, inotify, events, sizeof events);
+    for (long at = 0; at < size;) {
+        const struct inotify_event *event = (const void *)(events + at);
+        renamed |= event->mask & IN_MOVE_SELF;
+        at += sizeof *event + event->len;
+    }
+    return renamed;
+}
+
 bool covers_are_in_place(const struct sandbox *box)
 {
+    if (box->sentry.renames.fd >= 0 && was_renamed(box->sentry.renames.fd))
+        return false;
     for (size_t i = 0; i < box->sentry.count; i++)
         if (!is_in_place(box, &box->sentry.posts[i]))
             return false;
@@ -72,9 +88,7 @@ void heed_sentry(struct sandbox *box)
     struct sentry *sentry = &box->sentry;
     if (!sentry->renames.ready && !sentry->mounts.ready)
         return;
-    char events[4096];
-    sys(read, sentry->renames.fd, events, sizeof events);
-    if (box->ended || covers_are_in_place(box))
+    if (covers_are_in_place(box) || box->ended)
         return;
     if (box->main->state == JOB_WAITING)
         box->ended = true;

@@ -22,7 +22,7 @@ public final class Limit extends Named {
 
     /**
      * The host removed, replaced or renamed a {@linkplain SandboxPolicy.Builder#hide(String) hidden} or protected path in
-     * a bind, which bares it. No option has this name.
+     * a bind, or renamed a folder on the way to one in a copy-on-write folder. Either bares it. No option has this name.
      */
     public static final Limit REPLACED_PATH = new Limit("replaced-path");
 

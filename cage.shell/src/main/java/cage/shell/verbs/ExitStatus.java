@@ -36,7 +36,7 @@ final class ExitStatus {
             Messages.say(
                     caller,
                     "the sandbox was ended, because the host removed, replaced or renamed a hidden or protected path,"
-                            + " which the command could then reach; a --cow folder keeps such a path covered");
+                            + " which the command could then reach; in a --cow folder only the rename of a folder does that");
         } else if (outcome.limit().isPresent()) {
             Limit limit = outcome.limit().get();
             boolean ended = outcome.signal().isPresent() || limit.equals(Limit.TIMEOUT);

@@ -39,7 +39,7 @@ final class Examiner implements MainCommand.Observer {
         this.gate = gate;
         this.plan = plan;
         LandlockTerms terms = plan.confinement().hasNamespaces() ? null : new LandlockTerms(plan);
-        view = new View(plan.policy(), plan.directory(), command, Outside.current(), terms);
+        view = new View(plan, command, Outside.current(), terms);
         seen = new Observations(new Calls(plan.filterSpec(true).architecture()), plan, view);
     }
 

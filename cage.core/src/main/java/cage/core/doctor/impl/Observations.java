@@ -148,7 +148,7 @@ final class Observations {
     private void addAttempt(Attempt attempt, int size) {
         // What is missing in a folder of the host is missing outside too, and that is most of what a build looks for.
         if (attempt.errno() == Errno.ENOENT) {
-            if (attempt.missing() > 0 && view.bindOver(attempt.path()).isEmpty()) {
+            if (attempt.missing() > 0 && (view.bindOver(attempt.path()).isEmpty() || view.isHidden(attempt.path()))) {
                 missed.add(attempt, 3 * size);
             }
         } else if (attempt.errno() != 0) {

@@ -4,6 +4,8 @@ import cage.api.Command;
 import cage.api.Mount;
 import cage.api.SandboxPolicy;
 import cage.api.Suggestion;
+import cage.core.plan.impl.SandboxPlan;
+import cage.core.wire.impl.Protocol;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -49,6 +51,7 @@ final class View {
     private final Outside outside;
     private final @Nullable LandlockTerms terms;
     private final Path start;
+    private final List<Path> hidden;
     private final Map<Path, Mount> mounts = new LinkedHashMap<>();
     private final Map<Mount, Path> sources = new HashMap<>();
     private final Set<Path> named = new LinkedHashSet<>();
@@ -56,15 +59,18 @@ final class View {
     /**
      * Creates one.
      *
-     * @param directory where a command starts unless it says otherwise
      * @param terms null under namespaces
      */
-    View(SandboxPolicy policy, String directory, Command command, Outside outside, @Nullable LandlockTerms terms) {
+    View(SandboxPlan plan, Command command, Outside outside, @Nullable LandlockTerms terms) {
         this.terms = terms;
-        this.policy = policy;
+        policy = plan.policy();
+        hidden = plan.mounts().stream()
+                .filter(entry -> entry.kind() == Protocol.MOUNT_HIDDEN)
+                .map(entry -> BytePaths.of(BytePaths.ROOT, entry.target()))
+                .toList();
         this.command = command;
         this.outside = outside;
-        Path first = BytePaths.of(BytePaths.ROOT, command.directory().orElse(directory));
+        Path first = BytePaths.of(BytePaths.ROOT, command.directory().orElse(plan.directory()));
         start = terms == null ? first : terms.name(first);
         for (Mount mount : policy.mounts()) {
             mounts.put(BytePaths.of(BytePaths.ROOT, mount.target()), mount);
@@ -121,6 +127,10 @@ final class View {
                 .max(Comparator.comparing(BytePaths::depth))
                 .map(mounts::get)
                 .filter(mount -> mount.source().isPresent());
+    }
+
+    boolean isHidden(Path inside) {
+        return BytePaths.isWithin(inside, hidden);
     }
 
     /** Returns false where the policy binds the host as writable or copy-on-write. */

@@ -66,8 +66,9 @@ public class CoveredPathsContract extends CoveredPathsBase {
     public void filesStillMoveAndLinkAcrossTheFoldersOnTheWay() throws Exception {
         assumeProgram("perl");
         for (SandboxPolicy.Builder policy : List.of(writable(), copyOnWrite())) {
-            String script = "echo 1 >n; perl -e 'print rename(\"n\", \"conf/keys/n\"), link(\"conf/keys/n\", \".git/n\")';"
-                    + " rm conf/keys/n .git/n";
+            String script =
+                    "echo 1 >n; perl -e 'print rename(\"n\", \"conf/keys/n\"), link(\"conf/keys/n\", \".git/n\")';"
+                            + " rm conf/keys/n .git/n";
 
             assertThat(attempt(policy.hide("conf/keys/id").protect(".git/hooks"), script))
                     .isEqualTo("11");
@@ -88,10 +89,12 @@ public class CoveredPathsContract extends CoveredPathsBase {
     public void aLinkStaysAndWhatItLeadsToIsCovered() throws Exception {
         // The second leads nowhere inside, where the project has another name.
         onHost("cd p; rm .env; ln -s conf/keys/id .env; mv .git/hooks scripts; ln -s \"$PWD/scripts\" .git/hooks");
-        String script = SEARCH + "; cat .env; ln -sfn conf/plain .env; rm .git/hooks; echo x >scripts/new; mv scripts s";
+        String script =
+                SEARCH + "; cat .env; ln -sfn conf/plain .env; rm .git/hooks; echo x >scripts/new; mv scripts s";
         String before = snapshot();
         for (SandboxPolicy.Builder policy : List.of(writable(), copyOnWrite())) {
-            assertThat(attempt(policy.hide(".env").protect(".git/hooks"), script)).isEmpty();
+            assertThat(attempt(policy.hide(".env").protect(".git/hooks"), script))
+                    .isEmpty();
             assertThat(snapshot()).isEqualTo(before);
         }
         assertThat(attempt(writable(), script)).contains("secret");
@@ -102,7 +105,8 @@ public class CoveredPathsContract extends CoveredPathsBase {
     public void everyMountOfTheSameFolderIsCovered() throws Exception {
         SandboxPolicy.Builder policy =
                 readOnly().writable(scratch, "/all").copyOnWrite(project.resolve("conf"), "/conf");
-        String script = "grep -rl secret /w/conf /all/p/conf /conf | wc -l; touch /all/p/.git/hooks/new; mv /all/p /all/q";
+        String script =
+                "grep -rl secret /w/conf /all/p/conf /conf | wc -l; touch /all/p/.git/hooks/new; mv /all/p /all/q";
         String before = snapshot();
 
         assertThat(attempt(policy.build().toBuilder().hide("conf/keys").protect(".git/hooks"), script))
@@ -158,8 +162,8 @@ public class CoveredPathsContract extends CoveredPathsBase {
 
     @Test
     public void otherWorkOfTheHostDoesNot() throws Exception {
-        SandboxProcess sandbox =
-                startUp(writable().hide(".env").protect(".git/hooks").build(), "echo up; read go; cat .env .git/hooks/*");
+        SandboxProcess sandbox = startUp(
+                writable().hide(".env").protect(".git/hooks").build(), "echo up; read go; cat .env .git/hooks/*");
         onHost("cd p; echo more >>.env; mv conf c; cd .git/hooks; echo new >n; mv n pre-push");
         sandbox.getOutputStream().close();
 
@@ -172,7 +176,7 @@ public class CoveredPathsContract extends CoveredPathsBase {
         SandboxProcess sandbox = startUp(
                 copyOnWrite().hide(".env").hide("absent").protect(".git/hooks").build(),
                 "echo up; read go; ls -l >/dev/null; cat .env absent; touch .git/hooks/new; echo done");
-        onHost("cd p; echo secret >n; mv n .env; echo secret >absent; mv .git/hooks h; mkdir .git/hooks");
+        onHost("cd p; echo secret >n; mv n .env; echo secret >absent; rm -r .git/hooks; mkdir .git/hooks");
         sandbox.getOutputStream().close();
 
         assertThat(sandbox.inputReader().lines()).containsExactly("done");
@@ -181,10 +185,19 @@ public class CoveredPathsContract extends CoveredPathsBase {
     }
 
     @Test
+    public void butAFolderThatTheHostRenamesWouldTakeThemAlongAndEndsTheSandbox() throws Exception {
+        SandboxProcess sandbox = startUp(copyOnWrite().hide("conf/keys/id").build(), "echo up; sleep 600");
+        onHost("cd p; mv conf c");
+
+        assertThat(sandbox.await().limit()).contains(Limit.REPLACED_PATH);
+    }
+
+    @Test
     public void aPoolCoversWhatTheHostHasNow() throws Exception {
         for (SandboxPolicy.Builder policy : List.of(readOnly(), writable(), copyOnWrite())) {
             onHost("cd p; ln -sfn conf/plain link");
-            try (SandboxPool pool = launcher.prepare(policy.hide(".env").hide("link").build(), 1)) {
+            try (SandboxPool pool =
+                    launcher.prepare(policy.hide(".env").hide("link").build(), 1)) {
                 Command cat = Command.of("cat", ".env", "conf/plain", "conf/keys/id");
                 assertThat(pool.run(cat).stdoutText()).isEqualTo("secret\n");
                 assertThat(pool.misses()).isZero();

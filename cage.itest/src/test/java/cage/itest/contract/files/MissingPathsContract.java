@@ -21,8 +21,9 @@ import org.junit.Test;
 @NeedsNamespaces("Landlock isolation refuses hide and protect")
 public class MissingPathsContract extends CoveredPathsBase {
     private static final String WAIT = "echo up; read go; ";
-    private static final String PLANT = "rm -rf token new; mv token t; mv new n; echo x >token; mkdir -p new/deep/hooks;"
-            + " echo x >new/deep/hooks/h; echo done";
+    private static final String PLANT =
+            "rm -rf token new; mv token t; mv new n; echo x >token; mkdir -p new/deep/hooks;"
+                    + " echo x >new/deep/hooks/h; echo done";
 
     private static SandboxPolicy.Builder covering(SandboxPolicy.Builder policy) {
         return policy.hide("token").protect("new/deep/hooks");
@@ -44,9 +45,10 @@ public class MissingPathsContract extends CoveredPathsBase {
     public void onlyAWritableBindTouchesTheHostMeanwhile() throws Exception {
         String before = snapshot();
         for (SandboxPolicy.Builder policy : List.of(readOnly(), copyOnWrite())) {
-            startUp(covering(policy).build(), WAIT);
+            SandboxProcess sandbox = startUp(covering(policy).build(), WAIT);
 
             assertThat(snapshot()).isEqualTo(before);
+            finish(sandbox);
         }
     }
 
@@ -198,7 +200,8 @@ public class MissingPathsContract extends CoveredPathsBase {
         String commit = "git status -s; echo x >>f; git add -A; git -c user.name=a -c user.email=a@b commit -qm m 2>&1;"
                 + " git ls-files";
         onHost("rm -r p; git init -q --template= p");
-        SandboxPolicy.Builder policy = writable().hide(".env").protect(".git/hooks").protect(".gitmodules");
+        SandboxPolicy.Builder policy =
+                writable().hide(".env").protect(".git/hooks").protect(".gitmodules");
         SandboxProcess sandbox = startUp(policy.build(), WAIT + commit);
 
         assertThat(onHost("cd p; " + commit)).isEqualTo("f");
