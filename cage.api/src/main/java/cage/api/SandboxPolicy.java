@@ -733,8 +733,12 @@ public final class SandboxPolicy {
                                 + " absolute path inside the sandbox"));
                 copy.set(DIRECTORY, Optional.of(inside));
             }
-            hiddenOnHost.forEach(path -> copy.hide(copy.inside("hide", path)));
-            protectedOnHost.forEach(path -> copy.protect(copy.inside("protect", path)));
+            for (Path path : hiddenOnHost) {
+                copy.hide(copy.inside("hide", path));
+            }
+            for (Path path : protectedOnHost) {
+                copy.protect(copy.inside("protect", path));
+            }
             return new SandboxPolicy(copy);
         }
     }

@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class SystemHeadersTest {
     private static final String HEADERS =
             "asm/unistd asm/ioctls asm/termbits asm/termios asm/socket asm/signal asm/siginfo asm/stat asm/statfs"
-                    + " linux/errno linux/limits linux/magic linux/fcntl linux/fs linux/memfd linux/stat linux/openat2 linux/mount"
+                    + " linux/errno linux/limits linux/magic linux/fcntl linux/inotify linux/fs linux/memfd linux/stat linux/openat2 linux/mount"
                     + " linux/sched linux/wait linux/resource linux/shm linux/prctl linux/mman linux/time linux/signalfd"
                     + " linux/capability linux/seccomp linux/securebits linux/filter linux/landlock linux/sockios linux/poll"
                     + " linux/in linux/un linux/uio linux/major linux/param linux/kcmp linux/ptrace linux/futex linux/msg linux/sem linux/sysinfo"
@@ -55,6 +55,7 @@ class SystemHeadersTest {
             statfs statfs type:f_type block_size:f_bsize blocks:f_blocks blocks_free:f_bfree files:f_files \
             files_free:f_ffree flags:f_flags
             open_how open_how resolve:resolve
+            inotify_event inotify_event mask:mask len:len
             flock flock start:l_start length:l_len
             mount_attr mount_attr clear:attr_clr propagation:propagation user_namespace:userns_fd
             timespec timespec nanos:tv_nsec

@@ -198,13 +198,12 @@ public class CoveredPathsContract extends CoveredPathsBase {
             onHost("cd p; ln -sfn conf/plain link");
             try (SandboxPool pool =
                     launcher.prepare(policy.hide(".env").hide("link").build(), 1)) {
-                Command cat = Command.of("cat", ".env", "conf/plain", "conf/keys/id");
-                assertThat(pool.run(cat).stdoutText()).isEqualTo("secret\n");
+                assertThat(readIn(pool)).isEqualTo("secret\n");
                 assertThat(pool.misses()).isZero();
                 eventually(() -> assertThat(pool.waiting()).isOne());
                 onHost("cd p; echo secret >n; mv n .env; ln -sfn conf/keys/id link");
 
-                assertThat(pool.run(cat).stdoutText()).isEqualTo("plain\n");
+                assertThat(readIn(pool)).isEqualTo("plain\n");
             }
         }
     }
@@ -245,6 +244,12 @@ public class CoveredPathsContract extends CoveredPathsBase {
                         .map(finding -> finding.subject() + ": " + finding.detail()))
                 .containsExactlyInAnyOrder("/w/conf: the policy hides it", "/w/.git/hooks: the policy protects it");
         assertThat(report.suggestions()).isEmpty();
+    }
+
+    private String readIn(SandboxPool pool) throws Exception {
+        RunResult result = pool.run(Command.of("cat", ".env", "conf/plain", "conf/keys/id"));
+        result.changes().ifPresent(this::closing);
+        return result.stdoutText();
     }
 
     private void assertRefused(SandboxPolicy.Builder policy, String... words) throws Exception {
