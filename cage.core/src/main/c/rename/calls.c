@@ -138,7 +138,9 @@ bool leave_rename(struct sandbox *box, int thread, int64_t *result)
     struct rename *rename = rename_of(&box->renames, thread);
     if (!rename)
         return false;
-    if (*result == -EXDEV && rename->phase == FIRST_TRY) {
+    /* Overlayfs gives up copying a file for any signal, and the thread's stop has left more time for one to come. */
+    bool was_interrupted = *result == -ERESTARTSYS || *result == -EINTR;
+    if ((*result == -EXDEV || was_interrupted) && rename->phase == FIRST_TRY) {
         rename->phase = QUEUED;
         return true;
     }

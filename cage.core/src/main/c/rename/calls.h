@@ -3,7 +3,7 @@
  * init traces a sandbox that has one, and sees each rename return. A listener would be faster, but a signal can fail
  * any call that waits for one with EINTR, and it cannot tell what the kernel would have said.
  *
- *   the thread   stays stopped on its way out of a rename that got EXDEV                                  (calls.c)
+ *   the thread   stays stopped on its way out of a rename that got EXDEV, or was interrupted              (calls.c)
  *   a mover      a child of the init with the command's rights, finds the folder                          (mover.c)
  *                and puts it in the upper layer, where it looks as before                                  (lift.c)
  *   the thread   makes its call again

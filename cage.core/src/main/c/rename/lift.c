@@ -38,9 +38,9 @@ static int check_entry(struct lift *lift, struct entry entry, const struct statx
     return status->uid != lift->uid || status->gid != lift->gid || is_device(status) ? -EXDEV : 0;
 }
 
-int check_folder(struct lift *lift, struct entry folder)
+int check_tree(struct lift *lift, struct entry top)
 {
-    return walk(lift, folder, 0, check_entry);
+    return walk(lift, top, 0, check_entry);
 }
 
 /* The layers may be on two disks, and a file that was copied earlier can still show its former inode. */
@@ -90,9 +90,9 @@ static int copy_up_entry(struct lift *lift, struct entry entry, const struct sta
     return is_folder && !may_be_merged(&copy) ? PASS_OVER : 0;
 }
 
-int copy_up_folder(struct lift *lift, struct entry folder)
+int copy_up_tree(struct lift *lift, struct entry top)
 {
-    return walk(lift, folder, 0, copy_up_entry);
+    return walk(lift, top, 0, copy_up_entry);
 }
 
 static int rename_entry(struct entry from, struct entry to, int flags)
@@ -171,11 +171,11 @@ static int move_to_twin(const struct lift *lift, struct entry folder, struct ent
     return error;
 }
 
-int detach_folder(struct lift *lift, struct entry folder, struct entry spare)
+int detach_tree(struct lift *lift, struct entry folder, struct entry spare)
 {
     struct statx status;
     int error = status_of(folder, &status);
-    if (error || !may_be_merged(&status))
+    if (error || !is_type(&status, S_IFDIR) || !may_be_merged(&status))
         return error;
     struct phrase hidden = phrase(".cage-rename-", now(), "");
     if ((error = sys(mkdirat, spare.folder, spare.name, 0700)) == -EEXIST) {

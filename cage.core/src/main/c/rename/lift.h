@@ -1,6 +1,6 @@
 /*
- * Puts a folder of an overlay wholly in the upper layer. Overlayfs ties a folder to the lower one for good, so each
- * that has one gives its entries to a new twin. Take the three steps in order. Each returns 0 or -errno.
+ * Puts a file or a folder of an overlay wholly in the upper layer. Overlayfs ties a folder to the lower one for good,
+ * so each that has one gives its entries to a new twin. Take the three steps in order. Each returns 0 or -errno.
  */
 #pragma once
 
@@ -30,13 +30,13 @@ static inline int open_folder(struct entry entry)
 }
 
 /* Fails for a mount inside with EBUSY, and for what overlayfs cannot copy with EXDEV. */
-int check_folder(struct lift *lift, struct entry folder);
+int check_tree(struct lift *lift, struct entry top);
 
 /* Copies all files to the upper layer. Between two, it can fail with EINTR. */
-int copy_up_folder(struct lift *lift, struct entry folder);
+int copy_up_tree(struct lift *lift, struct entry top);
 
 /*
  * Moves the entries to the twins, and the top twin into the folder's place. After an error it moves them back. The top
  * twin has the spare name if that is free, and else a hidden one. A kill leaves each file in the folder or its twin.
  */
-int detach_folder(struct lift *lift, struct entry folder, struct entry spare);
+int detach_tree(struct lift *lift, struct entry folder, struct entry spare);

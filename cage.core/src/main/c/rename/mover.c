@@ -80,12 +80,6 @@ static bool is_copy_on_write(const struct plan *plan, const struct statx *folder
     return false;
 }
 
-static bool is_folder(struct entry entry)
-{
-    struct statx status;
-    return status_at(entry.folder, entry.name, AT_SYMLINK_NOFOLLOW, &status) == 0 && is_type(&status, S_IFDIR);
-}
-
 static bool has_entries(struct entry entry)
 {
     struct listing listing = { .fd = open_folder(entry) };
@@ -110,24 +104,24 @@ static bool is_asked_to_end(void)
 }
 
 /* Whatever can take long or fill the disk comes first, while nothing shows and the process can be ended at once. */
-static int lift_all(struct lift *lift, const struct entry *folders, size_t count, struct entry spare)
+static int lift_all(struct lift *lift, const struct entry *entries, size_t count, struct entry spare)
 {
     int error = 0;
     set_blocked_signals(~(1ull << (SIGTERM - 1)));
     for (size_t i = 0; i < count && !error; i++)
-        error = check_folder(lift, folders[i]);
+        error = check_tree(lift, entries[i]);
     for (size_t i = 0; i < count && !error; i++)
-        error = copy_up_folder(lift, folders[i]);
+        error = copy_up_tree(lift, entries[i]);
     /* Another mover's folder may lie in this one. */
     if (!error)
         error = sys(flock, TURN_FD, LOCK_EX);
     set_blocked_signals(~0ull);
     for (size_t i = 0; i < count && !error; i++)
-        error = detach_folder(lift, folders[i], spare);
+        error = detach_tree(lift, entries[i], spare);
     return error;
 }
 
-static int ready_folders(const struct sandbox *box, struct move *move)
+static int ready_entries(const struct sandbox *box, struct move *move)
 {
     struct entry from = find_entry(box, FROM_FD, move->from.path), to = find_entry(box, TO_FD, move->to.path);
     struct statx here, there;
@@ -140,12 +134,6 @@ static int ready_folders(const struct sandbox *box, struct move *move)
     if (!move->exchanges && has_entries(to))
         return -ENOTEMPTY; /* overlayfs looks at this last */
 
-    struct entry folders[2];
-    size_t count = 0;
-    if (is_folder(from))
-        folders[count++] = from;
-    if (move->exchanges && is_folder(to))
-        folders[count++] = to;
     struct lift lift = { .uid = box->plan.uid,
                          .gid = box->plan.gid,
                          .mount = here.mount,
@@ -153,7 +141,7 @@ static int ready_folders(const struct sandbox *box, struct move *move)
                          .proc = PROC_FD,
                          .is_interrupted = is_asked_to_end,
                          .most_held = raise_file_limit() / 2 };
-    return lift_all(&lift, folders, count, to);
+    return lift_all(&lift, (struct entry[]){ from, to }, move->exchanges ? 2 : 1, to);
 }
 
 /* After any other error than these, a program such as mv may still succeed with a copy of its own. */
@@ -168,6 +156,6 @@ int fork_mover(const struct sandbox *box, struct move *move)
     int pid = sys(clone, SIGCHLD);
     if (pid != 0)
         return pid;
-    int error = take_commands_rights(box, move) ?: ready_folders(box, move);
+    int error = take_commands_rights(box, move) ?: ready_entries(box, move);
     exit_now(is_worth_telling(error) ? -error : 0);
 }

@@ -1,5 +1,5 @@
 /*
- * The process that readies the folders of one rename. It counts as one of the sandbox's, and dies with them. It keeps
+ * The process that readies what one rename moves. It counts as one of the sandbox's, and dies with them. It keeps
  * the init's capabilities without using them, so that no command can read it. SIGTERM ends it, unless it is moving.
  */
 #pragma once

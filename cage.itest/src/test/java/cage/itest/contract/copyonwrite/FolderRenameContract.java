@@ -131,6 +131,9 @@ public class FolderRenameContract extends CopyOnWriteBase {
 
     @Test
     public void aSignalFailsNoRename() throws Exception {
+        // Overlayfs itself gives up copying a file for a signal.
+        onHost("yes | head -c 8M >a");
+
         assertThat(python(policy(), """
                 signal.signal(signal.SIGALRM, lambda *_: None)
                 signal.setitimer(signal.ITIMER_REAL, 0.001, %de-9)
