@@ -8,14 +8,22 @@ static long append(const struct sandbox *box, const char *text)
     return strlen(text);
 }
 
+/* Java cannot make a whiteout, but it can link to one. An inode of ext4 takes 65,000 names, and a layer 500,000. */
+static void leave_whiteouts(int layers, int count)
+{
+    for (int i = 0; i < count; i++) {
+        int error = sys(mknodat, layers, phrase("whiteout-", i, "").text, S_IFCHR | 0600, 0);
+        must(error == -EEXIST ? 0 : error, STEP_LAYER);
+    }
+}
+
 void add_first_window(const struct builder *builder, int layers)
 {
     struct sandbox *box = builder->box;
+    /* Other layers can be kept, and then become a workspace. */
+    leave_whiteouts(layers, planned(box, PLAN_WORKSPACE) ? 8 : 1);
     if (!planned(box, PLAN_WORKSPACE))
         return;
-    /* Java cannot make a whiteout, but it can copy one. */
-    int error = sys(mknodat, layers, "whiteout", S_IFCHR | 0600, 0);
-    must(error == -EEXIST ? 0 : error, STEP_LAYER);
 
     char self[16];
     must(read_link(box->host_proc, "self", self, sizeof self), STEP_HOST_PROC);

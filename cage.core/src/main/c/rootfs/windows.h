@@ -16,7 +16,7 @@ struct windows {
     long first_line; /* its length, or 0 without a list */
 };
 
-/* These do nothing unless the layers are a workspace. */
+/* Only a workspace gets windows. */
 void add_first_window(const struct builder *builder, int layers);
 void add_window(const struct builder *builder, int mount);
 void announce_windows(const struct sandbox *box);

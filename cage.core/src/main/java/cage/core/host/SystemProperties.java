@@ -2,6 +2,7 @@ package cage.core.host;
 
 import cage.api.SandboxException;
 import cage.api.Text;
+import cage.api.Units;
 import cage.core.spi.AddressRange;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -10,6 +11,9 @@ import java.util.Optional;
 public final class SystemProperties {
     /** The folder for copy-on-write layers. */
     public static final String LAYER_DIR = "cage.layer.dir";
+
+    /** The limit on the store of kept changes. */
+    public static final String STORE_SIZE = "cage.store.size";
 
     /** The isolation of policies that name none. The OSGi configuration has a key of the same name. */
     public static final String ISOLATION = "cage.isolation";
@@ -29,6 +33,15 @@ public final class SystemProperties {
     /** Returns the folder for copy-on-write layers, if one is named. */
     public static Optional<String> layerFolder() {
         return named(LAYER_DIR);
+    }
+
+    /** Returns the limit on the store of kept changes, in bytes. */
+    public static long storeSize() throws SandboxException {
+        try {
+            return Units.parseSize(named(STORE_SIZE).orElse("20G"));
+        } catch (IllegalArgumentException e) {
+            throw new SandboxException("the system property " + STORE_SIZE + " is wrong: " + e.getMessage(), e);
+        }
     }
 
     /** Returns the folder for the default root's prepared trees, if one is named. */

@@ -55,9 +55,10 @@ public final class TreeRemoval {
             moved.push(Files.move(path, top.resolve(UUID.randomUUID().toString()), StandardCopyOption.ATOMIC_MOVE));
             return;
         }
-        try (DirectoryStream<Path> children = Files.newDirectoryStream(path)) {
+        // Without the dot, Java would wait for ever on a FIFO that a program has put in the folder's place.
+        try (DirectoryStream<Path> children = Files.newDirectoryStream(path.resolve("."))) {
             for (Path child : children) {
-                remove(child, depth + 1);
+                remove(path.resolve(child.getFileName()), depth + 1);
             }
         } catch (DirectoryIteratorException e) {
             throw e.getCause();

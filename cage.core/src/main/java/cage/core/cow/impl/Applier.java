@@ -158,7 +158,7 @@ final class Applier {
                 .toList());
     }
 
-    private static int umask() throws IOException {
+    static int umask() throws IOException {
         String label = "Umask:";
         return Files.readAllLines(Path.of("/proc/self/status"), ISO_8859_1).stream()
                 .filter(line -> line.startsWith(label))

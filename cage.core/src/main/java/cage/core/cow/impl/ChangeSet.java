@@ -5,6 +5,8 @@ import cage.api.ChangeConflictException;
 import cage.api.Changes;
 import cage.api.RiskyChangeException;
 import cage.api.SandboxException;
+import cage.core.cow.history.impl.History;
+import cage.core.cow.store.impl.Baselines;
 import cage.core.cow.store.impl.Caretaker;
 import cage.core.cow.store.impl.Census;
 import cage.core.cow.store.impl.Disk;
@@ -13,6 +15,7 @@ import cage.core.cow.store.impl.HostFolder;
 import cage.core.cow.store.impl.Layer;
 import cage.core.cow.store.impl.LayerFolder;
 import cage.core.cow.store.impl.Manifest;
+import cage.core.cow.store.impl.StoreRoom;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -56,11 +59,15 @@ final class ChangeSet implements Changes {
 
     /** Takes over the folder. The name is the one to keep it under. */
     ChangeSet(String name, LayerFolder folder, Manifest manifest) throws IOException {
+        this(name, folder, manifest, manifest.layersIn(folder));
+    }
+
+    ChangeSet(String name, LayerFolder folder, Manifest manifest, List<Layer> layers) throws IOException {
         this.name = name;
         this.folder = folder;
         this.manifest = manifest;
-        layers = manifest.layersIn(folder);
-        census = new Census(manifest.start());
+        this.layers = layers;
+        census = new Census(manifest, folder.path());
         journal = new Journal(folder);
         journal.load(layers);
         charge = Caretaker.lookAfter(this, folder::close);
@@ -70,9 +77,17 @@ final class ChangeSet implements Changes {
     synchronized void follow() throws IOException {
         followed = true;
         for (Layer layer : layers) {
-            census.begin(layer, charge);
-            GitIndex.hold(layer).ifPresent(indexes::add);
+            census.begin(layer);
+            census.follow(layer, charge);
+            GitIndex.hold(layer, manifest.start()).ifPresent(indexes::add);
         }
+    }
+
+    /** Makes these changes part of a workspace again: see {@link Settlement}. */
+    synchronized void settle(History history) throws IOException {
+        Applier application = listed().application();
+        application.tidy();
+        new Settlement(folder, manifest, journal, census).of(listed().edits(), history);
     }
 
     /** Lets go without removing anything. */
@@ -136,7 +151,32 @@ final class ChangeSet implements Changes {
 
     @Override
     public String keep() throws IOException {
-        return attempt("store the changes", () -> store(Steps.UNTIL_INTERRUPTED));
+        return attempt("store the changes", () -> {
+            if (folder.keptName().isEmpty()) {
+                StoreRoom.require(folder.path(), StoreRoom.sizeOf(folder.path()));
+            }
+            return store(Steps.UNTIL_INTERRUPTED);
+        });
+    }
+
+    @Override
+    public void checkpoint(String label) throws IOException {
+        throw noWorkspace();
+    }
+
+    @Override
+    public void rollback(String label) throws IOException {
+        throw noWorkspace();
+    }
+
+    @Override
+    public List<Change> since(String label) throws IOException {
+        throw noWorkspace();
+    }
+
+    @Override
+    public InputStream openAt(String label, String path) throws IOException {
+        throw noWorkspace();
     }
 
     @Override
@@ -156,7 +196,8 @@ final class ChangeSet implements Changes {
             if (kept) {
                 journal.save();
             }
-            return leaveStoreIfDone();
+            // A workspace has its checkpoints still.
+            return manifest.workspace() ? this : leaveStoreIfDone();
         });
     }
 
@@ -166,14 +207,19 @@ final class ChangeSet implements Changes {
             return;
         }
         try (this) {
-            attempt("discard the changes", () -> {
-                folder.stopKeeping();
-                if (EditFile.isIn(folder.path()) || journal.isStored()) {
-                    new Applier(manifest.id(), layers, editsIfReadable(), journal).giveUp();
-                }
-                return this;
-            });
+            giveUp();
         }
+    }
+
+    /** Takes the set out of the store, and what an apply needed off the host. */
+    void giveUp() throws IOException {
+        attempt("discard the changes", () -> {
+            folder.stopKeeping();
+            if (EditFile.isIn(folder.path()) || journal.isStored()) {
+                new Applier(manifest.id(), layers, editsIfReadable(), journal).giveUp();
+            }
+            return this;
+        });
     }
 
     @Override
@@ -190,7 +236,13 @@ final class ChangeSet implements Changes {
         }
     }
 
-    private void letGo() {
+    private SandboxException noWorkspace() {
+        return new SandboxException("the changes of " + name
+                + " are no workspace, and so have no checkpoints; start the sandbox with keep-changes");
+    }
+
+    /** Lets go of all but the folder. */
+    synchronized void letGo() {
         closed = true;
         charge.release();
         while (!indexes.isEmpty()) {
@@ -290,12 +342,12 @@ final class ChangeSet implements Changes {
      * applying the removals beside them would lose the only copies.
      */
     private List<Edit> compare() throws IOException {
-        if (!followed && (journal.isStored() || !manifest.isOfThisBoot())) {
+        if (!followed && !manifest.workspace() && (journal.isStored() || !manifest.isOfThisBoot())) {
             throw new SandboxException(
                     "their list is missing, so their files may be incomplete. Save what you need from "
                             + layers.get(0).upper() + ", and discard them");
         }
-        return Comparison.of(layers, manifest.start(), census);
+        return Comparison.of(layers, manifest.start(), census, Baselines.read(folder.path()));
     }
 
     private List<Edit> editsIfReadable() throws IOException {

@@ -3,17 +3,15 @@ package cage.core.cow.impl;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import cage.api.ChangeConflictException;
-import cage.api.SandboxException;
 import cage.api.Text;
+import cage.core.cow.store.impl.Baselines;
 import cage.core.cow.store.impl.Census;
-import cage.core.cow.store.impl.Failures;
 import cage.core.cow.store.impl.Folders;
 import cage.core.cow.store.impl.HostFolder;
 import cage.core.cow.store.impl.Layer;
+import cage.core.cow.store.impl.PathBudget;
 import cage.core.cow.store.impl.Stat;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -22,15 +20,12 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds how layers differ from the host. It visits what the program touched, and nothing else of the host's folders. */
 final class Comparison {
-    private static final int MAX_PATHS = 500_000;
-    private static final int MAX_PATH_BYTES = 3_000;
-    private static final int MAX_TOTAL_BYTES = 64 << 20;
-
     /** How the host's folder relates to the one that the program wrote in. */
     private enum Origin {
         SAME,
@@ -45,23 +40,30 @@ final class Comparison {
      *
      * @param hides whether what only the host has in it is removed
      */
-    private record Folder(String name, Path path, @Nullable Stat host, boolean inLayer, boolean hides, Origin origin) {}
+    private record Folder(
+            String name,
+            Path path,
+            @Nullable Stat host,
+            @Nullable Stat upper,
+            boolean hides,
+            Origin origin) {}
 
     private final Instant start;
     private final Census census;
+    private final Baselines baselines;
     private final List<Edit> edits = new ArrayList<>();
     private final Deque<Folder> pending = new ArrayDeque<>();
-    private int paths;
-    private int totalBytes;
+    private final PathBudget budget = new PathBudget();
 
-    private Comparison(Instant start, Census census) {
+    private Comparison(Instant start, Census census, Baselines baselines) {
         this.start = start;
         this.census = census;
+        this.baselines = baselines;
     }
 
     /** Returns the edits sorted by name, which puts each folder before its content. */
-    static List<Edit> of(List<Layer> layers, Instant start, Census census) throws IOException {
-        Comparison comparison = new Comparison(start, census);
+    static List<Edit> of(List<Layer> layers, Instant start, Census census, Baselines baselines) throws IOException {
+        Comparison comparison = new Comparison(start, census, baselines);
         for (Layer layer : layers) {
             comparison.walk(layer);
         }
@@ -75,7 +77,7 @@ final class Comparison {
     private void walk(Layer layer) throws IOException {
         Path top = HostFolder.TOP;
         Stat host = Stat.find(layer.source());
-        Stat upper = layer.unlock(layer.upper());
+        Stat upper = layer.unlock(top);
         int permissions = layer.base().mode() & 0777;
         if (host == null) {
             Folders.eachChild(layer.upper(), child -> {
@@ -87,26 +89,41 @@ final class Comparison {
         if (upper.permissions() != permissions) {
             edits.add(new Edit(0, layer, layer.target(), top, host, upper, host.permissions() != permissions));
         }
-        pending.push(new Folder(layer.target(), top, host, true, false, Origin.SAME));
+        pending.push(new Folder(layer.target(), top, host, upper, false, Origin.SAME));
         while (!pending.isEmpty()) {
             Folder folder = pending.pop();
-            Path inLayer = layer.upper().resolve(folder.path());
-            if (folder.inLayer()) {
-                Folders.eachChild(inLayer, child -> compare(layer, folder, child.getFileName(), layer.unlock(child)));
+            try {
+                visit(layer, folder);
+            } catch (IOException e) {
+                layer.excuse(e, folder.path());
             }
-            if (folder.hides()) {
-                Folders.eachChild(layer.source().resolve(folder.path()), child -> {
-                    if (!folder.inLayer() || !Files.exists(inLayer.resolve(child.getFileName()), NOFOLLOW_LINKS)) {
-                        compare(layer, folder, child.getFileName(), null);
-                    }
-                });
-            }
+        }
+    }
+
+    private void visit(Layer layer, Folder folder) throws IOException {
+        Path inLayer = layer.upper().resolve(folder.path());
+        if (folder.upper() != null) {
+            Folders.eachChild(inLayer, child -> {
+                Path path = folder.path().resolve(child.getFileName());
+                try {
+                    compare(layer, folder, child.getFileName(), layer.unlock(path));
+                } catch (IOException e) {
+                    layer.excuse(e, path);
+                }
+            });
+        }
+        if (folder.hides()) {
+            Folders.eachChild(layer.source().resolve(folder.path()), child -> {
+                if (folder.upper() == null || !Files.exists(inLayer.resolve(child.getFileName()), NOFOLLOW_LINKS)) {
+                    compare(layer, folder, child.getFileName(), null);
+                }
+            });
         }
     }
 
     private void compare(Layer layer, Folder parent, Path child, @Nullable Stat upper) throws IOException {
         String name = parent.name() + "/" + Text.fileName(child);
-        count(name);
+        budget.spend(name);
         Path path = parent.path().resolve(child);
         Stat before = parent.host() == null ? null : Stat.find(layer.source().resolve(path));
         // Whiteouts, FIFOs and sockets have no content to apply, but each takes the place of what the host has.
@@ -114,12 +131,7 @@ final class Comparison {
         if (after == null && (before == null || (upper != null && upper.hasTypeOf(before)))) {
             return;
         }
-        boolean conflict =
-                switch (parent.origin()) {
-                    case SAME -> before != null ? before.changedAfter(start) : hostRemoved(layer, parent, path, after);
-                    case SEPARATE -> before != null;
-                    case REPLACED -> true;
-                };
+        boolean conflict = isConflict(layer, parent, path, before, after);
         Edit edit = new Edit(0, layer, name, path, before, after, conflict);
         if (before == null || after == null || differs(edit, before, after)) {
             edits.add(edit);
@@ -128,10 +140,23 @@ final class Comparison {
             boolean hides = parent.hides() || !edit.isFolder() || Layer.isOpaque(edit.inLayer());
             Origin origin =
                     conflict && parent.origin() == Origin.SAME ? originOf(edit, before, hides) : parent.origin();
-            pending.push(new Folder(name, path, before, edit.isFolder(), hides, origin));
+            pending.push(new Folder(name, path, before, edit.isFolder() ? after : null, hides, origin));
         } else if (edit.isFolder()) {
-            pending.push(new Folder(name, path, null, true, false, Origin.SAME));
+            pending.push(new Folder(name, path, null, after, false, Origin.SAME));
         }
+    }
+
+    private boolean isConflict(Layer layer, Folder parent, Path path, @Nullable Stat before, @Nullable Stat after)
+            throws IOException {
+        Optional<Boolean> sinceApply = baselines.hostChanged(layer, path, before);
+        if (sinceApply.isPresent() && parent.origin() != Origin.REPLACED) {
+            return sinceApply.get();
+        }
+        return switch (parent.origin()) {
+            case SAME -> before != null ? before.changedAfter(start) : hostRemoved(layer, parent, path, after);
+            case SEPARATE -> before != null;
+            case REPLACED -> true;
+        };
     }
 
     /** Judges a folder that the host has changed since the start. */
@@ -158,8 +183,11 @@ final class Comparison {
     private boolean differs(Edit edit, Stat before, Stat after) throws IOException {
         if (before.isFolder() && after.isFolder()) {
             // If the host has set other permissions since, the layer's are merely the old ones.
-            Stat then = census.folderAt(edit.layer(), edit.path()).orElse(before);
-            return after.permissions() != before.permissions() && after.permissions() != then.permissions();
+            return after.permissions() != before.permissions()
+                    && after.permissions()
+                            != census.folderAt(edit.layer(), edit.path())
+                                    .orElse(before)
+                                    .permissions();
         }
         if (!before.hasTypeOf(after) || before.permissions() != after.permissions()) {
             return true;
@@ -167,25 +195,6 @@ final class Comparison {
         if (after.isLink()) {
             return !Files.readSymbolicLink(edit.onHost()).equals(Files.readSymbolicLink(edit.inLayer()));
         }
-        try {
-            return after.isFile()
-                    && (before.size() != after.size() || Files.mismatch(edit.onHost(), edit.inLayer()) >= 0);
-        } catch (AccessDeniedException unreadable) {
-            return true;
-        }
-    }
-
-    private void count(String name) throws IOException {
-        Failures.checkInterrupt();
-        int bytes = name.getBytes(StandardCharsets.UTF_8).length;
-        if (bytes > MAX_PATH_BYTES) {
-            throw new SandboxException(
-                    "a changed path is longer than " + MAX_PATH_BYTES + " bytes: " + name.substring(0, 100) + "...");
-        }
-        totalBytes += bytes;
-        if (++paths > MAX_PATHS || totalBytes > MAX_TOTAL_BYTES) {
-            throw new SandboxException("the program touched more than " + MAX_PATHS + " paths, or more than "
-                    + (MAX_TOTAL_BYTES >> 20) + " MiB of them");
-        }
+        return after.isFile() && (before.size() != after.size() || !edit.hasHostsContent());
     }
 }

@@ -4,8 +4,11 @@ import cage.api.Change;
 import cage.api.Text;
 import cage.core.cow.store.impl.HostFolder;
 import cage.core.cow.store.impl.Layer;
+import cage.core.cow.store.impl.Slice;
 import cage.core.cow.store.impl.Stat;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
@@ -60,6 +63,16 @@ record Edit(
 
     Path linkTarget() throws IOException {
         return Files.readSymbolicLink(inLayer());
+    }
+
+    /** Whether the host's file is readable, and has the bytes of the layer's. */
+    boolean hasHostsContent() throws IOException {
+        try (InputStream host = Files.newInputStream(onHost());
+                InputStream own = Slice.of(layer.open(path))) {
+            return Slice.match(host, own);
+        } catch (AccessDeniedException unreadable) {
+            return false;
+        }
     }
 
     /** The program's permissions, less those that it added against the caller's umask. */

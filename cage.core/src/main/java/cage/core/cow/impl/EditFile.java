@@ -7,14 +7,13 @@ import cage.core.cow.store.impl.StoredPaths;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The edits of a kept set, one a line: {@code LAYER PATH BEFORE AFTER clean|conflict}. Each side is {@code -} or
- * {@code MODE,OWNER,GROUP,LINKS,INODE,SIZE,MODIFIED,CHANGED}.
+ * The edits of a kept set, one a line: {@code LAYER PATH BEFORE AFTER clean|conflict}. Each side is {@code -} or a
+ * {@link Stat}.
  */
 final class EditFile {
     private static final String FILE = "edits";
@@ -24,6 +23,10 @@ final class EditFile {
 
     static boolean isIn(Path folder) {
         return Files.exists(folder.resolve(FILE));
+    }
+
+    static void delete(Path folder) throws IOException {
+        Files.deleteIfExists(folder.resolve(FILE));
     }
 
     static void write(Path folder, List<Edit> edits) throws IOException {
@@ -48,25 +51,10 @@ final class EditFile {
     }
 
     private static String write(@Nullable Stat stat) {
-        return stat == null
-                ? ABSENT
-                : Integer.toOctalString(stat.mode()) + "," + stat.owner() + "," + stat.group() + "," + stat.links()
-                        + "," + stat.inode() + "," + stat.size() + "," + stat.modified() + "," + stat.changed();
+        return stat == null ? ABSENT : stat.toWord();
     }
 
     private static @Nullable Stat read(String word) {
-        if (word.equals(ABSENT)) {
-            return null;
-        }
-        String[] fields = word.split(",", -1);
-        return new Stat(
-                Integer.parseInt(fields[0], 8),
-                Integer.parseInt(fields[1]),
-                Integer.parseInt(fields[2]),
-                Integer.parseInt(fields[3]),
-                Long.parseLong(fields[4]),
-                Long.parseLong(fields[5]),
-                Instant.parse(fields[6]),
-                Instant.parse(fields[7]));
+        return word.equals(ABSENT) ? null : Stat.parse(word);
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import cage.core.cow.store.impl.Disk;
 import cage.core.cow.store.impl.Layer;
+import cage.core.cow.store.impl.Slice;
 import cage.core.cow.store.impl.Stat;
 import java.io.BufferedInputStream;
 import java.io.Closeable;
@@ -12,12 +13,16 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.time.Instant;
 import java.util.HexFormat;
 import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The index of a repository at the top of a layer's folder, as it was at the start. Merely reading a repository, as
@@ -27,6 +32,7 @@ import java.util.Optional;
  * a digest of its entries is stored beside the layer.
  */
 final class GitIndex implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(GitIndex.class);
     private static final Path PATH = Path.of(".git/index");
     private static final String STORED = "git-index";
 
@@ -45,11 +51,23 @@ final class GitIndex implements Closeable {
         this.atStart = atStart;
     }
 
-    static Optional<GitIndex> hold(Layer layer) throws IOException {
+    /** Empty if there is none, its digest is stored already, or the host has changed it since the start. */
+    static Optional<GitIndex> hold(Layer layer, Instant start) throws IOException {
         Path file = layer.source().resolve(PATH);
-        return isReadableFile(file)
-                ? Optional.of(new GitIndex(layer, Stat.of(file), Files.newInputStream(file, NOFOLLOW_LINKS)))
-                : Optional.empty();
+        if (!isReadableFile(file) || Files.exists(layer.folder().resolve(STORED))) {
+            return Optional.empty();
+        }
+        Stat stat = Stat.of(file);
+        return stat.changed().isAfter(start)
+                ? Optional.empty()
+                : Optional.of(new GitIndex(layer, stat, Files.newInputStream(file, NOFOLLOW_LINKS)));
+    }
+
+    /** Says that an edit was applied or discarded, after which the index at the start means nothing. */
+    static void settle(Edit edit) throws IOException {
+        if (edit.path().equals(PATH)) {
+            Files.deleteIfExists(edit.layer().folder().resolve(STORED));
+        }
     }
 
     /** Whether a file, on either side of an edit, is the index and has the entries that it had at the start. */
@@ -58,7 +76,7 @@ final class GitIndex implements Closeable {
         if (!edit.path().equals(PATH) || !Files.exists(stored) || !isReadableFile(file)) {
             return false;
         }
-        try (InputStream in = Files.newInputStream(file, NOFOLLOW_LINKS)) {
+        try (InputStream in = Slice.of(edit.layer().patiently(() -> FileChannel.open(file, NOFOLLOW_LINKS)))) {
             return digest(in).equals(Optional.of(Files.readString(stored)));
         }
     }
@@ -71,6 +89,15 @@ final class GitIndex implements Closeable {
         Optional<String> digest = digest(atStart);
         if (digest.isPresent()) {
             Disk.replace(layer.folder().resolve(STORED), out -> out.write(digest.get()));
+        }
+    }
+
+    /** Stores and closes it. Without a digest, an index that was only refreshed is a conflict, which loses nothing. */
+    void storeIfPossible() {
+        try (this) {
+            store();
+        } catch (IOException e) {
+            LOG.debug("cannot store the digest of an index in {}", layer.folder(), e);
         }
     }
 

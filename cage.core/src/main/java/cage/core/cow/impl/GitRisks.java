@@ -94,7 +94,7 @@ final class GitRisks {
             return false;
         }
         Set<GitSetting> had = edit.before() == null ? Set.of() : GitSetting.readAll(edit.onHost());
-        return GitSetting.readAll(edit.inLayer()).stream()
+        return edit.layer().patiently(() -> GitSetting.readAll(edit.inLayer())).stream()
                 .anyMatch(setting -> !setting.isHarmless() && !had.contains(setting));
     }
 

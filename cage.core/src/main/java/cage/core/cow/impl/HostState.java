@@ -84,10 +84,7 @@ final class HostState {
         // What is new gets its permissions from the host, but for the owner's.
         int compared = edit.before() == null || edit.removes() ? Stat.OWNER_ALL : 0777;
         return ((now.permissions() ^ edit.permissions(umask)) & compared) == 0
-                && (after.isFolder()
-                        || (now.size() == after.size()
-                                && Files.isReadable(edit.onHost())
-                                && Files.mismatch(edit.onHost(), edit.inLayer()) < 0));
+                && (after.isFolder() || (now.size() == after.size() && edit.hasHostsContent()));
     }
 
     private @Nullable Stat find(Layer layer, Path path) throws IOException {

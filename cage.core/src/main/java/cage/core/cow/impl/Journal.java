@@ -68,6 +68,10 @@ final class Journal {
         return Files.exists(folder.path().resolve(FILE));
     }
 
+    static void delete(Path folder) throws IOException {
+        Files.deleteIfExists(folder.resolve(FILE));
+    }
+
     void save() throws IOException {
         StoredLines.write(folder.path().resolve(FILE), out -> {
             write(out, "done", done);

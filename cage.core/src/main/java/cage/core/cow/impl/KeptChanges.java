@@ -5,21 +5,20 @@ import cage.api.Changes;
 import cage.api.NoSuchSandboxException;
 import cage.api.SandboxException;
 import cage.core.cow.store.impl.Failures;
+import cage.core.cow.store.impl.Holder;
 import cage.core.cow.store.impl.Layer;
 import cage.core.cow.store.impl.LayerFolder;
 import cage.core.cow.store.impl.Manifest;
 import cage.core.cow.store.impl.Stat;
+import cage.core.cow.store.impl.StoreRoom;
+import cage.core.cow.store.impl.Windows;
 import cage.core.wire.impl.Names;
 import java.io.IOException;
-import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.SimpleFileVisitor;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,7 +27,8 @@ import org.osgi.service.component.annotations.Component;
 /** The store of kept changes. It holds no state, so any number of instances and JVMs can share it. */
 @Component(name = "cage.changes")
 public final class KeptChanges implements ChangeStore {
-    private record Kept(String name, List<Path> folders, long size, Instant started) implements Entry {}
+    private record Kept(String name, List<Path> folders, long size, Instant started, Optional<String> holder)
+            implements Entry {}
 
     /** Creates the service, which reads the system properties at each call. */
     public KeptChanges() {}
@@ -45,19 +45,36 @@ public final class KeptChanges implements ChangeStore {
     @Override
     public Changes open(String name) throws IOException {
         Path path = LayerFolder.allKept().get(Names.check(name));
-        LayerFolder folder = path == null ? null : LayerFolder.claim(path);
-        if (folder == null) {
-            throw path == null || Files.notExists(path)
-                    ? new NoSuchSandboxException(name, "no changes are kept as " + name)
-                    : new SandboxException(
-                            "the changes kept as " + name + " are open elsewhere; try again once they are closed");
+        if (path == null) {
+            throw none(name);
         }
+        LayerFolder folder = null;
         try {
-            return new ChangeSet(name, folder, Manifest.read(folder.path()));
+            Manifest manifest = Manifest.read(path);
+            folder = manifest.workspace() ? null : LayerFolder.claim(path);
+            // A sandbox may have continued it meanwhile.
+            manifest = Manifest.read(path);
+            if (folder != null && !manifest.workspace()) {
+                Changes changes = new ChangeSet(name, folder, manifest);
+                folder = null;
+                return changes;
+            }
+            if (manifest.workspace()) {
+                return new WorkspaceChanges(name, path, manifest);
+            }
         } catch (IOException e) {
-            folder.abandon();
-            throw Failures.of("open the changes kept as " + name, e);
+            throw Files.notExists(path) ? none(name) : Failures.of("open the changes kept as " + name, e);
+        } finally {
+            if (folder != null) {
+                folder.abandon();
+            }
         }
+        throw new SandboxException(
+                "the changes kept as " + name + " are open elsewhere; try again once they are closed");
+    }
+
+    private static NoSuchSandboxException none(String name) {
+        return new NoSuchSandboxException(name, "no changes are kept as " + name);
     }
 
     /** Empty if it has gone meanwhile. */
@@ -66,30 +83,15 @@ public final class KeptChanges implements ChangeStore {
             Manifest manifest = Manifest.read(folder);
             List<Path> sources =
                     manifest.bases().stream().map(Layer.Base::source).toList();
-            return Optional.of(new Kept(name, sources, sizeOf(folder), manifest.start()));
+            boolean running = Windows.areOpen(folder) && Windows.haveInit(folder);
+            Optional<String> holder = running ? Holder.read(folder).map(Holder::sandbox) : Optional.empty();
+            return Optional.of(new Kept(name, sources, StoreRoom.sizeOf(folder), manifest.start(), holder));
         } catch (SandboxException | NoSuchFileException unreadable) {
             Stat stat = Stat.find(folder);
             return stat == null
                     ? Optional.empty()
-                    : Optional.of(new Kept(name, List.of(), sizeOf(folder), stat.modified()));
+                    : Optional.of(
+                            new Kept(name, List.of(), StoreRoom.sizeOf(folder), stat.modified(), Optional.empty()));
         }
-    }
-
-    /** Counts a file with several names once, and leaves out what it cannot reach. */
-    private static long sizeOf(Path folder) throws IOException {
-        Map<Object, Long> sizes = new HashMap<>();
-        Files.walkFileTree(folder, new SimpleFileVisitor<>() {
-            @Override
-            public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-                sizes.put(attributes.fileKey(), attributes.size());
-                return FileVisitResult.CONTINUE;
-            }
-
-            @Override
-            public FileVisitResult visitFileFailed(Path file, IOException e) {
-                return FileVisitResult.CONTINUE;
-            }
-        });
-        return sizes.values().stream().mapToLong(Long::longValue).sum();
     }
 }

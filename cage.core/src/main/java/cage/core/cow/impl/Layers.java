@@ -3,7 +3,10 @@ package cage.core.cow.impl;
 import cage.api.Changes;
 import cage.api.Mount;
 import cage.api.SandboxException;
+import cage.core.cow.store.impl.Census;
+import cage.core.cow.store.impl.Disk;
 import cage.core.cow.store.impl.Failures;
+import cage.core.cow.store.impl.FileClock;
 import cage.core.cow.store.impl.Layer;
 import cage.core.cow.store.impl.LayerFolder;
 import cage.core.cow.store.impl.LayerHome;
@@ -13,20 +16,16 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The copy-on-write layers of one sandbox: folders for the init to mount, and after the end its {@link Changes}. */
 public final class Layers implements Closeable {
-    private static final Duration LONGEST_TICK = Duration.ofMillis(20);
-
     /** A link to one of these is harmless whichever root the sandbox had. A virtual environment has some. */
     private static final List<Path> PROGRAMS =
             Stream.of("/usr", "/bin", "/sbin", "/lib", "/lib64").map(Path::of).toList();
@@ -82,25 +81,15 @@ public final class Layers implements Closeable {
      * @param name the sandbox's, under which its changes can be kept
      * @param visible the paths of the host that the sandbox sees
      */
-    public synchronized void markStart(String name, List<Path> visible) throws SandboxException {
+    public synchronized void markStart(String name, List<Path> visible, long cowSize) throws SandboxException {
         if (closed) {
             return; // The sandbox died while it waited, which the launch finds out next.
         }
-        Instant start = Instant.now();
-        String id = Long.toHexString(ThreadLocalRandom.current().nextLong());
         try {
-            Manifest manifest = new Manifest(
-                    id,
-                    Manifest.presentBoot(),
-                    start,
-                    List.copyOf(bases),
-                    Stream.concat(PROGRAMS.stream(), visible.stream())
-                            .distinct()
-                            .toList());
-            manifest.write(folder());
+            Manifest manifest = describe(visible, cowSize, false);
             changes = new ChangeSet(name, folder, manifest);
             changes.follow();
-            awaitFileClock(start);
+            FileClock.await(manifest.start(), folder());
         } catch (IOException e) {
             throw Failures.of("make a copy-on-write layer", e);
         }
@@ -133,18 +122,44 @@ public final class Layers implements Closeable {
         }
     }
 
-    /** Files are stamped by a clock that lags by up to a tick. Waits until it has passed the start. */
-    private void awaitFileClock(Instant start) throws IOException {
-        long deadline = System.nanoTime() + LONGEST_TICK.toNanos();
-        for (int tries = 0; !Stat.of(folder()).changed().isAfter(start) && System.nanoTime() - deadline < 0; tries++) {
-            if (tries > 1) {
-                LockSupport.parkNanos(250_000);
-            }
-            Stat.chmod(folder(), Stat.OWNER_ALL);
+    /**
+     * Makes these layers the beginning of a workspace.
+     *
+     * @return false if the name is taken
+     */
+    synchronized boolean keepAsWorkspace(String name, List<Path> visible, long cowSize) throws IOException {
+        Manifest manifest = describe(visible, cowSize, true);
+        Census census = new Census(manifest, folder());
+        List<Path> made = new ArrayList<>();
+        for (Layer layer : manifest.layersIn(folder)) {
+            census.begin(layer);
+            made.addAll(List.of(layer.upper(), layer.folder()));
         }
+        Disk.sync(made);
+        FileClock.await(manifest.start(), folder());
+        return folder.keepAs(name);
     }
 
-    private static Path sourceOf(Mount mount) throws SandboxException {
+    /** Adds what counts as visible to every sandbox. */
+    static List<Path> withPrograms(List<Path> visible) {
+        return Stream.concat(PROGRAMS.stream(), visible.stream()).distinct().toList();
+    }
+
+    private Manifest describe(List<Path> visible, long cowSize, boolean workspace) throws IOException {
+        String id = Long.toHexString(ThreadLocalRandom.current().nextLong());
+        Manifest manifest = new Manifest(
+                id,
+                Manifest.presentBoot(),
+                Instant.now(),
+                List.copyOf(bases),
+                withPrograms(visible),
+                cowSize,
+                workspace);
+        manifest.write(folder());
+        return manifest;
+    }
+
+    static Path sourceOf(Mount mount) throws SandboxException {
         try {
             Path source = mount.source().orElseThrow().toPath().toRealPath();
             if (!Files.isDirectory(source)) {

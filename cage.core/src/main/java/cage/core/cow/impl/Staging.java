@@ -12,6 +12,7 @@ import cage.core.cow.store.impl.Disk;
 import cage.core.cow.store.impl.HostFolder;
 import cage.core.cow.store.impl.Layer;
 import cage.core.cow.store.impl.LayerHome;
+import cage.core.cow.store.impl.SparseCopy;
 import cage.core.cow.store.impl.Stat;
 import java.io.IOException;
 import java.io.InputStream;
@@ -224,7 +225,7 @@ final class Staging {
         room -= after.size();
         steps.next();
         try (InputStream in = Files.newInputStream(edit.inLayer(), NOFOLLOW_LINKS)) {
-            content.copy(in, out, after.size());
+            content.append(in, out);
         }
         Files.setLastModifiedTime(path, FileTime.from(after.modified()));
         Stat.chmod(path, permissions);

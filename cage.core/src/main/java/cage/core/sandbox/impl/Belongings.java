@@ -5,6 +5,7 @@ import cage.api.HostPath;
 import cage.api.Mount;
 import cage.api.SandboxException;
 import cage.core.cow.impl.Layers;
+import cage.core.cow.impl.Tenancy;
 import cage.core.plan.impl.MountEntry;
 import cage.core.plan.impl.SandboxPlan;
 import java.io.Closeable;
@@ -18,29 +19,44 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What one sandbox has on the host: its copy-on-write layers, its cgroup and its way to a gateway. */
+/** What one sandbox has on the host: its copy-on-write layers or its workspace, its cgroup and its way to a gateway. */
 final class Belongings implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Belongings.class);
 
     private final @Nullable Layers layers;
+    private final @Nullable Tenancy tenancy;
     private final @Nullable Path cgroup;
     private final @Nullable NetworkLink network;
     private final AtomicBoolean owned = new AtomicBoolean(true);
 
-    private Belongings(@Nullable Layers layers, @Nullable Path cgroup, @Nullable NetworkLink network) {
+    private Belongings(
+            @Nullable Layers layers, @Nullable Tenancy tenancy, @Nullable Path cgroup, @Nullable NetworkLink network) {
         this.network = network;
         this.layers = layers;
+        this.tenancy = tenancy;
         this.cgroup = cgroup;
     }
 
     static Belongings none() {
-        return new Belongings(null, null, null);
+        return new Belongings(null, null, null, null);
     }
 
-    static Belongings of(SandboxPlan plan) throws SandboxException {
+    /** Makes those of a sandbox, which has no name if it is set up ahead of its command. */
+    static Belongings of(SandboxPlan plan, @Nullable String name) throws SandboxException {
         List<Mount> folders = plan.copyOnWrite();
+        String workspace = plan.policy().keepChanges().orElse(null);
+        Tenancy tenancy = null;
+        if (workspace != null) {
+            if (name == null) {
+                throw new SandboxException("a pool cannot have keep-changes, since one sandbox at a time continues a"
+                        + " workspace; open one sandbox, and run each step in it");
+            }
+            tenancy = Tenancy.begin(new Tenancy.Terms(
+                    workspace, name, folders, visibleTo(plan), plan.policy().cowSize()));
+        }
         return new Belongings(
-                folders.isEmpty() ? null : Layers.create(folders),
+                folders.isEmpty() || tenancy != null ? null : Layers.create(folders),
+                tenancy,
                 plan.cgroup().orElse(null),
                 plan.uplink().map(NetworkLink::new).orElse(null));
     }
@@ -50,23 +66,39 @@ final class Belongings implements Closeable {
     }
 
     boolean hasLayers() {
-        return layers != null;
+        return layers != null || tenancy != null;
+    }
+
+    boolean hasWorkspace() {
+        return tenancy != null;
     }
 
     @Nullable
     Path layerFolder() {
-        return layers == null ? null : layers.folder();
+        return tenancy != null ? tenancy.folder() : layers == null ? null : layers.folder();
     }
 
     void commandStarts(String name, SandboxPlan plan) throws SandboxException {
         if (layers != null) {
-            List<Path> visible = plan.mounts().stream()
-                    .map(MountEntry::host)
-                    .filter(Objects::nonNull)
-                    .map(HostPath::toPath)
-                    .toList();
-            layers.markStart(name, visible);
+            layers.markStart(name, visibleTo(plan), plan.policy().cowSize());
         }
+    }
+
+    void commandStarted() {
+        if (network != null) {
+            network.commandStarted();
+        }
+        if (tenancy != null) {
+            tenancy.commandStarted();
+        }
+    }
+
+    private static List<Path> visibleTo(SandboxPlan plan) {
+        return plan.mounts().stream()
+                .map(MountEntry::host)
+                .filter(Objects::nonNull)
+                .map(HostPath::toPath)
+                .toList();
     }
 
     /** An init removes its cgroup itself, unless it was killed or failed. What stays here, a later launch removes. */
@@ -79,13 +111,18 @@ final class Belongings implements Closeable {
     /** Passes the layers to the user, who closes them. If they are collected first, that closes them too. */
     Optional<Changes> takeChanges() {
         owned.set(false);
-        return Optional.ofNullable(layers).map(Layers::changes);
+        return tenancy != null
+                ? Optional.of(tenancy.changes())
+                : Optional.ofNullable(layers).map(Layers::changes);
     }
 
     /** Leaves them to a sandbox that runs on. */
     void abandon() {
         if (network != null) {
             network.handOver();
+        }
+        if (tenancy != null) {
+            tenancy.abandon();
         }
         if (layers != null && owned.getAndSet(false)) {
             layers.abandon();
@@ -94,6 +131,9 @@ final class Belongings implements Closeable {
 
     @Override
     public void close() {
+        if (tenancy != null) {
+            tenancy.close();
+        }
         try {
             if (layers != null && owned.getAndSet(false)) {
                 layers.close();

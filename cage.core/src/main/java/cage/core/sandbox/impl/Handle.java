@@ -234,7 +234,9 @@ public final class Handle extends SandboxProcess {
 
     @Override
     public Optional<Changes> changes() {
-        exitValue();
+        if (!execution.belongings().hasWorkspace()) {
+            exitValue();
+        }
         return execution.belongings().takeChanges();
     }
 

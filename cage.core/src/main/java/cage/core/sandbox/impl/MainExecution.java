@@ -129,7 +129,7 @@ final class MainExecution extends Execution {
         for (MainCommand.Observer observer : observers) {
             observer.started();
         }
-        belongings().network().ifPresent(NetworkLink::commandStarted);
+        belongings().commandStarted();
     }
 
     @Override

@@ -27,7 +27,7 @@ public final class WaitingSandbox {
 
     /** Starts to set one up, with the pipes that most commands want. */
     public static WaitingSandbox prepare(Owner owner, SandboxPlan plan) throws SandboxException {
-        Sandbox sandbox = new Sandbox(owner, plan);
+        Sandbox sandbox = new Sandbox(owner, plan, null);
         try {
             ByteBuffer frame =
                     plan.toFrame(sandbox.belongings().layerFolder(), true).toBuffer();

@@ -235,7 +235,7 @@ class ChangesTest extends OverlayFixture {
         for (int round = 0; round < 50; round++) {
             Layers layers = create();
             Files.writeString(host.resolve("before"), "host");
-            layers.markStart(NAME, List.of());
+            layers.markStart(NAME, List.of(), Long.MAX_VALUE);
             Files.writeString(host.resolve("after"), "host");
             Files.writeString(layers.folder().resolve("0/upper/before"), "program");
             Files.writeString(layers.folder().resolve("0/upper/after"), "program");

@@ -21,7 +21,7 @@ class FileSystemsTest extends OverlayFixture {
             sh(host, "echo old >a");
             Layers layers = Layers.create(
                     SandboxPolicy.builder().copyOnWrite(host, "/w").build().mounts());
-            layers.markStart(NAME, List.of());
+            layers.markStart(NAME, List.of(), Long.MAX_VALUE);
             sh(layers.folder().resolve("0/upper"), "echo A >a; mkdir d; echo N >d/n");
             try (Changes changes = layers.changes()) {
                 changes.apply();

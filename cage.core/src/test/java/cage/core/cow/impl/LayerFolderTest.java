@@ -104,7 +104,7 @@ class LayerFolderTest extends OverlayFixture {
     private Path dropped(boolean kept) throws Exception {
         Layers layers = Layers.create(
                 SandboxPolicy.builder().copyOnWrite(host, "/w").build().mounts());
-        layers.markStart(NAME, List.of());
+        layers.markStart(NAME, List.of(), Long.MAX_VALUE);
         if (kept) {
             layers.changes().keep();
         }

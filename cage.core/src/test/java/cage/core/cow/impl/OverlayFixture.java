@@ -59,7 +59,7 @@ abstract class OverlayFixture {
     /** Starts a layer on the host's folder as it is now, and runs the script in the overlay. */
     ChangeSet inOverlay(String script) throws Exception {
         Layers layers = create();
-        layers.markStart(NAME, List.of());
+        layers.markStart(NAME, List.of(), Long.MAX_VALUE);
         inOverlay(layers, script);
         return (ChangeSet) layers.changes();
     }

@@ -125,7 +125,7 @@ class RisksTest extends OverlayFixture {
     @Test
     void aLinkMayLeadToWhatTheSandboxSaw() throws Exception {
         Layers layers = create();
-        layers.markStart(NAME, List.of(dir.resolve("seen")));
+        layers.markStart(NAME, List.of(dir.resolve("seen")), Long.MAX_VALUE);
         inOverlay(layers, "ln -s ../seen/x a; ln -s ../seen2/x b");
 
         assertThat(risks(layers.changes())).containsExactly("/w/b outside-link");

@@ -75,7 +75,7 @@ class StoppedApplyTest extends OverlayFixture {
             Path host = Path.of(args[0]);
             Layers layers = Layers.create(
                     SandboxPolicy.builder().copyOnWrite(host, "/w").build().mounts());
-            layers.markStart(NAME, List.of());
+            layers.markStart(NAME, List.of(), Long.MAX_VALUE);
             sh(layers.folder().resolve("0/upper"), "mkdir new; for f in a b new/c new/d; do seq 2000 >$f; done");
             sh(host, "cat /dev/zero >../filler || true");
             int failures = 0;

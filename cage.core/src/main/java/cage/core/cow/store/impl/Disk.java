@@ -31,15 +31,32 @@ public final class Disk {
 
     private Disk() {}
 
+    /** Syncs one thing. */
+    public interface Sync<T> {
+        void sync(T item) throws IOException;
+    }
+
     /** Syncs files and folders. */
     public static void sync(Collection<Path> paths) throws IOException {
-        Queue<Path> queue = new ConcurrentLinkedQueue<>(paths);
+        sync(paths, Disk::force);
+    }
+
+    /** Syncs a file or folder. */
+    public static void force(Path path) throws IOException {
+        // Unlike a FileChannel, this one is not closed by an interrupt.
+        try (AsynchronousFileChannel channel = AsynchronousFileChannel.open(path)) {
+            channel.force(true);
+        }
+    }
+
+    /** Syncs several things at once. */
+    public static <T> void sync(Collection<T> items, Sync<T> each) throws IOException {
+        Queue<T> queue = new ConcurrentLinkedQueue<>(items);
         AtomicReference<@Nullable IOException> failure = new AtomicReference<>();
         Runnable work = () -> {
-            for (Path path = queue.poll(); path != null; path = queue.poll()) {
-                // Unlike a FileChannel, this one is not closed by an interrupt.
-                try (AsynchronousFileChannel channel = AsynchronousFileChannel.open(path)) {
-                    channel.force(true);
+            for (T item = queue.poll(); item != null; item = queue.poll()) {
+                try {
+                    each.sync(item);
                 } catch (IOException e) {
                     failure.set(e);
                     queue.clear();
@@ -48,7 +65,7 @@ public final class Disk {
         };
         List<Thread> helpers = new ArrayList<>();
         try {
-            for (int i = Math.min(paths.size() / PATHS_PER_THREAD, MOST_THREADS); i > 1; i--) {
+            for (int i = Math.min(items.size() / PATHS_PER_THREAD, MOST_THREADS); i > 1; i--) {
                 Thread helper = Threads.daemon("sync", work);
                 Threads.start(helper);
                 helpers.add(helper);

@@ -21,15 +21,19 @@ public final class Failures {
         return new SandboxException(Text.printable(step + ": " + reason(cause)), cause);
     }
 
-    static SandboxException damaged(Path file, RuntimeException cause) {
+    public static SandboxException damaged(Path file, RuntimeException cause) {
+        Path set = file;
+        while (set.getParent() != null && !Text.fileName(set).matches("(kept|layer)-.*")) {
+            set = HostFolder.parentOf(set);
+        }
         return new SandboxException(
                 Text.printable(file + " is damaged: " + cause.getMessage() + ". Save what you need from "
-                        + file.resolveSibling("0/upper") + ", and remove " + file.getParent()),
+                        + set.resolve("0/upper") + ", and remove " + set),
                 cause);
     }
 
     /** For its commonest errors the JDK's message is the path alone. */
-    static String reason(IOException e) {
+    public static String reason(IOException e) {
         String cause = "";
         if (e instanceof NoSuchFileException) {
             cause = ": No such file or directory";

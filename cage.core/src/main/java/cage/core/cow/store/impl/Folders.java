@@ -5,9 +5,15 @@ import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.NavigableMap;
+import java.util.SortedMap;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a folder, with checked exceptions only. */
 public final class Folders {
+    private static final Path FIRST_NAME = Path.of("\1");
+    private static final Path BEYOND_LAST_NAME = StoredPaths.relative("/" + "%FF".repeat(256));
+
     public interface Visitor {
         void visit(Path child) throws IOException;
     }
@@ -27,10 +33,27 @@ public final class Folders {
         return existing.equals(path) ? real : real.resolve(path.subpath(existing.getNameCount(), path.getNameCount()));
     }
 
+    /** Describes a relative path, or returns null unless only folders lead to it. */
+    public static @Nullable Stat findBeneath(Path top, Path path) throws IOException {
+        Path reached = top;
+        Stat stat = Stat.find(top);
+        for (int i = 0; !path.equals(HostFolder.TOP) && i < path.getNameCount(); i++) {
+            reached = reached.resolve(path.getName(i));
+            stat = stat != null && stat.isFolder() ? Stat.find(reached) : null;
+        }
+        return stat;
+    }
+
+    /** Returns a view of the entries whose paths lie in a folder. Paths are sorted by their bytes. */
+    public static <T> SortedMap<Path, T> beneath(NavigableMap<Path, T> all, Path folder) {
+        return all.subMap(folder.resolve(FIRST_NAME), folder.resolve(BEYOND_LAST_NAME));
+    }
+
     public static void eachChild(Path folder, Visitor visitor) throws IOException {
-        try (DirectoryStream<Path> children = Files.newDirectoryStream(folder)) {
+        // Without the dot, Java would wait for ever on a FIFO that a program has put in the folder's place.
+        try (DirectoryStream<Path> children = Files.newDirectoryStream(folder.resolve(HostFolder.HERE))) {
             for (Path child : children) {
-                visitor.visit(child);
+                visitor.visit(folder.resolve(child.getFileName()));
             }
         } catch (DirectoryIteratorException e) {
             throw e.getCause();

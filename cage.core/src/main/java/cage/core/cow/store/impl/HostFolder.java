@@ -1,14 +1,17 @@
 package cage.core.cow.store.impl;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardOpenOption.READ;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.channels.AsynchronousFileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.SecureDirectoryStream;
 import java.nio.file.attribute.PosixFileAttributeView;
+import java.util.Set;
 
 /**
  * Changes what is beneath a folder of the host. It goes down one descriptor at a time and through no link, so even a link
@@ -30,6 +33,12 @@ public final class HostFolder implements Closeable {
     public static Path parentOf(Path path) {
         Path parent = path.getParent();
         return parent == null ? TOP : parent;
+    }
+
+    public InputStream read(Path file) throws IOException {
+        try (SecureDirectoryStream<Path> parent = open(parentOf(file))) {
+            return Slice.of(parent.newByteChannel(file.getFileName(), Set.of(READ, NOFOLLOW_LINKS)));
+        }
     }
 
     public void remove(Path path, boolean isFolder) throws IOException {

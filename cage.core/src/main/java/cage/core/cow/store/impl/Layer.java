@@ -1,13 +1,20 @@
 package cage.core.cow.store.impl;
 
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
 import cage.api.OutputFiles;
+import cage.api.SandboxException;
 import cage.api.Text;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.UserDefinedFileAttributeView;
-import java.util.HashMap;
-import java.util.Map;
+import java.time.Instant;
+import java.util.Optional;
 
 /** One copy-on-write folder: the host's side, and the upper side in which overlayfs recorded the changes. */
 public final class Layer {
@@ -20,13 +27,15 @@ public final class Layer {
     public record Base(Path source, String target, long inode, int mode) {}
 
     private static final String STAGING = "staging";
+    private static final String WHITEOUT = "whiteout-";
+    private static final String OPAQUE = "overlay.opaque";
+    private static final String ORIGIN = "overlay.origin";
 
     private final LayerFolder owner;
     private final int number;
     private final Base base;
 
-    /** By inode, what the program left of each file and folder that had to be made readable. */
-    private final Map<Long, Stat> unlocked = new HashMap<>();
+    private final Latches latches = new Latches(this::upper, "latches");
 
     public Layer(LayerFolder owner, int number, Base base) {
         this.owner = owner;
@@ -59,7 +68,7 @@ public final class Layer {
 
     /** It moves when the changes are kept. */
     public Path folder() {
-        return owner.path().resolve(Integer.toString(number));
+        return owner.safePath().resolve(Integer.toString(number));
     }
 
     public Path upper() {
@@ -85,31 +94,102 @@ public final class Layer {
         return path.equals(HostFolder.TOP) ? target() : target() + "/" + Text.path(path);
     }
 
-    /** Makes a path of the upper side readable, and describes it as the program left it. */
+    public Latches latches() {
+        return latches;
+    }
+
+    /** Makes a path of the upper side readable, and describes it as the program left it. Its folder must be so. */
     public Stat unlock(Path path) throws IOException {
-        Stat stat = Stat.of(path);
-        int needed = stat.isFolder() ? Stat.OWNER_ALL : Stat.OWNER_READ;
-        if ((stat.isFolder() || stat.isFile()) && !stat.allows(needed)) {
-            unlocked.putIfAbsent(stat.inode(), stat);
-            Stat.chmod(path, stat.permissions() | needed);
+        Stat stat = Stat.of(upper().resolve(path));
+        return stat.isFolder() || stat.isFile()
+                ? latches.open(path, stat, Stat.OWNER_READ | (stat.isFolder() ? Stat.OWNER_EXECUTE : 0))
+                : stat;
+    }
+
+    /** Opens a regular file of the upper side that was found some time ago. It follows no link. */
+    public FileChannel openAgain(Path path) throws IOException {
+        Stat stat = unlock(HostFolder.TOP);
+        int depth = 0;
+        while (stat.isFolder() && depth < path.getNameCount()) {
+            stat = unlock(path.subpath(0, ++depth));
         }
-        return unlocked.getOrDefault(stat.inode(), stat);
+        if (!stat.isFile() || depth < path.getNameCount()) {
+            throw new NoSuchFileException(Text.printable(nameOf(path)), null, "no longer a regular file");
+        }
+        return open(path);
+    }
+
+    /** Opens a regular file of the upper side that was just unlocked. */
+    public FileChannel open(Path path) throws IOException {
+        return patiently(() -> FileChannel.open(upper().resolve(path), NOFOLLOW_LINKS));
+    }
+
+    /** Makes a call that opens a file of the sandbox's. */
+    public <T> T patiently(Patience.Call<T> call) throws IOException {
+        Optional<Windows> windows = owner.windows();
+        return windows.isPresent() ? windows.get().patience().await(call) : call.make();
+    }
+
+    /** Throws a failure to read a path of the upper side, unless a running program has just changed what leads there. */
+    public void excuse(IOException failure, Path path) throws IOException {
+        Windows windows = owner.windows().orElse(null);
+        Failures.checkInterrupt();
+        if (windows == null || failure instanceof SandboxException || path.equals(HostFolder.TOP)) {
+            throw failure;
+        }
+        FileChannel.open(folder()).close(); // which fails too if no descriptor is free
+        for (int depth = 1; depth <= path.getNameCount(); depth++) {
+            if (!isOlder(upper().resolve(path.subpath(0, depth)), windows.opened())) {
+                return;
+            }
+        }
+        throw failure;
+    }
+
+    private static boolean isOlder(Path path, Instant moment) {
+        try {
+            return !Stat.of(path).changedAfter(moment);
+        } catch (IOException gone) {
+            return false;
+        }
     }
 
     /** Whether a folder of the upper side hides the host's instead of merging with it. */
     public static boolean isOpaque(Path folder) throws IOException {
-        return hasMark(folder, "overlay.opaque");
+        return marksOf(folder).list().contains(OPAQUE);
     }
 
     /** Whether a folder of the upper side began as a copy of one of the host's. */
-    public static boolean isCopy(Path path) throws IOException {
-        return hasMark(path, "overlay.origin");
+    public static boolean isCopy(Path folder) throws IOException {
+        return marksOf(folder).list().contains(ORIGIN);
     }
 
-    /** Only the kernel can set these: overlayfs refuses or renames a program's attributes of the same names. */
-    private static boolean hasMark(Path path, String name) throws IOException {
-        return Files.getFileAttributeView(path, UserDefinedFileAttributeView.class)
-                .list()
-                .contains(name);
+    /** Makes a folder of the upper side merge with the host's, as a copy of it would. No sandbox may be running. */
+    public static void merge(Path folder) throws IOException {
+        if (!isCopy(folder)) {
+            marksOf(folder).write(ORIGIN, ByteBuffer.allocate(0));
+        }
+        if (isOpaque(folder)) {
+            marksOf(folder).delete(OPAQUE);
+        }
+    }
+
+    /** Makes what hides the host's file at a path, as a link to one that an init has left. No sandbox may be running. */
+    public void whiteOut(Path path) throws IOException {
+        for (int spare = 0; ; spare++) {
+            try {
+                Files.createLink(upper().resolve(path), owner.path().resolve(WHITEOUT + spare));
+                return;
+            } catch (FileSystemException tooManyLinks) {
+                if (Files.notExists(owner.path().resolve(WHITEOUT + (spare + 1)))) {
+                    throw tooManyLinks;
+                }
+            }
+        }
+    }
+
+    /** No program can set these: overlayfs refuses or renames its attributes of the same names. */
+    private static UserDefinedFileAttributeView marksOf(Path folder) {
+        return Files.getFileAttributeView(folder.resolve(HostFolder.HERE), UserDefinedFileAttributeView.class);
     }
 }

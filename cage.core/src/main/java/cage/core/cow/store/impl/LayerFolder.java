@@ -5,9 +5,12 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
 import cage.api.OutputFiles;
 import cage.api.Text;
+import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -27,18 +30,23 @@ import org.slf4j.LoggerFactory;
  * init each hold a shared {@link FolderLock}, so whoever gets an exclusive one on a {@code layer-*} has found a leftover.
  */
 public final class LayerFolder {
+    /** The folder of a workspace's checkpoints. */
+    public static final String CHECKPOINTS = "checkpoints";
+
     private static final Logger LOG = LoggerFactory.getLogger(LayerFolder.class);
     private static final String KEPT = "kept-";
     private static final Pattern PASSING = Pattern.compile("layer-[-0-9a-f]+");
     private static final int ATTEMPTS = 20;
     private static final int LONGEST_NAME = 64;
 
-    private final FolderLock lock;
+    private final Closeable lock;
+    private final @Nullable Windows windows;
     private volatile Path path;
 
-    private LayerFolder(Path path, FolderLock lock) {
+    private LayerFolder(Path path, Closeable lock, @Nullable Windows windows) {
         this.path = path;
         this.lock = lock;
+        this.windows = windows;
     }
 
     /** Removes the leftovers in {@code home}, then makes and locks a new folder there. */
@@ -49,7 +57,7 @@ public final class LayerFolder {
             Path path = Files.createDirectory(home.resolve(passingName()), LayerHome.PRIVATE);
             FolderLock lock = FolderLock.tryLock(path, true);
             if (lock != null) {
-                return new LayerFolder(path, lock);
+                return new LayerFolder(path, lock, null);
             }
         }
         throw new IOException("other processes keep removing new folders in " + home);
@@ -58,7 +66,35 @@ public final class LayerFolder {
     /** Locks a kept folder. Returns null if someone else has. */
     public static @Nullable LayerFolder claim(Path path) throws IOException {
         FolderLock lock = FolderLock.tryLock(path, false);
-        return lock == null ? null : new LayerFolder(path, lock);
+        return lock == null ? null : new LayerFolder(path, lock, null);
+    }
+
+    /** Locks a kept folder so that only an init can too. Returns null if someone has claimed it. */
+    public static @Nullable LayerFolder share(Path path) throws IOException {
+        FolderLock lock = FolderLock.tryLock(path, true);
+        return lock == null ? null : new LayerFolder(path, lock, null);
+    }
+
+    /** Enters a workspace in which a sandbox runs. Returns null if it shows no windows. */
+    public static @Nullable LayerFolder watch(Path path) throws IOException {
+        Windows windows = Windows.open(path);
+        return windows == null ? null : new LayerFolder(path, windows, windows);
+    }
+
+    /**
+     * Takes the lock that callers of a workspace hold in turn, whether a sandbox runs there or not. Returns null if
+     * another has it.
+     */
+    public static @Nullable Closeable tryTurn(Path path) throws IOException {
+        Path turn = path.resolve("turn");
+        if (!Files.isDirectory(turn)) {
+            try {
+                Files.createDirectory(turn, LayerHome.PRIVATE);
+            } catch (FileAlreadyExistsException | NoSuchFileException madeOrGone) {
+                return null;
+            }
+        }
+        return FolderLock.tryLock(turn, false);
     }
 
     /** Returns this user's kept folders by name. */
@@ -74,6 +110,16 @@ public final class LayerFolder {
         return path;
     }
 
+    /** Returns the windows of the sandbox that runs there. */
+    public Optional<Windows> windows() {
+        return Optional.ofNullable(windows);
+    }
+
+    /** Returns the same folder by a path on which the layers can be read safely. */
+    Path safePath() {
+        return windows == null ? path : windows.folder();
+    }
+
     /** Returns the name under which it is kept, if it is. */
     public Optional<String> keptName() {
         return keptName(path);
@@ -85,15 +131,23 @@ public final class LayerFolder {
         for (int number = 1; ; number++) {
             String suffix = number == 1 ? "" : "." + number;
             String candidate = name.substring(0, Math.min(name.length(), LONGEST_NAME - suffix.length())) + suffix;
-            if (!taken.contains(candidate) && renameIfFree(KEPT + candidate)) {
-                // The folders above may be as new as this one.
-                Disk.sync(Stream.iterate(path, Objects::nonNull, Path::getParent)
-                        .takeWhile(folder -> folder.equals(path) || Files.isWritable(folder))
-                        .filter(Files::isReadable)
-                        .toList());
+            if (!taken.contains(candidate) && keepAs(candidate)) {
                 return candidate;
             }
         }
+    }
+
+    /** Returns false if the name is taken in its own home. */
+    public boolean keepAs(String name) throws IOException {
+        if (!renameIfFree(KEPT + name)) {
+            return false;
+        }
+        // The folders above may be as new as this one.
+        Disk.sync(Stream.iterate(path, Objects::nonNull, Path::getParent)
+                .takeWhile(folder -> folder.equals(path) || Files.isWritable(folder))
+                .filter(Files::isReadable)
+                .toList());
+        return true;
     }
 
     /** Takes it out of the store in one step, so that no half-removed set is ever found there. */

@@ -1,9 +1,11 @@
 package cage.core.cow.store.impl;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import cage.api.SandboxException;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -21,8 +23,17 @@ import java.util.stream.Stream;
  * @param id names the hidden folders that an apply makes on the host
  * @param boot the kernel's name for the time between two restarts
  * @param visible the paths of the host that the sandbox could see
+ * @param cowSize the limit on its layers
+ * @param workspace whether sandboxes continue these changes. The start is then the first one's.
  */
-public record Manifest(String id, String boot, Instant start, List<Layer.Base> bases, List<Path> visible) {
+public record Manifest(
+        String id,
+        String boot,
+        Instant start,
+        List<Layer.Base> bases,
+        List<Path> visible,
+        long cowSize,
+        boolean workspace) {
     public static final String FILE = "manifest";
 
     /** The version of all the files of a kept set. A reader ignores keys and files that it does not know. */
@@ -57,12 +68,26 @@ public record Manifest(String id, String boot, Instant start, List<Layer.Base> b
                     bases,
                     Stream.of(required(values, "visible").split(" ", -1))
                             .map(StoredPaths::absolute)
-                            .toList());
+                            .toList(),
+                    Long.parseLong(values.getProperty("cow-size", Long.toString(Long.MAX_VALUE))
+                            .strip()),
+                    values.getProperty("workspace", "").strip().equals("true"));
         } catch (IllegalArgumentException | DateTimeParseException e) {
             throw Failures.damaged(folder.resolve(FILE), e);
         }
     }
 
+    /** Returns that of a workspace which goes on with these changes. A link is judged by what all its sandboxes saw. */
+    public Manifest continued(List<Path> nowVisible, long nowCowSize) {
+        List<Path> common = Stream.concat(visible.stream(), nowVisible.stream())
+                .filter(path -> visible.stream().anyMatch(path::startsWith)
+                        && nowVisible.stream().anyMatch(path::startsWith))
+                .distinct()
+                .toList();
+        return new Manifest(id, boot, start, bases, common, nowCowSize, true);
+    }
+
+    /** A workspace's is on disk when this returns. */
     public void write(Path folder) throws IOException {
         Properties values = new Properties();
         values.setProperty("format", FORMAT);
@@ -70,6 +95,8 @@ public record Manifest(String id, String boot, Instant start, List<Layer.Base> b
         values.setProperty("boot", boot);
         values.setProperty("start", start.toString());
         values.setProperty("visible", visible.stream().map(StoredPaths::write).collect(Collectors.joining(" ")));
+        values.setProperty("cow-size", Long.toString(cowSize));
+        values.setProperty("workspace", Boolean.toString(workspace));
         values.setProperty("layers", Integer.toString(bases.size()));
         for (int i = 0; i < bases.size(); i++) {
             Layer.Base base = bases.get(i);
@@ -78,8 +105,12 @@ public record Manifest(String id, String boot, Instant start, List<Layer.Base> b
             values.setProperty("layer." + i + ".inode", Long.toString(base.inode()));
             values.setProperty("layer." + i + ".mode", Integer.toOctalString(base.mode()));
         }
-        try (OutputStream out = Files.newOutputStream(folder.resolve(FILE))) {
-            values.store(out, null);
+        ByteArrayOutputStream text = new ByteArrayOutputStream();
+        values.store(text, null);
+        if (workspace) {
+            Disk.replace(folder.resolve(FILE), out -> out.write(text.toString(ISO_8859_1)));
+        } else {
+            Files.write(folder.resolve(FILE), text.toByteArray());
         }
     }
 

@@ -25,6 +25,7 @@ public record Stat(
     public static final int OWNER_ALL = 0700;
 
     private static final int TYPE = 0170000;
+    private static final int CHARACTER_DEVICE = 0020000;
     private static final int FOLDER = 0040000;
     private static final int FILE = 0100000;
     private static final int LINK = 0120000;
@@ -50,6 +51,26 @@ public record Stat(
         } catch (NoSuchFileException absent) {
             return null;
         }
+    }
+
+    /** Reads what {@link #toWord} wrote. */
+    public static Stat parse(String word) {
+        String[] fields = word.split(",", -1);
+        return new Stat(
+                Integer.parseInt(fields[0], 8),
+                Integer.parseInt(fields[1]),
+                Integer.parseInt(fields[2]),
+                Integer.parseInt(fields[3]),
+                Long.parseLong(fields[4]),
+                Long.parseLong(fields[5]),
+                Instant.parse(fields[6]),
+                Instant.parse(fields[7]));
+    }
+
+    /** Returns {@code MODE,OWNER,GROUP,LINKS,INODE,SIZE,MODIFIED,CHANGED}. */
+    public String toWord() {
+        return Integer.toOctalString(mode) + "," + owner + "," + group + "," + links + "," + inode + "," + size + ","
+                + modified + "," + changed;
     }
 
     public static void chmod(Path path, int permissions) throws IOException {
@@ -80,6 +101,11 @@ public record Stat(
         return (mode & TYPE) == LINK;
     }
 
+    /** No program can make any other device. */
+    public boolean isWhiteout() {
+        return (mode & TYPE) == CHARACTER_DEVICE;
+    }
+
     public boolean hasTypeOf(Stat other) {
         return (mode & TYPE) == (other.mode & TYPE);
     }
@@ -87,6 +113,11 @@ public record Stat(
     /** The nine bits for reading, writing and executing: never setuid, setgid or sticky. */
     public int permissions() {
         return mode & 0777;
+    }
+
+    /** All that {@code chmod} sets. */
+    public int access() {
+        return mode & 07777;
     }
 
     /** The setuid, setgid and sticky bits. */

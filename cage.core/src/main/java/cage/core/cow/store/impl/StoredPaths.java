@@ -15,7 +15,11 @@ public final class StoredPaths {
 
     /** A relative path is written as if it started at the root. */
     public static String write(Path path) {
-        String bytes = new String(HostPath.of(ROOT.resolve(path)).toBytes(), ISO_8859_1);
+        return escape(new String(HostPath.of(ROOT.resolve(path)).toBytes(), ISO_8859_1));
+    }
+
+    /** Takes bytes, one to a character. */
+    static String escape(String bytes) {
         return URLEncoder.encode(bytes, ISO_8859_1).replace("+", "%20").replace("%2F", "/");
     }
 

@@ -1,6 +1,5 @@
-package cage.core.cow.impl;
+package cage.core.cow.store.impl;
 
-import cage.core.cow.store.impl.Failures;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -8,19 +7,20 @@ import java.nio.channels.FileChannel;
 import java.util.Arrays;
 
 /** Copies a file's content, and leaves a hole for each block of zeros. */
-final class SparseCopy {
+public final class SparseCopy {
     private static final int BLOCK = 4096;
     private static final byte[] ZEROS = new byte[BLOCK];
 
     private final byte[] buffer = new byte[32 * BLOCK];
 
-    void copy(InputStream in, FileChannel out, long size) throws IOException {
-        long offset = 0;
+    /** Writes at the end of a file, and returns how much there was. */
+    public long append(InputStream in, FileChannel out) throws IOException {
+        long start = out.size();
+        long offset = start;
         for (int length; (length = in.readNBytes(buffer, 0, buffer.length)) > 0; offset += length) {
             Failures.checkInterrupt();
             int unwritten = 0;
-            // The last block of the file is always written, which sets the size.
-            for (int at = 0; at + BLOCK <= length && offset + at + BLOCK < size; at += BLOCK) {
+            for (int at = 0; at + BLOCK <= length; at += BLOCK) {
                 if (Arrays.equals(buffer, at, at + BLOCK, ZEROS, 0, BLOCK)) {
                     write(out, offset, unwritten, at);
                     unwritten = at + BLOCK;
@@ -28,6 +28,11 @@ final class SparseCopy {
             }
             write(out, offset, unwritten, length);
         }
+        // Only a write sets the size.
+        if (out.size() < offset) {
+            out.write(ByteBuffer.allocate(1), offset - 1);
+        }
+        return offset - start;
     }
 
     private void write(FileChannel out, long offset, int from, int to) throws IOException {

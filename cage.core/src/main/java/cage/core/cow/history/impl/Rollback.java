@@ -1,0 +1,90 @@
+package cage.core.cow.history.impl;
+
+import cage.core.cow.store.impl.FileClock;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Returns a workspace to the state of a page. Its {@link Intent} lets the next caller finish one that was cut short. */
+final class Rollback {
+    private final Sources sources;
+    private final Grounds grounds;
+    private final CheckpointLog log;
+    private final int page;
+    private final Map<Path, Node> target;
+
+    Rollback(Sources sources, int page) {
+        this.sources = sources;
+        this.page = page;
+        grounds = sources.grounds();
+        log = sources.log();
+        target = log.stateAt(page);
+    }
+
+    void run() throws IOException {
+        // What is to go whole is not looked into, so a step that left too much to list can be undone too.
+        Scan present = new Scan(grounds, log.last(), key -> Node.isFolder(target.get(key)));
+        Replay replay = grounds.isLive() ? new Replay(sources, present, target) : null;
+        Intent intent = Intent.declare(grounds.folder().path(), page, replay != null);
+        record(present, replay != null ? replay.run() : new Rebuild(sources, present, target).run());
+        intent.fulfil();
+    }
+
+    /** Whether a program has written a file since a rollback began. Finishing that would destroy it. */
+    boolean wasOvertaken(Instant began) throws IOException {
+        for (Difference difference :
+                Difference.between(new Scan(grounds, log.last(), key -> true).state, target, grounds)) {
+            Node from = difference.from();
+            Node to = difference.to();
+            Node.Stamp stamp = from == null || from.isHosts() ? null : from.stamp();
+            if (from != null
+                    && stamp != null
+                    && stamp.changed().isAfter(began)
+                    && !difference.key().endsWith(Mason.UNFINISHED)
+                    && !(to != null && from.looksLike(to))) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Notes which files of the upper folders now have the target's content, and which are mere copies. */
+    private void record(Scan before, Map<Path, Node> placed) throws IOException {
+        Instant ended = Instant.now();
+        FileClock.await(ended, grounds.folder().path());
+        Scan after = new Scan(grounds, log.last(), key -> Node.isFolder(target.get(key)));
+        Map<Path, Node> state = new HashMap<>(target);
+        state.replaceAll((key, node) -> node.stamped(null));
+        Map<Path, Node.Stamp> copies = new HashMap<>();
+        List<Path> written = new ArrayList<>();
+        after.entries.forEach((key, stat) -> {
+            Node.Stamp stamp = Node.Stamp.of(stat);
+            Node wanted = placed.getOrDefault(key, target.get(key));
+            boolean fresh = placed.containsKey(key) && wanted != null && wanted.looksLike(Node.of(stat, null));
+            if (stat.isFolder() || stamp.equals(before.copies.get(key)) || (fresh && !target.containsKey(key))) {
+                copies.put(key, stamp);
+            } else if (wanted != null && wanted.hasContent() && !stamp.changed().isAfter(ended)) {
+                state.put(key, wanted.stamped(fresh || wanted.isSameAs(after.state.get(key)) ? stamp : null));
+            }
+            if (fresh && stat.isFile()) {
+                written.add(key);
+            }
+        });
+        Flush.files(grounds, after, written, (key, file) -> {});
+        Flush.folders(grounds, after, before.state);
+        if (grounds.isLive()) {
+            copies.keySet().removeIf(key -> !after.shared.contains(key) && Node.isFolder(target.get(key)));
+            Copies.write(grounds.folder().path(), copies);
+        } else {
+            Copies.delete(grounds.folder().path());
+        }
+        try (CheckpointLog.Draft draft = log.new Draft()) {
+            draft.addRollback(page, state);
+        }
+        log.refresh();
+    }
+}

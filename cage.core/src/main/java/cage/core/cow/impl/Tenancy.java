@@ -1,0 +1,212 @@
+package cage.core.cow.impl;
+
+import cage.api.Changes;
+import cage.api.Mount;
+import cage.api.NoSuchSandboxException;
+import cage.api.SandboxException;
+import cage.core.cow.history.impl.CheckpointLog;
+import cage.core.cow.store.impl.Caretaker;
+import cage.core.cow.store.impl.Census;
+import cage.core.cow.store.impl.Failures;
+import cage.core.cow.store.impl.Folders;
+import cage.core.cow.store.impl.Holder;
+import cage.core.cow.store.impl.Layer;
+import cage.core.cow.store.impl.LayerFolder;
+import cage.core.cow.store.impl.Manifest;
+import cage.core.cow.store.impl.Stat;
+import cage.core.cow.store.impl.StoreRoom;
+import cage.core.cow.store.impl.Windows;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One sandbox's hold on a workspace. This JVM locks it until the init has, and follows the layers for the {@link Census}
+ * for as long as it follows the sandbox.
+ */
+public final class Tenancy implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(Tenancy.class);
+
+    /**
+     * What a sandbox asks for.
+     *
+     * @param visible the paths of the host that it sees
+     */
+    public record Terms(String workspace, String sandbox, List<Mount> folders, List<Path> visible, long cowSize) {}
+
+    private final Terms terms;
+    private final LayerFolder folder;
+    private final Manifest manifest;
+    private final Caretaker.Charge charge;
+    private final Deque<GitIndex> indexes = new ArrayDeque<>();
+
+    /** Whether this launch made the workspace, and has run nothing in it yet. */
+    private boolean unused;
+
+    private Tenancy(Terms terms, LayerFolder folder, Manifest manifest, boolean made) throws IOException {
+        this.terms = terms;
+        this.folder = folder;
+        this.manifest = manifest;
+        unused = made;
+        charge = Caretaker.lookAfter(this, folder::abandon);
+    }
+
+    /** Takes the workspace, which is made if there is none. */
+    public static Tenancy begin(Terms terms) throws SandboxException {
+        try {
+            for (boolean made = false; ; ) {
+                Path path = LayerFolder.allKept().get(terms.workspace());
+                if (path == null) {
+                    made = create(terms);
+                    continue;
+                }
+                try (Visit visit = Visit.begin(terms.workspace(), path, new CheckpointLog(path), true)) {
+                    return take(visit, terms, made && Holder.read(path).isEmpty());
+                } catch (NoSuchSandboxException discardedMeanwhile) {
+                    made = false;
+                }
+            }
+        } catch (IOException e) {
+            throw Failures.of("keep-changes " + terms.workspace(), e);
+        }
+    }
+
+    private static boolean create(Terms terms) throws IOException {
+        try (Layers layers = Layers.create(terms.folders())) {
+            StoreRoom.require(layers.folder(), 1);
+            return layers.keepAsWorkspace(terms.workspace(), terms.visible(), terms.cowSize());
+        }
+    }
+
+    private static Tenancy take(Visit visit, Terms terms, boolean made) throws IOException {
+        Path path = visit.folder.path();
+        requireSameFolders(visit.manifest, terms);
+        if (!visit.manifest.workspace()) {
+            visit.withChangeSet(ChangeSet::keep); // which refuses a set that may be incomplete
+        }
+        Manifest manifest = visit.manifest.continued(Layers.withPrograms(terms.visible()), terms.cowSize());
+        visit.requireTidy();
+        if (!made) {
+            StoreRoom.require(path, StoreRoom.sizeOf(path));
+        }
+        if (!manifest.equals(visit.manifest)) {
+            manifest.write(path);
+        }
+        Census census = new Census(manifest, path);
+        census.sweep(visit.layers);
+        visit.shutLatches();
+        Windows.clear(path);
+        new Holder(terms.sandbox(), ProcessHandle.current().pid(), Instant.now()).write(path);
+
+        visit.folder.abandon();
+        LayerFolder shared = LayerFolder.share(path);
+        if (shared == null) {
+            throw new SandboxException("the changes are open elsewhere; try again once they are closed");
+        }
+        Tenancy tenancy = null;
+        try {
+            tenancy = new Tenancy(terms, shared, manifest, made);
+            tenancy.follow(census, visit.layers);
+            return tenancy;
+        } catch (IOException e) {
+            shared.abandon();
+            if (tenancy != null) {
+                tenancy.letGo();
+            }
+            throw e;
+        }
+    }
+
+    private static void requireSameFolders(Manifest manifest, Terms terms) throws IOException {
+        List<String> asked = new ArrayList<>();
+        for (Mount mount : terms.folders()) {
+            asked.add(Layers.sourceOf(mount) + ":" + mount.target());
+        }
+        List<String> kept = manifest.bases().stream()
+                .map(base -> base.source() + ":" + base.target())
+                .toList();
+        if (!kept.equals(asked)) {
+            throw new SandboxException("these are changes to " + String.join(" and ", kept) + ", not to "
+                    + String.join(" and ", asked) + "; give the same folders at the same targets, or another name");
+        }
+        for (Layer.Base base : manifest.bases()) {
+            if (Stat.of(base.source()).inode() != base.inode()) {
+                throw new SandboxException("the host has put another folder in the place of " + base.source()
+                        + "; move the old one back, discard the changes, or give another name");
+            }
+        }
+    }
+
+    /** Returns a folder as {@link Layers#folder} describes it. */
+    public Path folder() {
+        return folder.path();
+    }
+
+    /** Says that the command is executing, and so that the init holds the lock. */
+    public synchronized void commandStarted() {
+        unused = false;
+        folder.abandon();
+    }
+
+    /** Returns a new view of the workspace. */
+    public Changes changes() {
+        return new WorkspaceChanges(terms.workspace(), folder(), manifest);
+    }
+
+    /** Lets go of a sandbox that may run on. */
+    public synchronized void abandon() {
+        unused = false;
+        close();
+    }
+
+    /** A launch that failed leaves no new workspace. */
+    @Override
+    public synchronized void close() {
+        letGo();
+        folder.abandon();
+        if (unused) {
+            unused = false;
+            discardIfUntouched();
+        }
+    }
+
+    private synchronized void follow(Census census, List<Layer> layers) throws IOException {
+        for (Layer layer : layers) {
+            census.follow(layer, charge);
+            GitIndex.hold(layer, manifest.start()).ifPresent(indexes::add);
+        }
+    }
+
+    private void letGo() {
+        charge.release();
+        while (!indexes.isEmpty()) {
+            indexes.pop().storeIfPossible();
+        }
+    }
+
+    private void discardIfUntouched() {
+        boolean interrupted = Thread.interrupted();
+        try (Visit visit = Visit.begin(terms.workspace(), folder(), new CheckpointLog(folder()), true)) {
+            List<Path> written = new ArrayList<>();
+            for (Layer layer : visit.layers) {
+                Folders.eachChild(layer.upper(), written::add);
+            }
+            if (written.isEmpty() && visit.history.labels().isEmpty()) {
+                visit.folder.stopKeeping();
+            }
+        } catch (IOException e) {
+            LOG.debug("{} stays", folder(), e);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+}

@@ -1,0 +1,289 @@
+package cage.core.cow.impl;
+
+import cage.api.Change;
+import cage.api.ChangeConflictException;
+import cage.api.Changes;
+import cage.api.RiskyChangeException;
+import cage.api.SandboxException;
+import cage.api.Text;
+import cage.core.cow.history.impl.CheckpointLog;
+import cage.core.cow.history.impl.History;
+import cage.core.cow.history.impl.Progress;
+import cage.core.cow.history.impl.Version;
+import cage.core.cow.store.impl.Baselines;
+import cage.core.cow.store.impl.Census;
+import cage.core.cow.store.impl.Failures;
+import cage.core.cow.store.impl.Layer;
+import cage.core.cow.store.impl.Manifest;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.FileSystemException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiPredicate;
+import java.util.function.Predicate;
+
+/** The changes of a workspace. It holds no lock: each call is a {@link Visit}. */
+final class WorkspaceChanges implements Changes {
+    /** How often to list again when a running program has removed something between two looks at it. */
+    private static final int ATTEMPTS = 5;
+
+    private interface Action<T> {
+        T run(Visit visit) throws IOException;
+    }
+
+    private final String name;
+    private final Path path;
+    private final String id;
+    private final CheckpointLog log;
+
+    /** By name, the files that were listed. Only those can be opened, so a hidden one never is. */
+    private final Map<String, Version> files = new HashMap<>();
+
+    private final Map<String, Map<String, Version>> filesAt = new HashMap<>();
+    private Predicate<Change> trusted = change -> false;
+    private boolean applied;
+    private boolean closed;
+
+    WorkspaceChanges(String name, Path path, Manifest manifest) {
+        this.name = name;
+        this.path = path;
+        id = manifest.id();
+        log = new CheckpointLog(path);
+    }
+
+    @Override
+    public synchronized List<Change> list() throws IOException {
+        return applied
+                ? List.of()
+                : visit(
+                        "list",
+                        false,
+                        visit -> compare(visit, edits -> review(visit, edits).list()));
+    }
+
+    @Override
+    public synchronized Set<Change> conflicts() throws IOException {
+        return applied
+                ? Set.of()
+                : visit(
+                        "list",
+                        false,
+                        visit -> compare(visit, edits -> {
+                            Applier application = new Applier(id, visit.layers, edits, new Journal(visit.folder));
+                            Review review = review(visit, edits);
+                            Set<Change> found = new LinkedHashSet<>();
+                            application.conflicts().forEach(edit -> found.add(review.of(edit)));
+                            return Collections.unmodifiableSet(found);
+                        }));
+    }
+
+    @Override
+    public synchronized InputStream open(String file) throws IOException {
+        if (!files.containsKey(file)) {
+            list();
+        }
+        return open(file, files, "not an added or modified regular file");
+    }
+
+    @Override
+    public synchronized InputStream openAt(String label, String file) throws IOException {
+        if (!filesAt.getOrDefault(label, Map.of()).containsKey(file)) {
+            since(label);
+        }
+        return open(file, filesAt.getOrDefault(label, Map.of()), "not a regular file that has changed since");
+    }
+
+    @Override
+    public void apply() throws IOException {
+        apply(change -> true);
+    }
+
+    @Override
+    public synchronized void apply(Predicate<Change> which) throws IOException {
+        if (!applied) {
+            applied = change("apply", set -> set.trust(trusted).apply(which));
+        }
+    }
+
+    @Override
+    public synchronized Changes trust(Predicate<Change> which) {
+        trusted = trusted.or(which);
+        return this;
+    }
+
+    @Override
+    public synchronized String keep() throws IOException {
+        return name;
+    }
+
+    @Override
+    public synchronized void discard(Predicate<Change> which) throws IOException {
+        if (!applied) {
+            change("discard", set -> set.discard(which));
+        }
+    }
+
+    @Override
+    public synchronized void discard() throws IOException {
+        if (!applied) {
+            visit("discard", true, visit -> {
+                visit.withChangeSet(ChangeSet::giveUp);
+                return this;
+            });
+        }
+        applied = true;
+        close();
+    }
+
+    @Override
+    public synchronized void checkpoint(String label) throws IOException {
+        History.checkLabel(label);
+        visit("take a checkpoint of", false, visit -> {
+            visit.tidy();
+            visit.takeStock();
+            visit.history.checkpoint(label);
+            return filesAt.remove(label) != null;
+        });
+    }
+
+    @Override
+    public synchronized List<String> checkpoints() throws IOException {
+        return applied ? List.of() : visit("list the checkpoints of", false, visit -> visit.history.labels());
+    }
+
+    @Override
+    public synchronized void rollback(String label) throws IOException {
+        History.checkLabel(label);
+        visit("roll back", false, visit -> {
+            visit.settle();
+            files.clear();
+            visit.history.rollback(label);
+            return this;
+        });
+    }
+
+    @Override
+    public synchronized List<Change> since(String label) throws IOException {
+        History.checkLabel(label);
+        return visit("list", false, visit -> {
+            visit.requireTidy();
+            Progress progress = visit.history.since(label);
+            files.putAll(progress.after());
+            filesAt.clear();
+            filesAt.put(label, progress.before());
+            return List.copyOf(progress.changes());
+        });
+    }
+
+    @Override
+    public synchronized void discardCheckpoints() throws IOException {
+        visit("discard the checkpoints of", false, visit -> {
+            visit.requireTidy();
+            forgetFiles();
+            visit.history.discardCheckpoints();
+            return this;
+        });
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        forgetFiles();
+    }
+
+    private interface Judge<T> {
+        T of(List<Edit> edits) throws IOException;
+    }
+
+    private static <T> T compare(Visit visit, Judge<T> judge) throws IOException {
+        visit.requireTidy();
+        Census census = visit.takeStock();
+        Baselines baselines = Baselines.read(visit.folder.path());
+        for (int attempt = 1; ; attempt++) {
+            BiPredicate<Layer, Path> copies = visit.history.copies();
+            List<Edit> edits = Comparison.of(visit.layers, visit.manifest.start(), census, baselines);
+            try {
+                return judge.of(edits.stream()
+                        .filter(edit -> !copies.test(edit.layer(), edit.path()))
+                        .toList());
+            } catch (FileSystemException e) {
+                if (!visit.isLive() || attempt == ATTEMPTS) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private Review review(Visit visit, List<Edit> edits) throws IOException {
+        files.clear();
+        edits.stream()
+                .filter(Edit::isFile)
+                .forEach(edit -> files.put(edit.name(), Version.inUpper(edit.layer(), edit.path())));
+        return new Review(edits, visit.manifest);
+    }
+
+    private InputStream open(String file, Map<String, Version> known, String otherwise) throws IOException {
+        return visit("read", false, visit -> {
+            Version version = known.get(file);
+            if (version == null) {
+                throw new NoSuchFileException(Text.printable(file), null, otherwise);
+            }
+            return visit.history.open(version);
+        });
+    }
+
+    /** Returns whether the workspace has left the store. */
+    private boolean change(String step, Visit.Work work) throws IOException {
+        return visit(step, true, visit -> {
+            // An apply that stopped is finished from its own list.
+            if (!EditFile.isIn(path)) {
+                visit.requireTidy();
+                visit.takeStock();
+            }
+            visit.withChangeSet(work);
+            files.clear();
+            boolean left = visit.folder.keptName().isEmpty();
+            if (!left) {
+                visit.settle();
+            }
+            return left;
+        });
+    }
+
+    private void forgetFiles() {
+        files.clear();
+        filesAt.values().forEach(Map::clear);
+    }
+
+    private <T> T visit(String step, boolean alone, Action<T> action) throws IOException {
+        if (closed) {
+            throw new SandboxException("the changes were closed, and are kept as " + name);
+        }
+        try (Visit visit = Visit.begin(name, path, log, alone)) {
+            if (!visit.manifest.id().equals(id)) {
+                throw Visit.gone(name);
+            }
+            if (!visit.history.isIntact()) {
+                forgetFiles();
+            }
+            try {
+                return action.run(visit);
+            } catch (ChangeConflictException | RiskyChangeException e) {
+                throw e;
+            } catch (IOException e) {
+                Failures.checkInterrupt();
+                boolean worded = alone
+                        && e instanceof SandboxException
+                        && String.valueOf(e.getMessage()).startsWith(step);
+                throw worded || (step.equals("read") && e instanceof NoSuchFileException) ? e : visit.explain(step, e);
+            }
+        }
+    }
+}

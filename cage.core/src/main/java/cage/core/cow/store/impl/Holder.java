@@ -1,0 +1,43 @@
+package cage.core.cow.store.impl;
+
+import cage.api.SandboxException;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The sandbox that had a workspace last.
+ *
+ * @param caller the pid of the JVM that started it
+ */
+public record Holder(String sandbox, long caller, Instant since) {
+    private static final String FILE = "holder";
+
+    /** Empty if there was none, or the machine went down before the file was on disk. */
+    public static Optional<Holder> read(Path folder) throws IOException {
+        List<Holder> found = new ArrayList<>();
+        try {
+            StoredLines.read(
+                    folder.resolve(FILE),
+                    words -> found.add(new Holder(words[0], Long.parseLong(words[1]), Instant.parse(words[2]))));
+        } catch (NoSuchFileException | SandboxException none) {
+            return Optional.empty();
+        }
+        return found.stream().findFirst();
+    }
+
+    public void write(Path folder) throws IOException {
+        StoredLines.jot(folder.resolve(FILE), out -> out.write(sandbox + " " + caller + " " + since + "\n"));
+    }
+
+    @Override
+    public String toString() {
+        return "the sandbox " + sandbox + ", which process " + caller + " started at "
+                + since.truncatedTo(ChronoUnit.SECONDS);
+    }
+}
