@@ -29,6 +29,16 @@ public final class Completion {
         return takes(model, Arguments.SANDBOX);
     }
 
+    /** Returns whether a command takes the name of a kept set of changes. */
+    public static boolean takesSet(CommandSpec model) {
+        return takes(model, Arguments.KEPT);
+    }
+
+    /** Returns whether an option takes the label of one of that set's checkpoints. */
+    public static boolean takesCheckpoint(OptionSpec option) {
+        return option.paramLabel().equals(Arguments.CHECKPOINT);
+    }
+
     static boolean takes(CommandSpec model, String label) {
         return model.positionalParameters().stream()
                 .anyMatch(parameter -> parameter.paramLabel().equals(label));

@@ -64,6 +64,7 @@ public final class Manual {
             names.add(verb.name());
             table.append("    " + verb.name() + ")\n        options=(" + options + ")\n")
                     .append(Completion.takesSandbox(model) ? "        sandbox=1\n" : "")
+                    .append(Completion.takesSet(model) ? "        kept=1\n" : "")
                     .append(Completion.takes(model, Arguments.COMMAND) ? "        program=1\n" : "")
                     .append("        ;;\n");
         }
@@ -74,6 +75,9 @@ public final class Manual {
     private static String valueOf(OptionSpec option) {
         if (option.typeInfo().isBoolean()) {
             return "";
+        }
+        if (Completion.takesCheckpoint(option)) {
+            return "@";
         }
         List<String> choices = Completion.choices(option);
         return Completion.takesPath(option) ? "/" : choices.isEmpty() ? "*" : String.join(" ", choices);

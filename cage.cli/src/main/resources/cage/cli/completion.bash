@@ -5,9 +5,18 @@ _cage_offer() {
     mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY
 }
 
+# Offers those lines of a command's output that start with $1. compgen -W would expand them, and they are not ours.
+_cage_offer_lines() {
+    local line
+    while IFS= read -r line; do
+        printf -v line %q "$line"
+        [[ $line != "$1"* ]] || COMPREPLY+=("$line")
+    done < <("${@:2}" 2>/dev/null)
+}
+
 _cage() {
-    local cage=$1 word=$2 sandbox='' program='' value='' i
-    # An option's value is empty for a flag, / for a path, * for any text, or else the choices.
+    local cage=$1 word=$2 sandbox='' program='' kept='' set='' value='' i
+    # An option's value is empty for a flag, / for a path, @ for a checkpoint, * for any text, or else the choices.
     local -A options=()
     COMPREPLY=()
     if ((COMP_CWORD == 1)) || [[ $COMP_CWORD == 2 && ${COMP_WORDS[1]} == help ]]; then
@@ -28,6 +37,8 @@ _cage() {
             options=()
         elif [[ ${COMP_WORDS[i]} == -* ]]; then
             value=${options[${COMP_WORDS[i]}]-}
+        elif [[ $kept ]]; then
+            set=${COMP_WORDS[i]} kept=
         elif [[ $program && $sandbox ]]; then
             sandbox=
         elif [[ $program ]]; then
@@ -41,15 +52,16 @@ _cage() {
         _cage_offer < <(compgen -f -- "$word")
     elif [[ $value == '*' ]]; then
         return
+    elif [[ $value == @ ]]; then
+        _cage_offer_lines "$word" "$cage" changes "$set" --checkpoints
     elif [[ $value ]]; then
         _cage_offer < <(compgen -W "$value" -- "$word")
-    elif [[ $word == -* || ! $sandbox$program ]]; then
+    elif [[ $word == -* || ! $sandbox$program$kept ]]; then
         _cage_offer < <(compgen -W "${!options[*]}" -- "$word")
     elif [[ $sandbox ]]; then
-        # compgen -W would expand the names, and they are not ours.
-        _cage_offer < <("$cage" ps --quiet 2>/dev/null | while read -r value; do
-            [[ $value != "$word"* ]] || echo "$value"
-        done)
+        _cage_offer_lines "$word" "$cage" ps --quiet
+    elif [[ $kept ]]; then
+        _cage_offer_lines "$word" "$cage" changes --quiet
     else
         _cage_offer < <(compgen -c -- "$word")
     fi

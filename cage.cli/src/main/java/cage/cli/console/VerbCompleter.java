@@ -1,9 +1,11 @@
 package cage.cli.console;
 
+import cage.api.Text;
 import cage.cli.Completion;
 import cage.shell.verbs.Verb;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.apache.felix.service.command.CommandSession;
 import org.jline.builtins.Completers;
 import org.jline.reader.Candidate;
@@ -13,8 +15,11 @@ import org.jline.reader.ParsedLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
-/** Completes the options of cage's commands, their values and the names of live sandboxes. Gogo does the rest. */
+/** Completes the options of cage's commands, their values and the names of sandboxes and sets. Gogo does the rest. */
 final class VerbCompleter implements Completer {
+    /** Gogo evaluates no part of such a word. */
+    private static final Pattern SET = Pattern.compile("\\w[\\w.-]*");
+
     private final CommandSession session;
     private final Completer gogo;
 
@@ -39,22 +44,28 @@ final class VerbCompleter implements Completer {
             Completion.choices(before).forEach(choice -> candidates.add(new Candidate(choice)));
             if (Completion.takesPath(before)) {
                 new Completers.FilesCompleter(session.currentDir()).complete(reader, line, candidates);
+            } else if (Completion.takesCheckpoint(before)
+                    && SET.matcher(line.words().get(1)).matches()) {
+                offer("cage:changes " + line.words().get(1) + " --checkpoints", candidates);
             }
         } else if (line.word().startsWith("-")) {
             for (OptionSpec option : model.get().options()) {
                 candidates.add(new Candidate(option.longestName()));
             }
         } else if (Completion.takesSandbox(model.get())) {
-            sandboxes().forEach(name -> candidates.add(new Candidate(name.toString())));
+            offer("cage:ps --quiet", candidates);
+        } else if (Completion.takesSet(model.get()) && line.wordIndex() == 1) {
+            offer("cage:changes --quiet", candidates);
         }
     }
 
-    private List<?> sandboxes() {
+    private void offer(String command, List<Candidate> candidates) {
         try {
-            return session.execute("cage:ps --quiet") instanceof List<?> names ? names : List.of();
+            if (session.execute(command) instanceof List<?> words) {
+                words.forEach(word -> candidates.add(new Candidate(Text.printable(word.toString()))));
+            }
         } catch (Exception e) {
             // The commands' bundle has stopped, which the command itself will say.
-            return List.of();
         }
     }
 }

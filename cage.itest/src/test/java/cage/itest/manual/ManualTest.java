@@ -65,7 +65,7 @@ class ManualTest {
     /** A comment that says what its line prints. */
     private static final Pattern PRINTS = Pattern.compile("(?m)(?:System\\.out.*// |# .*prints )(.+)$");
 
-    private static final Pattern SANDBOX_NAME = Pattern.compile("--name (\\S+)");
+    private static final Pattern OWN_NAME = Pattern.compile("--(?:name|keep-changes) (\\S+)");
     private static final String PROMPT = "cage> ";
     private static final String CAGE = Desk.DISTRIBUTION + "/bin/cage";
 
@@ -182,16 +182,16 @@ class ManualTest {
         return output;
     }
 
-    /** The script's sandboxes get names of their own, so that it neither meets nor kills one of the user's. */
+    /** The script's sandboxes and workspaces get names of their own, so that it touches none of the user's. */
     private static String runScript(String script, Desk desk, String... shell) throws Exception {
         assertThat(script)
                 .as("a block that changes the host belongs in BLOCKS_NOT_RUN")
                 .doesNotContainPattern("(?m)^\\s*(sudo|apt|apt-get|install|sysctl|systemctl|systemd-run|docker) ");
         String suffix = "-" + UUID.randomUUID();
-        List<String> names = SANDBOX_NAME
-                .matcher(script)
+        List<String> names = OWN_NAME.matcher(script)
                 .results()
                 .map(name -> name.group(1))
+                .distinct()
                 .toList();
         String renamed = script;
         for (String name : names) {
@@ -206,6 +206,11 @@ class ManualTest {
         } finally {
             for (String name : names) {
                 desk.run(CAGE, "kill", name + suffix);
+            }
+            for (String name : names) {
+                if (script.contains("--keep-changes " + name)) {
+                    desk.run(CAGE, "changes", name + suffix, "--discard");
+                }
             }
         }
     }

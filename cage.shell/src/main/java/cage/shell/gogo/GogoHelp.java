@@ -33,6 +33,6 @@ interface GogoHelp {
     @Descriptor("Lists the roots that were unpacked from archives.")
     default void cache(@Descriptor(OPTIONS) String[] words) {}
 
-    @Descriptor("Lists, shows, applies or discards kept copy-on-write changes.")
+    @Descriptor("Lists, shows, applies, discards or rolls back kept copy-on-write changes.")
     default void changes(@Descriptor(OPTIONS) String[] words) {}
 }

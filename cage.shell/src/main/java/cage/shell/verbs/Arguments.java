@@ -24,6 +24,8 @@ public final class Arguments {
     public static final String SANDBOX = "NAME";
     /** The label of a parameter that names a kept set of changes. */
     public static final String KEPT = "SET";
+    /** The label of an option that names a checkpoint of that set. */
+    public static final String CHECKPOINT = "LABEL";
     /** The label of the parameter that takes a program and its arguments. */
     public static final String COMMAND = "COMMAND";
 
@@ -148,6 +150,12 @@ public final class Arguments {
     /** Refuses {@code option} together with {@code other}. */
     void exclude(String option, String other, String reason) {
         require(!(isGiven(option) && isGiven(other)), option + " cannot be used with " + other + ": " + reason);
+    }
+
+    /** Refuses any two of these together. */
+    void atMostOne(List<String> options) {
+        List<String> given = options.stream().filter(this::isGiven).toList();
+        require(given.size() <= 1, "give only one of " + String.join(" and ", given));
     }
 
     /** Refuses a second use of {@code option}. */

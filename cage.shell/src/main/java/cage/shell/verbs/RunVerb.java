@@ -46,7 +46,7 @@ final class RunVerb extends Verb {
     @Override
     protected VerbReply execute(Arguments arguments, VerbCaller caller) throws IOException, InterruptedException {
         arguments.exclude("--report", "--detach", "nobody waits for the outcome");
-        arguments.exclude("--apply", "--detach", "nobody waits for the outcome");
+        arguments.exclude("--apply", "--detach", "nobody waits for the outcome, but --keep-changes keeps the work");
         arguments.exclude("--tty", "--detach", "nobody is at the terminal");
         arguments.exclude("--output", "--idle", "no command writes to it");
         arguments.imply("--output", "--detach");

@@ -95,6 +95,7 @@ public final class Dtos {
         dto.folders = entry.folders().stream().map(Text::path).toList();
         dto.sizeBytes = entry.size();
         dto.started = timestamp(entry.started());
+        dto.sandbox = entry.holder().orElse(null);
         return dto;
     }
 

@@ -1,98 +1,64 @@
 package cage.shell.view;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import cage.api.Change;
 import cage.api.Changes;
 import cage.api.HostPath;
 import cage.api.Text;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
+import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.io.PrintStream;
-import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermission;
-import java.security.DigestOutputStream;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.HexFormat;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Writes changes as a patch that {@code git apply} takes in the base folder. The old side is what the host has now. As
- * in git, there are no folders, and of the permissions only the owner's right to execute.
+ * Writes changes as a patch that {@code git apply} takes in the base folder. A sandbox may be running: each file is read
+ * once, before any of its part is written, and one that has gone since the listing has no part.
  *
  * <p>Text here is bytes, one to a character.
  */
 public final class GitPatch {
-    /** A larger file is written as binary, which is never held in memory. */
-    private static final int LARGEST_TEXT = 8 << 20;
+    /** How much content one patch reads. A file with holes costs a sandbox nothing, whatever its size. */
+    public static final long MOST_BYTES = 1 << 30;
 
-    private static final String LINK = "120000";
+    /** So much of each file is not counted, so that large files crowd out no source. */
+    private static final int FREE_BYTES = 64 << 10;
+
+    /** git refuses a whole patch for one path in a repository's own folder, however a file system might spell that. */
+    private static final Pattern IN_REPOSITORY = Pattern.compile("(?i)(^|[/\\\\])(\\.git|git~1)[ .]*([/\\\\:]|\\z)");
+
     private static final String NO_FILE = "/dev/null";
+    private static final String NO_ID = "0".repeat(40);
 
     private final Changes changes;
-    private final Path base;
+    private final Optional<String> checkpoint;
     private final PrintStream out;
+    private final PrintStream buffer;
     private final boolean terminal;
+    private long room = MOST_BYTES;
 
-    interface Content {
-        InputStream open() throws IOException;
+    private static final class TooLarge extends Exception {
+        private static final long serialVersionUID = 1L;
     }
 
     /**
-     * A file or link before or after.
-     *
-     * @param mode as git writes it
-     * @param id git's name for the content
+     * The patch leads from a checkpoint, or without one from what the host has now. For a terminal, control characters
+     * are escaped and binary content is left out.
      */
-    record Side(String mode, long size, String id, Content content) {
-        static final Side ABSENT = new Side("", 0, "0".repeat(40), InputStream::nullInputStream);
-
-        static Side of(String mode, Content content) throws IOException {
-            long size;
-            try (InputStream in = content.open()) {
-                size = in.transferTo(OutputStream.nullOutputStream());
-            }
-            try (InputStream in = content.open()) {
-                MessageDigest digest = MessageDigest.getInstance("SHA-1");
-                digest.update(("blob " + size + "\0").getBytes(US_ASCII));
-                in.transferTo(new DigestOutputStream(OutputStream.nullOutputStream(), digest));
-                return new Side(mode, size, HexFormat.of().formatHex(digest.digest()), content);
-            } catch (NoSuchAlgorithmException e) {
-                throw new IllegalStateException("every Java has SHA-1", e);
-            }
-        }
-
-        boolean exists() {
-            return !mode.isEmpty();
-        }
-
-        Optional<String> text() throws IOException {
-            if (size > LARGEST_TEXT) {
-                return Optional.empty();
-            }
-            try (InputStream in = content.open()) {
-                return Optional.of(new String(in.readAllBytes(), ISO_8859_1)).filter(text -> text.indexOf(0) < 0);
-            }
-        }
-    }
-
-    /** For a terminal, control characters are escaped and binary content is left out. */
-    public GitPatch(Changes changes, Path base, PrintStream out, boolean terminal) {
+    public GitPatch(Changes changes, Optional<String> checkpoint, PrintStream out, boolean terminal) {
         this.changes = changes;
-        this.base = base;
+        this.checkpoint = checkpoint;
         this.out = out;
+        this.buffer = new PrintStream(new BufferedOutputStream(out), false, UTF_8);
         this.terminal = terminal;
     }
 
@@ -101,111 +67,144 @@ public final class GitPatch {
         return path.equals(base) ? Path.of("") : path.subpath(base.getNameCount(), path.getNameCount());
     }
 
-    public void write(List<Change> chosen) throws IOException {
+    /** Returns the changes that were too large. Their parts have no content, so git refuses the patch. */
+    public List<Change> write(List<Change> chosen, Path base) throws IOException {
+        List<Change> tooLarge = new ArrayList<>();
         for (Change change : chosen) {
-            Side before = before(change);
-            Side after = after(change);
-            String name = new String(HostPath.of(relative(change, base)).toBytes(), ISO_8859_1);
-            if (before.exists()
-                    && after.exists()
-                    && before.mode().equals(LINK) != after.mode().equals(LINK)) {
-                write(name, before, Side.ABSENT);
-                write(name, Side.ABSENT, after);
-            } else if (!before.id().equals(after.id()) || !before.mode().equals(after.mode())) {
-                write(name, before, after);
+            Part part = new Part(new String(HostPath.of(relative(change, base)).toBytes(), ISO_8859_1));
+            try {
+                write(change, part);
+            } catch (TooLarge e) {
+                part.writeWithoutContent();
+                tooLarge.add(change);
+            }
+            buffer.flush();
+            if (out.checkError()) {
+                throw new IOException("cannot write to stdout");
+            }
+        }
+        return tooLarge;
+    }
+
+    private void write(Change change, Part part) throws IOException, TooLarge {
+        PatchSide before = before(change);
+        PatchSide after = PatchSide.after(change, () -> changes.open(change.path()));
+        Blob fresh;
+        try {
+            fresh = copy(after);
+        } catch (NoSuchFileException gone) {
+            return;
+        }
+        try (fresh;
+                Blob old = copy(before);
+                Blob none = copy(PatchSide.ABSENT)) {
+            if (before.exists() && after.exists() && before.isLink() != after.isLink()) {
+                part.write(before, old, PatchSide.ABSENT, none);
+                part.write(PatchSide.ABSENT, none, after, fresh);
+            } else {
+                part.write(before, old, after, fresh);
             }
         }
     }
 
-    private void write(String name, Side before, Side after) throws IOException {
-        line("diff --git " + quote("a/" + name) + " " + quote("b/" + name));
-        boolean sameMode = before.mode().equals(after.mode());
-        if (!before.exists()) {
-            line("new file mode " + after.mode());
-        } else if (!after.exists()) {
-            line("deleted file mode " + before.mode());
-        } else if (!sameMode) {
-            line("old mode " + before.mode());
-            line("new mode " + after.mode());
+    private PatchSide before(Change change) throws IOException {
+        if (checkpoint.isEmpty()) {
+            return PatchSide.onHost(change.hostPath().orElseThrow());
         }
-        if (before.id().equals(after.id())) {
-            return;
-        }
-        line("index " + before.id() + ".." + after.id() + (sameMode ? " " + after.mode() : ""));
-        Optional<String> old = before.text();
-        Optional<String> text = after.text();
-        if (old.isEmpty() || text.isEmpty()) {
-            writeBinary(after);
-        } else if (before.size() + after.size() > 0) {
-            line("--- " + (before.exists() ? quote("a/" + name) : NO_FILE));
-            line("+++ " + (after.exists() ? quote("b/" + name) : NO_FILE));
-            Hunks.between(old.get(), text.get()).forEach(this::line);
+        return change.before()
+                .map(then -> PatchSide.after(then, () -> changes.openAt(checkpoint.get(), change.path())))
+                .orElse(PatchSide.ABSENT);
+    }
+
+    private Blob copy(PatchSide side) throws IOException, TooLarge {
+        long most = FREE_BYTES + room;
+        try (InputStream in = side.content().open()) {
+            // A file tells its size here, which leaves the room to others. But it can still grow.
+            if (in.available() > most) {
+                throw new TooLarge();
+            }
+            Blob blob = Blob.read(in, most + 1);
+            long size = blob.size();
+            room = Math.max(0, Math.min(room, most - size));
+            if (size > most) {
+                blob.close();
+                throw new TooLarge();
+            }
+            return blob;
         }
     }
 
-    private void writeBinary(Side after) throws IOException {
-        if (terminal) {
-            line("Binary files differ");
-            return;
-        }
-        line("GIT binary patch");
-        line("literal " + after.size());
-        try (InputStream in = after.content().open()) {
-            BinaryHunk.write(in, this::line);
-        }
-        line("");
-    }
+    /** The lines for one path. Those that git would refuse are comments, which it skips and a reviewer reads. */
+    private final class Part {
+        private final String oldName;
+        private final String newName;
+        private final boolean comment;
 
-    private void line(String text) {
-        byte[] bytes = text.getBytes(ISO_8859_1);
-        if (terminal) {
-            bytes = Stream.of(new String(bytes, UTF_8).split("\t", -1))
-                    .map(Text::printable)
-                    .collect(Collectors.joining("\t"))
-                    .getBytes(UTF_8);
+        Part(String name) {
+            oldName = quote("a/" + name);
+            newName = quote("b/" + name);
+            comment = IN_REPOSITORY.matcher(name).find();
         }
-        out.writeBytes(bytes);
-        out.write('\n');
-    }
 
-    private static Side before(Change change) throws IOException {
-        Path path = change.hostPath().orElseThrow();
-        Path folder = Objects.requireNonNullElse(path.getParent(), path);
-        if (!Files.isDirectory(folder) || !folder.toRealPath().equals(folder)) {
-            return Side.ABSENT;
+        void write(PatchSide before, Blob old, PatchSide after, Blob fresh) throws IOException {
+            String oldId = before.exists() ? old.id() : NO_ID;
+            String newId = after.exists() ? fresh.id() : NO_ID;
+            boolean sameMode = before.mode().equals(after.mode());
+            if (sameMode && oldId.equals(newId)) {
+                return;
+            }
+            line("diff --git " + oldName + " " + newName);
+            if (!before.exists()) {
+                line("new file mode " + after.mode());
+            } else if (!after.exists()) {
+                line("deleted file mode " + before.mode());
+            } else if (!sameMode) {
+                line("old mode " + before.mode());
+                line("new mode " + after.mode());
+            }
+            if (oldId.equals(newId)) {
+                return;
+            }
+            line("index " + oldId + ".." + newId + (sameMode ? " " + after.mode() : ""));
+            Optional<String> oldText = old.text();
+            Optional<String> newText = fresh.text();
+            if (oldText.isEmpty() || newText.isEmpty()) {
+                writeBinary(fresh);
+            } else if (old.size() + fresh.size() > 0) {
+                line("--- " + (before.exists() ? oldName : NO_FILE));
+                line("+++ " + (after.exists() ? newName : NO_FILE));
+                Hunks.between(oldText.get(), newText.get()).forEach(this::line);
+            }
         }
-        if (Files.isSymbolicLink(path)) {
-            return link(Text.path(Files.readSymbolicLink(path)));
-        }
-        if (!Files.isRegularFile(path, NOFOLLOW_LINKS)) {
-            return Side.ABSENT;
-        }
-        boolean executable = Files.getPosixFilePermissions(path).contains(PosixFilePermission.OWNER_EXECUTE);
-        return file(executable, () -> Files.newInputStream(path, NOFOLLOW_LINKS));
-    }
 
-    private Side after(Change change) throws IOException {
-        if (change.linkTarget().isPresent()) {
-            return link(change.linkTarget().get());
+        void writeWithoutContent() {
+            line("diff --git " + oldName + " " + newName);
+            line("index 0000000..0000000");
+            line("Binary files " + oldName + " and " + newName + " differ");
         }
-        return change.type().equals(Change.Type.FILE) && !change.kind().equals(Change.Kind.REMOVED)
-                ? file(change.executable(), () -> changes.open(change.path()))
-                : Side.ABSENT;
-    }
 
-    private static Side file(boolean executable, Content content) throws IOException {
-        return Side.of(executable ? "100755" : "100644", content);
-    }
+        private void writeBinary(Blob fresh) throws IOException {
+            if (terminal || comment) {
+                line("Binary files differ");
+                return;
+            }
+            line("GIT binary patch");
+            line("literal " + fresh.size());
+            BinaryHunk.write(fresh.drain(), this::line);
+            line("");
+        }
 
-    /** In the target, a lone surrogate stands for a byte that is not UTF-8. */
-    private static Side link(String target) throws IOException {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        target.codePoints()
-                .forEach(c -> bytes.writeBytes(
-                        Character.getType(c) == Character.SURROGATE
-                                ? new byte[] {(byte) c}
-                                : Character.toString(c).getBytes(UTF_8)));
-        return Side.of(LINK, () -> new ByteArrayInputStream(bytes.toByteArray()));
+        private void line(String text) {
+            byte[] bytes = ((comment ? "# " : "") + text).getBytes(ISO_8859_1);
+            if (terminal) {
+                bytes = Stream.of(new String(bytes, UTF_8).split("\t", -1))
+                        .map(Text::printable)
+                        .collect(Collectors.joining("\t"))
+                        .getBytes(UTF_8);
+            }
+            buffer.writeBytes(bytes);
+            buffer.write('\n');
+        }
     }
 
     private static String quote(String name) {

@@ -18,38 +18,66 @@ final class Hunks {
     /** The search takes quadratic time on unlike texts, and a sandbox chose one of them. */
     private static final long MOST_COMPARISONS = 50_000_000;
 
+    /** So that many small files take no longer than one large one. */
+    private static final long COMPARISONS_FOR_A_BYTE = 100;
+
     private static final class TooUnlike extends RuntimeException {
         private static final long serialVersionUID = 1L;
     }
 
-    private long comparisons;
+    private long comparisonsLeft;
 
-    private Hunks() {}
+    private Hunks(long bytes) {
+        comparisonsLeft = Math.min(MOST_COMPARISONS, bytes * COMPARISONS_FOR_A_BYTE);
+    }
 
-    /** Returns the lines, without their line breaks. Texts that are too unlike give one hunk that replaces all. */
+    /** Returns the lines, without their line breaks. Texts that are too unlike give one hunk from the first difference to the last. */
     static Stream<String> between(String before, String after) {
         List<String> old = lines(before);
-        return UnifiedDiffUtils.generateUnifiedDiff("", "", old, new Hunks().compare(old, lines(after)), CONTEXT)
-                .stream()
+        Patch<String> patch = new Hunks((long) before.length() + after.length()).compare(old, lines(after));
+        return UnifiedDiffUtils.generateUnifiedDiff("", "", old, patch, CONTEXT).stream()
                 .skip(2)
                 .flatMap(Hunks::finish);
     }
 
     private Patch<String> compare(List<String> before, List<String> after) {
         try {
+            // So many steps fall beyond the end of the shorter text, where the search compares nothing.
+            long surplus = (long) before.size() - after.size();
+            spend(surplus * surplus / 2);
             return DiffUtils.diff(before, after, new MyersDiffWithLinearSpace<>(this::same));
         } catch (TooUnlike e) {
-            Patch<String> whole = new Patch<>();
-            whole.addDelta(new ChangeDelta<>(new Chunk<>(0, before), new Chunk<>(0, after)));
-            return whole;
+            return replaceTheMiddle(before, after);
         }
     }
 
+    private static Patch<String> replaceTheMiddle(List<String> before, List<String> after) {
+        int start = 0;
+        int oldEnd = before.size();
+        int newEnd = after.size();
+        while (start < Math.min(oldEnd, newEnd) && before.get(start).equals(after.get(start))) {
+            start++;
+        }
+        while (start < Math.min(oldEnd, newEnd) && before.get(oldEnd - 1).equals(after.get(newEnd - 1))) {
+            oldEnd--;
+            newEnd--;
+        }
+        Patch<String> patch = new Patch<>();
+        patch.addDelta(new ChangeDelta<>(
+                new Chunk<>(start, before.subList(start, oldEnd)), new Chunk<>(start, after.subList(start, newEnd))));
+        return patch;
+    }
+
     private boolean same(String one, String other) {
-        if (++comparisons > MOST_COMPARISONS) {
+        spend(1);
+        return one.equals(other);
+    }
+
+    private void spend(long comparisons) {
+        comparisonsLeft -= comparisons;
+        if (comparisonsLeft < 0) {
             throw new TooUnlike();
         }
-        return one.equals(other);
     }
 
     /** Each keeps its line break, so that a last line without one differs. */

@@ -166,9 +166,14 @@ public final class Views {
     }
 
     public static String changeSets(List<ChangeSetDTO> sets) {
-        Table table = new Table("lrrl").row("NAME", "SIZE", "AGE", "FOLDERS");
+        Table table = new Table("lrrll").row("NAME", "SIZE", "AGE", "SANDBOX", "FOLDERS");
         for (ChangeSetDTO set : sets) {
-            table.row(set.name, Figures.size(set.sizeBytes), Figures.age(set.started), commandLine(set.folders));
+            table.row(
+                    set.name,
+                    Figures.size(set.sizeBytes),
+                    Figures.age(set.started),
+                    set.sandbox,
+                    commandLine(set.folders));
         }
         return table.toString();
     }
@@ -187,7 +192,7 @@ public final class Views {
     }
 
     /** Quotes as a shell would need it, so that the borders of words show. */
-    private static String quote(String word) {
+    public static String quote(String word) {
         return PLAIN_WORD.matcher(word).matches() ? word : "'" + word.replace("'", "'\\''") + "'";
     }
 }

@@ -51,7 +51,8 @@ public class CopyOnWriteCommandContract extends CopyOnWriteBase {
 
         assertThat(finish(cage, 125)).contains("also changed /w/b", "cage changes " + name + " --diff");
         assertUntouched();
-        assertThat(changes(0)).containsPattern("NAME +SIZE +AGE +FOLDERS\n" + name + " +\\S+ +\\d+\\S+ +" + host);
+        assertThat(changes(0))
+                .containsPattern("NAME +SIZE +AGE +SANDBOX +FOLDERS\n" + name + " +\\S+ +\\d+\\S+ +- +" + host);
         assertThat(changes(0, name, "new"))
                 .containsPattern("added +file +- +/w/new/n")
                 .doesNotContain("/w/a");
