@@ -76,6 +76,7 @@ public final class Bench {
         measures.put("network-launch", NetworkCosts::launch);
         measures.put("throughput", Launches::throughput);
         measures.put("pool-throughput", Launches::poolThroughput);
+        measures.put("workspace", WorkspaceCosts::measure);
         measures.put("live", Loads::live);
         measures.put("ps", Loads::ps);
         return measures;

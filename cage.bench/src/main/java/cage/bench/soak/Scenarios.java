@@ -48,7 +48,7 @@ final class Scenarios implements Closeable {
         open = launcher.open(TIED);
     }
 
-    List<Map.Entry<String, Action>> all() {
+    List<Map.Entry<String, Action>> all() throws IOException {
         Map<String, Action> all = new LinkedHashMap<>();
         all.put("run", () -> echo(command -> launcher.run(UNTIED, command)));
         all.put("pool", () -> echo(pool::run));
@@ -68,6 +68,7 @@ final class Scenarios implements Closeable {
         all.put("abandon untied", () -> launcher.start(UNTIED, Command.of("echo", "unread")));
         all.put("detach", () -> launcher.start(TIED, Command.of(Processes.TRUE)).detach());
         all.putAll(new FilteredScenarios(launcher).all());
+        all.putAll(new WorkspaceScenarios(launcher).all());
         return List.copyOf(all.entrySet());
     }
 
