@@ -4,13 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import cage.api.OutputFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -33,6 +36,19 @@ class ExamplesTest {
 
     @TempDir
     Path dir;
+
+    private Path layers;
+
+    /** The temporary folder may be in memory. */
+    @BeforeEach
+    void makeAStore() throws Exception {
+        layers = Files.createTempDirectory(Path.of("/var/tmp"), "cage-itest");
+    }
+
+    @AfterEach
+    void removeTheStore() throws Exception {
+        OutputFiles.delete(layers);
+    }
 
     @BeforeAll
     static void compile() throws Exception {
@@ -115,36 +131,30 @@ class ExamplesTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"helper", "jnr"})
-    void anAgentWorksOnACheckoutThatStaysUntouched(String backend) throws Exception {
-        assumeInstalled("git");
+    void anAgentsWorkOutlivesAFailedBuildAndItsJvm(String backend) throws Exception {
+        assumeInstalled("make", "cc");
         Path checkout = Files.createDirectory(dir.resolve("checkout"));
-        run(checkout, 0, List.of("sh", "-ec", "echo old >a; echo b >b; git init -q; git add ."));
+        String source = "#include <stdio.h>\nint main(void) { puts(\"hello\"); }\n";
+        Files.writeString(checkout.resolve("main.c"), source);
+        Files.writeString(checkout.resolve("Makefile"), "check:\n\tcc -o /tmp/main main.c && /tmp/main\n");
 
-        String output = example(
-                backend,
-                0,
-                "Workspace",
-                "checkout",
-                "sed -i s/old/new/ a; rm b",
-                "echo kept >/tmp/note; exit 3",
-                "cp /tmp/note c",
-                "git --no-optional-locks status -s");
-
-        assertThat(output).isEqualTo("""
-                $ sed -i s/old/new/ a; rm b
-                $ echo kept >/tmp/note; exit 3
-                [status 3]
-                $ cp /tmp/note c
-                $ git --no-optional-locks status -s
-                AM a
-                AD b
-                ?? c
-                Changes:
-                  modified /repo/a
-                  removed /repo/b
-                  added /repo/c
+        assertThat(agent(backend, "sed -i s/hello/hi/ main.c", "sed -i s/puts/putz/ main.c; make -s"))
+                .contains("putz'")
+                .endsWith("""
+                        make: *** [Makefile:2: check] Error 1
+                        failed: exit 2
+                        undoing: modified /repo/main.c
+                        kept: modified /repo/main.c
+                        """);
+        assertThat(agent(backend, "make -s")).isEqualTo("> make -s\nhi\nkept: modified /repo/main.c\n");
+        assertThat(changes("--diff")).endsWith("""
+                -int main(void) { puts("hello"); }
+                +int main(void) { puts("hi"); }
                 """);
-        assertThat(run(checkout, 0, List.of("git", "status", "-s"))).isEqualTo("A  a\nA  b\n");
+        assertThat(checkout.resolve("main.c")).hasContent(source);
+
+        changes("--apply");
+        assertThat(checkout.resolve("main.c")).hasContent(source.replace("hello", "hi"));
     }
 
     @Test
@@ -161,6 +171,7 @@ class ExamplesTest {
                 "helper",
                 "Workspace",
                 "checkout",
+                "greeting",
                 "pip install --quiet --cert index.pem greeting",
                 "python3 -c 'import greeting'",
                 fetch.formatted("packages"),
@@ -170,13 +181,12 @@ class ExamplesTest {
 
         assertThat(run(dir, 0, command))
                 .isEqualTo("""
-                $ pip install --quiet --cert index.pem greeting
-                $ python3 -c 'import greeting'
+                > pip install --quiet --cert index.pem greeting
+                > python3 -c 'import greeting'
                 hello from the index
-                $ %s
-                $ %s
-                [status 6]
-                Changes:
+                > %s
+                > %s
+                failed: exit 6
                 """.formatted(fetch.formatted("packages"), fetch.formatted("other")));
     }
 
@@ -199,6 +209,20 @@ class ExamplesTest {
                 .isEqualTo(expected.toString());
     }
 
+    private String agent(String backend, String... steps) throws Exception {
+        List<String> command = java(backend, "Workspace", "checkout", "greeting");
+        command.addAll(List.of(steps));
+        return run(dir, 0, command);
+    }
+
+    private String changes(String action) throws Exception {
+        String cage = LIB.resolveSibling("bin/cage").toString();
+        return run(
+                dir,
+                0,
+                List.of("env", "CAGE_JAVA_OPTS=-Dcage.layer.dir=" + layers, cage, "changes", "greeting", action));
+    }
+
     private String example(String backend, int status, String name, String... arguments) throws Exception {
         String output = run(dir, status, java(backend, name, arguments));
         assertThat(dir.resolve("tmp")).isDirectoryNotContaining("glob:**/{convert,grader}*");
@@ -206,12 +230,13 @@ class ExamplesTest {
     }
 
     private List<String> java(String backend, String name, String... arguments) throws Exception {
-        Path temporary = Files.createDirectory(dir.resolve("tmp"));
+        Path temporary = Files.createDirectories(dir.resolve("tmp"));
         List<String> command =
                 new ArrayList<>(List.of(BIN + "java", "-XX:TieredStopAtLevel=1", "-Dslf4j.internal.verbosity=ERROR"));
         if (Runtime.version().feature() >= 23) {
             command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "--sun-misc-unsafe-memory-access=allow"));
         }
+        command.add("-Dcage.layer.dir=" + layers);
         command.addAll(List.of(
                 "-Dcage.backend=" + backend, "-Djava.io.tmpdir=" + temporary, "-cp", CLASS_PATH + ":" + classes, name));
         command.add(EXAMPLES.resolve(name.toLowerCase(Locale.ROOT) + ".toml").toString());
