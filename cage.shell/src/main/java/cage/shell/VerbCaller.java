@@ -53,6 +53,11 @@ public interface VerbCaller {
         return true;
     }
 
+    /** Returns whether a script gets the command's value, and not just its output and status. */
+    default boolean takesValue() {
+        return false;
+    }
+
     /** Returns the size for a command's own terminal. */
     Terminal terminal();
 

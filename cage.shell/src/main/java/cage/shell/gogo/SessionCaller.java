@@ -114,6 +114,11 @@ final class SessionCaller implements VerbCaller {
     }
 
     @Override
+    public boolean takesValue() {
+        return stage.isCaptured();
+    }
+
+    @Override
     public boolean isInForeground() {
         return stage.isInForeground();
     }

@@ -14,11 +14,14 @@ import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.shell.VerbCaller;
 import cage.shell.VerbReply;
+import cage.shell.dto.ChangeDTO;
 import cage.shell.dto.OutcomeDTO;
 import cage.shell.terminal.UnpackProgress;
 import cage.shell.view.Dtos;
 import java.io.IOException;
+import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 
 /** {@code run}: starts a command in a new sandbox, in the foreground or detached. */
@@ -110,8 +113,7 @@ final class RunVerb extends Verb {
                         if (changes != null) {
                             // From here on no failure loses the work that was to be applied.
                             kept = arguments.has("--apply") && outcome.succeeded() ? changes.keep() : null;
-                            result.changes =
-                                    changes.list().stream().map(Dtos::of).toList();
+                            result.changes = listed(changes, policy, arguments, caller);
                         }
                     } finally {
                         // The command can make its changes unreadable, and must not keep an old report that way.
@@ -129,6 +131,13 @@ final class RunVerb extends Verb {
             }
             return new VerbReply(ExitStatus.status(outcome), result);
         }
+    }
+
+    /** A workspace holds the work of many runs, so a run lists it only for a reader. */
+    private static @Nullable List<ChangeDTO> listed(
+            Changes changes, SandboxPolicy policy, Arguments arguments, VerbCaller caller) throws IOException {
+        boolean unread = policy.keepChanges().isPresent() && !arguments.isGiven("--report") && !caller.takesValue();
+        return unread ? null : changes.list().stream().map(Dtos::of).toList();
     }
 
     static SandboxPolicy inForeground(SandboxPolicy asked, VerbCaller caller) {

@@ -106,9 +106,12 @@ public class WorkspaceCommandContract extends CopyOnWriteBase {
                 run + " rm a; cage:changes fix --checkpoint 007; " + run + " rm b\n"
                         + "each (cage:changes fix --since 007) { echo ($it kind) ($it path) }\n"
                         + "each (cage:changes fix --checkpoints) { cage:changes fix --rollback $it }\n"
-                        + run + " ls\n");
+                        + "r = (" + run + " true); each ($r changes) { echo left: ($it path) }\n");
 
-        assertThat(output("cage shell <../script")).startsWith("removed /w/b\n").endsWith("\nb\nd\n");
+        assertThat(output("cage shell <../script"))
+                .startsWith("removed /w/b\n")
+                .contains("left: /w/a\n")
+                .doesNotContain("left: /w/b");
     }
 
     @Test
