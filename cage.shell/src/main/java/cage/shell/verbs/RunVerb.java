@@ -9,6 +9,7 @@ import cage.api.Mount;
 import cage.api.Outcome;
 import cage.api.PolicyOption;
 import cage.api.Redirect;
+import cage.api.SandboxException;
 import cage.api.SandboxLauncher;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
@@ -112,7 +113,9 @@ final class RunVerb extends Verb {
                     try {
                         if (changes != null) {
                             // From here on no failure loses the work that was to be applied.
-                            kept = arguments.has("--apply") && outcome.succeeded() ? changes.keep() : null;
+                            kept = arguments.has("--apply") && outcome.succeeded()
+                                    ? secure(changes, process.name())
+                                    : null;
                             result.changes = listed(changes, policy, arguments, caller);
                         }
                     } finally {
@@ -130,6 +133,16 @@ final class RunVerb extends Verb {
                 }
             }
             return new VerbReply(ExitStatus.status(outcome), result);
+        }
+    }
+
+    /** Keeps changes that are about to be applied, also in a store that is full, and returns their name. */
+    private static String secure(Changes changes, String sandbox) throws IOException {
+        try {
+            return changes.keep();
+        } catch (SandboxException noRoom) {
+            changes.apply(change -> false); // Any apply keeps them, and none is refused for room.
+            return changes.list().isEmpty() ? sandbox : changes.keep();
         }
     }
 

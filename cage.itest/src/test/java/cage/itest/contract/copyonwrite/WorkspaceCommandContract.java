@@ -49,6 +49,19 @@ public class WorkspaceCommandContract extends CopyOnWriteBase {
     }
 
     @Test
+    public void aFullStoreRefusesAWorkspaceButNoApply() throws Exception {
+        String full = "CAGE_JAVA_OPTS=\"$CAGE_JAVA_OPTS -Dcage.store.size=1\" cage run ";
+        String apply = full + "--cow .:/w --chdir /w --apply --name " + agent;
+
+        assertThat(failure(apply + " ln -s /root risky")).contains("kept: review them with cage changes " + agent);
+        assertThat(failure(full + WORKSPACE + " true")).contains("cage.store.size");
+        output(apply + " true; " + apply + " sh -ec '" + EDIT + "'");
+
+        assertEdited();
+        assertThat(output("cage changes --quiet")).isEqualTo(agent + "\n");
+    }
+
+    @Test
     public void checkpointsAreDiscardedWithoutTheChanges() throws Exception {
         output("cage run " + WORKSPACE + " rm a; cage changes fix --checkpoint z; cage changes fix --checkpoint 007");
 
