@@ -158,6 +158,17 @@ class ExamplesTest {
     }
 
     @Test
+    void anAgentReadsNoSecretPlantsNoHookAndOutlivesAFlood() throws Exception {
+        Files.createDirectories(dir.resolve("checkout/.git/hooks"));
+        Files.writeString(dir.resolve("checkout/.env"), "TOKEN=1\n");
+
+        assertThat(agent("helper", "cat .env", "touch .git/hooks/pre-push", "touch junk; yes $(seq 999)", "touch note"))
+                .doesNotContain("TOKEN")
+                .contains("Read-only file system", "(limit: max-output)\nundoing: added /repo/junk\n")
+                .endsWith("> touch note\nkept: added /repo/note\n");
+    }
+
+    @Test
     void anAgentInstallsAPackageFromItsIndexAndReachesNoOtherHost() throws Exception {
         assumeInstalled("python3", "pip", "curl", "openssl");
         Files.createDirectory(dir.resolve("checkout"));
