@@ -311,6 +311,11 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
         if (errno != Errno.ENOENT && errno != Errno.ENOTDIR && errno != Errno.ELOOP) {
             return of(entry.toString(), failure, errno == Errno.ENOSPC ? Remedies.forUsedUpNamespaces() : "");
         }
+        if (errno == Errno.ENOENT
+                && entry.kind() == Protocol.MOUNT_PINNED
+                && entry.text().isEmpty()) {
+            return of(entry.toString(), failure, "it is a mount point in a writable folder, so create it there first");
+        }
         return of(
                 entry + ": it, or a folder on its way, was removed or replaced",
                 failure,

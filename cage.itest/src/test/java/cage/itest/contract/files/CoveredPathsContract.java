@@ -125,6 +125,7 @@ public class CoveredPathsContract extends CoveredPathsBase {
         assertThat(attempt(policy.build().toBuilder().protect("conf/keys/hooks"), script))
                 .isEmpty();
         assertThat(attempt(policy, script)).isEqualTo("moved");
+        assertRefused(policy.protect("/w/conf/keys/hooks"), "keep /w/conf/keys", "mount point");
     }
 
     @Test

@@ -107,6 +107,12 @@ public class MissingPathsContract extends CoveredPathsBase {
         assertThat(refusal(policy, Command.builder("/no/such/program"))).hasMessageContaining("not found");
         assertThat(refusal(policy.toBuilder().tmpfs("/w/absent").build(), sh(":")))
                 .hasMessageContaining("mount point");
+        if (!Run.isRoot()) {
+            onHost("chmod a-w p/conf");
+            assertThat(refusal(policy.toBuilder().hide("conf/absent").hide("a").build(), sh(":")))
+                    .hasMessageContaining("hide /w/conf/absent: make a placeholder");
+            onHost("chmod u+w p/conf");
+        }
         try (SandboxPool pool = launcher.prepare(policy, 2)) {
             assertThat(pool.run(sh(PLANT).build()).outcome().succeeded()).isTrue();
             assertThat(pool.misses()).isZero();
