@@ -2,7 +2,8 @@ package cage.shell.view;
 
 import com.github.difflib.DiffUtils;
 import com.github.difflib.UnifiedDiffUtils;
-import com.github.difflib.algorithm.myers.MyersDiffWithLinearSpace;
+import com.github.difflib.algorithm.DiffAlgorithmListener;
+import com.github.difflib.algorithm.myers.MyersDiff;
 import com.github.difflib.patch.ChangeDelta;
 import com.github.difflib.patch.Chunk;
 import com.github.difflib.patch.Patch;
@@ -11,12 +12,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The hunks of a unified diff. */
-final class Hunks {
+final class Hunks implements DiffAlgorithmListener {
     private static final int CONTEXT = 3;
     private static final Pattern AFTER_LINE = Pattern.compile("(?<=\n)");
 
-    /** The search takes quadratic time on unlike texts, and a sandbox chose one of them. */
-    private static final long MOST_COMPARISONS = 50_000_000;
+    /** The search takes quadratic time and space on unlike texts, and a sandbox chose one of them. */
+    private static final long MOST_COMPARISONS = 10_000_000;
 
     /** So that many small files take no longer than one large one. */
     private static final long COMPARISONS_FOR_A_BYTE = 100;
@@ -42,10 +43,8 @@ final class Hunks {
 
     private Patch<String> compare(List<String> before, List<String> after) {
         try {
-            // So many steps fall beyond the end of the shorter text, where the search compares nothing.
-            long surplus = (long) before.size() - after.size();
-            spend(surplus * surplus / 2);
-            return DiffUtils.diff(before, after, new MyersDiffWithLinearSpace<>(this::same));
+            // The library's variant in linear space would put added lines before the removed ones, and tell of no step.
+            return DiffUtils.diff(before, after, new MyersDiff<>(this::same), this);
         } catch (TooUnlike e) {
             return replaceTheMiddle(before, after);
         }
@@ -67,6 +66,18 @@ final class Hunks {
                 new Chunk<>(start, before.subList(start, oldEnd)), new Chunk<>(start, after.subList(start, newEnd))));
         return patch;
     }
+
+    @Override
+    public void diffStart() {}
+
+    /** A step tries a path for each difference so far, also beyond the end of a text, where it compares nothing. */
+    @Override
+    public void diffStep(int differences, int most) {
+        spend(differences);
+    }
+
+    @Override
+    public void diffEnd() {}
 
     private boolean same(String one, String other) {
         spend(1);

@@ -78,6 +78,13 @@ class ChangesVerbTest extends VerbTestBase {
         assertThat(folder.resolve("lines")).hasSize(8_000_000);
     }
 
+    @Test
+    void removedLinesStandBeforeThoseThatReplaceThem() throws Exception {
+        Files.writeString(folder.resolve("f"), "same\na\nb\n");
+
+        assertThat(diff(path -> stream("same\nA\nB\n"), "f")).asString(UTF_8).endsWith(" same\n-a\n-b\n+A\n+B\n");
+    }
+
     /** A search for the shortest difference would take minutes. */
     @Test
     void aLongInsertionIsOneHunk() throws Exception {
