@@ -20,7 +20,12 @@ void open_members(struct members *members, const struct sandbox *box)
 
 void open_marked(struct members *members, const struct sandbox *box, uint64_t mark)
 {
-    open_members(members, box);
+    /* Each budget's sample would otherwise cost as much as the sandbox has processes. */
+    const struct meter *meter = &box->meter;
+    if (mark && meter->own_proc >= 0 && traces_marked(&meter->tracer, mark))
+        *members = (struct members){ .listing.fd = meter->own_proc, .traced = &meter->tracer.processes, .folder = -1 };
+    else
+        open_members(members, box);
     members->mark = mark;
 }
 
@@ -47,7 +52,10 @@ static bool is_member(const struct members *members)
 static bool next_traced(struct members *members)
 {
     while (release(&members->folder), members->next < members->traced->count) {
-        members->pid = members->traced->rows[members->next++].key;
+        const struct row *process = &members->traced->rows[members->next++];
+        if (members->mark && process->value != members->mark)
+            continue;
+        members->pid = process->key;
         members->folder = open_at(members->listing.fd, phrase("", members->pid, "").text, O_PATH | O_DIRECTORY);
         if (members->folder >= 0)
             return true;
@@ -55,25 +63,24 @@ static bool next_traced(struct members *members)
     return false;
 }
 
-static bool next_listed(struct members *members)
+static bool has_mark(struct members *members)
 {
+    return !members->mark || mark_of(member_pid(members)) == members->mark;
+}
+
+bool next_member(struct members *members)
+{
+    if (members->traced)
+        return next_traced(members);
     for (const char *name; release(&members->folder), (name = next_name(&members->listing));) {
         members->pid = parse_number(name);
         if (members->pid == 0 || members->pid == members->own_pid)
             continue;
         members->folder = open_at(members->listing.fd, name, (members->mixed ? O_RDONLY : O_PATH) | O_DIRECTORY);
-        if (members->folder >= 0 && is_member(members))
+        if (members->folder >= 0 && is_member(members) && has_mark(members))
             return true;
     }
     release(&members->listing.fd);
-    return false;
-}
-
-bool next_member(struct members *members)
-{
-    while (members->traced ? next_traced(members) : next_listed(members))
-        if (!members->mark || mark_of(member_pid(members)) == members->mark)
-            return true;
     return false;
 }
 

@@ -89,6 +89,9 @@ public abstract class SandboxProcess extends Process implements Closeable {
      * {@code close()} concern that session alone. Its wait ends with the command; what it left in the background stays,
      * unless the command had been terminated or had timed out. The handle counts as one of this sandbox's, and so keeps
      * a tied sandbox from being collected.
+     *
+     * <p>A command with {@linkplain Command.Builder#cpuTime limits of its own} ends alone when it passes one. Its
+     * handle concerns all that it started, in whatever session.
      */
     public abstract SandboxProcess exec(Command command) throws SandboxException;
 
