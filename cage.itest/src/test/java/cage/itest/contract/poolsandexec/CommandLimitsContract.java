@@ -60,6 +60,24 @@ public class CommandLimitsContract extends ControlBase {
     }
 
     @Test
+    public void ofManyAtOnceEachIsJudgedByItsOwn() throws Exception {
+        SandboxProcess sandbox = closing(launcher.open(probes().build()));
+        List<SandboxProcess> steps = new ArrayList<>();
+
+        for (int i = 0; i < 12; i++) {
+            Command.Builder step = i % 2 == 0
+                    ? sh("use-memory heap 6 2 stay").memory(8 * MIB)
+                    : sh("use-memory heap 6 2 hold").memory(16 * MIB);
+            steps.add(closing(sandbox.exec(step.build())));
+        }
+
+        for (int i = 0; i < steps.size(); i += 2) {
+            assertThat(endOf(steps.get(i)).limit()).hasValue(Limit.MEMORY);
+            assertThat(endOf(steps.get(i + 1)).succeeded()).isTrue();
+        }
+    }
+
+    @Test
     public void cpuTimeCoversProcessesThatNobodyWaitsFor() throws Exception {
         SandboxProcess sandbox = closing(launcher.open(probes().build()));
 
@@ -253,12 +271,13 @@ public class CommandLimitsContract extends ControlBase {
     }
 
     /** Between them the init traces just such a command, every command, and none. */
-    private static List<SandboxPolicy> eachKindOfPolicy() throws Exception {
+    private List<SandboxPolicy> eachKindOfPolicy() throws Exception {
         List<SandboxPolicy> policies = new ArrayList<>(List.of(
                 probes().build(), probes().memory(256 * MIB).cpuTime(AMPLE).build()));
         if (!Run.isLandlock()) {
             policies.add(probes().allowSyscalls(SyscallGroup.DEBUG).build());
             policies.add(probes().allowSyscalls(SyscallGroup.NAMESPACES).build());
+            policies.add(probes().copyOnWrite(scratch, "/d").build());
             policies.add(probes().mountProc(false).denySyscalls("seccomp").build());
         }
         return policies;
