@@ -243,6 +243,17 @@ public class FolderRenameContract extends CopyOnWriteBase {
     }
 
     @Test
+    public void hiddenAndProtectedPathsStayWhereTheyAre() throws Exception {
+        onHost("mkdir -p guards/s free; touch guards/s/file free/file");
+        SandboxPolicy.Builder policy = policy().hide("/w/d/c").protect("/w/guards/s");
+
+        RunResult result = run(policy, script(MOVE + "; move('guards', 'x'); move('free', 'd/free')"));
+
+        assertThat(result.stdoutText()).isEqualTo("EBUSY EBUSY ok ");
+        assertThat(list(result)).hasSize(4).allMatch(change -> change.contains("/free"));
+    }
+
+    @Test
     public void anotherUsersFileKeepsItsFolderInPlace() throws Exception {
         assumeRoot();
         onHost("touch d/theirs; chown 4711 d/theirs");
