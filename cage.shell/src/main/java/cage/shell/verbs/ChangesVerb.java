@@ -166,7 +166,11 @@ final class ChangesVerb extends Verb {
                 changes.trust(selection.which());
             }
             try {
-                changes.apply(selection.which());
+                if (arguments.rest().isEmpty()) {
+                    changes.apply(); // Only this ends a workspace.
+                } else {
+                    changes.apply(selection.which());
+                }
             } catch (IOException e) {
                 return failKept(e, name, caller);
             }

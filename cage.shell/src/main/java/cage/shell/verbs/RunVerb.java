@@ -123,7 +123,7 @@ final class RunVerb extends Verb {
                         report.write(result);
                     }
                     if (changes != null && kept != null) {
-                        changes.apply(change -> true);
+                        changes.apply();
                     }
                 } catch (IOException e) {
                     if (kept == null) {

@@ -31,7 +31,7 @@ public class WorkspaceCommandContract extends CopyOnWriteBase {
         assertUntouched();
 
         assertThat(output("cage kill " + agent + "; cage changes --json")).contains("\"sandbox\": null");
-        output("cage changes fix --apply");
+        assertThat(output("cage changes fix --apply; cage changes --quiet")).isEmpty();
         assertEdited();
     }
 
