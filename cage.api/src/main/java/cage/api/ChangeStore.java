@@ -22,7 +22,7 @@ public interface ChangeStore {
         /** Returns the host's folders that it changes, or none if this release cannot read the set. */
         List<Path> folders();
 
-        /** Returns the size of its files and checkpoints in bytes. */
+        /** Returns the present size of its files and checkpoints in bytes. */
         long size();
 
         /** Returns when its command started, or for a workspace its first one. */

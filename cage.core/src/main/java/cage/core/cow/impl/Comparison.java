@@ -17,10 +17,13 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,13 +43,7 @@ final class Comparison {
      *
      * @param hides whether what only the host has in it is removed
      */
-    private record Folder(
-            String name,
-            Path path,
-            @Nullable Stat host,
-            @Nullable Stat upper,
-            boolean hides,
-            Origin origin) {}
+    private record Folder(String name, Path path, @Nullable Stat host, boolean inLayer, boolean hides, Origin origin) {}
 
     private final Instant start;
     private final Census census;
@@ -67,11 +64,25 @@ final class Comparison {
         for (Layer layer : layers) {
             comparison.walk(layer);
         }
-        List<Edit> edits = comparison.edits;
-        edits.sort(Comparator.comparing(Edit::name));
+        List<Edit> edits = withoutIdlePlaceholders(comparison.edits);
         return IntStream.range(0, edits.size())
                 .mapToObj(i -> edits.get(i).numbered(i))
                 .toList();
+    }
+
+    /** Sorts the edits, and leaves out each folder that is there only to hold a hidden or protected path. */
+    private static List<Edit> withoutIdlePlaceholders(List<Edit> edits) {
+        edits.sort(Comparator.comparing(Edit::name).reversed());
+        Set<String> occupied = new HashSet<>();
+        List<Edit> left = new ArrayList<>();
+        for (Edit edit : edits) {
+            if (edit.before() != null || !Layer.isPlaceholder(edit.after()) || occupied.contains(edit.name())) {
+                left.add(edit);
+                occupied.add(edit.parentName());
+            }
+        }
+        Collections.reverse(left);
+        return left;
     }
 
     private void walk(Layer layer) throws IOException {
@@ -89,7 +100,7 @@ final class Comparison {
         if (upper.permissions() != permissions) {
             edits.add(new Edit(0, layer, layer.target(), top, host, upper, host.permissions() != permissions));
         }
-        pending.push(new Folder(layer.target(), top, host, upper, false, Origin.SAME));
+        pending.push(new Folder(layer.target(), top, host, true, false, Origin.SAME));
         while (!pending.isEmpty()) {
             Folder folder = pending.pop();
             try {
@@ -102,7 +113,7 @@ final class Comparison {
 
     private void visit(Layer layer, Folder folder) throws IOException {
         Path inLayer = layer.upper().resolve(folder.path());
-        if (folder.upper() != null) {
+        if (folder.inLayer()) {
             Folders.eachChild(inLayer, child -> {
                 Path path = folder.path().resolve(child.getFileName());
                 try {
@@ -114,7 +125,7 @@ final class Comparison {
         }
         if (folder.hides()) {
             Folders.eachChild(layer.source().resolve(folder.path()), child -> {
-                if (folder.upper() == null || !Files.exists(inLayer.resolve(child.getFileName()), NOFOLLOW_LINKS)) {
+                if (!folder.inLayer() || !Files.exists(inLayer.resolve(child.getFileName()), NOFOLLOW_LINKS)) {
                     compare(layer, folder, child.getFileName(), null);
                 }
             });
@@ -140,9 +151,9 @@ final class Comparison {
             boolean hides = parent.hides() || !edit.isFolder() || Layer.isOpaque(edit.inLayer());
             Origin origin =
                     conflict && parent.origin() == Origin.SAME ? originOf(edit, before, hides) : parent.origin();
-            pending.push(new Folder(name, path, before, edit.isFolder() ? after : null, hides, origin));
+            pending.push(new Folder(name, path, before, edit.isFolder(), hides, origin));
         } else if (edit.isFolder()) {
-            pending.push(new Folder(name, path, null, after, false, Origin.SAME));
+            pending.push(new Folder(name, path, null, true, false, Origin.SAME));
         }
     }
 
@@ -176,7 +187,10 @@ final class Comparison {
         if (folder == null || after == null || !folder.changedAfter(start)) {
             return false;
         }
-        return (after.isFolder() && Layer.isCopy(layer.upper().resolve(path))) || census.mayHaveHad(layer, path);
+        boolean copied = after.isFolder()
+                && !Layer.isPlaceholder(after)
+                && Layer.isCopy(layer.upper().resolve(path));
+        return copied || census.mayHaveHad(layer, path);
     }
 
     /** Overlayfs copies a file up when it is touched or opened for writing, changed or not. */

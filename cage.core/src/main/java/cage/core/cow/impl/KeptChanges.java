@@ -14,6 +14,7 @@ import cage.core.cow.store.impl.StoreRoom;
 import cage.core.cow.store.impl.Windows;
 import cage.core.wire.impl.Names;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -27,8 +28,18 @@ import org.osgi.service.component.annotations.Component;
 /** The store of kept changes. It holds no state, so any number of instances and JVMs can share it. */
 @Component(name = "cage.changes")
 public final class KeptChanges implements ChangeStore {
-    private record Kept(String name, List<Path> folders, long size, Instant started, Optional<String> holder)
-            implements Entry {}
+    private record Kept(String name, Path folder, List<Path> folders, Instant started, Optional<String> holder)
+            implements Entry {
+        /** It can take a walk, which most callers have no need of. */
+        @Override
+        public long size() {
+            try {
+                return StoreRoom.sizeOf(folder);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
 
     /** Creates the service, which reads the system properties at each call. */
     public KeptChanges() {}
@@ -85,13 +96,12 @@ public final class KeptChanges implements ChangeStore {
                     manifest.bases().stream().map(Layer.Base::source).toList();
             boolean running = Windows.areOpen(folder) && Windows.haveInit(folder);
             Optional<String> holder = running ? Holder.read(folder).map(Holder::sandbox) : Optional.empty();
-            return Optional.of(new Kept(name, sources, StoreRoom.sizeOf(folder), manifest.start(), holder));
+            return Optional.of(new Kept(name, folder, sources, manifest.start(), holder));
         } catch (SandboxException | NoSuchFileException unreadable) {
             Stat stat = Stat.find(folder);
             return stat == null
                     ? Optional.empty()
-                    : Optional.of(
-                            new Kept(name, List.of(), StoreRoom.sizeOf(folder), stat.modified(), Optional.empty()));
+                    : Optional.of(new Kept(name, folder, List.of(), stat.modified(), Optional.empty()));
         }
     }
 }

@@ -67,6 +67,7 @@ public class MissingPathsContract extends CoveredPathsBase {
     @Test
     public void whatIsWrittenBesideThemIsAnOrdinaryChange() throws Exception {
         SandboxProcess sandbox = startUp(covering(copyOnWrite()).build(), WAIT + "echo 1 >new/file");
+        onHost("echo 2 >p/unrelated");
         finish(sandbox);
 
         Changes changes = closing(sandbox.changes().orElseThrow());

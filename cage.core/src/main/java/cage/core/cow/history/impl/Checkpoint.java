@@ -58,7 +58,7 @@ final class Checkpoint {
                     addLink(key, draft);
                 }
             }
-            Flush.files(grounds, scan, files, (key, file) -> {
+            Flush.files(grounds, files, (key, file) -> {
                 settle(
                         key,
                         draft.addFile(nodeAt(key), Slice.of(file, 0, nodeAt(key).size())));

@@ -27,7 +27,7 @@ final class Flush {
     private Flush() {}
 
     /** Syncs regular files, and shows each to a reader afterwards. It passes over those that have just gone. */
-    static void files(Grounds grounds, Scan scan, List<Path> keys, Reader reader) throws IOException {
+    static void files(Grounds grounds, List<Path> keys, Reader reader) throws IOException {
         for (int first = 0; first < keys.size(); first += OPEN_AT_ONCE) {
             Map<Path, FileChannel> open = new LinkedHashMap<>();
             try {

@@ -74,7 +74,7 @@ final class Rollback {
                 written.add(key);
             }
         });
-        Flush.files(grounds, after, written, (key, file) -> {});
+        Flush.files(grounds, written, (key, file) -> {});
         Flush.folders(grounds, after, before.state);
         if (grounds.isLive()) {
             copies.keySet().removeIf(key -> !after.shared.contains(key) && Node.isFolder(target.get(key)));

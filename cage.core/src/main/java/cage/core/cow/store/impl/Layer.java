@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.UserDefinedFileAttributeView;
 import java.time.Instant;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** One copy-on-write folder: the host's side, and the upper side in which overlayfs recorded the changes. */
 public final class Layer {
@@ -162,6 +163,14 @@ public final class Layer {
     /** Whether a folder of the upper side began as a copy of one of the host's. */
     public static boolean isCopy(Path folder) throws IOException {
         return marksOf(folder).list().contains(ORIGIN);
+    }
+
+    /**
+     * Whether a folder was made to lead to a hidden or protected path that the host lacks. The init marks those with a
+     * sticky bit, which means nothing where only the owner can write.
+     */
+    public static boolean isPlaceholder(@Nullable Stat stat) {
+        return stat != null && stat.isFolder() && (stat.mode() & 01022) == 01000;
     }
 
     /** Makes a folder of the upper side merge with the host's, as a copy of it would. No sandbox may be running. */

@@ -61,6 +61,11 @@ public final class Slice extends InputStream {
     }
 
     @Override
+    public int available() {
+        return (int) Math.min(Math.max(left, 0), Integer.MAX_VALUE);
+    }
+
+    @Override
     public void close() throws IOException {
         channel.close();
     }
