@@ -7,7 +7,7 @@ import cage.api.Change;
 import cage.api.Changes;
 import java.nio.file.Path;
 import java.util.List;
-import org.junit.Test;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -66,7 +66,7 @@ class StoredWorkspaceTest extends OverlayFixture {
                 "kept-sample");
         sh(home.resolve("kept-sample"), """
                 sed -i "s|@HOST@|$(cd ../../host; pwd)|; s|@TOP@|$(stat -c %i ../../host)|" manifest
-                mknod whiteout-0 c 0 0; ln whiteout-0 0/upper/removed
+                chmod -R go-w,go+rX 0/upper; mknod whiteout-0 c 0 0; ln whiteout-0 0/upper/removed
                 """);
     }
 }

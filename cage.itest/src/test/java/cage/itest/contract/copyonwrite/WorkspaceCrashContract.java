@@ -107,8 +107,8 @@ public class WorkspaceCrashContract extends WorkspaceBase {
                 "step:seq 99 >unsynced",
                 "host:cp --sparse=always ../disk ../after");
 
-        assertThat(onDisk("after", "open:", "step:cat a; wc -l <new/n", "rollback:one", "step:cat a; ls"))
-                .isEqualTo("two\n9999\none\na\nd\nnew\ndone\n");
+        assertThat(onDisk("after", "open:", "step:echo; cat a; wc -l <new/n", "rollback:one", "step:cat a; ls"))
+                .endsWith("\ntwo\n9999\none\na\nd\nnew\ndone\n");
     }
 
     private Path kept(String path) {

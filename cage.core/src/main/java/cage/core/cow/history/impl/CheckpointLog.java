@@ -6,6 +6,7 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import cage.api.OutputFiles;
+import cage.api.SandboxException;
 import cage.core.cow.store.impl.Disk;
 import cage.core.cow.store.impl.Failures;
 import cage.core.cow.store.impl.HostFolder;
@@ -58,7 +59,7 @@ public final class CheckpointLog {
      * @param parent the page whose state it went on from
      */
     private record Page(
-            @Nullable String label, int parent, Map<Path, Optional<Node>> difference, Stat list, long bytes) {}
+            @Nullable String label, int parent, Map<Path, Optional<Node>> difference, Stat list, long contentSize) {}
 
     private final Path folder;
     private final List<Page> pages = new ArrayList<>();
@@ -98,9 +99,18 @@ public final class CheckpointLog {
         return Collections.unmodifiableMap(last);
     }
 
-    Map<Path, Node> stateAt(int number) {
+    /** Refuses a state whose content is not all there. */
+    Map<Path, Node> stateAt(int number) throws SandboxException {
         Map<Path, Node> state = new HashMap<>();
         pages.subList(0, number).forEach(page -> fold(page, state));
+        for (Node node : state.values()) {
+            Node.Content at = node.type() == Node.Type.FILE ? node.content() : null;
+            if (at != null
+                    && at.offset() + node.size() > pages.get(at.page() - 1).contentSize()) {
+                throw Failures.damaged(
+                        page(at.page()).resolve(CONTENT), new IllegalArgumentException("it is cut short"));
+            }
+        }
         return state;
     }
 
@@ -133,11 +143,7 @@ public final class CheckpointLog {
 
     InputStream open(Node file) throws IOException {
         Node.Content content = Objects.requireNonNull(file.content());
-        Path path = page(content.page()).resolve(CONTENT);
-        if (file.size() > 0 && Files.size(path) < content.offset() + file.size()) {
-            throw Failures.damaged(path, new IllegalArgumentException("it is cut short"));
-        }
-        return Slice.of(FileChannel.open(path), content.offset(), file.size());
+        return Slice.of(FileChannel.open(page(content.page()).resolve(CONTENT)), content.offset(), file.size());
     }
 
     Path targetOf(Node link) throws IOException {
@@ -147,7 +153,9 @@ public final class CheckpointLog {
 
     /** Returns the bytes that the pages take. */
     long bytes() {
-        return pages.stream().mapToLong(Page::bytes).sum();
+        return pages.stream()
+                .mapToLong(page -> page.list().size() + page.contentSize())
+                .sum();
     }
 
     /** Drops every page, in one step. */
@@ -242,14 +250,14 @@ public final class CheckpointLog {
     private Page read(int number) throws IOException {
         Path list = page(number).resolve(LIST);
         Stat stat = Stat.of(list);
-        long bytes = stat.size() + Files.size(page(number).resolve(CONTENT));
+        long contentSize = Files.size(page(number).resolve(CONTENT));
         List<Page> read = new ArrayList<>();
         StoredLines.read(list, words -> {
             if (read.isEmpty()) {
                 boolean labelled = words[0].equals("checkpoint");
                 int parent = labelled ? number - 1 : Objects.checkIndex(Integer.parseInt(words[1]), number);
                 String label = labelled ? URLDecoder.decode(words[1], UTF_8) : null;
-                read.add(new Page(label, parent, new HashMap<>(), stat, bytes));
+                read.add(new Page(label, parent, new HashMap<>(), stat, contentSize));
             } else {
                 Optional<Node> node = words[1].equals(NONE) ? Optional.empty() : Optional.of(parse(words));
                 read.get(0).difference().put(StoredPaths.relative(words[0]), node);

@@ -1,5 +1,6 @@
 package cage.core.cow.history.impl;
 
+import cage.api.SandboxException;
 import cage.core.cow.store.impl.FileClock;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -17,7 +18,7 @@ final class Rollback {
     private final int page;
     private final Map<Path, Node> target;
 
-    Rollback(Sources sources, int page) {
+    Rollback(Sources sources, int page) throws SandboxException {
         this.sources = sources;
         this.page = page;
         grounds = sources.grounds();
