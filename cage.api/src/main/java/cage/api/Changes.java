@@ -16,7 +16,8 @@ import org.osgi.annotation.versioning.ProviderType;
  *
  * <p>Those of a {@linkplain SandboxPolicy.Builder#keepChanges workspace} are kept from the start. Such an object owns
  * nothing: each call sees the workspace as it is then, whether a sandbox runs in it or not, and any number of callers can
- * have one. Only applying and discarding changes need the sandbox to have ended.
+ * have one. Only applying and discarding changes need the sandbox to have ended. The workspace and its checkpoints
+ * last until {@link #apply()} or {@link #discard()}.
  */
 @ProviderType
 public interface Changes extends Closeable {

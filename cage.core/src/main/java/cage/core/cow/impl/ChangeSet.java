@@ -84,10 +84,10 @@ final class ChangeSet implements Changes {
     }
 
     /** Makes these changes part of a workspace again: see {@link Settlement}. */
-    synchronized void settle(History history) throws IOException {
+    synchronized void settle(Census stored, History history) throws IOException {
         Applier application = listed().application();
         application.tidy();
-        new Settlement(folder, manifest, journal, census).of(listed().edits(), history);
+        new Settlement(folder, manifest, journal, stored).of(listed().edits(), history);
     }
 
     /** Lets go without removing anything. */
@@ -196,8 +196,7 @@ final class ChangeSet implements Changes {
             if (kept) {
                 journal.save();
             }
-            // A workspace has its checkpoints still.
-            return manifest.workspace() ? this : leaveStoreIfDone();
+            return leaveStoreIfDone();
         });
     }
 
@@ -319,8 +318,9 @@ final class ChangeSet implements Changes {
         }
     }
 
+    /** A workspace has its checkpoints still. */
     private ChangeSet leaveStoreIfDone() throws IOException {
-        if (listed().application().waiting().isEmpty()) {
+        if (!manifest.workspace() && listed().application().waiting().isEmpty()) {
             folder.stopKeeping();
         }
         return this;
@@ -347,7 +347,7 @@ final class ChangeSet implements Changes {
                     "their list is missing, so their files may be incomplete. Save what you need from "
                             + layers.get(0).upper() + ", and discard them");
         }
-        return Comparison.of(layers, manifest.start(), census, Baselines.read(folder.path()));
+        return Comparison.of(layers, manifest.start(), census, new Baselines(folder.path()));
     }
 
     private List<Edit> editsIfReadable() throws IOException {

@@ -89,7 +89,8 @@ final class Comparison {
         Path top = HostFolder.TOP;
         Stat host = Stat.find(layer.source());
         Stat upper = layer.unlock(top);
-        int permissions = layer.base().mode() & 0777;
+        int permissions =
+                baselines.find(layer, top).map(Stat::mode).orElse(layer.base().mode()) & 0777;
         if (host == null) {
             Folders.eachChild(layer.upper(), child -> {
                 throw new ChangeConflictException(Text.printable("the host has removed " + layer.source()
@@ -172,13 +173,10 @@ final class Comparison {
 
     /** Judges a folder that the host has changed since the start. */
     private Origin originOf(Edit edit, Stat now, boolean hides) throws IOException {
-        if (!hides && !Layer.isCopy(edit.inLayer())) {
+        if (census.isSeparate(edit.layer(), edit.path(), hides)) {
             return Origin.SEPARATE;
         }
-        Stat then = census.folderAt(edit.layer(), edit.path()).orElse(now);
-        // A new or removed entry sets both of a folder's times, and a rename of the folder only one.
-        boolean renamed = then.changedAfter(start) && !then.changed().equals(then.modified());
-        return renamed || !then.isSameInode(now) ? Origin.REPLACED : Origin.SAME;
+        return census.isReplaced(edit.layer(), edit.path(), now) ? Origin.REPLACED : Origin.SAME;
     }
 
     /** Overlayfs marks each folder that it copied. A file may have been replaced or renamed, so its mark says nothing. */

@@ -64,9 +64,12 @@ final class GitIndex implements Closeable {
     }
 
     /** Says that an edit was applied or discarded, after which the index at the start means nothing. */
-    static void settle(Edit edit) throws IOException {
+    static void settle(Edit edit, boolean applied) throws IOException {
         if (edit.path().equals(PATH)) {
             Files.deleteIfExists(edit.layer().folder().resolve(STORED));
+            if (applied) {
+                hold(edit.layer(), Instant.MAX).ifPresent(GitIndex::storeForLater);
+            }
         }
     }
 
@@ -83,19 +86,25 @@ final class GitIndex implements Closeable {
 
     /** Call it once. */
     void store() throws IOException {
-        if (!Files.exists(layer.upper().resolve(PATH)) || wasOverwritten()) {
-            return;
+        if (Files.exists(layer.upper().resolve(PATH))) {
+            write();
         }
-        Optional<String> digest = digest(atStart);
+    }
+
+    private void write() throws IOException {
+        Optional<String> digest = wasOverwritten() ? Optional.empty() : digest(atStart);
         if (digest.isPresent()) {
             Disk.replace(layer.folder().resolve(STORED), out -> out.write(digest.get()));
         }
     }
 
-    /** Stores and closes it. Without a digest, an index that was only refreshed is a conflict, which loses nothing. */
-    void storeIfPossible() {
+    /**
+     * Stores it for a workspace, whose programs may yet write one, and closes it. Without a digest an index that was only
+     * refreshed is a conflict, which loses nothing.
+     */
+    void storeForLater() {
         try (this) {
-            store();
+            write();
         } catch (IOException e) {
             LOG.debug("cannot store the digest of an index in {}", layer.folder(), e);
         }

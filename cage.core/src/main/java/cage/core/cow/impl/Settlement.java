@@ -5,12 +5,17 @@ import cage.core.cow.store.impl.Baselines;
 import cage.core.cow.store.impl.Census;
 import cage.core.cow.store.impl.Disk;
 import cage.core.cow.store.impl.Folders;
+import cage.core.cow.store.impl.HostFolder;
+import cage.core.cow.store.impl.Layer;
 import cage.core.cow.store.impl.LayerFolder;
 import cage.core.cow.store.impl.Manifest;
 import cage.core.cow.store.impl.Stat;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -21,7 +26,7 @@ import java.util.Set;
 record Settlement(LayerFolder folder, Manifest manifest, Journal journal, Census census) {
     void of(List<Edit> edits, History history) throws IOException {
         if (journal.isStored()) {
-            noteBaselines(edits);
+            noteBaselines(edits, history.pages());
             revise(edits, history.revise());
         }
         // Without the journal, the list would bring back what was discarded.
@@ -30,26 +35,53 @@ record Settlement(LayerFolder folder, Manifest manifest, Journal journal, Census
         Journal.delete(folder.path());
     }
 
-    private void noteBaselines(List<Edit> edits) throws IOException {
-        Baselines baselines = Baselines.read(folder.path());
+    private void noteBaselines(List<Edit> edits, int pages) throws IOException {
+        Baselines baselines = new Baselines(folder.path());
         HostState host = new HostState(journal);
         int umask = Applier.umask();
+        Map<Path, Edit> byParent = new HashMap<>();
         for (Edit edit : edits) {
             Stat now = host.find(edit);
             boolean atStake =
                     now == null ? host.hasFolder(edit.layer(), edit.parent()) : now.changedAfter(manifest.start());
-            boolean done = journal.isDone(edit);
-            if (atStake && (done ? wasApplied(edit, host, umask) : !edit.conflict() && host.isAsCompared(edit))) {
-                baselines.put(edit.layer(), edit.path(), now);
-                if (done && edit.isFolder() && edit.creates()) {
-                    census.countNew(edit.layer(), edit.path());
+            if (!journal.isDone(edit)) {
+                if (atStake && !edit.conflict() && host.isAsCompared(edit)) {
+                    baselines.renew(edit.layer(), edit.path(), now);
                 }
-            }
-            if (done) {
-                GitIndex.settle(edit);
+            } else if (atStake && wasApplied(edit, host, umask)) {
+                baselines.renew(edit.layer(), edit.path(), now);
+                byParent.put(HostFolder.parentOf(edit.onHost()), edit);
+                if (edit.isFolder()) {
+                    census.applied(edit.layer(), edit.path(), edit.creates());
+                }
+                GitIndex.settle(edit, true);
+            } else {
+                // A folder stays a conflict, since what else is in it may be another's than the programs saw.
+                if (atStake && (now == null || !now.isFolder() || edit.path().equals(HostFolder.TOP))) {
+                    baselines.accept(edit.layer(), edit.path(), now, pages);
+                }
+                GitIndex.settle(edit, false);
             }
         }
-        baselines.write(folder.path());
+        for (Edit edit : byParent.values()) {
+            renewParent(edit, baselines);
+        }
+        baselines.write();
+    }
+
+    /** The apply has set its times. What the host did in it shows in its entries. */
+    private void renewParent(Edit edit, Baselines baselines) throws IOException {
+        Layer layer = edit.layer();
+        Stat now = Folders.findBeneath(layer.source(), edit.parent());
+        if (now != null
+                && !edit.parent().equals(HostFolder.TOP)
+                && census.folderAt(layer, edit.parent())
+                        .filter(then -> then.mode() == now.mode())
+                        .isPresent()
+                && !census.isSeparate(layer, edit.parent(), true)
+                && !census.isReplaced(layer, edit.parent(), now)) {
+            baselines.renew(layer, edit.parent(), now);
+        }
     }
 
     /** An earlier attempt may have noted it, and taken its file out of the layer. */

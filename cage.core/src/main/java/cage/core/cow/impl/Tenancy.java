@@ -5,8 +5,6 @@ import cage.api.Mount;
 import cage.api.NoSuchSandboxException;
 import cage.api.SandboxException;
 import cage.core.cow.history.impl.CheckpointLog;
-import cage.core.cow.store.impl.Caretaker;
-import cage.core.cow.store.impl.Census;
 import cage.core.cow.store.impl.Failures;
 import cage.core.cow.store.impl.Folders;
 import cage.core.cow.store.impl.Holder;
@@ -20,16 +18,14 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One sandbox's hold on a workspace. This JVM locks it until the init has, and follows the layers for the {@link Census}
- * for as long as it follows the sandbox.
+ * One sandbox's hold on a workspace. This JVM locks it until the init has, and is its {@link Follower} for as long as it
+ * follows the sandbox.
  */
 public final class Tenancy implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Tenancy.class);
@@ -44,8 +40,7 @@ public final class Tenancy implements Closeable {
     private final Terms terms;
     private final LayerFolder folder;
     private final Manifest manifest;
-    private final Caretaker.Charge charge;
-    private final Deque<GitIndex> indexes = new ArrayDeque<>();
+    private final Follower follower;
 
     /** Whether this launch made the workspace, and has run nothing in it yet. */
     private boolean unused;
@@ -55,7 +50,7 @@ public final class Tenancy implements Closeable {
         this.folder = folder;
         this.manifest = manifest;
         unused = made;
-        charge = Caretaker.lookAfter(this, folder::abandon);
+        follower = new Follower(folder.path(), manifest, folder::abandon);
     }
 
     /** Takes the workspace, which is made if there is none. */
@@ -99,8 +94,6 @@ public final class Tenancy implements Closeable {
         if (!manifest.equals(visit.manifest)) {
             manifest.write(path);
         }
-        Census census = new Census(manifest, path);
-        census.sweep(visit.layers);
         visit.shutLatches();
         Windows.clear(path);
         new Holder(terms.sandbox(), ProcessHandle.current().pid(), Instant.now()).write(path);
@@ -110,16 +103,10 @@ public final class Tenancy implements Closeable {
         if (shared == null) {
             throw new SandboxException("the changes are open elsewhere; try again once they are closed");
         }
-        Tenancy tenancy = null;
         try {
-            tenancy = new Tenancy(terms, shared, manifest, made);
-            tenancy.follow(census, visit.layers);
-            return tenancy;
+            return new Tenancy(terms, shared, manifest, made);
         } catch (IOException e) {
             shared.abandon();
-            if (tenancy != null) {
-                tenancy.letGo();
-            }
             throw e;
         }
     }
@@ -169,25 +156,11 @@ public final class Tenancy implements Closeable {
     /** A launch that failed leaves no new workspace. */
     @Override
     public synchronized void close() {
-        letGo();
+        follower.close();
         folder.abandon();
         if (unused) {
             unused = false;
             discardIfUntouched();
-        }
-    }
-
-    private synchronized void follow(Census census, List<Layer> layers) throws IOException {
-        for (Layer layer : layers) {
-            census.follow(layer, charge);
-            GitIndex.hold(layer, manifest.start()).ifPresent(indexes::add);
-        }
-    }
-
-    private void letGo() {
-        charge.release();
-        while (!indexes.isEmpty()) {
-            indexes.pop().storeIfPossible();
         }
     }
 

@@ -3,6 +3,7 @@ package cage.core.cow.impl;
 import cage.api.NoSuchSandboxException;
 import cage.api.SandboxException;
 import cage.api.Text;
+import cage.api.Units;
 import cage.core.cow.history.impl.CheckpointLog;
 import cage.core.cow.history.impl.History;
 import cage.core.cow.store.impl.Census;
@@ -33,6 +34,9 @@ final class Visit implements Closeable {
     /** For one that runs and does not show its windows, as an init does not while it changes its ids. */
     private static final Duration BLINK = Duration.ofSeconds(2);
 
+    /** For other callers, whose apply or first checkpoint can be large. */
+    private static final Duration QUEUE = Duration.ofMinutes(10);
+
     private static final long LONGEST_PAUSE_NANOS = 20_000_000;
 
     final String name;
@@ -40,6 +44,7 @@ final class Visit implements Closeable {
     final Manifest manifest;
     final List<Layer> layers;
     final History history;
+    final Census census;
     private final Closeable turn;
 
     private Visit(String name, Closeable turn, LayerFolder folder, CheckpointLog log) throws IOException {
@@ -48,6 +53,7 @@ final class Visit implements Closeable {
         this.folder = folder;
         manifest = Manifest.read(folder.path());
         layers = manifest.layersIn(folder);
+        census = new Census(manifest.continued(manifest.visible(), manifest.cowSize()), folder.path());
         history = new History(folder, manifest, layers, log);
     }
 
@@ -58,7 +64,8 @@ final class Visit implements Closeable {
      * @throws NoSuchSandboxException if the workspace has gone
      */
     static Visit begin(String name, Path path, CheckpointLog log, boolean alone) throws IOException {
-        long since = System.nanoTime();
+        long began = System.nanoTime();
+        long since = began;
         for (long pause = 100_000; ; pause = Math.min(2 * pause, LONGEST_PAUSE_NANOS)) {
             Failures.checkInterrupt();
             if (Files.notExists(path)) {
@@ -70,6 +77,10 @@ final class Visit implements Closeable {
                     : enter(name, path, turn, log, alone, Duration.ofNanos(System.nanoTime() - since));
             if (visit != null) {
                 return visit;
+            }
+            if (System.nanoTime() - began > QUEUE.toNanos()) {
+                throw new SandboxException("another caller has been at the changes kept as " + name + " for "
+                        + Units.formatDuration(QUEUE) + "; see whether a JVM or `cage changes` is stopped");
             }
             since = turn == null ? System.nanoTime() : since;
             LockSupport.parkNanos(pause);
@@ -158,14 +169,18 @@ final class Visit implements Closeable {
         }
     }
 
+    /** The part of tidying that a rollback needs too. It first stores what tells the host's edits from the programs'. */
     void settle() throws IOException {
-        if (isLive()) {
-            return;
+        census.sweep(layers);
+        for (Layer layer : layers) {
+            GitIndex.hold(layer, manifest.start()).ifPresent(GitIndex::storeForLater);
         }
-        if (EditFile.isIn(folder.path())) {
-            withChangeSet(set -> set.settle(history));
+        if (!isLive()) {
+            if (EditFile.isIn(folder.path())) {
+                withChangeSet(set -> set.settle(census, history));
+            }
+            Journal.delete(folder.path());
         }
-        Journal.delete(folder.path());
     }
 
     interface Work {
@@ -180,16 +195,6 @@ final class Visit implements Closeable {
         } finally {
             set.letGo();
         }
-    }
-
-    /** Stores what tells the host's later edits from the programs', and returns the census. */
-    Census takeStock() throws IOException {
-        Census census = new Census(manifest, folder.path());
-        census.sweep(layers);
-        for (Layer layer : layers) {
-            GitIndex.hold(layer, manifest.start()).ifPresent(GitIndex::storeIfPossible);
-        }
-        return census;
     }
 
     /** Leaves the layers as the programs had them, for a sandbox that is about to start. */

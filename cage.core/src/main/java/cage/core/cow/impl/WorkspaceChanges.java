@@ -11,13 +11,14 @@ import cage.core.cow.history.impl.History;
 import cage.core.cow.history.impl.Progress;
 import cage.core.cow.history.impl.Version;
 import cage.core.cow.store.impl.Baselines;
-import cage.core.cow.store.impl.Census;
 import cage.core.cow.store.impl.Failures;
+import cage.core.cow.store.impl.Holder;
 import cage.core.cow.store.impl.Layer;
 import cage.core.cow.store.impl.Manifest;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.FileSystemException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -25,9 +26,13 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** The changes of a workspace. It holds no lock: each call is a {@link Visit}. */
 final class WorkspaceChanges implements Changes {
@@ -47,7 +52,7 @@ final class WorkspaceChanges implements Changes {
     private final Map<String, Version> files = new HashMap<>();
 
     private final Map<String, Map<String, Version>> filesAt = new HashMap<>();
-    private Predicate<Change> trusted = change -> false;
+    private @Nullable Predicate<Change> trusted;
     private boolean applied;
     private boolean closed;
 
@@ -60,7 +65,7 @@ final class WorkspaceChanges implements Changes {
 
     @Override
     public synchronized List<Change> list() throws IOException {
-        return applied
+        return isApplied()
                 ? List.of()
                 : visit(
                         "list",
@@ -70,7 +75,7 @@ final class WorkspaceChanges implements Changes {
 
     @Override
     public synchronized Set<Change> conflicts() throws IOException {
-        return applied
+        return isApplied()
                 ? Set.of()
                 : visit(
                         "list",
@@ -100,21 +105,33 @@ final class WorkspaceChanges implements Changes {
         return open(file, filesAt.getOrDefault(label, Map.of()), "not a regular file that has changed since");
     }
 
+    /** Applying all ends the workspace. */
     @Override
-    public void apply() throws IOException {
-        apply(change -> true);
+    public synchronized void apply() throws IOException {
+        if (!isApplied()) {
+            Offer offer = trusted == null ? null : offer("apply");
+            Predicate<Change> allowed = offer == null || trusted == null ? change -> false : offer.among(trusted);
+            change("apply", offer, (visit, set) -> {
+                set.trust(allowed).apply();
+                visit.folder.stopKeeping();
+            });
+            applied = true;
+        }
     }
 
     @Override
     public synchronized void apply(Predicate<Change> which) throws IOException {
-        if (!applied) {
-            applied = change("apply", set -> set.trust(trusted).apply(which));
+        if (!isApplied()) {
+            Offer offer = offer("apply");
+            Predicate<Change> allowed = offer.among(Objects.requireNonNullElse(trusted, change -> false));
+            Predicate<Change> chosen = offer.among(which);
+            change("apply", offer, (visit, set) -> set.trust(allowed).apply(chosen));
         }
     }
 
     @Override
     public synchronized Changes trust(Predicate<Change> which) {
-        trusted = trusted.or(which);
+        trusted = trusted == null ? which : trusted.or(which);
         return this;
     }
 
@@ -125,8 +142,10 @@ final class WorkspaceChanges implements Changes {
 
     @Override
     public synchronized void discard(Predicate<Change> which) throws IOException {
-        if (!applied) {
-            change("discard", set -> set.discard(which));
+        if (!isApplied()) {
+            Offer offer = offer("discard");
+            Predicate<Change> chosen = offer.among(which);
+            change("discard", offer, (visit, set) -> set.discard(chosen));
         }
     }
 
@@ -147,7 +166,6 @@ final class WorkspaceChanges implements Changes {
         History.checkLabel(label);
         visit("take a checkpoint of", false, visit -> {
             visit.tidy();
-            visit.takeStock();
             visit.history.checkpoint(label);
             return filesAt.remove(label) != null;
         });
@@ -155,7 +173,7 @@ final class WorkspaceChanges implements Changes {
 
     @Override
     public synchronized List<String> checkpoints() throws IOException {
-        return applied ? List.of() : visit("list the checkpoints of", false, visit -> visit.history.labels());
+        return isApplied() ? List.of() : visit("list the checkpoints of", false, visit -> visit.history.labels());
     }
 
     @Override
@@ -204,11 +222,10 @@ final class WorkspaceChanges implements Changes {
 
     private static <T> T compare(Visit visit, Judge<T> judge) throws IOException {
         visit.requireTidy();
-        Census census = visit.takeStock();
-        Baselines baselines = Baselines.read(visit.folder.path());
+        Baselines baselines = new Baselines(visit.folder.path());
         for (int attempt = 1; ; attempt++) {
             BiPredicate<Layer, Path> copies = visit.history.copies();
-            List<Edit> edits = Comparison.of(visit.layers, visit.manifest.start(), census, baselines);
+            List<Edit> edits = Comparison.of(visit.layers, visit.manifest.start(), visit.census, baselines);
             try {
                 return judge.of(edits.stream()
                         .filter(edit -> !copies.test(edit.layer(), edit.path()))
@@ -239,22 +256,46 @@ final class WorkspaceChanges implements Changes {
         });
     }
 
-    /** Returns whether the workspace has left the store. */
-    private boolean change(String step, Visit.Work work) throws IOException {
-        return visit(step, true, visit -> {
-            // An apply that stopped is finished from its own list.
-            if (!EditFile.isIn(path)) {
-                visit.requireTidy();
-                visit.takeStock();
+    /**
+     * The changes to choose from. The caller is asked outside a visit, so that the answer can depend on a file's content.
+     *
+     * @param last the sandbox that wrote last
+     */
+    private record Offer(List<Change> changes, Optional<Holder> last) {
+        Predicate<Change> among(Predicate<Change> which) {
+            return changes.stream().filter(which).collect(Collectors.toSet())::contains;
+        }
+    }
+
+    private Offer offer(String step) throws IOException {
+        return visit(
+                step,
+                true,
+                visit -> new Offer(compare(visit, edits -> review(visit, edits).list()), Holder.read(path)));
+    }
+
+    private interface Work {
+        void on(Visit visit, ChangeSet set) throws IOException;
+    }
+
+    private void change(String step, @Nullable Offer offer, Work work) throws IOException {
+        visit(step, true, visit -> {
+            if (offer != null && !offer.last().equals(Holder.read(path))) {
+                throw new SandboxException("a sandbox has run while the changes were being chosen; try again");
             }
-            visit.withChangeSet(work);
+            visit.requireTidy();
             files.clear();
-            boolean left = visit.folder.keptName().isEmpty();
-            if (!left) {
+            visit.withChangeSet(set -> work.on(visit, set));
+            if (visit.folder.keptName().isPresent()) {
                 visit.settle();
             }
-            return left;
+            return this;
         });
+    }
+
+    /** Whether this object has ended the workspace. One that has taken the name since is another. */
+    private boolean isApplied() {
+        return applied && !closed && Files.notExists(path);
     }
 
     private void forgetFiles() {

@@ -4,6 +4,8 @@ import cage.api.Changes;
 import cage.api.HostPath;
 import cage.api.Mount;
 import cage.api.SandboxException;
+import cage.api.SandboxInfo;
+import cage.core.cow.impl.Follower;
 import cage.core.cow.impl.Layers;
 import cage.core.cow.impl.Tenancy;
 import cage.core.plan.impl.MountEntry;
@@ -25,20 +27,35 @@ final class Belongings implements Closeable {
 
     private final @Nullable Layers layers;
     private final @Nullable Tenancy tenancy;
+    private final @Nullable Follower follower;
     private final @Nullable Path cgroup;
     private final @Nullable NetworkLink network;
     private final AtomicBoolean owned = new AtomicBoolean(true);
 
     private Belongings(
-            @Nullable Layers layers, @Nullable Tenancy tenancy, @Nullable Path cgroup, @Nullable NetworkLink network) {
+            @Nullable Layers layers,
+            @Nullable Tenancy tenancy,
+            @Nullable Follower follower,
+            @Nullable Path cgroup,
+            @Nullable NetworkLink network) {
         this.network = network;
         this.layers = layers;
         this.tenancy = tenancy;
+        this.follower = follower;
         this.cgroup = cgroup;
     }
 
     static Belongings none() {
-        return new Belongings(null, null, null, null);
+        return new Belongings(null, null, null, null, null);
+    }
+
+    /** Makes those of a further command in a sandbox that was found by name. */
+    static Belongings ofGuest(SandboxInfo sandbox) {
+        Follower follower = sandbox.policy().getOrDefault("keep-changes", List.of()).stream()
+                .findFirst()
+                .flatMap(workspace -> Follower.of(workspace, sandbox.name()))
+                .orElse(null);
+        return new Belongings(null, null, follower, null, null);
     }
 
     /** Makes those of a sandbox, which has no name if it is set up ahead of its command. */
@@ -57,6 +74,7 @@ final class Belongings implements Closeable {
         return new Belongings(
                 folders.isEmpty() || tenancy != null ? null : Layers.create(folders),
                 tenancy,
+                null,
                 plan.cgroup().orElse(null),
                 plan.uplink().map(NetworkLink::new).orElse(null));
     }
@@ -66,7 +84,7 @@ final class Belongings implements Closeable {
     }
 
     boolean hasLayers() {
-        return layers != null || tenancy != null;
+        return layers != null || tenancy != null || follower != null;
     }
 
     boolean hasWorkspace() {
@@ -124,6 +142,9 @@ final class Belongings implements Closeable {
         if (tenancy != null) {
             tenancy.abandon();
         }
+        if (follower != null) {
+            follower.close();
+        }
         if (layers != null && owned.getAndSet(false)) {
             layers.abandon();
         }
@@ -133,6 +154,9 @@ final class Belongings implements Closeable {
     public void close() {
         if (tenancy != null) {
             tenancy.close();
+        }
+        if (follower != null) {
+            follower.close();
         }
         try {
             if (layers != null && owned.getAndSet(false)) {

@@ -41,7 +41,11 @@ public final class Door {
     /** Null for a sandbox that was found by name. */
     private final @Nullable SandboxPlan plan;
 
-    Door(Owner owner, ProcessId init, @Nullable SandboxPlan plan, Isolation isolation) {
+    /** Null for any other. */
+    private final @Nullable SandboxInfo found;
+
+    Door(Owner owner, ProcessId init, @Nullable SandboxPlan plan, @Nullable SandboxInfo found, Isolation isolation) {
+        this.found = found;
         this.owner = owner;
         this.init = init;
         this.plan = plan;
@@ -60,7 +64,7 @@ public final class Door {
         // Without an init the supervisor is the untrusted command, which must never be handed descriptors. Nor
         // must a command that has bound the name itself, through the host's network, and forged the reply.
         // Where there is a warden, the courier makes sure of that.
-        Door door = new Door(owner, supervisor, null, info.isolation().orElseThrow());
+        Door door = new Door(owner, supervisor, null, info, info.isolation().orElseThrow());
         if (!found.hasDoor() || !(door.hasWarden() || Lookup.isInit(supervisor))) {
             throw missing(name);
         }
@@ -84,16 +88,26 @@ public final class Door {
         } catch (IOException e) {
             throw Exceptions.of(e);
         }
+        Belongings belongings = found == null ? Belongings.none() : Belongings.ofGuest(found);
+        try {
+            return start(command, compiled, belongings);
+        } catch (SandboxException e) {
+            belongings.close();
+            throw e;
+        }
+    }
+
+    private Execution start(Command command, CommandPlan compiled, Belongings belongings) throws SandboxException {
         boolean byCourier = CallersStreams.haveLargeFile(command);
-        Execution execution = knock(compiled, byCourier);
+        Execution execution = knock(compiled, byCourier, belongings);
         if (byCourier && (wasTurnedAway(execution, Errno.EMFILE) || wasTurnedAway(execution, Errno.EPROTO))) {
             // An init of the first release takes no stand-in, and relays the file.
             byCourier = false;
-            execution = knock(compiled, false);
+            execution = knock(compiled, false, belongings);
         }
         for (int retry = 0; retry < RETRIES && wasTurnedAway(execution, Errno.EPERM); retry++) {
             Threads.await(new CompletableFuture<>(), Duration.ofMillis(1L << retry));
-            execution = knock(compiled, byCourier);
+            execution = knock(compiled, byCourier, belongings);
         }
         if (!execution.awaitStart()) {
             Failure failure = execution.failure().orElseThrow(execution::unexplained);
@@ -140,12 +154,14 @@ public final class Door {
      *
      * @param byCourier whether a stage is to bring the descriptors, with a stand-in for the file on stdin
      */
-    private Execution knock(CommandPlan command, boolean byCourier) throws SandboxException {
+    private Execution knock(CommandPlan command, boolean byCourier, Belongings belongings) throws SandboxException {
         List<ByteBuffer> frames = new ArrayList<>(greeting(byCourier));
         frames.addAll(command.toFrames());
         Execution execution = owner.roster()
                 .connect(
-                        owner, driver -> new FurtherExecution(owner, open(driver, command.sources(), byCourier), this));
+                        owner,
+                        driver -> new FurtherExecution(
+                                owner, open(driver, command.sources(), byCourier), this, belongings));
         execution.expect(command);
         execution.listen();
         execution.connection.send(frames);

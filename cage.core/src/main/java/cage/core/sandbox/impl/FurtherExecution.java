@@ -12,10 +12,12 @@ import java.util.Optional;
 /** A command beside the main one. It is always tied, and only its init can signal it. */
 final class FurtherExecution extends Execution {
     private final Door door;
+    private final Belongings belongings;
 
-    FurtherExecution(Owner owner, Channel channel, Door door) {
+    FurtherExecution(Owner owner, Channel channel, Door door, Belongings belongings) {
         super(owner, channel, InitConnection.NO_SET_UP, true);
         this.door = door;
+        this.belongings = belongings;
     }
 
     @Override
@@ -40,7 +42,7 @@ final class FurtherExecution extends Execution {
 
     @Override
     Belongings belongings() {
-        return Belongings.none();
+        return belongings;
     }
 
     @Override

@@ -173,7 +173,8 @@ public final class Sandbox implements InitConnection.SetUpReports {
 
     /** Returns the way in for a sandbox whose init is running. */
     Door door() {
-        return new Door(owner, init().orElseThrow(), plan, plan.confinement().isolation());
+        return new Door(
+                owner, init().orElseThrow(), plan, null, plan.confinement().isolation());
     }
 
     /** Opens another channel to the init, which is running. The door's greeting must be its first frames. */

@@ -137,6 +137,10 @@ public class CheckpointContract extends WorkspaceBase {
 
         onHost("echo host >a; rm b; echo H >d/h");
         assertThat(names(changes.list())).containsExactly("added /w/n");
+        changes.checkpoint("later");
+        step(sandbox, "touch d/t");
+        changes.rollback("later");
+        assertThat(names(changes.list())).containsExactly("added /w/n");
 
         sandbox.close();
         assertThat(step("cat a d/c d/h; ls")).isEqualTo("host\nc\nH\na\nd\nn\n");

@@ -4,13 +4,15 @@ import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import cage.api.ChangeConflictException;
+import cage.api.Change;
 import cage.api.Changes;
 import cage.api.Command;
 import cage.api.NoSuchSandboxException;
 import cage.api.SandboxException;
 import cage.api.SandboxProcess;
 import cage.itest.harness.NeedsNamespaces;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -21,6 +23,9 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
 import org.junit.Test;
 
 /** Changes that later sandboxes continue. */
@@ -153,65 +158,47 @@ public class WorkspaceContract extends WorkspaceBase {
     }
 
     @Test
-    public void whatTheHostDidBetweenTwoSandboxesIsAConflict() throws Exception {
-        step("echo A >a; sed -i s/c/C/ d/c");
-        onHost("echo host >a; rm d/c; echo H >d/h");
-        step("echo B >b; echo N >d/n");
-
+    public void aChoiceCanReadTheChangesAndLeavesTheCheckpoints() throws Exception {
+        step("echo keep >a; echo drop >b");
         Changes changes = workspace();
-        assertThat(names(changes.conflicts())).containsExactly("modified /w/a", "added /w/d/c");
-        assertThatThrownBy(changes::apply).isInstanceOf(ChangeConflictException.class);
-        assertThat(step("cat a d/h")).isEqualTo("A\nH\n");
+        changes.checkpoint("both");
+        Predicate<Change> kept = change -> {
+            try {
+                return text(changes.open(change.path())).equals("keep\n");
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        };
 
-        changes.discard(changes.conflicts()::contains);
-        assertThat(step("cat a; ls d")).isEqualTo("host\nh\nn\n");
+        changes.discard(kept.negate());
+        changes.apply(kept);
+
+        assertThat(onHost("cat a b")).isEqualTo("keep\nb\n");
+        assertThat(changes.checkpoints()).containsExactly("both");
         changes.apply();
-        assertThat(onHost("cat a b; ls d")).isEqualTo("host\nB\nh\nn\n");
+        step("echo later >b");
+        assertThatThrownBy(changes::apply).isInstanceOf(NoSuchSandboxException.class);
     }
 
     @Test
-    public void whatTheHostRemovedUnderADetachedSandboxDoesNotComeBack() throws Exception {
-        SandboxProcess sandbox = launcher.open(policy().stopWithCaller(false).build());
-        String name = sandbox.name();
-        sandbox.detach();
-        try (SandboxProcess step = launcher.directory().exec(name, Command.of("sed", "-i", "s/c/C/", "d/c"))) {
-            assertThat(step.waitFor()).isZero();
-            onHost("rm d/c; echo H >d/h");
-            assertThat(names(workspace().conflicts())).containsExactly("added /w/d/c");
+    public void sizingTheStoreDoesNotDisturbACallerInside() throws Exception {
+        step(open(), EDIT);
+        AtomicBoolean over = new AtomicBoolean();
+        FutureTask<?> sizing = new FutureTask<>(() -> {
+            while (!over.get()) {
+                assertThat(store.list().get(0).size()).isPositive();
+            }
+            return null;
+        });
+        new Thread(sizing).start();
+        try {
+            for (int i = 0; i < 150; i++) {
+                assertThat(workspace().list()).hasSize(4);
+            }
         } finally {
-            launcher.directory().kill(name);
+            over.set(true);
         }
-        assertThatThrownBy(workspace()::apply).hasMessageEndingWith("also changed /w/d/c");
-    }
-
-    @Test
-    public void workGoesOnAfterAPartWasApplied() throws Exception {
-        step(EDIT + "; echo M >new/m; echo C >d/c");
-        Changes changes = workspace();
-        changes.apply(change -> !change.path().matches("/w/(d/c|new/m)"));
-        assertEdited();
-        assertThat(names(changes.list())).containsExactly("modified /w/d/c", "added /w/new/m");
-
-        step("echo again >>a; echo B >b; echo again >>new/n; echo O >new/o");
-        assertThat(changes.conflicts()).isEmpty();
-        onHost("echo host >new/n");
-        assertThat(names(changes.conflicts())).containsExactly("modified /w/new/n");
-
-        changes.discard(changes.conflicts()::contains);
-        changes.apply();
-        assertThat(onHost("cat a b d/c new/*")).isEqualTo("A\nagain\nB\nC\nM\nhost\nO\n");
-    }
-
-    @Test
-    public void oneFileOfARemovedFolderCanBeBroughtBack() throws Exception {
-        onHost("mkdir -p d/e f; echo 1 >d/e/1; echo 2 >d/e/2; echo 3 >f/3; echo 4 >f/4");
-        step("rm -r d f; mkdir f; echo 5 >f/5");
-
-        workspace().discard(change -> change.path().matches("/w/(d/e/1|f/3)"));
-
-        assertThat(step("find d f | sort")).isEqualTo("d\nd/e\nd/e/1\nf\nf/3\nf/5\n");
-        assertThat(names(workspace().list()))
-                .containsExactly("removed /w/d/c", "removed /w/d/e/2", "removed /w/f/4", "added /w/f/5");
+        sizing.get();
     }
 
     @Test

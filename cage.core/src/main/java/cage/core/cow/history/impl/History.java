@@ -22,6 +22,7 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.BiPredicate;
+import java.util.function.Predicate;
 
 /** A workspace's checkpoints, for the caller whose turn it is. */
 public final class History {
@@ -33,11 +34,14 @@ public final class History {
 
     /** The present state, with some changes taken out. */
     public final class Revision {
+        private final Predicate<Path> wanted;
         private final Scan present;
         private final NavigableMap<Path, Node> target;
 
-        private Revision(Scan present) {
-            this.present = present;
+        private Revision(Predicate<Path> wanted) throws IOException {
+            log.refresh();
+            this.wanted = wanted;
+            present = new Scan(grounds, log.last(), wanted);
             target = new TreeMap<>(present.state);
         }
 
@@ -51,6 +55,10 @@ public final class History {
                 target.remove(key);
             } else if (host != null && host.isFolder()) {
                 target.put(key, Node.of(host, null));
+            } else if (Folders.beneath(target, key).values().stream()
+                    .allMatch(node -> node.type() == Node.Type.SPECIAL)) {
+                Folders.beneath(target, key).clear(); // No list has these.
+                target.remove(key);
             }
         }
 
@@ -67,7 +75,7 @@ public final class History {
         /** Makes the upper folders match, and returns once they are on disk. No sandbox may be running. */
         public void commit() throws IOException {
             new Rebuild(sources, present, target).run();
-            Flush.folders(grounds, scan(), present.state);
+            Flush.folders(grounds, new Scan(grounds, log.last(), wanted), present.state);
             grounds.shutLatches();
         }
     }
@@ -94,6 +102,12 @@ public final class History {
                             + Text.quoted(label.substring(0, Math.min(label.length(), LONGEST_LABEL))));
         }
         return label;
+    }
+
+    /** Returns how many states the log has. */
+    public int pages() throws IOException {
+        log.refresh();
+        return log.size();
     }
 
     public List<String> labels() throws IOException {
@@ -150,14 +164,21 @@ public final class History {
         if (intent.live() && rollback.wasOvertaken(intent.began())) {
             return Optional.of(log.labelOf(intent.page()));
         }
-        rollback.run();
-        return Optional.empty();
+        try {
+            rollback.run();
+            return Optional.empty();
+        } catch (IOException e) {
+            throw Failures.of(
+                    "a rollback to " + Text.quoted(log.labelOf(intent.page()))
+                            + " was cut short. Stop the sandbox if one runs, and remove what keeps it from finishing",
+                    e);
+        }
     }
 
     /** Removes the {@link Copies}. No sandbox may be running. */
     public void dropCopies() throws IOException {
         if (Copies.areIn(grounds.folder().path())) {
-            revise().commit();
+            new Revision(Copies.read(grounds.folder().path())::containsKey).commit();
             Copies.delete(grounds.folder().path());
         }
     }
@@ -174,8 +195,7 @@ public final class History {
 
     /** Starts to take changes out of the present state. */
     public Revision revise() throws IOException {
-        log.refresh();
-        return new Revision(scan());
+        return new Revision(key -> true);
     }
 
     private Scan scan() throws IOException {

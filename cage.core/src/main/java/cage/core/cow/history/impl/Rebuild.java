@@ -68,7 +68,7 @@ final class Rebuild {
         return missing;
     }
 
-    /** Sees to a folder or a whiteout. Returns whether it is a folder that the host has too. */
+    /** Sees to a folder or a whiteout. Returns whether it is a folder that both sides had before. */
     private boolean shape(Path key, Node node) throws IOException {
         Stat there = present.entries.get(key);
         Node.Type type = there == null ? null : Node.of(there, null).type();
@@ -80,13 +80,10 @@ final class Rebuild {
             return present.shared.contains(key);
         }
         mason.remove(key);
-        Stat host = grounds.findOnHost(key);
         if (node.type() == Node.Type.FOLDER) {
             mason.makeFolder(key);
             mason.setMode(key, node.mode());
-            return host != null && host.isFolder();
-        }
-        if (host != null) {
+        } else if (grounds.findOnHost(key) != null) {
             grounds.layerOf(key).whiteOut(Grounds.pathOf(key));
         }
         return false;
@@ -94,7 +91,7 @@ final class Rebuild {
 
     private void merge(Path key) throws IOException {
         Path folder = grounds.inUpper(key);
-        if (key.getNameCount() > 1 && (Layer.isOpaque(folder) || !Layer.isCopy(folder))) {
+        if (Layer.isOpaque(folder)) {
             grounds.layerOf(key).latches().open(Grounds.pathOf(key), Stat.of(folder), Stat.OWNER_ALL);
             Layer.merge(folder);
         }

@@ -153,9 +153,11 @@ final class Replay {
         int own = Stat.of(layer.source()).owner() == command ? command : UserFolders.callerUid();
         Path onHost = grounds.onHost(key);
         if (Stat.of(onHost).owner() != own
+                || !(Files.isSymbolicLink(onHost) || Files.isReadable(onHost))
                 || !Files.getAttribute(onHost, "unix:dev", NOFOLLOW_LINKS)
                         .equals(Files.getAttribute(HostFolder.parentOf(onHost), "unix:dev"))) {
-            throw refusal(grounds.nameOf(key) + " would have to be copied back, and is another user's or a mount");
+            throw refusal(grounds.nameOf(key)
+                    + " would have to be copied back, and is unreadable, another user's or a mount");
         }
     }
 

@@ -1,6 +1,7 @@
 package cage.core.cow.history.impl;
 
 import cage.api.SandboxException;
+import cage.core.cow.store.impl.Baselines;
 import cage.core.cow.store.impl.FileClock;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -30,6 +31,7 @@ final class Rollback {
         // What is to go whole is not looked into, so a step that left too much to list can be undone too.
         Scan present = new Scan(grounds, log.last(), key -> Node.isFolder(target.get(key)));
         Replay replay = grounds.isLive() ? new Replay(sources, present, target) : null;
+        new Baselines(grounds.folder().path()).revoke(page);
         Intent intent = Intent.declare(grounds.folder().path(), page, replay != null);
         record(present, replay != null ? replay.run() : new Rebuild(sources, present, target).run());
         intent.fulfil();
@@ -66,7 +68,11 @@ final class Rollback {
             Node.Stamp stamp = Node.Stamp.of(stat);
             Node wanted = placed.getOrDefault(key, target.get(key));
             boolean fresh = placed.containsKey(key) && wanted != null && wanted.looksLike(Node.of(stat, null));
-            if (stat.isFolder() || stamp.equals(before.copies.get(key)) || (fresh && !target.containsKey(key))) {
+            Node.Stamp earlier = before.copies.get(key);
+            if (stat.isFolder()) {
+                // Its first stamp tells since when it hides the host's.
+                copies.put(key, earlier != null && earlier.inode() == stat.inode() ? earlier : stamp);
+            } else if (stamp.equals(earlier) || (fresh && !target.containsKey(key))) {
                 copies.put(key, stamp);
             } else if (wanted != null && wanted.hasContent() && !stamp.changed().isAfter(ended)) {
                 state.put(key, wanted.stamped(fresh || wanted.isSameAs(after.state.get(key)) ? stamp : null));

@@ -170,13 +170,7 @@ final class Scan {
         }
         Set<Path> occupied = new HashSet<>();
         for (Path key : new TreeSet<>(state.keySet()).descendingSet()) {
-            Stat stat = entries.get(key);
-            Node.Stamp copy = copies.get(key);
-            boolean copied = stat != null && stat.isFolder() && copy != null && copy.inode() == stat.inode();
-            if (copied
-                    && !occupied.contains(key)
-                    && !known.containsKey(key)
-                    && isAsReplayed(grounds, key, stat, copy)) {
+            if (!occupied.contains(key) && !known.containsKey(key) && isAsReplayed(grounds, key)) {
                 state.remove(key);
             } else {
                 occupied.add(HostFolder.parentOf(key));
@@ -184,8 +178,14 @@ final class Scan {
         }
     }
 
-    private static boolean isAsReplayed(Grounds grounds, Path key, Stat stat, Node.Stamp copy) throws IOException {
-        if (key.getNameCount() == 1) {
+    private boolean isAsReplayed(Grounds grounds, Path key) throws IOException {
+        Stat stat = entries.get(key);
+        Node.Stamp copy = copies.get(key);
+        if (key.getNameCount() == 1
+                || stat == null
+                || !stat.isFolder()
+                || copy == null
+                || copy.inode() != stat.inode()) {
             return false;
         }
         if (stat.changed().equals(copy.changed())) {

@@ -5,47 +5,81 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the host had at some paths after a part of a workspace was applied. These changed after the start, but not by the
- * host's doing. The file has a line {@code LAYER PATH STAT|-} for each.
+ * What the host had at some paths when a part of a workspace was applied or discarded. From then on the programs work on
+ * that, although it changed after the start. The file has a line {@code LAYER PATH STAT|- PAGES} for each.
  */
 public final class Baselines {
     private static final String FILE = "baselines";
 
-    private final Map<String, Optional<Stat>> stats = new HashMap<>();
+    /**
+     * One path's.
+     *
+     * @param pages how many pages the log had when the host's own edit was let in, or 0. A rollback to one of those
+     *     brings back work that knew nothing of the edit.
+     */
+    private record Baseline(@Nullable Stat stat, int pages) {}
 
-    public static Baselines read(Path folder) throws IOException {
-        Baselines baselines = new Baselines();
-        if (Files.exists(folder.resolve(FILE))) {
+    private final Path file;
+    private final Map<String, Baseline> all = new HashMap<>();
+
+    /** Reads those of the layers in a folder. */
+    public Baselines(Path folder) throws IOException {
+        file = folder.resolve(FILE);
+        if (Files.exists(file)) {
             StoredLines.read(
-                    folder.resolve(FILE),
-                    words -> baselines.stats.put(
+                    file,
+                    words -> all.put(
                             words[0] + " " + words[1],
-                            words[2].equals("-") ? Optional.empty() : Optional.of(Stat.parse(words[2]))));
+                            new Baseline(
+                                    words[2].equals("-") ? null : Stat.parse(words[2]), Integer.parseInt(words[3]))));
         }
-        return baselines;
     }
 
     /** Returns whether the host has changed a path since, or empty if the path has no baseline. */
     public Optional<Boolean> hostChanged(Layer layer, Path path, @Nullable Stat now) {
-        return Optional.ofNullable(stats.isEmpty() ? null : stats.get(keyOf(layer, path)))
-                .map(then -> !then.equals(Optional.ofNullable(now)));
+        return get(layer, path).map(then -> !Objects.equals(then.stat(), now));
     }
 
-    public void put(Layer layer, Path path, @Nullable Stat now) {
-        stats.put(keyOf(layer, path), Optional.ofNullable(now));
+    public Optional<Stat> find(Layer layer, Path path) {
+        return get(layer, path).map(Baseline::stat);
     }
 
-    public void write(Path folder) throws IOException {
-        StoredLines.write(folder.resolve(FILE), out -> {
-            for (Map.Entry<String, Optional<Stat>> entry : stats.entrySet()) {
-                out.write(entry.getKey() + " "
-                        + entry.getValue().map(Stat::toWord).orElse("-") + "\n");
+    /** Notes what an apply has left. */
+    public void renew(Layer layer, Path path, @Nullable Stat now) {
+        all.put(
+                keyOf(layer, path),
+                new Baseline(now, get(layer, path).map(Baseline::pages).orElse(0)));
+    }
+
+    /** Notes the host's own edit, which the programs see from now on. */
+    public void accept(Layer layer, Path path, @Nullable Stat now, int pages) {
+        all.put(keyOf(layer, path), new Baseline(now, pages));
+    }
+
+    /** Makes the host's edits conflicts again that a page is older than. */
+    public void revoke(int page) throws IOException {
+        if (all.values().removeIf(baseline -> baseline.pages() >= page)) {
+            write();
+        }
+    }
+
+    public void write() throws IOException {
+        StoredLines.write(file, out -> {
+            for (Map.Entry<String, Baseline> entry : all.entrySet()) {
+                Stat stat = entry.getValue().stat();
+                out.write(entry.getKey() + " " + (stat == null ? "-" : stat.toWord()) + " "
+                        + entry.getValue().pages() + "\n");
             }
         });
+    }
+
+    private Optional<Baseline> get(Layer layer, Path path) {
+        return Optional.ofNullable(all.isEmpty() ? null : all.get(keyOf(layer, path)));
     }
 
     private static String keyOf(Layer layer, Path path) {

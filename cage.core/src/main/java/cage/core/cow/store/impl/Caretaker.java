@@ -13,6 +13,7 @@ import java.nio.file.WatchEvent;
 import java.nio.file.WatchKey;
 import java.nio.file.WatchService;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -34,7 +35,7 @@ public final class Caretaker {
     private static @Nullable Caretaker current;
 
     private final Set<Charge> charges = ConcurrentHashMap.newKeySet();
-    private final Map<WatchKey, Folders.Visitor> visitors = new ConcurrentHashMap<>();
+    private final Map<WatchKey, Map<Charge, Folders.Visitor>> visitors = new ConcurrentHashMap<>();
     private final Thread thread = Threads.daemon("layers", this::work);
     private final @Nullable WatchService watcher = newWatcher();
 
@@ -64,8 +65,14 @@ public final class Caretaker {
         public synchronized void stopWatching() {
             watching = false;
             for (WatchKey key : keys) {
-                visitors.remove(key);
-                key.cancel();
+                synchronized (visitors) {
+                    Map<Charge, Folders.Visitor> left = visitors.getOrDefault(key, new HashMap<>());
+                    left.remove(this);
+                    if (left.isEmpty()) {
+                        visitors.remove(key);
+                        key.cancel();
+                    }
+                }
             }
             keys.clear();
         }
@@ -80,8 +87,12 @@ public final class Caretaker {
             if (watcher == null || !watching) {
                 return false;
             }
-            WatchKey key = folder.register(watcher, ENTRY_CREATE);
-            return visitors.putIfAbsent(key, visitor) == null && keys.add(key);
+            // Several owners can follow one workspace, and get the same key.
+            synchronized (visitors) {
+                WatchKey key = folder.register(watcher, ENTRY_CREATE);
+                Map<Charge, Folders.Visitor> all = visitors.computeIfAbsent(key, same -> new ConcurrentHashMap<>());
+                return all.putIfAbsent(this, visitor) == null && keys.add(key);
+            }
         }
     }
 
@@ -143,7 +154,12 @@ public final class Caretaker {
         Path folder = (Path) key.watchable();
         List<WatchEvent<?>> events = key.pollEvents();
         key.reset();
-        Folders.Visitor visitor = visitors.getOrDefault(key, child -> {});
+        for (Folders.Visitor visitor : visitors.getOrDefault(key, Map.of()).values()) {
+            report(folder, events, visitor);
+        }
+    }
+
+    private static void report(Path folder, List<WatchEvent<?>> events, Folders.Visitor visitor) {
         for (WatchEvent<?> event : events) {
             if (event.context() instanceof Path name) {
                 show(visitor, folder.resolve(name));

@@ -36,14 +36,42 @@ public final class Census {
     /** A top folder with no more entries than this is counted before the command starts. */
     private static final int FEW = 1000;
 
-    /**
-     * One folder and the names in it.
-     *
-     * @param complete false if the host removed something between the program's first write and the count
-     */
-    record Count(Stat folder, Set<Path> names, boolean complete) {}
+    /** How much a count tells. */
+    enum Worth {
+        COMPLETE,
+        /** The host may have removed something between the program's first write and the count. */
+        PARTIAL,
+        /** The folder is not the one that the program wrote in: each side made its own. */
+        SEPARATE
+    }
 
-    private record Place(Layer layer, Path path) {}
+    /** One folder and the names in it. */
+    record Count(Stat folder, Set<Path> names, Worth worth) {
+        Count(Stat folder, Set<Path> names, boolean complete) {
+            this(folder, names, complete ? Worth.COMPLETE : Worth.PARTIAL);
+        }
+    }
+
+    private record Place(Layer layer, Path path) {
+        Place child(Path name) {
+            return new Place(layer, path.resolve(name));
+        }
+
+        Path onHost() {
+            return layer.source().resolve(path);
+        }
+
+        Path inLayer() {
+            return layer.upper().resolve(path);
+        }
+
+        boolean isFolderOnBothSides() {
+            return Files.isDirectory(inLayer(), NOFOLLOW_LINKS) && Files.isDirectory(onHost(), NOFOLLOW_LINKS);
+        }
+    }
+
+    /** A folder to sweep, and whether one above it hides the host's. */
+    private record Stop(Place place, boolean hidden) {}
 
     private final Map<Place, Count> counts = new ConcurrentHashMap<>();
 
@@ -74,15 +102,14 @@ public final class Census {
 
     /** Starts to follow a layer that is empty or was just swept. */
     public void follow(Layer layer, Caretaker.Charge charge) {
-        Place top = new Place(layer, HostFolder.TOP);
-        charge.watch(layer.upper(), child -> written(top, child, charge));
+        follow(new Place(layer, HostFolder.TOP), charge);
     }
 
     /** Counts each folder in which a workspace's programs have written. What fails is left for a later sweep. */
     public void sweep(List<Layer> layers) {
         Instant began = Instant.now().minus(FileClock.LONGEST_TICK);
-        Deque<Place> pending = new ArrayDeque<>();
-        layers.forEach(layer -> pending.add(new Place(layer, HostFolder.TOP)));
+        Deque<Stop> pending = new ArrayDeque<>();
+        layers.forEach(layer -> pending.add(new Stop(new Place(layer, HostFolder.TOP), false)));
         try {
             while (!pending.isEmpty()) {
                 sweep(pending.pop(), pending);
@@ -93,10 +120,41 @@ public final class Census {
         }
     }
 
-    /** Counts a folder that an apply has just made, and from which nothing can be missing. */
-    public void countNew(Layer layer, Path path) throws IOException {
-        Path onHost = layer.source().resolve(path);
-        keep(new Place(layer, path), new Count(Stat.of(onHost), namesIn(onHost), true));
+    /** Counts what the programs wrote just before the end of a watch, of which no report may have come. */
+    public void catchUp(Layer layer) {
+        Deque<Place> pending = new ArrayDeque<>(List.of(new Place(layer, HostFolder.TOP)));
+        while (!pending.isEmpty()) {
+            Place folder = pending.pop();
+            try {
+                for (Path name : namesIn(folder.inLayer())) {
+                    written(folder, name).ifPresent(pending::push);
+                }
+            } catch (IOException e) {
+                LOG.trace("a path of a layer is gone or shut", e);
+            }
+        }
+    }
+
+    /** Says that an apply has just made a folder of a workspace's, or set its permissions. */
+    public void applied(Layer layer, Path path, boolean made) throws IOException {
+        Place place = new Place(layer, path);
+        Count earlier = made ? null : find(place);
+        Stat now = Stat.of(place.onHost());
+        // Two times that differ would stand for a rename.
+        Stat settled = new Stat(
+                now.mode(),
+                now.owner(),
+                now.group(),
+                now.links(),
+                now.inode(),
+                now.size(),
+                now.changed(),
+                now.changed());
+        Count count = earlier == null
+                ? new Count(settled, namesIn(place.onHost()), true)
+                : new Count(settled, earlier.names(), earlier.worth());
+        counts.put(place, count);
+        Objects.requireNonNull(file).write(layer, path, count);
     }
 
     /** Whether the host had, or may have had, a path that it lacks now. Its folder exists on both sides. */
@@ -104,7 +162,29 @@ public final class Census {
         Place place = new Place(layer, HostFolder.parentOf(path));
         Count known = find(place);
         Count count = known != null ? known : file == null ? count(place) : countLate(place, start);
-        return !count.complete() || count.names().contains(path.getFileName());
+        return count.worth() == Worth.PARTIAL
+                || count.names().contains(path.getFileName())
+                || (file != null && file.hasLatecomer(layer, path));
+    }
+
+    /**
+     * Whether each side made a folder of its own. The layer's mark tells only until overlayfs or a rollback has been over
+     * it, so a workspace goes by what it said first.
+     *
+     * @param hides whether the layer's folder, or one above it, hides the host's
+     */
+    public boolean isSeparate(Layer layer, Path path, boolean hides) throws IOException {
+        Place place = new Place(layer, path);
+        Count count = file == null ? null : find(place);
+        return count != null ? count.worth() == Worth.SEPARATE : !hides && !Layer.isCopy(place.inLayer());
+    }
+
+    /** Whether the host has moved a folder into this place, now or before the program first wrote there. */
+    public boolean isReplaced(Layer layer, Path path, Stat now) throws IOException {
+        Stat then = folderAt(layer, path).orElse(now);
+        // A new or removed entry sets both of a folder's times, and a rename of the folder only one.
+        boolean renamed = then.changedAfter(start) && !then.changed().equals(then.modified());
+        return renamed || !then.isSameInode(now);
     }
 
     /** Returns the host's folder as it was when the program first wrote there, if that was seen. */
@@ -112,33 +192,65 @@ public final class Census {
         return Optional.ofNullable(find(new Place(layer, path))).map(Count::folder);
     }
 
-    private void written(Place folder, Path child, Caretaker.Charge charge) throws IOException {
+    private void follow(Place folder, Caretaker.Charge charge) {
+        charge.watch(
+                folder.inLayer(),
+                child -> written(folder, child.getFileName()).ifPresent(inner -> follow(inner, charge)));
+    }
+
+    /** Takes note of a name that has appeared in a folder of the layer. Returns it if it is a folder on both sides. */
+    private Optional<Place> written(Place folder, Path name) throws IOException {
         if (!isCounted(folder)) {
             count(folder);
         }
-        Place place = new Place(folder.layer(), folder.path().resolve(child.getFileName()));
-        if (isFolderOnBothSides(place)) {
-            if (!isCounted(place)) {
-                count(place);
+        Place place = folder.child(name);
+        noteIfLatecomer(place);
+        if (!place.isFolderOnBothSides()) {
+            return Optional.empty();
+        }
+        // One that the host made later is left to a sweep, which looks at its marks.
+        if (!isCounted(place)
+                && (file == null
+                        || Layer.isCopy(place.inLayer())
+                        || !Stat.of(place.onHost()).changedAfter(start))) {
+            count(place);
+        }
+        return isCounted(place) ? Optional.of(place) : Optional.empty();
+    }
+
+    private void sweep(Stop stop, Deque<Stop> pending) throws IOException {
+        Place place = stop.place();
+        boolean top = place.path().equals(HostFolder.TOP);
+        try {
+            place.layer().unlock(place.path());
+            Set<Path> names = namesIn(place.inLayer());
+            boolean hides = stop.hidden() || Layer.isOpaque(place.inLayer());
+            Stat host = Stat.of(place.onHost());
+            if (!(top && names.isEmpty()) && !isCounted(place)) {
+                if (!top && host.changedAfter(start) && isSeparate(place.layer(), place.path(), hides)) {
+                    keep(place, new Count(host, namesIn(place.onHost()), Worth.SEPARATE));
+                } else {
+                    countLate(place, swept);
+                }
             }
-            charge.watch(child, inner -> written(place, inner, charge));
+            for (Path name : names) {
+                if (host.changedAfter(start)) {
+                    noteIfLatecomer(place.child(name));
+                }
+                if (place.child(name).isFolderOnBothSides()) {
+                    pending.push(new Stop(place.child(name), hides));
+                }
+            }
+        } catch (IOException e) {
+            place.layer().excuse(e, place.path());
         }
     }
 
-    private void sweep(Place place, Deque<Place> pending) throws IOException {
-        Layer layer = place.layer();
-        try {
-            layer.unlock(place.path());
-            Set<Path> names = namesIn(layer.upper().resolve(place.path()));
-            if (!(names.isEmpty() && place.path().equals(HostFolder.TOP)) && !isCounted(place)) {
-                countLate(place, swept);
-            }
-            names.stream()
-                    .map(name -> new Place(layer, place.path().resolve(name)))
-                    .filter(Census::isFolderOnBothSides)
-                    .forEach(pending::push);
-        } catch (IOException e) {
-            layer.excuse(e, place.path());
+    /** A workspace outlasts its counts: the host can add a file, a program edit that, and the host remove it again. */
+    private void noteIfLatecomer(Place place) throws IOException {
+        Stat host = file == null ? null : Stat.find(place.onHost());
+        if (file != null && host != null && host.changedAfter(start)) {
+            file.addLatecomer(place.layer(), place.path());
         }
     }
 
@@ -156,8 +268,8 @@ public final class Census {
 
     /** Counts a folder just after the program's first write there. */
     private Count count(Place place) throws IOException {
-        Path onHost = place.layer().source().resolve(place.path());
-        Instant written = Stat.of(place.layer().upper().resolve(place.path())).changed();
+        Path onHost = place.onHost();
+        Instant written = Stat.of(place.inLayer()).changed();
         Set<Path> names = namesIn(onHost);
         Stat folder = Stat.of(onHost);
         boolean late = !folder.changed().isBefore(written) && folder.changedAfter(start);
@@ -166,7 +278,7 @@ public final class Census {
 
     /** Counts a folder in which the program first wrote at any time since a moment. */
     private Count countLate(Place place, Instant since) throws IOException {
-        Path onHost = place.layer().source().resolve(place.path());
+        Path onHost = place.onHost();
         Set<Path> names = namesIn(onHost);
         Stat folder = Stat.of(onHost);
         return keep(place, new Count(folder, names, !folder.changedAfter(since)));
@@ -174,15 +286,10 @@ public final class Census {
 
     private Count keep(Place place, Count count) throws IOException {
         Count first = Objects.requireNonNullElse(counts.putIfAbsent(place, count), count);
-        if (file != null) {
+        if (file != null && !file.has(place.layer(), place.path())) {
             file.write(place.layer(), place.path(), first);
         }
         return first;
-    }
-
-    private static boolean isFolderOnBothSides(Place place) {
-        return Files.isDirectory(place.layer().upper().resolve(place.path()), NOFOLLOW_LINKS)
-                && Files.isDirectory(place.layer().source().resolve(place.path()), NOFOLLOW_LINKS);
     }
 
     private static Set<Path> namesIn(Path folder) throws IOException {

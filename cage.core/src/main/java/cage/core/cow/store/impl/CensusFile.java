@@ -11,13 +11,15 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A workspace's {@link Census} on disk, for its later sandboxes and for other JVMs. The folder {@code census} has a file
- * for each count: a line {@code STAT complete|partial}, then a line for each name. What is lost there is counted again,
+ * for each count: a line {@code STAT complete|partial|separate}, then a line for each name. A file {@code *.had} stands for
+ * each path that both sides have and the host has changed. What is lost there is counted again,
  * and taken for partial, so nothing is synced.
  */
 final class CensusFile {
@@ -38,7 +40,10 @@ final class CensusFile {
         try {
             StoredLines.read(fileOf(layer, path), words -> {
                 if (counts.isEmpty()) {
-                    counts.add(new Census.Count(Stat.parse(words[0]), new HashSet<>(), words[1].equals("complete")));
+                    counts.add(new Census.Count(
+                            Stat.parse(words[0]),
+                            new HashSet<>(),
+                            Census.Worth.valueOf(words[1].toUpperCase(Locale.ROOT))));
                 } else {
                     counts.get(0).names().add(StoredPaths.relative(words[0]));
                 }
@@ -49,15 +54,22 @@ final class CensusFile {
         }
     }
 
-    /** The first count of a folder stands. */
     void write(Layer layer, Path path, Census.Count count) throws IOException {
-        if (!has(layer, path)) {
-            jot(fileOf(layer, path), out -> {
-                out.write(count.folder().toWord() + (count.complete() ? " complete\n" : " partial\n"));
-                for (Path name : count.names()) {
-                    out.write(StoredPaths.write(name) + "\n");
-                }
-            });
+        jot(fileOf(layer, path), out -> {
+            out.write(count.folder().toWord() + " " + count.worth().name().toLowerCase(Locale.ROOT) + "\n");
+            for (Path name : count.names()) {
+                out.write(StoredPaths.write(name) + "\n");
+            }
+        });
+    }
+
+    boolean hasLatecomer(Layer layer, Path path) {
+        return Files.exists(markOf(layer, path));
+    }
+
+    void addLatecomer(Layer layer, Path path) throws IOException {
+        if (!hasLatecomer(layer, path)) {
+            jot(markOf(layer, path), out -> {});
         }
     }
 
@@ -86,6 +98,10 @@ final class CensusFile {
     private void jot(Path file, Disk.Content lines) throws IOException {
         var unused = folder.toFile().mkdir();
         StoredLines.jot(file, lines);
+    }
+
+    private Path markOf(Layer layer, Path path) {
+        return folder.resolve(fileOf(layer, path).getFileName() + ".had");
     }
 
     private Path fileOf(Layer layer, Path path) {

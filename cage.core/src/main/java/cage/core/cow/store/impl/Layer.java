@@ -6,7 +6,6 @@ import cage.api.OutputFiles;
 import cage.api.SandboxException;
 import cage.api.Text;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -173,14 +172,9 @@ public final class Layer {
         return stat != null && stat.isFolder() && (stat.mode() & 01022) == 01000;
     }
 
-    /** Makes a folder of the upper side merge with the host's, as a copy of it would. No sandbox may be running. */
+    /** Makes an opaque folder of the upper side merge with the host's. No sandbox may be running. */
     public static void merge(Path folder) throws IOException {
-        if (!isCopy(folder)) {
-            marksOf(folder).write(ORIGIN, ByteBuffer.allocate(0));
-        }
-        if (isOpaque(folder)) {
-            marksOf(folder).delete(OPAQUE);
-        }
+        marksOf(folder).delete(OPAQUE);
     }
 
     /** Makes what hides the host's file at a path, as a link to one that an init has left. No sandbox may be running. */

@@ -75,9 +75,14 @@ public final class LayerFolder {
         return lock == null ? null : new LayerFolder(path, lock, null);
     }
 
+    /** Names a kept folder without a lock, for a caller who reads no more than names there. */
+    public static LayerFolder at(Path path) {
+        return new LayerFolder(path, () -> {}, null);
+    }
+
     /** Enters a workspace in which a sandbox runs. Returns null if it shows no windows. */
     public static @Nullable LayerFolder watch(Path path) throws IOException {
-        Windows windows = Windows.open(path);
+        Windows windows = Windows.open(path, true);
         return windows == null ? null : new LayerFolder(path, windows, windows);
     }
 

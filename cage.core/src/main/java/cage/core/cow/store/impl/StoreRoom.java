@@ -103,7 +103,7 @@ public final class StoreRoom {
     }
 
     private static long measure(Path folder) {
-        try (Windows windows = Windows.open(folder)) {
+        try (Windows windows = Windows.open(folder, false)) {
             Path top = windows == null ? folder : windows.folder();
             long checkpoints = lengthsIn(top.resolve(LayerFolder.CHECKPOINTS));
             Manifest manifest = Manifest.read(folder);

@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -51,7 +52,7 @@ public final class Windows implements Closeable {
     }
 
     /** Returns null while the sandbox starts or ends, and if this process cannot reach it. */
-    public static @Nullable Windows open(Path folder) throws IOException {
+    static @Nullable Windows open(Path folder, boolean withOverlays) throws IOException {
         List<String> lines = lines(folder);
         ProcessId init = initOf(lines);
         if (init == null || !lines.contains(OPEN)) {
@@ -61,7 +62,7 @@ public final class Windows implements Closeable {
         boolean reached = false;
         try {
             Path process = Path.of("/proc", Integer.toString(init.pid()));
-            for (String descriptor : lines.subList(1, lines.indexOf(OPEN))) {
+            for (String descriptor : lines.subList(1, withOverlays ? lines.indexOf(OPEN) : 2)) {
                 windows.hold(process.resolve("fd").resolve(descriptor));
             }
             windows.mountInfo = Files.readString(process.resolve("mountinfo"), ISO_8859_1);
@@ -129,12 +130,16 @@ public final class Windows implements Closeable {
         }
     }
 
-    /** Java does not tell a descriptor's number. Only a detached mount is called {@code /} without being the root. */
+    /** Java does not tell a descriptor's number, so it gets a position that no other has. */
     private void hold(Path window) throws IOException {
-        held.add(FileChannel.open(window.resolve(HostFolder.HERE)));
+        FileChannel channel = FileChannel.open(window.resolve(HostFolder.HERE));
+        held.add(channel);
+        String position = "pos:\t"
+                + channel.position(ThreadLocalRandom.current().nextInt(1 << 20, Integer.MAX_VALUE))
+                        .position();
         try (DirectoryStream<Path> own = Files.newDirectoryStream(Path.of("/proc/self/fd"))) {
             for (Path descriptor : own) {
-                if (leadsTo(descriptor, window)) {
+                if (isAt(descriptor, position)) {
                     paths.add(descriptor.resolve(HostFolder.HERE));
                     return;
                 }
@@ -143,9 +148,12 @@ public final class Windows implements Closeable {
         throw new NoSuchFileException(window.toString());
     }
 
-    private static boolean leadsTo(Path descriptor, Path window) {
+    /** A detached mount is called {@code /}. */
+    private static boolean isAt(Path descriptor, String position) {
         try {
-            return Files.readSymbolicLink(descriptor).toString().equals("/") && Files.isSameFile(descriptor, window);
+            Path info = Path.of("/proc/self/fdinfo").resolve(descriptor.getFileName());
+            return Files.readSymbolicLink(descriptor).toString().equals("/")
+                    && Files.readAllLines(info, ISO_8859_1).contains(position);
         } catch (IOException closedMeanwhile) {
             return false;
         }
