@@ -20,10 +20,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
-import java.util.Collections;
 import java.util.Deque;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -108,12 +106,8 @@ final class ChangeSet implements Changes {
 
     @Override
     public Set<Change> conflicts() throws IOException {
-        return attempt("list the changes", () -> {
-            Review reviewed = review();
-            Set<Change> found = new LinkedHashSet<>();
-            listed().application().conflicts().forEach(edit -> found.add(reviewed.of(edit)));
-            return Collections.unmodifiableSet(found);
-        });
+        return attempt(
+                "list the changes", () -> review().of(listed().application().conflicts()));
     }
 
     @Override

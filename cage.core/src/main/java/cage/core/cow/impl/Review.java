@@ -11,11 +11,14 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /** The edits as the user sees them, each with its risk. Risks are not stored, so a later release judges afresh. */
@@ -28,18 +31,33 @@ final class Review {
         LinkRisks links = new LinkRisks(manifest);
         for (Edit edit : edits) {
             Failures.checkInterrupt();
-            Change.Builder change = edit.describe();
-            if (edit.isLink() && links.leadsOutside(edit)) {
-                change.risk(Change.Risk.OUTSIDE_LINK);
-            }
-            if (edit.creates()) {
-                git.of(edit).ifPresent(change::risk);
-            }
-            changes.put(edit, change.build());
-            if (edit.isFile()) {
-                files.put(edit.name(), edit);
+            try {
+                changes.put(edit, judge(edit, git, links));
+                if (edit.isFile()) {
+                    files.put(edit.name(), edit);
+                }
+            } catch (IOException e) {
+                edit.layer().excuse(e, edit.path());
             }
         }
+    }
+
+    private static Change judge(Edit edit, GitRisks git, LinkRisks links) throws IOException {
+        Change.Builder change = edit.describe();
+        if (edit.isLink() && links.leadsOutside(edit)) {
+            change.risk(Change.Risk.OUTSIDE_LINK);
+        }
+        if (edit.creates()) {
+            git.of(edit).ifPresent(change::risk);
+        }
+        return change.build();
+    }
+
+    /** Returns the changes of those edits that have one. */
+    Set<Change> of(List<Edit> edits) {
+        Set<Change> found = new LinkedHashSet<>();
+        edits.stream().map(changes::get).filter(Objects::nonNull).forEach(found::add);
+        return Collections.unmodifiableSet(found);
     }
 
     List<Change> list() {

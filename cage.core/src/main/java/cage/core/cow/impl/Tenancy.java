@@ -20,6 +20,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,17 +36,21 @@ public final class Tenancy implements Closeable {
      *
      * @param visible the paths of the host that it sees
      */
-    public record Terms(String workspace, String sandbox, List<Mount> folders, List<Path> visible, long cowSize) {}
+    public record Terms(
+            String workspace, String sandbox, boolean tied, List<Mount> folders, List<Path> visible, long cowSize) {}
 
     private final Terms terms;
     private final LayerFolder folder;
     private final Manifest manifest;
+    private final Holder holder;
     private final Follower follower;
 
     /** Whether this launch made the workspace, and has run nothing in it yet. */
     private boolean unused;
 
-    private Tenancy(Terms terms, LayerFolder folder, Manifest manifest, boolean made) throws IOException {
+    private Tenancy(Terms terms, LayerFolder folder, Manifest manifest, Holder holder, boolean made)
+            throws IOException {
+        this.holder = holder;
         this.terms = terms;
         this.folder = folder;
         this.manifest = manifest;
@@ -96,7 +101,8 @@ public final class Tenancy implements Closeable {
         }
         visit.shutLatches();
         Windows.clear(path);
-        new Holder(terms.sandbox(), ProcessHandle.current().pid(), Instant.now()).write(path);
+        Holder holder = new Holder(terms.sandbox(), ProcessHandle.current().pid(), Instant.now(), terms.tied());
+        holder.write(path);
 
         visit.folder.abandon();
         LayerFolder shared = LayerFolder.share(path);
@@ -104,7 +110,7 @@ public final class Tenancy implements Closeable {
             throw new SandboxException("the changes are open elsewhere; try again once they are closed");
         }
         try {
-            return new Tenancy(terms, shared, manifest, made);
+            return new Tenancy(terms, shared, manifest, holder, made);
         } catch (IOException e) {
             shared.abandon();
             throw e;
@@ -150,6 +156,13 @@ public final class Tenancy implements Closeable {
     /** Lets go of a sandbox that may run on. */
     public synchronized void abandon() {
         unused = false;
+        try {
+            if (holder.tied() && Holder.read(folder()).equals(Optional.of(holder))) {
+                holder.untied().write(folder());
+            }
+        } catch (IOException e) {
+            LOG.debug("cannot note that the sandbox of {} runs on", folder(), e);
+        }
         close();
     }
 

@@ -164,8 +164,9 @@ final class Visit implements Closeable {
     void requireTidy() throws IOException {
         Optional<String> label = tidy();
         if (label.isPresent()) {
-            throw new SandboxException("a rollback to " + Text.quoted(label.get()) + " was cut short, and files were"
-                    + " written since. Take a checkpoint if you want to save them, then roll back");
+            throw new SandboxException(
+                    "a rollback to " + Text.quoted(label.get())
+                            + " was cut short, and the sandbox went on. Roll back again, after a checkpoint if you want to save what it has done since");
         }
     }
 
@@ -206,6 +207,9 @@ final class Visit implements Closeable {
 
     /** Words a failure for the user. */
     IOException explain(String step, IOException e) {
+        if (e instanceof SandboxException && String.valueOf(e.getMessage()).contains("kept as " + name)) {
+            return e;
+        }
         String text = step + " the changes kept as " + name + ": " + Failures.reason(e);
         return new SandboxException(
                 Text.printable(folder.windows()

@@ -17,13 +17,10 @@ import cage.core.cow.store.impl.Layer;
 import cage.core.cow.store.impl.Manifest;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.Collections;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -36,9 +33,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The changes of a workspace. It holds no lock: each call is a {@link Visit}. */
 final class WorkspaceChanges implements Changes {
-    /** How often to list again when a running program has removed something between two looks at it. */
-    private static final int ATTEMPTS = 5;
-
     private interface Action<T> {
         T run(Visit visit) throws IOException;
     }
@@ -67,26 +61,18 @@ final class WorkspaceChanges implements Changes {
     public synchronized List<Change> list() throws IOException {
         return isApplied()
                 ? List.of()
-                : visit(
-                        "list",
-                        false,
-                        visit -> compare(visit, edits -> review(visit, edits).list()));
+                : visit("list", false, visit -> review(visit, compare(visit)).list());
     }
 
     @Override
     public synchronized Set<Change> conflicts() throws IOException {
         return isApplied()
                 ? Set.of()
-                : visit(
-                        "list",
-                        false,
-                        visit -> compare(visit, edits -> {
-                            Applier application = new Applier(id, visit.layers, edits, new Journal(visit.folder));
-                            Review review = review(visit, edits);
-                            Set<Change> found = new LinkedHashSet<>();
-                            application.conflicts().forEach(edit -> found.add(review.of(edit)));
-                            return Collections.unmodifiableSet(found);
-                        }));
+                : visit("list", false, visit -> {
+                    List<Edit> edits = compare(visit);
+                    return review(visit, edits)
+                            .of(new Applier(id, visit.layers, edits, new Journal(visit.folder)).conflicts());
+                });
     }
 
     @Override
@@ -203,7 +189,6 @@ final class WorkspaceChanges implements Changes {
     @Override
     public synchronized void discardCheckpoints() throws IOException {
         visit("discard the checkpoints of", false, visit -> {
-            visit.requireTidy();
             forgetFiles();
             visit.history.discardCheckpoints();
             return this;
@@ -216,26 +201,13 @@ final class WorkspaceChanges implements Changes {
         forgetFiles();
     }
 
-    private interface Judge<T> {
-        T of(List<Edit> edits) throws IOException;
-    }
-
-    private static <T> T compare(Visit visit, Judge<T> judge) throws IOException {
+    private static List<Edit> compare(Visit visit) throws IOException {
         visit.requireTidy();
-        Baselines baselines = new Baselines(visit.folder.path());
-        for (int attempt = 1; ; attempt++) {
-            BiPredicate<Layer, Path> copies = visit.history.copies();
-            List<Edit> edits = Comparison.of(visit.layers, visit.manifest.start(), visit.census, baselines);
-            try {
-                return judge.of(edits.stream()
-                        .filter(edit -> !copies.test(edit.layer(), edit.path()))
-                        .toList());
-            } catch (FileSystemException e) {
-                if (!visit.isLive() || attempt == ATTEMPTS) {
-                    throw e;
-                }
-            }
-        }
+        BiPredicate<Layer, Path> copies = visit.history.copies();
+        return Comparison.of(visit.layers, visit.manifest.start(), visit.census, new Baselines(visit.folder.path()))
+                .stream()
+                .filter(edit -> !copies.test(edit.layer(), edit.path()))
+                .toList();
     }
 
     private Review review(Visit visit, List<Edit> edits) throws IOException {
@@ -247,13 +219,15 @@ final class WorkspaceChanges implements Changes {
     }
 
     private InputStream open(String file, Map<String, Version> known, String otherwise) throws IOException {
-        return visit("read", false, visit -> {
+        Optional<InputStream> content = visit("read", false, visit -> {
             Version version = known.get(file);
-            if (version == null) {
-                throw new NoSuchFileException(Text.printable(file), null, otherwise);
+            try {
+                return version == null ? Optional.empty() : Optional.of(visit.history.open(version));
+            } catch (NoSuchFileException goneSince) {
+                return Optional.empty();
             }
-            return visit.history.open(version);
         });
+        return content.orElseThrow(() -> new NoSuchFileException(Text.printable(file), null, otherwise));
     }
 
     /**
@@ -269,9 +243,7 @@ final class WorkspaceChanges implements Changes {
 
     private Offer offer(String step) throws IOException {
         return visit(
-                step,
-                true,
-                visit -> new Offer(compare(visit, edits -> review(visit, edits).list()), Holder.read(path)));
+                step, true, visit -> new Offer(review(visit, compare(visit)).list(), Holder.read(path)));
     }
 
     private interface Work {
@@ -320,10 +292,7 @@ final class WorkspaceChanges implements Changes {
                 throw e;
             } catch (IOException e) {
                 Failures.checkInterrupt();
-                boolean worded = alone
-                        && e instanceof SandboxException
-                        && String.valueOf(e.getMessage()).startsWith(step);
-                throw worded || (step.equals("read") && e instanceof NoSuchFileException) ? e : visit.explain(step, e);
+                throw visit.explain(step, e);
             }
         }
     }

@@ -58,18 +58,23 @@ final class Belongings implements Closeable {
         return new Belongings(null, null, follower, null, null);
     }
 
-    /** Makes those of a sandbox, which has no name if it is set up ahead of its command. */
-    static Belongings of(SandboxPlan plan, @Nullable String name) throws SandboxException {
+    /** Makes those of a sandbox, which has no command yet if it is set up ahead. */
+    static Belongings of(SandboxPlan plan, @Nullable MainCommand main) throws SandboxException {
         List<Mount> folders = plan.copyOnWrite();
         String workspace = plan.policy().keepChanges().orElse(null);
         Tenancy tenancy = null;
         if (workspace != null) {
-            if (name == null) {
+            if (main == null) {
                 throw new SandboxException("a pool cannot have keep-changes, since one sandbox at a time continues a"
                         + " workspace; open one sandbox, and run each step in it");
             }
             tenancy = Tenancy.begin(new Tenancy.Terms(
-                    workspace, name, folders, visibleTo(plan), plan.policy().cowSize()));
+                    workspace,
+                    main.name(),
+                    main.isTied(plan),
+                    folders,
+                    visibleTo(plan),
+                    plan.policy().cowSize()));
         }
         return new Belongings(
                 folders.isEmpty() || tenancy != null ? null : Layers.create(folders),

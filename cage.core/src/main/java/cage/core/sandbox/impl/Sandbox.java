@@ -42,22 +42,22 @@ public final class Sandbox implements InitConnection.SetUpReports {
     private volatile @Nullable ProcessId init;
     private volatile @Nullable ProcessId last;
 
-    Sandbox(Owner owner, SandboxPlan plan, @Nullable String name) throws SandboxException {
+    Sandbox(Owner owner, SandboxPlan plan, @Nullable MainCommand main) throws SandboxException {
         this.owner = owner;
         this.plan = plan;
-        belongings = Belongings.of(plan, name);
+        belongings = Belongings.of(plan, main);
     }
 
     /** Sets a new sandbox up, and returns once its command is executing. If this throws, nothing of it remains. */
     public static Execution launch(Owner owner, SandboxPlan plan, MainCommand main) throws IOException {
         CommandPlan command = new CommandPlan(main.command(), plan.policy(), main.captured());
-        MainExecution execution = new Sandbox(owner, plan, main.name()).spawn(main, command);
+        MainExecution execution = new Sandbox(owner, plan, main).spawn(main, command);
         // With no word even from the stage nothing has run, as when a helper died with the request unread.
         if (!execution.awaitStart()
                 && execution.init().isEmpty()
                 && execution.failure().isEmpty()) {
             execution.discard();
-            execution = new Sandbox(owner, plan, main.name()).spawn(main, command);
+            execution = new Sandbox(owner, plan, main).spawn(main, command);
         }
         return requireStart(execution, plan, main);
     }

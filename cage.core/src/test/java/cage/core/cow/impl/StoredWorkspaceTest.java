@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import cage.api.Change;
 import cage.api.Changes;
 import java.nio.file.Path;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -46,9 +45,9 @@ class StoredWorkspaceTest extends OverlayFixture {
         run(home.resolve("kept-sample"), "sed", "-i", edit, file);
 
         try (Changes changes = store.open("sample")) {
-            List<String> before = list(changes);
             assertThatThrownBy(() -> changes.rollback("second")).hasMessageContaining(message);
-            assertThat(list(changes)).isEqualTo(before);
+            changes.discardCheckpoints();
+            assertThat(list(changes)).contains("modified /w/edited", "added /w/late");
         }
     }
 

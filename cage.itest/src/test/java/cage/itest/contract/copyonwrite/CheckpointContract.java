@@ -64,6 +64,20 @@ public class CheckpointContract extends WorkspaceBase {
     }
 
     @Test
+    public void aServerThatLogsIntoANewFolderDoesNotStopIt() throws Exception {
+        SandboxProcess sandbox = open();
+        workspace().checkpoint("start");
+        step(sandbox, "echo A >a; mkdir logs");
+        SandboxProcess server = closing(
+                sandbox.exec(Command.of("sh", "-c", "echo up; while echo line >>logs/log; do sleep 0.001; done 2>&-")));
+        assertThat(server.inputReader().readLine()).isEqualTo("up");
+
+        workspace().rollback("start");
+
+        assertThat(step(sandbox, "cat a; ls")).isEqualTo("a\na\nb\nd\n");
+    }
+
+    @Test
     public void anyStateComesBackInOneSandboxAndInMany() throws Exception {
         onHost("mkdir d/e; echo f >d/e/f; ln -s f d/e/g");
         Random random = new Random(Run.uid());

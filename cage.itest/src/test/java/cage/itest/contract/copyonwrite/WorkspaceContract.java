@@ -279,7 +279,7 @@ public class WorkspaceContract extends WorkspaceBase {
         step("truncate -s 1T holes");
 
         assertThat(store.list().get(0).size()).isEqualTo(policy().build().cowSize());
-        assertThatThrownBy(() -> workspace().checkpoint("x")).hasMessageContaining("limited to 20G");
+        assertThatThrownBy(() -> workspace().checkpoint("x")).hasMessageContainingAll("limited to 20G", "/w/holes");
         step("rm holes");
     }
 }

@@ -65,7 +65,7 @@ public class WorkspaceCrashContract extends WorkspaceBase {
         do {
             step(sandbox, "rm -rf many");
             killWhen(() -> holdsAnything(kept("0/upper/many")), "rollback:good");
-        } while (Files.notExists(kept("rollback-1-live")));
+        } while (Files.notExists(kept("rollback-1-open")));
 
         step(sandbox, "echo precious >later");
 

@@ -1,5 +1,6 @@
 package cage.core.cow.history.impl;
 
+import cage.api.SandboxException;
 import cage.core.cow.store.impl.FileClock;
 import cage.core.cow.store.impl.Slice;
 import cage.core.cow.store.impl.StoreRoom;
@@ -8,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -46,8 +48,19 @@ final class Checkpoint {
         List<Path> firsts =
                 changed.values().stream().map(names -> names.get(0)).sorted().toList();
         long bytes = firsts.stream().map(key -> nodeAt(key).size()).reduce(log.bytes(), StoreRoom::sum);
-        StoreRoom.require(
-                grounds.folder().path(), StoreRoom.sum(bytes, StoreRoom.ofLayers(scan.bytes(), grounds.manifest())));
+        try {
+            StoreRoom.require(
+                    grounds.folder().path(),
+                    StoreRoom.sum(bytes, StoreRoom.ofLayers(scan.bytes(), grounds.manifest())));
+        } catch (SandboxException full) {
+            Path largest = firsts.stream()
+                    .max(Comparator.comparing(key -> nodeAt(key).size()))
+                    .orElseThrow(() -> full);
+            throw new SandboxException(
+                    full.getMessage() + ". The largest file to record is " + grounds.nameOf(largest) + ", of "
+                            + nodeAt(largest).size() + " bytes",
+                    full);
+        }
         Flush.folders(grounds, scan, log.last());
         try (CheckpointLog.Draft draft = log.new Draft()) {
             List<Path> files = new ArrayList<>();

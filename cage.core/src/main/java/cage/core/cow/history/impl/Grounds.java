@@ -1,13 +1,16 @@
 package cage.core.cow.history.impl;
 
+import cage.api.SandboxException;
 import cage.core.cow.store.impl.Folders;
 import cage.core.cow.store.impl.HostFolder;
 import cage.core.cow.store.impl.Layer;
 import cage.core.cow.store.impl.LayerFolder;
 import cage.core.cow.store.impl.Manifest;
 import cage.core.cow.store.impl.Stat;
+import cage.core.cow.store.impl.Windows;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -43,6 +46,18 @@ record Grounds(LayerFolder folder, Manifest manifest, List<Layer> layers) {
     @Nullable
     Stat findOnHost(Path key) throws IOException {
         return Folders.findBeneath(layerOf(key).source(), pathOf(key));
+    }
+
+    /** Returns the keys on which a sandbox that runs has a mount. */
+    List<Path> mountPoints() throws SandboxException {
+        List<Path> keys = new ArrayList<>();
+        Windows windows = folder.windows().orElse(null);
+        for (Layer layer : layers) {
+            if (windows != null) {
+                windows.mountPoints(layer).forEach(point -> keys.add(keyOf(layer, point)));
+            }
+        }
+        return keys;
     }
 
     boolean isLive() {

@@ -145,14 +145,18 @@ public final class History {
         return log.isIntact();
     }
 
+    /** It reads none of them, so it works where one is damaged. */
     public void discardCheckpoints() throws IOException {
+        if (Intent.find(grounds.folder().path()).isPresent()) {
+            throw new SandboxException("a rollback was cut short, and needs them; roll back first");
+        }
         log.clear();
     }
 
     /**
      * Finishes a rollback that was cut short.
      *
-     * @return its label, if that would destroy what a program has written since
+     * @return its label, if that could destroy what a program has done since
      */
     public Optional<String> finishRollback() throws IOException {
         Intent intent = Intent.find(grounds.folder().path()).orElse(null);
@@ -160,12 +164,11 @@ public final class History {
             return Optional.empty();
         }
         log.refresh();
-        Rollback rollback = new Rollback(sources, intent.page());
-        if (intent.live() && rollback.wasOvertaken(intent.began())) {
+        if (intent.open()) {
             return Optional.of(log.labelOf(intent.page()));
         }
         try {
-            rollback.run();
+            new Rollback(sources, intent.page()).run();
             return Optional.empty();
         } catch (IOException e) {
             throw Failures.of(

@@ -6,12 +6,9 @@ import cage.api.Text;
 import cage.core.cow.store.impl.Disk;
 import cage.core.cow.store.impl.Folders;
 import cage.core.cow.store.impl.HostFolder;
-import cage.core.cow.store.impl.Stat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -19,13 +16,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * A rollback that has begun and not ended. It is an empty file {@code rollback-PAGE[-live]}, which takes no room on a
+ * A rollback that has begun and not ended. It is an empty file {@code rollback-PAGE[-open]}, which takes no room on a
  * full disk.
  *
- * @param live whether a sandbox ran, which may have gone on since
+ * @param open whether programs may have worked on since, so that finishing it would destroy something
  */
-record Intent(Path file, int page, boolean live) {
-    private static final Pattern NAME = Pattern.compile("rollback-(\\d{1,9})(-live)?");
+record Intent(Path file, int page, boolean open) {
+    private static final Pattern NAME = Pattern.compile("rollback-(\\d{1,9})(-open)?");
 
     static Optional<Intent> find(Path workspace) throws IOException {
         List<Intent> found = new ArrayList<>();
@@ -39,21 +36,16 @@ record Intent(Path file, int page, boolean live) {
     }
 
     /** Takes the place of an earlier one. */
-    static Intent declare(Path workspace, int page, boolean live) throws IOException {
-        Path file = workspace.resolve("rollback-" + page + (live ? "-live" : ""));
+    static Intent declare(Path workspace, int page, boolean open) throws IOException {
+        Path file = workspace.resolve("rollback-" + page + (open ? "-open" : ""));
         Optional<Intent> earlier = find(workspace);
         if (earlier.isPresent()) {
             Files.move(earlier.get().file, file, ATOMIC_MOVE);
         } else {
             Files.createFile(file);
         }
-        Files.setLastModifiedTime(file, FileTime.from(Instant.now()));
         Disk.force(workspace);
-        return new Intent(file, page, live);
-    }
-
-    Instant began() throws IOException {
-        return Stat.of(file).changed();
+        return new Intent(file, page, open);
     }
 
     void fulfil() throws IOException {

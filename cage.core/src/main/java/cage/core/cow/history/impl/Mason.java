@@ -6,6 +6,7 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import cage.api.OutputFiles;
+import cage.api.SandboxException;
 import cage.api.folders.UserFolders;
 import cage.core.cow.store.impl.Failures;
 import cage.core.cow.store.impl.HostFolder;
@@ -17,7 +18,9 @@ import cage.core.cow.store.impl.Stat;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.util.ArrayDeque;
@@ -28,16 +31,19 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Builds nodes in one layer's tree: its upper folder, or its overlay. Only folders may lead to the paths that it gets. */
+/** Builds nodes in one layer's tree: its upper folder, or its overlay. It follows no link. */
 final class Mason {
-    /** A file is built under this name beside its place. */
-    static final Path UNFINISHED = Path.of(".cage-rollback");
+    private static final int REMOVAL_ATTEMPTS = 100;
 
     private final Layer layer;
     private final Path top;
     private final Latches latches;
     private final Sources sources;
     private final Stat owner;
+
+    /** A file is built under this name beside its place. */
+    private final String unfinished;
+
     private final SparseCopy copy = new SparseCopy();
     private final Map<Node.@Nullable Content, Path> twins = new HashMap<>();
     private final Set<Path> opened = new HashSet<>();
@@ -48,6 +54,7 @@ final class Mason {
         this.latches = latches;
         this.sources = sources;
         owner = Stat.of(top);
+        unfinished = ".cage-" + sources.grounds().manifest().id();
     }
 
     /** Says that a file is in place already, so that its other names can be links to it. */
@@ -63,7 +70,12 @@ final class Mason {
         Path path = Grounds.pathOf(key);
         open(HostFolder.parentOf(path));
         boolean folder = Files.isDirectory(top.resolve(path), NOFOLLOW_LINKS);
-        OutputFiles.delete(top.resolve(path));
+        for (int attempt = 1; !tryToDelete(path); attempt++) {
+            if (attempt == REMOVAL_ATTEMPTS) {
+                throw new SandboxException(
+                        "a program keeps writing in " + layer.nameOf(path) + "; stop it, and roll back again");
+            }
+        }
         latches.forget(path);
         if (folder) {
             opened.remove(path);
@@ -90,7 +102,7 @@ final class Mason {
         Failures.checkInterrupt();
         Path path = Grounds.pathOf(key);
         open(HostFolder.parentOf(path));
-        Path built = top.resolve(path).resolveSibling(UNFINISHED);
+        Path built = top.resolve(path).resolveSibling(unfinished);
         OutputFiles.delete(built);
         Path twin = node.type() == Node.Type.FILE ? twins.get(node.content()) : null;
         if (node.type() == Node.Type.LINK) {
@@ -111,6 +123,15 @@ final class Mason {
         latches.shut();
     }
 
+    private boolean tryToDelete(Path path) throws IOException {
+        try {
+            OutputFiles.delete(top.resolve(path));
+            return true;
+        } catch (DirectoryNotEmptyException | NoSuchFileException busy) {
+            return false;
+        }
+    }
+
     private void write(Path built, Path key, Node node) throws IOException {
         try (InputStream in = sources.open(key, node);
                 FileChannel out = FileChannel.open(built, Set.of(CREATE_NEW, WRITE), LayerHome.PRIVATE)) {
@@ -128,7 +149,11 @@ final class Mason {
             shut.push(at);
         }
         for (Path path : shut) {
-            latches.open(path, Stat.of(top.resolve(path)), Stat.OWNER_ALL);
+            Stat stat = Stat.of(top.resolve(path));
+            if (!stat.isFolder()) {
+                throw new SandboxException(layer.nameOf(path) + " is no longer a folder; roll back again");
+            }
+            latches.open(path, stat, Stat.OWNER_ALL);
         }
     }
 

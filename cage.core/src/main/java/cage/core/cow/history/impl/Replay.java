@@ -44,10 +44,8 @@ final class Replay {
         grounds = sources.grounds();
         windows = grounds.folder().windows().orElseThrow();
         differences = Difference.between(present.state, target, grounds);
-        for (Layer layer : grounds.layers()) {
-            for (Path point : windows.mountPoints(layer)) {
-                spare(Grounds.keyOf(layer, point));
-            }
+        for (Path point : grounds.mountPoints()) {
+            spare(point);
         }
         checkCopies();
     }

@@ -3,6 +3,7 @@ package cage.core.cow.history.impl;
 import cage.api.SandboxException;
 import cage.core.cow.store.impl.Baselines;
 import cage.core.cow.store.impl.FileClock;
+import cage.core.cow.store.impl.Holder;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -28,38 +29,39 @@ final class Rollback {
     }
 
     void run() throws IOException {
-        // What is to go whole is not looked into, so a step that left too much to list can be undone too.
-        Scan present = new Scan(grounds, log.last(), key -> Node.isFolder(target.get(key)));
+        Path workspace = grounds.folder().path();
+        Scan present = scan();
         Replay replay = grounds.isLive() ? new Replay(sources, present, target) : null;
-        new Baselines(grounds.folder().path()).revoke(page);
-        Intent intent = Intent.declare(grounds.folder().path(), page, replay != null);
-        record(present, replay != null ? replay.run() : new Rebuild(sources, present, target).run());
+        new Baselines(workspace).revoke(page);
+        boolean endsWithThisJvm =
+                Holder.read(workspace).filter(Holder::isTiedToThisJvm).isPresent();
+        Intent intent = Intent.declare(workspace, page, replay != null && !endsWithThisJvm);
+        boolean done = false;
+        try {
+            record(present, replay != null ? replay.run() : new Rebuild(sources, present, target).run());
+            done = true;
+        } finally {
+            if (!done && replay != null) {
+                Intent.declare(workspace, page, true);
+            }
+        }
         intent.fulfil();
     }
 
-    /** Whether a program has written a file since a rollback began. Finishing that would destroy it. */
-    boolean wasOvertaken(Instant began) throws IOException {
-        for (Difference difference :
-                Difference.between(new Scan(grounds, log.last(), key -> true).state, target, grounds)) {
-            Node from = difference.from();
-            Node to = difference.to();
-            Node.Stamp stamp = from == null || from.isHosts() ? null : from.stamp();
-            if (from != null
-                    && stamp != null
-                    && stamp.changed().isAfter(began)
-                    && !difference.key().endsWith(Mason.UNFINISHED)
-                    && !(to != null && from.looksLike(to))) {
-                return true;
-            }
-        }
-        return false;
+    /** What is to go whole is not looked into, so a step that left too much to list can be undone too. */
+    private Scan scan() throws IOException {
+        List<Path> points = grounds.mountPoints();
+        return new Scan(
+                grounds,
+                log.last(),
+                key -> Node.isFolder(target.get(key)) || points.stream().anyMatch(point -> point.startsWith(key)));
     }
 
     /** Notes which files of the upper folders now have the target's content, and which are mere copies. */
     private void record(Scan before, Map<Path, Node> placed) throws IOException {
         Instant ended = Instant.now();
         FileClock.await(ended, grounds.folder().path());
-        Scan after = new Scan(grounds, log.last(), key -> Node.isFolder(target.get(key)));
+        Scan after = scan();
         Map<Path, Node> state = new HashMap<>(target);
         state.replaceAll((key, node) -> node.stamped(null));
         Map<Path, Node.Stamp> copies = new HashMap<>();

@@ -112,7 +112,9 @@ final class Scan {
 
     private void add(Layer layer, Path path, Path key, boolean parentOnHost, boolean hidden) throws IOException {
         Stat stat = layer.unlock(path);
-        entries.put(key, stat);
+        if (entries.putIfAbsent(key, stat) != null) {
+            return; // A folder that is being changed can show a name twice.
+        }
         Node node = Node.of(stat, null);
         Node before = known.get(key);
         if (node.hasContent()) {

@@ -14,8 +14,9 @@ import java.util.Optional;
  * The sandbox that had a workspace last.
  *
  * @param caller the pid of the JVM that started it
+ * @param tied whether it ends with that JVM
  */
-public record Holder(String sandbox, long caller, Instant since) {
+public record Holder(String sandbox, long caller, Instant since, boolean tied) {
     private static final String FILE = "holder";
 
     /** Empty if there was none, or the machine went down before the file was on disk. */
@@ -24,15 +25,26 @@ public record Holder(String sandbox, long caller, Instant since) {
         try {
             StoredLines.read(
                     folder.resolve(FILE),
-                    words -> found.add(new Holder(words[0], Long.parseLong(words[1]), Instant.parse(words[2]))));
+                    words -> found.add(new Holder(
+                            words[0], Long.parseLong(words[1]), Instant.parse(words[2]), words[3].equals("tied"))));
         } catch (NoSuchFileException | SandboxException none) {
             return Optional.empty();
         }
         return found.stream().findFirst();
     }
 
+    public boolean isTiedToThisJvm() {
+        return tied && caller == ProcessHandle.current().pid();
+    }
+
+    public Holder untied() {
+        return new Holder(sandbox, caller, since, false);
+    }
+
     public void write(Path folder) throws IOException {
-        StoredLines.jot(folder.resolve(FILE), out -> out.write(sandbox + " " + caller + " " + since + "\n"));
+        StoredLines.jot(
+                folder.resolve(FILE),
+                out -> out.write(sandbox + " " + caller + " " + since + (tied ? " tied\n" : " free\n")));
     }
 
     @Override

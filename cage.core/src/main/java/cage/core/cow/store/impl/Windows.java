@@ -90,18 +90,28 @@ public final class Windows implements Closeable {
     /** Returns the paths in a layer's folder on which the sandbox has a mount, as it has to hide or protect one. */
     public List<Path> mountPoints(Layer layer) throws SandboxException {
         String own = "upperdir=layers/" + layer.number() + "/upper";
-        Path top = mountInfo
+        List<String> tops = mountInfo
                 .lines()
-                .filter(line -> line.contains(own) && line.split(" ", -1)[3].equals("/"))
-                .map(Windows::mountPoint)
+                .filter(line -> line.contains(own) && field(line, 3).equals("/"))
+                .toList();
+        // Only the topmost counts. The mounts on those beneath pin folders, and leave what is in them free.
+        String shown = tops.stream()
+                .filter(line -> tops.stream().noneMatch(other -> field(other, 1).equals(field(line, 0))))
                 .findFirst()
                 .orElseThrow(() -> new SandboxException("the sandbox does not show " + layer.target()));
+        Path top = mountPoint(shown);
         return mountInfo
                 .lines()
+                .filter(line -> field(line, 1).equals(field(shown, 0)))
                 .map(Windows::mountPoint)
                 .filter(point -> point.startsWith(top) && !point.equals(top))
                 .map(point -> point.subpath(top.getNameCount(), point.getNameCount()))
                 .toList();
+    }
+
+    /** A line of mountinfo starts with the mount's id, its parent's, its device and its root. */
+    private static String field(String line, int index) {
+        return line.split(" ", -1)[index];
     }
 
     /** Gives the paths in a message their usual names. */
@@ -161,7 +171,7 @@ public final class Windows implements Closeable {
 
     private static Path mountPoint(String line) {
         String bytes = Pattern.compile("\\\\([0-7]{3})")
-                .matcher(line.split(" ", -1)[4])
+                .matcher(field(line, 4))
                 .replaceAll(octal -> Matcher.quoteReplacement(Character.toString(Integer.parseInt(octal.group(1), 8))));
         return StoredPaths.absolute(StoredPaths.escape(bytes));
     }
