@@ -5,47 +5,82 @@
 enum {
     SMALLEST_FILE = 4096,
     DEEPEST_FOLDER = 2048,
+    STEPS_PER_LOOK = 16, /* at the clock */
     OWNER_LISTS = 0500
 };
 
-static uint64_t disk_usage(int parent, const char *folder, int depth, uint64_t most);
+struct level {
+    struct listing listing;
+    int closed; /* a handle of the folder, if it is to get this mode back */
+    uint32_t mode;
+};
 
-/* An init without capabilities is the folder's owner. It makes the command's chmod calls too, so none comes between. */
-static uint64_t usage_of_closed_folder(int parent, const char *name, int depth, uint64_t most)
+static int change_mode(int handle, uint32_t mode)
 {
-    struct statx status;
-    int folder = open_at(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW);
-    struct phrase path = phrase("/proc/self/fd/", folder, "");
-    uint64_t bytes = 0;
-    if (status_at(folder, "", 0, &status) == 0 && sys(fchmodat, AT_FDCWD, path.text, status.mode | OWNER_LISTS) == 0) {
-        bytes = disk_usage(folder, ".", depth + 1, most);
-        sys(fchmodat, AT_FDCWD, path.text, status.mode);
-    }
-    release(&folder);
-    return bytes;
+    return sys(fchmodat, AT_FDCWD, phrase("/proc/self/fd/", handle, "").text, mode);
 }
 
-static uint64_t disk_usage(int parent, const char *folder, int depth, uint64_t most)
+/* An init without capabilities is the folder's owner. It makes the command's chmod calls too, so none comes between. */
+static void open_up(struct level *level, int parent, const char *name)
 {
-    if (depth <= DEEPEST_FOLDER &&
-        sys(faccessat2, parent, folder, R_OK | X_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW) == -EACCES)
-        return usage_of_closed_folder(parent, folder, depth, most);
-    /* The command would see its folder's time change. Only an owner may prevent that. */
-    struct listing listing = { .fd = open_at(parent, folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_NOATIME) };
-    if (listing.fd == -EPERM)
-        listing.fd = open_at(parent, folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-    uint64_t bytes = depth > DEEPEST_FOLDER || listing.fd == -EMFILE ? most + 1 : 0;
-    for (const char *name; bytes <= most && (name = next_name(&listing));) {
-        struct statx file;
-        if (status_at(listing.fd, name, AT_SYMLINK_NOFOLLOW, &file) < 0)
-            continue;
-        bool is_folder = is_type(&file, S_IFDIR);
-        bytes += MAX(file.blocks * BLOCK / (is_folder ? 1 : MAX(file.links, 1)), SMALLEST_FILE);
-        if (is_folder && bytes <= most)
-            bytes += disk_usage(listing.fd, name, depth + 1, most - bytes);
+    struct statx status = { 0 };
+    level->closed = open_at(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW);
+    if (status_at(level->closed, "", 0, &status) < 0 || change_mode(level->closed, status.mode | OWNER_LISTS) < 0)
+        release(&level->closed);
+    level->mode = status.mode;
+}
+
+/* Returns false for one that cannot be measured. */
+static bool enter_folder(struct survey *survey, int parent, const char *name)
+{
+    if (!survey->levels || survey->depth == DEEPEST_FOLDER)
+        return false;
+    struct level *level = &survey->levels[survey->depth++];
+    level->closed = -1;
+    if (sys(faccessat2, parent, name, R_OK | X_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW) == -EACCES)
+        open_up(level, parent, name);
+    if (level->closed >= 0) {
+        parent = level->closed;
+        name = ".";
     }
-    release(&listing.fd);
-    return bytes;
+    /* The command would see its folder's time change. Only an owner may prevent that. */
+    level->listing = (struct listing){ .fd = open_at(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_NOATIME) };
+    if (level->listing.fd == -EPERM)
+        level->listing.fd = open_at(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+    return level->listing.fd != -EMFILE;
+}
+
+static void leave_folder(struct survey *survey)
+{
+    struct level *level = &survey->levels[--survey->depth];
+    if (level->closed >= 0)
+        change_mode(level->closed, level->mode);
+    release(&level->closed);
+    release(&level->listing.fd);
+}
+
+static bool count_next_entry(struct survey *survey)
+{
+    struct listing *listing = &survey->levels[survey->depth - 1].listing;
+    const char *name = next_name(listing);
+    struct statx file;
+    if (!name)
+        leave_folder(survey);
+    if (!name || status_at(listing->fd, name, AT_SYMLINK_NOFOLLOW, &file) < 0)
+        return true;
+    bool is_folder = is_type(&file, S_IFDIR);
+    survey->bytes += MAX(file.blocks * BLOCK / (is_folder ? 1 : MAX(file.links, 1)), SMALLEST_FILE);
+    return !is_folder || enter_folder(survey, listing->fd, name);
+}
+
+/* A workspace's records and checkpoints lie beside the layers, and are not the command's. */
+static bool enter_next_layer(const struct sandbox *box, struct survey *survey)
+{
+    survey->layers_left--;
+    if (box->isolation->supervised)
+        return enter_folder(survey, box->layers, box->plan.private_folder);
+    struct mount mount = take_mount(&survey->mounts);
+    return mount.kind != MOUNT_OVERLAY || enter_folder(survey, box->layers, phrase("", mount.size, "").text);
 }
 
 static bool is_in_private_folder(const struct sandbox *box, int folder, const char *link)
@@ -122,23 +157,37 @@ static uint64_t bytes_without_a_name(const struct sandbox *box)
     return bytes;
 }
 
+void begin_survey(const struct sandbox *box, struct survey *survey)
+{
+    /* In this order, a file that loses its name meanwhile does not count twice. */
+    *survey = (struct survey){ .bytes = box->ended ? 0 : bytes_without_a_name(box),
+                               .levels = allocate(DEEPEST_FOLDER * sizeof(struct level)),
+                               .mounts = box->plan.mounts.items,
+                               .layers_left = box->isolation->supervised ? 1 : box->plan.mounts.count };
+}
+
+bool continue_survey(const struct sandbox *box, struct survey *survey, uint64_t until)
+{
+    uint64_t most = box->plan.limits.layer_size;
+    for (int steps = 1; survey->bytes <= most && (survey->depth > 0 || survey->layers_left > 0); steps++) {
+        if (steps % STEPS_PER_LOOK == 0 && now() >= until)
+            return false;
+        if (!(survey->depth > 0 ? count_next_entry(survey) : enter_next_layer(box, survey)))
+            survey->bytes = most + 1;
+    }
+    while (survey->depth > 0)
+        leave_folder(survey);
+    deallocate(survey->levels, DEEPEST_FOLDER * sizeof(struct level));
+    survey->levels = NULL;
+    return true;
+}
+
 uint64_t bytes_in_layers(const struct sandbox *box)
 {
     if (box->layers < 0)
         return 0;
-    /* In this order, a file that loses its name meanwhile does not count twice. */
-    uint64_t nameless = box->ended ? 0 : bytes_without_a_name(box);
-    uint64_t most = box->plan.limits.layer_size;
-    /* The command can close a private folder, even to ".". */
-    if (box->isolation->supervised)
-        return nameless + disk_usage(box->layers, box->plan.private_folder, 0, most);
-    /* A workspace's records and checkpoints lie beside the layers, and are not the command's. */
-    uint64_t bytes = 0;
-    struct reader mounts = box->plan.mounts.items;
-    for (uint32_t i = 0; i < box->plan.mounts.count && bytes <= most; i++) {
-        struct mount mount = take_mount(&mounts);
-        if (mount.kind == MOUNT_OVERLAY)
-            bytes += disk_usage(box->layers, phrase("", mount.size, "").text, 1, most - bytes);
-    }
-    return nameless + bytes;
+    struct survey survey;
+    begin_survey(box, &survey);
+    continue_survey(box, &survey, NEVER);
+    return survey.bytes;
 }

@@ -1,6 +1,5 @@
 #include "meter/limits.h"
 
-#include "meter/disk.h"
 #include "meter/memory.h"
 #include "meter/pace.h"
 
@@ -8,6 +7,7 @@ enum {
     IDLE_SHARE = 8 /* of one processor */
 };
 
+#define SHORTEST_SLICE (MILLISECOND / 20)
 #define LAYER_PAUSE (50 * MILLISECOND)
 #define IDLE_LAYER_PAUSE (250 * MILLISECOND)
 
@@ -76,15 +76,38 @@ static bool may_rest(struct sandbox *box, struct schedule *schedule)
            (schedule->dozing || !box->meter.tracer.active || wake_within(&box->meter.tracer, LAYER_PAUSE / 2));
 }
 
+/* Every traced fork, rename and signal waits for the init, and so do the other limits. So a walk goes in slices, each
+   as long as the init was busy with the rest. Returns whether it has finished. */
+static bool walk_layers(const struct sandbox *box, struct schedule *schedule)
+{
+    struct survey *survey = &schedule->survey;
+    bool is_new = !survey->levels;
+    uint64_t start = now(), slice = MAX(is_new ? 0 : start - schedule->layers, SHORTEST_SLICE);
+    if (is_new) {
+        begin_survey(box, survey);
+        schedule->survey_time = 0;
+    }
+    /* Without namespaces, the command could close a folder between two slices. */
+    bool finished = continue_survey(box, survey, box->isolation->supervised ? NEVER : now() + slice);
+    /* What was renamed between two may have counted twice. */
+    if (finished && !is_new && survey->bytes > box->plan.limits.layer_size)
+        survey->bytes = bytes_in_layers(box);
+    schedule->layers = now();
+    schedule->survey_time += schedule->layers - start;
+    return finished;
+}
+
 static bool check_layers(struct sandbox *box, struct schedule *schedule)
 {
-    uint64_t start = now(), bytes = bytes_in_layers(box), end = now();
+    if (!walk_layers(box, schedule))
+        return true;
+    uint64_t bytes = schedule->survey.bytes, end = now();
     if (bytes != schedule->layer_bytes)
         schedule->layers_changed = end;
     schedule->layer_bytes = bytes;
     /* A large layer is walked less often, so that the walk takes at most a fifth of the time. */
     uint64_t pause = end - schedule->layers_changed > SECOND ? IDLE_LAYER_PAUSE : LAYER_PAUSE;
-    schedule->layers = end + MAX(pause, 4 * (end - start));
+    schedule->layers = end + MAX(pause, 4 * schedule->survey_time);
     if (box->isolation->supervised && may_rest(box, schedule)) {
         schedule->layers = NEVER;
         shed_stack(); /* paths take more than half of an idle init's memory */

@@ -2,7 +2,7 @@
    or of the private folder. */
 #pragma once
 
-#include "sandbox.h"
+#include "meter/disk.h"
 
 struct schedule {
     uint64_t usage, layers; /* when to look next; zero is at once */
@@ -12,6 +12,8 @@ struct schedule {
     bool dozing;                        /* the sandbox was idle, and will wake the init if that changes */
 
     uint64_t layer_bytes, layers_changed, layers_cpu_time;
+    struct survey survey;
+    uint64_t survey_time; /* that its slices have taken */
 };
 
 /* To those of the main command, before it starts. The plan must have prepared for each kind. Returns 0 or -errno. */
