@@ -160,6 +160,15 @@ static void dismiss_mover(const struct table *movers, int thread)
     }
 }
 
+bool has_stray_mover(const struct renames *renames)
+{
+    /* This fails for a thread that has been killed, also before the init has collected it. */
+    for (size_t i = 0; i < renames->movers.count; i++)
+        if (sys(ptrace, PTRACE_GETEVENTMSG, renames->movers.rows[i].value, 0, &(uint64_t){ 0 }) < 0)
+            return true;
+    return false;
+}
+
 void forget_rename(struct sandbox *box, int thread, int status)
 {
     struct renames *renames = &box->renames;

@@ -30,5 +30,8 @@ bool leave_rename(struct sandbox *box, int thread, int64_t *result);
 /* For the threads that stay stopped, once the init has taken their stops. It lets each go on in due course. */
 void send_movers(struct sandbox *box);
 
+/* Whether a mover outlives its thread. It ends once its folder is whole again. */
+bool has_stray_mover(const struct renames *renames);
+
 /* For any thread or child that has ended with this status, or has executed a program. */
 void forget_rename(struct sandbox *box, int thread, int status);

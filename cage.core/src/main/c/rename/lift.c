@@ -4,7 +4,8 @@
 
 enum {
     DEEPEST_FOLDER = 2048,
-    SWEEPS = 8,   /* of a folder in which others keep making files */
+    SWEEPS = 8, /* of a folder in which others still make files */
+    ANYONE_WRITES = 0222,
     PASS_OVER = 1 /* from a visit: what the folder holds needs none */
 };
 
@@ -159,9 +160,13 @@ static int move_to_twin(const struct lift *lift, struct entry folder, struct ent
     int source = open_folder(folder), target = open_folder(twin);
     int error = MIN(source, target) < 0 ? MIN(source, target) : status_at(source, "", 0, &status);
     if (!error && !(error = give_likeness(source, &status, target, lift->password))) {
-        error = empty_into(lift, folder, source, twin, target, is_top);
-        if (error)
+        /* A program that appends to a log would otherwise begin a second one where the first has just left. */
+        error = give_mode(source, status.mode & ~ANYONE_WRITES, lift->password)
+                    ?: empty_into(lift, folder, source, twin, target, is_top);
+        if (error) {
             move_back(target, source);
+            give_mode(source, status.mode, lift->password);
+        }
         give_times(&status, error ? source : target);
     }
     if (error)

@@ -24,5 +24,5 @@ static int copy_attributes(int folder, int twin)
 
 int give_likeness(int folder, const struct statx *status, int twin, uint64_t password)
 {
-    return copy_attributes(folder, twin) ?: sys(fchmodat, twin, ".", status->mode & ~S_IFMT, 0, 0, password);
+    return copy_attributes(folder, twin) ?: give_mode(twin, status->mode, password);
 }

@@ -7,6 +7,8 @@
 
 /* A process that waits for a disk or a server may take any time to die. */
 #define LONGEST_SWEEP SECOND
+/* That is enough for 100,000 files. A command can stop a mover, so this too has an end. */
+#define LONGEST_MOVE (10 * SECOND)
 
 bool signal_session(const struct sandbox *box, const struct job *job, int number)
 {
@@ -40,6 +42,9 @@ void begin_sweep(struct sandbox *box, struct job *job)
 void continue_sweep(struct sandbox *box, struct job *job)
 {
     if (!job->sweep_end || (signal_session(box, job, SIGKILL) && now() < job->sweep_end))
+        return;
+    /* The next command, a checkpoint or a rollback must not meet a folder that is half moved. */
+    if (has_stray_mover(&box->renames) && now() < job->sweep_end + LONGEST_MOVE)
         return;
     job->sweep_end = 0;
     if (job->budget)

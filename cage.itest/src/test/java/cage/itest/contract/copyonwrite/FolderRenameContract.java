@@ -7,6 +7,7 @@ import cage.api.Changes;
 import cage.api.Command;
 import cage.api.JavaCommand;
 import cage.api.Limit;
+import cage.api.Outcome;
 import cage.api.RunResult;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
@@ -193,6 +194,55 @@ public class FolderRenameContract extends CopyOnWriteBase {
                 print(sorted(int(name[3:]) // 2 for name in os.listdir('all')) == list(range(20)))
                 print(sum(len(files) for _, _, files in os.walk('all')))
                 """)).isEqualTo("True\n40\n");
+    }
+
+    @Test
+    public void aProgramThatAppendsMeanwhileSplitsNoFile() throws Exception {
+        onHost("for n in $(seq 100); do echo old >d/$n; done");
+
+        assertThat(python(policy(), """
+                writer = os.fork()
+                while not writer:
+                    for n in range(1, 101):
+                        libc.close(libc.open(b'd/%d' % n, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o644))
+                move('d', 'e')
+                os.kill(writer, signal.SIGKILL)
+                print(os.path.exists('d'), {open(f'e/{n}').read() for n in range(1, 101)}, os.access('e', os.W_OK))
+                """)).isEqualTo("ok False {'old\\n'} True\n");
+    }
+
+    @Test
+    public void aCommandThatIsKilledHalfWayLeavesTheFolderWholeForTheNext() throws Exception {
+        onHost("cd d; seq 1000 | xargs touch");
+        SandboxProcess sandbox = closing(launcher.open(policy().build()));
+        Command step = script("""
+                threading.Thread(target=move, args=('d', 'e')).start()
+                while not os.path.exists('e'):
+                    pass
+                print('past its limit', flush=True)
+                """);
+
+        Outcome outcome = sandbox.run(step.toBuilder().maxOutput(1).build()).outcome();
+        RunResult next = sandbox.run(Command.of("sh", "-c", "echo [de]/* | wc -w; ls -d [de] | wc -l"));
+
+        assertThat(outcome.limit()).contains(Limit.MAX_OUTPUT);
+        assertThat(next.stdoutText()).isEqualTo("1001\n1\n");
+    }
+
+    /** The init serves renames while it walks the layer, and so can meet a folder twice. */
+    @Test
+    public void whatIsRenamedCountsOnceTowardsTheLayersSize() throws Exception {
+        assertThat(python(policy().cowSize(6 << 20), """
+                import time
+                for name in 'one', 'other', 'one/many':
+                    os.mkdir(name)
+                for n in range(1000):
+                    os.mknod(f'one/many/{n}')
+                end = time.monotonic() + 1
+                while time.monotonic() < end:
+                    os.rename('one/many', 'other/many'); os.rename('other/many', 'one/many')
+                print(len(os.listdir('one/many')))
+                """)).isEqualTo("1000\n");
     }
 
     @Test
