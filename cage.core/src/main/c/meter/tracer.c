@@ -142,7 +142,7 @@ static bool enter_call(struct sandbox *box, int thread, const struct call_info *
     default:
         if (is_rename(call->number_or_result))
             enter_rename(box, thread, call);
-        return true;
+        return !is_fork(call->number_or_result) || box->plan.limits.processes;
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "meter/budget.h"
 #include "setup/confine.h"
+#include "supervise/members.h"
 #include "supervise/program.h"
 
 enum {
@@ -145,8 +146,13 @@ static void set_resource_limits(const struct plan *plan, struct launch *launch)
               item == resource ? sys(prlimit64, 0, resource, both, NULL) : lower_limit(resource, value, UINT64_MAX),
               STEP_RESOURCE_LIMIT);
     }
+    /* In a sandbox that such a command has started, the call succeeds and changes nothing. */
     if (launch->mark)
-        check(launch, lower_limit(RLIMIT_LOCKS, launch->mark, launch->mark), STEP_COMMAND_LIMITS);
+        check(launch,
+              lower_limit(RLIMIT_LOCKS, launch->mark, launch->mark)
+                  ?: mark_of(0) == launch->mark ? 0
+                                                : -EPERM,
+              STEP_COMMAND_LIMITS);
     uint64_t processes = plan->limits.default_processes;
     if (processes && !launch->box.isolation->supervised)
         check(launch, lower_limit(RLIMIT_NPROC, processes, processes), STEP_RESOURCES);

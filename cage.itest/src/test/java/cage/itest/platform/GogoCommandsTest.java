@@ -63,6 +63,15 @@ public class GogoCommandsTest extends PlatformBase {
     }
 
     @Test
+    public void aFurtherCommandTakesLimitsOfItsOwn() throws Exception {
+        session.execute("cage:run --detach --name " + name + " sleep 60");
+
+        assertThat(session.execute("(cage:exec --cpu-time 50ms " + name + " sh -c 'while :; do :; done') limit"))
+                .isEqualTo("cpu-time");
+        assertThat(session.execute("(cage:exec " + name + " true) exitCode")).isEqualTo(0);
+    }
+
+    @Test
     public void scriptsSeeStatusesAndDtos() throws Exception {
         session.execute("cage:run false || cage:run echo failed; cage:run false && cage:run echo passed");
         session.execute("cage:run --detach --name " + name + " sleep 60");

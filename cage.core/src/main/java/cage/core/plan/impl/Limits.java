@@ -79,12 +79,13 @@ public record Limits(
 
     /** A process can have one tracer, so a policy that allows debuggers leaves the place to them. */
     Metering metering() {
-        if (cgroup != null || !limitsTheTree(policy)) {
+        if (!limitsTheTree(policy)) {
             return Metering.NONE;
         }
+        boolean byInit = cgroup == null;
         return new Metering(
-                !policy.allowSyscalls().contains(SyscallGroup.DEBUG),
-                policy.memory().isPresent(),
+                byInit && !policy.allowSyscalls().contains(SyscallGroup.DEBUG),
+                byInit && policy.memory().isPresent(),
                 policy.processes().isPresent());
     }
 

@@ -13,6 +13,7 @@ final class MeterRules {
     static final String TRACERS_CALLS = "ptrace pidfd_getfd";
 
     static final int CLONE_UNTRACED = 0x80_0000;
+    private static final String FORKS = "clone fork vfork";
     private static final int MAP_HUGETLB = 0x4_0000;
     private static final int MFD_HUGETLB = 4;
     private static final int SHM_HUGETLB = 04000;
@@ -52,7 +53,7 @@ final class MeterRules {
     static List<Rule> stops(Metering metering) {
         List<Rule> rules = new ArrayList<>();
         if (metering.processes()) {
-            rules.add(Rule.trace("clone fork vfork"));
+            rules.add(Rule.trace(FORKS));
         }
         if (metering.memory()) {
             rules.add(Rule.trace("execve execveat memfd_create mlock mlock2 mlockall fallocate"));
@@ -69,11 +70,16 @@ final class MeterRules {
     static List<Rule> ofBudget(boolean memory, boolean traced) {
         List<Rule> rules = new ArrayList<>();
         Condition mark = arg(1).is(RLIMIT_LOCKS);
-        rules.add(Rule.deny("setrlimit", Errno.EPERM, arg(0).is(RLIMIT_LOCKS)));
+        // Linux does not enforce it, so a program that sets or restores all its limits loses nothing by a mere success.
+        rules.add(Rule.deny("setrlimit", 0, arg(0).is(RLIMIT_LOCKS)));
+        rules.add(
+                Rule.deny("prlimit64", 0, mark, arg(3).is(0), upperHalfOfArg(3).is(0)));
         rules.add(Rule.deny("prlimit64", Errno.EPERM, mark, arg(2).isNot(0)));
         rules.add(Rule.deny("prlimit64", Errno.EPERM, mark, upperHalfOfArg(2).isNot(0)));
         if (traced) {
             rules.add(Rule.deny("clone", Errno.EPERM, arg(0).hasAnyOf(CLONE_UNTRACED)));
+            // Under a cgroup's limit on processes, a fork has to wait for the threads that are ending.
+            rules.add(Rule.trace(FORKS));
         }
         if (memory) {
             denyUnseenPages(rules);

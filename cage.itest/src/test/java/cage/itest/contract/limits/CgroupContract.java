@@ -145,6 +145,21 @@ public class CgroupContract extends ControlBase {
         }
     }
 
+    /** The init traces both of these, and a traced thread counts until its tracer has collected it. */
+    @Test
+    @NeedsNamespaces("Landlock isolation refuses copy-on-write")
+    public void aThreadThatWasJoinedLeavesRoomForTheNext() throws Exception {
+        SandboxPolicy.Builder policy = delegated(withProbe("use-processes")).processes(2);
+        Command.Builder joining = Command.builder("use-processes", "joined");
+        SandboxProcess sandbox = closing(launcher.open(policy.build()));
+
+        RunResult step = sandbox.run(joining.maxOutput(MIB).build());
+        RunResult copying = launcher.run(policy.copyOnWrite(scratch, "/w").build(), joining.build());
+        closing(copying.changes().orElseThrow());
+
+        assertThat(List.of(step.stdoutText(), copying.stdoutText())).containsOnly("0\n");
+    }
+
     /** Nobody waits for the children of a parent that ignores SIGCHLD, so no parent has their time. */
     @Test
     public void cpuTimeCountsChildrenThatNobodyWaitsFor() throws Exception {

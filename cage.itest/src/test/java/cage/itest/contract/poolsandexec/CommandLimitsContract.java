@@ -179,6 +179,16 @@ public class CommandLimitsContract extends ControlBase {
     }
 
     @Test
+    public void aServerThatItStartedOutlivesItsOutputLimit() throws Exception {
+        SandboxProcess sandbox = closing(launcher.open(DEFAULTS));
+        String server = "mkfifo /tmp/go /tmp/done; (read go </tmp/go; seq 100000; echo $? >/tmp/done) &";
+        assertSucceeds(sandbox, sh(server).maxOutput(10));
+
+        assertThat(sandbox.run(sh("echo >/tmp/go; cat /tmp/done").build()).stdoutText())
+                .isEqualTo("0\n");
+    }
+
+    @Test
     public void aKillAndATimeoutReachWhatLeftItsSession() throws Exception {
         SandboxProcess sandbox = closing(launcher.open(DEFAULTS));
         SandboxProcess step =
@@ -193,9 +203,9 @@ public class CommandLimitsContract extends ControlBase {
     }
 
     @Test
-    public void itCannotShedWhatItIsKnownBy() throws Exception {
+    public void itCannotShedWhatItIsKnownByAndAScriptThatTriesGoesOn() throws Exception {
         SandboxProcess sandbox = closing(launcher.open(DEFAULTS));
-        String script = "ulimit -x 7; ulimit -x; ulimit -n 70; ulimit -n";
+        String script = "set -e; ulimit -x 7; ulimit -x; ulimit -n 70; ulimit -n";
         Command.Builder lowering = Command.builder(assumeProgram("bash").toString(), "-c", script);
 
         assertThat(sandbox.run(lowering.build()).stdoutText()).isEqualTo("7\n70\n");
