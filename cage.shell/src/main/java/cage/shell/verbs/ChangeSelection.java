@@ -15,8 +15,10 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.params.provider.Arguments;
 
 /**
  * The changes of a set that {@code --since}, {@code --conflicts} and the paths choose.
@@ -30,7 +32,15 @@ record ChangeSelection(List<Change> chosen, Path base) {
         Path base = baseOf(caller.services().changes(), name);
         Set<Change> chosen = new HashSet<>(arguments.rest().isEmpty() ? all : List.of());
         for (String path : arguments.rest()) {
-            List<Change> beneath = all.stream().filter(atOrBeneath(path, base)).toList();
+            List<Change> beneath = all.stream()
+                    .filter(atOrBeneath(path, base, UnaryOperator.identity()))
+                    .toList();
+            if (beneath.isEmpty()) {
+                // A name that is not UTF-8 can be typed only with the list's escapes.
+                beneath = all.stream()
+                        .filter(atOrBeneath(path, base, Text::printable))
+                        .toList();
+            }
             if (beneath.isEmpty()) {
                 throw new IllegalArgumentException("no change is at or beneath \"" + path + "\"; see " + caller.prefix()
                         + "changes " + name
@@ -48,7 +58,7 @@ record ChangeSelection(List<Change> chosen, Path base) {
         return new HashSet<>(chosen)::contains;
     }
 
-    private static Predicate<Change> atOrBeneath(String typed, Path base) {
+    private static Predicate<Change> atOrBeneath(String typed, Path base, UnaryOperator<String> spelling) {
         if (typed.isEmpty()) {
             return change -> false;
         }
@@ -57,8 +67,9 @@ record ChangeSelection(List<Change> chosen, Path base) {
                 .map(name -> name + "/")
                 .collect(Collectors.joining());
         return typed.startsWith("/")
-                ? change -> (change.path() + "/").startsWith("/" + prefix)
-                : change -> (Text.path(GitPatch.relative(change, base)) + "/").startsWith(prefix);
+                ? change -> spelling.apply(change.path() + "/").startsWith("/" + prefix)
+                : change -> spelling.apply(Text.path(GitPatch.relative(change, base)) + "/")
+                        .startsWith(prefix);
     }
 
     private static Path baseOf(ChangeStore store, String name) throws IOException {

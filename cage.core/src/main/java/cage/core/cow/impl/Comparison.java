@@ -22,6 +22,7 @@ import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -150,8 +151,9 @@ final class Comparison {
         }
         if (before != null && before.isFolder()) {
             boolean hides = parent.hides() || !edit.isFolder() || Layer.isOpaque(edit.inLayer());
-            Origin origin =
-                    conflict && parent.origin() == Origin.SAME ? originOf(edit, before, hides) : parent.origin();
+            Origin origin = conflict && parent.origin() == Origin.SAME
+                    ? originOf(edit, before, hides, parent)
+                    : parent.origin();
             pending.push(new Folder(name, path, before, edit.isFolder(), hides, origin));
         } else if (edit.isFolder()) {
             pending.push(new Folder(name, path, null, true, false, Origin.SAME));
@@ -160,23 +162,26 @@ final class Comparison {
 
     private boolean isConflict(Layer layer, Folder parent, Path path, @Nullable Stat before, @Nullable Stat after)
             throws IOException {
-        Optional<Boolean> sinceApply = baselines.hostChanged(layer, path, before);
+        Optional<Boolean> sinceApply = baselines.hostChanged(layer, path, before, census);
         if (sinceApply.isPresent() && parent.origin() != Origin.REPLACED) {
             return sinceApply.get();
         }
         return switch (parent.origin()) {
             case SAME -> before != null ? before.changedAfter(start) : hostRemoved(layer, parent, path, after);
-            case SEPARATE -> before != null;
+            case SEPARATE -> before != null || census.cameAfter(layer, path, start);
             case REPLACED -> true;
         };
     }
 
     /** Judges a folder that the host has changed since the start. */
-    private Origin originOf(Edit edit, Stat now, boolean hides) throws IOException {
+    private Origin originOf(Edit edit, Stat now, boolean hides, Folder parent) throws IOException {
         if (census.isSeparate(edit.layer(), edit.path(), hides)) {
             return Origin.SEPARATE;
         }
-        return census.isReplaced(edit.layer(), edit.path(), now) ? Origin.REPLACED : Origin.SAME;
+        // A folder that is moved into place changes the one above it.
+        boolean doubtful = Objects.requireNonNull(parent.host()).changedAfter(start)
+                && !census.vouchesFor(edit.layer(), edit.path(), hides);
+        return doubtful || census.isReplaced(edit.layer(), edit.path(), now) ? Origin.REPLACED : Origin.SAME;
     }
 
     /** Overlayfs marks each folder that it copied. A file may have been replaced or renamed, so its mark says nothing. */

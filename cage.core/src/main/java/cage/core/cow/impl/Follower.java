@@ -17,8 +17,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Watches a workspace while this JVM runs a command in it, so that the {@link Census} is exact. Without that, more counts
- * as a conflict, and nothing is lost.
+ * Watches a workspace while this JVM runs a command in it, so that the {@link Census} is exact. Without one, the
+ * census must go by what it finds later.
  */
 public final class Follower implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Follower.class);

@@ -63,11 +63,15 @@ final class GitIndex implements Closeable {
                 : Optional.of(new GitIndex(layer, stat, Files.newInputStream(file, NOFOLLOW_LINKS)));
     }
 
-    /** Says that an edit was applied or discarded, after which the index at the start means nothing. */
-    static void settle(Edit edit, boolean applied) throws IOException {
+    /**
+     * Says that an edit was applied or discarded, after which the index at the start means nothing.
+     *
+     * @param own whether the host's index now has nothing that any checkpoint's programs had not seen
+     */
+    static void settle(Edit edit, boolean own) throws IOException {
         if (edit.path().equals(PATH)) {
             Files.deleteIfExists(edit.layer().folder().resolve(STORED));
-            if (applied) {
+            if (own) {
                 hold(edit.layer(), Instant.MAX).ifPresent(GitIndex::storeForLater);
             }
         }

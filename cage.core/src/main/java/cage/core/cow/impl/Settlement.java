@@ -54,7 +54,7 @@ record Settlement(LayerFolder folder, Manifest manifest, Journal journal, Census
                 if (edit.isFolder()) {
                     census.applied(edit.layer(), edit.path(), edit.creates());
                 }
-                GitIndex.settle(edit, true);
+                GitIndex.settle(edit, !baselines.isRevocable(edit.layer(), edit.path()));
             } else {
                 // A folder stays a conflict, since what else is in it may be another's than the programs saw.
                 if (atStake && (now == null || !now.isFolder() || edit.path().equals(HostFolder.TOP))) {

@@ -44,6 +44,15 @@ public class CopyOnWriteCommandContract extends CopyOnWriteBase {
     }
 
     @Test
+    public void andCanBeChosenAsTheyAreListed() throws Exception {
+        finish(run("touch \"$(printf '\\376')\" \"$(printf '\\377')\"", "--keep-changes", name), 0);
+
+        changes(0, name, "--discard", "/w/\\udcfe");
+
+        assertThat(changes(0, name)).contains("/w/\\udcff").doesNotContain("/w/\\udcfe");
+    }
+
+    @Test
     public void aConflictKeepsTheWorkAndSaysHowToGoOn() throws Exception {
         Process cage = run("echo up; read go || true; " + EDIT, "--apply", "--name", name);
         assertThat(cage.getInputStream().readNBytes(3)).asString(UTF_8).isEqualTo("up\n");

@@ -118,12 +118,69 @@ public class WorkspaceConflictsContract extends WorkspaceBase {
 
     @Test
     public void aFileThatTheHostAddedAndRemovedAgainDoesNotComeBack() throws Exception {
-        step("echo C >d/c");
-        onHost("echo pulled >d/new");
-        step("sed -i s/p/P/ d/new");
-        onHost("rm d/new");
+        step("echo C >d/c; mkdir own; touch dropped; rm b");
+        workspace().discard(change -> change.path().equals("/w/dropped"));
+        workspace().apply(change -> change.path().equals("/w/b"));
+        String files = "b d/new dropped own/f";
+        onHost("mkdir own; echo pulled | tee " + files);
+        step("sed -i s/p/P/ " + files);
+        onHost("rm " + files);
 
-        assertThat(names(workspace().conflicts())).containsExactly("added /w/d/new");
+        assertThat(names(workspace().conflicts()))
+                .containsExactly("added /w/b", "added /w/d/new", "added /w/dropped", "added /w/own/f");
+    }
+
+    @Test
+    public void norOneOfAFolderThatWasMadeAgain() throws Exception {
+        step("echo C >d/c");
+        Changes changes = workspace();
+        changes.checkpoint("edited");
+        onHost("rm -r d");
+        changes.discard(change -> true);
+        step("mkdir d; touch d/other");
+        changes.apply(change -> true);
+
+        changes.rollback("edited");
+
+        assertThat(names(changes.conflicts())).containsExactly("added /w/d/c");
+    }
+
+    @Test
+    public void aFolderThatTheHostMovedToARemovedOnesPlaceLosesNothing() throws Exception {
+        onHost("mkdir -p v2; echo unseen >v2/f");
+        step("rm -r d");
+        onHost("mv d old; mv v2 d; touch d/z");
+
+        assertThat(workspace().conflicts())
+                .containsExactlyElementsOf(workspace().list())
+                .hasSize(3);
+    }
+
+    @Test
+    public void whatTheHostStagedSurvivesARollbackToBeforeIt() throws Exception {
+        needs("git");
+        onHost("git init -q; git add d");
+        step("git add a");
+        Changes changes = workspace();
+        changes.checkpoint("staged");
+        onHost("git add b");
+        changes.discard(changes.conflicts()::contains);
+        step("git add a");
+        changes.apply(change -> true);
+
+        changes.rollback("staged");
+
+        assertThat(names(changes.conflicts())).containsExactly("modified /w/.git/index");
+    }
+
+    @Test
+    public void aFolderWhoseLastChangeWasAppliedIsTheHostsAgain() throws Exception {
+        step("echo C >d/c; echo A >a");
+        workspace().apply(change -> change.path().equals("/w/d/c"));
+        onHost("mv d e");
+
+        assertThat(step("ls")).isEqualTo("a\nb\ne\n");
+        workspace().apply();
     }
 
     @Test

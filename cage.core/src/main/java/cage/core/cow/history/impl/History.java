@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import cage.api.SandboxException;
 import cage.api.Text;
+import cage.core.cow.store.impl.Baselines;
 import cage.core.cow.store.impl.Failures;
 import cage.core.cow.store.impl.Folders;
 import cage.core.cow.store.impl.HostFolder;
@@ -53,12 +54,25 @@ public final class History {
             Stat host = occupied ? grounds.findOnHost(key) : null;
             if (!occupied) {
                 target.remove(key);
+                dropIfMereCopy(HostFolder.parentOf(key));
             } else if (host != null && host.isFolder()) {
                 target.put(key, Node.of(host, null));
             } else if (Folders.beneath(target, key).values().stream()
                     .allMatch(node -> node.type() == Node.Type.SPECIAL)) {
                 Folders.beneath(target, key).clear(); // No list has these.
                 target.remove(key);
+            }
+        }
+
+        /** An emptied folder would keep the sandbox from seeing the host remove or change it. */
+        private void dropIfMereCopy(Path folder) throws IOException {
+            for (Path key = folder;
+                    key.getNameCount() > 1 && Folders.beneath(target, key).isEmpty();
+                    key = HostFolder.parentOf(key)) {
+                Stat host = grounds.findOnHost(key);
+                if (host == null || !host.isFolder() || !target.remove(key, Node.of(host, null))) {
+                    return;
+                }
             }
         }
 
@@ -151,6 +165,7 @@ public final class History {
             throw new SandboxException("a rollback was cut short, and needs them; roll back first");
         }
         log.clear();
+        new Baselines(grounds.folder().path()).confirm();
     }
 
     /**

@@ -138,7 +138,7 @@ public final class Census {
     /** Says that an apply has just made a folder of a workspace's, or set its permissions. */
     public void applied(Layer layer, Path path, boolean made) throws IOException {
         Place place = new Place(layer, path);
-        Count earlier = made ? null : find(place);
+        Count earlier = find(place);
         Stat now = Stat.of(place.onHost());
         // Two times that differ would stand for a rename.
         Stat settled = new Stat(
@@ -150,9 +150,15 @@ public final class Census {
                 now.size(),
                 now.changed(),
                 now.changed());
-        Count count = earlier == null
-                ? new Count(settled, namesIn(place.onHost()), true)
-                : new Count(settled, earlier.names(), earlier.worth());
+        Set<Path> names = made || earlier == null ? namesIn(place.onHost()) : new HashSet<>();
+        Worth worth = Worth.COMPLETE;
+        if (earlier != null) {
+            // A rollback can bring back files of a folder that the host had there before.
+            names.addAll(earlier.names());
+            boolean isOfThisOne = made && earlier.folder().isSameInode(now);
+            worth = isOfThisOne || (made && earlier.worth() == Worth.SEPARATE) ? worth : earlier.worth();
+        }
+        Count count = new Count(settled, names, worth);
         counts.put(place, count);
         Objects.requireNonNull(file).write(layer, path, count);
     }
@@ -164,7 +170,21 @@ public final class Census {
         Count count = known != null ? known : file == null ? count(place) : countLate(place, start);
         return count.worth() == Worth.PARTIAL
                 || count.names().contains(path.getFileName())
-                || (file != null && file.hasLatecomer(layer, path));
+                || cameAfter(layer, path, start);
+    }
+
+    /** Whether the host was seen to have added or changed, after a moment, a path that a workspace has too. */
+    public boolean cameAfter(Layer layer, Path path, Instant moment) throws IOException {
+        return file != null
+                && file.latecomer(layer, path)
+                        .filter(seen -> seen.isAfter(moment))
+                        .isPresent();
+    }
+
+    /** Whether a folder was seen in time. One that a program removes or renames can be gone before any report. */
+    public boolean vouchesFor(Layer layer, Path path, boolean hides) throws IOException {
+        Count count = find(new Place(layer, path));
+        return count == null ? !hides : file == null || count.worth() != Worth.PARTIAL;
     }
 
     /**
@@ -250,7 +270,7 @@ public final class Census {
     private void noteIfLatecomer(Place place) throws IOException {
         Stat host = file == null ? null : Stat.find(place.onHost());
         if (file != null && host != null && host.changedAfter(start)) {
-            file.addLatecomer(place.layer(), place.path());
+            file.addLatecomer(place.layer(), place.path(), host.changed());
         }
     }
 

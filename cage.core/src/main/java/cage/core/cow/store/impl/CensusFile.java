@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A workspace's {@link Census} on disk, for its later sandboxes and for other JVMs. The folder {@code census} has a file
- * for each count: a line {@code STAT complete|partial|separate}, then a line for each name. A file {@code *.had} stands for
- * each path that both sides have and the host has changed. What is lost there is counted again,
+ * for each count: a line {@code STAT complete|partial|separate}, then a line for each name. A file {@code *.had} has the
+ * time of the host's last change to a path that both sides have. What is lost there is counted again,
  * and taken for partial, so nothing is synced.
  */
 final class CensusFile {
@@ -63,13 +63,23 @@ final class CensusFile {
         });
     }
 
-    boolean hasLatecomer(Layer layer, Path path) {
-        return Files.exists(markOf(layer, path));
+    /** Returns the last change that was seen of a path on the host. */
+    Optional<Instant> latecomer(Layer layer, Path path) throws IOException {
+        List<Instant> moments = new ArrayList<>();
+        Path mark = markOf(layer, path);
+        try {
+            if (Files.exists(mark)) {
+                StoredLines.read(mark, words -> moments.add(Instant.parse(words[0])));
+            }
+        } catch (SandboxException damaged) {
+            return Optional.of(Instant.MAX);
+        }
+        return moments.stream().findFirst();
     }
 
-    void addLatecomer(Layer layer, Path path) throws IOException {
-        if (!hasLatecomer(layer, path)) {
-            jot(markOf(layer, path), out -> {});
+    void addLatecomer(Layer layer, Path path, Instant changed) throws IOException {
+        if (!latecomer(layer, path).equals(Optional.of(changed))) {
+            jot(markOf(layer, path), out -> out.write(changed + "\n"));
         }
     }
 
