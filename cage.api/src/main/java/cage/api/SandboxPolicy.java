@@ -102,12 +102,12 @@ public final class SandboxPolicy {
         return values.get(KEEP_CHANGES);
     }
 
-    /** Returns the hidden paths, as the sandbox names them. A relative one starts at the working directory. */
+    /** Returns the hidden paths, as the sandbox names them. One is relative only until there is a working directory. */
     public Set<String> hide() {
         return values.get(HIDE);
     }
 
-    /** Returns the protected paths, as the sandbox names them. A relative one starts at the working directory. */
+    /** Returns the protected paths, like {@link #hide}. */
     public Set<String> protect() {
         return values.get(PROTECT);
     }
@@ -413,7 +413,8 @@ public final class SandboxPolicy {
          * host while the sandbox lives. If the host replaces a path in a bind, the sandbox ends with
          * {@link Limit#REPLACED_PATH}. A launch fails if no mount shows the path, and under Landlock isolation.
          *
-         * @param path inside the sandbox, without {@code ..}; a relative one starts at the policy's working directory
+         * @param path inside the sandbox, without {@code ..}; a relative one starts at the policy's working directory,
+         *     and stays there if a policy that is derived from it gets another
          */
         public Builder hide(String path) {
             return add(HIDE, Checks.relativeOrAbsolute("hide", path));
@@ -739,7 +740,21 @@ public final class SandboxPolicy {
             for (Path path : protectedOnHost) {
                 copy.protect(copy.inside("protect", path));
             }
+            // A policy that is derived from this one may get another directory, which must not bare these paths.
+            copy.get(DIRECTORY).ifPresent(directory -> {
+                copy.anchor(HIDE, directory);
+                copy.anchor(PROTECT, directory);
+            });
             return new SandboxPolicy(copy);
+        }
+
+        private void anchor(Setting<Set<String>> setting, String directory) {
+            Set<String> paths = get(setting);
+            set(setting, Set.of());
+            for (String path : paths) {
+                String whole = path.startsWith("/") ? path : Checks.sandboxPath("a path", directory + "/" + path);
+                add(setting, whole.equals("/") ? path : whole);
+            }
         }
     }
 }

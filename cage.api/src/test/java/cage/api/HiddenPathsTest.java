@@ -24,6 +24,18 @@ class HiddenPathsTest {
         assertThat(policy.protect()).containsExactly(".");
     }
 
+    @Test
+    void theFirstPolicyWithAWorkingDirectoryFixesIt() {
+        SandboxPolicy general =
+                SandboxPolicy.builder().hide(".env").protect(".").build();
+        SandboxPolicy project = general.toBuilder().directory("/src").build();
+        SandboxPolicy part =
+                project.toBuilder().hide("key").directory("/src/part").build();
+
+        assertThat(part.hide()).containsExactly("/src/.env", "/src/part/key");
+        assertThat(part.protect()).containsExactly("/src");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"", "/", "/.", "../x", "/a/../b", "a\0b"})
     void aBadPathIsRefusedAtOnce(String path) {
