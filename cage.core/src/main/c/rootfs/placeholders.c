@@ -17,6 +17,7 @@ enum {
 struct placeholder {
     int fd, parent;
     struct way way;
+    bool made; /* here, which counts where the file system keeps no mode */
 };
 
 struct placeholders {
@@ -25,7 +26,7 @@ struct placeholders {
     bool as_root;
 };
 
-static bool is_placeholder(const struct statx *status)
+static bool may_be_placeholder(const struct statx *status)
 {
     return is_type(status, S_IFDIR) && (status->mode & (S_ISVTX | 022)) == S_ISVTX;
 }
@@ -37,22 +38,24 @@ static bool is_named(int fd, int parent, const char *name)
            is_same_file(&held, &named);
 }
 
-/* Where a bind is not id-mapped, the command could not write in a folder of root's. */
-static void give_away(int folder, int parent)
+static void mark(int folder, int parent, bool as_root)
 {
     struct statx status;
-    if (status_at(parent, "", 0, &status) == 0)
+    if (status_at(folder, "", 0, &status) == 0)
+        sys(fchmod, folder, (status.mode & ~S_IFMT) | S_ISUID);
+    /* Where a bind is not id-mapped, the command could not write in a folder of root's. */
+    if (as_root && status_at(parent, "", 0, &status) == 0)
         sys(fchown, folder, status.uid, status.gid);
 }
 
-/* Returns a folder, which is locked if it is a placeholder, or -EAGAIN if another sandbox is just removing that. */
+/* Returns a folder, which is locked if it may be a placeholder, or -EAGAIN if another sandbox is just removing that. */
 static int try_to_enter(struct placeholders *held, int parent, const struct way *way, bool create)
 {
     if (held->count == MOST_PLACEHOLDERS)
         return -EMFILE;
     struct statx status;
     int error = status_at(parent, way->name, AT_SYMLINK_NOFOLLOW, &status);
-    if (!error && !is_placeholder(&status))
+    if (!error && !may_be_placeholder(&status))
         return open_at(parent, way->name, O_PATH | O_NOFOLLOW);
     bool missing = error == -ENOENT && create;
     if (missing)
@@ -61,6 +64,8 @@ static int try_to_enter(struct placeholders *held, int parent, const struct way 
         return error == -EEXIST ? -EAGAIN : error;
 
     int folder = open_at(parent, way->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+    if (missing && folder >= 0)
+        mark(folder, parent, held->as_root);
     error = folder < 0 ? folder : sys(flock, folder, LOCK_SH | LOCK_NB);
     if (!error && !is_named(folder, parent, way->name))
         error = -EAGAIN;
@@ -71,9 +76,7 @@ static int try_to_enter(struct placeholders *held, int parent, const struct way 
         release(&folder);
         return kept == -ENOENT ? -EAGAIN : kept;
     }
-    if (missing && held->as_root)
-        give_away(folder, parent);
-    held->all[held->count++] = (struct placeholder){ folder, kept, *way };
+    held->all[held->count++] = (struct placeholder){ folder, kept, *way, missing };
     return sys(fcntl, folder, F_DUPFD_CLOEXEC, 0);
 }
 
@@ -111,15 +114,28 @@ static bool hold_all(struct placeholders *held, const struct plan *plan)
     return true;
 }
 
-/* One that has gained an entry is an ordinary folder from now on. */
+/* Returns the result of rmdir. The command may have taken the owner's rights to the parent, as chmod -R a-w does. */
+static int remove_folder(const struct placeholder *one)
+{
+    struct statx above;
+    struct phrase parent = phrase("/proc/self/fd/", one->parent, "");
+    bool lent = status_at(one->parent, "", 0, &above) == 0 && (above.mode & 0300) != 0300 &&
+                sys(fchmodat, AT_FDCWD, parent.text, (above.mode & ~S_IFMT) | 0300) == 0;
+    int error = is_named(one->fd, one->parent, one->way.name) ? sys(unlinkat, one->parent, one->way.name, AT_REMOVEDIR)
+                                                              : -ENOENT;
+    if (lent)
+        sys(fchmodat, AT_FDCWD, parent.text, above.mode & ~S_IFMT);
+    return error;
+}
+
+/* One that has gained an entry is an ordinary folder from now on, with any mode that the command gave it. */
 static void let_go(struct placeholder *one)
 {
     struct statx status;
     sys(flock, one->fd, LOCK_UN);
-    if (sys(flock, one->fd, LOCK_EX | LOCK_NB) == 0 && is_named(one->fd, one->parent, one->way.name) &&
-        sys(unlinkat, one->parent, one->way.name, AT_REMOVEDIR) == -ENOTEMPTY &&
-        status_at(one->fd, "", 0, &status) == 0)
-        sys(fchmod, one->fd, status.mode & ~(S_IFMT | S_ISVTX));
+    if (sys(flock, one->fd, LOCK_EX | LOCK_NB) == 0 && status_at(one->fd, "", 0, &status) == 0 &&
+        (one->made || status.mode & S_ISUID) && remove_folder(one) == -ENOTEMPTY)
+        sys(fchmod, one->fd, status.mode & ~(S_IFMT | S_ISUID | (may_be_placeholder(&status) ? S_ISVTX : 0)));
     release(&one->fd);
     release(&one->parent);
 }

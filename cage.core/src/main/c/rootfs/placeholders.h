@@ -3,8 +3,9 @@
  * protected path that the host lacks is an empty folder there while a sandbox needs it. Git passes over those, and
  * rmdir removes one only if nobody has put anything into it.
  *
- * A placeholder is sticky and writable for its owner alone. That mode is of no use to anyone, and mkdir sets it in the
- * same step. Each sandbox holds a shared lock on it, and the last removes it, whoever made it.
+ * A placeholder is sticky and writable for its owner alone, which mkdir sets in the same step, and each sandbox holds a
+ * shared lock on such a folder. A user's own can have that mode too, so the maker adds the set-user-ID bit, which means
+ * nothing on a folder. The last sandbox removes one that has it, whoever made it.
  *
  * A killed init could not do that, so the stage stays for it, in a session of its own. It holds the channel, so that
  * the caller hears of a kill only afterwards. A child goes on with the stage's other work.

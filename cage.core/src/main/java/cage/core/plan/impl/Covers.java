@@ -12,6 +12,7 @@ import cage.core.plan.impl.Layout.Site;
 import cage.core.plan.impl.Layout.Trail;
 import cage.core.wire.impl.Protocol;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -21,11 +22,13 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Turns hidden and protected paths into entries of a mount table. A path stands for a file of the host, which is covered
- * in every mount that shows it. Each link on the way is pinned, and followed both as the sandbox and as the host reads it.
+ * in every mount that shows it, under each of its names. Each link on the way is pinned, and followed both as the sandbox and as the host reads it.
  */
 final class Covers {
     private static final int MOST_ENTRIES = 400;
@@ -68,6 +71,9 @@ final class Covers {
     private final Set<Cover> covers = new LinkedHashSet<>();
     private final Set<Path> onHost = new LinkedHashSet<>();
 
+    /** Folders that lack a hidden path in a read-only mount, where the init shows a copy of their entries. */
+    private final Set<Path> frozen = new LinkedHashSet<>();
+
     /** @param directory where relative paths start */
     Covers(SandboxPolicy policy, List<MountEntry> table, String directory) throws IOException {
         this.policy = policy;
@@ -104,8 +110,17 @@ final class Covers {
         return table;
     }
 
+    /** Returns the paths that must be the same files as at the set-up for a waiting sandbox to be like a new one. */
     List<Path> onHost() {
-        return List.copyOf(onHost);
+        List<Path> paths = new ArrayList<>(onHost);
+        for (Path folder : frozen) {
+            try (Stream<Path> entries = Files.list(folder)) {
+                entries.sorted().forEach(paths::add);
+            } catch (IOException | UncheckedIOException e) {
+                paths.add(folder);
+            }
+        }
+        return paths;
     }
 
     /** Returns the innermost hidden or protected path at or above one inside. */
@@ -132,7 +147,7 @@ final class Covers {
                 throw wish.refused(
                         (relative ? "/" + String.join("/", Layout.names(path)) : "it")
                                 + " lies in no folder that the sandbox has from the host",
-                        relative && policy.directory().isEmpty()
+                        relative
                                 ? "a relative path starts at the working directory, so set that with chdir"
                                 : "give the path as the command sees it, in a mount of ro, rw or cow, or in the root");
             }
@@ -155,7 +170,7 @@ final class Covers {
             Site site = layout.siteOf(link.path()).orElseThrow();
             Path file = site.onHost(link.path()).orElse(null);
             if (file != null && site.isCallers()) {
-                pin(wish, site, file, link);
+                pin(wish, file, link);
                 // A root's links are made for the sandbox, and mean nothing on the host.
                 if (!site.place().equals(Layout.ROOT)) {
                     followOnHost(wish, file, link);
@@ -163,10 +178,9 @@ final class Covers {
                 }
             }
         }
-        Site site = layout.siteOf(trail.end()).orElse(null);
         Path file = layout.onHost(trail.end()).orElse(null);
         if (file != null) {
-            cover(wish, site, file);
+            cover(wish, file);
         }
         return met || file != null;
     }
@@ -177,13 +191,13 @@ final class Covers {
         Path folder = first.content().startsWith("/") ? Layout.ROOT : Objects.requireNonNull(file.getParent());
         Trail trail = Layout.ofHost().follow(folder, names);
         for (Link link : trail.links()) {
-            pin(wish, null, link.path(), link);
+            pin(wish, link.path(), link);
         }
-        cover(wish, null, trail.end());
+        cover(wish, trail.end());
     }
 
-    private void pin(Wish wish, @Nullable Site named, Path file, Link link) throws IOException {
-        List<Site> sites = sitesOf(file, named);
+    private void pin(Wish wish, Path file, Link link) throws IOException {
+        List<Site> sites = sitesOf(wish, file);
         List<String> names = Layout.names(link.content());
         // The command could put a link in place of the folder that such a link goes into and out of.
         if (sites.stream().anyMatch(Site::isWritable)
@@ -196,7 +210,7 @@ final class Covers {
         }
     }
 
-    private void cover(Wish wish, @Nullable Site named, Path file) throws IOException {
+    private void cover(Wish wish, Path file) throws IOException {
         for (Site site : layout.sites()) {
             Path source = site.source();
             if (source != null
@@ -206,39 +220,60 @@ final class Covers {
                 throw wish.refused(nameOf(site) + " shows a part of it", "remove one of the two");
             }
         }
-        // Nothing can come to lie beneath a file for as long as that stays.
-        Path above = file.getParent();
-        while (above != null && !Files.exists(above, NOFOLLOW_LINKS)) {
-            above = above.getParent();
+        Path nearest = file;
+        while (!Files.exists(nearest, NOFOLLOW_LINKS)) {
+            nearest = Objects.requireNonNull(nearest.getParent());
         }
-        boolean blocked = above != null && !Files.isDirectory(above);
-        for (Site site : sitesOf(file, named)) {
-            if (above != null && blocked) {
-                place(wish, site, above, Protocol.MOUNT_PINNED, "");
-            } else if (wish.hides() || site.isWritable()) {
-                place(wish, site, file, wish.kind(), "");
+        if (nearest.equals(file)) {
+            placeAll(wish, file, wish.kind());
+        } else if (Files.isDirectory(nearest)) {
+            placeAll(wish, file, wish.kind());
+            if (!sitesOf(wish, file).stream().allMatch(Site::isWritable)) {
+                frozen.add(nearest);
+            }
+        } else {
+            // Nothing can come to lie beneath a file while that stays. But a worktree's .git says where the rest is.
+            placeAll(wish, nearest, wish.hides() ? Protocol.MOUNT_PINNED : Protocol.MOUNT_PROTECTED);
+        }
+    }
+
+    private void placeAll(Wish wish, Path file, int kind) throws IOException {
+        for (Path name : kind == Protocol.MOUNT_PINNED ? Set.of(file) : namesOf(wish, file)) {
+            for (Site site : sitesOf(wish, name)) {
+                place(wish, site, name, kind, "");
             }
         }
-        checkOtherNames(wish, named, file);
     }
 
-    private void checkOtherNames(Wish wish, @Nullable Site named, Path file) throws IOException {
-        boolean matters = wish.hides()
-                ? sitesOf(file, named).stream()
-                        .anyMatch(site -> site.isCallers() && !site.place().equals(Layout.ROOT))
-                : sitesOf(file, named).stream()
-                        .anyMatch(site -> site.isWritable() && site.entry().kind() == Protocol.MOUNT_BIND);
-        if (matters && Files.isRegularFile(file) && (int) Files.getAttribute(file, "unix:nlink") > 1) {
+    /** A copy-on-write folder parts a file from its other names at the first write. A root has many, such as busybox's. */
+    private Set<Path> namesOf(Wish wish, Path file) throws IOException {
+        Predicate<Site> reaches = site -> wish.hides()
+                ? site.isCallers()
+                : site.isWritable() && site.entry().kind() == Protocol.MOUNT_BIND;
+        if (!HardLinks.exist(file)
+                || sitesOf(wish, file).stream()
+                        .filter(reaches)
+                        .allMatch(site -> site.place().equals(Layout.ROOT))) {
+            return Set.of(file);
+        }
+        List<Path> tops = layout.sites().stream()
+                .filter(reaches)
+                .flatMap(site -> Stream.ofNullable(site.source()))
+                .toList();
+        try {
+            Set<Path> names = new LinkedHashSet<>(List.of(file));
+            names.addAll(HardLinks.of(file, tops));
+            return names;
+        } catch (IOException e) {
             throw wish.refused(
-                    HostPath.of(file) + " has other hard links, through which the command might reach it",
-                    "replace it with a copy");
+                    HostPath.of(file) + " has other hard links, and " + e.getMessage(), "replace it with a copy");
         }
     }
 
-    /** Returns the mounts of the policy that show a file of the host, and the one in which it was named. */
-    private List<Site> sitesOf(Path file, @Nullable Site named) {
+    /** Returns the mounts, those of the default root too, through which the command could read or change a host's file. */
+    private List<Site> sitesOf(Wish wish, Path file) {
         return layout.sites().stream()
-                .filter(site -> (site.isCallers() || site.equals(named)) && wayTo(file, site) != null)
+                .filter(site -> (wish.hides() || site.isWritable()) && wayTo(file, site) != null)
                 .toList();
     }
 

@@ -47,6 +47,14 @@ class CoversTest {
     }
 
     @Test
+    void norDoesALinkInIt() throws Exception {
+        Files.createSymbolicLink(host.resolve("link"), Path.of("a"));
+
+        assertThat(steps(SandboxPolicy.builder().readOnly(host, "/w").protect("link")))
+                .containsExactly("/w");
+    }
+
+    @Test
     void aMountIsFoundWhereTheLinksInItsTargetLead() throws Exception {
         assertThat(steps(SandboxPolicy.builder().writable(host, "/link/w").hide("/real/w/a")))
                 .containsExactly("/link/w", "hide /link/w/a");

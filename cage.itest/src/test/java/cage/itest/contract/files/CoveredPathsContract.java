@@ -11,6 +11,7 @@ import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import cage.api.SyscallGroup;
 import cage.itest.harness.NeedsNamespaces;
+import cage.itest.harness.Run;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -117,6 +118,25 @@ public class CoveredPathsContract extends CoveredPathsBase {
     }
 
     @Test
+    public void andSoIsTheDefaultRootWhereItShowsTheFolder() throws Exception {
+        SandboxPolicy.Builder policy = SandboxPolicy.builder().readOnly(Path.of("/bin"), "/tools");
+        String script = "for f in /tools/cat /bin/cat /bin/ls; do [ -s $f ] && echo $f; done";
+
+        assertThat(attempt(policy.hide("/tools/cat"), script)).isEqualTo("/bin/ls");
+    }
+
+    @Test
+    public void andEveryHardLinkToAFile() throws Exception {
+        onHost("cp -al p twin; cd p; ln .env conf/env; ln .git/hooks/pre-push push");
+        for (SandboxPolicy.Builder policy : List.of(readOnly(), writable(), copyOnWrite())) {
+            policy.readOnly(scratch.resolve("twin/.env"), "/env").hide(".env").protect(".git/hooks/pre-push");
+
+            assertThat(attempt(policy, "cat /env; echo x >push; " + SEARCH)).isEqualTo("./conf/keys/id");
+            assertThat(project.resolve(".git/hooks/pre-push")).hasContent("hook");
+        }
+    }
+
+    @Test
     public void theFoldersBetweenTwoMountsStayToo() throws Exception {
         Path other = Files.createDirectories(scratch.resolve("other/hooks")).getParent();
         SandboxPolicy.Builder policy = writable().writable(other, "/w/conf/keys");
@@ -217,11 +237,14 @@ public class CoveredPathsContract extends CoveredPathsBase {
         assertRefused(writable().protect(".git").writable(project.resolve(".git/hooks"), "/h"), "/h shows a part");
         assertRefused(copyOnWrite().hide(".env").allowSyscalls(SyscallGroup.NAMESPACES), "allow-syscalls namespaces");
         assertRefused(writable().hide(".env").pidNamespace(false), "hide and protect need a PID namespace");
-        onHost("cd p; ln .env copy; ln -s loop loop; ln -s conf/../.git round");
-        assertRefused(readOnly().hide(".env"), "other hard links");
-        assertRefused(writable().protect(".env"), "other hard links");
+        onHost("cd p; ln -s loop loop; ln -s conf/../.git round");
         assertRefused(writable().hide("loop"), "too many levels of links");
         assertRefused(writable().protect("round"), "has .. after a name");
+        if (!Run.isRoot()) {
+            onHost("cd p; ln .env conf/keys/twin; chmod a-r conf/keys");
+            assertRefused(writable().hide(".env"), "other hard links", "conf/keys cannot be searched");
+            onHost("chmod u+r p/conf/keys");
+        }
     }
 
     @Test

@@ -78,11 +78,10 @@ public class MissingPathsContract extends CoveredPathsBase {
 
     @Test
     public void andInABindKeepsItsFolder() throws Exception {
-        attempt(covering(writable()), "echo 1 >new/file");
+        attempt(covering(writable()).hide("spool/key"), "echo 1 | tee spool/file >new/file; chmod 1777 spool");
 
         assertThat(project.resolve("new").toFile().list()).containsExactly("file");
-        assertThat((int) Files.getAttribute(project.resolve("new"), "unix:mode") & 01000)
-                .isZero();
+        assertThat(onHost("cd p; find new spool -perm /7000 -printf '%p %m'")).isEqualTo("spool 1777");
         assertThat(Files.getOwner(project.resolve("new"))).isEqualTo(Files.getOwner(project));
     }
 
@@ -90,8 +89,35 @@ public class MissingPathsContract extends CoveredPathsBase {
     public void aFileInTheWayStaysOne() throws Exception {
         String script = "rm conf/plain; mkdir -p conf/plain/hooks && echo made";
 
-        assertThat(attempt(writable().protect("conf/plain/hooks"), script)).isEmpty();
+        assertThat(attempt(writable().hide("conf/plain/hooks"), script)).isEmpty();
         assertThat(attempt(writable(), script)).isEqualTo("made");
+    }
+
+    @Test
+    public void aWorktreeCannotBeLedToOtherHooks() throws Exception {
+        onHost("cd p; rm -r .git; echo 'gitdir: /main' >.git");
+        String script = "echo 'gitdir: own' >.git; rm .git; cat .git";
+        for (SandboxPolicy.Builder policy : List.of(writable(), copyOnWrite())) {
+            assertThat(attempt(policy.protect(".git/hooks"), script)).isEqualTo("gitdir: /main");
+        }
+    }
+
+    @Test
+    public void aPoolShowsWhatTheHostHasPutBesideOneSince() throws Exception {
+        onHost("echo old >p/a");
+        try (SandboxPool pool = launcher.prepare(readOnly().hide("token").build(), 1)) {
+            Command read = sh("cat a b").build();
+            assertThat(pool.run(read).stdoutText()).isEqualTo("old\n");
+            assertThat(pool.misses()).isZero();
+
+            eventually(() -> assertThat(pool.waiting()).isOne());
+            onHost("cd p; echo new >n; mv n a");
+            assertThat(pool.run(read).stdoutText()).isEqualTo("new\n");
+
+            eventually(() -> assertThat(pool.waiting()).isOne());
+            onHost("echo more >p/b");
+            assertThat(pool.run(read).stdoutText()).isEqualTo("new\nmore\n");
+        }
     }
 
     @Test
@@ -118,6 +144,15 @@ public class MissingPathsContract extends CoveredPathsBase {
             assertThat(pool.run(sh(PLANT).build()).outcome().succeeded()).isTrue();
             assertThat(pool.misses()).isZero();
         }
+        assertThat(snapshot()).isEqualTo(before);
+    }
+
+    @Test
+    public void norInAFolderThatTheCommandHasLocked() throws Exception {
+        String before = snapshot();
+        attempt(covering(writable()), "chmod 0 new/deep; chmod a-w new; chmod 555 .");
+
+        assertThat(onHost("stat -c %a p; chmod u+w p")).isEqualTo("555");
         assertThat(snapshot()).isEqualTo(before);
     }
 
@@ -176,10 +211,19 @@ public class MissingPathsContract extends CoveredPathsBase {
 
     @Test
     public void aPlaceholderThatACrashLeftGoesWithTheNextSandboxAndARealFolderStays() throws Exception {
-        onHost("cd p; mkdir -m 1755 token; mkdir -m 1777 shared; mkdir empty");
-        attempt(writable().hide("token").hide("shared").hide("empty"), ":");
+        onHost("cd p; mkdir -m 1755 sticky; mkdir -m 1777 shared; mkdir empty; chmod 1700 conf");
+        String before = snapshot();
+        onHost("mkdir -m 5755 p/token");
+        attempt(
+                writable()
+                        .hide("token")
+                        .hide("sticky")
+                        .hide("shared")
+                        .hide("empty")
+                        .hide("conf/keys"),
+                ":");
 
-        assertThat(project.toFile().list()).contains("shared", "empty").doesNotContain("token");
+        assertThat(snapshot()).isEqualTo(before);
     }
 
     @Test
