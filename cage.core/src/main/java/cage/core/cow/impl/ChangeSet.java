@@ -9,6 +9,7 @@ import cage.core.cow.history.impl.History;
 import cage.core.cow.store.impl.Baselines;
 import cage.core.cow.store.impl.Caretaker;
 import cage.core.cow.store.impl.Census;
+import cage.core.cow.store.impl.CensusTaker;
 import cage.core.cow.store.impl.Disk;
 import cage.core.cow.store.impl.Failures;
 import cage.core.cow.store.impl.HostFolder;
@@ -74,9 +75,10 @@ final class ChangeSet implements Changes {
     /** Says that the command is about to start. */
     synchronized void follow() throws IOException {
         followed = true;
+        CensusTaker taker = new CensusTaker(census);
         for (Layer layer : layers) {
-            census.begin(layer);
-            census.follow(layer, charge);
+            taker.begin(layer);
+            taker.follow(layer, charge);
             GitIndex.hold(layer, manifest.start()).ifPresent(indexes::add);
         }
     }

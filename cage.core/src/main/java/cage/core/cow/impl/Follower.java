@@ -3,6 +3,7 @@ package cage.core.cow.impl;
 import cage.core.cow.history.impl.CheckpointLog;
 import cage.core.cow.store.impl.Caretaker;
 import cage.core.cow.store.impl.Census;
+import cage.core.cow.store.impl.CensusTaker;
 import cage.core.cow.store.impl.Holder;
 import cage.core.cow.store.impl.Layer;
 import cage.core.cow.store.impl.LayerFolder;
@@ -23,7 +24,7 @@ import org.slf4j.LoggerFactory;
 public final class Follower implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Follower.class);
 
-    private final Census census;
+    private final CensusTaker census;
     private final List<Layer> layers;
     private final Caretaker.Charge charge;
     private final List<GitIndex> indexes = new ArrayList<>();
@@ -31,7 +32,7 @@ public final class Follower implements Closeable {
 
     /** Starts to follow a workspace that was just swept. The cleanup runs if this is collected. */
     Follower(Path path, Manifest manifest, Closeable cleanup) throws IOException {
-        census = new Census(manifest, path);
+        census = new CensusTaker(new Census(manifest, path));
         layers = manifest.layersIn(LayerFolder.at(path));
         for (Layer layer : layers) {
             GitIndex.hold(layer, manifest.start()).ifPresent(indexes::add);
@@ -48,7 +49,7 @@ public final class Follower implements Closeable {
                 return Optional.empty();
             }
             try (Visit visit = Visit.begin(workspace, path, new CheckpointLog(path), false)) {
-                visit.census.sweep(visit.layers);
+                visit.sweep();
                 return Optional.of(new Follower(path, visit.manifest, () -> {}));
             }
         } catch (IOException e) {

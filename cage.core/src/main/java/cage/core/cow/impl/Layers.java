@@ -4,6 +4,7 @@ import cage.api.Changes;
 import cage.api.Mount;
 import cage.api.SandboxException;
 import cage.core.cow.store.impl.Census;
+import cage.core.cow.store.impl.CensusTaker;
 import cage.core.cow.store.impl.Disk;
 import cage.core.cow.store.impl.Failures;
 import cage.core.cow.store.impl.FileClock;
@@ -129,7 +130,7 @@ public final class Layers implements Closeable {
      */
     synchronized boolean keepAsWorkspace(String name, List<Path> visible, long cowSize) throws IOException {
         Manifest manifest = describe(visible, cowSize, true);
-        Census census = new Census(manifest, folder());
+        CensusTaker census = new CensusTaker(new Census(manifest, folder()));
         List<Path> made = new ArrayList<>();
         for (Layer layer : manifest.layersIn(folder)) {
             census.begin(layer);

@@ -1,6 +1,7 @@
 package cage.core.cow.impl;
 
 import cage.core.cow.history.impl.History;
+import cage.core.cow.history.impl.Revision;
 import cage.core.cow.store.impl.Baselines;
 import cage.core.cow.store.impl.Census;
 import cage.core.cow.store.impl.Disk;
@@ -90,7 +91,7 @@ record Settlement(LayerFolder folder, Manifest manifest, Journal journal, Census
                 && host.hasResultOf(edit, umask);
     }
 
-    private void revise(List<Edit> edits, History.Revision revision) throws IOException {
+    private void revise(List<Edit> edits, Revision revision) throws IOException {
         Set<String> staying = new HashSet<>();
         for (Edit edit : edits) {
             if (journal.isDone(edit)) {

@@ -7,6 +7,7 @@ import cage.api.Units;
 import cage.core.cow.history.impl.CheckpointLog;
 import cage.core.cow.history.impl.History;
 import cage.core.cow.store.impl.Census;
+import cage.core.cow.store.impl.CensusTaker;
 import cage.core.cow.store.impl.Failures;
 import cage.core.cow.store.impl.Holder;
 import cage.core.cow.store.impl.Layer;
@@ -53,6 +54,7 @@ final class Visit implements Closeable {
         this.folder = folder;
         manifest = Manifest.read(folder.path());
         layers = manifest.layersIn(folder);
+        // A set that a sandbox is about to continue is no workspace yet.
         census = new Census(manifest.continued(manifest.visible(), manifest.cowSize()), folder.path());
         history = new History(folder, manifest, layers, log);
     }
@@ -164,15 +166,19 @@ final class Visit implements Closeable {
     void requireTidy() throws IOException {
         Optional<String> label = tidy();
         if (label.isPresent()) {
-            throw new SandboxException(
-                    "a rollback to " + Text.quoted(label.get())
-                            + " was cut short, and the sandbox went on. Roll back again, after a checkpoint if you want to save what it has done since");
+            throw new SandboxException("a rollback to " + Text.quoted(label.get())
+                    + " was cut short, and the sandbox went on. Roll back again, after a checkpoint if you"
+                    + " want to save what it has done since");
         }
+    }
+
+    void sweep() {
+        new CensusTaker(census).sweep(layers);
     }
 
     /** The part of tidying that a rollback needs too. It first stores what tells the host's edits from the programs'. */
     void settle() throws IOException {
-        census.sweep(layers);
+        sweep();
         for (Layer layer : layers) {
             GitIndex.hold(layer, manifest.start()).ifPresent(GitIndex::storeForLater);
         }
@@ -207,6 +213,7 @@ final class Visit implements Closeable {
 
     /** Words a failure for the user. */
     IOException explain(String step, IOException e) {
+        // A ChangeSet has named the set already.
         if (e instanceof SandboxException && String.valueOf(e.getMessage()).contains("kept as " + name)) {
             return e;
         }

@@ -7,6 +7,7 @@
  * Scan           the present state, read from the upper folders
  * CheckpointLog  the earlier states, each as its difference from the one before, with the content that is new
  * Difference     what a program would see change between two states
+ * Revision       the present state without what was applied or discarded
  * Rebuild        brings a state back into the upper folders, while no sandbox runs
  * Replay         brings it back through the overlays of one that does
  * </pre>

@@ -3,39 +3,24 @@ package cage.core.cow.store.impl;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The names that the host had in each folder when the program first wrote there. Overlayfs does not record that a file
  * replaced one of the host's, so nothing else tells a new file from an edited one that the host has removed since.
  *
- * <p>The {@link Caretaker} reports each folder as it appears in the layer. The layer is live and hostile then, so only
- * names are read from it. A workspace's counts are stored, and a {@link #sweep} makes up for those that no JVM was there
- * to take.
+ * <p>A {@link CensusTaker} has the folders counted in time. A workspace's counts are stored.
  */
 public final class Census {
-    private static final Logger LOG = LoggerFactory.getLogger(Census.class);
-
-    /** A top folder with no more entries than this is counted before the command starts. */
-    private static final int FEW = 1000;
-
     /** How much a count tells. */
     enum Worth {
         COMPLETE,
@@ -52,7 +37,7 @@ public final class Census {
         }
     }
 
-    private record Place(Layer layer, Path path) {
+    record Place(Layer layer, Path path) {
         Place child(Path name) {
             return new Place(layer, path.resolve(name));
         }
@@ -70,69 +55,15 @@ public final class Census {
         }
     }
 
-    /** A folder to sweep, and whether one above it hides the host's. */
-    private record Stop(Place place, boolean hidden) {}
-
     private final Map<Place, Count> counts = new ConcurrentHashMap<>();
 
-    private final Instant start;
-    private final @Nullable CensusFile file;
-
-    /** When a workspace's folders were last all counted. */
-    private final Instant swept;
+    final Instant start;
+    final @Nullable CensusFile file;
 
     /** Creates one for the layers in a folder. */
     public Census(Manifest manifest, Path folder) throws IOException {
         start = manifest.start();
         file = manifest.workspace() ? new CensusFile(folder) : null;
-        swept = file == null ? start : file.swept().orElse(start);
-    }
-
-    /** Counts a small top folder before any program has run. */
-    public void begin(Layer layer) {
-        try (Stream<Path> children = Files.list(layer.source())) {
-            Set<Path> names = children.limit(FEW + 1).map(Path::getFileName).collect(Collectors.toSet());
-            if (names.size() <= FEW) {
-                keep(new Place(layer, HostFolder.TOP), new Count(Stat.of(layer.source()), names, true));
-            }
-        } catch (IOException | UncheckedIOException e) {
-            LOG.debug("cannot list {}", layer.source(), e);
-        }
-    }
-
-    /** Starts to follow a layer that is empty or was just swept. */
-    public void follow(Layer layer, Caretaker.Charge charge) {
-        follow(new Place(layer, HostFolder.TOP), charge);
-    }
-
-    /** Counts each folder in which a workspace's programs have written. What fails is left for a later sweep. */
-    public void sweep(List<Layer> layers) {
-        Instant began = Instant.now().minus(FileClock.LONGEST_TICK);
-        Deque<Stop> pending = new ArrayDeque<>();
-        layers.forEach(layer -> pending.add(new Stop(new Place(layer, HostFolder.TOP), false)));
-        try {
-            while (!pending.isEmpty()) {
-                sweep(pending.pop(), pending);
-            }
-            Objects.requireNonNull(file).markSwept(began.isAfter(start) ? began : start);
-        } catch (IOException e) {
-            LOG.debug("cannot count the host's folders", e);
-        }
-    }
-
-    /** Counts what the programs wrote just before the end of a watch, of which no report may have come. */
-    public void catchUp(Layer layer) {
-        Deque<Place> pending = new ArrayDeque<>(List.of(new Place(layer, HostFolder.TOP)));
-        while (!pending.isEmpty()) {
-            Place folder = pending.pop();
-            try {
-                for (Path name : namesIn(folder.inLayer())) {
-                    written(folder, name).ifPresent(pending::push);
-                }
-            } catch (IOException e) {
-                LOG.trace("a path of a layer is gone or shut", e);
-            }
-        }
     }
 
     /** Says that an apply has just made a folder of a workspace's, or set its permissions. */
@@ -212,69 +143,7 @@ public final class Census {
         return Optional.ofNullable(find(new Place(layer, path))).map(Count::folder);
     }
 
-    private void follow(Place folder, Caretaker.Charge charge) {
-        charge.watch(
-                folder.inLayer(),
-                child -> written(folder, child.getFileName()).ifPresent(inner -> follow(inner, charge)));
-    }
-
-    /** Takes note of a name that has appeared in a folder of the layer. Returns it if it is a folder on both sides. */
-    private Optional<Place> written(Place folder, Path name) throws IOException {
-        if (!isCounted(folder)) {
-            count(folder);
-        }
-        Place place = folder.child(name);
-        noteIfLatecomer(place);
-        if (!place.isFolderOnBothSides()) {
-            return Optional.empty();
-        }
-        // One that the host made later is left to a sweep, which looks at its marks.
-        if (!isCounted(place)
-                && (file == null
-                        || Layer.isCopy(place.inLayer())
-                        || !Stat.of(place.onHost()).changedAfter(start))) {
-            count(place);
-        }
-        return isCounted(place) ? Optional.of(place) : Optional.empty();
-    }
-
-    private void sweep(Stop stop, Deque<Stop> pending) throws IOException {
-        Place place = stop.place();
-        boolean top = place.path().equals(HostFolder.TOP);
-        try {
-            place.layer().unlock(place.path());
-            Set<Path> names = namesIn(place.inLayer());
-            boolean hides = stop.hidden() || Layer.isOpaque(place.inLayer());
-            Stat host = Stat.of(place.onHost());
-            if (!(top && names.isEmpty()) && !isCounted(place)) {
-                if (!top && host.changedAfter(start) && isSeparate(place.layer(), place.path(), hides)) {
-                    keep(place, new Count(host, namesIn(place.onHost()), Worth.SEPARATE));
-                } else {
-                    countLate(place, swept);
-                }
-            }
-            for (Path name : names) {
-                if (host.changedAfter(start)) {
-                    noteIfLatecomer(place.child(name));
-                }
-                if (place.child(name).isFolderOnBothSides()) {
-                    pending.push(new Stop(place.child(name), hides));
-                }
-            }
-        } catch (IOException e) {
-            place.layer().excuse(e, place.path());
-        }
-    }
-
-    /** A workspace outlasts its counts: the host can add a file, a program edit that, and the host remove it again. */
-    private void noteIfLatecomer(Place place) throws IOException {
-        Stat host = file == null ? null : Stat.find(place.onHost());
-        if (file != null && host != null && host.changedAfter(start)) {
-            file.addLatecomer(place.layer(), place.path(), host.changed());
-        }
-    }
-
-    private boolean isCounted(Place place) {
+    boolean isCounted(Place place) {
         return counts.containsKey(place) || (file != null && file.has(place.layer(), place.path()));
     }
 
@@ -287,7 +156,7 @@ public final class Census {
     }
 
     /** Counts a folder just after the program's first write there. */
-    private Count count(Place place) throws IOException {
+    Count count(Place place) throws IOException {
         Path onHost = place.onHost();
         Instant written = Stat.of(place.inLayer()).changed();
         Set<Path> names = namesIn(onHost);
@@ -297,14 +166,14 @@ public final class Census {
     }
 
     /** Counts a folder in which the program first wrote at any time since a moment. */
-    private Count countLate(Place place, Instant since) throws IOException {
+    Count countLate(Place place, Instant since) throws IOException {
         Path onHost = place.onHost();
         Set<Path> names = namesIn(onHost);
         Stat folder = Stat.of(onHost);
         return keep(place, new Count(folder, names, !folder.changedAfter(since)));
     }
 
-    private Count keep(Place place, Count count) throws IOException {
+    Count keep(Place place, Count count) throws IOException {
         Count first = Objects.requireNonNullElse(counts.putIfAbsent(place, count), count);
         if (file != null && !file.has(place.layer(), place.path())) {
             file.write(place.layer(), place.path(), first);
@@ -312,7 +181,7 @@ public final class Census {
         return first;
     }
 
-    private static Set<Path> namesIn(Path folder) throws IOException {
+    static Set<Path> namesIn(Path folder) throws IOException {
         Set<Path> names = new HashSet<>();
         Folders.eachChild(folder, child -> names.add(child.getFileName()));
         return names;
