@@ -89,8 +89,9 @@ static bool walk_layers(const struct sandbox *box, struct schedule *schedule)
     }
     /* Without namespaces, the command could close a folder between two slices. */
     bool finished = continue_survey(box, survey, box->isolation->supervised ? NEVER : now() + slice);
-    /* What was renamed between two may have counted twice. */
-    if (finished && !is_new && survey->bytes > box->plan.limits.layer_size)
+    /* What was renamed between two may have counted twice. A whole walk holds renames up, but for one that is already
+       under way, and that cannot spoil a second. */
+    for (int i = 0; i < 2 && finished && !is_new && survey->bytes > box->plan.limits.layer_size; i++)
         survey->bytes = bytes_in_layers(box);
     schedule->layers = now();
     schedule->survey_time += schedule->layers - start;
