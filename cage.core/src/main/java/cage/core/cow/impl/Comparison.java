@@ -72,18 +72,28 @@ final class Comparison {
     }
 
     /** Sorts the edits, and leaves out each folder that is there only to hold a hidden or protected path. */
-    private static List<Edit> withoutIdlePlaceholders(List<Edit> edits) {
+    private static List<Edit> withoutIdlePlaceholders(List<Edit> edits) throws IOException {
         edits.sort(Comparator.comparing(Edit::name).reversed());
         Set<String> occupied = new HashSet<>();
         List<Edit> left = new ArrayList<>();
         for (Edit edit : edits) {
-            if (edit.before() != null || !Layer.isPlaceholder(edit.after()) || occupied.contains(edit.name())) {
+            if (occupied.contains(edit.name()) || !isPlaceholder(edit)) {
                 left.add(edit);
                 occupied.add(edit.parentName());
             }
         }
         Collections.reverse(left);
         return left;
+    }
+
+    /** One that a program made with the same mode is no copy. */
+    private static boolean isPlaceholder(Edit edit) throws IOException {
+        try {
+            return edit.before() == null && Layer.isPlaceholder(edit.after()) && Layer.isCopy(edit.inLayer());
+        } catch (IOException e) {
+            edit.layer().excuse(e, edit.path());
+            return false;
+        }
     }
 
     private void walk(Layer layer) throws IOException {

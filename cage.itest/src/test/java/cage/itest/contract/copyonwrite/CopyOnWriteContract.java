@@ -81,6 +81,11 @@ public class CopyOnWriteContract extends CopyOnWriteBase {
     }
 
     @Test
+    public void anEmptyStickyFolderIsAChange() throws Exception {
+        assertThat(list(changesOf("mkdir -m 1755 s"))).containsExactly("added /w/s");
+    }
+
+    @Test
     public void aMountInsideIsNoChange() throws Exception {
         RunResult result = run(policy().tmpfs("/w/d"), "touch d/t; echo A >a");
 
