@@ -1,6 +1,9 @@
 package cage.core.cow.impl;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.WRITE;
 
 import cage.core.cow.store.impl.Disk;
 import cage.core.cow.store.impl.Layer;
@@ -21,6 +24,7 @@ import java.security.NoSuchAlgorithmException;
 import java.time.Instant;
 import java.util.HexFormat;
 import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,7 +33,8 @@ import org.slf4j.LoggerFactory;
  * {@code git status} does, can rewrite the index with fresh times. That is no change if its entries stay the same.
  *
  * <p>Git replaces the file by a rename, so holding it open preserves it at no cost. If the program has written one too,
- * a digest of its entries is stored beside the layer.
+ * a digest of its entries is stored beside the layer. A workspace's programs may write one at any later time, so it gets a
+ * copy, which takes a tenth of the time.
  */
 final class GitIndex implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(GitIndex.class);
@@ -43,24 +48,24 @@ final class GitIndex implements Closeable {
 
     private final Layer layer;
     private final Stat held;
-    private final InputStream atStart;
+    private final FileChannel atStart;
 
-    private GitIndex(Layer layer, Stat held, InputStream atStart) {
+    private GitIndex(Layer layer, Stat held, FileChannel atStart) {
         this.layer = layer;
         this.held = held;
         this.atStart = atStart;
     }
 
-    /** Empty if there is none, its digest is stored already, or the host has changed it since the start. */
+    /** Empty if there is none, it is stored already, or the host has changed it since the start. */
     static Optional<GitIndex> hold(Layer layer, Instant start) throws IOException {
         Path file = layer.source().resolve(PATH);
-        if (!isReadableFile(file) || Files.exists(layer.folder().resolve(STORED))) {
+        if (!isReadableFile(file) || isStored(layer)) {
             return Optional.empty();
         }
         Stat stat = Stat.of(file);
         return stat.changed().isAfter(start)
                 ? Optional.empty()
-                : Optional.of(new GitIndex(layer, stat, Files.newInputStream(file, NOFOLLOW_LINKS)));
+                : Optional.of(new GitIndex(layer, stat, FileChannel.open(file, NOFOLLOW_LINKS)));
     }
 
     /**
@@ -71,6 +76,7 @@ final class GitIndex implements Closeable {
     static void settle(Edit edit, boolean own) throws IOException {
         if (edit.path().equals(PATH)) {
             Files.deleteIfExists(edit.layer().folder().resolve(STORED));
+            Files.deleteIfExists(copyOf(edit.layer()));
             if (own) {
                 hold(edit.layer(), Instant.MAX).ifPresent(GitIndex::storeForLater);
             }
@@ -79,38 +85,44 @@ final class GitIndex implements Closeable {
 
     /** Whether a file, on either side of an edit, is the index and has the entries that it had at the start. */
     static boolean isOnlyRefreshed(Edit edit, Path file) throws IOException {
-        Path stored = edit.layer().folder().resolve(STORED);
-        if (!edit.path().equals(PATH) || !Files.exists(stored) || !isReadableFile(file)) {
+        if (!edit.path().equals(PATH) || !isStored(edit.layer()) || !isReadableFile(file)) {
             return false;
         }
         try (InputStream in = Slice.of(edit.layer().patiently(() -> FileChannel.open(file, NOFOLLOW_LINKS)))) {
-            return digest(in).equals(Optional.of(Files.readString(stored)));
+            Optional<String> digest = digest(in);
+            return digest.isPresent() && digest.equals(storedDigest(edit.layer()));
         }
     }
 
     /** Call it once. */
     void store() throws IOException {
-        if (Files.exists(layer.upper().resolve(PATH))) {
-            write();
+        if (!Files.exists(layer.upper().resolve(PATH)) || wasOverwritten()) {
+            return;
         }
-    }
-
-    private void write() throws IOException {
-        Optional<String> digest = wasOverwritten() ? Optional.empty() : digest(atStart);
+        Optional<String> digest = digest(Slice.of(atStart));
         if (digest.isPresent()) {
             Disk.replace(layer.folder().resolve(STORED), out -> out.write(digest.get()));
         }
     }
 
     /**
-     * Stores it for a workspace, whose programs may yet write one, and closes it. Without a digest an index that was only
-     * refreshed is a conflict, which loses nothing.
+     * Stores it for a workspace, and closes it. Without a whole copy an index that was only refreshed is a conflict, which
+     * loses nothing, so it is not synced.
      */
     void storeForLater() {
+        Path next = copyOf(layer)
+                .resolveSibling(Long.toHexString(ThreadLocalRandom.current().nextLong()) + ".new");
         try (this) {
-            write();
+            try (FileChannel out = FileChannel.open(next, CREATE_NEW, WRITE)) {
+                atStart.transferTo(0, held.size(), out);
+            }
+            if (!wasOverwritten() && !isStored(layer)) {
+                Files.move(next, copyOf(layer), ATOMIC_MOVE);
+            }
         } catch (IOException e) {
-            LOG.debug("cannot store the digest of an index in {}", layer.folder(), e);
+            LOG.debug("cannot store a copy of an index in {}", layer.folder(), e);
+        } finally {
+            var unused = next.toFile().delete();
         }
     }
 
@@ -120,6 +132,24 @@ final class GitIndex implements Closeable {
             atStart.close();
         } catch (IOException onlyRead) {
             // The descriptor is free all the same.
+        }
+    }
+
+    /** It lies outside the layer's folder, whose size is the sandbox's. */
+    private static Path copyOf(Layer layer) {
+        return layer.folder().resolveSibling(STORED + "-" + layer.number());
+    }
+
+    private static boolean isStored(Layer layer) {
+        return Files.exists(layer.folder().resolve(STORED)) || Files.exists(copyOf(layer));
+    }
+
+    private static Optional<String> storedDigest(Layer layer) throws IOException {
+        if (Files.notExists(copyOf(layer))) {
+            return Optional.of(Files.readString(layer.folder().resolve(STORED)));
+        }
+        try (InputStream in = Files.newInputStream(copyOf(layer))) {
+            return digest(in);
         }
     }
 

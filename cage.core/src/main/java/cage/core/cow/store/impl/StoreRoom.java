@@ -47,10 +47,8 @@ public final class StoreRoom {
      */
     public static void require(Path folder, long bytes) throws IOException {
         long limit = SystemProperties.storeSize();
-        long others = 0;
-        for (Path kept : LayerFolder.allKept().values()) {
-            others += kept.equals(folder) ? 0 : sizeOf(kept, RECENT);
-        }
+        long others = sizeOfOthers(folder, RECENT);
+        others = bytes > limit - others ? sizeOfOthers(folder, Duration.ZERO) : others;
         if (bytes > limit - others) {
             throw new SandboxException("the store of kept changes is limited to " + Units.formatSize(limit)
                     + ", and this set needs " + roughly(bytes) + " beside " + roughly(others)
@@ -69,6 +67,14 @@ public final class StoreRoom {
         return one + Math.min(other, Long.MAX_VALUE - one);
     }
 
+    private static long sizeOfOthers(Path folder, Duration age) throws IOException {
+        long others = 0;
+        for (Path kept : LayerFolder.allKept().values()) {
+            others = sum(others, kept.equals(folder) ? 0 : sizeOf(kept, age));
+        }
+        return others;
+    }
+
     private static long sizeOf(Path folder, Duration age) throws IOException {
         Stat stat = Stat.find(folder);
         if (stat == null) {
@@ -76,14 +82,17 @@ public final class StoreRoom {
         }
         long now = System.currentTimeMillis();
         Matcher note = NOTED.matcher(readNote(folder));
-        if (note.matches()
-                && note.group(2).equals(stat.modified().toString())
-                && (note.group(3).equals("settled")
-                        || Math.abs(now - Long.parseLong(note.group(3))) < age.toMillis())) {
-            return Long.parseLong(note.group(1));
+        boolean running = Windows.haveInit(folder);
+        if (note.matches()) {
+            boolean untouched = note.group(2).equals(stat.modified().toString());
+            if (note.group(3).equals("settled")
+                    ? untouched
+                    : (untouched || running) && Math.abs(now - Long.parseLong(note.group(3))) < age.toMillis()) {
+                return Long.parseLong(note.group(1));
+            }
         }
         // A change in the same tick would leave the folder's time as it is.
-        boolean settled = !Windows.haveInit(folder) && stat.modified().toEpochMilli() < now - 1000;
+        boolean settled = !running && stat.modified().toEpochMilli() < now - 1000;
         long size = measure(folder);
         try {
             String text = size + " " + stat.modified() + " " + (settled ? "settled" : now);
