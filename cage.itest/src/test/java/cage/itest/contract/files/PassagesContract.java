@@ -256,12 +256,12 @@ public class PassagesContract extends ModelBase {
                 .containsOnly("done");
     }
 
-    private void assumeSocketRules() {
+    /** Asks the kernel and not cage, which could otherwise skip the tests of a protection that it has lost. */
+    private void assumeSocketRules() throws Exception {
+        String answer = onHost(Probes.compile("attempt-call") + " landlock-abi 9");
         assumeTrue(
                 "this kernel's Landlock has no rules for sockets",
-                Run.isLandlock()
-                        || launcher.backend().diagnose().checks().stream()
-                                .anyMatch(check -> check.name().equals("landlock-sockets") && check.ok()));
+                Run.isLandlock() || answer.strip().equals("done"));
     }
 
     /** Makes a folder with a listening {@code socket} and a {@code fifo} that has bytes to read, both open to all. */
