@@ -14,6 +14,7 @@ import cage.api.Network;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
+import cage.itest.harness.KernelLandlock;
 import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Probes;
 import cage.itest.harness.Run;
@@ -257,10 +258,7 @@ public class DoctorContract extends ModelBase {
     @Test
     @NeedsNamespaces("it needs TCP sockets")
     public void aRefusedPortIsAddedToThoseAllowed() throws Exception {
-        assumeTrue(
-                "needs Landlock's port rules",
-                launcher.backend().diagnose().checks().stream()
-                        .anyMatch(check -> check.name().equals("landlock-ports") && check.ok()));
+        assumeTrue("needs Landlock's port rules", KernelLandlock.hasPortRules());
         int port = closing(new ServerSocket(0, 5, InetAddress.getByName("127.0.0.1")))
                 .getLocalPort();
         SandboxPolicy policy =

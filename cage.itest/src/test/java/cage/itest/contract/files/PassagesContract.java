@@ -8,6 +8,7 @@ import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.api.SyscallGroup;
+import cage.itest.harness.KernelLandlock;
 import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Probes;
 import cage.itest.harness.Run;
@@ -256,12 +257,9 @@ public class PassagesContract extends ModelBase {
                 .containsOnly("done");
     }
 
-    /** Asks the kernel and not cage, which could otherwise skip the tests of a protection that it has lost. */
     private void assumeSocketRules() throws Exception {
-        String answer = onHost(Probes.compile("attempt-call") + " landlock-abi 9");
         assumeTrue(
-                "this kernel's Landlock has no rules for sockets",
-                Run.isLandlock() || answer.strip().equals("done"));
+                "this kernel's Landlock has no rules for sockets", Run.isLandlock() || KernelLandlock.hasSocketRules());
     }
 
     /** Makes a folder with a listening {@code socket} and a {@code fifo} that has bytes to read, both open to all. */

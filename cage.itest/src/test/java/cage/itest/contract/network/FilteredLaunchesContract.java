@@ -14,6 +14,7 @@ import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import cage.itest.cli.Typed;
+import cage.itest.harness.KernelLandlock;
 import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Run;
 import cage.itest.network.FakeServer;
@@ -130,10 +131,7 @@ public class FilteredLaunchesContract extends NetworkBase {
 
     @Test
     public void connectPortsAndBindPortsNarrowTheRules() throws Exception {
-        assumeTrue(
-                "needs Landlock's port rules",
-                launcher.backend().diagnose().checks().stream()
-                        .anyMatch(check -> check.name().equals("landlock-ports") && check.ok()));
+        assumeTrue("needs Landlock's port rules", KernelLandlock.hasPortRules());
         FakeServer web = internet.tcp("a.test", 80, saying("web"));
         Network both = Network.filtered().allow("a.test", "a.test:80");
         PythonClient client = client(with(both.connectOnly(443, 22).bindOnly(8000)));

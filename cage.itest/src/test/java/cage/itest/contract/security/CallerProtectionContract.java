@@ -10,6 +10,7 @@ import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.itest.cli.Typed;
 import cage.itest.harness.ChildJvm;
+import cage.itest.harness.KernelLandlock;
 import cage.itest.harness.Probes;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -33,7 +34,7 @@ public class CallerProtectionContract extends ConfinementBase {
         assertThat(bare("hidden", "kill")).contains("got SIGURG");
         assertThat(bare("hidden", "kill-disguised")).contains("got SIGURG");
 
-        String answer = kernelHasScopes() ? DONE : "EPERM";
+        String answer = KernelLandlock.hasScopes() ? DONE : "EPERM";
         assertThat(caged("hidden", "shared", "kill", "kill-disguised")).containsExactly(answer, answer, UNTOUCHED);
     }
 

@@ -76,8 +76,4 @@ public abstract class ConfinementBase extends ContractBase {
         String result = outside(words);
         assumeTrue("this host answers " + result + " to " + words, result.equals(DONE));
     }
-
-    boolean kernelHasScopes() throws Exception {
-        return outside("call landlock-abi 6").equals(DONE);
-    }
 }

@@ -11,6 +11,7 @@ import cage.api.SandboxException;
 import cage.api.SandboxInfo;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
+import cage.itest.harness.KernelLandlock;
 import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Run;
 import java.io.IOException;
@@ -38,8 +39,8 @@ public class LandlockContract extends ConfinementBase {
             assertThat(info.missingLayers()).doesNotContain(SCOPES);
             return;
         }
-        assertThat(info.layers().contains(SCOPES)).isEqualTo(kernelHasScopes());
-        assertThat(info.missingLayers().contains(SCOPES)).isEqualTo(!kernelHasScopes());
+        assertThat(info.layers().contains(SCOPES)).isEqualTo(KernelLandlock.hasScopes());
+        assertThat(info.missingLayers().contains(SCOPES)).isEqualTo(!KernelLandlock.hasScopes());
     }
 
     @Test
@@ -48,8 +49,8 @@ public class LandlockContract extends ConfinementBase {
                 .collect(Collectors.toMap(Diagnosis.Check::name, Diagnosis.Check::ok));
 
         assertThat(checks)
-                .containsEntry("landlock-scopes", kernelHasScopes())
-                .containsEntry("landlock-ports", kernelHasPortRules());
+                .containsEntry("landlock-scopes", KernelLandlock.hasScopes())
+                .containsEntry("landlock-ports", KernelLandlock.hasPortRules());
     }
 
     /** The signal is SIGURG, which does nothing to this JVM if it gets out. */
@@ -64,7 +65,7 @@ public class LandlockContract extends ConfinementBase {
     @Test
     @NeedsNamespaces("Landlock isolation refuses pidNamespace(false)")
     public void scopesKeepSignalsInsideEvenWithoutAPidNamespace() throws Exception {
-        assumeTrue("this kernel's Landlock has no scopes", kernelHasScopes());
+        assumeTrue("this kernel's Landlock has no scopes", KernelLandlock.hasScopes());
         SandboxPolicy policy = policy().pidNamespace(false).build();
         SandboxProcess neighbour = closing(launcher.start(policy, Command.of("sleep", "300")));
         String script = "kill -KILL " + neighbour.pid() + "; sleep 300 & kill -KILL $!; wait $!; echo $?";
@@ -88,7 +89,7 @@ public class LandlockContract extends ConfinementBase {
         assertThat(inside(policy(), connect)).isEqualTo("ECONNREFUSED");
         SandboxPolicy.Builder sharing = Run.isLandlock() ? policy() : on(Network.host());
         if (!Run.isLandlock()) {
-            assertThat(inside(sharing, connect)).isEqualTo(kernelHasScopes() ? "EPERM" : DONE);
+            assertThat(inside(sharing, connect)).isEqualTo(KernelLandlock.hasScopes() ? "EPERM" : DONE);
         }
         assertThat(inside(sharing, "socket abstract-both " + uniqueName())).isEqualTo(DONE);
     }
@@ -99,7 +100,7 @@ public class LandlockContract extends ConfinementBase {
         ServerSocketChannel allowed = server();
         ServerSocketChannel other = server();
         SandboxPolicy.Builder limited = on(Network.host().connectOnly(port(allowed)));
-        if (!kernelHasPortRules()) {
+        if (!KernelLandlock.hasPortRules()) {
             assertThatThrownBy(() -> run(limited, "socket connect " + port(other)))
                     .isInstanceOf(SandboxException.class)
                     .hasMessageContaining("Landlock");
@@ -119,7 +120,7 @@ public class LandlockContract extends ConfinementBase {
     @Test
     @NeedsNamespaces("Landlock isolation refuses the host's network")
     public void otherWaysToConnectDoNotGetAroundIt() throws Exception {
-        assumeTrue("this kernel's Landlock has no port rules", kernelHasPortRules());
+        assumeTrue("this kernel's Landlock has no port rules", KernelLandlock.hasPortRules());
         ServerSocketChannel server = server();
         for (String way : List.of("socket fast-open ", "socket mptcp ")) {
             assertThat(inside(on(Network.host().connectOnly()), way + port(server)))
@@ -134,17 +135,13 @@ public class LandlockContract extends ConfinementBase {
     @Test
     @NeedsNamespaces("Landlock isolation has no loopback")
     public void thePortsToBindCanBeLimited() throws Exception {
-        assumeTrue("this kernel's Landlock has no port rules", kernelHasPortRules());
+        assumeTrue("this kernel's Landlock has no port rules", KernelLandlock.hasPortRules());
         SandboxPolicy.Builder limited = on(Network.none().bindOnly(8080));
 
         assertThat(inside(limited, "socket bind 8080")).isEqualTo(DONE);
         assertThat(inside(limited, "socket bind 8081")).isEqualTo("EACCES");
         assertThat(inside(limited, "socket connect 8081")).isEqualTo("ECONNREFUSED");
         assertThat(inside(policy(), "socket bind 8081")).isEqualTo(DONE);
-    }
-
-    private boolean kernelHasPortRules() throws Exception {
-        return outside("call landlock-abi 4").equals(DONE);
     }
 
     private static SandboxPolicy.Builder on(Network network) {
