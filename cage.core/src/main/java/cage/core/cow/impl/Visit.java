@@ -17,6 +17,7 @@ import cage.core.cow.store.impl.Windows;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -129,6 +130,10 @@ final class Visit implements Closeable {
         Optional<Holder> holder = Holder.read(path);
         String subject = "the changes kept as " + name;
         if (holder.isEmpty()) {
+            // No caller keeps a workspace open. The launch that has just made it is about to let go.
+            if (!running && waited.compareTo(TRANSITION) <= 0 && isWorkspaceOrGone(path)) {
+                return;
+            }
             throw new SandboxException(subject + " are open elsewhere; try again once they are closed");
         }
         String held = subject + " are held by " + holder.get();
@@ -141,6 +146,14 @@ final class Visit implements Closeable {
         }
         if (waited.compareTo(TRANSITION) > 0) {
             throw new SandboxException(held + ", and which is still starting or ending; try again");
+        }
+    }
+
+    private static boolean isWorkspaceOrGone(Path path) throws IOException {
+        try {
+            return Manifest.read(path).workspace();
+        } catch (NoSuchFileException gone) {
+            return true;
         }
     }
 
