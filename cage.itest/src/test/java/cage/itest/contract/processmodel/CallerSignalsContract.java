@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.Command;
 import cage.api.SandboxPolicy;
+import cage.itest.harness.KernelLandlock;
 import cage.itest.harness.Probes;
 import cage.itest.harness.Run;
 import cage.itest.model.Caller;
@@ -159,8 +160,7 @@ public class CallerSignalsContract extends ModelBase {
 
     @Test
     public void underATerminalKillZeroNeedsScopesOrANewSession() throws Exception {
-        boolean scopes = launcher.backend().diagnose().checks().stream()
-                .anyMatch(check -> check.name().equals("landlock-scopes") && check.ok());
+        boolean scopes = KernelLandlock.hasScopes();
         Caller caller = onTerminal();
         String script = "kill -s URG 0 2>/dev/null && echo sent || echo refused";
 
