@@ -17,6 +17,7 @@
     <module>cage.backend.helper</module>
     <module>cage.profile</module>
     <module>cage.archive</module>
+    <module>cage.image</module>
     <module>cage.gateway</module>
     <module>cage.gateway.http</module>
     <module>cage.shell</module>
@@ -75,6 +76,11 @@
       <dependency>
         <groupId>cage</groupId>
         <artifactId>cage.archive</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>cage</groupId>
+        <artifactId>cage.image</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -7,8 +7,10 @@ module cage.api {
     exports cage.api;
     exports cage.api.folders to
             cage.archive,
-            cage.core;
+            cage.core,
+            cage.image;
 
     uses cage.api.ChangeStore;
+    uses cage.api.ImageStore;
     uses cage.api.SandboxLauncher;
 }

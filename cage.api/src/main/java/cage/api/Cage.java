@@ -71,6 +71,17 @@ public final class Cage {
                 .orElseThrow(() -> new IllegalStateException("kept changes need cage.core on the class path"));
     }
 
+    /**
+     * Returns this user's container images.
+     *
+     * @throws IllegalStateException if the module {@code cage.image} is not installed
+     */
+    public static ImageStore imageStore() {
+        return ServiceLoader.load(ImageStore.class, Cage.class.getClassLoader())
+                .findFirst()
+                .orElseThrow(() -> new IllegalStateException("images need cage.image on the class path"));
+    }
+
     private static synchronized Map<String, SandboxLauncher> installed() {
         if (LAUNCHERS.isEmpty()) {
             for (SandboxLauncher launcher : ServiceLoader.load(SandboxLauncher.class, Cage.class.getClassLoader())) {

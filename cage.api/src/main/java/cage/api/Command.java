@@ -55,6 +55,17 @@ public final class Command {
     }
 
     /**
+     * Returns the command that {@code docker run IMAGE ARGUMENTS} would run: the entry point of the policy's image with
+     * these arguments, or with the image's own if there are none. Any other command passes the entry point by. Without
+     * an image, the arguments are the whole command.
+     */
+    public static Command entrypoint(String... arguments) {
+        Builder builder = new Builder();
+        builder.usesEntrypoint = true;
+        return builder.words(List.of(arguments)).build();
+    }
+
+    /**
      * Returns the command that a process builder would start now.
      *
      * <ul>
@@ -90,9 +101,14 @@ public final class Command {
         return new Builder(values);
     }
 
-    /** Returns the program and its arguments. */
+    /** Returns the program and its arguments, or only the arguments if it {@link #usesEntrypoint()}. */
     public List<String> arguments() {
         return values.arguments;
+    }
+
+    /** Returns whether it was made by {@link #entrypoint}. */
+    public boolean usesEntrypoint() {
+        return values.usesEntrypoint;
     }
 
     /** Returns the variables that are set on top of the policy's. */
@@ -192,7 +208,7 @@ public final class Command {
     @Override
     public String toString() {
         String variables = values.env.isEmpty() ? "" : " with " + values.env.keySet();
-        return Text.printable("Command" + values.arguments + variables);
+        return Text.printable((usesEntrypoint() ? "Command.entrypoint" : "Command") + values.arguments + variables);
     }
 
     /** Builds a command. A method refuses a bad value at once with an {@link IllegalArgumentException}. */
@@ -200,6 +216,7 @@ public final class Command {
         private final Map<String, String> env = new LinkedHashMap<>();
         private final Set<String> keepEnv = new LinkedHashSet<>();
         private List<String> arguments = List.of();
+        private boolean usesEntrypoint;
         private @Nullable String directory;
         private @Nullable HostPath hostDirectory;
         private boolean prefersCallersDirectory;
@@ -220,6 +237,7 @@ public final class Command {
             env.putAll(from.env);
             keepEnv.addAll(from.keepEnv);
             arguments = from.arguments;
+            usesEntrypoint = from.usesEntrypoint;
             directory = from.directory;
             hostDirectory = from.hostDirectory;
             prefersCallersDirectory = from.prefersCallersDirectory;
@@ -240,6 +258,7 @@ public final class Command {
                     env,
                     keepEnv,
                     arguments,
+                    usesEntrypoint,
                     directory,
                     hostDirectory,
                     prefersCallersDirectory,
@@ -255,16 +274,22 @@ public final class Command {
                     terminal);
         }
 
-        /** Replaces the program and its arguments. */
+        /** Replaces the program and its arguments. No entry point comes before them. */
         public Builder arguments(List<String> words) {
             List<String> copy = List.copyOf(words);
             if (copy.isEmpty() || copy.get(0).isEmpty()) {
                 throw new IllegalArgumentException("a command needs the name of a program");
             }
-            for (int i = 0; i < copy.size(); i++) {
-                Checks.text("argument " + i, copy.get(i));
+            words(copy);
+            usesEntrypoint = false;
+            return this;
+        }
+
+        private Builder words(List<String> words) {
+            for (int i = 0; i < words.size(); i++) {
+                Checks.text("argument " + i, words.get(i));
             }
-            arguments = copy;
+            arguments = words;
             return this;
         }
 

@@ -112,11 +112,11 @@ final class OptionValues {
         return "/" + String.join("/", kept);
     }
 
-    private static String escape(String path) {
+    static String escape(String path) {
         return path.replace("\\", "\\\\").replace(":", "\\:");
     }
 
-    private static List<String> parts(String value, String expected) {
+    static List<String> split(String value) {
         List<String> parts = new ArrayList<>();
         StringBuilder part = new StringBuilder();
         int at = 0;
@@ -132,6 +132,11 @@ final class OptionValues {
             }
         }
         parts.add(part.toString());
+        return parts;
+    }
+
+    private static List<String> parts(String value, String expected) {
+        List<String> parts = split(value);
         if (parts.size() > 2 || parts.contains("")) {
             String remedy = value.endsWith(":ro") || value.endsWith(":rw")
                     ? "the option's name says whether it is writable, so leave the last part out"

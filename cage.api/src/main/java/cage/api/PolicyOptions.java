@@ -64,6 +64,30 @@ final class PolicyOptions {
                     "Uses a folder or a tar file as the root.",
                     Builder::rootfs,
                     SandboxPolicy::rootfs),
+            new PolicyOption(
+                    "image",
+                    "REF",
+                    "Uses a container image as the root: NAME[:TAG], oci:DIR[:TAG], oci-archive:FILE or"
+                            + " docker-archive:FILE.",
+                    false,
+                    (policy, reference, base) -> policy.image(ImageReference.parse(reference, base)),
+                    policy -> policy.image().stream().map(Object::toString).toList()),
+            one(
+                    "pull",
+                    "missing|always|never",
+                    "Sets when the image is fetched (default missing).",
+                    (policy, when) -> policy.pull(PullPolicy.named(when)),
+                    policy -> Optional.of(policy.pull())),
+            flag(
+                    "writable-root",
+                    "Lets the command write in its root, and leaves the root untouched.",
+                    Builder::writableRoot,
+                    SandboxPolicy::writableRoot),
+            flag(
+                    "fake-root",
+                    "Runs as uid 0, whose changes of owner and identity seem to succeed.",
+                    Builder::fakeRoot,
+                    SandboxPolicy::fakeRoot),
             flag(
                     "no-proc",
                     "Mounts no /proc, for containers that allow no fresh one.",
@@ -87,9 +111,9 @@ final class PolicyOptions {
             one("hostname", "NAME", "Sets the host name.", Builder::hostname, policy -> Optional.of(policy.hostname())),
             user(
                     "user",
-                    "Sets the identity inside the sandbox (default 1000).",
+                    "Sets the identity inside the sandbox (default 1000, or the image's).",
                     Builder::user,
-                    policy -> Optional.of(policy.user())),
+                    policy -> policy.hasUser() ? Optional.of(policy.user()) : Optional.empty()),
             user(
                     "host-user",
                     "Sets the identity on the host when the caller is root (default 65530).",

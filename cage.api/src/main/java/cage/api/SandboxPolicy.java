@@ -33,6 +33,10 @@ public final class SandboxPolicy {
     // A new setting needs a line here, a getter, a method of the builder and a row in PolicyOptions.
     private static final Setting<Optional<Isolation>> ISOLATION = new Setting<>(Optional.empty());
     private static final Setting<Optional<HostPath>> ROOTFS = new Setting<>(Optional.empty());
+    private static final Setting<Optional<ImageReference>> IMAGE = new Setting<>(Optional.empty());
+    private static final Setting<PullPolicy> PULL = new Setting<>(PullPolicy.MISSING);
+    private static final Setting<Boolean> WRITABLE_ROOT = new Setting<>(false);
+    private static final Setting<Boolean> FAKE_ROOT = new Setting<>(false);
     private static final Setting<Optional<String>> KEEP_CHANGES = new Setting<>(Optional.empty());
     private static final Setting<Set<String>> HIDE = new Setting<>(Set.of());
     private static final Setting<Set<String>> PROTECT = new Setting<>(Set.of());
@@ -40,7 +44,7 @@ public final class SandboxPolicy {
     private static final Setting<Optional<String>> DIRECTORY = new Setting<>(Optional.empty());
     private static final Setting<Network> NETWORK = new Setting<>(Network.none());
     private static final Setting<String> HOSTNAME = new Setting<>("sandbox");
-    private static final Setting<User> USER = new Setting<>(User.of(1000, 1000));
+    private static final Setting<Optional<User>> USER = new Setting<>(Optional.empty());
     private static final Setting<Optional<User>> HOST_USER = new Setting<>(Optional.empty());
     private static final Setting<Boolean> PID_NAMESPACE = new Setting<>(true);
     private static final Setting<Boolean> NEW_SESSION = new Setting<>(false);
@@ -60,6 +64,8 @@ public final class SandboxPolicy {
     private static final Setting<Optional<HostPath>> CGROUP = new Setting<>(Optional.empty());
     private static final Setting<Boolean> REQUIRE_CGROUP = new Setting<>(false);
 
+    private static final User DEFAULT_USER = User.of(1000, 1000);
+    private static final User ROOT_USER = User.of(0, 0);
     private static final SandboxPolicy DEFAULTS = builder().build();
 
     /** A private copy that nothing changes. */
@@ -117,12 +123,32 @@ public final class SandboxPolicy {
         return values.get(ROOTFS);
     }
 
+    /** Returns the image that is the root. */
+    public Optional<ImageReference> image() {
+        return values.get(IMAGE);
+    }
+
+    /** Returns when the image is fetched. */
+    public PullPolicy pull() {
+        return values.get(PULL);
+    }
+
+    /** Returns whether the root has a layer that takes what is written to it. */
+    public boolean writableRoot() {
+        return values.get(WRITABLE_ROOT);
+    }
+
+    /** Returns whether the command is told that it is root, and that changes of owner and identity succeed. */
+    public boolean fakeRoot() {
+        return values.get(FAKE_ROOT);
+    }
+
     /** Returns whether the sandbox has a {@code /proc}. */
     public boolean mountProc() {
         return values.get(MOUNT_PROC);
     }
 
-    /** Returns the working directory of commands that set none, or empty for the home folder. */
+    /** Returns the working directory of commands that set none, or empty for the image's or the home folder. */
     public Optional<String> directory() {
         return values.get(DIRECTORY);
     }
@@ -132,7 +158,7 @@ public final class SandboxPolicy {
      * the default root's {@code /usr}. Links are followed on the host, now.
      */
     public Optional<String> pathInside(Path hostPath) {
-        return Whereabouts.of(hostPath, values.mounts, rootfs().orElse(null));
+        return Whereabouts.of(hostPath, values.mounts, values.hostFoldersOfRoot());
     }
 
     /** Returns the variables that are set for every command. */
@@ -155,9 +181,14 @@ public final class SandboxPolicy {
         return values.get(HOSTNAME);
     }
 
-    /** Returns the identity inside the sandbox. */
+    /** Returns the identity inside the sandbox, unless an image supplies it. */
     public User user() {
-        return values.get(USER);
+        return values.get(USER).orElse(fakeRoot() ? ROOT_USER : DEFAULT_USER);
+    }
+
+    /** Returns whether {@link Builder#user} was called, which overrides an image's user. */
+    public boolean hasUser() {
+        return values.get(USER).isPresent();
     }
 
     /** Returns the identity on the host when the caller is root, or empty for the default. */
@@ -446,8 +477,15 @@ public final class SandboxPolicy {
             return set(setting, Collections.unmodifiableSet(paths));
         }
 
+        private Map<String, HostPath> hostFoldersOfRoot() {
+            if (get(IMAGE).isPresent()) {
+                return Map.of();
+            }
+            return get(ROOTFS).map(folder -> Map.of("", folder)).orElse(Map.of("/usr", HostPath.of("/usr")));
+        }
+
         private String inside(String option, Path hostPath) {
-            return Whereabouts.ofName(hostPath, mounts, get(ROOTFS).orElse(null))
+            return Whereabouts.ofName(hostPath, mounts, hostFoldersOfRoot())
                     .orElseThrow(() -> new IllegalArgumentException(option + " "
                             + Text.quoted(HostPath.of(hostPath).toString())
                             + " is a path of the host that no mount shows; bind its folder with ro, rw or cow"));
@@ -495,6 +533,43 @@ public final class SandboxPolicy {
         }
 
         /**
+         * Uses a container image as the root, read-only. Its variables, working directory and user apply where the
+         * policy sets none, and {@link Command#entrypoint} runs its entry point. The {@link ImageStore} of the module
+         * {@code cage.image} gets it ready, for which the first launch waits.
+         *
+         * @param reference in one of the forms of {@link ImageReference}
+         */
+        public Builder image(String reference) {
+            return image(ImageReference.parse(reference));
+        }
+
+        /** See {@link #image(String)}. */
+        public Builder image(ImageReference reference) {
+            return set(IMAGE, Optional.of(Objects.requireNonNull(reference, "image")));
+        }
+
+        /** Sets when the image is fetched from its registry. The default is {@link PullPolicy#MISSING}. */
+        public Builder pull(PullPolicy when) {
+            return set(PULL, Objects.requireNonNull(when, "pull"));
+        }
+
+        /**
+         * Lets the command write anywhere in its root, which itself is never modified. What is written counts towards
+         * {@link #cowSize} and ends with the sandbox, unless {@link #keepChanges} keeps it for the next.
+         */
+        public Builder writableRoot(boolean writable) {
+            return set(WRITABLE_ROOT, writable);
+        }
+
+        /**
+         * Runs the command as uid 0, and answers its changes of owner and identity with success, so that package
+         * managers, {@code tar} and {@code cp -p} work. They change nothing, and the command gains no privilege.
+         */
+        public Builder fakeRoot(boolean fake) {
+            return set(FAKE_ROOT, fake);
+        }
+
+        /**
          * Sets whether the sandbox has a {@code /proc}; it does by default. A container that masks parts of its own
          * allows no fresh one. Without it {@code /dev/stdout} and its kin do not work, nor do some programs.
          */
@@ -503,7 +578,8 @@ public final class SandboxPolicy {
         }
 
         /**
-         * Sets the working directory of commands that set none. The default is the home, {@code /home/sandbox}.
+         * Sets the working directory of commands that set none. The default is the image's, or without an image the
+         * home, {@code /home/sandbox}.
          *
          * <p>A path that starts with {@code .} or {@code ..} names a folder of the host, from the JVM's working
          * directory. {@link #build} replaces it with {@linkplain SandboxPolicy#pathInside its path inside}, and fails if
@@ -571,13 +647,13 @@ public final class SandboxPolicy {
             return set(HOSTNAME, Checks.name("hostname", name));
         }
 
-        /** Sets the identity inside the sandbox, 1000 and 1000 by default. Uid 0 has no capabilities either. */
+        /** Sets the identity inside: by default the image's, or 1000 and 1000. Uid 0 has no capabilities either. */
         public Builder user(int uid, int gid) {
             if (uid == OVERFLOW_UID) {
                 throw new IllegalArgumentException(
                         "user must not be 65534, which stands for all other users inside a sandbox; pick another uid");
             }
-            return set(USER, User.of(uid, gid));
+            return set(USER, Optional.of(User.of(uid, gid)));
         }
 
         /**
@@ -710,7 +786,8 @@ public final class SandboxPolicy {
         /**
          * Returns the policy.
          *
-         * @throws IllegalArgumentException if two mounts have one target, or none shows a path of the host that is named
+         * @throws IllegalArgumentException if two settings contradict each other, or no mount shows a path of the host
+         *     that is named
          */
         public SandboxPolicy build() {
             Map<String, Mount> byTarget = new TreeMap<>();
@@ -722,12 +799,13 @@ public final class SandboxPolicy {
                 }
             }
             checkNetwork(get(NETWORK));
+            checkRoot();
             Builder copy = new Builder(this);
             copy.mounts.clear();
             copy.mounts.addAll(byTarget.values());
             Path folder = hostDirectory;
             if (folder != null) {
-                String inside = Whereabouts.of(folder, copy.mounts, get(ROOTFS).orElse(null))
+                String inside = Whereabouts.of(folder, copy.mounts, hostFoldersOfRoot())
                         .orElseThrow(() -> new IllegalArgumentException("the working directory "
                                 + Text.quoted(HostPath.of(folder).toString())
                                 + " is a folder of the host that no mount shows; bind it with ro, rw or cow, or give an"
@@ -746,6 +824,17 @@ public final class SandboxPolicy {
                 copy.anchor(PROTECT, directory);
             });
             return new SandboxPolicy(copy);
+        }
+
+        private void checkRoot() {
+            if (get(IMAGE).isPresent() && get(ROOTFS).isPresent()) {
+                throw new IllegalArgumentException("image and rootfs each name the root; give one of them");
+            }
+            User user = get(USER).orElse(ROOT_USER);
+            if (get(FAKE_ROOT) && !user.equals(ROOT_USER)) {
+                throw new IllegalArgumentException(
+                        "fake-root runs the command as 0:0, not " + user + "; leave user out");
+            }
         }
 
         private void anchor(Setting<Set<String>> setting, String directory) {

@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -16,13 +17,18 @@ final class Whereabouts {
 
     private Whereabouts() {}
 
-    /** The mounts are sorted by target. Where several show the path, the one whose source is nearest to it counts. */
-    static Optional<String> of(Path path, List<Mount> mounts, @Nullable HostPath rootfs) {
-        return ofReal(real(path), mounts, rootfs);
+    /**
+     * Where several mounts show the path, the one whose source is nearest to it counts.
+     *
+     * @param mounts sorted by target
+     * @param root the folders of the host that the root shows, by their targets
+     */
+    static Optional<String> of(Path path, List<Mount> mounts, Map<String, HostPath> root) {
+        return ofReal(real(path), mounts, root);
     }
 
     /** The same for an absolute path that may be missing. It keeps the links that lie in a mount. */
-    static Optional<String> ofName(Path path, List<Mount> mounts, @Nullable HostPath rootfs) {
+    static Optional<String> ofName(Path path, List<Mount> mounts, Map<String, HostPath> root) {
         int count = path.getNameCount();
         for (int followed = 1; followed < count; followed++) {
             Path rest = path.subpath(followed, count);
@@ -31,21 +37,21 @@ final class Whereabouts {
                             real(path.getRoot().resolve(path.subpath(0, followed)))
                                     .resolve(rest),
                             mounts,
-                            rootfs)
+                            root)
                     : Optional.empty();
             if (inside.isPresent()) {
                 return inside;
             }
         }
-        return of(path, mounts, rootfs);
+        return of(path, mounts, root);
     }
 
-    private static Optional<String> ofReal(Path real, List<Mount> mounts, @Nullable HostPath rootfs) {
+    private static Optional<String> ofReal(Path real, List<Mount> mounts, Map<String, HostPath> root) {
         List<Place> places = new ArrayList<>();
         for (Mount mount : mounts) {
             mount.source().ifPresent(source -> add(places, real, source, mount.target(), mount));
         }
-        add(places, real, rootfs != null ? rootfs : HostPath.of("/usr"), rootfs != null ? "" : "/usr", null);
+        root.forEach((target, source) -> add(places, real, source, target, null));
         return places.stream()
                 .filter(place -> Optional.ofNullable(place.mount()).equals(holder(place.path(), mounts)))
                 .max(Comparator.comparingInt(Place::sourceDepth))

@@ -31,6 +31,9 @@ class PolicyOptionTest {
     private static final Set<String> FILTERING =
             Set.of("allow-host", "deny-host", "host-service", "publish", "secret", "network-log", "own-gateway");
 
+    private static final List<List<String>> CONTRADICTIONS =
+            List.of(List.of("image", "rootfs"), List.of("fake-root", "user"));
+
     @Test
     void eachOptionSetsOneThingThatIsComparedCopiedAndDescribed() {
         assertThat(DESCRIBED).map(option -> with(option.name(), sample(option))).doesNotHaveDuplicates();
@@ -164,7 +167,9 @@ class PolicyOptionTest {
     @Provide
     Arbitrary<List<PolicyOption>> options() {
         return Arbitraries.shuffle(DESCRIBED)
-                .flatMap(all -> Arbitraries.integers().between(0, all.size()).map(count -> all.subList(0, count)));
+                .flatMap(all -> Arbitraries.integers().between(0, all.size()).map(count -> all.subList(0, count)))
+                .filter(some -> CONTRADICTIONS.stream()
+                        .noneMatch(some.stream().map(PolicyOption::name).toList()::containsAll));
     }
 
     @Provide
@@ -183,6 +188,8 @@ class PolicyOptionTest {
             case "DEST[:SIZE]" -> "/scratch:3M";
             case "DIR", "DIR|ARCHIVE" -> "/folder";
             case "KEY", "NAME", "NAME[,NAME]" -> "word";
+            case "REF" -> "registry.example.org/tools/python:3.13";
+            case "missing|always|never" -> "never";
             case "UID[:GID]" -> "7:8";
             case "namespaces|landlock|auto" -> "auto";
             case "none|host|filtered" -> "host";

@@ -330,6 +330,7 @@ public final class SandboxPlan {
                 limitsPorts() || (filtered.isPresent() && !confinement.hasNamespaces()),
                 isTraced() && confinement.hasNamespaces(),
                 policy.memory().isPresent(),
+                policy.fakeRoot(),
                 user);
     }
 

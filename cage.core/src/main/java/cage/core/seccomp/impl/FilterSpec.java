@@ -20,6 +20,7 @@ import java.util.Set;
  * @param tcpGuarded whether TCP connections are judged: by Landlock's ports, or without namespaces by the init
  * @param initTraces whether the init needs a tracer's calls, which the command's own filter then denies
  * @param showsMemory whether the init answers {@code sysinfo} with the memory limit
+ * @param fakeRoot whether changes of owner and identity seem to succeed
  * @param user the only ids that the command can have or give
  */
 public record FilterSpec(
@@ -33,6 +34,7 @@ public record FilterSpec(
         boolean tcpGuarded,
         boolean initTraces,
         boolean showsMemory,
+        boolean fakeRoot,
         User user) {
     /** Copies the groups. */
     public FilterSpec {
@@ -54,6 +56,7 @@ public record FilterSpec(
                 tcpGuarded,
                 initTraces,
                 showsMemory,
+                fakeRoot,
                 user);
     }
 
@@ -70,6 +73,7 @@ public record FilterSpec(
                 tcpGuarded,
                 initTraces,
                 showsMemory,
+                fakeRoot,
                 user);
     }
 }

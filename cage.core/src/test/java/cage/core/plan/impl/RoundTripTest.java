@@ -141,6 +141,7 @@ class RoundTripTest {
                     connect || bind,
                     false,
                     policy.memory().isPresent(),
+                    false,
                     policy.user());
             expected.add(
                     scoped ? "plan.filter_with_scopes" : "plan.filter_without_scopes", SyscallFilter.compile(spec));

@@ -31,6 +31,7 @@ final class Specs {
                         (bits & 64) != 0,
                         false,
                         false,
+                        false,
                         USER))
                 .toList();
     }
@@ -42,7 +43,7 @@ final class Specs {
 
     static FilterSpec supervised(Architecture architecture, boolean tcp) {
         return new FilterSpec(
-                architecture, Set.of(), PidScope.SUPERVISED, true, false, false, true, tcp, false, true, USER);
+                architecture, Set.of(), PidScope.SUPERVISED, true, false, false, true, tcp, false, true, false, USER);
     }
 
     /** The default policy, for an ordinary user's service on a recent kernel. */
@@ -52,6 +53,17 @@ final class Specs {
 
     static FilterSpec usual(Architecture architecture, Set<SyscallGroup> allowed, boolean initTraces, User user) {
         return new FilterSpec(
-                architecture, allowed, PidScope.SANDBOX, false, true, false, false, false, initTraces, false, user);
+                architecture,
+                allowed,
+                PidScope.SANDBOX,
+                false,
+                true,
+                false,
+                false,
+                false,
+                initTraces,
+                false,
+                false,
+                user);
     }
 }
