@@ -32,8 +32,7 @@ make_stage() {
     cp -R "$distribution" "$stage/cage"
     rm -rf "$stage/cage/lib/cli/primed"
     chmod -R a+rX "$stage"
-    jars=("$stage"/cage/lib/cli/*gson*.jar)
-    class_path="$stage/bench.jar:$stage/cage/lib/*:${jars[0]}"
+    class_path="$stage/bench.jar:$stage/cage/lib/*"
 }
 
 # Usage: java_as UID ARGUMENT...    The JVM's home and temporary folder is $stage/UID.

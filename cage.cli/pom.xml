@@ -43,6 +43,11 @@
     </dependency>
     <dependency>
       <groupId>cage</groupId>
+      <artifactId>cage.image</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>cage</groupId>
       <artifactId>cage.gateway.http</artifactId>
       <scope>runtime</scope>
     </dependency>

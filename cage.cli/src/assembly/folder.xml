@@ -15,7 +15,6 @@
         <exclude>cage:cage.cli</exclude>
         <exclude>cage:cage.shell</exclude>
         <exclude>info.picocli:*</exclude>
-        <exclude>com.google.code.gson:*</exclude>
         <exclude>io.github.java-diff-utils:*</exclude>
         <exclude>ch.qos.logback:*</exclude>
         <exclude>org.apache.felix:*</exclude>
@@ -30,7 +29,6 @@
         <include>cage:cage.cli</include>
         <include>cage:cage.shell</include>
         <include>info.picocli:*</include>
-        <include>com.google.code.gson:*</include>
         <include>io.github.java-diff-utils:*</include>
         <include>ch.qos.logback:*</include>
         <include>org.apache.felix:*.framework</include>

@@ -37,6 +37,12 @@
     <bundle>mvn:cage/cage.archive/${project.version}</bundle>
   </feature>
 
+  <feature name="cage-image" version="${project.version}" description="Roots from container images">
+    <feature version="${project.version}">cage-archive</feature>
+    <bundle>mvn:com.google.code.gson/gson/2.15.0</bundle>
+    <bundle>mvn:cage/cage.image/${project.version}</bundle>
+  </feature>
+
   <feature name="cage-gateway" version="${project.version}" description="Filtered networks">
     <feature version="${project.version}">cage-core</feature>
     <bundle dependency="true">mvn:io.netty/netty-common/${netty.version}</bundle>

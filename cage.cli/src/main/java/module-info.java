@@ -9,6 +9,7 @@ module cage.cli {
     requires static org.apache.felix.gogo.jline;
     requires static org.jline;
 
+    uses cage.api.ImageStore;
     uses cage.api.ProfileFormat;
     uses cage.api.RootCache;
     uses org.osgi.framework.launch.FrameworkFactory;
