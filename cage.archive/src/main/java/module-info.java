@@ -1,4 +1,5 @@
 /** Sandbox roots from tar files. */
+@SuppressWarnings("module") // the friend is compiled later
 module cage.archive {
     requires cage.api;
     requires com.github.luben.zstd_jni;
@@ -6,6 +7,10 @@ module cage.archive {
     requires org.tukaani.xz;
     requires static org.jspecify;
     requires static org.osgi.service.component.annotations;
+    requires static osgi.annotation;
+
+    exports cage.archive.layers to
+            cage.image;
 
     provides cage.api.RootCache with
             cage.archive.impl.ArchiveRoots;

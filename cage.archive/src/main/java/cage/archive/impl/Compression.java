@@ -43,14 +43,14 @@ enum Compression {
     }
 
     /** Returns the tar file that a file is or holds. */
-    static InputStream decompress(InputStream file) throws IOException {
+    static InputStream decompress(InputStream file, Ending ending) throws IOException {
         BufferedInputStream in = new BufferedInputStream(file, BUFFER);
-        if (startsAsTar(in)) {
+        if (startsAsTar(in, ending)) {
             return in;
         }
         for (Compression compression : values()) {
             if (compression.starts(in)) {
-                return requireTar(new BufferedInputStream(compression.open(in), BUFFER));
+                return requireTar(new BufferedInputStream(compression.open(in), BUFFER), ending);
             }
         }
         throw noTar();
@@ -67,7 +67,7 @@ enum Compression {
 
     private InputStream open(BufferedInputStream in) throws IOException {
         return switch (this) {
-            case GZIP -> new GZIPInputStream(in, BUFFER);
+            case GZIP -> gzip(in);
             case BZIP2 -> new Concatenation(in, this, BZip2CompressorInputStream::new);
             case XZ -> new XZInputStream(in, MEMORY_KIB);
             case ZSTD -> zstd(in);
@@ -79,9 +79,9 @@ enum Compression {
         };
     }
 
-    private static InputStream requireTar(BufferedInputStream in) throws IOException {
+    private static InputStream requireTar(BufferedInputStream in, Ending ending) throws IOException {
         try {
-            if (!startsAsTar(in)) {
+            if (!startsAsTar(in, ending)) {
                 throw noTar();
             }
             return in;
@@ -91,8 +91,9 @@ enum Compression {
         }
     }
 
-    private static boolean startsAsTar(BufferedInputStream in) throws IOException {
-        return TarBlocks.canStart(peek(in, TarBlocks.BLOCK));
+    private static boolean startsAsTar(BufferedInputStream in, Ending ending) throws IOException {
+        byte[] start = peek(in, TarBlocks.BLOCK);
+        return TarBlocks.canStart(start) || (start.length == 0 && ending == Ending.ANYWHERE);
     }
 
     private static byte[] peek(BufferedInputStream in, int length) throws IOException {
@@ -105,6 +106,17 @@ enum Compression {
     private static IOException noTar() {
         return new Refusal("it is not a tar file, plain or compressed with gzip, bzip2, xz, zstd, lz4, lzip, lzma"
                 + " or compress; \"bsdtar -cf root.tar @FILE\" converts most other archives");
+    }
+
+    /** The JDK looks for a further member only if bytes are available, and a pipe may have none just then. */
+    private static InputStream gzip(InputStream in) throws IOException {
+        InputStream eager = new FilterInputStream(in) {
+            @Override
+            public int available() {
+                return 1;
+            }
+        };
+        return new GZIPInputStream(eager, BUFFER);
     }
 
     private static InputStream lz4(InputStream in) throws IOException {

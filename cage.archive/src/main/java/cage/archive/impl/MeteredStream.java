@@ -37,12 +37,6 @@ final class MeteredStream extends BulkStream {
         return read == 0 ? -1 : read;
     }
 
-    /** {@code GZIPInputStream} asks this to learn whether another member follows. */
-    @Override
-    public int available() throws IOException {
-        return in.available();
-    }
-
     @Override
     public void close() throws IOException {
         in.close();

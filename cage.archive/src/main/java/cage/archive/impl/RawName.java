@@ -5,10 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.net.URI;
+import java.net.URLDecoder;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.StringJoiner;
 
 /**
  * A path in an archive. It reaches the disk as the same bytes under any locale.
@@ -17,21 +19,40 @@ import java.util.List;
  */
 record RawName(String bytes) {
     /** With the cache's own path in front, a name must stay below the kernel's 4096 bytes. */
-    private static final int MAX_BYTES = 2048;
+    static final int MAX_BYTES = 2048;
 
     /** Walking a tree holds a descriptor for each level. */
-    private static final int MAX_DEPTH = 256;
+    static final int MAX_DEPTH = 256;
 
     private static final int SHOWN_CHARS = 200;
+    private static final Path NOWHERE = Path.of("/dev/null");
+
+    /** Returns the bytes of a path. */
+    static RawName of(Path path) {
+        String text = path.toString();
+        if (isAscii(text)) {
+            return new RawName(text);
+        }
+        // A URI has the bytes that the locale cannot spell. Making one looks the path up, which ends at /dev/null.
+        StringJoiner bytes = new StringJoiner("/", path.isAbsolute() ? "/" : "", "");
+        for (Path step : path) {
+            String escapes = NOWHERE.resolve(step)
+                    .toUri()
+                    .getRawPath()
+                    .substring(NOWHERE.toString().length() + 1);
+            bytes.add(URLDecoder.decode(escapes.replace("+", "%2B"), ISO_8859_1));
+        }
+        return new RawName(bytes.toString());
+    }
 
     /** Returns the names that lead from the root to this one. A leading slash means the root, as it does to tar. */
-    List<Path> steps() throws IOException {
-        List<Path> steps = new ArrayList<>();
+    List<String> steps() throws IOException {
+        List<String> steps = new ArrayList<>();
         for (String step : checked().split("/", -1)) {
             switch (step) {
                 case "", "." -> {}
                 case ".." -> throw new IOException(this + " contains \"..\", which could lead out of the root");
-                default -> steps.add(toPath(step));
+                default -> steps.add(step);
             }
         }
         if (steps.size() > MAX_DEPTH) {
@@ -60,8 +81,17 @@ record RawName(String bytes) {
         return bytes;
     }
 
-    private static Path toPath(String bytes) {
-        return bytes.chars().allMatch(c -> c < 0x80) ? Path.of(bytes) : escaped(bytes);
+    static Path toPath(String bytes) {
+        return isAscii(bytes) ? Path.of(bytes) : escaped(bytes);
+    }
+
+    private static boolean isAscii(String text) {
+        for (int i = 0; i < text.length(); i++) {
+            if (text.charAt(i) >= 0x80) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** Text passes through the locale on its way into a Path, and the escapes of a URI do not. */

@@ -31,6 +31,9 @@ final class TarBlocks {
 
     static final int BLOCK = TarConstants.DEFAULT_RCDSIZE;
 
+    static final int MAX_TRAILING_BYTES = 16 << 20;
+    static final String TRAILER_TOO_LARGE = "more than 16 MiB follow the end of the archive";
+
     /** Programs write this many blocks at a time. */
     private static final int RECORD_BLOCKS = TarConstants.DEFAULT_BLKSIZE / BLOCK;
 
@@ -42,18 +45,19 @@ final class TarBlocks {
 
     private static final ZipEncoding BYTES = ZipEncodingHelper.getZipEncoding(ISO_8859_1);
     private static final int MAX_HEADER_BYTES = 16 << 20;
-    private static final int MAX_TRAILING_BYTES = 16 << 20;
     private static final String HEADERS_TOO_LARGE = "the headers of one entry are larger than 16 MiB";
     private static final byte[] ZEROS = new byte[BLOCK];
 
     private final MeteredStream in;
+    private final Ending ending;
     private final PaxRecords global = new PaxRecords();
 
     /** The last header at each place in a record. Old programs pad the last record with what their buffer held. */
     private final byte[][] buffered = new byte[RECORD_BLOCKS][];
 
-    TarBlocks(MeteredStream in) {
+    TarBlocks(MeteredStream in, Ending ending) {
         this.in = in;
+        this.ending = ending;
     }
 
     /** Returns whether a tar file can start so. The oldest format has no magic number, only a checksum. */
@@ -222,11 +226,11 @@ final class TarBlocks {
      * at most a block more. Where tar would stop short of further entries, files would be lost.
      */
     private void finish() throws IOException {
-        in.allow(MAX_TRAILING_BYTES, "more than 16 MiB follow the end of the archive");
+        in.allow(MAX_TRAILING_BYTES, TRAILER_TOO_LARGE);
         byte[] block = in.readNBytes(BLOCK);
         boolean marked = Arrays.equals(block, ZEROS);
         while (block.length == BLOCK) {
-            if (isHeader(block) && !Arrays.equals(block, buffered[placeInRecord()])) {
+            if (ending == Ending.MARKED && isHeader(block) && !Arrays.equals(block, buffered[placeInRecord()])) {
                 throw new Refusal("entries follow its end, so it is damaged or several archives in a row; if it is"
                         + " several, unpack it with tar --ignore-zeros and pack the folder as one");
             }
@@ -239,8 +243,15 @@ final class TarBlocks {
 
     /** Only the mark tells a whole archive from one that was cut between two entries. */
     private byte[] nextHeader() throws IOException {
-        skipPadding();
+        if (ending == Ending.MARKED) {
+            skipPadding();
+        } else {
+            in.readNBytes(padding());
+        }
         byte[] block = in.readNBytes(BLOCK);
+        if (block.length == 0 && ending == Ending.ANYWHERE) {
+            return ZEROS;
+        }
         if (block.length == 0) {
             throw new Refusal("it ends early, without the mark that ends a tar file; fetch or make it again, or, if it"
                     + " is whole, add the mark with: bsdtar -cf root.tar @FILE");
@@ -257,7 +268,11 @@ final class TarBlocks {
     }
 
     private void skipPadding() throws IOException {
-        bytes(Math.floorMod(-in.count(), BLOCK));
+        bytes(padding());
+    }
+
+    private int padding() {
+        return Math.floorMod(-in.count(), BLOCK);
     }
 
     private byte[] bytes(int length) throws IOException {

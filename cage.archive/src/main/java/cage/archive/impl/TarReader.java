@@ -4,7 +4,11 @@ import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.security.DigestInputStream;
+import java.security.MessageDigest;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.tukaani.xz.MemoryLimitException;
 
@@ -21,20 +25,29 @@ final class TarReader implements Closeable {
 
     static final int CHUNK = 1 << 16;
 
-    private final ArchiveLimits limits;
+    private final Tally tally;
     private final MeteredStream compressed;
     private final MeteredStream plain;
     private final TarBlocks tar;
     private final byte[] buffer = new byte[CHUNK];
     private SparseMap unread = new SparseMap();
-    private long entries;
-    private long bytes;
+    private long tallied;
 
     TarReader(InputStream file, ArchiveLimits limits) throws IOException {
-        this.limits = limits;
+        this(file, new Tally(limits), Ending.MARKED, UnaryOperator.identity());
+    }
+
+    private TarReader(InputStream file, Tally tally, Ending ending, UnaryOperator<InputStream> filter)
+            throws IOException {
+        this.tally = tally;
         compressed = new MeteredStream(file);
-        plain = new MeteredStream(guarded(() -> Compression.decompress(compressed)));
-        tar = new TarBlocks(plain);
+        plain = new MeteredStream(filter.apply(guarded(() -> Compression.decompress(compressed, ending))));
+        tar = new TarBlocks(plain, ending);
+    }
+
+    /** Reads a layer of an image, and digests it as it is without compression. */
+    static TarReader ofLayer(InputStream layer, MessageDigest diff, Tally tally) throws IOException {
+        return new TarReader(layer, tally, Ending.ANYWHERE, in -> new DigestInputStream(in, diff));
     }
 
     /** Returns the next member, or null at the end. */
@@ -45,12 +58,9 @@ final class TarReader implements Closeable {
         if (entry == null) {
             return null;
         }
-        long size = entry.member().size();
-        bytes += entry.member().kind() == Member.Kind.FILE ? size : 0;
-        limits.checkEntries(++entries);
-        limits.checkBytes(size);
-        limits.checkBytes(bytes);
-        limits.checkBytes(plain.count());
+        tally.add(entry.member());
+        tally.addTarBytes(plain.count() - tallied);
+        tallied = plain.count();
         unread = entry.data();
         return entry.member();
     }
@@ -71,6 +81,12 @@ final class TarReader implements Closeable {
         }
     }
 
+    /** After the last member, reads whatever the file has beyond its compressed data. */
+    void skipRest() throws IOException {
+        compressed.allow(TarBlocks.MAX_TRAILING_BYTES, TarBlocks.TRAILER_TOO_LARGE);
+        compressed.transferTo(OutputStream.nullOutputStream());
+    }
+
     /** Returns how many bytes of the file have been read. */
     long position() {
         return compressed.count();
@@ -78,12 +94,12 @@ final class TarReader implements Closeable {
 
     /** Returns the number of members so far. */
     long entries() {
-        return entries;
+        return tally.entries();
     }
 
     /** Returns the size of the files so far. */
     long bytes() {
-        return bytes;
+        return tally.fileBytes();
     }
 
     @Override
