@@ -1,0 +1,41 @@
+package cage.image.registry.impl;
+
+import java.net.InetAddress;
+import java.net.ProxySelector;
+import java.net.UnknownHostException;
+import java.nio.file.Path;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that the client takes from this machine and JVM.
+ *
+ * @param root the folder that holds {@code etc} and {@code run}
+ */
+record ClientHost(
+        Map<String, String> environment,
+        Path root,
+        NameLookup names,
+        @Nullable ProxySelector proxies) {
+    interface NameLookup {
+        InetAddress[] addressesOf(String host) throws UnknownHostException;
+    }
+
+    static ClientHost actual() {
+        return new ClientHost(System.getenv(), Path.of("/"), InetAddress::getAllByName, ProxySelector.getDefault());
+    }
+
+    /** Returns the path that a variable names, unless it is unset or empty. */
+    Path path(String variable, Path otherwise) {
+        String value = environment.getOrDefault(variable, "");
+        return value.isEmpty() ? otherwise : Path.of(value);
+    }
+
+    Path home() {
+        return path("HOME", Path.of(System.getProperty("user.home")));
+    }
+
+    Path configHome() {
+        return path("XDG_CONFIG_HOME", home().resolve(".config"));
+    }
+}

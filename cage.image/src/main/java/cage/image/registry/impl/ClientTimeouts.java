@@ -1,0 +1,28 @@
+package cage.image.registry.impl;
+
+import java.time.Duration;
+
+/**
+ * How long the client waits.
+ *
+ * @param connect for each address of a server
+ * @param stall for a name, a handshake, a reply's head, or the next {@link #STRIDE} of its body
+ * @param helper for a credential helper
+ * @param firstPause before the second attempt; it doubles with each further one
+ * @param longestPause at a server's wish
+ */
+record ClientTimeouts(Duration connect, Duration stall, Duration helper, Duration firstPause, Duration longestPause) {
+    /** The bytes that count as progress. TLS delivers up to this many at once. */
+    static final int STRIDE = 16 * 1024;
+
+    static final ClientTimeouts USUAL = new ClientTimeouts(
+            Duration.ofSeconds(10),
+            Duration.ofSeconds(30),
+            Duration.ofSeconds(60),
+            Duration.ofMillis(500),
+            Duration.ofSeconds(60));
+
+    static String words(Duration time) {
+        return time.toSeconds() > 0 ? time.toSeconds() + " s" : time.toMillis() + " ms";
+    }
+}
