@@ -2,6 +2,7 @@ package cage.cli;
 
 import cage.api.Cage;
 import cage.api.ChangeStore;
+import cage.api.ImageStore;
 import cage.api.ProfileFormat;
 import cage.api.RootCache;
 import cage.api.SandboxBackend;
@@ -54,6 +55,12 @@ final class ClassPathServices implements Services, Closeable {
     @Override
     public RootCache roots() {
         return load(RootCache.class, "cage.archive");
+    }
+
+    @Override
+    public ImageStore images() {
+        roots(); // Without its module, the classes of this one would fail to link.
+        return load(ImageStore.class, "cage.image");
     }
 
     @Override

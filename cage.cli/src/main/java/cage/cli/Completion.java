@@ -39,6 +39,16 @@ public final class Completion {
         return option.paramLabel().equals(Arguments.CHECKPOINT);
     }
 
+    /** Returns whether a command takes images. */
+    public static boolean takesImage(CommandSpec model) {
+        return takes(model, Arguments.IMAGE);
+    }
+
+    /** Returns whether an option takes an image. */
+    public static boolean takesImage(OptionSpec option) {
+        return option.paramLabel().equals(Arguments.IMAGE);
+    }
+
     static boolean takes(CommandSpec model, String label) {
         return model.positionalParameters().stream()
                 .anyMatch(parameter -> parameter.paramLabel().equals(label));

@@ -36,7 +36,9 @@ public final class Main {
         if (reply.value() instanceof OutcomeDTO outcome) {
             caller.passOnInterrupt(outcome);
         }
-        System.exit(show(caller, reply));
+        int status = show(caller, reply);
+        caller.passOnSignal();
+        System.exit(status);
     }
 
     static List<Verb> verbs() {

@@ -65,6 +65,7 @@ public final class Manual {
             table.append("    " + verb.name() + ")\n        options=(" + options + ")\n")
                     .append(Completion.takesSandbox(model) ? "        sandbox=1\n" : "")
                     .append(Completion.takesSet(model) ? "        kept=1\n" : "")
+                    .append(Completion.takesImage(model) ? "        image=1\n" : "")
                     .append(Completion.takes(model, Arguments.COMMAND) ? "        program=1\n" : "")
                     .append("        ;;\n");
         }
@@ -78,6 +79,9 @@ public final class Manual {
         }
         if (Completion.takesCheckpoint(option)) {
             return "@";
+        }
+        if (Completion.takesImage(option)) {
+            return "%";
         }
         List<String> choices = Completion.choices(option);
         return Completion.takesPath(option) ? "/" : choices.isEmpty() ? "*" : String.join(" ", choices);

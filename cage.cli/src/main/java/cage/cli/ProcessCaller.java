@@ -16,15 +16,20 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** This process as the caller of a command. */
 final class ProcessCaller implements VerbCaller {
     private static final int SIGINT = 2;
 
     private final CountDownLatch interrupted = new CountDownLatch(1);
+    private final AtomicReference<@Nullable String> putOff = new AtomicReference<>();
     private final PrintStream out = new PrintStream(new FileOutputStream(FileDescriptor.out), true, UTF_8);
     private final PrintStream err = new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8);
 
@@ -98,6 +103,30 @@ final class ProcessCaller implements VerbCaller {
         return () -> {};
     }
 
+    @Override
+    public Closeable interruptOnSignal() {
+        Thread thread = Thread.currentThread();
+        List<Runnable> undo = new ArrayList<>();
+        for (String name : List.of("INT", "TERM", "HUP")) {
+            undo.add(SignalHandlers.handle(name, () -> {
+                if (putOff.compareAndSet(null, name)) {
+                    thread.interrupt();
+                } else {
+                    dieOf(name); // Whoever sends a second will not wait.
+                }
+            }));
+        }
+        return () -> undo.forEach(Runnable::run);
+    }
+
+    /** Dies of the signal that {@link #interruptOnSignal} put off, if there was one. */
+    void passOnSignal() {
+        String name = putOff.get();
+        if (name != null) {
+            dieOf(name);
+        }
+    }
+
     /**
      * Dies of SIGINT if Ctrl-C ended the command, because bash abandons a script only when its child does. A command
      * that signals itself cannot cause this.
@@ -109,10 +138,18 @@ final class ProcessCaller implements VerbCaller {
         try {
             // Both get the terminal's signal at once, and the handler's thread may be the slower.
             if (interrupted.await(outcome.signal == SIGINT ? 100 : 0, TimeUnit.MILLISECONDS)) {
-                SignalHandlers.dieOf("INT");
+                dieOf("INT");
             }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void dieOf(String signal) {
+        try {
+            SignalHandlers.dieOf(signal);
         } catch (IOException | InterruptedException e) {
-            Messages.say(this, "cannot pass the interrupt on: " + e.getMessage());
+            Messages.say(this, "cannot pass SIG" + signal + " on: " + e.getMessage());
         }
     }
 }

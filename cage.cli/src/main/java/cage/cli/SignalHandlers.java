@@ -10,15 +10,19 @@ final class SignalHandlers {
 
     private SignalHandlers() {}
 
-    /** Runs an action on a new thread for each signal of this name. One that was ignored at start stays ignored. */
-    static void handle(String name, Runnable action) {
-        install(
+    /**
+     * Runs an action on a new thread for each signal of this name, and returns what brings the former handler back. One
+     * that was ignored at start stays ignored.
+     */
+    static Runnable handle(String name, Runnable action) {
+        Object former = install(
                 name,
                 handler -> java.lang.reflect.Proxy.newProxyInstance(
                         SignalHandlers.class.getClassLoader(), new Class<?>[] {handler}, (self, method, arguments) -> {
                             action.run();
                             return null;
                         }));
+        return () -> install(name, handler -> former);
     }
 
     /** Ends this process by the signal. Returns if that has no effect, as on the PID 1 of a container. */
@@ -30,11 +34,11 @@ final class SignalHandlers {
                 .waitFor();
     }
 
-    private static void install(String name, HandlerMaker maker) {
+    private static Object install(String name, HandlerMaker maker) {
         try {
             Class<?> signal = Class.forName("sun.misc.Signal");
             Class<?> handler = Class.forName("sun.misc.SignalHandler");
-            signal.getMethod("handle", signal, handler)
+            return signal.getMethod("handle", signal, handler)
                     .invoke(null, signal.getConstructor(String.class).newInstance(name), maker.make(handler));
         } catch (ReflectiveOperationException e) {
             throw new IllegalStateException("cannot handle SIG" + name + ": " + e.getCause(), e);

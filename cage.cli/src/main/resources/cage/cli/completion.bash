@@ -14,9 +14,18 @@ _cage_offer_lines() {
     done < <("${@:2}" 2>/dev/null)
 }
 
+# Offers the cached images. Bash replaces only $2, which is what follows the last colon of the word.
+_cage_offer_images() {
+    local typed=${COMP_LINE:0:COMP_POINT}
+    typed=${typed##*[ =]}
+    _cage_offer_lines "$typed" "$1" cache --quiet
+    COMPREPLY=("${COMPREPLY[@]#"${typed%"$2"}"}")
+}
+
 _cage() {
-    local cage=$1 word=$2 sandbox='' program='' kept='' set='' value='' i
-    # An option's value is empty for a flag, / for a path, @ for a checkpoint, * for any text, or else the choices.
+    local cage=$1 word=$2 sandbox='' program='' kept='' image='' set='' value='' i
+    # An option's value is empty for a flag, / for a path, @ for a checkpoint, % for an image, * for any text, or else
+    # the choices.
     local -A options=()
     COMPREPLY=()
     if ((COMP_CWORD == 1)) || [[ $COMP_CWORD == 2 && ${COMP_WORDS[1]} == help ]]; then
@@ -32,7 +41,7 @@ _cage() {
         if [[ ${COMP_WORDS[i]} == [=:] ]]; then
             value=${value:-*}
         elif [[ $value ]]; then
-            value=
+            [[ $value == % && ${COMP_WORDS[i + 1]} == : ]] || value=
         elif [[ ${COMP_WORDS[i]} == -- ]]; then
             options=()
         elif [[ ${COMP_WORDS[i]} == -* ]]; then
@@ -47,7 +56,9 @@ _cage() {
         fi
     done
 
-    if [[ $value == / ]]; then
+    if [[ $value == % || ($image && $word != -*) ]]; then
+        _cage_offer_images "$cage" "$word"
+    elif [[ $value == / ]]; then
         compopt -o filenames 2>/dev/null
         _cage_offer < <(compgen -f -- "$word")
     elif [[ $value == '*' ]]; then

@@ -1,6 +1,7 @@
 package cage.shell;
 
 import cage.api.ChangeStore;
+import cage.api.ImageStore;
 import cage.api.ProfileFormat;
 import cage.api.RootCache;
 import cage.api.SandboxBackend;
@@ -31,6 +32,9 @@ public interface Services {
 
     /** Returns the cache of unpacked roots. */
     RootCache roots();
+
+    /** Returns the cache of images. */
+    ImageStore images();
 
     /** Returns the store of kept changes. */
     ChangeStore changes();

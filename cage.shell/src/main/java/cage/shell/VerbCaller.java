@@ -66,4 +66,9 @@ public interface VerbCaller {
      * and delays no other signal. A caller that has no signals interrupts the command's thread instead.
      */
     Closeable listen(Consumer<Signal> listener);
+
+    /** Until the result is closed, a signal that would end the caller interrupts this thread first, so it can clean up. */
+    default Closeable interruptOnSignal() {
+        return () -> {};
+    }
 }

@@ -15,7 +15,7 @@ import org.jline.reader.ParsedLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
-/** Completes the options of cage's commands, their values and the names of sandboxes and sets. Gogo does the rest. */
+/** Completes the options of cage's commands, their values and the names of sandboxes, sets and images. Gogo does the rest. */
 final class VerbCompleter implements Completer {
     /** Gogo evaluates no part of such a word. */
     private static final Pattern SET = Pattern.compile("\\w[\\w.-]*");
@@ -44,6 +44,8 @@ final class VerbCompleter implements Completer {
             Completion.choices(before).forEach(choice -> candidates.add(new Candidate(choice)));
             if (Completion.takesPath(before)) {
                 new Completers.FilesCompleter(session.currentDir()).complete(reader, line, candidates);
+            } else if (Completion.takesImage(before)) {
+                offer("cage:cache --quiet", candidates);
             } else if (Completion.takesCheckpoint(before)
                     && SET.matcher(line.words().get(1)).matches()) {
                 offer("cage:changes " + line.words().get(1) + " --checkpoints", candidates);
@@ -54,6 +56,8 @@ final class VerbCompleter implements Completer {
             }
         } else if (Completion.takesSandbox(model.get())) {
             offer("cage:ps --quiet", candidates);
+        } else if (Completion.takesImage(model.get())) {
+            offer("cage:cache --quiet", candidates);
         } else if (Completion.takesSet(model.get()) && line.wordIndex() == 1) {
             offer("cage:changes --quiet", candidates);
         }

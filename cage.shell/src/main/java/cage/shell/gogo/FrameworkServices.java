@@ -1,6 +1,7 @@
 package cage.shell.gogo;
 
 import cage.api.ChangeStore;
+import cage.api.ImageStore;
 import cage.api.ProfileFormat;
 import cage.api.RootCache;
 import cage.api.SandboxBackend;
@@ -39,6 +40,9 @@ public final class FrameworkServices implements Services {
 
     @Reference(cardinality = ReferenceCardinality.OPTIONAL, policyOption = ReferencePolicyOption.GREEDY)
     private volatile @Nullable RootCache roots;
+
+    @Reference(cardinality = ReferenceCardinality.OPTIONAL, policyOption = ReferencePolicyOption.GREEDY)
+    private volatile @Nullable ImageStore images;
 
     @Reference(cardinality = ReferenceCardinality.OPTIONAL, policyOption = ReferencePolicyOption.GREEDY)
     private volatile @Nullable ChangeStore changes;
@@ -126,6 +130,11 @@ public final class FrameworkServices implements Services {
     @Override
     public RootCache roots() {
         return required(roots, "the bundle cage.archive");
+    }
+
+    @Override
+    public ImageStore images() {
+        return required(images, "the bundle cage.image");
     }
 
     @Override

@@ -6,6 +6,7 @@ import cage.shell.VerbReply;
 import cage.shell.dto.ChangeDTO;
 import cage.shell.dto.ChangeSetDTO;
 import cage.shell.dto.OutcomeDTO;
+import cage.shell.dto.RootDTO;
 import cage.shell.dto.SandboxDTO;
 import cage.shell.verbs.Verb;
 import java.util.ArrayList;
@@ -58,6 +59,8 @@ final class GogoCommand implements Function, GogoHelp {
                 words.add(set.name);
             } else if (argument instanceof ChangeDTO change) {
                 words.add(change.path);
+            } else if (argument instanceof RootDTO root) {
+                words.add(root.digest);
             } else {
                 words.add(argument instanceof SandboxDTO sandbox ? sandbox.name : argument.toString());
             }

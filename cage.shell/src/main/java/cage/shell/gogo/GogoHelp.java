@@ -30,7 +30,10 @@ interface GogoHelp {
     @Descriptor("Says what this host lacks, or what a command lacks in its sandbox.")
     default void doctor(@Descriptor(OPTIONS) String[] words) {}
 
-    @Descriptor("Lists the roots that were unpacked from archives.")
+    @Descriptor("Fetches images into the cache, or brings them up to date.")
+    default void pull(@Descriptor(OPTIONS) String[] words) {}
+
+    @Descriptor("Lists or removes images, and the roots that were unpacked from archives.")
     default void cache(@Descriptor(OPTIONS) String[] words) {}
 
     @Descriptor("Lists, shows, applies, discards or rolls back kept copy-on-write changes.")

@@ -26,6 +26,8 @@ public final class Arguments {
     public static final String KEPT = "SET";
     /** The label of an option that names a checkpoint of that set. */
     public static final String CHECKPOINT = "LABEL";
+    /** The label of a parameter or an option that names an image. */
+    public static final String IMAGE = "REF";
     /** The label of the parameter that takes a program and its arguments. */
     public static final String COMMAND = "COMMAND";
 
@@ -71,14 +73,14 @@ public final class Arguments {
     }
 
     /** Returns a parameter that takes its word and all that follow, so that none is read as an option of cage. */
-    static PositionalParamSpec commandParameter(int index) {
+    static PositionalParamSpec commandParameter(int index, String help) {
         return PositionalParamSpec.builder()
                 .index(index + "..*")
                 .arity("0..*")
                 .type(List.class)
                 .auxiliaryTypes(String.class)
                 .paramLabel(COMMAND)
-                .description("The program and its arguments. The options of cage end here.")
+                .description(help + " The options of cage end here.")
                 .parameterConsumer((stack, parameter, model) -> {
                     List<String> words = new ArrayList<>(stack);
                     Collections.reverse(words);
@@ -96,6 +98,14 @@ public final class Arguments {
     /** Returns the last value given to an option. */
     public Optional<String> value(String option) {
         return Optional.ofNullable(parsed.matchedOptionValue(option, null));
+    }
+
+    /** Returns every value given to an option. */
+    List<String> values(String option) {
+        return inOrder().stream()
+                .filter(given -> given.option().equals(option))
+                .map(Given::value)
+                .toList();
     }
 
     /** Returns each use of an option, as they were typed. A flag always has its last value. */
@@ -160,10 +170,7 @@ public final class Arguments {
 
     /** Refuses a second use of {@code option}. */
     void once(String option, String reason) {
-        long uses = inOrder().stream()
-                .filter(given -> given.option().equals(option))
-                .count();
-        require(uses <= 1, option + " can be given only once: " + reason);
+        require(values(option).size() <= 1, option + " can be given only once: " + reason);
     }
 
     /** Refuses {@code option} without {@code other}. */

@@ -41,10 +41,10 @@ final class DoctorVerb extends Verb {
 
     @Override
     protected void define(CommandSpec model) {
-        model.addPositional(Arguments.commandParameter(0))
-                .addOption(Arguments.jsonOption())
+        model.addOption(Arguments.jsonOption())
                 .addOption(Arguments.backendOption())
                 .addOption(Foreground.ttyOption());
+        MainCommand.define(model);
         PolicyArguments.define(model);
     }
 
@@ -53,7 +53,7 @@ final class DoctorVerb extends Verb {
         arguments.exclude("--json", "--tty", "the command's terminal would write into the JSON");
         // An option whose value was forgotten has taken the command, so its complaint comes first.
         SandboxPolicy policy = PolicyArguments.read(arguments, caller);
-        if (!arguments.rest().isEmpty()) {
+        if (!arguments.rest().isEmpty() || policy.image().isPresent()) {
             return examine(RunVerb.inForeground(policy, caller), arguments, caller);
         }
         arguments.require(
@@ -62,14 +62,16 @@ final class DoctorVerb extends Verb {
         return diagnose(policy.isolation(), arguments, caller);
     }
 
-    private static VerbReply examine(SandboxPolicy policy, Arguments arguments, VerbCaller caller)
+    private static VerbReply examine(SandboxPolicy asked, Arguments arguments, VerbCaller caller)
             throws IOException, InterruptedException {
+        Command main = MainCommand.read(arguments, asked);
         SandboxLauncher launcher = arguments.launcher(caller.services());
-        UnpackProgress.show(policy, caller);
+        UnpackProgress.show(asked, caller);
+        SandboxPolicy policy = Pulls.ahead(asked, launcher, caller);
         boolean tty = arguments.has("--tty");
         Examination examination;
         // Unless it is asked for, the command gets no way to write to the terminal on which the report will be read.
-        try (Foreground foreground = new Foreground(caller, arguments, policy.grace(), false, tty)) {
+        try (Foreground foreground = new Foreground(caller, arguments, main, policy.grace(), false, tty)) {
             Command command = tty
                     ? foreground.command()
                     : foreground.command().toBuilder()

@@ -27,7 +27,7 @@ final class ExecVerb extends Verb {
     @Override
     protected void define(CommandSpec model) {
         model.addPositional(Arguments.sandboxParameter())
-                .addPositional(Arguments.commandParameter(1))
+                .addPositional(Arguments.commandParameter(1, "The program and its arguments."))
                 .addOption(Arguments.backendOption())
                 .addOption(Foreground.ttyOption());
         OPTIONS.forEach(
@@ -39,16 +39,16 @@ final class ExecVerb extends Verb {
         SandboxPolicy options = PolicyArguments.read(arguments, caller);
         arguments.require(!arguments.rest().isEmpty(), "no command was given");
         SandboxDirectory directory = arguments.launcher(caller.services()).directory();
-        try (Foreground foreground = new Foreground(caller, arguments, options.grace(), false);
-                SandboxProcess process = directory.exec(arguments.sandbox(), adjust(foreground.command(), options))) {
+        Command command = adjust(Command.builder(arguments.rest()), options);
+        try (Foreground foreground = new Foreground(caller, arguments, command, options.grace(), false);
+                SandboxProcess process = directory.exec(arguments.sandbox(), foreground.command())) {
             Outcome outcome = foreground.await(process);
             ExitStatus.explain(caller, outcome, Map.of());
             return new VerbReply(ExitStatus.status(outcome), Dtos.of(process.name(), outcome));
         }
     }
 
-    private static Command adjust(Command command, SandboxPolicy options) {
-        Command.Builder adjusted = command.toBuilder();
+    private static Command adjust(Command.Builder adjusted, SandboxPolicy options) {
         options.directory().ifPresent(adjusted::directory);
         options.env().forEach(adjusted::env);
         options.keepEnv().forEach(adjusted::keepEnv);

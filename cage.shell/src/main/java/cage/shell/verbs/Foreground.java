@@ -30,12 +30,19 @@ final class Foreground implements Closeable {
     private final AtomicBoolean stopping = new AtomicBoolean();
 
     /** Starts to listen. {@code sharesGroup} says whether the policy leaves the command in this process group. */
-    Foreground(VerbCaller caller, Arguments arguments, Duration grace, boolean sharesGroup) throws IOException {
-        this(caller, arguments, grace, sharesGroup, true);
+    Foreground(VerbCaller caller, Arguments arguments, Command asked, Duration grace, boolean sharesGroup)
+            throws IOException {
+        this(caller, arguments, asked, grace, sharesGroup, true);
     }
 
     /** The same for a command whose output may be somebody else's to pass on, and is discarded here. */
-    Foreground(VerbCaller caller, Arguments arguments, Duration grace, boolean sharesGroup, boolean withOutput)
+    Foreground(
+            VerbCaller caller,
+            Arguments arguments,
+            Command asked,
+            Duration grace,
+            boolean sharesGroup,
+            boolean withOutput)
             throws IOException {
         boolean tty = arguments.has("--tty");
         boolean typedAt = (tty || !sharesGroup) && Keyboard.isStdinOf(caller);
@@ -43,7 +50,7 @@ final class Foreground implements Closeable {
                 !(tty && typedAt) || Keyboard.isWith(caller),
                 "--tty in the background would take the shell's keys: run it in the foreground, or add </dev/null");
         this.needsKeyboard = typedAt && !tty;
-        Command.Builder builder = Command.builder(arguments.rest())
+        Command.Builder builder = asked.toBuilder()
                 .stdin(needsKeyboard ? Redirect.pipe() : redirect(caller, 0))
                 .stdout(withOutput ? redirect(caller, 1) : Redirect.discard())
                 .stderr(withOutput ? redirect(caller, 2) : Redirect.discard());

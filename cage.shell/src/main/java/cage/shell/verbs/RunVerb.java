@@ -20,6 +20,7 @@ import cage.shell.dto.OutcomeDTO;
 import cage.shell.terminal.UnpackProgress;
 import cage.shell.view.Dtos;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -28,13 +29,12 @@ import picocli.CommandLine.Model.CommandSpec;
 /** {@code run}: starts a command in a new sandbox, in the foreground or detached. */
 final class RunVerb extends Verb {
     RunVerb() {
-        super("run", "[OPTIONS] [--] COMMAND...", "Runs a command in a new sandbox.");
+        super("run", "[OPTIONS] [--] [COMMAND...]", "Runs a command in a new sandbox.");
     }
 
     @Override
     protected void define(CommandSpec model) {
-        model.addPositional(Arguments.commandParameter(0))
-                .addOption(option("--name", "NAME", "Names the sandbox, in place of a generated name."))
+        model.addOption(option("--name", "NAME", "Names the sandbox, in place of a generated name."))
                 .addOption(Arguments.backendOption())
                 .addOption(flag("--detach", "Prints the name and returns, while the sandbox runs on."))
                 .addOption(option("--output", "FILE", "With --detach, appends stdout and stderr to a file."))
@@ -44,6 +44,7 @@ final class RunVerb extends Verb {
                         "--apply",
                         "Applies the changes in --cow folders to the host after exit 0, or keeps them if it cannot."))
                 .addOption(Foreground.ttyOption());
+        MainCommand.define(model);
         PolicyArguments.define(model);
     }
 
@@ -53,41 +54,42 @@ final class RunVerb extends Verb {
         arguments.exclude("--apply", "--detach", "nobody waits for the outcome, but --keep-changes keeps the work");
         arguments.exclude("--tty", "--detach", "nobody is at the terminal");
         arguments.exclude("--output", "--idle", "no command writes to it");
+        arguments.exclude(MainCommand.ENTRYPOINT, "--idle", "no command runs");
         arguments.imply("--output", "--detach");
         arguments.imply("--idle", "--detach");
         // An option whose value was forgotten has taken the command, so its complaint comes first.
         SandboxPolicy policy = PolicyArguments.read(arguments, caller);
-        if (arguments.has("--idle")) {
-            arguments.require(arguments.rest().isEmpty(), "--idle takes no command");
-        } else {
-            arguments.require(!arguments.rest().isEmpty(), "no command was given");
-        }
+        arguments.require(!arguments.has("--idle") || arguments.rest().isEmpty(), "--idle takes no command");
+        Command command = arguments.has("--idle") ? null : MainCommand.read(arguments, policy);
         arguments.require(!arguments.has("--apply") || hasCopyOnWrite(policy), "--apply needs --cow");
         SandboxLauncher launcher = arguments.launcher(caller.services());
         UnpackProgress.show(policy, caller);
-        return arguments.has("--detach")
-                ? detach(launcher, policy, arguments, caller)
-                : attend(launcher, policy, arguments, caller);
+        return command == null || arguments.has("--detach")
+                ? detach(launcher, policy, command, arguments, caller)
+                : attend(launcher, policy, command, arguments, caller);
     }
 
     private static VerbReply detach(
-            SandboxLauncher launcher, SandboxPolicy asked, Arguments arguments, VerbCaller caller) throws IOException {
-        SandboxPolicy policy = asked.toBuilder()
+            SandboxLauncher launcher,
+            SandboxPolicy asked,
+            @Nullable Command main,
+            Arguments arguments,
+            VerbCaller caller)
+            throws IOException, InterruptedException {
+        Optional<Path> output = arguments.path("--output", caller);
+        SandboxPolicy policy = Pulls.ahead(asked, launcher, caller).toBuilder()
                 .newSession(true)
                 .stopWithCaller(false)
                 .network(asked.network().ownGateway(asked.network().isFiltered()))
                 .build();
         SandboxProcess process;
-        if (arguments.has("--idle")) {
+        if (main == null) {
             Optional<String> name = arguments.value("--name");
             process = name.isPresent() ? launcher.open(name.get(), policy) : launcher.open(policy);
         } else {
-            Command command = Command.builder(arguments.rest())
+            Command command = main.toBuilder()
                     .stdin(Redirect.discard())
-                    .stdout(arguments
-                            .path("--output", caller)
-                            .map(Redirect::appendTo)
-                            .orElse(Redirect.discard()))
+                    .stdout(output.map(Redirect::appendTo).orElse(Redirect.discard()))
                     .stderr(Redirect.stdout())
                     .build();
             process = start(launcher, policy, command, arguments);
@@ -97,11 +99,12 @@ final class RunVerb extends Verb {
     }
 
     private static VerbReply attend(
-            SandboxLauncher launcher, SandboxPolicy asked, Arguments arguments, VerbCaller caller)
+            SandboxLauncher launcher, SandboxPolicy asked, Command main, Arguments arguments, VerbCaller caller)
             throws IOException, InterruptedException {
-        SandboxPolicy policy = inForeground(asked, caller);
-        try (OutcomeReport report = OutcomeReport.open(arguments.path("--report", caller), caller);
-                Foreground foreground = new Foreground(caller, arguments, policy.grace(), !policy.newSession());
+        Optional<Path> reportFile = arguments.path("--report", caller);
+        SandboxPolicy policy = inForeground(Pulls.ahead(asked, launcher, caller), caller);
+        try (OutcomeReport report = OutcomeReport.open(reportFile, caller);
+                Foreground foreground = new Foreground(caller, arguments, main, policy.grace(), !policy.newSession());
                 SandboxProcess process = start(launcher, policy, foreground.command(), arguments)) {
             Outcome outcome = foreground.await(process);
             ExitStatus.explain(caller, outcome, PolicyOption.describe(policy));

@@ -36,6 +36,7 @@ public abstract class Verb {
                 new ExecVerb(),
                 new BackendsVerb(),
                 new DoctorVerb(),
+                new PullVerb(),
                 new CacheVerb(),
                 new ChangesVerb());
     }

@@ -5,6 +5,7 @@ import cage.api.ChangeStore;
 import cage.api.Diagnosis;
 import cage.api.Examination;
 import cage.api.Finding;
+import cage.api.Image;
 import cage.api.Isolation;
 import cage.api.Limit;
 import cage.api.Mount;
@@ -158,11 +159,24 @@ public final class Dtos {
 
     public static RootDTO of(RootCache.Entry entry) {
         RootDTO dto = new RootDTO();
+        dto.kind = "archive";
         dto.digest = entry.digest();
         dto.source = entry.source();
         dto.folder = entry.folder().toString();
         dto.sizeBytes = entry.size();
         dto.lastUsed = timestamp(entry.lastUsed());
+        return dto;
+    }
+
+    public static RootDTO of(Image image) {
+        RootDTO dto = new RootDTO();
+        dto.kind = "image";
+        dto.digest = image.digest();
+        dto.references = image.references().stream().map(Object::toString).toList();
+        dto.source = dto.references.isEmpty() ? "" : dto.references.get(0);
+        dto.folder = Text.path(image.folder());
+        dto.sizeBytes = image.size();
+        dto.lastUsed = timestamp(image.lastUsed());
         return dto;
     }
 

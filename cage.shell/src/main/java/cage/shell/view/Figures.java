@@ -27,6 +27,12 @@ public final class Figures {
                 Locale.ROOT, unit > 0 && value < 9.95 ? "%.1f%c" : "%.0f%c", value, SIZE_UNITS.charAt(unit));
     }
 
+    /** Returns the first twelve digits of a digest. */
+    public static String digest(String digest) {
+        String digits = digest.substring(digest.indexOf(':') + 1);
+        return digits.substring(0, Math.min(12, digits.length()));
+    }
+
     /** Returns a CPU time such as {@code 0.25s} or {@code 3m5s}. */
     static @Nullable String cpu(@Nullable Long millis) {
         if (millis == null) {

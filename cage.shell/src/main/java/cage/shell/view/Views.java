@@ -159,9 +159,16 @@ public final class Views {
     public static String roots(List<RootDTO> roots) {
         Table table = new Table("lrrl").row("DIGEST", "SIZE", "UNUSED", "SOURCE");
         for (RootDTO root : roots) {
-            String digest = root.digest.substring(0, Math.min(12, root.digest.length()));
-            table.row(digest, Figures.size(root.sizeBytes), Figures.age(root.lastUsed), root.source);
+            String source = root.kind.equals("image") ? commandLine(root.references) : root.source;
+            table.row(Figures.digest(root.digest), Figures.size(root.sizeBytes), Figures.age(root.lastUsed), source);
         }
+        return table.toString();
+    }
+
+    /** The digests are whole, so that a reference can be pinned to one. */
+    public static String pulled(List<RootDTO> images) {
+        Table table = new Table("lrl").row("DIGEST", "SIZE", "SOURCE");
+        images.forEach(image -> table.row(image.digest, Figures.size(image.sizeBytes), image.source));
         return table.toString();
     }
 

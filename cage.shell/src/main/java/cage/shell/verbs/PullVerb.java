@@ -1,0 +1,64 @@
+package cage.shell.verbs;
+
+import cage.api.ImageReference;
+import cage.api.PullPolicy;
+import cage.shell.Messages;
+import cage.shell.VerbCaller;
+import cage.shell.VerbReply;
+import cage.shell.dto.RootDTO;
+import cage.shell.view.DtoList;
+import cage.shell.view.Dtos;
+import cage.shell.view.Json;
+import cage.shell.view.Views;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.PositionalParamSpec;
+
+/** {@code pull}: brings images into the cache, or up to date. One that fails does not stop the rest. */
+final class PullVerb extends Verb {
+    PullVerb() {
+        super("pull", "[--json] REF...", "Fetches images into the cache, or brings them up to date.");
+    }
+
+    @Override
+    protected void define(CommandSpec model) {
+        model.addPositional(PositionalParamSpec.builder()
+                        .arity("1..*")
+                        .required(true)
+                        .type(List.class)
+                        .auxiliaryTypes(String.class)
+                        .paramLabel(Arguments.IMAGE)
+                        .description("The images: NAME[:TAG], NAME@DIGEST, oci:DIR[:TAG], oci-archive:FILE or"
+                                + " docker-archive:FILE.")
+                        .build())
+                .addOption(Arguments.jsonOption());
+    }
+
+    @Override
+    protected VerbReply execute(Arguments arguments, VerbCaller caller) throws IOException, InterruptedException {
+        Set<ImageReference> references = new LinkedHashSet<>();
+        for (String word : arguments.rest()) {
+            references.add(ImageReference.parse(word, caller.directory()));
+        }
+        List<RootDTO> pulled = new ArrayList<>();
+        for (ImageReference reference : references) {
+            try {
+                RootDTO image = Dtos.of(Pulls.attend(reference, PullPolicy.ALWAYS, caller));
+                image.source = reference.toString();
+                pulled.add(image);
+            } catch (IOException e) {
+                Messages.say(caller, Messages.describe(e));
+            }
+        }
+        int status = pulled.size() == references.size() ? 0 : VerbReply.FAILURE;
+        if (pulled.isEmpty()) {
+            return new VerbReply(status, null);
+        }
+        return new VerbReply(
+                status, arguments.has("--json") ? Json.write(pulled) : new DtoList<>(pulled, Views::pulled));
+    }
+}
