@@ -78,7 +78,7 @@ bool decode_plan(struct reader frame, struct plan *plan)
 {
     struct reader *in = &frame;
     take_version(in, PLAN_VERSION);
-    plan->flags = take_at_most(in, 2 * PLAN_COVERS - 1);
+    plan->flags = take_at_most(in, 2 * PLAN_FAKE_ROOT - 1);
     plan->uid = take32(in);
     plan->gid = take32(in);
     plan->uid_map = take_text(in);

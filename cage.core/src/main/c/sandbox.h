@@ -1,6 +1,7 @@
 /* What the stage prepares and the init keeps. */
 #pragma once
 
+#include "fakeroot/calls.h"
 #include "io/hatch.h"
 #include "isolation.h"
 #include "landlock/supervisor.h"
@@ -33,6 +34,7 @@ struct sandbox {
     struct cgroup cgroup;
     struct deputy deputy;
     struct renames renames;
+    struct fake_root fake_root;
     struct supervisor supervisor;
     struct group group;
     struct names names;

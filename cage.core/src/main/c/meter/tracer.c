@@ -50,6 +50,7 @@ static void forget_id(struct sandbox *box, int thread, int status)
 {
     forget_thread(box, thread, status);
     forget_rename(box, thread, status);
+    forget_as_root(box, thread);
     forget_detour(&box->supervisor, thread);
     close_window(&box->supervisor, thread);
     remove_key(&box->supervisor.addressed, thread);
@@ -73,7 +74,9 @@ bool trace_child(struct sandbox *box, int pid, struct budget *budget)
     bool observed = box->plan.observed_calls.size > 0;
     long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                    PTRACE_O_TRACECLONE | (sees_exits ? PTRACE_O_TRACEEXIT : 0) | (observed ? PTRACE_O_TRACEEXEC : 0);
-    if (box->isolation->supervised)
+    /* Where the init judges calls, none may go on unjudged: after the init's end, or under an id that exec took over.
+     */
+    if (box->isolation->supervised || planned(box, PLAN_FAKE_ROOT))
         options |= PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL;
     if (trace(box, PTRACE_SEIZE, pid, 0, options) < 0)
         return false;
@@ -140,6 +143,8 @@ static bool enter_call(struct sandbox *box, int thread, const struct call_info *
     case SYS_mmap:
         return !maps_a_file(box, thread, call) || call->arguments[3] & (MAP_POPULATE | MAP_LOCKED);
     default:
+        if (planned(box, PLAN_FAKE_ROOT))
+            enter_as_root(box, thread, call);
         if (is_rename(call->number_or_result))
             enter_rename(box, thread, call);
         return !is_fork(call->number_or_result) || box->plan.limits.processes;
@@ -235,6 +240,8 @@ static void resume(struct sandbox *box, int thread, int stop, bool in_turns)
         send_movers(box);
         return;
     }
+    if (stop == CALL_STOP)
+        leave_as_root(box, thread, followed.handle, &call.number_or_result);
     if (stop == CALL_STOP && tracer->observer.active)
         observe_call(box, thread, &call);
 

@@ -2,7 +2,8 @@
  * Without a cgroup, the init traces a sandbox that has limits. It then sees each process start and end, whoever waits
  * for it, and the few calls that can take or give back much memory at once. Java's filter picks those calls.
  * It also traces a launch that is observed, which stops at every call, any sandbox without namespaces, and one with a
- * copy-on-write folder (rename/calls.h). In any other it traces just the commands that have a budget.
+ * copy-on-write folder (rename/calls.h) or a fake root (fakeroot/calls.h). In any other it traces just the commands
+ * that have a budget.
  */
 #pragma once
 

@@ -43,36 +43,46 @@ static int read_request(int thread, const struct seccomp_data *call, struct requ
     return request->path[0] || request->flags & AT_EMPTY_PATH ? 0 : -ENOENT;
 }
 
+struct file_ids take_commands_ids(const struct sandbox *box)
+{
+    struct file_ids own = { .gid = sys(setfsgid, box->plan.gid), .uid = sys(setfsuid, box->plan.uid) };
+    sys(prctl, PR_SET_DUMPABLE, 1); /* a change of ids clears it, and the door needs it */
+    if (use_capabilities(false) < 0)
+        exit_now(1);
+    return own;
+}
+
+void take_own_ids(struct file_ids own)
+{
+    if (use_capabilities(true) < 0)
+        exit_now(1);
+    sys(setfsuid, own.uid);
+    sys(setfsgid, own.gid);
+    sys(prctl, PR_SET_DUMPABLE, 1);
+}
+
 /* Only the init's own links in /proc could lead it to something that the command cannot reach. */
+int find_file(const struct sandbox *box, int start, const char *path, int flags)
+{
+    struct open_how how = { O_PATH | O_CLOEXEC | flags, 0, RESOLVE_NO_MAGICLINKS };
+    return path[0] ? sys(openat2, start, path, &how, sizeof how, 0, box->deputy.password)
+                   : sys(fcntl, start, F_DUPFD_CLOEXEC, 0);
+}
+
+int set_mode(const struct sandbox *box, int file, uint32_t mode)
+{
+    return sys(fchmodat, box->host_proc, phrase("self/fd/", file, "").text, mode, 0, 0, box->deputy.password);
+}
+
 static int change_folder(const struct sandbox *box, int start, const struct request *request)
 {
-    uint64_t password = box->deputy.password;
-    struct open_how how = { O_PATH | O_CLOEXEC | (request->flags & AT_SYMLINK_NOFOLLOW ? O_NOFOLLOW : 0), 0,
-                            RESOLVE_NO_MAGICLINKS };
-    int target = request->path[0] ? sys(openat2, start, request->path, &how, sizeof how, 0, password)
-                                  : sys(fcntl, start, F_DUPFD_CLOEXEC, 0);
+    int target = find_file(box, start, request->path, request->flags & AT_SYMLINK_NOFOLLOW ? O_NOFOLLOW : 0);
     if (target < 0)
         return target == -ELOOP ? -EPERM : target;
     struct statx status;
-    int error = status_at(target, "", 0, &status) == 0 && is_type(&status, S_IFDIR) ? 0 : -EPERM;
-    if (!error)
-        error = sys(fchmodat, box->host_proc, phrase("self/fd/", target, "").text, request->mode, 0, 0, password);
+    bool is_folder = status_at(target, "", 0, &status) == 0 && is_type(&status, S_IFDIR);
+    int error = is_folder ? set_mode(box, target, request->mode) : -EPERM;
     release(&target);
-    return error;
-}
-
-static int change_as_command(const struct sandbox *box, int start, const struct request *request)
-{
-    long fsgid = sys(setfsgid, box->plan.gid), fsuid = sys(setfsuid, box->plan.uid);
-    sys(prctl, PR_SET_DUMPABLE, 1); /* a change of ids clears it, and the door needs it */
-    int error = use_capabilities(false);
-    if (!error)
-        error = change_folder(box, start, request);
-    if (use_capabilities(true) < 0)
-        exit_now(1);
-    sys(setfsuid, fsuid);
-    sys(setfsgid, fsgid);
-    sys(prctl, PR_SET_DUMPABLE, 1);
     return error;
 }
 
@@ -84,7 +94,11 @@ int change_mode_for(const struct sandbox *box, int thread, const struct seccomp_
         return error;
     bool in_cwd = request.folder == AT_FDCWD || request.path[0] == '/';
     int start = open_at(thread, in_cwd ? "cwd" : phrase("fd/", (uint32_t)request.folder, "").text, O_PATH);
-    error = start < 0 ? -EPERM : change_as_command(box, start, &request);
+    if (start < 0)
+        return -EPERM;
+    struct file_ids own = take_commands_ids(box);
+    error = change_folder(box, start, &request);
+    take_own_ids(own);
     release(&start);
     return error;
 }

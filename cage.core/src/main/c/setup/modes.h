@@ -7,5 +7,23 @@
 
 #include "sandbox.h"
 
+enum {
+    SETUID_OR_SETGID = 06000
+};
+
+struct file_ids {
+    uint32_t uid, gid;
+};
+
+/* Between these two, the init has the command's rights to files. */
+struct file_ids take_commands_ids(const struct sandbox *box);
+void take_own_ids(struct file_ids own);
+
+/* Returns an O_PATH descriptor, for the path "" one of the start, or -errno. */
+int find_file(const struct sandbox *box, int start, const char *path, int flags);
+
+/* Sets any bits, past the filter. Returns 0 or -errno. */
+int set_mode(const struct sandbox *box, int file, uint32_t mode);
+
 /* Takes the calling thread's folder in /proc, and any of the chmod calls. Returns 0 or -errno. */
 int change_mode_for(const struct sandbox *box, int thread, const struct seccomp_data *call);

@@ -32,6 +32,7 @@
  *   io/          the channel, streams, relays, terminals and the gateway's hatch
  *   meter/       what the sandbox uses, and its limits
  *   rename/      help for renaming a folder in a copy-on-write one
+ *   fakeroot/    what a command with uid 0 expects of a root
  *   observe/     the calls that fail, for `cage doctor`
  *   supervise/   the loop, commands and their ends
  */

@@ -225,6 +225,7 @@ _Noreturn void become_command(void *argument)
     check(launch, keep_only_streams(job, launch->started), STEP_RESOURCES);
     set_resource_limits(plan, launch);
     struct bytes filter = await_filter(launch); /* a change of ids can put it out of a tracer's reach for a moment */
+    check(launch, planned(box, PLAN_FAKE_ROOT) && launch->tracing != TRACED ? -EPERM : 0, STEP_TRACE);
     check(launch, become_user(plan), STEP_PRIVILEGES);
     /* A change of ids clears this, so it comes after. */
     if (!box->isolation->holds_all)

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 
 enum {
+    SYS_setxattr = 5,
+    SYS_lsetxattr = 6,
     SYS_fsetxattr = 7,
     SYS_fgetxattr = 10,
     SYS_flistxattr = 13,
@@ -27,6 +29,7 @@ enum {
     SYS_fstatfs = 44,
     SYS_truncate = 45,
     SYS_ftruncate = 46,
+    SYS_faccessat = 48,
     SYS_chdir = 49,
     SYS_fchdir = 50,
     SYS_fchmod = 52,

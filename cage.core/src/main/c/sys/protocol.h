@@ -189,6 +189,7 @@ enum plan_flag {
     PLAN_SWEEP = 1024, /* the stage looks for private folders that were left behind */
     PLAN_WORKSPACE = 2048,
     PLAN_COVERS = 4096, /* it has hidden or protected paths */
+    PLAN_FAKE_ROOT = 8192,
 };
 
 enum mount_kind {

@@ -33,6 +33,7 @@ final class MountTable {
         List<MountEntry> entries = new ArrayList<>(root.entries(policy));
         filtered.ifPresent(network -> entries.add(network.resolver(root, confinement)));
         addDevices(entries);
+        entries.addAll(FakeRoot.entries(policy));
         if (policy.mountProc()) {
             entries.addAll(confinement.proc(policy));
         }

@@ -12,6 +12,7 @@ import cage.core.host.Host;
 import cage.core.seccomp.impl.FilterSpec;
 import cage.core.seccomp.impl.Metering;
 import cage.core.seccomp.impl.RenameHelp;
+import cage.core.seccomp.impl.RootHelp;
 import cage.core.seccomp.impl.SupervisedCalls;
 import cage.core.seccomp.impl.SyscallFilter;
 import cage.core.spi.AddressRange;
@@ -81,15 +82,18 @@ public final class SandboxPlan {
         ownFolder(MountTable.HOME).ifPresent(path -> variables.put("HOME", path));
         ownFolder("/tmp").ifPresent(path -> variables.put("TMPDIR", path));
         filtered.ifPresent(network -> variables.putAll(network.uplink().placeholders()));
+        variables.putAll(FakeRoot.variables(policy));
         environment = Environment.of(policy, variables, addTrust());
         metering = observedCalls.length == 0
                 ? limits.metering()
                 : new Metering(
                         true, limits.metering().memory(), policy.processes().isPresent());
         renames = copyOnWrite().isEmpty() ? RenameHelp.OFF : RenameHelp.of(policy);
-        extraFilter = SyscallFilter.ofCommand(host.architecture(), policy.denySyscalls(), metering, renames, false);
+        RootHelp asRoot = RootHelp.of(policy);
+        extraFilter =
+                SyscallFilter.ofCommand(host.architecture(), policy.denySyscalls(), metering, renames, asRoot, false);
         tracedFilter = isTraced()
-                ? SyscallFilter.ofCommand(host.architecture(), policy.denySyscalls(), metering, renames, true)
+                ? SyscallFilter.ofCommand(host.architecture(), policy.denySyscalls(), metering, renames, asRoot, true)
                 : new byte[0];
         cgroupName = limits.cgroup() == null
                 ? ""
@@ -242,6 +246,7 @@ public final class SandboxPlan {
                 | (policy.keepChanges().isPresent() ? Protocol.PLAN_WORKSPACE : 0)
                 | (policy.allowSyscalls().contains(SyscallGroup.DEBUG) ? Protocol.PLAN_DEBUGGERS : 0)
                 | (hasCovers() ? Protocol.PLAN_COVERS : 0)
+                | (policy.fakeRoot() ? Protocol.PLAN_FAKE_ROOT : 0)
                 | (announce ? Protocol.PLAN_ANNOUNCE_READY : 0)
                 | (network.connectPorts().isPresent() ? Protocol.PLAN_LIMIT_CONNECT : 0)
                 | (network.bindPorts().isPresent() ? Protocol.PLAN_LIMIT_BIND : 0);
@@ -281,7 +286,7 @@ public final class SandboxPlan {
     }
 
     private boolean isTraced() {
-        return metering.traced() || renames == RenameHelp.ON;
+        return metering.traced() || renames == RenameHelp.ON || policy.fakeRoot();
     }
 
     private boolean hasOwnNetwork() {

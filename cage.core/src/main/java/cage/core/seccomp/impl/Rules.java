@@ -244,6 +244,17 @@ final class Rules {
     private void privilegedFiles() {
         Condition second = arg(1).hasAnyOf(SETUID_OR_SETGID);
         Condition third = arg(2).hasAnyOf(SETUID_OR_SETGID);
+        if (spec.fakeRoot()) {
+            // The init takes the bits out. Without it as their tracer, the calls fail.
+            rules.add(Rule.trace("chmod fchmod creat mknod", second));
+            rules.add(Rule.trace("fchmodat fchmodat2 mknodat", third));
+            rules.add(Rule.trace("open", arg(1).hasAnyOf(O_CREATING), third));
+            rules.add(Rule.trace("openat", arg(2).hasAnyOf(O_CREATING), arg(3).hasAnyOf(SETUID_OR_SETGID)));
+            // A listener's answer comes before the tracer's, and the mode of openat2 is in memory.
+            deny("seccomp", EPERM, NEW_LISTENER);
+            deny("openat2", ENOSYS);
+            return;
+        }
         if (allows(SyscallGroup.NAMESPACES)) {
             // The init could not follow a path in a nested root, and a nested sandbox may need the only listener.
             deny("chmod fchmod", EPERM, second);
@@ -273,7 +284,7 @@ final class Rules {
      * many go on after it. A nested namespace has ids of its own.
      */
     private void foreignIds() {
-        if (allows(SyscallGroup.NAMESPACES)) {
+        if (allows(SyscallGroup.NAMESPACES) || spec.fakeRoot()) {
             return;
         }
         int uid = spec.user().uid();

@@ -44,20 +44,29 @@ public final class SyscallFilter {
      * @throws SandboxException if no processor has one of the names
      */
     public static byte[] ofCommand(
-            Architecture architecture, Set<String> denied, Metering metering, RenameHelp renames, boolean withStops)
+            Architecture architecture,
+            Set<String> denied,
+            Metering metering,
+            RenameHelp renames,
+            RootHelp asRoot,
+            boolean withStops)
             throws SandboxException {
-        if (denied.isEmpty() && !metering.traced() && !metering.memory() && renames == RenameHelp.OFF) {
+        if (denied.isEmpty()
+                && !metering.traced()
+                && !metering.memory()
+                && renames == RenameHelp.OFF
+                && asRoot == RootHelp.OFF) {
             return new byte[0];
         }
         if (!denied.isEmpty()) {
             requireKnown(denied);
-            return compileOwn(architecture, denied, metering, renames, withStops);
+            return compileOwn(architecture, denied, metering, renames, asRoot, withStops);
         }
-        List<Object> key =
-                List.of(architecture, metering.traced(), metering.memory(), metering.processes(), renames, withStops);
+        List<Object> key = List.of(
+                architecture, metering.traced(), metering.memory(), metering.processes(), renames, asRoot, withStops);
         byte[] program = COMPILED.get(key);
         if (program == null) {
-            program = compileOwn(architecture, denied, metering, renames, withStops);
+            program = compileOwn(architecture, denied, metering, renames, asRoot, withStops);
             COMPILED.put(key, program);
         }
         return program.clone();
@@ -77,13 +86,19 @@ public final class SyscallFilter {
     }
 
     private static byte[] compileOwn(
-            Architecture architecture, Set<String> denied, Metering metering, RenameHelp renames, boolean withStops) {
+            Architecture architecture,
+            Set<String> denied,
+            Metering metering,
+            RenameHelp renames,
+            RootHelp asRoot,
+            boolean withStops) {
         // The later filter's error wins, and the C library starts no thread once clone3 has answered EPERM.
         List<String> calls = new ArrayList<>(denied);
         calls.remove("clone3");
         List<Rule> rules = new ArrayList<>(List.of(Rule.deny(String.join(" ", calls), Errno.EPERM)));
         rules.addAll(MeterRules.denials(metering));
         rules.addAll(renames.rules(withStops));
+        rules.addAll(asRoot.rules());
         if (withStops) {
             rules.addAll(MeterRules.stops(metering));
         }

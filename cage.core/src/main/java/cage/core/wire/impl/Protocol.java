@@ -61,6 +61,7 @@ public final class Protocol {
     public static final int PLAN_SWEEP = 1024;
     public static final int PLAN_WORKSPACE = 2048;
     public static final int PLAN_COVERS = 4096;
+    public static final int PLAN_FAKE_ROOT = 8192;
 
     public static final int MOUNT_BIND = 0;
     public static final int MOUNT_OVERLAY = 1;

@@ -15,6 +15,7 @@ import cage.core.seccomp.impl.FilterSpec;
 import cage.core.seccomp.impl.Metering;
 import cage.core.seccomp.impl.PidScope;
 import cage.core.seccomp.impl.RenameHelp;
+import cage.core.seccomp.impl.RootHelp;
 import cage.core.seccomp.impl.SyscallFilter;
 import cage.core.wire.impl.Description;
 import cage.core.wire.impl.Protocol;
@@ -148,7 +149,8 @@ class RoundTripTest {
         }
         expected.add(
                         "plan.extra_filter",
-                        SyscallFilter.ofCommand(architecture, Set.of("mkdirat"), Metering.NONE, RenameHelp.OFF, false))
+                        SyscallFilter.ofCommand(
+                                architecture, Set.of("mkdirat"), Metering.NONE, RenameHelp.OFF, RootHelp.OFF, false))
                 .add("plan.traced_filter", new byte[0])
                 .add("plan.limits.timeout", Math.min(limits.get(0), LONGEST_TIME))
                 .add("plan.limits.grace", Math.min(limits.get(1), LONGEST_TIME))

@@ -87,7 +87,8 @@ class RuleCompilerTest {
                 .filter(name -> name.equals("sync") || (random.nextInt(100) < percent && !name.equals("clone3")))
                 .collect(Collectors.toSet());
         Interpreter filter = new Interpreter(
-                architecture, SyscallFilter.ofCommand(architecture, names, Metering.NONE, RenameHelp.OFF, false));
+                architecture,
+                SyscallFilter.ofCommand(architecture, names, Metering.NONE, RenameHelp.OFF, RootHelp.OFF, false));
         for (String call : Interpreter.numbers(architecture).keySet()) {
             assertThat(filter.action(call)).as(call).isEqualTo(names.contains(call) ? EPERM : ALLOW);
         }
@@ -96,14 +97,15 @@ class RuleCompilerTest {
 
     @Example
     void denyingNothingNeedsNoFilter() throws SandboxException {
-        assertThat(SyscallFilter.ofCommand(Architecture.X86_64, Set.of(), Metering.NONE, RenameHelp.OFF, false))
+        assertThat(SyscallFilter.ofCommand(
+                        Architecture.X86_64, Set.of(), Metering.NONE, RenameHelp.OFF, RootHelp.OFF, false))
                 .isEmpty();
     }
 
     @Example
     void denyingClone3LeavesItsErrorToTheDefaultFilter() throws SandboxException {
-        byte[] program =
-                SyscallFilter.ofCommand(Architecture.X86_64, Set.of("clone3"), Metering.NONE, RenameHelp.OFF, false);
+        byte[] program = SyscallFilter.ofCommand(
+                Architecture.X86_64, Set.of("clone3"), Metering.NONE, RenameHelp.OFF, RootHelp.OFF, false);
         assertThat(new Interpreter(Architecture.X86_64, program).action("clone3"))
                 .isEqualTo(ALLOW);
     }
@@ -111,7 +113,12 @@ class RuleCompilerTest {
     @Example
     void denyingNamesEveryCallThatDoesNotExist() {
         assertThatThrownBy(() -> SyscallFilter.ofCommand(
-                        Architecture.AARCH64, Set.of("open", "opne", "forkk"), Metering.NONE, RenameHelp.OFF, false))
+                        Architecture.AARCH64,
+                        Set.of("open", "opne", "forkk"),
+                        Metering.NONE,
+                        RenameHelp.OFF,
+                        RootHelp.OFF,
+                        false))
                 .isInstanceOf(SandboxException.class)
                 .hasMessageContaining("cannot deny forkk, opne: no such system call");
     }

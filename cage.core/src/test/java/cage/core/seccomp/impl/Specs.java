@@ -46,6 +46,12 @@ final class Specs {
                 architecture, Set.of(), PidScope.SUPERVISED, true, false, false, true, tcp, false, true, false, USER);
     }
 
+    static FilterSpec fakeRoot(Architecture architecture) {
+        User root = User.of(0, 0);
+        return new FilterSpec(
+                architecture, Set.of(), PidScope.SANDBOX, false, true, true, false, false, true, false, true, root);
+    }
+
     /** The default policy, for an ordinary user's service on a recent kernel. */
     static FilterSpec usual(Architecture architecture, SyscallGroup... allowed) {
         return usual(architecture, Set.of(allowed), false, USER);

@@ -99,6 +99,16 @@ class SystemCallsPageTest {
     }
 
     @Test
+    void listsWhatAFakeRootChanges() throws IOException {
+        Set<String> changed = callsOf(RootHelp.ON.rules().stream());
+        changed.addAll(callsOf(Rules.of(Specs.fakeRoot(Architecture.X86_64)).stream()
+                .filter(rule -> (rule.action() & ~0xFFFF) != Rule.ERRNO)));
+        changed.addAll(Set.of("seccomp", "openat2"));
+
+        assertThat(listed("Under a fake root", row -> true)).isEqualTo(changed);
+    }
+
+    @Test
     void listsWhatACommandsOwnLimitsDeny() throws IOException {
         assertThat(listed("Under a further command's own limits", row -> true))
                 .isEqualTo(callsOf(MeterRules.ofBudget(true, true).stream()
@@ -133,7 +143,12 @@ class SystemCallsPageTest {
 
         for (boolean withStops : List.of(true, false)) {
             byte[] own = SyscallFilter.ofCommand(
-                    Architecture.X86_64, Set.of(), new Metering(true, false, false), RenameHelp.OFF, withStops);
+                    Architecture.X86_64,
+                    Set.of(),
+                    new Metering(true, false, false),
+                    RenameHelp.OFF,
+                    RootHelp.OFF,
+                    withStops);
             Interpreter filter = new Interpreter(Architecture.X86_64, own);
             assertThat(freed).isNotEmpty().allMatch(call -> filter.action(call) == EPERM);
         }
