@@ -9,6 +9,8 @@ module cage.archive {
     requires static org.osgi.service.component.annotations;
     requires static osgi.annotation;
 
+    exports cage.archive.cache to
+            cage.image;
     exports cage.archive.layers to
             cage.image;
 

@@ -2,11 +2,8 @@ package cage.archive.impl;
 
 import cage.api.HostPath;
 import cage.api.RootCache;
-import cage.api.Text;
+import cage.archive.cache.CacheErrors;
 import java.io.IOException;
-import java.io.InterruptedIOException;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.util.List;
@@ -50,7 +47,7 @@ public final class ArchiveRoots implements RootCache {
             }
             return root;
         } catch (IOException e) {
-            throw failure("cannot unpack " + source, e);
+            throw CacheErrors.failure("cannot unpack " + source, e);
         }
     }
 
@@ -60,7 +57,7 @@ public final class ArchiveRoots implements RootCache {
             Optional<CacheFolder> cache = CacheFolder.existing(folder());
             return cache.isPresent() ? cache.get().list() : List.of();
         } catch (IOException e) {
-            throw failure("cannot list the unpacked roots", e);
+            throw CacheErrors.failure("cannot list the unpacked roots", e);
         }
     }
 
@@ -70,29 +67,11 @@ public final class ArchiveRoots implements RootCache {
             Optional<CacheFolder> cache = CacheFolder.existing(folder());
             return cache.isPresent() ? cache.get().clear() : List.of();
         } catch (IOException e) {
-            throw failure("cannot remove the unpacked roots", e);
+            throw CacheErrors.failure("cannot remove the unpacked roots", e);
         }
     }
 
     private Path folder() throws IOException {
-        return CacheLocation.choose(properties.apply(CacheLocation.PROPERTY), System.getenv());
-    }
-
-    private static IOException failure(String action, IOException cause) {
-        boolean interrupted = Thread.currentThread().isInterrupted();
-        String message = Text.printable(action + ": " + (interrupted ? "interrupted" : reason(cause)));
-        IOException failure = interrupted ? new InterruptedIOException(message) : new IOException(message);
-        failure.initCause(cause);
-        return failure;
-    }
-
-    /** The message of these two exceptions is a bare path. */
-    static String reason(IOException e) {
-        if (e instanceof NoSuchFileException) {
-            return e.getMessage() + " does not exist";
-        }
-        return e instanceof AccessDeniedException
-                ? "permission denied for " + e.getMessage()
-                : String.valueOf(e.getMessage());
+        return CacheFolder.LOCATION.choose(properties.apply(CacheFolder.LOCATION.property()), System.getenv());
     }
 }

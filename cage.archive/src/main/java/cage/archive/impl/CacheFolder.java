@@ -6,29 +6,24 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import cage.api.OutputFiles;
 import cage.api.RootCache;
+import cage.archive.cache.CacheEntry;
+import cage.archive.cache.CacheLocation;
+import cage.archive.cache.TreeSync;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.UUID;
-import java.util.stream.Stream;
 
 /**
  * The cache on disk.
  *
  * <pre>
- * DIGEST-v2/root      a root. Its entry appears and vanishes by a rename, so readers need no lock
- * DIGEST-v2/root.use  a sandbox's init holds a shared lock on it; the root is removed only under the exclusive one
- * DIGEST-v2/info      its size and source; the time of this file is its last use
- * DIGEST-v2/whole     made first and never used, so a cleaner that deletes files by age takes it before any of the root
+ * DIGEST-v2           a {@link CacheEntry}, whose info has its size and source
  * DIGEST, DIGEST-*    entries that are listed and cleared but not served: another version's, or a damaged one in use
  * seen/STAMP-v2       a link to the entry of a file that was read before
  * work                what the holder of the lock is unpacking or removing, or what a crash left
@@ -45,28 +40,23 @@ final class CacheFolder {
         T make() throws IOException;
     }
 
+    static final CacheLocation LOCATION = new CacheLocation("roots", "cage.archive.dir");
+
     /** Rises whenever an archive would unpack to another tree. Version 1, with no suffix, could lose files. */
     private static final String VERSION = "-v2";
-
-    private static final int DIGEST_CHARS = 64;
-    private static final String ENTRY_GLOB = "[0-9a-f]".repeat(DIGEST_CHARS) + "{,-v*}";
-    private static final String ROOT = "root";
-    private static final String USE = ROOT + ".use";
-    private static final String INFO = "info";
-    private static final String WHOLE = "whole";
 
     private final Path folder;
     private final Path seen;
     private final Path work;
 
     private CacheFolder(Path path) throws IOException {
-        folder = CacheLocation.requirePrivate(path);
+        folder = LOCATION.requirePrivate(path);
         seen = folder.resolve("seen");
         work = folder.resolve("work");
     }
 
     static CacheFolder create(Path path) throws IOException {
-        CacheLocation.create(path);
+        LOCATION.create(path);
         return new CacheFolder(path);
     }
 
@@ -77,7 +67,8 @@ final class CacheFolder {
     /** Returns the root of the file that had this stamp. */
     Optional<Path> recall(String stamp) throws IOException {
         try {
-            return use(folder.resolve(Files.readSymbolicLink(seen.resolve(stamp + VERSION))));
+            CacheEntry entry = new CacheEntry(folder.resolve(Files.readSymbolicLink(seen.resolve(stamp + VERSION))));
+            return entry.use() ? Optional.of(entry.root()) : Optional.empty();
         } catch (NoSuchFileException e) {
             return Optional.empty();
         }
@@ -93,23 +84,22 @@ final class CacheFolder {
 
     /** Returns the root with this digest, and has it filled if there is none. */
     Path obtain(String digest, String source, Filler filler) throws IOException {
-        Path entry = folder.resolve(digest + VERSION);
-        Optional<Path> root = use(entry);
-        return root.isPresent()
-                ? root.get()
+        CacheEntry entry = new CacheEntry(folder.resolve(digest + VERSION));
+        return entry.use()
+                ? entry.root()
                 : locked(() -> {
-                    if (use(entry).isEmpty()) {
+                    if (!entry.use()) {
                         add(entry, source, filler);
                     }
-                    return entry.resolve(ROOT);
+                    return entry.root();
                 });
     }
 
     /** Returns the roots, the last used first. */
     List<RootCache.Entry> list() throws IOException {
         List<RootCache.Entry> roots = new ArrayList<>();
-        for (Path entry : entries()) {
-            read(entry).ifPresent(roots::add);
+        for (CacheEntry entry : CacheEntry.in(folder)) {
+            CachedRoot.read(entry.info(), entry.root(), entry.digest()).ifPresent(roots::add);
         }
         roots.sort(Comparator.comparing(RootCache.Entry::lastUsed).reversed());
         return List.copyOf(roots);
@@ -119,76 +109,32 @@ final class CacheFolder {
     List<RootCache.Entry> clear() throws IOException {
         return locked(() -> {
             List<RootCache.Entry> roots = new ArrayList<>(list());
-            for (Path entry : entries()) {
-                if (!removeUnlessInUse(entry)) {
-                    roots.removeIf(root -> root.folder().startsWith(entry));
+            for (CacheEntry entry : CacheEntry.in(folder)) {
+                if (entry.retire(work)) {
+                    OutputFiles.delete(work);
+                } else {
+                    roots.removeIf(root -> root.folder().equals(entry.root()));
                 }
             }
             if (Files.exists(seen)) {
-                remove(seen);
+                OutputFiles.delete(Files.move(seen, work, ATOMIC_MOVE));
             }
             return List.copyOf(roots);
         });
     }
 
-    private static Optional<CachedRoot> read(Path entry) throws IOException {
-        String digest = String.valueOf(entry.getFileName()).substring(0, DIGEST_CHARS);
-        return CachedRoot.read(entry.resolve(INFO), entry.resolve(ROOT), digest);
-    }
-
-    private List<Path> entries() throws IOException {
-        List<Path> entries = new ArrayList<>();
-        try (DirectoryStream<Path> found = Files.newDirectoryStream(folder, ENTRY_GLOB)) {
-            found.forEach(entries::add);
-        }
-        return entries;
-    }
-
-    private static Optional<Path> use(Path entry) {
-        if (!Stream.of(WHOLE, INFO, USE, ROOT).map(entry::resolve).allMatch(Files::exists)) {
-            return Optional.empty();
-        }
+    private void add(CacheEntry entry, String source, Filler filler) throws IOException {
+        entry.vacate(work);
+        OutputFiles.delete(work);
         try {
-            Files.setLastModifiedTime(entry.resolve(INFO), FileTime.from(Instant.now()));
-        } catch (IOException e) {
-            // A cache that was filled while an image was built may be read-only now, and still serves.
-        }
-        return Optional.of(entry.resolve(ROOT));
-    }
-
-    private void add(Path entry, String source, Filler filler) throws IOException {
-        // Someone deleted a part of it. A mount follows a rename, so a sandbox keeps the rest.
-        if (Files.exists(entry) && !removeUnlessInUse(entry)) {
-            Files.move(entry, entry.resolveSibling(entry.getFileName() + "-" + UUID.randomUUID()), ATOMIC_MOVE);
-        }
-        try {
-            Files.createFile(Files.createDirectory(work).resolve(WHOLE));
-            Files.createFile(work.resolve(USE));
-            long size = filler.fill(Files.createDirectory(work.resolve(ROOT)));
-            CachedRoot.write(work.resolve(INFO), source, size);
+            CacheEntry draft = new CacheEntry(work);
+            draft.begin();
+            CachedRoot.write(draft.info(), source, filler.fill(draft.root()));
             TreeSync.sync(work);
-            Files.move(work, entry, ATOMIC_MOVE);
+            Files.move(work, entry.path(), ATOMIC_MOVE);
         } finally {
             OutputFiles.delete(work);
         }
-    }
-
-    private boolean removeUnlessInUse(Path entry) throws IOException {
-        try (FileChannel use = FileChannel.open(entry.resolve(USE), WRITE)) {
-            if (use.tryLock() == null) {
-                return false;
-            }
-            // From here on the entry is not served, and an init that has opened the file finds it gone.
-            Files.delete(entry.resolve(USE));
-        } catch (NoSuchFileException e) {
-            // No sandbox can start on it.
-        }
-        remove(entry);
-        return true;
-    }
-
-    private void remove(Path tree) throws IOException {
-        OutputFiles.delete(Files.move(tree, work, ATOMIC_MOVE));
     }
 
     /**

@@ -30,7 +30,7 @@ abstract class CacheFixture {
 
     @BeforeEach
     void placeCache() {
-        properties.put(CacheLocation.PROPERTY, scratch + "/cage");
+        properties.put(CacheFolder.LOCATION.property(), scratch + "/cage");
         roots = scratch.resolve("cage/roots");
     }
 

@@ -195,9 +195,10 @@ class CacheTest extends CacheFixture {
     void aCallerWithoutAHomeOfItsOwnGetsAFolderInVarTmp() throws IOException {
         Object uid = Files.getAttribute(scratch, "unix:uid");
 
-        assertThat(CacheLocation.choose(null, Map.of("HOME", scratch.toString(), "XDG_CACHE_HOME", "relative")))
+        assertThat(CacheFolder.LOCATION.choose(null, Map.of("HOME", scratch.toString(), "XDG_CACHE_HOME", "relative")))
                 .isEqualTo(scratch.resolve(".cache/cage/roots"));
-        assertThat(CacheLocation.choose(null, Map.of("HOME", "?"))).isEqualTo(Path.of("/var/tmp/cage-roots-" + uid));
+        assertThat(CacheFolder.LOCATION.choose(null, Map.of("HOME", "?")))
+                .isEqualTo(Path.of("/var/tmp/cage-roots-" + uid));
     }
 
     @Test
@@ -205,13 +206,13 @@ class CacheTest extends CacheFixture {
         assumeTrue(Files.getAttribute(scratch, "unix:uid").equals(0), "needs a root caller");
         unpack(SMALL);
         Path link = Files.createSymbolicLink(scratch.resolve("planted"), roots);
-        assertThat(CacheLocation.requirePrivate(link)).isEqualTo(roots.toRealPath());
+        assertThat(CacheFolder.LOCATION.requirePrivate(link)).isEqualTo(roots.toRealPath());
 
         Files.setAttribute(link, "unix:uid", 12345, LinkOption.NOFOLLOW_LINKS);
-        assertThatIOException().isThrownBy(() -> CacheLocation.requirePrivate(link));
+        assertThatIOException().isThrownBy(() -> CacheFolder.LOCATION.requirePrivate(link));
         Files.setAttribute(roots, "unix:uid", 12345);
         assertThatIOException().isThrownBy(() -> unpack(SMALL)).withMessageContaining("another user");
-        assertThat(CacheLocation.choose(null, Map.of("HOME", roots.toString())))
+        assertThat(CacheFolder.LOCATION.choose(null, Map.of("HOME", roots.toString())))
                 .isEqualTo(Path.of("/var/tmp/cage-roots-0"));
     }
 

@@ -33,7 +33,7 @@ class RandomArchivesTest {
         scratch = Files.createTempDirectory("cage");
         outside = Files.createDirectory(scratch.resolve("out"));
         Files.writeString(outside.resolve("a"), "untouched");
-        cache = new ArchiveRoots(Map.of(CacheLocation.PROPERTY, scratch + "/cache")::get, Clock.systemUTC());
+        cache = new ArchiveRoots(Map.of(CacheFolder.LOCATION.property(), scratch + "/cache")::get, Clock.systemUTC());
     }
 
     @AfterProperty

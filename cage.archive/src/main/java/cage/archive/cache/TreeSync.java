@@ -1,4 +1,4 @@
-package cage.archive.impl;
+package cage.archive.cache;
 
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -16,14 +16,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Forces a tree of files to disk. */
-final class TreeSync {
+public final class TreeSync {
     /** Java has no syncfs. Calls to fsync that overlap share a commit of the journal. */
     private static final int SYNC_THREADS = 16;
 
     private TreeSync() {}
 
     /** Returns once the tree would survive a loss of power. */
-    static void sync(Path tree) throws IOException {
+    public static void sync(Path tree) throws IOException {
         ExecutorService threads = Executors.newFixedThreadPool(SYNC_THREADS, task -> new Thread(task, "cage-sync"));
         try (Stream<Path> paths = Files.find(tree, Integer.MAX_VALUE, (path, status) -> !status.isSymbolicLink())) {
             Iterator<Path> shared = paths.iterator();
