@@ -1,4 +1,4 @@
-/** The image store as a service. */
+/** Pulls images: from a source, through their layers, into the cache. {@code ImagePuller} is the service. */
 @NullMarked
 package cage.image.impl;
 

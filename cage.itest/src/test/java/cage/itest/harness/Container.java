@@ -20,7 +20,7 @@ final class Container {
     private Container() {}
 
     static Option[] contract() {
-        return options(exam(), core(), archives(), gateway(), bundles("cage.backend." + Run.backend()));
+        return options(exam(), core(), archives(), images(), gateway(), bundles("cage.backend." + Run.backend()));
     }
 
     static Option[] platform() {
@@ -30,9 +30,10 @@ final class Container {
                 bundles("org.apache.felix.gogo.runtime", "org.apache.felix.gogo.command"),
                 core(),
                 archives(),
+                images(),
                 gateway(),
                 bundles("cage.profile"),
-                bundles("cage.backend.helper", "cage.backend.jnr", "picocli", "gson", "cage.shell"));
+                bundles("cage.backend.helper", "cage.backend.jnr", "picocli", "cage.shell"));
     }
 
     private static Option core() {
@@ -45,6 +46,10 @@ final class Container {
     private static Option archives() {
         return bundles(
                 "commons-codec", "commons-io", "commons-lang3", "xz", "zstd-jni", "commons-compress", "cage.archive");
+    }
+
+    private static Option images() {
+        return bundles("gson", "cage.image");
     }
 
     private static Option gateway() {
