@@ -31,14 +31,14 @@ struct mount take_mount(struct reader *reader)
 {
     struct mount mount;
     mount.kind = take_at_most(reader, MOUNT_PINNED);
-    mount.flags = take_at_most(reader, 2 * ENTRY_VACANT - 1);
+    mount.flags = take_at_most(reader, 2 * ENTRY_IN_ROOT - 1);
     struct bytes source = take_bytes(reader);
     mount.source = source.data;
     mount.source_size = source.size;
     reader->bad |= mount.kind != MOUNT_FILE && strlen(source.data) != source.size;
     mount.target = take_text(reader);
     mount.size = take64(reader);
-    bool is_root = mount.kind == MOUNT_BIND && !mount.target[0];
+    bool is_root = (mount.kind == MOUNT_BIND || mount.kind == MOUNT_OVERLAY) && !mount.target[0];
     reader->bad |= !is_root && mount.target[0] != '/';
     return mount;
 }

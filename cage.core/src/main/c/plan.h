@@ -70,3 +70,8 @@ bool decode_plan(struct reader frame, struct plan *plan);
 bool decode_command(struct reader frame, struct command *command);
 
 struct mount take_mount(struct reader *reader);
+
+static inline const char *target_of(const struct mount *mount)
+{
+    return mount->target[0] ? mount->target : "/";
+}

@@ -21,6 +21,7 @@ module cage.core {
             cage.backend.jnr,
             cage.gateway;
 
+    uses cage.api.ImageStore;
     uses cage.api.RootCache;
     uses cage.api.SandboxListener;
     uses cage.core.spi.Gateway;

@@ -96,7 +96,8 @@ static bool is_in_a_layer(const struct sandbox *box, const struct statx *file)
     for (uint32_t i = 0; i < box->plan.mounts.count; i++) {
         struct mount mount = take_mount(&mounts);
         struct statx top;
-        if (mount.kind == MOUNT_OVERLAY && status_at(AT_FDCWD, mount.target, 0, &top) == 0 && top.mount == file->mount)
+        if (mount.kind == MOUNT_OVERLAY && status_at(AT_FDCWD, target_of(&mount), 0, &top) == 0 &&
+            top.mount == file->mount)
             return true;
     }
     return false;

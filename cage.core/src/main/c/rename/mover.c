@@ -73,7 +73,7 @@ static bool is_copy_on_write(const struct plan *plan, const struct statx *folder
     for (uint32_t i = 0; i < plan->mounts.count; i++) {
         struct mount mount = take_mount(&mounts);
         struct statx top;
-        if (mount.kind == MOUNT_OVERLAY && status_at(AT_FDCWD, mount.target, 0, &top) == 0 &&
+        if (mount.kind == MOUNT_OVERLAY && status_at(AT_FDCWD, target_of(&mount), 0, &top) == 0 &&
             top.device == folder->device)
             return true;
     }

@@ -1,4 +1,4 @@
-/* A root under construction, as root.c, binds.c and covers.c share it. Whatever fails here ends the set-up. */
+/* A root under construction, as the files of this folder share it. Whatever fails here ends the set-up. */
 #pragma once
 
 #include "rootfs/tree.h"

@@ -172,7 +172,7 @@ static void add_cover(struct walk *walk)
             add_post(box, post);
             return;
         }
-        if (next >= 0 && walk->holder->kind != MOUNT_OVERLAY)
+        if (next >= 0 && walk->holder->kind != MOUNT_OVERLAY && walk->holder->kind != MOUNT_SCRATCH)
             must_watch(walk, next);
         arrive(walk, next);
         post.length = walk->way.rest - post.way;
@@ -187,7 +187,8 @@ void add_covers(struct builder *builder, const struct mount *holder)
     struct list rest = builder->rest;
     if (!planned(builder->box, PLAN_COVERS) || !take_cover(&rest, &first))
         return;
-    if (!(holder->flags & ENTRY_READ_ONLY))
+    /* In a root's layer a folder moves only if it has nothing of the host's, and the covers move with it. */
+    if (!(holder->flags & (ENTRY_READ_ONLY | ENTRY_ROOT_PART)))
         pin_all_folders(builder, holder);
     struct walk walk = begin_walks(builder, holder);
     while (next_walk(&walk, &builder->rest))

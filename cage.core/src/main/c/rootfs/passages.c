@@ -4,7 +4,6 @@
 #include "rootfs/yard.h"
 
 /* clang-format off */
-enum { DT_DIR = 4, DT_REG = 8, DT_LNK = 10 };
 enum { ENOTCONN = 107, ESTALE = 116 };
 enum { AUTOFS_MAGIC = 0x187, DEVPTS_MAGIC = 0x1cd1, PROC_MAGIC = 0x9fa0, CGROUP_MAGIC = 0x27e0eb,
        SYSFS_MAGIC = 0x62656572, CGROUP2_MAGIC = 0x63677270, DEBUGFS_MAGIC = 0x64626720, TRACEFS_MAGIC = 0x74726163 };
@@ -88,7 +87,7 @@ static int descend(struct walk *walk, int folder, const char *name)
 
 static int search_entry(struct walk *walk, int folder, const char *name)
 {
-    uint8_t type = ((const struct dirent *)(name - offsetof(struct dirent, name)))->type;
+    uint8_t type = type_of_name(name);
     if (type == DT_DIR)
         return descend(walk, folder, name);
     if ((type == DT_REG || type == DT_LNK) && !walk->among_mounts)

@@ -2,6 +2,7 @@
 
 #include "rootfs/binds.h"
 #include "rootfs/covers.h"
+#include "rootfs/overlays.h"
 #include "rootfs/sources.h"
 #include "rootfs/yard.h"
 
@@ -36,8 +37,10 @@ static void add_cover(struct builder *builder, const struct mount *mount)
 static void add_file_or_link(struct builder *builder, const struct mount *mount)
 {
     struct place place = must_reach(builder, find_own_place(&builder->tree, mount->target));
-    must_mount(builder, mount->kind == MOUNT_FILE ? create_file(place.at, place.name, mount->source, mount->source_size)
-                                                  : sys(symlinkat, mount->source, place.at, place.name));
+    int error = mount->kind == MOUNT_FILE ? create_file(place.at, place.name, mount->source, mount->source_size)
+                                          : sys(symlinkat, mount->source, place.at, place.name);
+    /* A workspace's root has the link from its first sandbox. */
+    must_mount(builder, error == -EEXIST && mount->flags & ENTRY_OPTIONAL ? 0 : error);
 }
 
 static void add_tmpfs(struct builder *builder, const struct mount *mount)
@@ -94,6 +97,8 @@ static void add_devpts(struct builder *builder, const struct mount *mount)
 static void add(struct builder *builder, const struct mount *mount, bool given_root)
 {
     int *source = &builder->box->trees[builder->index];
+    if (mount->flags & ENTRY_SEED)
+        return;
     switch (mount->kind) {
     case MOUNT_BIND:
         if (mount->flags & ENTRY_OPTIONAL)
@@ -105,6 +110,9 @@ static void add(struct builder *builder, const struct mount *mount, bool given_r
         break;
     case MOUNT_OVERLAY:
         add_overlay(builder, mount, source);
+        break;
+    case MOUNT_SCRATCH:
+        add_scratch(builder, mount, source);
         break;
     case MOUNT_TMPFS:
         add_tmpfs(builder, mount);
@@ -118,7 +126,7 @@ static void add(struct builder *builder, const struct mount *mount, bool given_r
     default:
         if (mount->flags & ENTRY_COVER)
             add_cover(builder, mount);
-        else if (mount->kind == MOUNT_FILE && given_root)
+        else if (mount->kind == MOUNT_FILE && given_root && !(mount->flags & ENTRY_PLACED))
             add_file_by_mount(builder, mount);
         else
             add_file_or_link(builder, mount);
@@ -176,7 +184,7 @@ static void hand_over(struct builder *builder)
 {
     struct tree *tree = &builder->tree;
     for (size_t i = 0; i < tree->own_count; i++)
-        if (tree->own[i].seal || !meter_tmpfs(&builder->box->meter, tree->own[i].fd))
+        if (tree->own[i].seal || tree->own[i].fd < 0 || !meter_tmpfs(&builder->box->meter, tree->own[i].fd))
             release(&tree->own[i].fd);
     release(&tree->last);
     release(&builder->origin);

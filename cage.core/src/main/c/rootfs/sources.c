@@ -26,9 +26,9 @@ static struct mount next_source(const struct plan *plan, struct reader *mounts, 
     struct mount mount = { MOUNT_BIND, ENTRY_CALLERS, plan->layer_folder, "", 0, 0 };
     if (index < plan->mounts.count)
         mount = take_mount(mounts);
-    if (mount.kind == MOUNT_OVERLAY)
+    if (mount.kind == MOUNT_OVERLAY || mount.kind == MOUNT_SCRATCH)
         mount.flags |= ENTRY_READ_ONLY;
-    if (mount.kind != MOUNT_BIND && mount.kind != MOUNT_OVERLAY)
+    else if (mount.kind != MOUNT_BIND)
         mount.source = "";
     return mount;
 }

@@ -41,6 +41,15 @@ int create_scaffolding(struct tree *tree)
     return create_tmpfs(tree, "0755", SCAFFOLDING_SIZE, true);
 }
 
+int adopt(struct tree *tree, int overlay)
+{
+    struct statx status;
+    int error = tree->own_count == MOST_OWN_MOUNTS ? -EMFILE : status_at(overlay, "", 0, &status);
+    if (!error)
+        tree->own[tree->own_count++] = (struct own_mount){ -1, false, status.device };
+    return error;
+}
+
 int attach(int mount, int at, const char *name)
 {
     return mount < 0 ? mount : at < 0 ? at : sys(move_mount, mount, "", at, name, MOVE_MOUNT_BETWEEN_FDS);

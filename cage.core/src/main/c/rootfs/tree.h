@@ -11,14 +11,14 @@ enum {
 };
 
 struct own_mount {
-    int fd;
+    int fd;    /* -1 for an overlay */
     bool seal; /* scaffolding, which becomes read-only once the root is built */
     uint64_t device;
 };
 
 struct tree {
     int root;
-    struct own_mount *own; /* the tmpfs mounts that were made here */
+    struct own_mount *own; /* the tmpfs mounts that were made here, and the overlays that no host gets */
     size_t own_count;
     int last;                /* the descriptor of the place that was found last */
     const char *last_folder; /* its path, if it is a folder; `last_length` bytes count */
@@ -45,6 +45,9 @@ int create_mount(const char *type, const char *const *options, int attributes);
 /* Returns a new, detached tmpfs, which the tree owns. */
 int create_tmpfs(struct tree *tree, const char *mode, uint64_t size, bool seal);
 int create_scaffolding(struct tree *tree);
+
+/* Lets mount points be created in an overlay whose changes never reach the host. */
+int adopt(struct tree *tree, int overlay);
 
 int attach(int mount, int at, const char *name);
 

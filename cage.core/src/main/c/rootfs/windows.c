@@ -17,6 +17,14 @@ static void leave_whiteouts(int layers, int count)
     }
 }
 
+static int open_window(int mount)
+{
+    int window = must(sys(open_tree, mount, "", OPEN_TREE_CLONE | AT_EMPTY_PATH | O_CLOEXEC), STEP_LAYER);
+    struct mount_attr attributes = { .set = MOUNT_ATTR_NOSYMFOLLOW, .propagation = MS_PRIVATE };
+    must(sys(mount_setattr, window, "", AT_EMPTY_PATH, &attributes, sizeof attributes), STEP_LAYER);
+    return window;
+}
+
 void add_first_window(const struct builder *builder, int layers)
 {
     struct sandbox *box = builder->box;
@@ -30,17 +38,13 @@ void add_first_window(const struct builder *builder, int layers)
     long pid = parse_number(self), start_time = must(start_time_of(box->host_proc, pid), STEP_HOST_PROC);
     box->windows.list = must(open_at(layers, "windows", O_WRONLY | O_CREAT | O_EXCL), STEP_LAYER);
     box->windows.first_line = append(box, phrase(phrase("", pid, " ").text, start_time, "\n").text);
-    add_window(builder, layers);
+    append(box, phrase("", open_window(layers), "\n").text);
 }
 
-void add_window(const struct builder *builder, int mount)
+void add_window(const struct builder *builder, int overlay, uint64_t layer)
 {
-    if (!planned(builder->box, PLAN_WORKSPACE))
-        return;
-    int window = must(sys(open_tree, mount, "", OPEN_TREE_CLONE | AT_EMPTY_PATH | O_CLOEXEC), STEP_LAYER);
-    struct mount_attr attributes = { .set = MOUNT_ATTR_NOSYMFOLLOW, .propagation = MS_PRIVATE };
-    must(sys(mount_setattr, window, "", AT_EMPTY_PATH, &attributes, sizeof attributes), STEP_LAYER);
-    append(builder->box, phrase("", window, "\n").text);
+    if (planned(builder->box, PLAN_WORKSPACE))
+        append(builder->box, phrase(phrase("", open_window(overlay), " ").text, layer, "\n").text);
 }
 
 void announce_windows(const struct sandbox *box)

@@ -62,6 +62,12 @@ struct listing {
 /* Returns the next name other than "." and "..", or NULL. */
 const char *next_name(struct listing *listing);
 
+/* For a name that has just come from a listing. */
+static inline uint8_t type_of_name(const char *name)
+{
+    return ((const struct dirent *)(name - offsetof(struct dirent, name)))->type;
+}
+
 /* Start one as { .fd = file }. */
 struct lines {
     int fd;

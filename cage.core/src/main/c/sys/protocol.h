@@ -200,6 +200,8 @@ enum mount_kind {
     MOUNT_DEVPTS,
     MOUNT_SYMLINK,
     MOUNT_FILE,
+    MOUNT_SCRATCH, /* a tmpfs that starts out showing the source, as an overlay */
+    MOUNT_FOLDER,  /* only as a seed */
     /* The covers, which rootfs/covers.h describes. */
     MOUNT_HIDDEN,
     MOUNT_PROTECTED,
@@ -210,12 +212,15 @@ enum mount_flag {
     ENTRY_READ_ONLY = 1,
     ENTRY_OPTIONAL = 2, /* bound by path, and left out if the host lacks the source, unless that is cached */
     ENTRY_DEVICE = 4,
-    ENTRY_CALLERS = 8,    /* named by the policy, so id-mapped for a root caller */
-    ENTRY_CACHED = 16,    /* a root of the cache, which must not be cleared under the sandbox */
-    ENTRY_COVER = 32,     /* a file that hides the file or folder at its target, and is left out if there is none */
-    ENTRY_MOUNTABLE = 64, /* the command may mount on it, in a namespace of its own */
-    ENTRY_PLACED = 128,   /* optional, and its mount point exists */
-    ENTRY_VACANT = 256,   /* a cover whose path the host lacks, or has only as a placeholder */
+    ENTRY_CALLERS = 8,     /* named by the policy, so id-mapped for a root caller */
+    ENTRY_CACHED = 16,     /* a root of the cache, which must not be cleared under the sandbox */
+    ENTRY_COVER = 32,      /* a file that hides the file or folder at its target, and is left out if there is none */
+    ENTRY_MOUNTABLE = 64,  /* the command may mount on it, in a namespace of its own */
+    ENTRY_PLACED = 128,    /* optional, and its mount point exists; or a file that lies in a tmpfs */
+    ENTRY_VACANT = 256,    /* a cover whose path the host lacks, or has only as a placeholder */
+    ENTRY_ROOT_PART = 512, /* an overlay on a part of the root, whose changes never reach the host */
+    ENTRY_SEED = 1024,     /* a file or folder that such an overlay shows until the command changes it */
+    ENTRY_IN_ROOT = 2048,  /* its mount point lies in a cached root, which may lack it */
 };
 
 enum stream_kind {

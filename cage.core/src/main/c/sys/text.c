@@ -1,5 +1,17 @@
 #include "sys/text.h"
 
+struct phrase joined(const char *before, const char *after)
+{
+    struct phrase result;
+    size_t length = 0;
+    const char *parts[] = { before, after };
+    for (size_t i = 0; i < COUNT(parts); i++)
+        for (const char *c = parts[i]; *c && length < sizeof result.text - 1; c++)
+            result.text[length++] = *c;
+    result.text[length] = 0;
+    return result;
+}
+
 struct phrase phrase(const char *before, uint64_t number, const char *after)
 {
     char digits[21] = { 0 };
@@ -7,15 +19,7 @@ struct phrase phrase(const char *before, uint64_t number, const char *after)
     do
         *--first = '0' + number % 10;
     while (number /= 10);
-
-    struct phrase result;
-    size_t length = 0;
-    const char *parts[] = { before, first, after };
-    for (size_t i = 0; i < COUNT(parts); i++)
-        for (const char *c = parts[i]; *c && length < sizeof result.text - 1; c++)
-            result.text[length++] = *c;
-    result.text[length] = 0;
-    return result;
+    return joined(joined(before, first).text, after);
 }
 
 bool join_texts(char path[PATH_MAX], const char *first, const char *second)

@@ -10,6 +10,7 @@ struct phrase {
 
 /* Returns before, the number and after, joined. */
 struct phrase phrase(const char *before, uint64_t number, const char *after);
+struct phrase joined(const char *before, const char *after);
 
 /* Writes one text after the other, and returns whether they fit. Either may lie in `path`, at or after its new place.
  */

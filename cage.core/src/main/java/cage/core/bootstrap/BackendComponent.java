@@ -1,6 +1,7 @@
 package cage.core.bootstrap;
 
 import cage.api.Diagnosis;
+import cage.api.ImageStore;
 import cage.api.Isolation;
 import cage.api.RootCache;
 import cage.api.SandboxBackend;
@@ -32,6 +33,9 @@ public abstract class BackendComponent implements SandboxBackend, Extensions {
 
     @Reference(cardinality = ReferenceCardinality.OPTIONAL, policyOption = ReferencePolicyOption.GREEDY)
     protected volatile @Nullable RootCache rootCache;
+
+    @Reference(cardinality = ReferenceCardinality.OPTIONAL, policyOption = ReferencePolicyOption.GREEDY)
+    protected volatile @Nullable ImageStore imageStore;
 
     @Reference(cardinality = ReferenceCardinality.OPTIONAL, policyOption = ReferencePolicyOption.GREEDY)
     protected volatile @Nullable Gateway gateway;
@@ -97,6 +101,11 @@ public abstract class BackendComponent implements SandboxBackend, Extensions {
     @Override
     public final Optional<RootCache> rootCache() {
         return Optional.ofNullable(rootCache);
+    }
+
+    @Override
+    public final Optional<ImageStore> imageStore() {
+        return Optional.ofNullable(imageStore);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package cage.core.bootstrap;
 
+import cage.api.ImageStore;
 import cage.api.RootCache;
 import cage.api.SandboxListener;
 import cage.core.spi.Extensions;
@@ -13,7 +14,7 @@ import java.util.ServiceLoader;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Listeners, the root cache and the gateway outside OSGi. Each kind is looked up once, when it is first needed. */
+/** Listeners and the optional modules outside OSGi. Each kind is looked up once, when it is first needed. */
 final class Providers implements Extensions {
     private static final Logger LOG = LoggerFactory.getLogger(Providers.class);
 
@@ -23,6 +24,10 @@ final class Providers implements Extensions {
 
     private static final class Caches {
         static final List<RootCache> ALL = load(RootCache.class);
+    }
+
+    private static final class ImageStores {
+        static final List<ImageStore> ALL = load(ImageStore.class);
     }
 
     private static final class Gateways {
@@ -37,6 +42,11 @@ final class Providers implements Extensions {
     @Override
     public Optional<RootCache> rootCache() {
         return Caches.ALL.stream().findFirst();
+    }
+
+    @Override
+    public Optional<ImageStore> imageStore() {
+        return ImageStores.ALL.stream().findFirst();
     }
 
     @Override

@@ -1,5 +1,6 @@
 package cage.core.spi;
 
+import cage.api.ImageStore;
 import cage.api.RootCache;
 import cage.api.SandboxListener;
 import java.util.List;
@@ -12,6 +13,9 @@ public interface Extensions {
 
     /** Returns the cache that unpacks a root from an archive, if one is installed. */
     Optional<RootCache> rootCache();
+
+    /** Returns the store of container images, if one is installed. */
+    Optional<ImageStore> imageStore();
 
     /** Returns the gateway for filtered networks, if one is installed. */
     Optional<Gateway> gateway();

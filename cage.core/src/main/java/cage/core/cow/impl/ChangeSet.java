@@ -149,6 +149,7 @@ final class ChangeSet implements Changes {
     public String keep() throws IOException {
         return attempt("store the changes", () -> {
             if (folder.keptName().isEmpty()) {
+                dropRoot();
                 StoreRoom.require(folder.path(), StoreRoom.sizeOf(folder.path()));
             }
             return store(Steps.UNTIL_INTERRUPTED);
@@ -295,7 +296,15 @@ final class ChangeSet implements Changes {
                 journal.save();
             }
         }
+        dropRoot();
         return kept;
+    }
+
+    /** Only a workspace keeps the layers of its root. */
+    private void dropRoot() throws IOException {
+        if (!manifest.workspace()) {
+            folder.dropLayers(layers.size());
+        }
     }
 
     /** After an interrupt or a full disk. What the census knows is lost unless the list is written. */

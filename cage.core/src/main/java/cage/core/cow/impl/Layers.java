@@ -12,6 +12,7 @@ import cage.core.cow.store.impl.Layer;
 import cage.core.cow.store.impl.LayerFolder;
 import cage.core.cow.store.impl.LayerHome;
 import cage.core.cow.store.impl.Manifest;
+import cage.core.cow.store.impl.RootBase;
 import cage.core.cow.store.impl.Stat;
 import java.io.Closeable;
 import java.io.IOException;
@@ -33,29 +34,34 @@ public final class Layers implements Closeable {
 
     private final LayerFolder folder;
     private final List<Layer.Base> bases = new ArrayList<>();
+    private final RootBase root;
     private @Nullable ChangeSet changes;
     private boolean closed;
 
-    private Layers(LayerFolder folder) {
+    private Layers(LayerFolder folder, RootBase root) {
         this.folder = folder;
+        this.root = root;
     }
 
     /**
-     * Makes an empty layer for each copy-on-write mount. First removes the layers that no JVM and no sandbox uses any
-     * more, unless they are kept.
+     * Makes an empty layer for each copy-on-write mount and each part of a writable root. First removes the layers that
+     * no JVM and no sandbox uses any more, unless they are kept.
      */
-    public static Layers create(List<Mount> folders) throws SandboxException {
+    public static Layers create(List<Mount> folders, RootBase root) throws SandboxException {
         List<Path> sources = new ArrayList<>();
         for (Mount mount : folders) {
             sources.add(sourceOf(mount));
         }
+        root.parts().forEach(part -> sources.add(part.source()));
         Layers made = null;
         try {
-            made = new Layers(LayerFolder.create(LayerHome.choose(sources)));
-            for (int i = 0; i < sources.size(); i++) {
+            made = new Layers(LayerFolder.create(LayerHome.choose(sources)), root);
+            for (int i = 0; i < folders.size(); i++) {
                 Stat stat = Stat.of(sources.get(i));
                 made.bases.add(new Layer.Base(sources.get(i), folders.get(i).target(), stat.inode(), stat.mode()));
-                new Layer(made.folder, i, made.bases.get(i)).create();
+            }
+            for (Layer layer : root.layersAfter(made.bases, made.folder)) {
+                layer.create();
             }
             return made;
         } catch (IOException e) {
@@ -83,8 +89,9 @@ public final class Layers implements Closeable {
      * @param visible the paths of the host that the sandbox sees
      */
     public synchronized void markStart(String name, List<Path> visible, long cowSize) throws SandboxException {
-        if (closed) {
-            return; // The sandbox died while it waited, which the launch finds out next.
+        // If it is closed, the sandbox died while it waited, which the launch finds out next.
+        if (closed || !haveChanges()) {
+            return;
         }
         try {
             Manifest manifest = describe(visible, cowSize, false);
@@ -94,6 +101,11 @@ public final class Layers implements Closeable {
         } catch (IOException e) {
             throw Failures.of("make a copy-on-write layer", e);
         }
+    }
+
+    /** Returns false if they all lie on the root. */
+    public boolean haveChanges() {
+        return !bases.isEmpty();
     }
 
     /** Returns the changes of a command that was started. Closing them closes this. */
@@ -132,8 +144,8 @@ public final class Layers implements Closeable {
         Manifest manifest = describe(visible, cowSize, true);
         CensusTaker census = new CensusTaker(new Census(manifest, folder()));
         List<Path> made = new ArrayList<>();
-        for (Layer layer : manifest.layersIn(folder)) {
-            census.begin(layer);
+        manifest.layersIn(folder).forEach(census::begin);
+        for (Layer layer : manifest.allLayersIn(folder)) {
             made.addAll(List.of(layer.upper(), layer.folder()));
         }
         Disk.sync(made);
@@ -153,6 +165,7 @@ public final class Layers implements Closeable {
                 Manifest.presentBoot(),
                 Instant.now(),
                 List.copyOf(bases),
+                workspace ? root : RootBase.NONE,
                 withPrograms(visible),
                 cowSize,
                 workspace);

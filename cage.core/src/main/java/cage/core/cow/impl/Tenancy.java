@@ -11,6 +11,7 @@ import cage.core.cow.store.impl.Holder;
 import cage.core.cow.store.impl.Layer;
 import cage.core.cow.store.impl.LayerFolder;
 import cage.core.cow.store.impl.Manifest;
+import cage.core.cow.store.impl.RootBase;
 import cage.core.cow.store.impl.Stat;
 import cage.core.cow.store.impl.StoreRoom;
 import cage.core.cow.store.impl.Windows;
@@ -37,7 +38,13 @@ public final class Tenancy implements Closeable {
      * @param visible the paths of the host that it sees
      */
     public record Terms(
-            String workspace, String sandbox, boolean tied, List<Mount> folders, List<Path> visible, long cowSize) {}
+            String workspace,
+            String sandbox,
+            boolean tied,
+            List<Mount> folders,
+            RootBase root,
+            List<Path> visible,
+            long cowSize) {}
 
     private final Terms terms;
     private final LayerFolder folder;
@@ -68,7 +75,12 @@ public final class Tenancy implements Closeable {
                     continue;
                 }
                 try (Visit visit = Visit.begin(terms.workspace(), path, new CheckpointLog(path), true)) {
-                    return take(visit, terms, made && Holder.read(path).isEmpty());
+                    requireSameFolders(visit.manifest, terms);
+                    visit.manifest.root().requireSame(terms.root());
+                    if (visit.manifest.root().equals(terms.root())) {
+                        return take(visit, terms, made && Holder.read(path).isEmpty());
+                    }
+                    visit.manifest.with(terms.root()).write(path);
                 } catch (NoSuchSandboxException discardedMeanwhile) {
                     made = false;
                 }
@@ -79,7 +91,7 @@ public final class Tenancy implements Closeable {
     }
 
     private static boolean create(Terms terms) throws IOException {
-        try (Layers layers = Layers.create(terms.folders())) {
+        try (Layers layers = Layers.create(terms.folders(), terms.root())) {
             StoreRoom.require(layers.folder(), 1);
             return layers.keepAsWorkspace(terms.workspace(), terms.visible(), terms.cowSize());
         }
@@ -87,7 +99,6 @@ public final class Tenancy implements Closeable {
 
     private static Tenancy take(Visit visit, Terms terms, boolean made) throws IOException {
         Path path = visit.folder.path();
-        requireSameFolders(visit.manifest, terms);
         if (!visit.manifest.workspace()) {
             visit.withChangeSet(ChangeSet::keep); // which refuses a set that may be incomplete
         }
@@ -126,8 +137,8 @@ public final class Tenancy implements Closeable {
                 .map(base -> base.source() + ":" + base.target())
                 .toList();
         if (!kept.equals(asked)) {
-            throw new SandboxException("these are changes to " + String.join(" and ", kept) + ", not to "
-                    + String.join(" and ", asked) + "; give the same folders at the same targets, or another name");
+            throw new SandboxException("these are changes to " + listOf(kept) + ", not to " + listOf(asked)
+                    + "; give the same folders at the same targets, or another name");
         }
         for (Layer.Base base : manifest.bases()) {
             if (Stat.of(base.source()).inode() != base.inode()) {
@@ -135,6 +146,10 @@ public final class Tenancy implements Closeable {
                         + "; move the old one back, discard the changes, or give another name");
             }
         }
+    }
+
+    private static String listOf(List<String> folders) {
+        return folders.isEmpty() ? "no folder" : String.join(" and ", folders);
     }
 
     /** Returns a folder as {@link Layers#folder} describes it. */
@@ -184,7 +199,10 @@ public final class Tenancy implements Closeable {
             for (Layer layer : visit.layers) {
                 Folders.eachChild(layer.upper(), written::add);
             }
-            if (written.isEmpty() && visit.history.labels().isEmpty()) {
+            // The root's layers have mount points at least, so they count only if another sandbox has had them.
+            boolean rootUsed =
+                    !manifest.root().parts().isEmpty() && !Holder.read(folder()).equals(Optional.of(holder));
+            if (written.isEmpty() && !rootUsed && visit.history.labels().isEmpty()) {
                 visit.folder.stopKeeping();
             }
         } catch (IOException e) {

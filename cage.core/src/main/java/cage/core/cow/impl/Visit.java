@@ -44,7 +44,13 @@ final class Visit implements Closeable {
     final String name;
     final LayerFolder folder;
     final Manifest manifest;
+
+    /** Those of the copy-on-write folders. */
     final List<Layer> layers;
+
+    /** Those of the root too. */
+    private final List<Layer> allLayers;
+
     final History history;
     final Census census;
     private final Closeable turn;
@@ -54,10 +60,11 @@ final class Visit implements Closeable {
         this.turn = turn;
         this.folder = folder;
         manifest = Manifest.read(folder.path());
-        layers = manifest.layersIn(folder);
+        allLayers = manifest.allLayersIn(folder);
+        layers = allLayers.subList(0, manifest.bases().size());
         // A set that a sandbox is about to continue is no workspace yet.
         census = new Census(manifest.continued(manifest.visible(), manifest.cowSize()), folder.path());
-        history = new History(folder, manifest, layers, log);
+        history = new History(folder, manifest, allLayers, log);
     }
 
     /**
@@ -219,7 +226,7 @@ final class Visit implements Closeable {
 
     /** Leaves the layers as the programs had them, for a sandbox that is about to start. */
     void shutLatches() throws IOException {
-        for (Layer layer : layers) {
+        for (Layer layer : allLayers) {
             layer.latches().shut();
         }
     }
@@ -233,7 +240,7 @@ final class Visit implements Closeable {
         String text = step + " the changes kept as " + name + ": " + Failures.reason(e);
         return new SandboxException(
                 Text.printable(folder.windows()
-                        .map(windows -> windows.translate(text, layers, folder.path()))
+                        .map(windows -> windows.translate(text, allLayers, folder.path()))
                         .orElse(text)),
                 e);
     }

@@ -8,6 +8,7 @@ import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.Text;
 import cage.core.cow.impl.Layers;
+import cage.core.cow.store.impl.RootBase;
 import cage.core.explain.impl.Explanation;
 import cage.core.explain.impl.Remedies;
 import cage.core.host.Delegation;
@@ -166,7 +167,7 @@ public final class Doctor {
 
     /** The layers' own folder serves as the source, so that nothing needs a writable temporary folder. */
     private Check checkOverlay() {
-        try (Layers scratch = Layers.create(List.of())) {
+        try (Layers scratch = Layers.create(List.of(), RootBase.NONE)) {
             Trial trial = attempt(
                     LEAST.toBuilder().copyOnWrite(scratch.folder(), "/trial").build());
             // Whether the command can write to this source is asked after the mount, and is a matter of id-mapping.

@@ -179,7 +179,7 @@ final class Folding {
         Place place = folder.place();
         boolean leavesItsBind =
                 place.origin() == Origin.BIND && view.bindOver(place.inside()).isEmpty();
-        return !leavesItsBind && !View.HOME.startsWith(place.inside()) && !isGrave(folder);
+        return !leavesItsBind && !view.home().startsWith(place.inside()) && !isGrave(folder);
     }
 
     private boolean isGrave(Bind bind) {

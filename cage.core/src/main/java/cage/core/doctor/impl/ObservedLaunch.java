@@ -86,7 +86,8 @@ public final class ObservedLaunch {
                 .admit(
                         CommandLimits.tighten(policy, command),
                         new Calls(Host.current().architecture()).toTable());
-        examiner = new Examiner(engine.gate(), admission.plan(), command);
+        examiner = new Examiner(
+                engine.gate(), admission.plan(), admission.plan().root().complete(command));
         return admission.launch(owner, main.with(examiner));
     }
 

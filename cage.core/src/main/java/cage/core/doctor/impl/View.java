@@ -22,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 
 /** How the paths in a sandbox relate to the host's. */
 final class View {
-    static final Path HOME = Path.of("/home/sandbox");
     /** What the default root has of the host, and a given root in place of it. */
     static final List<Path> PROGRAMS = BytePaths.list("/usr /bin /sbin /lib /lib32 /lib64 /libx32");
 
@@ -52,6 +51,7 @@ final class View {
     private final @Nullable LandlockTerms terms;
     private final Path start;
     private final List<Path> hidden;
+    private final Path home;
     private final Map<Path, Mount> mounts = new LinkedHashMap<>();
     private final Map<Mount, Path> sources = new HashMap<>();
     private final Set<Path> named = new LinkedHashSet<>();
@@ -69,6 +69,7 @@ final class View {
                 .map(entry -> BytePaths.of(BytePaths.ROOT, entry.target()))
                 .toList();
         this.command = command;
+        home = BytePaths.of(BytePaths.ROOT, plan.root().home());
         this.outside = outside;
         Path first = BytePaths.of(BytePaths.ROOT, command.directory().orElse(plan.directory()));
         start = terms == null ? first : terms.name(first);
@@ -96,6 +97,10 @@ final class View {
 
     Path start() {
         return start;
+    }
+
+    Path home() {
+        return home;
     }
 
     boolean hasNamespaces() {
@@ -193,17 +198,17 @@ final class View {
             return List.of(bound.get());
         }
         List<Place> places = new ArrayList<>();
-        if (inside.startsWith(HOME)) {
-            places.add(new Place(inside, BytePaths.rebase(inside, HOME, outside.home()), Origin.HOME));
-        } else if (policy.rootfs().isEmpty()
+        if (inside.startsWith(home)) {
+            places.add(new Place(inside, BytePaths.rebase(inside, home, outside.home()), Origin.HOME));
+        } else if ((policy.rootfs().isEmpty() && policy.image().isEmpty())
                 || !(BytePaths.isWithin(inside, PROGRAMS) || BytePaths.isWithin(inside, GIVEN_ROOTS_OWN))) {
             places.add(new Place(inside, inside, Origin.SAME_PATH));
         }
         boolean chosen = policy.directory().isPresent() || command.directory().isPresent();
         String relative = start.relativize(inside).toString();
-        if (!chosen && (inside.startsWith(HOME) || command.arguments().contains(relative))) {
+        if (!chosen && (inside.startsWith(home) || command.arguments().contains(relative))) {
             Path host = outside.directory().resolve(start.relativize(inside)).normalize();
-            boolean likeSettings = relative.startsWith(".") && inside.startsWith(HOME);
+            boolean likeSettings = relative.startsWith(".") && inside.startsWith(home);
             places.add(likeSettings ? places.size() : 0, new Place(inside(host), host, Origin.DIRECTORY));
         }
         return places;

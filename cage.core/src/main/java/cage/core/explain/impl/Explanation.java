@@ -326,9 +326,7 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
     }
 
     private static Explanation ofLookup(String program, Failure failure, @Nullable SandboxPlan plan) {
-        String root = plan != null && plan.root() instanceof GivenRoot named
-                ? "the root is " + named.given() + ", which must have bin or usr at its top, not in a further folder"
-                : "";
+        String root = plan != null && plan.root() instanceof GivenRoot named ? named.whyProgramsLack() : "";
         return program.contains("/")
                 ? of(
                         "command not found: " + program,

@@ -324,7 +324,10 @@ final class Covers {
         Site outer = null;
         for (Site site : layout.sites()) {
             if (place.startsWith(site.place())) {
-                if (outer != null && outer.isWritable() && site.place().startsWith(outer.place())) {
+                if (outer != null
+                        && outer.isWritable()
+                        && !outer.entry().has(Protocol.ENTRY_ROOT_PART)
+                        && site.place().startsWith(outer.place())) {
                     add(wish, outer, site.place(), Protocol.MOUNT_PINNED, 0, "");
                 }
                 outer = site;
@@ -349,7 +352,7 @@ final class Covers {
 
     /** Returns whether the path is missing, or it or a folder on its way may be a placeholder, which is sticky. */
     private static boolean isVacant(Wish wish, Site site, Path file, Path way) throws IOException {
-        if (way.toString().isEmpty() || !site.isCallers()) {
+        if (way.toString().isEmpty() || !(site.isCallers() || site.isWritable())) {
             return false;
         }
         if (Files.notExists(file, NOFOLLOW_LINKS)) {

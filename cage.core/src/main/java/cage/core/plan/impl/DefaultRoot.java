@@ -1,6 +1,7 @@
 package cage.core.plan.impl;
 
 import cage.api.HostPath;
+import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.core.host.Host;
 import cage.core.system.impl.Homes;
@@ -91,14 +92,48 @@ final class DefaultRoot implements Root {
     /** It has the name files already, as the default policy needs them. */
     @Override
     public List<MountEntry> entries(SandboxPolicy policy) throws IOException {
-        List<MountEntry> all = new ArrayList<>(entries);
+        List<MountEntry> all = policy.writableRoot() ? writable() : new ArrayList<>(entries);
         for (Map.Entry<String, String> file : NameFiles.ofDefaultRoot(policy).entrySet()) {
+            String path = "/".concat(file.getKey());
             if (!file.getValue().equals(NameFiles.defaults().get(file.getKey()))) {
-                all.add(MountEntry.cover("/".concat(file.getKey()), file.getValue()));
+                all.add(
+                        policy.writableRoot() && RootAccounts.FILES.contains(path)
+                                ? MountEntry.file(path, file.getValue()).with(Protocol.ENTRY_SEED)
+                                : MountEntry.cover(path, file.getValue()));
             }
         }
         if (policy.network().mode().equals("host")) {
             MountTable.addIfPresent(all, MountTable.RESOLVER);
+        }
+        return all;
+    }
+
+    @Override
+    public String name() {
+        return "the default root";
+    }
+
+    /** An overlay shows one file system, so each folder at the top gets its own. */
+    private List<MountEntry> writable() throws IOException {
+        if (!(files instanceof SystemFiles.Tree tree)) {
+            throw new SandboxException("writable-root needs a copy of the default root, and cage can write to none of "
+                    + homes().folders() + "; name a writable folder in the system property cage.system.dir");
+        }
+        int copied = Protocol.ENTRY_CALLERS | Protocol.ENTRY_CACHED;
+        List<MountEntry> all = new ArrayList<>();
+        all.add(MountEntry.rootPart(HostPath.of(tree.folder().resolve("top")), "", copied));
+        all.add(MountTable.emptyDevices());
+        for (MountEntry entry : entries) {
+            HostPath source = entry.host();
+            if (entry.kind() == Protocol.MOUNT_SYMLINK) {
+                all.add(entry.with(Protocol.ENTRY_OPTIONAL));
+            } else if (source == null || entry.has(Protocol.ENTRY_PLACED)) {
+                all.add(entry);
+            } else if (entry.target().equals("/sys")) {
+                all.add(MountEntry.bind(source, entry.target(), Protocol.ENTRY_READ_ONLY));
+            } else {
+                all.add(MountEntry.rootPart(source, entry.target(), entry.has(Protocol.ENTRY_CACHED) ? copied : 0));
+            }
         }
         return all;
     }

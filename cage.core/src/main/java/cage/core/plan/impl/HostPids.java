@@ -16,7 +16,7 @@ final class HostPids implements Confinement {
         throw new SandboxException(
                 switch (ability) {
                     case COPY_ON_WRITE ->
-                        "a copy-on-write folder needs a PID namespace, or a process could go on changing"
+                        "a copy-on-write folder or a writable root needs a PID namespace, or a process could go on changing"
                                 + " the layer while it is read";
                     case COVERS ->
                         "hide and protect need a PID namespace, or a process could outlive the init that guards the paths";

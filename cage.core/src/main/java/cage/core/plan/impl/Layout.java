@@ -31,7 +31,7 @@ final class Layout {
         }
 
         boolean isWritable() {
-            return isCallers() && !entry.has(Protocol.ENTRY_READ_ONLY);
+            return (isCallers() || entry.isLayerOfRoot()) && !entry.has(Protocol.ENTRY_READ_ONLY);
         }
 
         Optional<Path> onHost(Path inside) {

@@ -53,12 +53,31 @@ public record MountEntry(
         return new MountEntry(Protocol.MOUNT_FILE, Protocol.ENTRY_COVER, null, content, target, 0);
     }
 
+    /** Lays a layer on a part of the root. {@link MountTable} gives it its number. */
+    static MountEntry rootPart(HostPath source, String target, int flags) {
+        return new MountEntry(Protocol.MOUNT_OVERLAY, flags | Protocol.ENTRY_ROOT_PART, source, "", target, 0);
+    }
+
+    /** Like a tmpfs that starts out with a folder's content. */
+    static MountEntry scratch(HostPath source, String target, long size) {
+        int flags = Protocol.ENTRY_CALLERS | Protocol.ENTRY_ROOT_PART;
+        return new MountEntry(Protocol.MOUNT_SCRATCH, flags, source, "", target, size);
+    }
+
     static MountEntry special(int kind, String target, int flags) {
         return new MountEntry(kind, flags, null, "", target, 0);
     }
 
     MountEntry with(int flag) {
         return new MountEntry(kind, flags | flag, host, text, target, number, bytes);
+    }
+
+    MountEntry numbered(int layer) {
+        return new MountEntry(kind, flags, host, text, target, layer, bytes);
+    }
+
+    boolean isLayerOfRoot() {
+        return kind == Protocol.MOUNT_OVERLAY && has(Protocol.ENTRY_ROOT_PART);
     }
 
     /** Returns whether it is there for a hidden or protected path. */
@@ -98,7 +117,7 @@ public record MountEntry(
         String what =
                 switch (kind) {
                     case Protocol.MOUNT_BIND -> "bind " + host;
-                    case Protocol.MOUNT_OVERLAY -> "mount " + host + " copy-on-write";
+                    case Protocol.MOUNT_OVERLAY, Protocol.MOUNT_SCRATCH -> "mount " + host + " copy-on-write";
                     case Protocol.MOUNT_TMPFS -> "mount a tmpfs";
                     case Protocol.MOUNT_PROC -> "mount a fresh proc";
                     case Protocol.MOUNT_DEVPTS -> "mount a devpts";

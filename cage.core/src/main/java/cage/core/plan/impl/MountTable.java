@@ -37,31 +37,68 @@ final class MountTable {
         if (policy.mountProc()) {
             entries.addAll(confinement.proc(policy));
         }
-        for (String folder : List.of("/tmp", "/var/tmp", "/dev/shm")) {
-            entries.add(MountEntry.tmpfs(folder, SHARED, SandboxPolicy.DEFAULT_TMPFS_SIZE));
-        }
+        entries.addAll(root.privateFolder("/tmp", SHARED));
+        entries.addAll(root.privateFolder("/var/tmp", SHARED));
+        entries.add(MountEntry.tmpfs("/dev/shm", SHARED, SandboxPolicy.DEFAULT_TMPFS_SIZE));
 
         List<MountEntry> own = PolicyMounts.of(policy);
         for (MountEntry mount : own) {
             entries.removeIf(entry -> entry.isAtOrBeneath(mount.target()));
         }
-        MountEntry home = MountEntry.tmpfs(HOME, "0700", SandboxPolicy.DEFAULT_TMPFS_SIZE);
-        if (own.stream().noneMatch(mount -> displaces(mount, home))) {
-            own.add(home);
-            own.sort(Comparator.comparing(MountEntry::target));
+        List<MountEntry> named = List.copyOf(own);
+        for (MountEntry entry : root.workplaces()) {
+            if (named.stream().noneMatch(mount -> displaces(mount, entry))) {
+                own.add(entry);
+            }
         }
+        own.sort(Comparator.comparing(MountEntry::target));
         entries.addAll(own);
         entries.addAll(PolicyMounts.guards(policy));
         if (policy.allowSyscalls().contains(SyscallGroup.NAMESPACES)) {
             entries.replaceAll(entry -> entry.with(Protocol.ENTRY_MOUNTABLE));
         }
+        if (policy.writableRoot()) {
+            numberLayersOfRoot(entries);
+        } else if (entries.get(0).target().isEmpty() && entries.get(0).has(Protocol.ENTRY_CACHED)) {
+            markPointsInRoot(entries);
+        }
         return entries;
+    }
+
+    /** They follow the copy-on-write folders, which can be kept without them. */
+    private static void numberLayersOfRoot(List<MountEntry> entries) {
+        int next = 0;
+        for (MountEntry entry : entries) {
+            next += entry.kind() == Protocol.MOUNT_OVERLAY && !entry.isLayerOfRoot() ? 1 : 0;
+        }
+        for (int i = 0; i < entries.size(); i++) {
+            if (entries.get(i).isLayerOfRoot()) {
+                entries.set(i, entries.get(i).numbered(next++));
+            }
+        }
+    }
+
+    private static void markPointsInRoot(List<MountEntry> entries) {
+        List<String> marked = new ArrayList<>();
+        for (int i = 1; i < entries.size(); i++) {
+            MountEntry entry = entries.get(i);
+            boolean inRoot = !entry.has(Protocol.ENTRY_COVER);
+            for (String target : marked) {
+                inRoot &= !entry.isAtOrBeneath(target);
+            }
+            if (inRoot) {
+                marked.add(entry.target());
+                entries.set(i, entry.with(Protocol.ENTRY_IN_ROOT));
+            }
+        }
     }
 
     /** The home needs a mount point, and none is ever made in a writable folder of the host. */
     private static boolean displaces(MountEntry mount, MountEntry home) {
         boolean writable = mount.host() != null && (mount.flags() & Protocol.ENTRY_READ_ONLY) == 0;
-        return mount.target().equals(HOME) || (writable && home.isAtOrBeneath(mount.target()));
+        // Any mount hides what an image has there.
+        boolean fromRoot = home.kind() != Protocol.MOUNT_TMPFS || !home.target().equals(HOME);
+        return mount.target().equals(home.target()) || ((writable || fromRoot) && home.isAtOrBeneath(mount.target()));
     }
 
     /** An optional entry would not do: a given root may have the target, and the source may be a link into /proc. */
@@ -69,6 +106,11 @@ final class MountTable {
         if (new File(path).exists()) {
             entries.add(MountEntry.bind(HostPath.of(path), path, Protocol.ENTRY_READ_ONLY));
         }
+    }
+
+    /** Hides a root's own {@code /dev}, which may hold anything. */
+    static MountEntry emptyDevices() {
+        return new MountEntry(Protocol.MOUNT_TMPFS, Protocol.ENTRY_READ_ONLY, null, "0755", "/dev", 1 << 20);
     }
 
     private static void addDevices(List<MountEntry> entries) {

@@ -53,6 +53,14 @@ final class NameFiles {
         return of(policy, new Accounts("", ""));
     }
 
+    /** Returns those that name machines. */
+    static Map<String, String> ofHosts(SandboxPolicy policy) throws IOException {
+        Map<String, String> files = new TreeMap<>();
+        files.put("etc/hostname", policy.hostname() + "\n");
+        files.put("etc/hosts", hosts(policy));
+        return files;
+    }
+
     /** Returns the default root's two files of accounts, for a command with these ids and this home. */
     static Map<String, String> accountsOf(User user, String home) throws IOException {
         return accountsOf(user, home, conventional());
@@ -84,11 +92,13 @@ final class NameFiles {
     private static Map<String, String> of(SandboxPolicy policy, Accounts more) throws IOException {
         Map<String, String> files = accountsOf(policy.user(), MountTable.HOME, more);
         files.put("etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n");
-        files.put(
-                "etc/hosts",
-                "127.0.0.1 localhost\n127.0.0.1 " + policy.hostname() + "\n::1 localhost ip6-localhost\n"
-                        + (policy.network().mode().equals("host") ? read("/etc/hosts") : ""));
+        files.put("etc/hosts", hosts(policy));
         return files;
+    }
+
+    private static String hosts(SandboxPolicy policy) throws IOException {
+        return "127.0.0.1 localhost\n127.0.0.1 " + policy.hostname() + "\n::1 localhost ip6-localhost\n"
+                + (policy.network().mode().equals("host") ? read("/etc/hosts") : "");
     }
 
     /** Of the host's line only the name and the ids are kept. */

@@ -33,6 +33,16 @@ final class Refusals {
             throw refusal(
                     "rootfs " + policy.rootfs().get(), "the root is the host's", "install its programs on the host");
         }
+        if (policy.image().isPresent()) {
+            throw refusal(
+                    "image " + policy.image().get(), "the root is the host's", "install its programs on the host");
+        }
+        if (policy.writableRoot()) {
+            throw refusal("writable-root", "the root is the host's", "write to /tmp, the home or a writable folder");
+        }
+        if (policy.fakeRoot()) {
+            throw refusal("fake-root", "the command runs as " + identity.onHost(), "leave it out");
+        }
         checkNetwork(policy.network());
         if (!policy.user().equals(SandboxPolicy.defaults().user())
                 && !policy.user().equals(identity.onHost())) {

@@ -8,6 +8,8 @@ import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
 import cage.api.User;
+import cage.core.cow.store.impl.Layer;
+import cage.core.cow.store.impl.RootBase;
 import cage.core.host.Host;
 import cage.core.seccomp.impl.FilterSpec;
 import cage.core.seccomp.impl.Metering;
@@ -27,6 +29,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -58,21 +61,28 @@ public final class SandboxPlan {
      *     process has one tracer, so nothing is reported under a policy that allows another.
      */
     public SandboxPlan(
-            SandboxPolicy policy,
+            SandboxPolicy asked,
             Host host,
             Confinement confinement,
             Root.Source source,
             Optional<FilteredNetwork> filtered,
             byte[] calls)
             throws IOException {
-        this.policy = policy;
         this.host = host;
         this.confinement = confinement;
         this.filtered = filtered;
-        observedCalls = policy.allowSyscalls().contains(SyscallGroup.DEBUG) ? new byte[0] : calls.clone();
-        identity = Identity.of(policy, host);
-        limits = Limits.of(policy, host, confinement);
+        observedCalls = asked.allowSyscalls().contains(SyscallGroup.DEBUG) ? new byte[0] : calls.clone();
+        Identity unsettled = Identity.of(asked, host);
+        limits = Limits.of(asked, host, confinement);
+        if (asked.writableRoot() || !copyOnWrite(asked).isEmpty()) {
+            confinement.require(Confinement.Ability.COPY_ON_WRITE);
+        } else if (asked.keepChanges().isPresent()) {
+            throw new SandboxException(
+                    "keep-changes needs a copy-on-write folder or a writable root; add cow or writable-root");
+        }
         root = source.get();
+        policy = root.complete(asked);
+        identity = policy.user().equals(asked.user()) ? unsettled : Identity.of(policy, host);
         user = confinement.user(policy, identity);
         mounts = new ArrayList<>(
                 confinement.realize(MountTable.of(policy, root, confinement, filtered), policy, root, user));
@@ -88,7 +98,7 @@ public final class SandboxPlan {
                 ? limits.metering()
                 : new Metering(
                         true, limits.metering().memory(), policy.processes().isPresent());
-        renames = copyOnWrite().isEmpty() ? RenameHelp.OFF : RenameHelp.of(policy);
+        renames = hasLayers() ? RenameHelp.of(policy) : RenameHelp.OFF;
         RootHelp asRoot = RootHelp.of(policy);
         extraFilter =
                 SyscallFilter.ofCommand(host.architecture(), policy.denySyscalls(), metering, renames, asRoot, false);
@@ -98,11 +108,6 @@ public final class SandboxPlan {
         cgroupName = limits.cgroup() == null
                 ? ""
                 : "cage-sandbox-" + Long.toHexString(ThreadLocalRandom.current().nextLong());
-        if (!copyOnWrite().isEmpty()) {
-            confinement.require(Confinement.Ability.COPY_ON_WRITE);
-        } else if (policy.keepChanges().isPresent()) {
-            throw new SandboxException("keep-changes needs a copy-on-write folder; add one with cow");
-        }
     }
 
     private boolean hasCovers() {
@@ -181,6 +186,25 @@ public final class SandboxPlan {
 
     /** Returns the mounts that need a layer. */
     public List<Mount> copyOnWrite() {
+        return copyOnWrite(policy);
+    }
+
+    public boolean hasLayers() {
+        return policy.writableRoot() || !copyOnWrite().isEmpty();
+    }
+
+    /** Returns what the layers of a writable root lie on. */
+    public RootBase writableRoot() {
+        List<Layer.Base> parts = new ArrayList<>();
+        for (MountEntry entry : policy.writableRoot() ? mounts : List.<MountEntry>of()) {
+            if (entry.isLayerOfRoot()) {
+                parts.add(RootBase.part(Objects.requireNonNull(entry.host()).toPath(), entry.target()));
+            }
+        }
+        return parts.isEmpty() ? RootBase.NONE : new RootBase(root.name(), parts);
+    }
+
+    private static List<Mount> copyOnWrite(SandboxPolicy policy) {
         return policy.mounts().stream()
                 .filter(mount -> mount.kind().equals(Mount.Kind.COPY_ON_WRITE))
                 .toList();
@@ -188,6 +212,9 @@ public final class SandboxPlan {
 
     /** Returns where a command starts unless it says otherwise. */
     public String directory() {
+        if (policy.image().isPresent()) {
+            return policy.directory().orElse("/");
+        }
         boolean hasHome = false;
         for (MountEntry entry : mounts) {
             hasHome |= entry.target().equals(MountTable.HOME);
@@ -299,7 +326,7 @@ public final class SandboxPlan {
     }
 
     private boolean writesToHost() {
-        boolean writes = confinement.privateFolder().isPresent();
+        boolean writes = confinement.privateFolder().isPresent() || policy.writableRoot();
         for (Mount mount : policy.mounts()) {
             writes |= mount.kind().equals(Mount.Kind.WRITABLE) || mount.kind().equals(Mount.Kind.COPY_ON_WRITE);
         }

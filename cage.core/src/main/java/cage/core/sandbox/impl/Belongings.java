@@ -8,6 +8,7 @@ import cage.api.SandboxInfo;
 import cage.core.cow.impl.Follower;
 import cage.core.cow.impl.Layers;
 import cage.core.cow.impl.Tenancy;
+import cage.core.cow.store.impl.RootBase;
 import cage.core.plan.impl.MountEntry;
 import cage.core.plan.impl.SandboxPlan;
 import java.io.Closeable;
@@ -61,6 +62,7 @@ final class Belongings implements Closeable {
     /** Makes those of a sandbox, which has no command yet if it is set up ahead. */
     static Belongings of(SandboxPlan plan, @Nullable MainCommand main) throws SandboxException {
         List<Mount> folders = plan.copyOnWrite();
+        RootBase root = plan.writableRoot();
         String workspace = plan.policy().keepChanges().orElse(null);
         Tenancy tenancy = null;
         if (workspace != null) {
@@ -73,11 +75,12 @@ final class Belongings implements Closeable {
                     main.name(),
                     main.isTied(plan),
                     folders,
+                    root,
                     visibleTo(plan),
                     plan.policy().cowSize()));
         }
         return new Belongings(
-                folders.isEmpty() || tenancy != null ? null : Layers.create(folders),
+                !plan.hasLayers() || tenancy != null ? null : Layers.create(folders, root),
                 tenancy,
                 null,
                 plan.cgroup().orElse(null),
@@ -133,6 +136,9 @@ final class Belongings implements Closeable {
 
     /** Passes the layers to the user, who closes them. If they are collected first, that closes them too. */
     Optional<Changes> takeChanges() {
+        if (layers != null && !layers.haveChanges()) {
+            return Optional.empty();
+        }
         owned.set(false);
         return tenancy != null
                 ? Optional.of(tenancy.changes())

@@ -5,6 +5,7 @@ import cage.api.RunResult;
 import cage.api.SandboxException;
 import cage.core.wire.impl.Ending;
 import cage.core.wire.impl.Fields;
+import java.io.InterruptedIOException;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ExecutionException;
@@ -66,7 +67,16 @@ public final class Capture {
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
-        Execution execution = start.start();
+        Execution execution;
+        try {
+            execution = start.start();
+        } catch (SandboxException e) {
+            // The pull of an image ends at an interrupt.
+            if (e.getCause() instanceof InterruptedIOException && Thread.interrupted()) {
+                throw new InterruptedException(e.getMessage());
+            }
+            throw e;
+        }
         try {
             Ending end = execution.ending().get();
             Capture capture = execution.capture();

@@ -81,7 +81,12 @@ public final class Door {
      *
      * @param captured whether this is for {@code run}
      */
-    public Execution start(Command command, boolean captured) throws SandboxException {
+    public Execution start(Command asked, boolean captured) throws SandboxException {
+        if (plan == null && asked.usesEntrypoint()) {
+            throw new SandboxException(
+                    "a sandbox that was found by name does not tell its entry point; name the program with Command.of");
+        }
+        Command command = plan == null ? asked : plan.root().complete(asked);
         CommandPlan compiled;
         try {
             compiled = new CommandPlan(command, plan == null ? null : plan.policy(), captured);

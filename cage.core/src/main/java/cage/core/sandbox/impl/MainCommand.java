@@ -3,6 +3,7 @@ package cage.core.sandbox.impl;
 import cage.api.Command;
 import cage.api.Connection;
 import cage.api.Outcome;
+import cage.api.SandboxException;
 import cage.core.plan.impl.SandboxPlan;
 import cage.core.wire.impl.Failure;
 import cage.core.wire.impl.Fields;
@@ -40,6 +41,11 @@ public record MainCommand(String name, @Nullable Command command, boolean captur
         List<Observer> all = new ArrayList<>(observers);
         all.add(observer);
         return new MainCommand(name, command, captured, all);
+    }
+
+    /** Returns this as a sandbox of that plan runs it. */
+    MainCommand in(SandboxPlan plan) throws SandboxException {
+        return command == null ? this : new MainCommand(name, plan.root().complete(command), captured, observers);
     }
 
     boolean isTied(SandboxPlan plan) {

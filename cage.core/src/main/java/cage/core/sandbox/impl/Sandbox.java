@@ -49,7 +49,8 @@ public final class Sandbox implements InitConnection.SetUpReports {
     }
 
     /** Sets a new sandbox up, and returns once its command is executing. If this throws, nothing of it remains. */
-    public static Execution launch(Owner owner, SandboxPlan plan, MainCommand main) throws IOException {
+    public static Execution launch(Owner owner, SandboxPlan plan, MainCommand asked) throws IOException {
+        MainCommand main = asked.in(plan);
         CommandPlan command = new CommandPlan(main.command(), plan.policy(), main.captured());
         MainExecution execution = new Sandbox(owner, plan, main).spawn(main, command);
         // With no word even from the stage nothing has run, as when a helper died with the request unread.

@@ -79,7 +79,8 @@ public final class WaitingSandbox {
      *
      * @return empty if the sandbox has died or cannot be reached, and the command is known not to have arrived
      */
-    public Optional<Execution> take(MainCommand main) throws IOException {
+    public Optional<Execution> take(MainCommand asked) throws IOException {
+        MainCommand main = asked.in(plan());
         // A warden keeps the channel of a dead init open until it has cleared up, so a write would not tell.
         if (!plan().confinement().hasNamespaces()
                 && sandbox.init().orElseThrow().hasExited()) {

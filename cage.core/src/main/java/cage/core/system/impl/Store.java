@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  * {@code etc.use} of its tree, which spares that from removal.
  */
 final class Store {
+    /** The empty folder of a tree on which the top layer of a writable root lies. */
+    static final String TOP = "top";
+
     /** Cleaners of temporary folders remove files one by one as they age, so a tree is retired well before. */
     private static final long LIFE_MILLIS = TimeUnit.DAYS.toMillis(1);
 
@@ -107,8 +110,9 @@ final class Store {
         try {
             Files.setPosixFilePermissions(tree, TreeWriter.OPEN);
             List<String> bound = TreeWriter.write(survey.items(), tree);
+            Files.setPosixFilePermissions(Files.createDirectory(tree.resolve(TOP)), TreeWriter.OPEN);
             Files.createFile(tree.resolve(USE), OWN_FILE);
-            for (String other : List.of("var.use", "sys.use")) { // for a policy that replaces /etc
+            for (String other : List.of("var.use", "sys.use", TOP + ".use")) { // for a policy that replaces /etc
                 Files.createSymbolicLink(tree.resolve(other), Path.of(USE));
             }
             String name = tree.getFileName().toString();

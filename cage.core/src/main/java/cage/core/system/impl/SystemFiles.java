@@ -59,7 +59,7 @@ public sealed interface SystemFiles {
 
     /** Tells apart the systems, and the builds of cage, that may share a home. */
     private static String view(Path root, Map<String, String> generated) throws IOException {
-        long hash = 31L * Choice.fingerprint() + generated.hashCode();
+        long hash = 31L * (31L * Choice.fingerprint() + Store.TOP.hashCode()) + generated.hashCode();
         for (String top : List.of("etc", "usr", "var/lib")) {
             Path folder = root.resolve(top);
             hash = 1_000_003 * hash
@@ -103,7 +103,10 @@ public sealed interface SystemFiles {
             this.homes = homes;
         }
 
-        /** Returns the folder that holds {@code etc}, {@code var} and {@code sys}, each beside a {@code .use} for the init to lock. */
+        /**
+         * Returns the folder that holds {@code etc}, {@code var}, {@code sys} and the empty {@code top} of a writable
+         * root, each beside a {@code .use} for the init to lock.
+         */
         public Path folder() {
             return store.treeOf(index);
         }

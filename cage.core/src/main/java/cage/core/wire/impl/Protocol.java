@@ -70,9 +70,11 @@ public final class Protocol {
     public static final int MOUNT_DEVPTS = 4;
     public static final int MOUNT_SYMLINK = 5;
     public static final int MOUNT_FILE = 6;
-    public static final int MOUNT_HIDDEN = 7;
-    public static final int MOUNT_PROTECTED = 8;
-    public static final int MOUNT_PINNED = 9;
+    public static final int MOUNT_SCRATCH = 7;
+    public static final int MOUNT_FOLDER = 8;
+    public static final int MOUNT_HIDDEN = 9;
+    public static final int MOUNT_PROTECTED = 10;
+    public static final int MOUNT_PINNED = 11;
 
     public static final int ENTRY_READ_ONLY = 1;
     public static final int ENTRY_OPTIONAL = 2;
@@ -83,6 +85,9 @@ public final class Protocol {
     public static final int ENTRY_MOUNTABLE = 64;
     public static final int ENTRY_PLACED = 128;
     public static final int ENTRY_VACANT = 256;
+    public static final int ENTRY_ROOT_PART = 512;
+    public static final int ENTRY_SEED = 1024;
+    public static final int ENTRY_IN_ROOT = 2048;
 
     public static final int STREAM_NULL = 0;
     public static final int STREAM_PIPE = 1;

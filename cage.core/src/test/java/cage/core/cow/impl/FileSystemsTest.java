@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import cage.api.Changes;
 import cage.api.SandboxPolicy;
+import cage.core.cow.store.impl.RootBase;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +21,7 @@ class FileSystemsTest extends OverlayFixture {
             Path host = Path.of(args[0]);
             sh(host, "echo old >a");
             Layers layers = Layers.create(
-                    SandboxPolicy.builder().copyOnWrite(host, "/w").build().mounts());
+                    SandboxPolicy.builder().copyOnWrite(host, "/w").build().mounts(), RootBase.NONE);
             layers.markStart(NAME, List.of(), Long.MAX_VALUE);
             sh(layers.folder().resolve("0/upper"), "echo A >a; mkdir d; echo N >d/n");
             try (Changes changes = layers.changes()) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import cage.api.SandboxPolicy;
 import cage.api.folders.UserFolders;
+import cage.core.cow.store.impl.RootBase;
 import cage.core.host.SystemProperties;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,7 +19,7 @@ class LayerFolderTest extends OverlayFixture {
     static final class Holder {
         public static void main(String[] args) throws Exception {
             Layers layers = Layers.create(
-                    SandboxPolicy.builder().copyOnWrite(args[0], "/w").build().mounts());
+                    SandboxPolicy.builder().copyOnWrite(args[0], "/w").build().mounts(), RootBase.NONE);
             System.out.println(layers.folder());
             System.in.read();
             layers.close();
@@ -103,7 +104,7 @@ class LayerFolderTest extends OverlayFixture {
 
     private Path dropped(boolean kept) throws Exception {
         Layers layers = Layers.create(
-                SandboxPolicy.builder().copyOnWrite(host, "/w").build().mounts());
+                SandboxPolicy.builder().copyOnWrite(host, "/w").build().mounts(), RootBase.NONE);
         layers.markStart(NAME, List.of(), Long.MAX_VALUE);
         if (kept) {
             layers.changes().keep();

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.Mount;
 import cage.api.SandboxPolicy;
+import cage.core.cow.store.impl.RootBase;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -18,7 +19,8 @@ class NewWorkspaceTest extends OverlayFixture {
     void anotherLaunchWaitsForTheMaker() throws Exception {
         List<Mount> folders =
                 SandboxPolicy.builder().copyOnWrite(host, "/w").build().mounts();
-        Tenancy.Terms terms = new Tenancy.Terms(NAME, "second", true, folders, List.of(), Long.MAX_VALUE);
+        Tenancy.Terms terms =
+                new Tenancy.Terms(NAME, "second", true, folders, RootBase.NONE, List.of(), Long.MAX_VALUE);
 
         Path taken = whileItIsMade(() -> {
             try (Tenancy tenancy = Tenancy.begin(terms)) {

@@ -8,6 +8,7 @@ import cage.api.Change;
 import cage.api.ChangeStore;
 import cage.api.Changes;
 import cage.api.SandboxPolicy;
+import cage.core.cow.store.impl.RootBase;
 import cage.core.host.SystemProperties;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -51,7 +52,7 @@ abstract class OverlayFixture {
 
     Layers create() throws IOException {
         Layers layers = Layers.create(
-                SandboxPolicy.builder().copyOnWrite(host, "/w").build().mounts());
+                SandboxPolicy.builder().copyOnWrite(host, "/w").build().mounts(), RootBase.NONE);
         made.add(layers);
         return layers;
     }

@@ -10,6 +10,7 @@ import cage.api.Changes;
 import cage.api.OutputFiles;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
+import cage.core.cow.store.impl.RootBase;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -74,7 +75,7 @@ class StoppedApplyTest extends OverlayFixture {
         public static void main(String[] args) throws Exception {
             Path host = Path.of(args[0]);
             Layers layers = Layers.create(
-                    SandboxPolicy.builder().copyOnWrite(host, "/w").build().mounts());
+                    SandboxPolicy.builder().copyOnWrite(host, "/w").build().mounts(), RootBase.NONE);
             layers.markStart(NAME, List.of(), Long.MAX_VALUE);
             sh(layers.folder().resolve("0/upper"), "mkdir new; for f in a b new/c new/d; do seq 2000 >$f; done");
             sh(host, "cat /dev/zero >../filler || true");

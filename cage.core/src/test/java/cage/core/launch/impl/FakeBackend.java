@@ -1,6 +1,7 @@
 package cage.core.launch.impl;
 
 import cage.api.Command;
+import cage.api.ImageStore;
 import cage.api.Outcome;
 import cage.api.OutputFiles;
 import cage.api.RootCache;
@@ -101,6 +102,11 @@ abstract class FakeBackend implements Extensions, SandboxListener {
 
     @Override
     public Optional<Gateway> gateway() {
+        return Optional.empty();
+    }
+
+    @Override
+    public final Optional<ImageStore> imageStore() {
         return Optional.empty();
     }
 

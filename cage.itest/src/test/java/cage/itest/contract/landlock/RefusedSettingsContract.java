@@ -11,6 +11,7 @@ import cage.api.RunResult;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.api.SyscallGroup;
+import cage.itest.harness.TestImages;
 import cage.itest.model.HostProcess;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,6 +41,10 @@ public class RefusedSettingsContract extends GuardBase {
             policies.put(group.name(), SandboxPolicy.builder().allowSyscalls(group));
         }
         policies.put("rootfs", SandboxPolicy.builder().rootfs(busyboxRoot()));
+        policies.put("writable-root", SandboxPolicy.builder().writableRoot(true));
+        policies.put("fake-root", SandboxPolicy.builder().fakeRoot(true));
+        policies.put(
+                "image", SandboxPolicy.builder().image(new TestImages(scratch.resolve("layout")).busybox("one", "")));
 
         for (Map.Entry<String, SandboxPolicy.Builder> policy : policies.entrySet()) {
             assertRefused(policy.getKey(), policy.getValue().build());

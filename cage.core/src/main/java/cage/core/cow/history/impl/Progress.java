@@ -24,6 +24,9 @@ public record Progress(List<Change> changes, Map<String, Version> before, Map<St
         Progress progress = new Progress(new ArrayList<>(), new HashMap<>(), new HashMap<>());
         for (Difference difference : differences) {
             Path key = difference.key();
+            if (sources.grounds().layerOf(key).isOfRoot()) {
+                continue;
+            }
             try {
                 progress.add(key, listable(difference.from()), listable(difference.to()), sources);
             } catch (IOException e) {

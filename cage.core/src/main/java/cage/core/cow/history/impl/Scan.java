@@ -53,6 +53,7 @@ final class Scan {
     Scan(Grounds grounds, Map<Path, Node> known, Predicate<Path> wanted) throws IOException {
         this.known = known;
         this.wanted = wanted;
+        grounds.manifest().root().requirePresent();
         copies = Copies.read(grounds.folder().path());
         for (Layer layer : grounds.layers()) {
             add(layer, HostFolder.TOP, Grounds.keyOf(layer, HostFolder.TOP), true, false);

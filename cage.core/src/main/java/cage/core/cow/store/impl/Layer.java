@@ -16,7 +16,7 @@ import java.time.Instant;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One copy-on-write folder: the host's side, and the upper side in which overlayfs recorded the changes. */
+/** One copy-on-write folder or part of a root: the host's side, and the upper side in which overlayfs recorded the changes. */
 public final class Layer {
     /**
      * The host's folder at the start.
@@ -34,13 +34,15 @@ public final class Layer {
     private final LayerFolder owner;
     private final int number;
     private final Base base;
+    private final boolean ofRoot;
 
     private final Latches latches = new Latches(this::upper, "latches");
 
-    public Layer(LayerFolder owner, int number, Base base) {
+    public Layer(LayerFolder owner, int number, Base base, boolean ofRoot) {
         this.owner = owner;
         this.number = number;
         this.base = base;
+        this.ofRoot = ofRoot;
     }
 
     /** Makes the layer's folder, and in it the two that overlayfs needs. */
@@ -52,6 +54,11 @@ public final class Layer {
 
     public int number() {
         return number;
+    }
+
+    /** Whether it lies on a root. Its changes are then neither listed nor applied. */
+    public boolean isOfRoot() {
+        return ofRoot;
     }
 
     public Base base() {

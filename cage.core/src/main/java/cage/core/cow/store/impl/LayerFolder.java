@@ -130,6 +130,18 @@ public final class LayerFolder {
         return keptName(path);
     }
 
+    /** Removes the layers from a number on. No sandbox may be running. */
+    public void dropLayers(int first) throws IOException {
+        int end = first;
+        while (Files.exists(path.resolve(Integer.toString(end)))) {
+            end++;
+        }
+        // From the last, so that a later call finds what an interrupted one has left.
+        while (end > first) {
+            OutputFiles.delete(path.resolve(Integer.toString(--end)));
+        }
+    }
+
     /** Keeps it under the first of {@code name}, {@code name.2} and so on that is free, and returns that. */
     public String keep(String name) throws IOException {
         Set<String> taken = allKept().keySet();

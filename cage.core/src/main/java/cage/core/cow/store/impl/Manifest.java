@@ -14,7 +14,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -22,6 +21,7 @@ import java.util.stream.Stream;
  *
  * @param id names the hidden folders that an apply makes on the host
  * @param boot the kernel's name for the time between two restarts
+ * @param root what the layers of a workspace's root lie on. Their numbers follow those of the folders.
  * @param visible the paths of the host that the sandbox could see
  * @param cowSize the limit on its layers
  * @param workspace whether sandboxes continue these changes. The start is then the first one's.
@@ -31,6 +31,7 @@ public record Manifest(
         String boot,
         Instant start,
         List<Layer.Base> bases,
+        RootBase root,
         List<Path> visible,
         long cowSize,
         boolean workspace) {
@@ -66,6 +67,7 @@ public record Manifest(
                     required(values, "boot"),
                     Instant.parse(required(values, "start")),
                     bases,
+                    readRoot(values),
                     Stream.of(required(values, "visible").split(" ", -1))
                             .map(StoredPaths::absolute)
                             .toList(),
@@ -77,6 +79,23 @@ public record Manifest(
         }
     }
 
+    private static RootBase readRoot(Properties values) {
+        List<Layer.Base> parts = new ArrayList<>();
+        for (int i = 0;
+                i < Integer.parseInt(values.getProperty("root.parts", "0").strip());
+                i++) {
+            parts.add(RootBase.part(
+                    StoredPaths.absolute(required(values, "root." + i + ".source")),
+                    required(values, "root." + i + ".target")));
+        }
+        return parts.isEmpty() ? RootBase.NONE : new RootBase(required(values, "root"), parts);
+    }
+
+    /** Returns this with the same root in another place. */
+    public Manifest with(RootBase moved) {
+        return new Manifest(id, boot, start, bases, moved, visible, cowSize, workspace);
+    }
+
     /** Returns that of a workspace which goes on with these changes. A link is judged by what all its sandboxes saw. */
     public Manifest continued(List<Path> nowVisible, long nowCowSize) {
         List<Path> common = Stream.concat(visible.stream(), nowVisible.stream())
@@ -84,7 +103,7 @@ public record Manifest(
                         && nowVisible.stream().anyMatch(path::startsWith))
                 .distinct()
                 .toList();
-        return new Manifest(id, boot, start, bases, common, nowCowSize, true);
+        return new Manifest(id, boot, start, bases, root, common, nowCowSize, true);
     }
 
     /** A workspace's is on disk when this returns. */
@@ -105,6 +124,13 @@ public record Manifest(
             values.setProperty("layer." + i + ".inode", Long.toString(base.inode()));
             values.setProperty("layer." + i + ".mode", Integer.toOctalString(base.mode()));
         }
+        values.setProperty("root", root.name());
+        values.setProperty("root.parts", Integer.toString(root.parts().size()));
+        for (int i = 0; i < root.parts().size(); i++) {
+            Layer.Base part = root.parts().get(i);
+            values.setProperty("root." + i + ".source", StoredPaths.write(part.source()));
+            values.setProperty("root." + i + ".target", part.target());
+        }
         ByteArrayOutputStream text = new ByteArrayOutputStream();
         values.store(text, null);
         if (workspace) {
@@ -119,10 +145,14 @@ public record Manifest(
         return boot.equals(presentBoot());
     }
 
+    /** Returns those of the copy-on-write folders. */
     public List<Layer> layersIn(LayerFolder folder) {
-        return IntStream.range(0, bases.size())
-                .mapToObj(i -> new Layer(folder, i, bases.get(i)))
-                .toList();
+        return allLayersIn(folder).subList(0, bases.size());
+    }
+
+    /** Returns those of the root too. */
+    public List<Layer> allLayersIn(LayerFolder folder) {
+        return root.layersAfter(bases, folder);
     }
 
     private static String required(Properties values, String key) {

@@ -117,7 +117,9 @@ public final class StoreRoom {
             long checkpoints = lengthsIn(top.resolve(LayerFolder.CHECKPOINTS));
             Manifest manifest = Manifest.read(folder);
             long layers = 0;
-            for (int i = 0; i < manifest.bases().size(); i++) {
+            for (int i = 0;
+                    i < manifest.bases().size() + manifest.root().parts().size();
+                    i++) {
                 layers = sum(layers, lengthsIn(top.resolve(Integer.toString(i))));
             }
             return sum(checkpoints, ofLayers(layers, manifest));

@@ -13,7 +13,10 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -28,7 +31,10 @@ public final class Windows implements Closeable {
     private static final String OPEN = "open";
 
     private final List<FileChannel> held = new ArrayList<>();
-    private final List<Path> paths = new ArrayList<>();
+
+    /** By the number of the layer, which the folder of them all lacks. */
+    private final Map<String, Path> paths = new HashMap<>();
+
     private final Patience patience = new Patience();
     private final Instant opened = Instant.now().minus(FileClock.LONGEST_TICK);
     private String mountInfo = "";
@@ -62,8 +68,11 @@ public final class Windows implements Closeable {
         boolean reached = false;
         try {
             Path process = Path.of("/proc", Integer.toString(init.pid()));
-            for (String descriptor : lines.subList(1, withOverlays ? lines.indexOf(OPEN) : 2)) {
-                windows.hold(process.resolve("fd").resolve(descriptor));
+            for (String line : lines.subList(1, withOverlays ? lines.indexOf(OPEN) : 2)) {
+                String[] words = line.split(" ", 2);
+                windows.paths.put(
+                        words.length == 1 ? "" : words[1],
+                        windows.hold(process.resolve("fd").resolve(words[0])));
             }
             windows.mountInfo = Files.readString(process.resolve("mountinfo"), ISO_8859_1);
             reached = init.isCurrent() && Files.isSameFile(windows.folder(), folder);
@@ -79,12 +88,12 @@ public final class Windows implements Closeable {
 
     /** Returns the folder of the layers. */
     public Path folder() {
-        return paths.get(0);
+        return Objects.requireNonNull(paths.get(""));
     }
 
     /** Returns a layer's folder as the sandbox sees it. What is written there, the sandbox sees at once. */
     public Path overlay(Layer layer) {
-        return paths.get(1 + layer.number());
+        return Objects.requireNonNull(paths.get(Integer.toString(layer.number())));
     }
 
     /** Returns the paths in a layer's folder on which the sandbox has a mount, as it has to hide or protect one. */
@@ -141,7 +150,7 @@ public final class Windows implements Closeable {
     }
 
     /** Java does not tell a descriptor's number, so it gets a position that no other has. */
-    private void hold(Path window) throws IOException {
+    private Path hold(Path window) throws IOException {
         FileChannel channel = FileChannel.open(window.resolve(HostFolder.HERE));
         held.add(channel);
         String position = "pos:\t"
@@ -150,8 +159,7 @@ public final class Windows implements Closeable {
         try (DirectoryStream<Path> own = Files.newDirectoryStream(Path.of("/proc/self/fd"))) {
             for (Path descriptor : own) {
                 if (isAt(descriptor, position)) {
-                    paths.add(descriptor.resolve(HostFolder.HERE));
-                    return;
+                    return descriptor.resolve(HostFolder.HERE);
                 }
             }
         }
