@@ -1,0 +1,236 @@
+package cage.itest.contract.roots;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import cage.api.RunResult;
+import cage.api.SandboxPolicy;
+import cage.api.SyscallGroup;
+import cage.itest.harness.NeedsNamespaces;
+import cage.itest.harness.Probes;
+import cage.itest.model.ModelBase;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.Test;
+
+/** What works under a fake root, and what the command still cannot do. Each control is uid 0 without one. */
+@NeedsNamespaces("Landlock isolation refuses a fake root")
+public class FakeRootContract extends ModelBase {
+    /** The host's own package tools with their libraries. Its ping is to be setuid, read-only and a group's. */
+    private static final String DEBIAN_ROOT = """
+            set -e; PATH=$PATH:/usr/sbin; mkdir root; cd root
+            for top in bin sbin lib lib64; do mkdir -p usr/$top; ln -s usr/$top $top; done
+            mkdir -p etc/apt/apt.conf.d etc/apt/preferences.d var/cache/apt var/log/apt var/lib/apt/lists
+            mkdir -p var/lib/dpkg/info var/lib/dpkg/updates
+            programs="$(which apt-get dpkg dpkg-deb dpkg-divert dpkg-split ldconfig start-stop-daemon useradd
+                which sh rm tar diff chmod stat; ls /usr/lib/apt/methods/file /usr/lib/apt/methods/store
+                ls /usr/lib/apt/methods/copy)"
+            cp -L --parents $programs /usr/share/dpkg/*table \\
+                $(ldd $programs $(which ping) | grep '^\t' | grep -o '/[^ ]*' | sort -u) .
+            printf 'root:x:0:0::/:/bin/sh\\n_apt:x:42:42::/:/bin/sh\\n' >etc/passwd
+            printf 'root:x:0:\\nnet:x:42:\\n' >etc/group
+            echo 'deb [trusted=yes] file:/repository ./' >etc/apt/sources.list
+            echo "root net 4555 $(dpkg -L iputils-ping | grep 'bin/ping$')" >var/lib/dpkg/statoverride
+            touch var/lib/dpkg/status etc/shadow; chmod 400 etc/shadow
+            """;
+
+    /** An installed package, packed again with its own script. The root has what it depends on. */
+    private static final String REPOSITORY = """
+            set -e; umask 022; mkdir -p package/DEBIAN repository
+            dpkg -L iputils-ping | grep 'bin/ping' | xargs cp -P --parents -t package
+            cp /var/lib/dpkg/info/iputils-ping.postinst package/DEBIAN/postinst
+            dpkg-query -s iputils-ping | grep -v '^Status:\\|^Depends:' >package/DEBIAN/control
+            dpkg-deb --root-owner-group -Znone -b package repository/ping.deb
+            cd repository
+            { cat ../package/DEBIAN/control; echo Filename: ./ping.deb; echo Size: $(stat -c %s ping.deb)
+                echo SHA256: $(sha256sum ping.deb | cut -c-64); } >Packages
+            """;
+
+    @Test
+    public void aptInstallsARealPackage() throws Exception {
+        onHost(DEBIAN_ROOT);
+        onHost(REPOSITORY);
+        SandboxPolicy.Builder debian = SandboxPolicy.builder()
+                .rootfs(scratch.resolve("root"))
+                .writableRoot(true)
+                .readOnly(scratch.resolve("repository"), "/repository");
+        String install = "{ apt-get update && apt-get install -y iputils-ping && useradd --system pinger; } >&2"
+                + " && ping -V && stat -c %a /bin/ping /etc/shadow && while read line; do echo $line; done </etc/shadow";
+
+        assertThat(output(debian.fakeRoot(true).build(), install))
+                .startsWith("ping from iputils")
+                .contains("\n555\n400\npinger:");
+        assertThat(run(control(debian.build()), install).stdoutText()).isEmpty();
+        assertThat(scratch.resolve("root/bin/ping")).doesNotExist();
+    }
+
+    @Test
+    public void tarUnpacksAnotherUsersFiles() throws Exception {
+        onHost("""
+                set -e; mkdir -p tree/closed; echo text >tree/closed/file; echo >tree/program; ln -s program tree/link
+                chmod 444 tree/closed/file; chmod 6755 tree/program; chmod 555 tree/closed
+                tar --owner=4242 --group=4243 -cf all.tar -C tree closed link program -C / dev/null
+                chmod 755 tree/closed; rm -r tree
+                """);
+        String unpack = "mkdir out; cd out; tar xf ../all.tar && stat -c '%a %F' closed closed/file program dev/null";
+
+        for (SandboxPolicy policy : variants()) {
+            assertThat(output(policy, unpack).lines())
+                    .containsExactly("555 directory", "444 regular file", "755 regular file", "666 regular empty file");
+            assertNothingPrivilegedOrForeign();
+            output(policy, "rm -r out");
+        }
+        assertThat(run(control(fake().build()), unpack).stderrText()).contains("Cannot change ownership");
+        onHost("chmod -R u+w out");
+    }
+
+    @Test
+    public void copiesKeepTheirModesAndTimes() throws Exception {
+        onHost("echo text >file; setfattr -n user.note -v kept file; touch -d @86400 file; chmod 444 file");
+        // Whoever the caller is, the owner of the host's programs is a stranger inside.
+        String foreign = "cp -p /usr/bin/true true && cmp /usr/bin/true true";
+        String own = "cp -a file copy && install -o 7 -g 7 -m 2750 file installed";
+
+        output(fake().build(), foreign + " && " + own);
+
+        assertThat(onHost("stat -c '%a %Y' copy; getfattr --only-values -n user.note copy; stat -c ' %a' installed"))
+                .isEqualTo("444 86400\nkept 750");
+        assertThat(onHost("stat -c %Y true")).isEqualTo(onHost("stat -c %Y /usr/bin/true"));
+        assertNothingPrivilegedOrForeign();
+        onHost("rm -f true copy installed");
+        assertThat(run(control(fake().build()), foreign).stderrText()).contains("failed to preserve ownership");
+    }
+
+    @Test
+    public void noCallMakesAPrivilegedFile() throws Exception {
+        Files.copy(Probes.compile("attempt-setuid"), scratch.resolve("attempt"));
+        List<String> calls = new ArrayList<>(List.of("openat", "mknodat", "tmpfile", "fchmod", "fchmodat"));
+        if (System.getProperty("os.arch").equals("amd64")) {
+            calls.addAll(List.of("open", "creat", "mknod", "chmod"));
+        }
+        String each = "umask 0; for call in " + String.join(" ", calls) + "; do %s; done | sort -u";
+        String attempt = each.formatted("./attempt $call $call");
+        String modes = each.formatted("stat -c %a $call; rm $call");
+
+        for (SandboxPolicy policy : variants()) {
+            assertThat(output(policy, attempt)).isEqualTo("done");
+            assertThat(output(policy, "./attempt openat2 a; ./attempt capability b; ./attempt fchmodat2 c >&2"))
+                    .isEqualTo("ENOSYS\ndone");
+            assertNothingPrivilegedOrForeign();
+            assertThat(onHost(modes)).isEqualTo("750");
+        }
+        assertThat(onHost(attempt + "; " + modes)).isEqualTo("done\n6750");
+    }
+
+    @Test
+    public void aFolderTakesTheSetgidBit() throws Exception {
+        output(fake().build(), "mkdir shared; chmod 2775 shared; chown 0:50 shared");
+
+        assertThat(onHost("stat -c %a shared")).isEqualTo("2775");
+    }
+
+    @Test
+    public void aChangeOfIdentitySucceedsAndChangesNothing() throws Exception {
+        String script = "setpriv --reuid 7 --regid 7 --groups 8 sh -c 'id -u; id -g; grep ^Cap /proc/self/status'";
+
+        assertThat(output(fake().build(), script).lines())
+                .startsWith("0", "0")
+                .hasSize(7)
+                .allMatch(line -> line.matches("0|Cap...:\t0{16}"));
+        assertThat(run(control(fake().build()), script).stdoutText()).isEmpty();
+    }
+
+    @Test
+    public void theOwnerOfAMissingFileCannotBeChanged() throws Exception {
+        String script = "python3 -c 'import os; os.chown(\"missing\", 7, 7)'";
+
+        assertThat(run(fake().build(), script).stderrText()).contains("FileNotFoundError");
+    }
+
+    @Test
+    public void modesAreNoObstacleAndStayAsTheyWere() throws Exception {
+        onHost("mkdir closed; echo one >closed/file; chmod 0 closed/file; chmod 555 closed");
+        String script = """
+                set -e; cd closed; test -w file; echo two >>file; cat /d/closed/file
+                mkdir folder; mkfifo folder/../pipe; ln -s file link; ln file twin; mv twin moved; rm moved link pipe
+                rmdir folder/
+                for writer in 1 2 3 4; do for n in $(seq 50); do : >$writer.$n; done & done; wait
+                ls | wc -l
+                """;
+
+        assertThat(run(control(fake().build()), script).stdoutText()).isEmpty();
+        assertThat(output(fake().build(), script)).isEqualTo("one\ntwo\n201");
+        assertThat(onHost("stat -c %a closed closed/file; chmod 755 closed")).isEqualTo("555\n0");
+    }
+
+    @Test
+    public void aFolderOfTheHostIsRenamedInAReadOnlyOne() throws Exception {
+        onHost("mkdir -p top/closed/old; echo text >top/closed/old/file; chmod 555 top/closed/old top/closed");
+        SandboxPolicy policy = SandboxPolicy.builder()
+                .copyOnWrite(scratch.resolve("top"), "/d")
+                .fakeRoot(true)
+                .build();
+        String script = "cd /d/closed; perl -e 'rename \"old\", \"new\" or die $!'; cat new/file; stat -c %a . new";
+
+        assertThat(output(policy, script)).isEqualTo("text\n555\n555");
+        onHost("chmod -R u+w top");
+    }
+
+    @Test
+    public void whatTheCommandCouldNotChangeStaysClosed() throws Exception {
+        onHost("mkdir shown; echo text | tee shown/file plain >setuid; chmod 444 shown/file plain; chmod 4555 setuid");
+        SandboxPolicy policy =
+                fake().readOnly(scratch.resolve("shown"), "/shown").build();
+
+        run(policy, "for file in /shown/file setuid plain; do echo more | tee -a $file; done");
+
+        assertThat(onHost("stat -c '%a %s' shown/file setuid plain")).isEqualTo("444 5\n4555 5\n444 10");
+    }
+
+    @Test
+    public void aFurtherCommandHasTheFakeRootToo() throws Exception {
+        try (var sandbox = launcher.open(fake().build())) {
+            RunResult result = sandbox.run(
+                    sh("touch file && chown 7 file && chmod 4700 file").build());
+
+            assertThat(result.outcome().succeeded()).as(result.stderrText()).isTrue();
+        }
+        assertThat(onHost("stat -c %a file")).isEqualTo("700");
+    }
+
+    @Test
+    public void whatRulesItOutIsRefusedByName() throws Exception {
+        for (SyscallGroup group : List.of(SyscallGroup.DEBUG, SyscallGroup.NAMESPACES)) {
+            assertThat(refusal(fake().allowSyscalls(group).build(), sh("true")))
+                    .hasMessageContaining("fake-root cannot go with allow-syscalls " + group);
+        }
+        assertThat(refusal(fake().denySyscalls("fchmod").build(), sh("true")))
+                .hasMessageContaining("fake-root cannot go with deny-syscalls fchmod");
+    }
+
+    private SandboxPolicy.Builder fake() {
+        return withScratch().directory("/d").fakeRoot(true);
+    }
+
+    /** Each has the init trace in another way. */
+    private List<SandboxPolicy> variants() {
+        return List.of(
+                fake().build(),
+                fake().pidNamespace(false).build(),
+                fake().memory(256 << 20)
+                        .processes(64)
+                        .cpuTime(Duration.ofMinutes(1))
+                        .build());
+    }
+
+    private static SandboxPolicy control(SandboxPolicy policy) {
+        return policy.toBuilder().fakeRoot(false).user(0, 0).build();
+    }
+
+    private void assertNothingPrivilegedOrForeign() throws Exception {
+        assertThat(onHost("find . -mindepth 1 ! -type d -perm /6000 -o -type c -o ! -uid $(id -u) -o ! -gid $(id -g);"
+                        + " getfattr -RhP -m security.capability ."))
+                .isEmpty();
+    }
+}
