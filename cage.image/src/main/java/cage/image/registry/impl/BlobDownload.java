@@ -55,7 +55,7 @@ final class BlobDownload {
             ranges = false;
             throw new TransientFailure(origin + " sends another part of the blob than was asked for", null);
         }
-        for (int count = reply.read(buffer, buffer.length); count >= 0; count = reply.read(buffer, buffer.length)) {
+        for (int count = reply.read(buffer); count >= 0; count = reply.read(buffer)) {
             if (count > size - at) {
                 throw wrongSize(origin, "more than " + size);
             }

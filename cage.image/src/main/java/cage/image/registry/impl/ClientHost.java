@@ -5,24 +5,22 @@ import java.net.ProxySelector;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * All that the client takes from this machine and JVM.
  *
  * @param root the folder that holds {@code etc} and {@code run}
  */
-record ClientHost(
-        Map<String, String> environment,
-        Path root,
-        NameLookup names,
-        @Nullable ProxySelector proxies) {
+record ClientHost(Map<String, String> environment, Path root, NameLookup names, ProxyChoice proxies) {
     interface NameLookup {
         InetAddress[] addressesOf(String host) throws UnknownHostException;
     }
 
     static ClientHost actual() {
-        return new ClientHost(System.getenv(), Path.of("/"), InetAddress::getAllByName, ProxySelector.getDefault());
+        ProxyChoice proxies = "environment".equals(System.getProperty("cage.network.proxy"))
+                ? new HttpsProxyVariables(System.getenv())
+                : new ProxyChoice.Selected(ProxySelector.getDefault());
+        return new ClientHost(System.getenv(), Path.of("/"), InetAddress::getAllByName, proxies);
     }
 
     /** Returns the path that a variable names, unless it is unset or empty. */

@@ -5,8 +5,8 @@ import java.time.Duration;
 /**
  * How long the client waits.
  *
- * @param connect for each address of a server
- * @param stall for a name, a handshake, a reply's head, or the next {@link #STRIDE} of its body
+ * @param connect for the lookup of a name, and for each of its addresses
+ * @param stall for a handshake, a reply's head, a document, or the next {@link #STRIDE} of a blob
  * @param helper for a credential helper
  * @param firstPause before the second attempt; it doubles with each further one
  * @param longestPause at a server's wish
@@ -16,7 +16,7 @@ record ClientTimeouts(Duration connect, Duration stall, Duration helper, Duratio
     static final int STRIDE = 16 * 1024;
 
     static final ClientTimeouts USUAL = new ClientTimeouts(
-            Duration.ofSeconds(10),
+            Duration.ofSeconds(15),
             Duration.ofSeconds(30),
             Duration.ofSeconds(60),
             Duration.ofMillis(500),

@@ -4,14 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import cage.api.Text;
 import java.io.IOException;
-import java.net.Authenticator;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.PasswordAuthentication;
 import java.net.Proxy;
-import java.net.ProxySelector;
 import java.net.SocketTimeoutException;
-import java.net.URI;
 import java.net.UnknownHostException;
 import java.util.List;
 import java.util.Objects;
@@ -19,9 +16,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Opens connections, directly or through the JVM's proxies. */
+/** Opens connections, directly or through a proxy. */
 final class Connector {
-    private static final List<Proxy> DIRECT = List.of(Proxy.NO_PROXY);
 
     private final ClientHost host;
     private final ClientTimeouts timeouts;
@@ -68,10 +64,10 @@ final class Connector {
     }
 
     private DeadlineSocket route(Origin origin) throws IOException {
-        ProxySelector selector = Reach.isLocal(origin.host()) ? null : host.proxies();
-        List<Proxy> proxies = selector == null ? DIRECT : selector.select(URI.create(origin.url()));
         Unreachable failure = null;
-        for (Proxy proxy : proxies == null || proxies.isEmpty() ? DIRECT : proxies) {
+        for (Proxy proxy : Reach.isLocal(origin.host())
+                ? ProxyChoice.DIRECT
+                : host.proxies().to(origin)) {
             try {
                 return proxy.address() instanceof InetSocketAddress address
                         ? through(proxy, address, origin)
@@ -91,7 +87,9 @@ final class Connector {
 
     private DeadlineSocket through(Proxy proxy, InetSocketAddress address, Origin origin) throws IOException {
         try {
-            reach.check(origin, lookUp(origin.bareHost()));
+            if (!reach.isRegistry(origin) && !reached.contains(origin)) {
+                reach.check(origin, lookUp(origin.bareHost()));
+            }
         } catch (Unreachable e) {
             // Behind a proxy, often only the proxy knows the names outside.
         }
@@ -134,26 +132,16 @@ final class Connector {
         }
     }
 
-    private static @Nullable String password(InetSocketAddress proxy, ReplyHead head, Origin origin)
-            throws IOException {
+    private @Nullable String password(InetSocketAddress proxy, ReplyHead head, Origin origin) throws IOException {
         Challenge basic = Challenge.find("basic", head.all("Proxy-Authenticate"));
-        PasswordAuthentication login = basic == null
-                ? null
-                : Authenticator.requestPasswordAuthentication(
-                        proxy.getHostString(),
-                        proxy.getAddress(),
-                        proxy.getPort(),
-                        "http",
-                        basic.parameter("realm"),
-                        "basic",
-                        URI.create(origin.url()).toURL(),
-                        Authenticator.RequestorType.PROXY);
+        PasswordAuthentication login =
+                basic == null ? null : host.proxies().login(origin, proxy, basic.parameter("realm"));
         return login == null ? null : "Basic " + Login.encode(login.getUserName(), new String(login.getPassword()));
     }
 
     private List<InetAddress> lookUp(String name) throws IOException {
         try {
-            return List.of(waits.aside(timeouts.stall(), () -> host.names().addressesOf(name)));
+            return List.of(waits.aside(timeouts.connect(), () -> host.names().addressesOf(name)));
         } catch (UnknownHostException | SocketTimeoutException e) {
             throw new Unreachable("cannot find the host " + name + "; check the name, the network and any proxy", e);
         }

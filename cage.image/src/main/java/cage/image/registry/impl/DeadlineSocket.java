@@ -26,7 +26,11 @@ final class DeadlineSocket extends Socket {
 
     /** Moves the deadline to one stall from now. */
     void extend() {
-        deadline = System.nanoTime() + stall.toNanos();
+        extend(stall);
+    }
+
+    void extend(Duration time) {
+        deadline = System.nanoTime() + time.toNanos();
     }
 
     @Override

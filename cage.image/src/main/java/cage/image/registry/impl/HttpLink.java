@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.ProtocolException;
 import java.net.Socket;
+import java.time.Duration;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -30,7 +31,6 @@ final class HttpLink {
     private Framing framing = Framing.LENGTH;
     private long left;
     private boolean keepsAlive;
-    private int sinceExtended;
 
     /** The socket is the wire, or TLS over it. */
     HttpLink(DeadlineSocket wire, Socket socket, Waits waits) throws IOException {
@@ -49,28 +49,29 @@ final class HttpLink {
         framing = length >= 0 ? Framing.LENGTH : head.isChunked() ? Framing.FIRST_CHUNK : Framing.CLOSE;
         left = framing == Framing.CLOSE ? Long.MAX_VALUE : Math.max(length, 0);
         keepsAlive = head.keepsAlive();
-        sinceExtended = ClientTimeouts.STRIDE;
+
         return head;
     }
 
+    /** Gives the reads that follow the time of one stall. */
+    void extend() {
+        wire.extend();
+    }
+
     /** Reads at least one byte of the body, or returns -1 at its end. */
-    int read(byte[] bytes, int most) throws IOException {
-        if (sinceExtended >= ClientTimeouts.STRIDE) {
-            sinceExtended = 0;
-            wire.extend();
-        }
+    int read(byte[] bytes) throws IOException {
         if (left == 0 && framing != Framing.LENGTH) {
             nextChunk();
         }
         if (left == 0) {
             return -1;
         }
-        int count = in.read(bytes, 0, (int) Math.min(most, left));
+        int count = in.read(bytes, 0, (int) Math.min(bytes.length, left));
         if (count < 0 && framing != Framing.CLOSE) {
             throw new EOFException("it closed the connection early");
         }
         left -= Math.max(count, 0);
-        sinceExtended += count;
+
         return count;
     }
 
@@ -96,13 +97,15 @@ final class HttpLink {
         return ReplyHead.line(in, LONGEST_LINE);
     }
 
-    /** Makes the link ready for another request, if that takes no wait. */
+    /** Returns whether the link is ready for another request. The rest of a body gets a glance to arrive. */
     boolean finish() {
+        wire.extend(Duration.ofMillis(Waits.GLANCE_MILLIS));
+        byte[] rest = new byte[LONGEST_LINE];
         try {
-            if (framing == Framing.LENGTH && left <= in.available()) {
-                in.skipNBytes(left);
-                left = 0;
-                return keepsAlive && in.available() == 0;
+            while (keepsAlive && left <= rest.length) {
+                if (read(rest) < 0) {
+                    return in.available() == 0;
+                }
             }
             return false;
         } catch (IOException e) {

@@ -7,6 +7,7 @@ import com.google.gson.JsonObject;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -47,6 +48,9 @@ final class LoginFiles {
                     + "` or `podman login " + registry + "`");
         } catch (IOException e) {
             return new Login.Anonymous("no login was sent, since " + e.getMessage());
+        } catch (InvalidPathException e) {
+            return new Login.Anonymous("no login was sent, since the JVM's locale cannot spell "
+                    + Text.quoted(e.getInput()) + "; set LC_ALL=C.UTF-8");
         }
     }
 
@@ -96,8 +100,17 @@ final class LoginFiles {
             return name.isEmpty() ? stored(config, file) : helper.ask(name, helperKeys.get(0), file);
         }
         String store = JsonFields.text(config, "credsStore");
-        Login login = store.isEmpty() ? null : helper.ask(store, storeKey(config), file);
-        return login == null ? stored(config, file) : login;
+        Login stored = stored(config, file);
+        try {
+            Login login = store.isEmpty() ? null : helper.ask(store, storeKey(config), file);
+            return login == null ? stored : login;
+        } catch (IOException e) {
+            // Podman knows no credsStore, so its logins can lie beside one that has never worked on this machine.
+            if (stored == null) {
+                throw e;
+            }
+            return stored;
+        }
     }
 
     /** Docker leaves an empty entry under the name by which the store knows the registry. */
@@ -158,8 +171,11 @@ final class LoginFiles {
         return keys;
     }
 
-    /** The path of a URL, such as {@code /v1/}, is no scope. */
+    /** The path of a URL, such as {@code /v1/}, is no scope. Docker keeps the tokens of its account below the Hub's key. */
     private static String canonical(String key) {
+        if (key.startsWith(HUB_KEY) && !key.equals(HUB_KEY)) {
+            return key;
+        }
         String bare = key.toLowerCase(Locale.ROOT).replaceFirst("(?s)^https?://([^/]*).*", "$1");
         String name = bare.split("/", 2)[0];
         String scope = bare.substring(name.length()).replaceFirst("/$", "");

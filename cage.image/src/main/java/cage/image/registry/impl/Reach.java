@@ -21,6 +21,10 @@ final class Reach {
         return LOCAL.matcher(host).matches();
     }
 
+    boolean isRegistry(Origin origin) {
+        return origin.host().equals(registry);
+    }
+
     /** Judges an origin by its spelling. */
     void check(Origin origin) throws IOException {
         if (isLocal(origin.host()) && !isLocal(registry)) {
@@ -40,7 +44,7 @@ final class Reach {
                         + " here, which is not loopback; correct /etc/hosts, or name 127.0.0.1");
             }
             // TLS keeps a registry that changes its own address from speaking to any server but its own.
-            if (origin.host().equals(registry)) {
+            if (isRegistry(origin)) {
                 continue;
             }
             if (address.isLinkLocalAddress()) {

@@ -1,7 +1,9 @@
 package cage.image.registry.impl;
 
+import java.io.EOFException;
 import java.io.IOException;
-import java.net.SocketTimeoutException;
+import java.net.ProtocolException;
+import java.net.SocketException;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the origin at which a registry answers. Only for one on loopback is there a choice. */
@@ -37,24 +39,29 @@ final class RegistryOrigin {
         return origin;
     }
 
-    /** Plain HTTP comes first, which spares a JVM the loading of TLS. A TLS server answers it with 400 or hangs up. */
+    /** Plain HTTP comes first, which spares a JVM the loading of TLS. A TLS server answers it with 400, an alert or a hang-up. */
     private Origin onOnePort(WebClient client) throws IOException {
-        TransientFailure hungUp = null;
+        IOException ifNoTls;
         try {
             if (probe(client, plain) != 400) {
                 return plain;
             }
-        } catch (TransientFailure e) {
-            if (e.getCause() instanceof SocketTimeoutException || e.getCause() instanceof Connector.Unreachable) {
+            ifNoTls = new IOException(plain + " answers 400 to /v2/, so it is no registry; check the port");
+        } catch (IOException e) {
+            Throwable cause = e.getCause();
+            if (e instanceof Connector.Unreachable
+                    || !(cause instanceof EOFException
+                            || cause instanceof SocketException
+                            || cause instanceof ProtocolException)) {
                 throw e;
             }
-            hungUp = e;
+            ifNoTls = e;
         }
         try {
             probe(client, secure);
             return secure;
         } catch (RegistryTrust.NoTls e) {
-            throw hungUp == null ? new IOException(plain + " answers 400 to /v2/, so it is no registry", e) : hungUp;
+            throw ifNoTls;
         }
     }
 

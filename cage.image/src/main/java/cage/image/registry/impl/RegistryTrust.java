@@ -1,6 +1,9 @@
 package cage.image.registry.impl;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import cage.api.Text;
+import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -8,6 +11,7 @@ import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
@@ -83,10 +87,14 @@ final class RegistryTrust {
 
     private List<Path> folders() {
         List<Path> folders = new ArrayList<>();
-        for (Path base : List.of(host.configHome(), host.root().resolve("etc"))) {
-            folders.add(base.resolve("containers/certs.d").resolve(registry));
-            folders.add(base.resolve("docker/certs.d").resolve(registry));
+        try {
+            folders.add(host.home().resolve(".config/containers/certs.d/" + registry));
+            folders.add(host.configHome().resolve("docker/certs.d/" + registry));
+        } catch (InvalidPathException e) {
+            // The JVM's locale cannot spell the user's folders, which leaves the machine's.
         }
+        folders.add(host.root().resolve("etc/containers/certs.d/" + registry));
+        folders.add(host.root().resolve("etc/docker/certs.d/" + registry));
         return folders;
     }
 
@@ -119,7 +127,10 @@ final class RegistryTrust {
     }
 
     private static List<Certificate> read(Path file) throws IOException {
-        try (InputStream in = Files.newInputStream(file)) {
+        try {
+            // The JDK finds no PEM header behind a byte order mark.
+            String text = Files.readString(file, ISO_8859_1).replace("\u00ef\u00bb\u00bf", "");
+            InputStream in = new ByteArrayInputStream(text.getBytes(ISO_8859_1));
             return List.copyOf(CertificateFactory.getInstance("X.509").generateCertificates(in));
         } catch (CertificateException | IOException e) {
             throw new IOException(

@@ -8,6 +8,7 @@ import cage.api.ImageReference;
 import cage.api.Text;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -189,7 +190,9 @@ public final class RemoteRepository implements AutoCloseable {
                 ? Waits.interrupted()
                 : new IOException(
                         "cannot get " + what + " of " + reference.registry() + "/" + reference.repository() + ": "
-                                + cause.getMessage(),
+                                + (cause instanceof FileSystemException
+                                        ? Text.printable(cause.toString())
+                                        : cause.getMessage()),
                         cause);
     }
 }

@@ -1,6 +1,5 @@
 package cage.image.registry.impl;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.io.Closeable;
@@ -14,7 +13,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.TimeoutException;
 
 /** Ends a repository's waits: one when its thread is interrupted, and all when the repository is closed. */
 final class Waits {
@@ -23,6 +21,7 @@ final class Waits {
 
     private final CountDownLatch closed = new CountDownLatch(1);
     private final Set<Closeable> held = ConcurrentHashMap.newKeySet();
+    private final Set<Thread> threads = ConcurrentHashMap.newKeySet();
 
     void check() throws IOException {
         if (Thread.currentThread().isInterrupted()) {
@@ -54,19 +53,22 @@ final class Waits {
         FutureTask<T> task = new FutureTask<>(call);
         Thread thread = new Thread(task, "cage-registry-connect");
         thread.setDaemon(true);
+        threads.removeIf(old -> old.getState() == Thread.State.TERMINATED);
+        threads.add(thread);
         thread.start();
-        for (long start = System.nanoTime(); System.nanoTime() - start < limit.toNanos(); ) {
-            try {
-                return task.get(GLANCE_MILLIS, MILLISECONDS);
-            } catch (TimeoutException e) {
+        try {
+            for (long start = System.nanoTime(); thread.isAlive(); thread.join(GLANCE_MILLIS)) {
                 check();
-            } catch (InterruptedException e) {
-                throw interrupted();
-            } catch (ExecutionException e) {
-                throw e.getCause() instanceof IOException failure ? failure : new IOException(e.getCause());
+                if (System.nanoTime() - start > limit.toNanos()) {
+                    throw new SocketTimeoutException("no answer in " + ClientTimeouts.words(limit));
+                }
             }
+            return task.get();
+        } catch (InterruptedException e) {
+            throw interrupted();
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof IOException failure ? failure : new IOException(e.getCause());
         }
-        throw new SocketTimeoutException("no answer in " + ClientTimeouts.words(limit));
     }
 
     /** Has {@link #close} close something, until it is {@link #release released}. */
@@ -91,5 +93,13 @@ final class Waits {
     void close() {
         closed.countDown();
         held.forEach(this::release);
+        try {
+            // A connect ends with its socket. A lookup ends only when the resolver does, and is not worth the wait.
+            for (Thread thread : threads) {
+                thread.join(GLANCE_MILLIS);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
     }
 }

@@ -10,6 +10,7 @@ final class WebReply implements AutoCloseable {
     private final WebRequest request;
     private final ReplyHead head;
     private boolean broken;
+    private int due;
 
     WebReply(WebClient client, HttpLink link, WebRequest request, ReplyHead head) {
         this.client = client;
@@ -31,22 +32,33 @@ final class WebReply implements AutoCloseable {
         return head.status();
     }
 
-    /** Reads at least one byte, or returns -1 at the end. */
-    int read(byte[] bytes, int most) throws IOException {
+    /** Reads at least one byte, or returns -1 at the end. The body may take any time as long as it keeps pace. */
+    int read(byte[] bytes) throws IOException {
+        if (due <= 0) {
+            due = ClientTimeouts.STRIDE;
+            link.extend();
+        }
+        int count = readInTime(bytes);
+        due -= count;
+        return count;
+    }
+
+    private int readInTime(byte[] bytes) throws IOException {
         try {
-            return link.read(bytes, most);
+            return link.read(bytes);
         } catch (IOException e) {
             broken = true;
             throw client.failure(request.origin(), e);
         }
     }
 
-    /** Returns the whole body, unless it is longer than the limit. */
+    /** Returns the whole body, unless it is longer than the limit or takes longer than one stall. */
     byte[] readAll(int most, String what) throws IOException {
         ByteArrayOutputStream body = new ByteArrayOutputStream();
         byte[] buffer = new byte[ClientTimeouts.STRIDE];
+        link.extend();
         while (Math.max(head.length(), body.size()) <= most) {
-            int count = read(buffer, buffer.length);
+            int count = readInTime(buffer);
             if (count < 0) {
                 return body.toByteArray();
             }

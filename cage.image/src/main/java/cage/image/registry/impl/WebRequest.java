@@ -76,7 +76,8 @@ record WebRequest(
     /** Escapes what servers leave bare although no URL may hold it. Each character is a byte of a header. */
     private static String escaped(String url) {
         StringBuilder out = new StringBuilder();
-        for (char c : url.toCharArray()) {
+        for (int at = 0; at < url.length(); at++) {
+            char c = url.charAt(at);
             if (c <= ' ' || c > '~' || "\"<>\\^`{|}".indexOf(c) >= 0) {
                 out.append('%').append(HexFormat.of().withUpperCase().toHexDigits((byte) c));
             } else {
