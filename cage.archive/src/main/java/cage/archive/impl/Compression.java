@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.HexFormat;
 import java.util.regex.Pattern;
-import java.util.zip.GZIPInputStream;
 import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream;
 import org.apache.commons.compress.compressors.lz4.FramedLZ4CompressorInputStream;
 import org.apache.commons.compress.compressors.z.ZCompressorInputStream;
@@ -67,7 +66,7 @@ enum Compression {
 
     private InputStream open(BufferedInputStream in) throws IOException {
         return switch (this) {
-            case GZIP -> gzip(in);
+            case GZIP -> new GzipMembers(in, BUFFER);
             case BZIP2 -> new Concatenation(in, this, BZip2CompressorInputStream::new);
             case XZ -> new XZInputStream(in, MEMORY_KIB);
             case ZSTD -> zstd(in);
@@ -106,17 +105,6 @@ enum Compression {
     private static IOException noTar() {
         return new Refusal("it is not a tar file, plain or compressed with gzip, bzip2, xz, zstd, lz4, lzip, lzma"
                 + " or compress; \"bsdtar -cf root.tar @FILE\" converts most other archives");
-    }
-
-    /** The JDK looks for a further member only if bytes are available, and a pipe may have none just then. */
-    private static InputStream gzip(InputStream in) throws IOException {
-        InputStream eager = new FilterInputStream(in) {
-            @Override
-            public int available() {
-                return 1;
-            }
-        };
-        return new GZIPInputStream(eager, BUFFER);
     }
 
     private static InputStream lz4(InputStream in) throws IOException {

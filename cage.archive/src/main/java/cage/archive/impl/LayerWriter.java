@@ -44,10 +44,7 @@ final class LayerWriter {
     void add(Member member, TarReader data) throws IOException {
         List<String> steps = member.name().steps();
         if (steps.isEmpty()) {
-            if (member.kind() != Member.Kind.FOLDER) {
-                throw new IOException(member.name() + " would replace the root");
-            }
-            tree.add(tree.root(), member, data, tree::root);
+            tree.add(tree.root(), member, data, tree.root());
             return;
         }
         List<String> way = steps.subList(0, steps.size() - 1);
@@ -59,7 +56,13 @@ final class LayerWriter {
             whiteOut(member.name(), way, name);
         } else {
             Path path = folderAt(member.name(), way).resolve(RawName.toPath(name));
-            tree.add(path, member, data, () -> targetOf(member));
+            Path target = member.kind() == Member.Kind.HARD_LINK ? targetOf(member) : path;
+            try {
+                tree.add(path, member, data, target);
+            } catch (TreeWriter.FolderInTheWay e) {
+                tree.remove(path);
+                tree.add(path, member, data, target);
+            }
             own.add(path);
         }
     }

@@ -18,25 +18,25 @@ final class LayeredImages {
 
     /** Refuses a tree that is an image, or one folder that is. */
     static void refuse(Path tree) throws IOException {
-        refuseAtTop(tree);
+        refuseAtTop(tree, "");
         List<Path> top;
         try (Stream<Path> entries = Files.list(tree)) {
             top = entries.limit(2).toList();
         }
         if (top.size() == 1 && Files.isDirectory(top.get(0), NOFOLLOW_LINKS)) {
-            refuseAtTop(top.get(0));
+            refuseAtTop(top.get(0), "pack it without its top folder and ");
         }
     }
 
-    private static void refuseAtTop(Path folder) throws IOException {
+    private static void refuseAtTop(Path folder, String first) throws IOException {
         if (has(folder, "bin") || has(folder, "usr")) {
             return;
         }
         if (listsLayers(folder.resolve("manifest.json")) || (has(folder, "repositories") && holdsLayer(folder))) {
-            throw refusal("as docker save writes it", "docker");
+            throw refusal("as docker save writes it", first, "docker-archive");
         }
         if (has(folder, "oci-layout")) {
-            throw refusal("in the OCI layout", "podman");
+            throw refusal("in the OCI layout", first, "oci-archive");
         }
     }
 
@@ -60,8 +60,8 @@ final class LayeredImages {
         return Files.exists(folder.resolve(name), NOFOLLOW_LINKS);
     }
 
-    private static IOException refusal(String form, String tool) {
-        return new IOException("it is an image in layers, " + form + ", and no root; make one with: " + tool
-                + " load -i FILE; " + tool + " export \"$(" + tool + " create IMAGE)\" > root.tar");
+    private static IOException refusal(String form, String first, String transport) {
+        return new IOException("it is an image in layers, " + form + ", and no root; " + first + "run it with --image "
+                + transport + ":FILE, which in Java is SandboxPolicy.Builder.image");
     }
 }

@@ -15,10 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Unpacks an archive to a tree without symbolic links, in which any name is safe to open. */
 public final class PlainTree {
-    private interface LinkAction {
-        void accept(Path link) throws IOException;
-    }
-
     private PlainTree() {}
 
     /** Fills an empty folder. A link to a file inside becomes a hard link, and any other is dropped. */
@@ -34,6 +30,9 @@ public final class PlainTree {
                 writer.add(member, tar);
             }
             writer.finish();
+        } catch (IOException e) {
+            Interrupts.check();
+            throw e;
         }
         Ways ways = new Ways(root);
         // A link may lead through another, so none is dropped until all have been followed.
@@ -47,7 +46,7 @@ public final class PlainTree {
         forEachLink(root, Files::delete);
     }
 
-    private static void forEachLink(Path root, LinkAction action) throws IOException {
+    private static void forEachLink(Path root, TreeWriter.Action action) throws IOException {
         Files.walkFileTree(root, new SimpleFileVisitor<>() {
             @Override
             public FileVisitResult visitFile(Path path, BasicFileAttributes status) throws IOException {

@@ -10,7 +10,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.StringJoiner;
 
 /**
  * A path in an archive. It reaches the disk as the same bytes under any locale.
@@ -34,15 +33,10 @@ record RawName(String bytes) {
             return new RawName(text);
         }
         // A URI has the bytes that the locale cannot spell. Making one looks the path up, which ends at /dev/null.
-        StringJoiner bytes = new StringJoiner("/", path.isAbsolute() ? "/" : "", "");
-        for (Path step : path) {
-            String escapes = NOWHERE.resolve(step)
-                    .toUri()
-                    .getRawPath()
-                    .substring(NOWHERE.toString().length() + 1);
-            bytes.add(URLDecoder.decode(escapes.replace("+", "%2B"), ISO_8859_1));
-        }
-        return new RawName(bytes.toString());
+        String uri =
+                NOWHERE.resolve(path.subpath(0, path.getNameCount())).toUri().getRawPath();
+        String escapes = uri.substring(NOWHERE.toString().length() + (path.isAbsolute() ? 0 : 1));
+        return new RawName(URLDecoder.decode(escapes.replace("+", "%2B"), ISO_8859_1));
     }
 
     /** Returns the names that lead from the root to this one. A leading slash means the root, as it does to tar. */

@@ -24,11 +24,8 @@ final class RootWriter {
 
     void add(Member member, TarReader data) throws IOException {
         Path path = locate(member.name());
-        if (member.kind() != Member.Kind.FOLDER && Files.isDirectory(path, NOFOLLOW_LINKS)) {
-            throw new IOException(member.name() + " would replace a folder");
-        }
-        if (!path.equals(tree.root())) {
-            tree.add(path, member, data, () -> locate(member.link()));
+        if (member.kind() != Member.Kind.FOLDER || !path.equals(tree.root())) {
+            tree.add(path, member, data, member.kind() == Member.Kind.HARD_LINK ? locate(member.link()) : path);
         }
         progress.run();
     }

@@ -47,7 +47,7 @@ final class TarReader implements Closeable {
 
     /** Reads a layer of an image, and digests it as it is without compression. */
     static TarReader ofLayer(InputStream layer, MessageDigest diff, Tally tally) throws IOException {
-        return new TarReader(layer, tally, Ending.ANYWHERE, in -> new DigestInputStream(in, diff));
+        return new TarReader(layer, tally, Ending.ANYWHERE, in -> new DigestInputStream(ReadAhead.of(in), diff));
     }
 
     /** Returns the next member, or null at the end. */

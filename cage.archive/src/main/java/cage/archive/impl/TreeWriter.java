@@ -24,9 +24,13 @@ final class TreeWriter {
         void accept(Path path) throws IOException;
     }
 
-    /** Finds the target of a hard link. */
-    interface Target {
-        Path locate() throws IOException;
+    /** A member was not added, and none of its data was read. */
+    static final class FolderInTheWay extends IOException {
+        private static final long serialVersionUID = 1L;
+
+        FolderInTheWay(Member member) {
+            super(member.name() + " would replace a folder");
+        }
     }
 
     private record Folder(Path path, FileTime modified) {}
@@ -84,14 +88,22 @@ final class TreeWriter {
         NewFiles.setMode(Files.createDirectory(path), Modes.PLAIN_FOLDER);
     }
 
-    /** Puts a member at a path, which only for a folder may be the root. */
-    void add(Path path, Member member, TarReader data, Target target) throws IOException {
+    /**
+     * Puts a member at a path, in place of a file or link.
+     *
+     * @param target the place of a hard link's target, and unused for any other kind
+     * @throws FolderInTheWay if the path is a folder and the member is none
+     */
+    void add(Path path, Member member, TarReader data, Path target) throws IOException {
+        if (path.equals(root) && member.kind() != Member.Kind.FOLDER) {
+            throw new IOException(member.name() + " would replace a folder, the root itself");
+        }
         switch (member.kind()) {
             case FOLDER -> addFolder(path, member);
             case FILE -> addFile(path, member, data);
             case SYMBOLIC_LINK -> addSymbolicLink(path, member);
-            case HARD_LINK -> addHardLink(path, target.locate(), member);
-            case SPECIAL -> drop(path);
+            case HARD_LINK -> addHardLink(path, target, member);
+            case SPECIAL -> drop(path, member);
         }
     }
 
@@ -99,7 +111,7 @@ final class TreeWriter {
     private void addFolder(Path path, Member member) throws IOException {
         if (!path.equals(root)) {
             if (!Files.isDirectory(path, NOFOLLOW_LINKS)) {
-                replace(path, Files::createDirectory);
+                replace(path, member, Files::createDirectory);
             }
             NewFiles.setMode(path, modes.ofFolder(member));
         }
@@ -108,7 +120,7 @@ final class TreeWriter {
     }
 
     private void addFile(Path path, Member member, TarReader data) throws IOException {
-        replace(path, at -> files.write(at, modes.ofFile(member), member, data));
+        replace(path, member, at -> files.write(at, modes.ofFile(member), member, data));
         bytes += member.size();
     }
 
@@ -118,7 +130,7 @@ final class TreeWriter {
             throw new IOException(member.name() + " is a link without a target");
         }
         Path target = targets.of(member.link());
-        replace(path, at -> Files.createSymbolicLink(at, target));
+        replace(path, member, at -> Files.createSymbolicLink(at, target));
         Files.getFileAttributeView(path, BasicFileAttributeView.class, NOFOLLOW_LINKS)
                 .setTimes(member.modified(), member.modified(), null);
     }
@@ -127,12 +139,12 @@ final class TreeWriter {
         if (Files.isRegularFile(target, NOFOLLOW_LINKS) || Files.isSymbolicLink(target)) {
             // tar stores a file that it was given twice as a link to itself. Linux's link() follows no symbolic link.
             if (!target.startsWith(path)) {
-                replace(path, at -> Files.createLink(at, target));
+                replace(path, member, at -> Files.createLink(at, target));
             } else if (!target.equals(path)) {
                 throw new IOException(member.name() + " would replace the folder that holds its target");
             }
         } else if (dropped.contains(target)) {
-            drop(path);
+            drop(path, member);
         } else {
             throw noTarget(member);
         }
@@ -144,9 +156,9 @@ final class TreeWriter {
     }
 
     /** Leaves nothing at the name of a device or FIFO. */
-    private void drop(Path path) throws IOException {
+    private void drop(Path path, Member member) throws IOException {
         if (Files.exists(path, NOFOLLOW_LINKS)) {
-            remove(path);
+            unlink(path, member);
         }
         dropped.add(path);
     }
@@ -177,15 +189,23 @@ final class TreeWriter {
     }
 
     /** Of two members with one name the later wins, as it does with tar. */
-    private void replace(Path path, Action creation) throws IOException {
-        limits.checkEntries(++created);
+    private void replace(Path path, Member member, Action creation) throws IOException {
+        limits.checkEntries(created + 1);
         enter(parentOf(path));
         try {
             creation.accept(path);
         } catch (FileAlreadyExistsException e) {
-            remove(path);
+            unlink(path, member);
             creation.accept(path);
         }
+        created++;
+    }
+
+    private void unlink(Path path, Member member) throws IOException {
+        if (Files.isDirectory(path, NOFOLLOW_LINKS)) {
+            throw new FolderInTheWay(member);
+        }
+        remove(path);
     }
 
     private void delete(Path path) throws IOException {

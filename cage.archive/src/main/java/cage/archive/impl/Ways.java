@@ -23,6 +23,7 @@ final class Ways {
      *
      * @param reached the last real folder on it
      * @param rest the steps after that, of which the first is missing or no folder
+     * @param links those that were followed
      */
     record End(Path reached, List<Path> rest, List<Path> links) {
         Path path() {

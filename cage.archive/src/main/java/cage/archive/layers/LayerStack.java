@@ -21,7 +21,7 @@ public final class LayerStack {
     /**
      * Starts with no layers.
      *
-     * @param root an empty folder in a private parent
+     * @param root an empty folder in a private parent, where the name {@code link} must be free
      * @param properties gives {@code cage.archive.max-size} and {@code cage.archive.max-entries}, which hold for all
      *     layers together, and count what a later layer removes too
      */

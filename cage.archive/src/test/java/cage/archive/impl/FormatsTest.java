@@ -188,11 +188,17 @@ class FormatsTest extends CacheFixture {
         String manifest = "[{\"Config\":\"c.json\",\"Layers\":[\"1/layer.tar\"]}]";
         for (String top : List.of("", "./", "image/")) {
             assertRefused(
-                    new Tar().file(top + "1/layer.tar", "").file(top + "manifest.json", manifest), "docker export");
-            assertRefused(new Tar().file(top + "1/layer.tar", "").file(top + "repositories", "{}"), "docker export");
+                    new Tar().file(top + "1/layer.tar", "").file(top + "manifest.json", manifest),
+                    "--image docker-archive:FILE");
             assertRefused(
-                    new Tar().file(top + "oci-layout", "{}").file(top + "manifest.json", manifest), "docker export");
-            assertRefused(new Tar().file(top + "oci-layout", "{}").file(top + "index.json", "{}"), "podman export");
+                    new Tar().file(top + "1/layer.tar", "").file(top + "repositories", "{}"),
+                    "--image docker-archive:FILE");
+            assertRefused(
+                    new Tar().file(top + "oci-layout", "{}").file(top + "manifest.json", manifest),
+                    "--image docker-archive:FILE");
+            assertRefused(
+                    new Tar().file(top + "oci-layout", "{}").file(top + "index.json", "{}"),
+                    "--image oci-archive:FILE");
         }
 
         assertThat(unpack(new Tar().file("manifest.json", "{\"name\":\"app\"}")))

@@ -190,7 +190,7 @@ public class ArchiveRootContract extends ModelBase {
         onHost("mkdir -p image/1; tar -C root -cf image/1/layer.tar .;"
                 + " echo '[{\"Layers\":[\"1/layer.tar\"]}]' > image/manifest.json; tar -C image -czf root.tar.gz .");
 
-        assertThat(refusal(policy, sh("true"))).hasMessageContainingAll("docker save", "docker export");
+        assertThat(refusal(policy, sh("true"))).hasMessageContainingAll("docker save", "--image docker-archive:FILE");
         assertThat(cache.list()).isEmpty();
     }
 
