@@ -25,8 +25,13 @@ final class RootAccounts {
      */
     record Account(String name, int id, int gid, String home) {}
 
-    /** One of the two files, with its path free of links. */
-    private record Roll(String path, byte[] content, List<Account> accounts) {
+    /**
+     * One of the two files.
+     *
+     * @param path free of links
+     * @param bytes one character for each
+     */
+    private record Roll(String path, String bytes, List<Account> accounts) {
         Optional<Account> withId(int id) {
             return accounts.stream().filter(account -> account.id() == id).findFirst();
         }
@@ -80,7 +85,7 @@ final class RootAccounts {
 
     /** The first line with a name gives its id. */
     private static MountEntry withLine(Roll roll, String line, SandboxPolicy policy) {
-        String bytes = new String(line.getBytes(UTF_8), ISO_8859_1) + new String(roll.content(), ISO_8859_1);
+        String bytes = new String(line.getBytes(UTF_8), ISO_8859_1) + roll.bytes();
         return MountEntry.file(roll.path(), bytes.getBytes(ISO_8859_1))
                 .with(policy.writableRoot() ? Protocol.ENTRY_SEED : 0);
     }
@@ -106,7 +111,7 @@ final class RootAccounts {
                 accounts.add(new Account(fields[0], number(fields[2]), gid, fields.length > 5 ? fields[5] : ""));
             }
         }
-        return new Roll(path, content, accounts);
+        return new Roll(path, new String(content, ISO_8859_1), accounts);
     }
 
     /** Returns a negative number for what is no id. */
