@@ -42,7 +42,7 @@ enum Compression {
     }
 
     /** Returns the tar file that a file is or holds. */
-    static InputStream decompress(InputStream file, Ending ending) throws IOException {
+    static InputStream decompress(InputStream file, TarEnding ending) throws IOException {
         BufferedInputStream in = new BufferedInputStream(file, BUFFER);
         if (startsAsTar(in, ending)) {
             return in;
@@ -78,7 +78,7 @@ enum Compression {
         };
     }
 
-    private static InputStream requireTar(BufferedInputStream in, Ending ending) throws IOException {
+    private static InputStream requireTar(BufferedInputStream in, TarEnding ending) throws IOException {
         try {
             if (!startsAsTar(in, ending)) {
                 throw noTar();
@@ -90,9 +90,9 @@ enum Compression {
         }
     }
 
-    private static boolean startsAsTar(BufferedInputStream in, Ending ending) throws IOException {
+    private static boolean startsAsTar(BufferedInputStream in, TarEnding ending) throws IOException {
         byte[] start = peek(in, TarBlocks.BLOCK);
-        return TarBlocks.canStart(start) || (start.length == 0 && ending == Ending.ANYWHERE);
+        return TarBlocks.canStart(start) || (start.length == 0 && ending == TarEnding.ANYWHERE);
     }
 
     private static byte[] peek(BufferedInputStream in, int length) throws IOException {

@@ -9,15 +9,15 @@ import org.jspecify.annotations.Nullable;
 
 /** What lasts from one layer of an image to the next. {@code LayerStack} has the contract. */
 public final class Flattening {
-    private final Tally tally;
-    private final TreeWriter tree;
+    private final ArchiveTally tally;
+    private final RootTree tree;
     private final Ways ways;
 
     /** Starts with an empty root. */
     public Flattening(Path root, UnaryOperator<@Nullable String> properties) throws IOException {
         ArchiveLimits limits = ArchiveLimits.from(properties);
-        tally = new Tally(limits);
-        tree = new TreeWriter(root.toRealPath(), Modes.OF_IMAGE, limits, () -> {});
+        tally = new ArchiveTally(limits);
+        tree = new RootTree(root.toRealPath(), Modes.OF_IMAGE, limits, () -> {});
         ways = new Ways(tree.root());
     }
 

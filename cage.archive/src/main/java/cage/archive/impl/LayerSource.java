@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class LayerSource extends BulkStream {
     private final InputStream in;
-    private volatile @Nullable IOException failure;
+    private volatile @Nullable Exception failure;
 
     LayerSource(InputStream in) {
         this.in = in;
@@ -19,7 +19,7 @@ final class LayerSource extends BulkStream {
     int readSome(byte[] buffer, int offset, int length) throws IOException {
         try {
             return in.read(buffer, offset, length);
-        } catch (IOException e) {
+        } catch (IOException | RuntimeException e) {
             // An interrupt is how reading ahead is stopped after some other failure.
             if (failure == null && !Thread.currentThread().isInterrupted()) {
                 failure = e;
@@ -29,9 +29,10 @@ final class LayerSource extends BulkStream {
     }
 
     void rethrowFailure() throws IOException {
-        IOException first = failure;
-        if (first != null) {
-            throw first;
+        if (failure instanceof IOException e) {
+            throw e;
+        } else if (failure instanceof RuntimeException e) {
+            throw e;
         }
     }
 }

@@ -24,7 +24,7 @@ final class LayerWriter {
     /** Where aufs kept files with several names. The hard links of a layer made on it lead there. */
     private static final String AUFS_LINKS = ".wh..wh.plnk";
 
-    private final TreeWriter tree;
+    private final RootTree tree;
     private final Ways ways;
 
     /** What this layer wrote, and the folders above that. */
@@ -35,7 +35,7 @@ final class LayerWriter {
 
     private @Nullable Place last;
 
-    LayerWriter(TreeWriter tree, Ways ways) {
+    LayerWriter(RootTree tree, Ways ways) {
         this.tree = tree;
         this.ways = ways;
         own.add(tree.root());
@@ -59,7 +59,7 @@ final class LayerWriter {
             Path target = member.kind() == Member.Kind.HARD_LINK ? targetOf(member) : path;
             try {
                 tree.add(path, member, data, target);
-            } catch (TreeWriter.FolderInTheWay e) {
+            } catch (RootTree.FolderInTheWay e) {
                 tree.remove(path);
                 tree.add(path, member, data, target);
             }
@@ -101,7 +101,7 @@ final class LayerWriter {
             tree.addMissingFolder(folder);
         }
         for (Path above = folder; own.add(above); ) {
-            above = TreeWriter.parentOf(above);
+            above = RootTree.parentOf(above);
         }
         last = new Place(way, folder, tree.removals());
         return folder;
@@ -125,7 +125,7 @@ final class LayerWriter {
                 return end.reached().resolve(RawName.toPath(steps.get(steps.size() - 1)));
             }
         }
-        throw TreeWriter.noTarget(link);
+        throw RootTree.noTarget(link);
     }
 
     private void whiteOut(RawName whiteout, List<String> way, String name) throws IOException {
@@ -158,7 +158,7 @@ final class LayerWriter {
 
     private void hideLowerIn(Path folder) throws IOException {
         if (cleared.add(folder)) {
-            TreeWriter.forEachIn(folder, this::hideLower);
+            RootTree.forEachIn(folder, this::hideLower);
         }
     }
 }

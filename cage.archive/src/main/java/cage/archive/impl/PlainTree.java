@@ -46,7 +46,7 @@ public final class PlainTree {
         forEachLink(root, Files::delete);
     }
 
-    private static void forEachLink(Path root, TreeWriter.Action action) throws IOException {
+    private static void forEachLink(Path root, RootTree.Action action) throws IOException {
         Files.walkFileTree(root, new SimpleFileVisitor<>() {
             @Override
             public FileVisitResult visitFile(Path path, BasicFileAttributes status) throws IOException {

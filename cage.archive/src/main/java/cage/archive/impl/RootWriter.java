@@ -14,11 +14,11 @@ import java.util.List;
  * folder is never replaced.
  */
 final class RootWriter {
-    private final TreeWriter tree;
+    private final RootTree tree;
     private final Runnable progress;
 
     RootWriter(Path root, ArchiveLimits limits, Runnable progress) throws IOException {
-        tree = new TreeWriter(root, Modes.OF_ARCHIVE, limits, progress);
+        tree = new RootTree(root, Modes.OF_ARCHIVE, limits, progress);
         this.progress = progress;
     }
 

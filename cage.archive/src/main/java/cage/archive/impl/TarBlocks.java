@@ -49,13 +49,13 @@ final class TarBlocks {
     private static final byte[] ZEROS = new byte[BLOCK];
 
     private final MeteredStream in;
-    private final Ending ending;
+    private final TarEnding ending;
     private final PaxRecords global = new PaxRecords();
 
     /** The last header at each place in a record. Old programs pad the last record with what their buffer held. */
     private final byte[][] buffered = new byte[RECORD_BLOCKS][];
 
-    TarBlocks(MeteredStream in, Ending ending) {
+    TarBlocks(MeteredStream in, TarEnding ending) {
         this.in = in;
         this.ending = ending;
     }
@@ -230,7 +230,7 @@ final class TarBlocks {
         byte[] block = in.readNBytes(BLOCK);
         boolean marked = Arrays.equals(block, ZEROS);
         while (block.length == BLOCK) {
-            if (ending == Ending.MARKED && isHeader(block) && !Arrays.equals(block, buffered[placeInRecord()])) {
+            if (ending == TarEnding.MARKED && isHeader(block) && !Arrays.equals(block, buffered[placeInRecord()])) {
                 throw new Refusal("entries follow its end, so it is damaged or several archives in a row; if it is"
                         + " several, unpack it with tar --ignore-zeros and pack the folder as one");
             }
@@ -243,13 +243,13 @@ final class TarBlocks {
 
     /** Only the mark tells a whole archive from one that was cut between two entries. */
     private byte[] nextHeader() throws IOException {
-        if (ending == Ending.MARKED) {
+        if (ending == TarEnding.MARKED) {
             skipPadding();
         } else {
             in.readNBytes(padding());
         }
         byte[] block = in.readNBytes(BLOCK);
-        if (block.length == 0 && ending == Ending.ANYWHERE) {
+        if (block.length == 0 && ending == TarEnding.ANYWHERE) {
             return ZEROS;
         }
         if (block.length == 0) {

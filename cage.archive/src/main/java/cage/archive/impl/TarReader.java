@@ -25,7 +25,7 @@ final class TarReader implements Closeable {
 
     static final int CHUNK = 1 << 16;
 
-    private final Tally tally;
+    private final ArchiveTally tally;
     private final MeteredStream compressed;
     private final MeteredStream plain;
     private final TarBlocks tar;
@@ -34,10 +34,10 @@ final class TarReader implements Closeable {
     private long tallied;
 
     TarReader(InputStream file, ArchiveLimits limits) throws IOException {
-        this(file, new Tally(limits), Ending.MARKED, UnaryOperator.identity());
+        this(file, new ArchiveTally(limits), TarEnding.MARKED, UnaryOperator.identity());
     }
 
-    private TarReader(InputStream file, Tally tally, Ending ending, UnaryOperator<InputStream> filter)
+    private TarReader(InputStream file, ArchiveTally tally, TarEnding ending, UnaryOperator<InputStream> filter)
             throws IOException {
         this.tally = tally;
         compressed = new MeteredStream(file);
@@ -46,8 +46,8 @@ final class TarReader implements Closeable {
     }
 
     /** Reads a layer of an image, and digests it as it is without compression. */
-    static TarReader ofLayer(InputStream layer, MessageDigest diff, Tally tally) throws IOException {
-        return new TarReader(layer, tally, Ending.ANYWHERE, in -> new DigestInputStream(ReadAhead.of(in), diff));
+    static TarReader ofLayer(InputStream layer, MessageDigest diff, ArchiveTally tally) throws IOException {
+        return new TarReader(layer, tally, TarEnding.ANYWHERE, in -> new DigestInputStream(ReadAhead.of(in), diff));
     }
 
     /** Returns the next member, or null at the end. */

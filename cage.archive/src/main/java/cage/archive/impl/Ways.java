@@ -61,7 +61,7 @@ final class Ways {
 
     /** Returns where a link of the tree leads, if it is to something inside that is no folder. */
     Optional<Path> fileBehind(Path link) throws IOException {
-        Path folder = TreeWriter.parentOf(link);
+        Path folder = RootTree.parentOf(link);
         RawName name = RawName.of(root.relativize(link));
         try {
             End end = follow(name, name.steps(), folder::startsWith);
@@ -90,7 +90,7 @@ final class Ways {
                     if (reached.equals(root)) {
                         throw new Astray(name + " lies beneath a link that leads out of the root");
                     }
-                    reached = TreeWriter.parentOf(reached);
+                    reached = RootTree.parentOf(reached);
                 }
                 continue;
             }

@@ -6,7 +6,7 @@
  * {@code CacheFolder} publishes the result in one step.
  *
  * <p>For the layers of an image, {@code LayerWriter} takes the place of {@code RootWriter}, and {@code Ways} follows links
- * inside the root. Both writers decide where a member belongs, and leave the disk to {@code TreeWriter}.
+ * inside the root. Both writers decide where a member belongs, and leave the disk to {@code RootTree}.
  */
 @NullMarked
 package cage.archive.impl;

@@ -2,6 +2,7 @@ package cage.archive.impl;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import cage.archive.layers.LayerStack;
 import java.io.ByteArrayInputStream;
@@ -133,6 +134,17 @@ class LayerStreamsTest extends StackFixture {
             InputStream layer = new SequenceInputStream(new ByteArrayInputStream(start), failing);
             assertThatIOException().isThrownBy(() -> apply(layer, sha256())).isSameAs(failure);
         }
+    }
+
+    @Test
+    void uncheckedFailureOfTheStreamIsNotTakenForDamage() {
+        InputStream failing = new InputStream() {
+            @Override
+            public int read() {
+                throw new IllegalStateException();
+            }
+        };
+        assertThatIllegalStateException().isThrownBy(() -> apply(failing, sha256()));
     }
 
     @Test

@@ -3,13 +3,13 @@ package cage.archive.impl;
 import java.io.IOException;
 
 /** What has been read of an archive, or of all the layers of an image, held against the limits. */
-final class Tally {
+final class ArchiveTally {
     private final ArchiveLimits limits;
     private long entries;
     private long fileBytes;
     private long tarBytes;
 
-    Tally(ArchiveLimits limits) {
+    ArchiveTally(ArchiveLimits limits) {
         this.limits = limits;
     }
 

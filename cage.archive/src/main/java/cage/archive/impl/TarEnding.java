@@ -1,7 +1,7 @@
 package cage.archive.impl;
 
 /** How a tar file may end. */
-enum Ending {
+enum TarEnding {
     /** With its mark, and no entries after that. Nothing else shows that an archive is whole. */
     MARKED,
     /**

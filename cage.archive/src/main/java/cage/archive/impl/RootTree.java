@@ -19,7 +19,7 @@ import java.util.Objects;
  * <p>The caller sees to it that each step on the way to a path is a real folder. What stands at the path itself is
  * removed, never opened or followed.
  */
-final class TreeWriter {
+final class RootTree {
     interface Action {
         void accept(Path path) throws IOException;
     }
@@ -51,7 +51,7 @@ final class TreeWriter {
     private long bytes;
     private long removals;
 
-    TreeWriter(Path root, Modes modes, ArchiveLimits limits, Runnable progress) throws IOException {
+    RootTree(Path root, Modes modes, ArchiveLimits limits, Runnable progress) throws IOException {
         this.root = root;
         this.modes = modes;
         this.limits = limits;
