@@ -9,6 +9,7 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributeView;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -77,12 +78,18 @@ public record CacheEntry(Path path) {
                 && Files.exists(root()))) {
             return false;
         }
+        touch();
+        return true;
+    }
+
+    /** Notes that it was served. */
+    public void touch() {
+        FileTime now = FileTime.from(Instant.now());
         try {
-            Files.setLastModifiedTime(info(), FileTime.from(Instant.now()));
+            Files.getFileAttributeView(info(), BasicFileAttributeView.class).setTimes(now, now, null);
         } catch (IOException e) {
             // A cache that was filled while an image was built may be read-only now, and still serves.
         }
-        return true;
     }
 
     /**

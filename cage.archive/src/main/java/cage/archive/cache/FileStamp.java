@@ -27,6 +27,15 @@ public record FileStamp(String text, boolean isSettled) {
         if (!Boolean.TRUE.equals(status.get("isRegularFile"))) {
             throw new IOException("it is not a regular file; save the archive to a file first");
         }
+        return of(status, clock);
+    }
+
+    /** Looks at a folder, whose stamp follows its mode, its owner and the names in it. */
+    public static FileStamp ofFolder(Path folder, Clock clock) throws IOException {
+        return of(Files.readAttributes(folder, "unix:dev,ino,size,ctime"), clock);
+    }
+
+    private static FileStamp of(Map<String, Object> status, Clock clock) {
         // Every write moves the change time, and no call sets it back.
         FileTime changed = (FileTime) Objects.requireNonNull(status.get("ctime"));
         return new FileStamp(

@@ -17,14 +17,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Forces a tree of files to disk. */
 public final class TreeSync {
-    /** Java has no syncfs. Calls to fsync that overlap share a commit of the journal. */
+    /**
+     * Java has no syncfs. Calls to fsync that overlap share a commit of the journal. A call costs about as much when its
+     * file is clean, so an earlier pass over a growing tree would save nothing.
+     */
     private static final int SYNC_THREADS = 16;
 
     private TreeSync() {}
 
     /** Returns once the tree would survive a loss of power. */
     public static void sync(Path tree) throws IOException {
-        ExecutorService threads = Executors.newFixedThreadPool(SYNC_THREADS, task -> new Thread(task, "cage-sync"));
+        ExecutorService threads = Executors.newFixedThreadPool(SYNC_THREADS, TreeSync::daemon);
         try (Stream<Path> paths = Files.find(tree, Integer.MAX_VALUE, (path, status) -> !status.isSymbolicLink())) {
             Iterator<Path> shared = paths.iterator();
             Callable<Boolean> worker = () -> {
@@ -42,10 +45,16 @@ public final class TreeSync {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException();
         } catch (ExecutionException e) {
-            throw new IOException(e.getCause());
+            throw e.getCause() instanceof IOException cause ? cause : new IOException(e.getCause());
         } finally {
             threads.shutdownNow();
         }
+    }
+
+    private static Thread daemon(Runnable task) {
+        Thread thread = new Thread(task, "cage-sync");
+        thread.setDaemon(true);
+        return thread;
     }
 
     private static @Nullable Path take(Iterator<Path> shared) {

@@ -65,7 +65,7 @@ final class ImagePull {
             }
         }
         if (when.equals(PullPolicy.NEVER)) {
-            throw new IOException("it is not in the cache, and the pull policy is never");
+            throw new IOException("it is not in the cache, and the pull policy is never; pull it first");
         }
         try (ScratchFolder scratch = cache.scratch();
                 ImageSource source = RegistrySource.open(reference, scratch::folder)) {

@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 import org.osgi.service.component.annotations.Component;
 
 /**
- * The store of images. It holds no state, so any number of instances and JVMs can share a folder. Every launch of an
+ * The store of images. Any number of instances and JVMs can share a folder. Every launch of an
  * image comes through here, so all that a cached one does not need is left to {@link ImagePull}.
  */
 @Component
@@ -35,6 +36,7 @@ public final class ImagePuller implements ImageStore {
     private final UnaryOperator<@Nullable String> properties;
     private final Clock clock;
     private final String architecture;
+    private final RecentImages recent;
 
     /** Creates the service, which reads the system properties at each call. */
     public ImagePuller() {
@@ -45,6 +47,7 @@ public final class ImagePuller implements ImageStore {
         this.properties = properties;
         this.clock = clock;
         this.architecture = architecture;
+        recent = new RecentImages(clock);
     }
 
     @Override
@@ -80,13 +83,9 @@ public final class ImagePuller implements ImageStore {
 
     private Image remote(ImageReference reference, PullPolicy when, Consumer<PullProgress> progress)
             throws IOException {
-        ImageCache cache = create();
-        CacheKey name = CacheKey.of(reference);
-        Optional<CachedImage> known = when.equals(PullPolicy.ALWAYS) ? Optional.empty() : cache.find(name);
-        if (known.isPresent()) {
-            return known.get();
-        }
-        return new ImagePull(reference, name, cache, properties, architecture, progress).fromRegistry(when);
+        CacheKey key = CacheKey.of(reference);
+        Optional<CachedImage> known = when.equals(PullPolicy.ALWAYS) ? Optional.empty() : find(key);
+        return known.isPresent() ? known.get() : begin(reference, key, progress).fromRegistry(when);
     }
 
     private Image local(ImageReference reference, Consumer<PullProgress> progress) throws IOException {
@@ -96,20 +95,30 @@ public final class ImagePuller implements ImageStore {
             throw new IOException("it is a folder; an OCI layout takes oci: before its path");
         }
         FileStamp stamp = FileStamp.of(isLayout ? LayoutSource.index(path) : path, clock);
-        ImageCache cache = create();
-        CacheKey name = CacheKey.of(reference, stamp);
-        Optional<CachedImage> known = stamp.isSettled() ? cache.find(name) : Optional.empty();
+        CacheKey key = CacheKey.of(reference, stamp);
+        Optional<CachedImage> known = stamp.isSettled() ? find(key) : Optional.empty();
         if (known.isPresent()) {
             return known.get();
         }
-        ImagePull pull = new ImagePull(reference, name, cache, properties, architecture, progress);
+        ImagePull pull = begin(reference, key, progress);
         return isLayout ? pull.fromLayout(path) : pull.fromArchive(path);
     }
 
-    private ImageCache create() throws IOException {
+    private Optional<CachedImage> find(CacheKey key) throws IOException {
+        String choice = choice();
+        Optional<CachedImage> image = recent.recall(choice, key);
+        if (image.isPresent()) {
+            return image;
+        }
+        Path folder = LOCATION.choose(choice, System.getenv());
+        return Files.exists(folder) ? recent.find(choice, key, folder, open(folder)) : Optional.empty();
+    }
+
+    private ImagePull begin(ImageReference reference, CacheKey key, Consumer<PullProgress> progress)
+            throws IOException {
         Path folder = folder();
         LOCATION.create(folder);
-        return open(folder);
+        return new ImagePull(reference, key, open(folder), properties, architecture, progress);
     }
 
     private ImageCache open(Path folder) throws IOException {
@@ -117,6 +126,10 @@ public final class ImagePuller implements ImageStore {
     }
 
     private Path folder() throws IOException {
-        return LOCATION.choose(properties.apply(LOCATION.property()), System.getenv());
+        return LOCATION.choose(choice(), System.getenv());
+    }
+
+    private String choice() {
+        return Objects.requireNonNullElse(properties.apply(LOCATION.property()), "");
     }
 }

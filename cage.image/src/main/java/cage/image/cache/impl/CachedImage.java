@@ -50,6 +50,12 @@ public final class CachedImage implements Image {
         return Integer.toString(info.size()).equals(info.getProperty("properties"));
     }
 
+    /** Notes another use of an image that is known to be whole. */
+    public CachedImage usedAgain(Instant now) {
+        entry.touch();
+        return new CachedImage(entry, info, now, references);
+    }
+
     CacheEntry entry() {
         return entry;
     }

@@ -49,6 +49,7 @@ public final class ImageCache {
     /** Rises whenever an image would unpack to another tree, or its configuration would be read in another way. */
     static final String VERSION = "-v1";
 
+    private static final String NAMES = "names";
     private static final Duration RESUMABLE_FOR = Duration.ofDays(1);
 
     private final Path folder;
@@ -62,7 +63,7 @@ public final class ImageCache {
         this.folder = folder;
         this.clock = clock;
         locks = new CacheLocks(folder);
-        names = new NameRecords(folder.resolve("names"), architecture);
+        names = new NameRecords(folder.resolve(NAMES), architecture);
         work = new WorkArea(folder.resolve("work"), locks);
     }
 
@@ -71,6 +72,11 @@ public final class ImageCache {
         return entry.isPresent() && entry.get().endsWith(VERSION)
                 ? use(new CacheEntry(folder.resolve(entry.get())))
                 : Optional.empty();
+    }
+
+    /** Returns the folders of which one changes before {@link #find} gives another answer than this image. */
+    public static List<Path> witnesses(Path folder, CachedImage image) {
+        return List.of(folder, folder.resolve(NAMES), image.entry().path());
     }
 
     /** Lets names lead to an image. A cache that is read-only stays as it is. */
@@ -89,7 +95,8 @@ public final class ImageCache {
                 }
                 return true;
             });
-            names.sync();
+            Folders.sync(folder.resolve(NAMES));
+            Folders.sync(folder);
         }
     }
 
@@ -173,12 +180,13 @@ public final class ImageCache {
 
     private CachedImage add(CacheEntry entry, WorkArea.Bench bench, RunDefaults defaults, Filler filler)
             throws IOException {
+        CacheEntry draft = new CacheEntry(bench.folder());
+        Downloads downloads = downloads(draft);
         try {
             work.sweep(clock.instant().minus(RESUMABLE_FOR));
             bench.deleteAllButBlobs();
-            CacheEntry draft = new CacheEntry(bench.folder());
             draft.begin();
-            Properties info = CachedImage.describe(draft, filler.fill(draft.root(), downloads(draft)), defaults);
+            Properties info = CachedImage.describe(draft, filler.fill(draft.root(), downloads), defaults);
             TreeSync.sync(draft.path());
             try (ScratchFolder trash = scratch()) {
                 Path target = trash.folder().resolve("entry");
@@ -189,7 +197,7 @@ public final class ImageCache {
             }
             return served(entry, info);
         } catch (IOException e) {
-            if (Thread.currentThread().isInterrupted()) {
+            if (Thread.currentThread().isInterrupted() || downloads.brokeOff()) {
                 bench.keepBlobs();
             }
             throw e;

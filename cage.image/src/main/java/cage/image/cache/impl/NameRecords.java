@@ -4,7 +4,6 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
 import cage.api.ImageReference;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -41,13 +40,6 @@ final class NameRecords {
         Path draft = Files.createDirectories(folder).resolve("new");
         PropertyFiles.write(draft, record(name, entry));
         Files.move(draft, file(name), ATOMIC_MOVE);
-    }
-
-    /** Returns once the names would survive a loss of power. */
-    void sync() throws IOException {
-        try (FileChannel names = FileChannel.open(folder)) {
-            names.force(true);
-        }
     }
 
     /** Returns the references of each entry that has some. */

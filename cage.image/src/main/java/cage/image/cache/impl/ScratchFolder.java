@@ -19,7 +19,8 @@ public final class ScratchFolder implements Closeable {
         if (bench == null) {
             bench = work.takeNew();
         }
-        return Files.createDirectories(bench.folder());
+        // An archive has a folder of blobs too, which a sweep would keep if it lay at the top.
+        return Files.createDirectories(bench.folder().resolve("scratch"));
     }
 
     @Override

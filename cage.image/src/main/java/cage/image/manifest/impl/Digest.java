@@ -47,7 +47,10 @@ public record Digest(String algorithm, String hex) {
 
     /** Finishes a hash, and fails unless it comes to this digest. */
     public void check(String subject, MessageDigest hash) throws IOException {
-        Digest found = result(algorithm, hash);
+        check(subject, result(algorithm, hash));
+    }
+
+    public void check(String subject, Digest found) throws IOException {
         if (!found.equals(this)) {
             throw new IOException(subject + " is damaged: its digest is " + found + ", and should be " + this);
         }

@@ -43,14 +43,12 @@ public record ImageConfiguration(ImagePlatform platform, List<Digest> diffIds, R
         return json.isText() ? List.of(json.text()) : json.texts();
     }
 
-    /** The last value of a name counts, and a name without one is unset. */
+    /** The last value of a name counts, and a name without one sets nothing. */
     private static Map<String, String> env(List<String> assignments) {
         Map<String, String> env = new LinkedHashMap<>();
         for (String assignment : assignments) {
             int equals = assignment.indexOf('=');
-            if (equals < 0) {
-                env.remove(assignment);
-            } else if (equals > 0) {
+            if (equals > 0) {
                 env.put(assignment.substring(0, equals), assignment.substring(equals + 1));
             }
         }

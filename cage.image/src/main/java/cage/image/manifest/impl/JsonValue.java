@@ -15,7 +15,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +27,6 @@ public final class JsonValue {
 
     private static final int MAX_DEPTH = 64;
     private static final int MAX_VALUES = 200_000;
-    private static final Pattern HALF_A_CHARACTER = Pattern.compile("\\p{Cs}");
     private static final Object TWICE = new Object();
 
     private record Numeral(String text) {}
@@ -94,7 +92,7 @@ public final class JsonValue {
         if (text.indexOf(0) >= 0) {
             throw invalid("holds a NUL");
         }
-        return HALF_A_CHARACTER.matcher(text).replaceAll("\uFFFD");
+        return text;
     }
 
     public List<String> texts() throws IOException {

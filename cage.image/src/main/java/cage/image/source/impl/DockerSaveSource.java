@@ -9,6 +9,7 @@ import cage.image.manifest.impl.JsonValue;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -34,7 +35,7 @@ public final class DockerSaveSource implements ImageSource {
 
     private final ImageFiles files;
     private final Optional<String> tag;
-    private final Map<String, BlobDescriptor> blobs = new HashMap<>();
+    private final Map<Object, BlobDescriptor> byInode = new HashMap<>();
     private final Map<BlobDescriptor, String> names = new HashMap<>();
     private final Map<BlobDescriptor, byte[]> manifests = new HashMap<>();
 
@@ -92,18 +93,19 @@ public final class DockerSaveSource implements ImageSource {
         return saved;
     }
 
-    /** Hashes a file once, however often it is listed. Nobody else can change it afterwards. */
+    /** Hashes a file once, however many names it has. Nobody else can change it afterwards. */
     private BlobDescriptor describe(String name) throws IOException {
-        BlobDescriptor blob = blobs.get(name);
+        Path file = files.file(name);
+        BasicFileAttributes status = Files.readAttributes(file, BasicFileAttributes.class);
+        BlobDescriptor blob = byInode.get(status.fileKey());
         if (blob == null) {
-            Path file = files.file(name);
-            Optional<Digest> stated = digestIn(name);
-            if (stated.isPresent()) {
-                stated.get().check("a blob", file);
-            }
-            blob = new BlobDescriptor(stated.isPresent() ? stated.get() : Digest.of(file), Files.size(file));
-            blobs.put(name, blob);
+            blob = new BlobDescriptor(Digest.of(file), status.size());
+            byInode.put(status.fileKey(), blob);
             names.put(blob, name);
+        }
+        Optional<Digest> stated = digestIn(name);
+        if (stated.isPresent()) {
+            stated.get().check("a blob", blob.digest());
         }
         return blob;
     }

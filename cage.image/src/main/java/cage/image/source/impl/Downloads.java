@@ -10,7 +10,7 @@ import java.util.List;
 
 /**
  * The blobs of one image. One that another image has is shared by a hard link, so it lasts as long as any image needs
- * it, and no pull waits for another. Nothing here is synced or trusted: a blob is checked each time that it is used.
+ * it, and no pull waits for another. Nothing here is trusted: a blob is checked each time that it is used.
  */
 public final class Downloads {
     /** Completes a file, which may hold the start of the blob. */
@@ -20,11 +20,17 @@ public final class Downloads {
 
     private final Path folder;
     private final List<Path> others;
+    private volatile boolean brokeOff;
 
     /** Takes a folder that nobody else writes, and those of other images. */
     public Downloads(Path folder, List<Path> others) {
         this.folder = folder;
         this.others = List.copyOf(others);
+    }
+
+    /** Returns whether a download failed half way, for a reason that may pass. A later pull can go on from there. */
+    public boolean brokeOff() {
+        return brokeOff;
     }
 
     Path obtain(BlobDescriptor blob, Transfer transfer) throws IOException {
@@ -37,14 +43,29 @@ public final class Downloads {
         }
         if (Files.exists(part)) {
             if (Files.size(part) < blob.size()) {
-                transfer.complete(part);
+                complete(blob, part, transfer);
             }
             if (keepIfWhole(blob, part)) {
                 return Files.move(part, file, ATOMIC_MOVE);
             }
         }
-        transfer.complete(Files.createFile(part));
+        complete(blob, Files.createFile(part), transfer);
         return Files.move(blob.check(part), file, ATOMIC_MOVE);
+    }
+
+    private void complete(BlobDescriptor blob, Path part, Transfer transfer) throws IOException {
+        try {
+            transfer.complete(part);
+        } catch (IOException e) {
+            // An interrupt here follows from another layer's failure, and what fills the disk must not stay.
+            long held = Files.size(part);
+            if (!Thread.currentThread().isInterrupted()
+                    && held > 0
+                    && Files.getFileStore(folder).getUsableSpace() > blob.size() - held) {
+                brokeOff = true;
+            }
+            throw e;
+        }
     }
 
     private boolean borrow(BlobDescriptor blob, String name) throws IOException {

@@ -7,6 +7,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** Chooses among the images of a layout or an archive. */
@@ -24,21 +25,23 @@ final class Tags {
     static <T> List<T> choose(
             List<T> images, Optional<String> tag, Function<T, List<String>> names, Function<T, Object> identity)
             throws IOException {
-        List<String> all = images.stream().map(names).flatMap(List::stream).toList();
-        if (tag.isEmpty()) {
-            if (images.stream().map(names).distinct().count() > 1
-                    && images.stream().map(identity).distinct().count() > 1) {
-                throw new IOException("it holds several images; add a colon and one of " + listed(all));
+        List<T> found = images;
+        if (tag.isPresent()) {
+            found = having(images, names, tag.get()::equals);
+            if (found.isEmpty()) {
+                String wanted = inFull(tag.get());
+                found = having(images, names, name -> inFull(name).equals(wanted));
             }
-            return images;
+            if (found.isEmpty()) {
+                List<String> all = namesOf(images, names);
+                throw new IOException("it has no image " + Text.quoted(tag.get())
+                        + (all.isEmpty() ? ", and no tags at all" : ", only " + listed(all)));
+            }
         }
-        String wanted = inFull(tag.get());
-        List<T> found = images.stream()
-                .filter(image -> names.apply(image).stream().map(Tags::inFull).anyMatch(wanted::equals))
-                .toList();
-        if (found.isEmpty()) {
-            throw new IOException("it has no image " + Text.quoted(tag.get())
-                    + (all.isEmpty() ? ", and no tags at all" : ", only " + listed(all)));
+        if (found.stream().map(names).distinct().count() > 1
+                && found.stream().map(identity).distinct().count() > 1) {
+            throw new IOException("it holds several images; follow its path with a colon and one of "
+                    + listed(namesOf(found, names)));
         }
         return found;
     }
@@ -48,6 +51,16 @@ final class Tags {
         List<String> distinct = names.stream().distinct().toList();
         return distinct.stream().limit(MOST_LISTED).map(Text::quoted).collect(Collectors.joining(", "))
                 + (distinct.size() > MOST_LISTED ? " and " + (distinct.size() - MOST_LISTED) + " more" : "");
+    }
+
+    private static <T> List<T> having(List<T> images, Function<T, List<String>> names, Predicate<String> fits) {
+        return images.stream()
+                .filter(image -> names.apply(image).stream().anyMatch(fits))
+                .toList();
+    }
+
+    private static <T> List<String> namesOf(List<T> images, Function<T, List<String>> names) {
+        return images.stream().map(names).flatMap(List::stream).toList();
     }
 
     /** Docker saves {@code python:3} where others write {@code docker.io/library/python:3}. */
