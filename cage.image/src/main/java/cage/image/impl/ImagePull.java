@@ -34,13 +34,15 @@ import org.jspecify.annotations.Nullable;
 final class ImagePull {
     private final ImageReference reference;
     private final ImageCache cache;
-    private final UnaryOperator<@Nullable String> properties;
+    private final UnaryOperator<String> properties;
     private final Processor processor;
     private final Consumer<PullProgress> progress;
 
     /** All that is to lead to the image afterwards. */
     private final List<CacheKey> names = new ArrayList<>();
 
+    // The properties are only passed on to cage.archive, whose nullness javac 17 cannot read from a class file.
+    @SuppressWarnings("NullAway")
     ImagePull(
             ImageReference reference,
             CacheKey name,

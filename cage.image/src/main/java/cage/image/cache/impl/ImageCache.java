@@ -95,8 +95,8 @@ public final class ImageCache {
                 }
                 return true;
             });
-            Folders.sync(folder.resolve(NAMES));
-            Folders.sync(folder);
+            Directories.sync(folder.resolve(NAMES));
+            Directories.sync(folder);
         }
     }
 

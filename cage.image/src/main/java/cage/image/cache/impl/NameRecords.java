@@ -45,7 +45,7 @@ final class NameRecords {
     /** Returns the references of each entry that has some. */
     Map<String, List<ImageReference>> references() throws IOException {
         Map<String, List<ImageReference>> references = new HashMap<>();
-        for (Path file : Folders.list(folder)) {
+        for (Path file : Directories.list(folder)) {
             Properties found = PropertyFiles.read(file);
             try {
                 ImageReference reference = ImageReference.parse(found.getProperty(REFERENCE, ""));
@@ -65,7 +65,7 @@ final class NameRecords {
 
     /** Removes the names that lead to none of these entries. */
     void keepOnly(List<String> entries) throws IOException {
-        for (Path file : Folders.list(folder)) {
+        for (Path file : Directories.list(folder)) {
             if (!entries.contains(PropertyFiles.read(file).getProperty(ENTRY, ""))) {
                 Files.delete(file);
             }

@@ -39,7 +39,7 @@ final class WorkArea {
         }
 
         void deleteAllButBlobs() throws IOException {
-            for (Path path : Folders.list(folder)) {
+            for (Path path : Directories.list(folder)) {
                 if (!path.endsWith(BLOBS)) {
                     OutputFiles.delete(path);
                 }
@@ -49,7 +49,7 @@ final class WorkArea {
         @Override
         public void close() throws IOException {
             try (claim) {
-                if (keepsBlobs && !Folders.list(folder.resolve(BLOBS)).isEmpty()) {
+                if (keepsBlobs && !Directories.list(folder.resolve(BLOBS)).isEmpty()) {
                     deleteAllButBlobs();
                 } else {
                     OutputFiles.delete(folder);
@@ -77,7 +77,7 @@ final class WorkArea {
 
     /** Returns the folders of all benches. */
     List<Path> benches() throws IOException {
-        return Folders.list(folder).stream()
+        return Directories.list(folder).stream()
                 .map(path -> folder.resolve(String.valueOf(path.getFileName()).replace(LOCK, "")))
                 .distinct()
                 .toList();

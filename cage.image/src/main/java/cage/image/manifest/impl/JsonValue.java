@@ -47,8 +47,9 @@ public final class JsonValue {
         try (JsonReader in = new JsonReader(new StringReader(new String(bytes, UTF_8)))) {
             in.setStrictness(Strictness.STRICT);
             Object value = new TreeReader(document, in).read(0);
-            // A strict reader fails here if more follows.
-            in.peek();
+            if (in.peek() != JsonToken.END_DOCUMENT) {
+                throw new MalformedJsonException("more follows");
+            }
             return new JsonValue(document, "", value);
         } catch (MalformedJsonException | EOFException e) {
             throw new IOException(document + " is not valid JSON", e);

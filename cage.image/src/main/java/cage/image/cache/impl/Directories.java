@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** The folders of the cache itself. */
-final class Folders {
-    private Folders() {}
+final class Directories {
+    private Directories() {}
 
     /** Returns once the names in a folder would survive a loss of power. */
     static void sync(Path folder) throws IOException {
