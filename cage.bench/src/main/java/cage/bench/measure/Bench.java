@@ -63,6 +63,8 @@ public final class Bench {
         measures.put("limited-forks", LimitCosts::forks);
         measures.put("idle-cpu", LimitCosts::idle);
         measures.put("rename", RenameCosts::measure);
+        measures.put("image-launch", ImageLaunches::launch);
+        measures.put("writable-root", ImageLaunches::writableRoot);
         measures.put("landlock-launch", LandlockCosts::launch);
         measures.put("landlock-pool", LandlockCosts::pool);
         measures.put("landlock-exec", LandlockCosts::exec);
@@ -76,6 +78,8 @@ public final class Bench {
         measures.put("network-launch", NetworkCosts::launch);
         measures.put("throughput", Launches::throughput);
         measures.put("pool-throughput", Launches::poolThroughput);
+        measures.put("pull", PullCosts::time);
+        measures.put("pull-memory", PullCosts::memory);
         measures.put("workspace", WorkspaceCosts::measure);
         measures.put("live", Loads::live);
         measures.put("ps", Loads::ps);

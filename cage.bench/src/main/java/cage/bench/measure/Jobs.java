@@ -53,13 +53,9 @@ final class Jobs {
     }
 
     static void commandLine(Session session) throws Exception {
-        Path unpacked = Path.of(System.getProperty("cage.bench.distribution"));
-        Map<String, Path> distributions = new TreeMap<>(Map.of("", unpacked));
+        Map<String, Path> distributions = new TreeMap<>(Map.of("", session.unpacked()));
         if (!session.quick()) {
-            Path primed = session.scratch().resolve("primed");
-            run("cp", "-R", unpacked.toString(), primed.toString());
-            run(primed + "/bin/cage-prime");
-            distributions.put(", primed", primed);
+            distributions.put(", primed", session.primed());
         }
         String jar = Path.of(Hello.class
                         .getProtectionDomain()

@@ -4,6 +4,7 @@ import cage.api.SandboxLauncher;
 import cage.bench.support.Bubblewrap;
 import cage.bench.support.Processes;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -77,6 +78,21 @@ final class Session {
     /** The time that a full run spends on something, or a quick run's share of it. */
     Duration seconds(double full) {
         return Duration.ofMillis((long) (full * 1000 / (quick ? 8 : 1)));
+    }
+
+    /** The distribution, as it comes out of its archive. */
+    Path unpacked() {
+        return Path.of(System.getProperty("cage.bench.distribution"));
+    }
+
+    /** A copy of it after {@code cage-prime}. */
+    Path primed() throws IOException, InterruptedException {
+        Path primed = scratch.resolve("primed");
+        if (Files.notExists(primed)) {
+            Processes.finish(new ProcessBuilder("cp", "-R", unpacked().toString(), primed.toString()).start());
+            Processes.finish(new ProcessBuilder(primed + "/bin/cage-prime").start());
+        }
+        return primed;
     }
 
     Bubblewrap bubblewrap() throws IOException, InterruptedException {

@@ -48,7 +48,7 @@ final class Scenarios implements Closeable {
         open = launcher.open(TIED);
     }
 
-    List<Map.Entry<String, Action>> all() throws IOException {
+    List<Map.Entry<String, Action>> all() throws IOException, InterruptedException {
         Map<String, Action> all = new LinkedHashMap<>();
         all.put("run", () -> echo(command -> launcher.run(UNTIED, command)));
         all.put("pool", () -> echo(pool::run));
@@ -69,6 +69,7 @@ final class Scenarios implements Closeable {
         all.put("detach", () -> launcher.start(TIED, Command.of(Processes.TRUE)).detach());
         all.putAll(new FilteredScenarios(launcher).all());
         all.putAll(new WorkspaceScenarios(launcher).all());
+        all.putAll(ImageScenarios.all(launcher));
         return List.copyOf(all.entrySet());
     }
 
