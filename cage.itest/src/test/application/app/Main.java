@@ -15,7 +15,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 
-/** On each backend, runs one command and fails to run another. Then prints what a listener heard of that. */
+/** On each backend, runs one command and fails to run another. Then prints what a listener heard of that, and runs an image. */
 public final class Main {
     private static final BlockingQueue<String> HEARD = new LinkedBlockingQueue<>();
     private static volatile CompletableFuture<Void> launchesAreOver;
@@ -35,6 +35,9 @@ public final class Main {
             }
             System.out.println(HEARD.take() + ", " + HEARD.take() + ", " + HEARD.take());
         }
+        SandboxPolicy image =
+                SandboxPolicy.builder().image(System.getProperty("app.image")).build();
+        System.out.print(Cage.launcher().run(image, Command.entrypoint()).stdoutText());
         Filtered.main("secret", "own gateway");
     }
 

@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -22,8 +23,15 @@ class ApplicationTest {
     private static final Path FILTERED = SOURCES.resolve("app/Filtered.java");
     private static final String COMPILE_PATH = Build.TEST_CLASS_PATH + ":../cage.profile/target/classes";
 
+    private static String image;
+
     @TempDir
     Path dir;
+
+    @BeforeAll
+    static void makeAnImage(@TempDir Path folder) throws Exception {
+        image = Build.image(folder);
+    }
 
     /** The JDK of the build, and the one that {@code cage.itest.jdk} may name. */
     static Stream<String> jdks() {
@@ -88,6 +96,7 @@ class ApplicationTest {
         Path temporary = Files.createDirectory(dir.resolve("tmp"));
         List<String> command =
                 new ArrayList<>(List.of(jdk + "/bin/java", "-XX:TieredStopAtLevel=1", "-Djava.io.tmpdir=" + temporary));
+        command.addAll(List.of("-Dapp.image=" + image, "-Dcage.image.dir=" + dir));
         command.addAll(List.of(arguments));
 
         assertThat(Build.outputOf(new ProcessBuilder(command), dir)).isEqualTo("""
@@ -95,6 +104,7 @@ class ApplicationTest {
                 started on helper, ended with 0, failed
                 pid 2
                 started on jnr, ended with 0, failed
+                from an image
                 secret: hello
                 own gateway: hello
                 """);

@@ -2,6 +2,7 @@ package cage.itest.deployment;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import cage.itest.harness.TestImages;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -25,6 +26,15 @@ public final class Build {
         try (Stream<Path> files = Files.list(folder)) {
             return files.filter(file -> file.toString().endsWith(".jar")).toList();
         }
+    }
+
+    /** Returns the reference of an image, with a layer in zstd, whose command prints {@code from an image}. */
+    static String image(Path folder) throws IOException, InterruptedException {
+        TestImages images = new TestImages(folder.resolve("layout"));
+        images.busybox("it", "echo from an image > motd", "--config.cmd=cat", "--config.cmd=/motd");
+        String archive = "oci-archive:" + folder.resolve("image.tar");
+        images.copy("it", archive, "--dest-compress-format=zstd");
+        return archive;
     }
 
     /** Runs a program, which must succeed, and returns its stdout. Its output passes through files in the folder. */

@@ -46,6 +46,11 @@ class KarafTest {
             karaf.await("cage:run --profile " + dir + "/profile.toml uname -n", "from-a-profile");
             karaf.await("cage:cache --json", "[]");
 
+            String run = "cage:run --image " + Build.image(dir);
+            karaf.await(run, "cage.image");
+            assertThat(karaf.execute("feature:install cage-image")).doesNotContain("Error");
+            karaf.await(run, "from an image");
+
             assertTheGatewayServesOnceInstalled(karaf);
 
             karaf.execute("feature:install cage-helper; feature:uninstall cage");

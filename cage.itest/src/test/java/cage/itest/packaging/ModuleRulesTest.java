@@ -34,22 +34,30 @@ class ModuleRulesTest {
             "java.. cage.api org.jspecify.annotations org.osgi.annotation.. org.osgi.service.*.annotations";
 
     /** Beside its own packages. No module is given another's {@code impl}, and only the backends and the gateway any of the core. */
-    private static final Map<String, String> MAY_USE = Map.of(
-            "cage.api", "",
-            "cage.core", "cage.api.folders org.slf4j.. org.osgi.framework..",
-            "cage.backend.helper", "cage.core.spi cage.core.host cage.core.bootstrap org.slf4j..",
-            "cage.backend.jnr", "cage.core.spi cage.core.host cage.core.bootstrap org.slf4j.. jnr..",
-            "cage.profile", "org.tomlj org.osgi.framework",
-            "cage.archive", "cage.api.folders org.apache.commons.compress.. org.tukaani.xz com.github.luben.zstd",
-            "cage.gateway", "cage.core.spi cage.core.host org.slf4j.. io.netty..",
-            "cage.gateway.http",
-                    "cage.gateway.spi io.netty.buffer javax.net.ssl javax.security.auth.x500 org.bouncycastle.asn1..",
-            "cage.shell",
+    private static final Map<String, String> MAY_USE = Map.ofEntries(
+            Map.entry("cage.api", ""),
+            Map.entry("cage.core", "cage.api.folders org.slf4j.. org.osgi.framework.."),
+            Map.entry("cage.backend.helper", "cage.core.spi cage.core.host cage.core.bootstrap org.slf4j.."),
+            Map.entry("cage.backend.jnr", "cage.core.spi cage.core.host cage.core.bootstrap org.slf4j.. jnr.."),
+            Map.entry("cage.profile", "org.tomlj org.osgi.framework"),
+            Map.entry(
+                    "cage.archive",
+                    "cage.api.folders org.apache.commons.compress.. org.tukaani.xz com.github.luben.zstd"),
+            Map.entry(
+                    "cage.image",
+                    "cage.api.folders cage.archive.cache cage.archive.layers com.google.gson.. javax.net.ssl"),
+            Map.entry("cage.gateway", "cage.core.spi cage.core.host org.slf4j.. io.netty.."),
+            Map.entry(
+                    "cage.gateway.http",
+                    "cage.gateway.spi io.netty.buffer javax.net.ssl javax.security.auth.x500 org.bouncycastle.asn1.."),
+            Map.entry(
+                    "cage.shell",
                     "picocli com.google.gson com.github.difflib.."
-                            + " org.apache.felix.service.command org.osgi.framework org.osgi.service.cm",
-            "cage.cli",
+                            + " org.apache.felix.service.command org.osgi.framework org.osgi.service.cm"),
+            Map.entry(
+                    "cage.cli",
                     "cage.shell cage.shell.verbs cage.shell.dto picocli"
-                            + " org.apache.felix.. org.jline.. org.osgi.framework.. sun.misc");
+                            + " org.apache.felix.. org.jline.. org.osgi.framework.. sun.misc"));
 
     private static JavaClasses shipped;
 
@@ -92,6 +100,8 @@ class ModuleRulesTest {
         Set<String> exported = Set.of(
                 "cage.api",
                 "cage.api.folders",
+                "cage.archive.cache",
+                "cage.archive.layers",
                 "cage.core.spi",
                 "cage.core.host",
                 "cage.core.bootstrap",
@@ -115,10 +125,11 @@ class ModuleRulesTest {
     }
 
     @Test
-    void theOnlyProgramsThatJavaStartsAreTheHelperTheKeeperSttyLnRpmAndTheCommandsOwnKill() {
+    void theOnlyProgramsThatJavaStartsAreTheHelperTheKeeperSttyLnRpmCredentialHelpersAndTheCommandsOwnKill() {
         String starters = "cage.backend.helper.impl.HelperProcess|cage.shell.terminal.TerminalModes"
                 + "|cage.archive.impl.LinkTargets|cage.core.system.impl.Packages|cage.cli.SignalHandlers"
-                + "|cage.gateway.keeper.impl.Keeper|cage.core.host.NativeFiles";
+                + "|cage.gateway.keeper.impl.Keeper|cage.core.host.NativeFiles"
+                + "|cage.image.registry.impl.CredentialHelper";
         // Command.from reads a builder.
         noClasses()
                 .that()

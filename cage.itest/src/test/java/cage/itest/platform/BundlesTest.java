@@ -19,7 +19,7 @@ public class BundlesTest extends PlatformBase {
                         .isEqualTo(isFragment(bundle) ? Bundle.RESOLVED : Bundle.ACTIVE))
                 .extracting(Bundle::getSymbolicName)
                 .contains("cage.api", "cage.core", "cage.backend.helper", "cage.backend.jnr", "cage.shell")
-                .contains("cage.gateway", "cage.gateway.http");
+                .contains("cage.archive", "cage.image", "cage.gateway", "cage.gateway.http");
     }
 
     @Test

@@ -44,7 +44,7 @@ final class DoctorVerb extends Verb {
         model.addOption(Arguments.jsonOption())
                 .addOption(Arguments.backendOption())
                 .addOption(Foreground.ttyOption());
-        MainCommand.define(model);
+        CommandWords.define(model);
         PolicyArguments.define(model);
     }
 
@@ -64,7 +64,7 @@ final class DoctorVerb extends Verb {
 
     private static VerbReply examine(SandboxPolicy asked, Arguments arguments, VerbCaller caller)
             throws IOException, InterruptedException {
-        Command main = MainCommand.read(arguments, asked);
+        Command main = CommandWords.read(arguments, asked);
         SandboxLauncher launcher = arguments.launcher(caller.services());
         UnpackProgress.show(asked, caller);
         SandboxPolicy policy = Pulls.ahead(asked, launcher, caller);

@@ -44,7 +44,7 @@ final class RunVerb extends Verb {
                         "--apply",
                         "Applies the changes in --cow folders to the host after exit 0, or keeps them if it cannot."))
                 .addOption(Foreground.ttyOption());
-        MainCommand.define(model);
+        CommandWords.define(model);
         PolicyArguments.define(model);
     }
 
@@ -54,13 +54,13 @@ final class RunVerb extends Verb {
         arguments.exclude("--apply", "--detach", "nobody waits for the outcome, but --keep-changes keeps the work");
         arguments.exclude("--tty", "--detach", "nobody is at the terminal");
         arguments.exclude("--output", "--idle", "no command writes to it");
-        arguments.exclude(MainCommand.ENTRYPOINT, "--idle", "no command runs");
+        arguments.exclude(CommandWords.ENTRYPOINT, "--idle", "no command runs");
         arguments.imply("--output", "--detach");
         arguments.imply("--idle", "--detach");
         // An option whose value was forgotten has taken the command, so its complaint comes first.
         SandboxPolicy policy = PolicyArguments.read(arguments, caller);
         arguments.require(!arguments.has("--idle") || arguments.rest().isEmpty(), "--idle takes no command");
-        Command command = arguments.has("--idle") ? null : MainCommand.read(arguments, policy);
+        Command command = arguments.has("--idle") ? null : CommandWords.read(arguments, policy);
         arguments.require(!arguments.has("--apply") || hasCopyOnWrite(policy), "--apply needs --cow");
         SandboxLauncher launcher = arguments.launcher(caller.services());
         UnpackProgress.show(policy, caller);

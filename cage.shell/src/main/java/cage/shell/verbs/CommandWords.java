@@ -8,10 +8,10 @@ import java.util.Optional;
 import picocli.CommandLine.Model.CommandSpec;
 
 /** A new sandbox's command. With an image, the words and {@code --entrypoint} mean what they do to {@code docker run}. */
-final class MainCommand {
+final class CommandWords {
     static final String ENTRYPOINT = "--entrypoint";
 
-    private MainCommand() {}
+    private CommandWords() {}
 
     static void define(CommandSpec model) {
         model.addPositional(Arguments.commandParameter(
