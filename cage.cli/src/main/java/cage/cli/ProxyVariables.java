@@ -3,7 +3,7 @@ package cage.cli;
 import java.util.List;
 import java.util.Properties;
 
-/** Has the gateway go by {@code https_proxy} and its kin, as other commands do, unless the JVM was given a proxy. */
+/** Has the gateway and pulls go by {@code https_proxy} and its kin, as other commands do, unless the JVM was given a proxy. */
 final class ProxyVariables {
     private static final List<String> JVM_SETTINGS =
             List.of("https.proxyHost", "http.proxyHost", "socksProxyHost", "java.net.useSystemProxies");

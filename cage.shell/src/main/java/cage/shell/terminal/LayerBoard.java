@@ -58,7 +58,7 @@ final class LayerBoard implements Consumer<PullProgress> {
     private static String line(PullProgress layer) {
         double share = layer.phase().equals(Phase.DONE)
                 ? 1
-                : Math.max(0, Math.min(1, layer.done() / Math.max(1.0, layer.size())));
+                : Math.max(0, Math.min(1, (double) layer.done() / Math.max(1, layer.size())));
         return String.format(
                 Locale.ROOT,
                 "%-9s %3d%% of %4s  %s  [%-" + BAR + "s]",

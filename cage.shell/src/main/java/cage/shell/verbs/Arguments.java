@@ -72,6 +72,18 @@ public final class Arguments {
                 .build();
     }
 
+    /** Returns a parameter that takes one word or more. */
+    static PositionalParamSpec listParameter(String label, String help) {
+        return PositionalParamSpec.builder()
+                .arity("1..*")
+                .required(true)
+                .type(List.class)
+                .auxiliaryTypes(String.class)
+                .paramLabel(label)
+                .description(help)
+                .build();
+    }
+
     /** Returns a parameter that takes its word and all that follow, so that none is read as an option of cage. */
     static PositionalParamSpec commandParameter(int index, String help) {
         return PositionalParamSpec.builder()

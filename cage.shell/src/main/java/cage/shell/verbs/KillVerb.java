@@ -7,10 +7,8 @@ import cage.shell.Messages;
 import cage.shell.VerbCaller;
 import cage.shell.VerbReply;
 import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Locale;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Model.PositionalParamSpec;
 
 /** {@code kill}: ends sandboxes by name. One that fails does not spare the rest. */
 final class KillVerb extends Verb {
@@ -20,14 +18,7 @@ final class KillVerb extends Verb {
 
     @Override
     protected void define(CommandSpec model) {
-        model.addPositional(PositionalParamSpec.builder()
-                        .arity("1..*")
-                        .required(true)
-                        .type(List.class)
-                        .auxiliaryTypes(String.class)
-                        .paramLabel(Arguments.SANDBOX)
-                        .description("The sandboxes.")
-                        .build())
+        model.addPositional(Arguments.listParameter(Arguments.SANDBOX, "The sandboxes."))
                 .addOption(Arguments.option(
                         "--signal", "KILL|TERM", "With TERM, asks each command to stop and returns at once."))
                 .addOption(Arguments.backendOption());

@@ -16,7 +16,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Model.PositionalParamSpec;
 
 /** {@code pull}: brings images into the cache, or up to date. One that fails does not stop the rest. */
 final class PullVerb extends Verb {
@@ -26,15 +25,9 @@ final class PullVerb extends Verb {
 
     @Override
     protected void define(CommandSpec model) {
-        model.addPositional(PositionalParamSpec.builder()
-                        .arity("1..*")
-                        .required(true)
-                        .type(List.class)
-                        .auxiliaryTypes(String.class)
-                        .paramLabel(Arguments.IMAGE)
-                        .description("The images: NAME[:TAG], NAME@DIGEST, oci:DIR[:TAG], oci-archive:FILE or"
-                                + " docker-archive:FILE.")
-                        .build())
+        model.addPositional(Arguments.listParameter(
+                        Arguments.IMAGE,
+                        "The images: NAME[:TAG], NAME@DIGEST, oci:DIR[:TAG], oci-archive:FILE or docker-archive:FILE."))
                 .addOption(Arguments.jsonOption());
     }
 
