@@ -104,11 +104,12 @@ class ImageCacheTest extends StoreFixture {
 
     @ParameterizedTest
     @ValueSource(strings = {"whole", "info", "root", "root.use", "."})
-    void anEntryThatLostAPartIsListedAndMadeAgain(String part) throws IOException {
+    void anEntryThatLostAPartIsListedAndMadeAgain(String part) throws Exception {
         store = storeIn(Duration.ofMinutes(1));
         String reference = registry.tag("1", layout.marked("x"));
         Path root = store.pull(reference).folder();
         store.pull(reference);
+        awaitNextTick();
         Files.delete(root.resolve("id"));
 
         OutputFiles.delete(root.resolveSibling(part).normalize());
@@ -129,7 +130,7 @@ class ImageCacheTest extends StoreFixture {
     }
 
     @Test
-    void whatAStoreRemembersFollowsTheCache() throws IOException {
+    void whatAStoreRemembersFollowsTheCache() throws Exception {
         ImageStore other = store;
         store = storeIn(Duration.ofMinutes(1));
         String reference = registry.tag("1", layout.marked("old"));
@@ -141,6 +142,7 @@ class ImageCacheTest extends StoreFixture {
         store.pull(reference);
         assertThat(store.list()).as("the last used first").containsExactly(old, spare);
 
+        awaitNextTick();
         other.pull(ImageReference.parse(registry.tag("1", layout.marked("new"))), PullPolicy.ALWAYS, progress -> {});
         assertThat(store.pull(reference)).isEqualTo(spare);
 

@@ -176,6 +176,7 @@ class LocalSourcesTest extends StoreFixture {
         for (Duration age : List.of(Duration.ZERO, Duration.ofMinutes(1))) {
             store = storeIn(age);
             for (String id : List.of("first " + age, "other " + age)) {
+                awaitNextTick();
                 String folder = layout.publish(layout.marked(id));
                 shell("tar -C layout -cf oci.tar .");
                 for (String reference : List.of(folder, "oci-archive:" + scratch + "/oci.tar")) {
@@ -218,6 +219,7 @@ class LocalSourcesTest extends StoreFixture {
         properties.put("cage.archive.max-size", "1K");
 
         assertThat(storeIn(Duration.ofMinutes(1)).pull(reference)).isEqualTo(image);
+        awaitNextTick();
         shell("touch oci.tar");
         assertRefused(reference, "more than 1K");
     }

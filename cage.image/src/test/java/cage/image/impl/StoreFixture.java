@@ -106,6 +106,13 @@ abstract class StoreFixture {
         await(() -> partOf(image, layer).toFile().length() == layer.size() / 2);
     }
 
+    /** Makes true what a store that is ahead assumes: the next change to a file gets a new time. */
+    void awaitNextTick() throws Exception {
+        Path probe = scratch.resolve("tick");
+        Object before = Files.getLastModifiedTime(Files.writeString(probe, "x"));
+        await(() -> !Files.getLastModifiedTime(Files.writeString(probe, "x")).equals(before));
+    }
+
     /** The test's time limit ends the wait. */
     static void await(Callable<Boolean> condition) throws Exception {
         while (!condition.call()) {
