@@ -9,6 +9,9 @@ module cage.api {
             cage.archive,
             cage.core,
             cage.image;
+    exports cage.api.proxies to
+            cage.gateway,
+            cage.image;
 
     uses cage.api.ChangeStore;
     uses cage.api.ImageStore;

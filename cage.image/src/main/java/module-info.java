@@ -3,6 +3,7 @@ module cage.image {
     requires cage.api;
     requires cage.archive;
     requires com.google.gson;
+    requires java.net.http;
     requires static org.jspecify;
     requires static org.osgi.service.component.annotations;
 

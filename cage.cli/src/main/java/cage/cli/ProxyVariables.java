@@ -11,6 +11,8 @@ final class ProxyVariables {
     private ProxyVariables() {}
 
     static void honour(Properties properties) {
+        // Without this, the JDK's HTTP client keeps a password from the proxy that asks for it.
+        properties.putIfAbsent("jdk.http.auth.tunneling.disabledSchemes", "");
         for (String setting : JVM_SETTINGS) {
             if (properties.containsKey(setting)) {
                 return;

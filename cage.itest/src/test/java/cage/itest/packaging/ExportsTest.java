@@ -28,7 +28,11 @@ class ExportsTest {
             Set.of("cage.backend.helper", "cage.backend.jnr", "cage.gateway");
     private static final Map<String, Map<String, Set<String>>> FOR_FRIENDS = Map.of(
             "cage.api",
-            Map.of("cage.api.folders", Set.of("cage.archive", "cage.core", "cage.image")),
+            Map.of(
+                    "cage.api.folders",
+                    Set.of("cage.archive", "cage.core", "cage.image"),
+                    "cage.api.proxies",
+                    Set.of("cage.gateway", "cage.image")),
             "cage.archive",
             Map.of("cage.archive.cache", Set.of("cage.image"), "cage.archive.layers", Set.of("cage.image")),
             "cage.core",

@@ -45,8 +45,9 @@ class ModuleRulesTest {
                     "cage.api.folders org.apache.commons.compress.. org.tukaani.xz com.github.luben.zstd"),
             Map.entry(
                     "cage.image",
-                    "cage.api.folders cage.archive.cache cage.archive.layers com.google.gson.. javax.net.ssl"),
-            Map.entry("cage.gateway", "cage.core.spi cage.core.host org.slf4j.. io.netty.."),
+                    "cage.api.folders cage.api.proxies cage.archive.cache cage.archive.layers"
+                            + " com.google.gson.. javax.net.ssl"),
+            Map.entry("cage.gateway", "cage.api.proxies cage.core.spi cage.core.host org.slf4j.. io.netty.."),
             Map.entry(
                     "cage.gateway.http",
                     "cage.gateway.spi io.netty.buffer javax.net.ssl javax.security.auth.x500 org.bouncycastle.asn1.."),
@@ -100,6 +101,7 @@ class ModuleRulesTest {
         Set<String> exported = Set.of(
                 "cage.api",
                 "cage.api.folders",
+                "cage.api.proxies",
                 "cage.archive.cache",
                 "cage.archive.layers",
                 "cage.core.spi",

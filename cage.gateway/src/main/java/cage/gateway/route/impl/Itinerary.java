@@ -1,5 +1,6 @@
 package cage.gateway.route.impl;
 
+import cage.api.proxies.Proxies;
 import cage.gateway.inspect.impl.Forwarder;
 import cage.gateway.io.impl.Causes;
 import cage.gateway.route.impl.ProxyRefusal.Remedy;

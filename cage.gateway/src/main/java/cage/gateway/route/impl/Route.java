@@ -1,5 +1,7 @@
 package cage.gateway.route.impl;
 
+import cage.api.proxies.JvmProxies;
+import cage.api.proxies.Proxies;
 import cage.core.spi.AddressRange;
 import cage.gateway.spi.Stage;
 import java.io.IOException;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchIOException;
 
+import cage.api.proxies.Proxies;
 import cage.gateway.spi.DeniedException;
 import cage.gateway.spi.Stage;
 import io.netty.util.NetUtil;

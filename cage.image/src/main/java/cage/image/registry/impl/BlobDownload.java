@@ -3,6 +3,7 @@ package cage.image.registry.impl;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.util.List;
 import java.util.function.LongConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -10,22 +11,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Appends a blob to a file, from as many replies as it takes. */
 final class BlobDownload {
-    private static final int BUFFER = 256 * 1024;
     private static final Pattern RANGE =
             Pattern.compile("bytes[ =]([0-9]{1,18})-([0-9]{1,18})/(?:([0-9]{1,18})|\\*)", Pattern.CASE_INSENSITIVE);
 
     private final FileChannel file;
     private final long size;
     private final LongConsumer progress;
-    private final byte[] buffer;
-    private long held;
+    private volatile long held;
+    private long at;
     private boolean ranges = true;
 
     BlobDownload(FileChannel file, long size, LongConsumer progress) throws IOException {
         this.file = file;
         this.size = size;
         this.progress = progress;
-        buffer = new byte[(int) Math.min(size, BUFFER - 1) + 1];
         // A longer file is not the start of this blob.
         held = file.size() > size ? file.truncate(0).size() : file.size();
         file.position(held);
@@ -50,35 +49,42 @@ final class BlobDownload {
     /** Takes what is new in a reply, which may start earlier than was asked. */
     void take(WebReply reply) throws IOException {
         Origin origin = reply.request().origin();
-        long at = start(reply);
+        at = start(reply);
         if (at < 0) {
             ranges = false;
             throw new TransientFailure(origin + " sends another part of the blob than was asked for", null);
         }
-        for (int count = reply.read(buffer); count >= 0; count = reply.read(buffer)) {
-            if (count > size - at) {
-                throw wrongSize(origin, "more than " + size);
-            }
-            int known = (int) Math.min(count, held - at);
-            at += count;
-            if (at > held) {
-                ByteBuffer fresh = ByteBuffer.wrap(buffer, known, count - known);
-                while (fresh.hasRemaining()) {
-                    file.write(fresh);
-                }
-                held = at;
-                progress.accept(held);
-            }
+        try {
+            reply.transfer(buffers -> append(buffers, origin), () -> progress.accept(held));
+        } finally {
+            progress.accept(held);
         }
         if (held < size) {
             throw new TransientFailure(origin + " ends the blob after " + at + " of " + size + " bytes", null);
         }
     }
 
+    private void append(List<ByteBuffer> buffers, Origin origin) throws IOException {
+        long end = at;
+        for (ByteBuffer buffer : buffers) {
+            int count = buffer.remaining();
+            buffer.position(buffer.position() + (int) Math.max(0, Math.min(count, held - end)));
+            end += count;
+        }
+        if (end > size) {
+            throw wrongSize(origin, "more than " + size);
+        }
+        at = end;
+        ByteBuffer[] fresh = buffers.toArray(ByteBuffer[]::new);
+        for (long written = held; written < end; held = written) {
+            written += file.write(fresh);
+        }
+    }
+
     /** Returns where in the blob a reply starts, or -1 if it is of no use. */
     private long start(WebReply reply) throws IOException {
-        long length = reply.head().length();
-        Matcher range = RANGE.matcher(reply.head().first("Content-Range"));
+        long length = reply.length();
+        Matcher range = RANGE.matcher(reply.header("Content-Range"));
         if (reply.status() != 416 && range.matches()) {
             long first = Long.parseLong(range.group(1));
             long last = Long.parseLong(range.group(2));

@@ -1,7 +1,8 @@
 package cage.image.registry.impl;
 
+import cage.api.proxies.Proxies;
+import java.io.IOException;
 import java.net.InetAddress;
-import java.net.ProxySelector;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.util.Map;
@@ -11,16 +12,13 @@ import java.util.Map;
  *
  * @param root the folder that holds {@code etc} and {@code run}
  */
-record ClientHost(Map<String, String> environment, Path root, NameLookup names, ProxyChoice proxies) {
+record ClientHost(Map<String, String> environment, Path root, NameLookup names, Proxies proxies) {
     interface NameLookup {
         InetAddress[] addressesOf(String host) throws UnknownHostException;
     }
 
-    static ClientHost actual() {
-        ProxyChoice proxies = "environment".equals(System.getProperty("cage.network.proxy"))
-                ? new HttpsProxyVariables(System.getenv())
-                : new ProxyChoice.Selected(ProxySelector.getDefault());
-        return new ClientHost(System.getenv(), Path.of("/"), InetAddress::getAllByName, proxies);
+    static ClientHost actual() throws IOException {
+        return new ClientHost(System.getenv(), Path.of("/"), InetAddress::getAllByName, Proxies.configured());
     }
 
     /** Returns the path that a variable names, unless it is unset or empty. */

@@ -5,8 +5,8 @@ import java.time.Duration;
 /**
  * How long the client waits.
  *
- * @param connect for the lookup of a name, and for each of its addresses
- * @param stall for a handshake, a reply's head, a document, or the next {@link #STRIDE} of a blob
+ * @param connect for the lookup of a name, and for a connection with its handshake
+ * @param stall for a reply's head, a document, or the next {@link #STRIDE} of a blob
  * @param helper for a credential helper
  * @param firstPause before the second attempt; it doubles with each further one
  * @param longestPause at a server's wish

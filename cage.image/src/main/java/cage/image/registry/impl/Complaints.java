@@ -53,7 +53,7 @@ final class Complaints {
                 + (arrival.redirected() ? "" : quote(reply))
                 + (arrival.atHome() ? remedy : "");
         return PASSING.contains(reply.status())
-                ? new TransientFailure(reply.head().retryAfter(), message)
+                ? new TransientFailure(reply.retryAfter(), message)
                 : new IOException(message);
     }
 

@@ -55,11 +55,16 @@ final class LoginFiles {
     }
 
     private List<Path> files() throws IOException {
+        // Whoever names a file means that account alone.
+        String named = host.environment().getOrDefault("REGISTRY_AUTH_FILE", "");
+        if (!named.isEmpty()) {
+            return List.of(Path.of(named));
+        }
         Path runtime = host.environment().getOrDefault("XDG_RUNTIME_DIR", "").isEmpty()
                 ? host.root().resolve("run/containers/" + Files.getAttribute(Path.of("/proc/self"), "unix:uid"))
                 : host.path("XDG_RUNTIME_DIR", host.root()).resolve("containers");
         return List.of(
-                host.path("REGISTRY_AUTH_FILE", runtime.resolve("auth.json")),
+                runtime.resolve("auth.json"),
                 host.configHome().resolve("containers/auth.json"),
                 host.path("DOCKER_CONFIG", host.home().resolve(".docker")).resolve("config.json"),
                 host.home().resolve(".dockercfg"));

@@ -1,9 +1,7 @@
 package cage.image.registry.impl;
 
-import java.io.EOFException;
 import java.io.IOException;
-import java.net.ProtocolException;
-import java.net.SocketException;
+import java.net.SocketTimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the origin at which a registry answers. Only for one on loopback is there a choice. */
@@ -30,53 +28,49 @@ final class RegistryOrigin {
         return secure.host();
     }
 
-    Origin origin(WebClient client) throws IOException {
+    Origin origin(Routes routes) throws IOException {
         Origin origin = found;
         if (origin == null) {
-            origin = secure.port() == plain.port() ? onOnePort(client) : onUsualPorts(client);
+            origin = secure.port() == plain.port() ? onOnePort(routes) : onUsualPorts(routes);
             found = origin;
         }
         return origin;
     }
 
     /** Plain HTTP comes first, which spares a JVM the loading of TLS. A TLS server answers it with 400, an alert or a hang-up. */
-    private Origin onOnePort(WebClient client) throws IOException {
+    private Origin onOnePort(Routes routes) throws IOException {
         IOException ifNoTls;
         try {
-            if (probe(client, plain) != 400) {
+            if (probe(routes, plain) != 400) {
                 return plain;
             }
             ifNoTls = new IOException(plain + " answers 400 to /v2/, so it is no registry; check the port");
         } catch (IOException e) {
-            Throwable cause = e.getCause();
-            if (e instanceof Connector.Unreachable
-                    || !(cause instanceof EOFException
-                            || cause instanceof SocketException
-                            || cause instanceof ProtocolException)) {
+            if (e instanceof LinkFailures.Unreachable || e.getCause() instanceof SocketTimeoutException) {
                 throw e;
             }
             ifNoTls = e;
         }
         try {
-            probe(client, secure);
+            probe(routes, secure);
             return secure;
         } catch (RegistryTrust.NoTls e) {
             throw ifNoTls;
         }
     }
 
-    private Origin onUsualPorts(WebClient client) throws IOException {
+    private Origin onUsualPorts(Routes routes) throws IOException {
         try {
-            probe(client, secure);
+            probe(routes, secure);
             return secure;
-        } catch (Connector.Unreachable e) {
+        } catch (LinkFailures.Unreachable e) {
             return plain;
         }
     }
 
-    private static int probe(WebClient client, Origin origin) throws IOException {
-        try (WebReply reply = client.send(WebRequest.get(origin, "/v2/"))) {
-            return reply.status();
-        }
+    private static int probe(Routes routes, Origin origin) throws IOException {
+        WebReply reply = routes.send(WebRequest.get(origin, "/v2/"));
+        reply.skip();
+        return reply.status();
     }
 }

@@ -4,11 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import cage.api.Text;
 import java.io.ByteArrayInputStream;
-import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.SocketException;
-import java.net.SocketTimeoutException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -20,20 +17,17 @@ import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLHandshakeException;
-import javax.net.ssl.SSLParameters;
-import javax.net.ssl.SSLSocket;
-import javax.net.ssl.SSLSocketFactory;
 import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509TrustManager;
-import org.jspecify.annotations.Nullable;
 
 /** TLS for one registry, with the JVM's authorities and those in the registry's {@code certs.d} folders. */
 final class RegistryTrust {
     private final ClientHost host;
     private final String registry;
-    private @Nullable SSLSocketFactory factory;
 
     RegistryTrust(ClientHost host, String registry) {
         this.host = host;
@@ -47,42 +41,27 @@ final class RegistryTrust {
         }
     }
 
-    SSLSocket secure(DeadlineSocket wire, Origin origin) throws IOException {
-        SSLSocket socket = (SSLSocket) factory().createSocket(wire, origin.bareHost(), origin.port(), true);
-        SSLParameters parameters = socket.getSSLParameters();
-        parameters.setEndpointIdentificationAlgorithm("HTTPS");
-        socket.setSSLParameters(parameters);
-        try {
-            wire.extend();
-            socket.startHandshake();
-            return socket;
-        } catch (IOException e) {
-            throw explained(origin, e);
-        }
-    }
-
-    private IOException explained(Origin origin, IOException failure) {
-        Throwable root = failure;
-        boolean certificate = false;
-        while (root.getCause() != null) {
-            root = root.getCause();
-            certificate |= root instanceof CertificateException;
-        }
-        String reason = Text.quoted(String.valueOf(root.getMessage()));
-        if (certificate) {
+    /** Returns what to throw for a failure of TLS, which knows nothing of a request and so may be quoted. */
+    IOException explained(Origin origin, SSLException failure) {
+        String reason = String.valueOf(Objects.requireNonNull(LinkFailures.find(Throwable.class, failure))
+                .getMessage());
+        if (LinkFailures.find(CertificateException.class, failure) != null) {
             return new IOException(
-                    "the certificate of " + origin + " is not trusted: " + reason
-                            + "; if its authority is private, save" + " that as "
+                    "the certificate of " + origin + " is not trusted: " + Text.quoted(reason)
+                            + "; if its authority is private, save that as "
                             + Text.printable(folders().get(0).resolve("ca.crt").toString()),
                     failure);
         }
-        String message = "no TLS with " + origin + ": " + reason;
-        if (root instanceof EOFException || root instanceof SocketException || root instanceof SocketTimeoutException) {
-            return new TransientFailure(message, failure);
+        String message = "no TLS with " + origin + ": " + Text.quoted(reason);
+        // The JDK has one type for all of these.
+        if (reason.startsWith("Unrecognized")) {
+            return new NoTls(
+                    message + "; plain HTTP is for loopback only, so give the registry a certificate", failure);
         }
-        return failure instanceof SSLHandshakeException
+        boolean cut = reason.startsWith("Remote host") || failure.getCause() instanceof IOException;
+        return failure instanceof SSLHandshakeException && !cut
                 ? new IOException(message, failure)
-                : new NoTls(message + "; plain HTTP is for loopback only, so give the registry a certificate", failure);
+                : new TransientFailure(message, null);
     }
 
     private List<Path> folders() {
@@ -98,17 +77,13 @@ final class RegistryTrust {
         return folders;
     }
 
-    /** Made on first use, since a plain registry should not pay for loading TLS. */
-    private synchronized SSLSocketFactory factory() throws IOException {
-        if (factory == null) {
-            List<Certificate> added = added();
-            try {
-                factory = (added.isEmpty() ? SSLContext.getDefault() : trusting(added)).getSocketFactory();
-            } catch (GeneralSecurityException e) {
-                throw new IOException("the JVM cannot set up TLS; check its javax.net.ssl properties: " + e, e);
-            }
+    SSLContext context() throws IOException {
+        List<Certificate> added = added();
+        try {
+            return added.isEmpty() ? SSLContext.getDefault() : trusting(added);
+        } catch (GeneralSecurityException e) {
+            throw new IOException("the JVM cannot set up TLS; check its javax.net.ssl properties: " + e, e);
         }
-        return factory;
     }
 
     private List<Certificate> added() throws IOException {

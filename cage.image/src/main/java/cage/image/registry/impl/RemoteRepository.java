@@ -46,6 +46,7 @@ public final class RemoteRepository implements AutoCloseable {
     private final Waits waits = new Waits();
     private final Complaints complaints = new Complaints();
     private final RegistryOrigin endpoint;
+    private final Routes routes;
     private final WebClient client;
     private final Authorizer authorizer;
 
@@ -57,7 +58,8 @@ public final class RemoteRepository implements AutoCloseable {
         this.timeouts = timeouts;
         endpoint = new RegistryOrigin(reference.registry());
         RegistryTrust trust = new RegistryTrust(host, reference.registry());
-        client = new WebClient(new Connector(host, timeouts, waits, new Reach(endpoint.host()), trust), waits);
+        routes = new Routes(host, timeouts, waits, new Reach(endpoint.host()), trust);
+        client = new WebClient(routes);
         CredentialHelper helper = new CredentialHelper(host, timeouts.helper(), waits);
         LoginFiles logins = new LoginFiles(host, helper, reference.registry(), reference.repository());
         authorizer = new Authorizer(client, logins, complaints, waits, reference.repository());
@@ -126,14 +128,15 @@ public final class RemoteRepository implements AutoCloseable {
         }
     }
 
-    /** Closes every connection, and makes the calls in progress and all later ones fail. */
+    /** Ends its connections and threads, and makes the calls in progress and all later ones fail. */
     @Override
     public void close() {
         waits.close();
+        routes.close();
     }
 
     private WebReply get(String path, String header, @Nullable String value, IntPredicate wanted) throws IOException {
-        WebRequest request = WebRequest.get(endpoint.origin(client), "/v2/" + reference.repository() + "/" + path)
+        WebRequest request = WebRequest.get(endpoint.origin(routes), "/v2/" + reference.repository() + "/" + path)
                 .with(header, value);
         for (int renewals = 0; ; renewals++) {
             WebClient.Arrival arrival = client.follow(request.with(WebRequest.AUTHORIZATION, authorizer.header()));
@@ -141,7 +144,7 @@ public final class RemoteRepository implements AutoCloseable {
                 return arrival.reply();
             }
             WebReply reply = arrival.reply();
-            List<String> challenges = reply.head().all("WWW-Authenticate");
+            List<String> challenges = reply.headers("WWW-Authenticate");
             try (reply) {
                 if (reply.status() != 401
                         || !arrival.atHome()
@@ -149,15 +152,15 @@ public final class RemoteRepository implements AutoCloseable {
                         || !authorizer.renew(reply.request(), challenges)) {
                     throw complaints.about(arrival, authorizer.advice());
                 }
+                reply.skip();
             }
         }
     }
 
     private static Document document(WebReply reply, String asked) throws IOException {
         byte[] bytes = reply.readAll(LARGEST_MANIFEST, "a manifest");
-        String type =
-                reply.head().first("Content-Type").split(";", 2)[0].strip().toLowerCase(Locale.ROOT);
-        String told = type.equals(SIGNED_TYPE) ? "" : reply.head().first("Docker-Content-Digest");
+        String type = reply.header("Content-Type").split(";", 2)[0].strip().toLowerCase(Locale.ROOT);
+        String told = type.equals(SIGNED_TYPE) ? "" : reply.header("Docker-Content-Digest");
         for (String digest : List.of(asked, told)) {
             if (DIGEST.matcher(digest).matches() && !digest.equals(digestLike(digest, bytes))) {
                 throw new IOException(reply.request().origin() + " sends a manifest with the digest "

@@ -16,7 +16,7 @@ import java.util.concurrent.FutureTask;
 
 /** Ends a repository's waits: one when its thread is interrupted, and all when the repository is closed. */
 final class Waits {
-    /** How often a thread that waits for a socket or a program looks up. */
+    /** How often a thread that waits for a server or a program looks up. */
     static final int GLANCE_MILLIS = 50;
 
     private final CountDownLatch closed = new CountDownLatch(1);
@@ -38,6 +38,10 @@ final class Waits {
         return new InterruptedIOException("interrupted");
     }
 
+    static SocketTimeoutException stalled(Duration time) {
+        return new SocketTimeoutException("stalled for " + ClientTimeouts.words(time));
+    }
+
     void pause(long nanos) throws IOException {
         try {
             if (closed.await(nanos, NANOSECONDS)) {
@@ -48,10 +52,10 @@ final class Waits {
         }
     }
 
-    /** Makes a call that no interrupt ends, on a thread of its own, and leaves it behind if it must. */
+    /** Makes a call on a thread of its own, which is interrupted when the wait ends. A lookup takes no notice of that. */
     <T> T aside(Duration limit, Callable<T> call) throws IOException {
         FutureTask<T> task = new FutureTask<>(call);
-        Thread thread = new Thread(task, "cage-registry-connect");
+        Thread thread = new Thread(task, "cage-registry-call");
         thread.setDaemon(true);
         threads.removeIf(old -> old.getState() == Thread.State.TERMINATED);
         threads.add(thread);
@@ -60,7 +64,7 @@ final class Waits {
             for (long start = System.nanoTime(); thread.isAlive(); thread.join(GLANCE_MILLIS)) {
                 check();
                 if (System.nanoTime() - start > limit.toNanos()) {
-                    throw new SocketTimeoutException("no answer in " + ClientTimeouts.words(limit));
+                    throw stalled(limit);
                 }
             }
             return task.get();
@@ -68,6 +72,8 @@ final class Waits {
             throw interrupted();
         } catch (ExecutionException e) {
             throw e.getCause() instanceof IOException failure ? failure : new IOException(e.getCause());
+        } finally {
+            thread.interrupt();
         }
     }
 
@@ -92,9 +98,10 @@ final class Waits {
 
     void close() {
         closed.countDown();
+        threads.forEach(Thread::interrupt);
         held.forEach(this::release);
         try {
-            // A connect ends with its socket. A lookup ends only when the resolver does, and is not worth the wait.
+            // A lookup ends only when the resolver does, and is not worth the wait.
             for (Thread thread : threads) {
                 thread.join(GLANCE_MILLIS);
             }

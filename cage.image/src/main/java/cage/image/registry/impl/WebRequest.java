@@ -1,10 +1,9 @@
 package cage.image.registry.impl;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.net.http.HttpRequest;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -49,7 +48,7 @@ record WebRequest(
         String reference = location.startsWith("?") ? target.split("\\?", 2)[0] + location : location;
         URI url;
         try {
-            url = new URI(origin.url() + target).resolve(new URI(escaped(reference)));
+            url = new URI(origin.uri() + target).resolve(new URI(escaped(reference)));
         } catch (URISyntaxException e) {
             throw noUrl(); // without the cause, which quotes it
         }
@@ -87,15 +86,16 @@ record WebRequest(
         return out.toString();
     }
 
-    byte[] toBytes() {
-        StringBuilder text = new StringBuilder(form == null ? "GET " : "POST ");
-        text.append(target).append(" HTTP/1.1\r\nHost: ").append(origin);
-        text.append("\r\nUser-Agent: cage\r\nAccept-Encoding: identity\r\n");
-        headers.forEach((name, value) -> text.append(name + ": " + value + "\r\n"));
+    HttpRequest toHttp() {
+        HttpRequest.Builder http = HttpRequest.newBuilder(URI.create(origin.uri() + target))
+                .header("User-Agent", "cage")
+                .header("Accept-Encoding", "identity");
+        headers.forEach(http::header);
         if (form != null) {
-            text.append("Content-Type: application/x-www-form-urlencoded\r\nContent-Length: " + form.length() + "\r\n");
+            http.header("Content-Type", "application/x-www-form-urlencoded")
+                    .POST(HttpRequest.BodyPublishers.ofString(form));
         }
-        return (text + "\r\n" + Objects.requireNonNullElse(form, "")).getBytes(ISO_8859_1);
+        return http.build();
     }
 
     @Override

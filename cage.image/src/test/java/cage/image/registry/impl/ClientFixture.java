@@ -5,9 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import cage.api.ImageReference;
+import cage.api.proxies.Proxies;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.PasswordAuthentication;
+import java.net.Proxy;
 import java.net.ServerSocket;
+import java.net.URI;
 import java.net.UnknownHostException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,6 +42,9 @@ abstract class ClientFixture {
     static final String PASSWORD = "pa:ss wörd";
     static final String AUTH = Base64.getEncoder().encodeToString(("ann:" + PASSWORD).getBytes(UTF_8));
 
+    /** Loopback in a spelling that does not count as local. The JDK's client would ask the DNS about a name. */
+    static final String INSIDE = "[::ffff:7f00:1]";
+
     private static final Duration AMPLE = Duration.ofMinutes(5);
     private static final Duration BRIEF = Duration.ofMillis(100);
 
@@ -57,9 +65,9 @@ abstract class ClientFixture {
     final Map<String, String> environment = new HashMap<>();
     final List<Long> progress = new ArrayList<>();
     ClientTimeouts timeouts = PATIENT;
-    ProxyChoice proxies = new ProxyChoice.Selected(null);
+    List<Proxy> ways = List.of(Proxy.NO_PROXY);
     ClientHost.NameLookup names = name -> switch (name) {
-        case "127.0.0.1", "localhost", "inside.test" -> new InetAddress[] {InetAddress.getByName("127.0.0.1")};
+        case "127.0.0.1", "localhost", INSIDE -> new InetAddress[] {InetAddress.getByName("127.0.0.1")};
         default -> throw new UnknownHostException(name);
     };
 
@@ -99,7 +107,34 @@ abstract class ClientFixture {
     }
 
     ClientHost host() {
-        return new ClientHost(environment, root, names, proxies);
+        return new ClientHost(environment, root, names, new Proxies() {
+            @Override
+            public List<Proxy> select(URI server) {
+                return server.getHost().equals(INSIDE) ? List.of(Proxy.NO_PROXY) : ways;
+            }
+
+            @Override
+            public void connectFailed(URI server, Proxy proxy, IOException failure) {}
+
+            @Override
+            public PasswordAuthentication credentials(URI server, Proxy proxy, String realm) {
+                return new PasswordAuthentication("bo", "sesame".toCharArray());
+            }
+        });
+    }
+
+    /** Starts a proxy that leads every name to one server, and has the client use it. */
+    ScriptedServer proxyTo(ScriptedServer world) throws IOException {
+        ScriptedServer proxy = server(call -> {
+            call.write("HTTP/1.1 200 OK\r\n\r\n");
+            world.takeOver(call.socket());
+        });
+        ways = List.of(way(Proxy.Type.HTTP, proxy.port()));
+        return proxy;
+    }
+
+    static Proxy way(Proxy.Type type, int port) {
+        return new Proxy(type, InetSocketAddress.createUnresolved("127.0.0.1", port));
     }
 
     RemoteRepository open(String name) throws IOException {

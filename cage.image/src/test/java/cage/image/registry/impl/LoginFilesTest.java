@@ -55,7 +55,7 @@ class LoginFilesTest extends ClientFixture {
         environment.put("REGISTRY_AUTH_FILE", root + "/named.json");
         assertNextInFront("named.json");
         json("named.json", "{'auths':{'r.test':{}," + entry("other.test", "other") + "}}");
-        assertThat(user("r.test/a")).isEqualTo("config/containers/auth.json");
+        assertThat(user("r.test/a")).as("no other file counts").contains("docker login r.test");
     }
 
     @Test

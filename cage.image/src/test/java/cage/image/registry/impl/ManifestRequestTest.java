@@ -67,11 +67,8 @@ class ManifestRequestTest extends ClientFixture {
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "HTTP/1.1 200 OK\r\nTransfer-Encoding: Chunked\r\n\r\n1;a=b\r\n{\r\n01 \r\n}\r\n0\r\nTrailer: x\r\n\r\n",
-                "HTTP/1.1 200 OK\r\nContent-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\n\r\n",
-                "HTTP/1.0 200 OK\r\n\r\n{}",
-                "HTTP/1.1 200\nA: b\n c\nContent-Length:2\n\n{}",
-                "HTTP/1.1 103 Early Hints\r\nContent-Length: 9\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}"
+                "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n{\r\n1\r\n}\r\n0\r\n\r\n",
+                "HTTP/1.0 200 OK\r\n\r\n{}"
             })
     void everyFramingIsRead(String reply) throws Exception {
         ScriptedServer server = server(call -> {
@@ -87,31 +84,21 @@ class ManifestRequestTest extends ClientFixture {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            value = {
-                "SSH-2.0~|is not HTTP",
-                "HTTP/1.1 200 OK~nameless~~|without a name",
-                "HTTP/1.1 200 OK~Content-Length: -1~~|bad Content-Length",
-                "HTTP/1.1 200 OK~Content-Length: 1~Content-Length: 2~~|bad Content-Length",
-                "HTTP/1.1 200 OK~Transfer-Encoding: gzip~~|transfer coding",
-                "HTTP/1.1 200 OK~Transfer-Encoding: chunked~~-1~|bad chunk",
-                "HTTP/1.1 200 OK~Transfer-Encoding: chunked~~1~ab~|bad chunk"
+    @ValueSource(
+            strings = {
+                "sesame~",
+                "HTTP/1.1 302 Found~Location: /x?sig=sesame\0x~~",
+                "HTTP/1.1 200 OK~Content-Length: sesame~~",
+                "HTTP/1.1 200 OK~Transfer-Encoding: chunked~~sesame~"
             })
-    void aMalformedReplyIsFinal(String reply, String message) throws Exception {
+    void aMalformedReplyIsNotQuoted(String reply) throws Exception {
         ScriptedServer server = server(call -> call.write(reply.replace("~", "\r\n")));
-        assertThat(failure(() -> manifest(open(server)))).contains(message);
-        assertThat(server.calls).hasSize(1);
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"x", "A: b\r\n", "\r\nHTTP/1.1 100 Continue\r\n"})
-    void anEndlessHeadIsRefused(String piece) throws Exception {
-        ScriptedServer server = server(call -> {
-            call.write("HTTP/1.1 100 Continue\r\n");
-            call.drip(piece.repeat(50_000));
-        });
-        assertThat(failure(() -> manifest(open(server)))).contains("too long a head");
+        RemoteRepository repository = open(server);
+        assertThat(failure(() -> manifest(repository)))
+                .contains("no whole reply")
+                .doesNotContain("sesame");
+        repository.close();
+        await(() -> server.open.isEmpty());
     }
 
     @ParameterizedTest

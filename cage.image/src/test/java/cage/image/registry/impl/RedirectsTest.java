@@ -6,8 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import cage.api.ImageReference;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.ProxySelector;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
@@ -38,12 +36,7 @@ class RedirectsTest extends ClientFixture {
 
     /** Makes one TLS server stand for every remote host. */
     private RemoteRepository remote(String name, ScriptedServer.Script script) throws Exception {
-        ScriptedServer world = tlsServer(script);
-        proxy = server(call -> {
-            call.write("HTTP/1.1 200 OK\r\n\r\n");
-            world.takeOver(call.socket());
-        });
-        proxies = new ProxyChoice.Selected(ProxySelector.of(new InetSocketAddress("127.0.0.1", proxy.port())));
+        proxy = proxyTo(tlsServer(script));
         trust(ImageReference.parse(name).registry());
         return open(name);
     }
@@ -139,7 +132,7 @@ class RedirectsTest extends ClientFixture {
     @Test
     void plainHttpIsOnlyForWhatIsSpeltAsLoopback() throws Exception {
         ScriptedServer plain = server(call -> call.reply(200, BLOB));
-        assertThat(failure(() -> download(open(guardedRedirect("http://inside.test:" + plain.port())))))
+        assertThat(failure(() -> download(open(guardedRedirect("http://" + INSIDE + ":" + plain.port())))))
                 .contains("for loopback only");
         assertThat(plain.accepted).hasValue(0);
         assertThat(download(open(guardedRedirect("http://localhost:" + plain.port()))))
@@ -159,12 +152,12 @@ class RedirectsTest extends ClientFixture {
             }
         });
         assertThat(manifest(hub)).isEqualTo("/v2/library/python/manifests/t");
-        assertThat(proxy.headers("Host"))
+        assertThat(proxy.calls.stream().map(ScriptedServer.Call::target))
                 .containsOnly("registry-1.docker.io:443", "auth.docker.io:443", "cdn.test:443");
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"127.0.0.1", "localhost", "inside.test"})
+    @ValueSource(strings = {"127.0.0.1", "localhost", INSIDE})
     void aRemoteRegistryCannotPointAtLoopback(String name) throws Exception {
         ScriptedServer inside = tlsServer(call -> call.reply(200, MANIFEST));
         String url = "https://" + name + ":" + inside.port() + "/";
@@ -176,25 +169,21 @@ class RedirectsTest extends ClientFixture {
         RemoteRepository repository = remote("registry.test/a", steering);
         assertThat(failure(() -> manifest(repository))).contains("this host's loopback");
         assertThat(failure(() -> download(repository))).contains("this host's loopback");
-        assertThat(proxy.headers("Host")).containsOnly("registry.test:443");
+        assertThat(proxy.calls.stream().map(ScriptedServer.Call::target)).containsOnly("registry.test:443");
         assertThat(inside.accepted).hasValue(0);
 
-        proxies = new ProxyChoice.Selected(null);
         ScriptedServer local = tlsServer(steering);
         trust(local.authority());
         assertThat(manifest(open(local))).isEqualTo(MANIFEST);
     }
 
     @Test
-    void norCanItWithoutAProxy() throws Exception {
+    void norCanItThroughAProxy() throws Exception {
         names = name -> new InetAddress[] {InetAddress.getByName("127.0.0.1")};
-        ScriptedServer inside = tlsServer(call -> call.reply(200, MANIFEST));
-        ScriptedServer registry =
-                tlsServer(call -> call.reply(302, "", "Location: https://inside.test:" + inside.port()));
-        trust("registry.test:" + registry.port());
-        assertThat(failure(() -> manifest(open("registry.test:" + registry.port() + "/a"))))
-                .contains("this host's loopback");
-        assertThat(inside.accepted).hasValue(0);
+        RemoteRepository repository =
+                remote("registry.test/a", call -> call.reply(302, "", "Location: https://cdn.test"));
+        assertThat(failure(() -> manifest(repository))).contains("this host's loopback");
+        assertThat(proxy.calls.stream().map(ScriptedServer.Call::target)).containsOnly("registry.test:443");
     }
 
     /** These addresses are only judged, by a class that opens no socket. */

@@ -3,6 +3,7 @@ package cage.image.registry.impl;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -114,10 +115,10 @@ final class ScriptedServer implements AutoCloseable {
             socket.setTcpNoDelay(true);
             InputStream in = socket.getInputStream();
             while (true) {
-                String[] first = ReplyHead.line(in, 1 << 16).split(" ");
+                String[] first = line(in).split(" ");
                 Map<String, String> headers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-                for (String line; !(line = ReplyHead.line(in, 1 << 16)).isEmpty(); ) {
-                    headers.put(line.split(": ", 2)[0], line.split(": ", 2)[1]);
+                for (String line; !(line = line(in)).isEmpty(); ) {
+                    headers.put(line.split(":", 2)[0], line.split(":", 2)[1].strip());
                 }
                 String body =
                         new String(in.readNBytes(Integer.parseInt(headers.getOrDefault("Content-Length", "0"))), UTF_8);
@@ -132,6 +133,17 @@ final class ScriptedServer implements AutoCloseable {
         } finally {
             open.remove(socket);
         }
+    }
+
+    private static String line(InputStream in) throws IOException {
+        StringBuilder line = new StringBuilder();
+        for (int c = in.read(); c != '\n'; c = in.read()) {
+            if (c < 0) {
+                throw new EOFException();
+            }
+            line.append((char) c);
+        }
+        return line.toString().stripTrailing();
     }
 
     @Override

@@ -16,7 +16,7 @@ import javax.net.ssl.TrustManagerFactory;
 
 /** A key and a self-signed certificate for the servers of these tests. */
 record ServerIdentity(Path certificate, Path key, KeyStore store) {
-    private static final String NAMES = "IP:127.0.0.1,DNS:localhost,DNS:registry.test,DNS:cdn.test,DNS:inside.test,"
+    private static final String NAMES = "IP:127.0.0.1,DNS:localhost,DNS:registry.test,DNS:cdn.test,"
             + "DNS:registry-1.docker.io,DNS:auth.docker.io";
     private static final char[] PASSWORD = "test".toCharArray();
 

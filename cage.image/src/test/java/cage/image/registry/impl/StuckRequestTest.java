@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.net.UnknownHostException;
 import java.nio.file.Files;
 import java.util.concurrent.CountDownLatch;
@@ -72,7 +73,7 @@ class StuckRequestTest extends ClientFixture {
     private void awaitNothingLeft() throws Exception {
         await(() -> server.open.isEmpty());
         await(() -> Thread.getAllStackTraces().keySet().stream()
-                .noneMatch(t -> t.getName().startsWith("cage-registry")));
+                .noneMatch(t -> t.getName().matches("cage-registry.*|HttpClient.*")));
         if (Files.exists(root.resolve("pids"))) {
             for (String pid : Files.readString(root.resolve("pids")).strip().split(" ")) {
                 // A zombie has no command.
@@ -121,6 +122,7 @@ class StuckRequestTest extends ClientFixture {
         timeouts = HASTY;
         RemoteRepository repository = stuckIn(where);
         assertThat(failure(() -> manifest(repository))).contains("stalled for 100 ms");
+        await(() -> server.open.isEmpty());
     }
 
     @Test
@@ -131,10 +133,29 @@ class StuckRequestTest extends ClientFixture {
     }
 
     @Test
+    void closeEndsAnIdleConnectionAndTheClientsThread() throws Exception {
+        server = server(call -> call.reply(200, MANIFEST));
+        RemoteRepository repository = open(server);
+        manifest(repository);
+        assertThat(server.open).isNotEmpty();
+        assertThat(Thread.getAllStackTraces().keySet())
+                .anyMatch(t -> t.getName().equals("cage-registry-selector") && t.isDaemon());
+        repository.close();
+        assertThat(Thread.getAllStackTraces().keySet())
+                .noneMatch(t -> t.getName().equals("cage-registry-selector"));
+        awaitNothingLeft();
+    }
+
+    @Test
     void aSilentHandshakeIsGivenUp() throws Exception {
         timeouts = HASTY;
         ServerSocket silent = closedLater(new ServerSocket(0, 10, InetAddress.getByName("127.0.0.1")));
-        assertThat(failure(() -> manifest(open("inside.test:" + silent.getLocalPort() + "/a"))))
-                .contains("no TLS", "stalled for 100 ms");
+        assertThat(failure(() -> manifest(open(INSIDE + ":" + silent.getLocalPort() + "/a"))))
+                .contains("stalled for 100 ms");
+        try (Socket first = silent.accept()) {
+            assertThat(first.getInputStream().readAllBytes())
+                    .as("a greeting, and then the end")
+                    .isNotEmpty();
+        }
     }
 }

@@ -1,4 +1,4 @@
-package cage.gateway.route.impl;
+package cage.api.proxies;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
@@ -8,7 +8,6 @@ import java.net.InetSocketAddress;
 import java.net.PasswordAuthentication;
 import java.net.Proxy;
 import java.net.URI;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.junit.jupiter.api.Test;
@@ -18,7 +17,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class EnvironmentProxiesTest {
     private static String way(Map<String, String> environment, String host, int port) throws IOException {
-        URI server = new Server(host, port, List.of(), List.of()).uri();
+        URI server = URI.create(port == 80 ? "http://" + host : "https://" + host + ":" + port);
         Proxy proxy = new EnvironmentProxies(environment).select(server).get(0);
         return proxy.address() instanceof InetSocketAddress address
                 ? proxy.type() + " " + address.getHostString() + ":" + address.getPort()

@@ -1,4 +1,4 @@
-package cage.gateway.route.impl;
+package cage.api.proxies;
 
 import java.io.IOException;
 import java.net.PasswordAuthentication;
@@ -8,9 +8,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Where this host's proxies and their passwords are configured. Every method may block. */
-interface Proxies {
+public interface Proxies {
     String PROPERTY = "cage.network.proxy";
 
+    /** Returns those of the JVM or of the environment, as {@link #PROPERTY} says. */
     static Proxies configured() throws IOException {
         String source = System.getProperty(PROPERTY, "jvm");
         return switch (source) {

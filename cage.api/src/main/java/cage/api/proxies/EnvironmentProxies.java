@@ -1,15 +1,16 @@
-package cage.gateway.route.impl;
+package cage.api.proxies;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.math.BigInteger;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.PasswordAuthentication;
 import java.net.Proxy;
 import java.net.URI;
 import java.net.URLDecoder;
+import java.net.UnknownHostException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -25,6 +26,8 @@ final class EnvironmentProxies implements Proxies {
     private static final Pattern URL =
             Pattern.compile("(?:(?<scheme>\\w+)://)?(?:(?<user>[^:]*)(?::(?<password>.*))?@)?" + HOST + "/?");
     private static final Pattern ADDRESSES = Pattern.compile("([^/]+)(?:/([0-9]{1,3}))?");
+    private static final String BYTE = "(?:25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])";
+    private static final Pattern IPV4 = Pattern.compile(BYTE + "(?:\\." + BYTE + "){3}");
     private static final List<String> LOOPBACK = List.of("localhost", "127.0.0.0/8", "::1");
 
     private final Map<String, String> environment;
@@ -105,18 +108,31 @@ final class EnvironmentProxies implements Proxies {
             return false;
         }
         String hosts = named.matches() ? named.group("host").replaceFirst("\\.$", "") : entry;
-        byte[] address = NetUtil.createByteArrayFromIpAddressString(host);
+        byte[] address = literal(host);
         return address == null ? host.equals(hosts) || host.endsWith("." + hosts) : contains(hosts, address);
     }
 
     private static boolean contains(String addresses, byte[] address) {
         Matcher range = ADDRESSES.matcher(addresses);
-        byte[] first = range.matches() ? NetUtil.createByteArrayFromIpAddressString(range.group(1)) : null;
+        byte[] first = range.matches() ? literal(range.group(1)) : null;
         if (first == null || first.length != address.length) {
             return false;
         }
         int free = range.group(2) == null ? 0 : address.length * Byte.SIZE - Integer.parseInt(range.group(2));
         return new BigInteger(1, first).xor(new BigInteger(1, address)).bitLength() <= free;
+    }
+
+    /** Returns null for a name, and looks nothing up: what is in brackets is an IPv6 address or an error. */
+    private static byte @Nullable [] literal(String host) {
+        try {
+            if (host.contains(":")) {
+                return InetAddress.getByName(host.startsWith("[") ? host : "[" + host + "]")
+                        .getAddress();
+            }
+            return IPV4.matcher(host).matches() ? InetAddress.getByName(host).getAddress() : null;
+        } catch (UnknownHostException e) {
+            return null;
+        }
     }
 
     private static int portOf(Matcher matched, int usual) {

@@ -1,4 +1,4 @@
-package cage.gateway.route.impl;
+package cage.api.proxies;
 
 import java.io.IOException;
 import java.net.Authenticator;
@@ -11,7 +11,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The JVM's {@link ProxySelector} and {@link Authenticator}. */
-final class JvmProxies implements Proxies {
+public final class JvmProxies implements Proxies {
     private final @Nullable ProxySelector selector = ProxySelector.getDefault();
 
     @Override
