@@ -4,6 +4,10 @@
 #include "rootfs/way.h"
 #include "rootfs/yard.h"
 
+enum {
+    SHELF_SIZE = 4096
+};
+
 /* The cover at work, and how far the walk to it has come. */
 struct walk {
     struct builder *builder;
@@ -118,9 +122,18 @@ static void pin_folders(struct walk *walk, int top)
     }
 }
 
+/* A root that is covered would go with the old one. So its copy takes the pins, in a place that /dev will hide. */
+static void shelve(struct walk *walk, int copy)
+{
+    int shelf = create_tmpfs(&walk->builder->tree, "0", SHELF_SIZE, true);
+    mount_at(walk->builder, shelf, "/dev", true);
+    must_cover(walk, park(shelf, copy, "pins"));
+}
+
 static void pin_all_folders(struct builder *builder, const struct mount *holder)
 {
     struct walk walk = begin_walks(builder, holder);
+    bool is_root = !holder->target[0];
     int top = -1, copy = -1;
     for (struct list rest = builder->rest; next_walk(&walk, &rest);) {
         if (parent_length(walk.way.rest, strlen(walk.way.rest)) == 0)
@@ -129,10 +142,12 @@ static void pin_all_folders(struct builder *builder, const struct mount *holder)
             top = open_holder(&walk);
             copy =
                 must_cover(&walk, sys(open_tree, top, "", OPEN_TREE_CLONE | AT_EMPTY_PATH | AT_RECURSIVE | O_CLOEXEC));
+            if (is_root)
+                shelve(&walk, copy);
         }
-        pin_folders(&walk, top);
+        pin_folders(&walk, is_root ? copy : top);
     }
-    if (top >= 0)
+    if (top >= 0 && !is_root)
         must_cover(&walk, attach(copy, top, ""));
     release(&top);
     release(&copy);
@@ -187,8 +202,8 @@ void add_covers(struct builder *builder, const struct mount *holder)
     struct list rest = builder->rest;
     if (!planned(builder->box, PLAN_COVERS) || !take_cover(&rest, &first))
         return;
-    /* In a root's layer a folder moves only if it has nothing of the host's, and the covers move with it. */
-    if (!(holder->flags & (ENTRY_READ_ONLY | ENTRY_ROOT_PART)))
+    /* In a root's layer only a folder that a command has made can be renamed, which takes an earlier sandbox. */
+    if (holder->flags & ENTRY_ROOT_PART ? planned(builder->box, PLAN_WORKSPACE) : !(holder->flags & ENTRY_READ_ONLY))
         pin_all_folders(builder, holder);
     struct walk walk = begin_walks(builder, holder);
     while (next_walk(&walk, &builder->rest))

@@ -68,12 +68,10 @@ static int mirror_folder(int parent, int twin_parent, const char *name, int dept
         twin = open_at(twin_parent, name, O_PATH);
         error = twin < 0 ? twin : mirror_entries(folder, twin, depth + 1);
     }
-    /* Programs compare the time of a cache with that of its folder. */
-    const uint64_t seconds = status.times[STATX_MODIFIED], nanos = (uint32_t)status.times[STATX_MODIFIED + 1];
-    const uint64_t times[] = { seconds, nanos, seconds, nanos };
     release(&folder);
     release(&twin);
-    return error ? error : sys(utimensat, twin_parent, name, times, 0);
+    /* Programs compare the time of a cache with that of its folder. */
+    return error ? error : give_time(twin_parent, name, &status);
 }
 
 static int mirror_entries(int folder, int twin, int depth)
@@ -109,7 +107,7 @@ bool line_root_part(struct builder *builder, const struct mount *part, int sourc
         if (!path || path[0] != '/')
             continue;
         top = top >= 0 ? top : open_lining(builder, lining);
-        must_mount(builder, lay(top, path, seed.kind == MOUNT_FILE ? &seed : NULL));
+        must_mount(builder, lay(top, path, &seed));
     }
     return top >= 0;
 }

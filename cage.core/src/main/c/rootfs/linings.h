@@ -11,7 +11,7 @@ void line_with_points(const struct builder *builder, const char *lining);
 
 /*
  * Makes a folder of the yard that goes on top of a part of a writable root, if that needs one. It has the ENTRY_SEED
- * files and folders. Where the source is not the command's, it also has each of the source's folders: a merged folder
+ * files. Where the source is not the command's, it also has each of the source's folders: a merged folder
  * has the owner of the topmost, and only the owner could add or remove an entry.
  */
 bool line_root_part(struct builder *builder, const struct mount *part, int source, const char *lining);

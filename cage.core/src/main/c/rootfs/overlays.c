@@ -102,17 +102,9 @@ void add_overlay(struct builder *builder, const struct mount *mount, int *source
     }
 }
 
-void add_scratch(struct builder *builder, const struct mount *mount, int *source)
+void add_overlay_in_memory(struct builder *builder, const struct mount *mount, int source, const char *layer)
 {
-    struct statx status;
-    must_mount(builder, status_at(*source, "", 0, &status));
-    struct phrase lower = stack_lower(builder, mount, *source), layer = phrase("scratch", builder->index, "");
-    release(source);
-    int tmpfs = create_tmpfs(&builder->tree, "0700", mount->size, false);
-    must_mount(builder, park(builder->yard, tmpfs, layer.text));
-    must_mount(builder, sys(mkdirat, tmpfs, "upper", status.mode & 01777));
-    must_mount(builder, sys(mkdirat, tmpfs, "work", 0700));
-    int overlay = mount_writable(builder, mount, lower.text, layer.text, false);
+    int overlay = mount_writable(builder, mount, stack_lower(builder, mount, source).text, layer, false);
     must_mount(builder, adopt(&builder->tree, overlay));
     release(&overlay);
 }

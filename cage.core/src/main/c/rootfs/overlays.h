@@ -3,9 +3,11 @@
 
 #include "rootfs/builder.h"
 
-/* These two take over the copy of the source. */
+/* Takes over the copy of the source. */
 void add_overlay(struct builder *builder, const struct mount *mount, int *source);
-void add_scratch(struct builder *builder, const struct mount *mount, int *source);
+
+/* The layer is a folder of the yard that has "upper" and "work". */
+void add_overlay_in_memory(struct builder *builder, const struct mount *mount, int source, const char *layer);
 
 /*
  * Under an overlay a given root has no path in mountinfo and no passage to the host, whatever its size. An overlay may

@@ -3,6 +3,7 @@
 #include "rootfs/binds.h"
 #include "rootfs/covers.h"
 #include "rootfs/overlays.h"
+#include "rootfs/scratch.h"
 #include "rootfs/sources.h"
 #include "rootfs/yard.h"
 
@@ -41,6 +42,14 @@ static void add_file_or_link(struct builder *builder, const struct mount *mount)
                                           : sys(symlinkat, mount->source, place.at, place.name);
     /* A workspace's root has the link from its first sandbox. */
     must_mount(builder, error == -EEXIST && mount->flags & ENTRY_OPTIONAL ? 0 : error);
+}
+
+/* If a file or a link is in the way, only a command that needs the folder has to fail. */
+static void add_folder(struct builder *builder, const struct mount *mount)
+{
+    struct place place = find_mount_point(&builder->tree, mount->target, true);
+    if (place.at != -ENOTDIR && place.at != -EEXIST && place.at != -ELOOP && place.at != ON_THE_HOST)
+        must_reach(builder, place);
 }
 
 static void add_tmpfs(struct builder *builder, const struct mount *mount)
@@ -113,6 +122,9 @@ static void add(struct builder *builder, const struct mount *mount, bool given_r
         break;
     case MOUNT_SCRATCH:
         add_scratch(builder, mount, source);
+        break;
+    case MOUNT_FOLDER:
+        add_folder(builder, mount);
         break;
     case MOUNT_TMPFS:
         add_tmpfs(builder, mount);

@@ -118,12 +118,16 @@ int make_own(struct tree *tree, int folder)
 {
     struct statx status;
     int result = folder < 0 ? folder : status_at(folder, "", 0, &status);
+    bool own = false;
     for (size_t i = 0; result == 0 && i < tree->own_count; i++)
-        if (tree->own[i].device == status.device)
-            return folder;
+        own |= tree->own[i].device == status.device;
     struct statfs filesystem;
-    if (result == 0 && (result = sys(fstatfs, folder, &filesystem)) == 0)
+    if (result == 0 && (result = sys(fstatfs, folder, &filesystem)) == 0) {
+        /* A protected folder of a writable root is read-only, though it is the sandbox's own. */
+        if (own && !(filesystem.flags & ST_RDONLY))
+            return folder;
         result = filesystem.flags & ST_RDONLY ? make_room(tree, folder) : ON_THE_HOST;
+    }
     release(&folder);
     return result;
 }

@@ -29,6 +29,14 @@ static inline int status_at(int folder, const char *path, int flags, struct stat
                STATX_BASIC_STATS | STATX_MNT_ID, status);
 }
 
+/* Gives a copy the time at which its original was modified. */
+static inline int give_time(int folder, const char *name, const struct statx *original)
+{
+    const uint64_t seconds = original->times[STATX_MODIFIED], nanos = (uint32_t)original->times[STATX_MODIFIED + 1];
+    const uint64_t times[] = { seconds, nanos, seconds, nanos };
+    return sys(utimensat, folder, name, times, AT_SYMLINK_NOFOLLOW);
+}
+
 static inline bool is_type(const struct statx *status, int type)
 {
     return (status->mode & S_IFMT) == type;

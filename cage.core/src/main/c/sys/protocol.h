@@ -200,8 +200,8 @@ enum mount_kind {
     MOUNT_DEVPTS,
     MOUNT_SYMLINK,
     MOUNT_FILE,
-    MOUNT_SCRATCH, /* a tmpfs that starts out showing the source, as an overlay */
-    MOUNT_FOLDER,  /* only as a seed */
+    MOUNT_SCRATCH, /* a tmpfs that starts out showing the source */
+    MOUNT_FOLDER,  /* a folder that is made if it is missing and can be made */
     /* The covers, which rootfs/covers.h describes. */
     MOUNT_HIDDEN,
     MOUNT_PROTECTED,
@@ -219,7 +219,7 @@ enum mount_flag {
     ENTRY_PLACED = 128,    /* optional, and its mount point exists; or a file that lies in a tmpfs */
     ENTRY_VACANT = 256,    /* a cover whose path the host lacks, or has only as a placeholder */
     ENTRY_ROOT_PART = 512, /* an overlay on a part of the root, whose changes never reach the host */
-    ENTRY_SEED = 1024,     /* a file or folder that such an overlay shows until the command changes it */
+    ENTRY_SEED = 1024,     /* a file that such an overlay shows until the command changes it */
     ENTRY_IN_ROOT = 2048,  /* its mount point lies in a cached root, which may lack it */
 };
 

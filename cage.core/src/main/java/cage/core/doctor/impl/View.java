@@ -103,6 +103,14 @@ final class View {
         return home;
     }
 
+    /** Returns whether {@code writable-root} is all that a write to this path lacks. */
+    boolean isInReadOnlyImage(Path inside) {
+        return policy.image().isPresent()
+                && !policy.writableRoot()
+                && !inside.startsWith("/dev")
+                && mounts.keySet().stream().noneMatch(inside::startsWith);
+    }
+
     boolean hasNamespaces() {
         return terms == null;
     }

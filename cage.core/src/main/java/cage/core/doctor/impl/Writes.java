@@ -66,6 +66,10 @@ final class Writes {
         if (attempt.errno() == Errno.EBUSY) {
             return;
         }
+        if (attempt.errno() == Errno.EROFS && view.isInReadOnlyImage(attempt.path())) {
+            addImage(attempt);
+            return;
+        }
         for (Place place : view.meanings(attempt.path())) {
             boolean exists = Files.exists(place.host());
             // The sandbox's own home is writable, so a program makes there what it misses.
@@ -81,11 +85,7 @@ final class Writes {
         Use use = attempt.use();
         boolean inPlace = exists && use != Use.ADD && use != Use.REMOVE && use != Use.LISTEN;
         Place changed = !inPlace ? place.parent() : use == Use.MAKE_FOLDER ? view.deepen(place) : place;
-        boolean named = view.isNamed(attempt.path());
-        boolean idle = use == Use.PROBE || (use == Use.REMOVE && attempt.errno() == Errno.ENOENT);
-        boolean minor = idle
-                ? succeeded || !named
-                : OPTIONAL.matcher(Text.path(attempt.path())).matches() && !named;
+        boolean minor = isMinor(attempt);
         if (!Files.isWritable(changed.host())) {
             if (exists && attempt.missing() > 0 && use == Use.MAKE_FOLDER) {
                 needs.addAll(lookups.of(attempt.path(), Use.LOOK));
@@ -95,7 +95,7 @@ final class Writes {
         } else if (isScratch(attempt, changed, exists)) {
             addScratch(attempt, minor);
         } else if (BytePaths.depth(changed.inside()) == 0) {
-            String detail = "no option makes / writable; give the command a path in /tmp or in a bind";
+            String detail = "no bind makes / writable; give the command a path in /tmp or in a bind, or add --writable-root";
             scratchFolders.putIfAbsent(
                     BytePaths.ROOT,
                     Finding.builder(Finding.Kind.REFUSED_WRITE, Text.path(attempt.path()), detail)
@@ -111,6 +111,21 @@ final class Writes {
                     && risks.of(folder.host(), true).isEmpty();
             needs.add(new Need(attempt.path(), widen ? folder : changed, Access.WRITE, minor, lookups.chdirFor(place)));
         }
+    }
+
+    private boolean isMinor(Attempt attempt) {
+        boolean named = view.isNamed(attempt.path());
+        boolean idle = attempt.use() == Use.PROBE || (attempt.use() == Use.REMOVE && attempt.errno() == Errno.ENOENT);
+        return idle ? succeeded || !named : OPTIONAL.matcher(Text.path(attempt.path())).matches() && !named;
+    }
+
+    /** No mount is suggested, since it would hide what the image has there. */
+    private void addImage(Attempt attempt) {
+        String detail = "the image is read-only; add --writable-root, or bind a folder there to keep what is written";
+        Finding finding = Finding.builder(Finding.Kind.REFUSED_WRITE, Text.path(attempt.path()), detail)
+                .minor(isMinor(attempt))
+                .build();
+        scratchFolders.merge(BytePaths.ROOT, finding, (first, next) -> first.minor() && !next.minor() ? next : first);
     }
 
     /** A new folder among the host's own, or a new file in one that the sandbox lacks, can as well be in memory. */

@@ -214,7 +214,7 @@ final class Covers {
         for (Site site : layout.sites()) {
             Path source = site.source();
             if (source != null
-                    && (wish.hides() ? site.isCallers() : site.isWritable())
+                    && (wish.hides() ? site.isCallers() && site.entry().kind() != Protocol.MOUNT_SCRATCH : site.isWritable())
                     && !source.equals(file)
                     && source.startsWith(file)) {
                 throw wish.refused(nameOf(site) + " shows a part of it", "remove one of the two");
@@ -323,7 +323,7 @@ final class Covers {
     private void pinMountPoints(Wish wish, Path place) throws IOException {
         Site outer = null;
         for (Site site : layout.sites()) {
-            if (place.startsWith(site.place())) {
+            if (site.entry().replacesTarget() && place.startsWith(site.place())) {
                 if (outer != null
                         && outer.isWritable()
                         && !outer.entry().has(Protocol.ENTRY_ROOT_PART)
@@ -378,7 +378,7 @@ final class Covers {
     }
 
     private boolean isPolicys(Site site) {
-        return policy.mounts().stream()
+        return site.entry().replacesTarget() && policy.mounts().stream()
                 .anyMatch(mount -> mount.target().equals(site.entry().target()));
     }
 

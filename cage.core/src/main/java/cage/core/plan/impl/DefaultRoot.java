@@ -26,6 +26,8 @@ import org.jspecify.annotations.Nullable;
 final class DefaultRoot implements Root {
     private static final List<String> TOP = List.of("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32");
 
+    private static final List<String> MACHINE_NAMES = List.of("/etc/hostname", "/etc/hosts");
+
     private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final int LONGEST_TEXT = 32 << 10;
     private static final long SCRATCH_SIZE = 16 << 20;
@@ -95,17 +97,23 @@ final class DefaultRoot implements Root {
         List<MountEntry> all = policy.writableRoot() ? writable() : new ArrayList<>(entries);
         for (Map.Entry<String, String> file : NameFiles.ofDefaultRoot(policy).entrySet()) {
             String path = "/".concat(file.getKey());
-            if (!file.getValue().equals(NameFiles.defaults().get(file.getKey()))) {
-                all.add(
-                        policy.writableRoot() && RootAccounts.FILES.contains(path)
-                                ? MountEntry.file(path, file.getValue()).with(Protocol.ENTRY_SEED)
-                                : MountEntry.cover(path, file.getValue()));
+            boolean differs = !file.getValue().equals(NameFiles.defaults().get(file.getKey()));
+            if (differs || (policy.writableRoot() && MACHINE_NAMES.contains(path))) {
+                MountEntry entry = MountEntry.file(path, file.getValue());
+                boolean seed = policy.writableRoot() && RootAccounts.FILES.contains(path);
+                all.add(seed ? entry.with(Protocol.ENTRY_SEED) : over(entry, policy));
             }
         }
         if (policy.network().mode().equals("host")) {
             MountTable.addIfPresent(all, MountTable.RESOLVER);
         }
         return all;
+    }
+
+    /** A cover is faster, but takes for granted that no earlier sandbox has removed the file or left a link there. */
+    @Override
+    public MountEntry over(MountEntry file, SandboxPolicy policy) {
+        return policy.writableRoot() ? file : file.with(Protocol.ENTRY_COVER);
     }
 
     @Override
@@ -127,9 +135,9 @@ final class DefaultRoot implements Root {
             HostPath source = entry.host();
             if (entry.kind() == Protocol.MOUNT_SYMLINK) {
                 all.add(entry.with(Protocol.ENTRY_OPTIONAL));
-            } else if (source == null || entry.has(Protocol.ENTRY_PLACED)) {
+            } else if (source == null) {
                 all.add(entry);
-            } else if (entry.target().equals("/sys")) {
+            } else if (entry.has(Protocol.ENTRY_PLACED) || entry.target().equals("/sys")) {
                 all.add(MountEntry.bind(source, entry.target(), Protocol.ENTRY_READ_ONLY));
             } else {
                 all.add(MountEntry.rootPart(source, entry.target(), entry.has(Protocol.ENTRY_CACHED) ? copied : 0));

@@ -2,6 +2,7 @@ package cage.core.plan.impl;
 
 import cage.api.Network;
 import cage.api.SandboxException;
+import cage.api.SandboxPolicy;
 import cage.core.host.SystemProperties;
 import cage.core.spi.AddressRange;
 import cage.core.spi.Extensions;
@@ -26,11 +27,9 @@ public record FilteredNetwork(AddressRange range, Uplink uplink) {
     }
 
     /** Returns the entry that leads lookups to the gateway. Without a network of its own, a command has no UDP. */
-    MountEntry resolver(Root root, Confinement confinement) {
+    MountEntry resolver(SandboxPolicy policy, Root root, Confinement confinement) {
         String text = "nameserver " + AddressRange.format(range.nameServer()) + "\noptions ndots:0"
                 + (confinement.hasNamespaces() ? "\n" : " use-vc\n");
-        return root instanceof GivenRoot
-                ? MountEntry.file(MountTable.RESOLVER, text)
-                : MountEntry.cover(MountTable.RESOLVER, text);
+        return root.over(MountEntry.file(MountTable.RESOLVER, text), policy);
     }
 }

@@ -24,13 +24,16 @@ final class ImageFolders {
     private static final int LONGEST_COPY = 16 << 10;
 
     private final RootFiles files;
+    private final boolean mayCopy;
     private final Map<String, List<MountEntry>> known = new ConcurrentHashMap<>();
 
-    ImageFolders(RootFiles files) {
+    /** @param mayCopy false if paths are hidden or protected, which a copy would escape */
+    ImageFolders(RootFiles files, boolean mayCopy) {
         this.files = files;
+        this.mayCopy = mayCopy;
     }
 
-    /** Returns entries that keep what is written there in memory. */
+    /** Returns entries that keep what is written there in memory, or none if the image has a file there. */
     List<MountEntry> inMemory(String target, String mode) throws IOException {
         List<MountEntry> entries = known.get(target);
         if (entries == null) {
@@ -40,20 +43,11 @@ final class ImageFolders {
         return entries;
     }
 
-    /** Returns entries that make a folder which the image lacks. */
-    List<MountEntry> ifMissing(String target, boolean inWritableRoot) throws IOException {
-        String path = files.resolve(target);
-        if (Files.exists(files.onHost(path), NOFOLLOW_LINKS)) {
+    private List<MountEntry> plan(String target, String mode) throws IOException {
+        String path = files.placeForFolder(target).orElse(null);
+        if (path == null) {
             return List.of();
         }
-        return List.of(
-                inWritableRoot
-                        ? MountEntry.special(Protocol.MOUNT_FOLDER, path, Protocol.ENTRY_SEED)
-                        : MountEntry.tmpfs(path, "0755", SandboxPolicy.DEFAULT_TMPFS_SIZE));
-    }
-
-    private List<MountEntry> plan(String target, String mode) throws IOException {
-        String path = files.resolve(target);
         Path folder = files.onHost(path);
         if (!Files.isDirectory(folder)) {
             return List.of(MountEntry.tmpfs(path, mode, SandboxPolicy.DEFAULT_TMPFS_SIZE));
@@ -65,7 +59,7 @@ final class ImageFolders {
         List<MountEntry> entries =
                 new ArrayList<>(List.of(MountEntry.tmpfs(target, mode, SandboxPolicy.DEFAULT_TMPFS_SIZE)));
         for (Path child : children) {
-            if (children.size() > MOST_COPIES || !isPlain(child)) {
+            if (!mayCopy || children.size() > MOST_COPIES || !isPlain(child)) {
                 return List.of(MountEntry.scratch(HostPath.of(folder), target, SandboxPolicy.DEFAULT_TMPFS_SIZE));
             }
             entries.add(MountEntry.file(target + "/" + child.getFileName(), Files.readAllBytes(child))

@@ -15,20 +15,22 @@ import cage.core.plan.impl.RootAccounts.Account;
 import cage.core.spi.Extensions;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A container image as one policy's root, with the settings that the image's maker gave it. */
 final class ImageRoot extends GivenRoot {
     /** Inside a sandbox this uid stands for all other users, so an image's nobody gets the one below. */
     private static final int NOBODY = 65_534;
 
-    /** No folder for a command is mounted in these, or over them. */
-    private static final List<String> TAKEN = List.of("/dev", "/etc", "/proc", "/sys", "/tmp", "/var/tmp");
+    /** The sandbox has mounts of its own here, which none for a home or a working directory may hide. */
+    private static final List<String> TAKEN = List.of("/dev", "/etc/hosts", "/etc/ssl", "/proc", "/sys", "/tmp", "/var/tmp");
 
     /** An image never changes, so launches with one policy need not read its files again. */
     private static volatile WeakReference<ImageRoot> latest = new WeakReference<>(null);
@@ -49,7 +51,7 @@ final class ImageRoot extends GivenRoot {
         this.extensions = extensions;
         this.image = image;
         files = new RootFiles(folder);
-        folders = new ImageFolders(files);
+        folders = new ImageFolders(files, asked.hide().isEmpty() && asked.protect().isEmpty());
         RootAccounts accounts = new RootAccounts(files, title());
         User user = asked.hasUser() || asked.fakeRoot()
                 ? asked.user()
@@ -165,21 +167,33 @@ final class ImageRoot extends GivenRoot {
     /** Docker lets a command write to its home, and makes a working directory that is missing. */
     private List<MountEntry> planWorkplaces() throws IOException {
         List<MountEntry> entries = new ArrayList<>();
-        String place = files.resolve(home);
-        if (isFree(place)) {
-            entries.addAll(asked.writableRoot() ? folders.ifMissing(place, true) : folders.inMemory(place, "0700"));
+        String ownHome = placeFor(home);
+        if (ownHome != null) {
+            if (!asked.writableRoot() && isFree(ownHome)) {
+                entries.addAll(folders.inMemory(ownHome, "0700"));
+            }
+            entries.add(MountEntry.folder(ownHome));
         }
-        String directory = files.resolve(completed.directory().orElse("/"));
-        if (asked.directory().isEmpty()
-                && !directory.equals(place)
-                && (isFree(directory) || directory.contains("/tmp/"))) {
-            entries.addAll(folders.ifMissing(directory, asked.writableRoot() && isFree(directory)));
+        String directory = asked.directory().isEmpty() ? placeFor(image.directory().orElse("/")) : null;
+        if (directory != null && !directory.equals(ownHome)) {
+            boolean writable = asked.writableRoot() || (ownHome != null && directory.startsWith(ownHome + "/"));
+            if (!writable && isFree(directory) && !Files.exists(files.onHost(directory))) {
+                entries.add(MountEntry.tmpfs(directory, "0755", SandboxPolicy.DEFAULT_TMPFS_SIZE));
+            }
+            entries.add(MountEntry.folder(directory));
         }
         return List.copyOf(entries);
     }
 
+    /** Returns null where no folder can be made, or none is needed. */
+    private @Nullable String placeFor(String folder) {
+        return files.placeForFolder(folder)
+                .filter(path -> !path.equals("/") && !(path + "/").startsWith("/proc/"))
+                .orElse(null);
+    }
+
     private static boolean isFree(String path) {
-        String folder = path.endsWith("/") ? path : path + "/";
+        String folder = path + "/";
         return TAKEN.stream().noneMatch(taken -> folder.startsWith(taken + "/") || taken.startsWith(folder));
     }
 

@@ -73,7 +73,9 @@ final class Layout {
 
     /** Returns the site that a path without links lies in. */
     Optional<Site> siteOf(Path inside) {
-        return sites.stream().filter(site -> inside.startsWith(site.place())).reduce((outer, inner) -> inner);
+        return sites.stream()
+                .filter(site -> site.entry().replacesTarget() && inside.startsWith(site.place()))
+                .reduce((outer, inner) -> inner);
     }
 
     Optional<Path> onHost(Path inside) {

@@ -64,6 +64,11 @@ public record MountEntry(
         return new MountEntry(Protocol.MOUNT_SCRATCH, flags, source, "", target, size);
     }
 
+    /** Makes a folder if it is missing and can be made. */
+    static MountEntry folder(String target) {
+        return special(Protocol.MOUNT_FOLDER, target, 0);
+    }
+
     static MountEntry special(int kind, String target, int flags) {
         return new MountEntry(kind, flags, null, "", target, 0);
     }
@@ -74,6 +79,11 @@ public record MountEntry(
 
     MountEntry numbered(int layer) {
         return new MountEntry(kind, flags, host, text, target, layer, bytes);
+    }
+
+    /** Returns false if the files at its target stay those of the mount around it. */
+    boolean replacesTarget() {
+        return kind != Protocol.MOUNT_FOLDER && !has(Protocol.ENTRY_SEED);
     }
 
     boolean isLayerOfRoot() {
@@ -119,6 +129,7 @@ public record MountEntry(
                     case Protocol.MOUNT_BIND -> "bind " + host;
                     case Protocol.MOUNT_OVERLAY, Protocol.MOUNT_SCRATCH -> "mount " + host + " copy-on-write";
                     case Protocol.MOUNT_TMPFS -> "mount a tmpfs";
+                    case Protocol.MOUNT_FOLDER -> "create a folder";
                     case Protocol.MOUNT_PROC -> "mount a fresh proc";
                     case Protocol.MOUNT_DEVPTS -> "mount a devpts";
                     default -> (flags & Protocol.ENTRY_COVER) != 0 ? "mount a cover" : "create a file";

@@ -31,7 +31,7 @@ final class MountTable {
                     + policy.mounts().size() + "; mount a folder that holds several");
         }
         List<MountEntry> entries = new ArrayList<>(root.entries(policy));
-        filtered.ifPresent(network -> entries.add(network.resolver(root, confinement)));
+        filtered.ifPresent(network -> entries.add(network.resolver(policy, root, confinement)));
         addDevices(entries);
         entries.addAll(FakeRoot.entries(policy));
         if (policy.mountProc()) {
@@ -82,7 +82,7 @@ final class MountTable {
         List<String> marked = new ArrayList<>();
         for (int i = 1; i < entries.size(); i++) {
             MountEntry entry = entries.get(i);
-            boolean inRoot = !entry.has(Protocol.ENTRY_COVER);
+            boolean inRoot = !entry.has(Protocol.ENTRY_COVER) && entry.replacesTarget();
             for (String target : marked) {
                 inRoot &= !entry.isAtOrBeneath(target);
             }
@@ -93,12 +93,18 @@ final class MountTable {
         }
     }
 
-    /** The home needs a mount point, and none is ever made in a writable folder of the host. */
-    private static boolean displaces(MountEntry mount, MountEntry home) {
-        boolean writable = mount.host() != null && (mount.flags() & Protocol.ENTRY_READ_ONLY) == 0;
+    /** A workplace needs a mount point, and none is ever made in a writable folder of the host. */
+    private static boolean displaces(MountEntry mount, MountEntry workplace) {
+        if (!workplace.isAtOrBeneath(mount.target())) {
+            return false;
+        }
+        if (workplace.kind() == Protocol.MOUNT_FOLDER) {
+            return mount.host() != null;
+        }
+        boolean writable = mount.host() != null && !mount.has(Protocol.ENTRY_READ_ONLY);
         // Any mount hides what an image has there.
-        boolean fromRoot = home.kind() != Protocol.MOUNT_TMPFS || !home.target().equals(HOME);
-        return mount.target().equals(home.target()) || ((writable || fromRoot) && home.isAtOrBeneath(mount.target()));
+        boolean fromImage = workplace.kind() != Protocol.MOUNT_TMPFS || !workplace.target().equals(HOME);
+        return writable || fromImage || mount.target().equals(workplace.target());
     }
 
     /** An optional entry would not do: a given root may have the target, and the source may be a link into /proc. */

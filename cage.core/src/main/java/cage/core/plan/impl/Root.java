@@ -47,6 +47,11 @@ public sealed interface Root permits DefaultRoot, GivenRoot {
         return Entrypoints.complete(command, List.of(), List.of(), "a root that is no image");
     }
 
+    /** Returns an entry that puts a read-only file in place of what this root has at its target. */
+    default MountEntry over(MountEntry file, SandboxPolicy policy) {
+        return file;
+    }
+
     /** Returns the command's home. */
     default String home() {
         return MountTable.HOME;

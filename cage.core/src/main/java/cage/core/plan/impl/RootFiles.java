@@ -11,6 +11,8 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 
 /** Reads a given root from outside. Its links lead where they would in the sandbox, and never to the host. */
 final class RootFiles {
@@ -30,6 +32,20 @@ final class RootFiles {
             throw new SandboxException(
                     Text.printable("cannot follow " + path + " in the root: " + e.getReason() + "; repair the root"),
                     e);
+        }
+    }
+
+    /** Resolves a path at which the root has a folder, or could have one. A file may be in the way, or a loop of links. */
+    Optional<String> placeForFolder(String path) {
+        try {
+            String resolved = resolve(path);
+            Path nearest = onHost(resolved);
+            while (!Files.exists(nearest)) {
+                nearest = Objects.requireNonNull(nearest.getParent());
+            }
+            return Files.isDirectory(nearest) ? Optional.of(resolved) : Optional.empty();
+        } catch (IOException e) {
+            return Optional.empty();
         }
     }
 

@@ -131,10 +131,10 @@ final class Trust {
             if (bundle == null || certificates.isEmpty()) {
                 continue;
             }
-            if (bundle.readOnly()) {
+            if (bundle.coverable()) {
                 cover(bundle.path(), withAuthority(certificates));
             }
-            copies.put(bundle.path(), bundle.readOnly() ? place : create(copies.size() + ".pem", certificates));
+            copies.put(bundle.path(), bundle.coverable() ? place : create(copies.size() + ".pem", certificates));
             first = first == null ? copies.get(bundle.path()) : first;
         }
         return first != null ? first : create("bundle.pem", looseCertificates());
@@ -179,7 +179,7 @@ final class Trust {
         for (String place : places) {
             String path = read < JDK_BYTES ? view.resolve(place) : null;
             Store store = path != null && seen.add(path) ? view.read(path) : null;
-            if (store != null && store.readOnly()) {
+            if (store != null && store.coverable()) {
                 read += store.file().size();
                 byte[] extended = TrustFormats.keyStoreWith(store.file().keyStore(), authority);
                 if (extended != null) {
@@ -211,9 +211,7 @@ final class Trust {
     }
 
     private void cover(String path, byte[] content) {
-        MountEntry file = MountEntry.file(path, content);
-        // In a given root, a file is mounted on whatever is at its path, and follows no link.
-        entries.add(root instanceof GivenRoot ? file : file.with(Protocol.ENTRY_COVER));
+        entries.add(root.over(MountEntry.file(path, content), policy));
     }
 
     private String create(String name, String certificates) {

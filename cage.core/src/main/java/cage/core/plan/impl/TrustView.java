@@ -31,8 +31,9 @@ final class TrustView {
      * A file that the sandbox can read.
      *
      * @param path the sandbox's, without links
+     * @param coverable false in a folder that the policy gives the command to write to
      */
-    record Store(String path, TrustFile file, boolean readOnly) {}
+    record Store(String path, TrustFile file, boolean coverable) {}
 
     private final List<MountEntry> mounts;
     private int links;
@@ -63,10 +64,11 @@ final class TrustView {
         if (mount.kind() == Protocol.MOUNT_FILE && mount.target().equals(path)) {
             return new Store(path, new TrustFile(mount.content()), true);
         }
-        boolean readOnly = mount.kind() == Protocol.MOUNT_BIND && (mount.flags() & Protocol.ENTRY_READ_ONLY) != 0;
+        boolean coverable = mount.has(Protocol.ENTRY_ROOT_PART)
+                || (mount.kind() == Protocol.MOUNT_BIND && mount.has(Protocol.ENTRY_READ_ONLY));
         Path found = readableFile(mount, path);
         TrustFile file = found == null ? null : TrustFile.read(found, Threads.PATIENCE);
-        return file == null ? null : new Store(path, file, readOnly);
+        return file == null ? null : new Store(path, file, coverable);
     }
 
     private static @Nullable Path readableFile(MountEntry mount, String path) {
@@ -160,7 +162,8 @@ final class TrustView {
     private @Nullable MountEntry mountOf(String path) {
         for (int i = mounts.size() - 1; i >= 0; i--) {
             String target = mounts.get(i).target();
-            boolean seenThrough = mounts.get(i).isCover() && mounts.get(i).kind() != Protocol.MOUNT_HIDDEN;
+            int kind = mounts.get(i).kind();
+            boolean seenThrough = kind == Protocol.MOUNT_FOLDER || (mounts.get(i).isCover() && kind != Protocol.MOUNT_HIDDEN);
             if (!seenThrough
                     && path.startsWith(target)
                     && (path.length() == target.length() || path.charAt(target.length()) == '/')) {

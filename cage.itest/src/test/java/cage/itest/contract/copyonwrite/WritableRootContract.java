@@ -8,8 +8,10 @@ import cage.api.Changes;
 import cage.api.Command;
 import cage.api.ImageStore;
 import cage.api.Limit;
+import cage.api.Network;
 import cage.api.RunResult;
 import cage.api.SandboxPolicy;
+import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.TestImages;
@@ -63,6 +65,18 @@ public class WritableRootContract extends WorkspaceBase {
     }
 
     @Test
+    public void itEndsWithAPoolAndWithAKilledSandbox() throws Exception {
+        try (SandboxPool pool = launcher.prepare(writable().build(), 1);
+                SandboxProcess killed = launcher.open(writable().build())) {
+            assertThat(pool.run(Command.of("sh", "-c", INSTALL)).outcome().succeeded()).isTrue();
+            assertThat(pool.run(Command.of("sh", "-c", LOOK)).stdoutText()).isEqualTo(BEFORE);
+            killed.kill();
+        }
+
+        assertThat(layers).isEmptyDirectory();
+    }
+
+    @Test
     public void theDefaultRootTakesChangesAndTheHostNone() throws Exception {
         String name = uniqueName();
         SandboxPolicy.Builder policy =
@@ -103,6 +117,50 @@ public class WritableRootContract extends WorkspaceBase {
         assertThat(result.stderrText()).isEmpty();
         result.changes().orElseThrow().close();
         assertUntouched();
+    }
+
+    @Test
+    public void aProtectedFolderTakesMountPoints() throws Exception {
+        SandboxPolicy.Builder policy = writable().protect("/etc").protect("/opt").readOnly(host, "/opt/new/ro");
+
+        assertThat(succeed(policy, "cat /etc/hostname /opt/new/ro/a; touch /etc/f /opt/f /opt/d/f /f || ls /f /*/f || true"))
+                .isEqualTo("sandbox\na\n/f\n");
+    }
+
+    @Test
+    public void aProtectedPathStaysInAFolderThatAnEarlierStepMade() throws Exception {
+        succeed(writable().keepChanges(NAME), "rm -r /opt; mkdir -p /opt/d; echo good >/opt/d/f");
+        SandboxProcess sandbox = closing(launcher.open(writable().keepChanges(NAME).protect("/opt/d/f").build()));
+        workspace().checkpoint("before");
+
+        step(sandbox, "mv /opt/d /opt/e || mv /opt /o || true; mkdir -p /opt/d; touch /opt/d/new; ln /opt/d/new /new");
+
+        assertThat(step(sandbox, "(echo bad >/opt/d/f) || true; cat /opt/d/f")).isEqualTo("good\n");
+        workspace().rollback("before");
+        assertThat(step(sandbox, "ls /opt/d")).isEqualTo("f\n");
+    }
+
+    @Test
+    public void aLaunchMakesAgainWhatAnEarlierStepRemoved() throws Exception {
+        String working = images.derive("one", "two", "", "--config.workingdir=/opt/d");
+        SandboxPolicy.Builder policy = writable().image(working).keepChanges(NAME);
+        succeed(policy, "cd /; rm -rf /opt /root; touch /in");
+
+        assertThat(succeed(policy, "touch f ~/f; pwd")).isEqualTo("/opt/d\n");
+        assertThatThrownBy(() -> run(policy.readOnly(host, "/in"), "true"))
+                .hasMessageContaining("if a step in the workspace " + NAME + " left something there");
+    }
+
+    @Test
+    public void theDefaultRootsResolverAndTrustAreTheSandboxsWhateverAStepLeft() throws Exception {
+        SandboxPolicy.Builder policy = SandboxPolicy.builder().writableRoot(true).keepChanges(NAME);
+        succeed(policy, "ln -sf /dev/null /etc/resolv.conf; ! touch /etc/hosts");
+        policy.network(Network.filtered().secret("TOKEN@api.test", "a-token-of-the-test"));
+
+        assertThat(succeed(policy, """
+                test -c /dev/null; grep -c nameserver /etc/resolv.conf
+                grep -cxF -e "$(sed -n 2p $NODE_EXTRA_CA_CERTS)" /etc/ssl/certs/ca-certificates.crt"""))
+                .isEqualTo("1\n1\n");
     }
 
     @Test

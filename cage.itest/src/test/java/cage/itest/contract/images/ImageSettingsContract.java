@@ -117,27 +117,28 @@ public class ImageSettingsContract extends ModelBase {
     public void theHomeAndTmpAreWritableAndShowWhatTheImageHasThere() throws Exception {
         SandboxPolicy.Builder small = of(images.busybox("small", "mkdir root; echo rc >root/.profile"));
         SandboxPolicy.Builder large = of(
-                images.derive("small", "large", "mkdir -p root/.cache/tool tmp/build; echo tool >root/.cache/tool/f"));
+                images.derive("small", "large", "mkdir -p root/.cache/tool tmp/build; echo 'echo tool' >root/.cache/tool/f; chmod 750 root/.cache/tool/f; ln -s .cache/tool/f root/run"));
         Path data = Files.createDirectory(scratch.resolve("data"));
         Files.writeString(data.resolve("f"), "bound");
         String edit = "set -e; cat ~/.profile; echo more >>~/.profile; touch ~/new /tmp/new; ! touch /etc/new";
 
         for (int launch = 0; launch < 2; launch++) {
             assertThat(output(small.build(), edit)).isEqualTo("rc");
-            assertThat(output(large.build(), edit + "; cat ~/.cache/tool/f; rm -r ~/.cache/tool; ls /tmp"))
+            assertThat(output(large.build(), edit + "; ~/run; rm -r ~/.cache/tool; mkdir ~/.cache/tool; ls /tmp"))
                     .isEqualTo("rc\ntool\nbuild\nnew");
         }
         assertThat(output(large.readOnly(data, "/root/.m2/data").build(), "cat ~/.m2/data/f"))
                 .isEqualTo("bound");
         assertThat(output(large.hide("/root/.cache").hide("/root/.ssh").build(), "ls -A ~/.cache/; ! touch ~/.ssh/f"))
                 .isEmpty();
+        assertThat(output(small.build().toBuilder().hide("/root/.profile").build(), "cat ~/.profile; touch ~/new")).isEmpty();
         assertThat(output(small.readOnly(data, "/root").build(), "ls -A ~")).isEqualTo("f");
         assertThat(store.pull(images.reference("large"))
                         .folder()
                         .resolve("root")
                         .toFile()
                         .list())
-                .containsExactlyInAnyOrder(".profile", ".cache");
+                .containsExactlyInAnyOrder(".profile", ".cache", "run");
     }
 
     @Test
@@ -148,6 +149,39 @@ public class ImageSettingsContract extends ModelBase {
         assertThat(output(policy.build(), "touch f; pwd")).isEqualTo("/src/app");
         assertThat(output(policy.readOnly(scratch.resolve("src"), "/src").build(), "cat f"))
                 .isEqualTo("bound");
+    }
+
+    @Test
+    public void aMissingWorkingDirectoryOrHomeIsMadeInTheSandboxsOwnFoldersToo() throws Exception {
+        String inTmp = images.busybox("one", "", "--config.workingdir=/tmp/a/b", "--config.env=HOME=/tmp/home");
+        String inEtc = images.derive("one", "two", "", "--config.workingdir=/etc/app");
+        String write = "touch f ~/f && pwd";
+
+        assertThat(output(of(inTmp).build(), write)).isEqualTo("/tmp/a/b");
+        assertThat(output(of(inTmp).tmpfs("/tmp", 1 << 20).build(), write)).isEqualTo("/tmp/a/b");
+        assertThat(output(of(inEtc).build(), write)).isEqualTo("/etc/app");
+        assertThat(output(of(inEtc).writableRoot(true).build(), write)).isEqualTo("/etc/app");
+    }
+
+    @Test
+    public void aHomeOrTmpThatCanBeNoFolderStopsNoCommand() throws Exception {
+        String image = images.busybox(
+                "one",
+                "rmdir tmp; echo kept >tmp; touch root; ln -s home home; echo web:x:33:33::/tmp/web: >>etc/passwd");
+
+        for (int uid : new int[] {0, 33, 1000}) {
+            assertThat(output(of(image).user(uid, 0).build(), "cat /tmp")).isEqualTo("kept");
+            assertThat(output(of(image).user(uid, 0).writableRoot(true).build(), "cat /tmp")).isEqualTo("kept");
+        }
+    }
+
+    @Test
+    public void theDoctorNamesTheWritableRoot() throws Exception {
+        SandboxPolicy policy = of(images.busybox("one", "")).build();
+
+        assertThat(launcher.examine(policy, Command.of("touch", "/bin/new")).findings())
+                .singleElement()
+                .matches(finding -> finding.detail().contains("--writable-root"));
     }
 
     @Test
