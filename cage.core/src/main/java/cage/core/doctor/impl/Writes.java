@@ -95,7 +95,8 @@ final class Writes {
         } else if (isScratch(attempt, changed, exists)) {
             addScratch(attempt, minor);
         } else if (BytePaths.depth(changed.inside()) == 0) {
-            String detail = "no bind makes / writable; give the command a path in /tmp or in a bind, or add --writable-root";
+            String detail =
+                    "no bind makes / writable; give the command a path in /tmp or in a bind, or add --writable-root";
             scratchFolders.putIfAbsent(
                     BytePaths.ROOT,
                     Finding.builder(Finding.Kind.REFUSED_WRITE, Text.path(attempt.path()), detail)
@@ -116,7 +117,9 @@ final class Writes {
     private boolean isMinor(Attempt attempt) {
         boolean named = view.isNamed(attempt.path());
         boolean idle = attempt.use() == Use.PROBE || (attempt.use() == Use.REMOVE && attempt.errno() == Errno.ENOENT);
-        return idle ? succeeded || !named : OPTIONAL.matcher(Text.path(attempt.path())).matches() && !named;
+        return idle
+                ? succeeded || !named
+                : OPTIONAL.matcher(Text.path(attempt.path())).matches() && !named;
     }
 
     /** No mount is suggested, since it would hide what the image has there. */

@@ -266,8 +266,13 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
                         entry + ": open the mount point",
                         failure,
                         "a folder can be mounted only on a folder and a file only on a file, and a link on the way must lead somewhere inside the sandbox"
-                        + plan.policy().keepChanges().filter(name -> plan.policy().writableRoot())
-                        .map(name -> "; if a step in the workspace " + name + " left something there, remove it in a sandbox without this mount, or roll back").orElse(""));
+                                + plan.policy()
+                                        .keepChanges()
+                                        .filter(name -> plan.policy().writableRoot())
+                                        .map(
+                                                name -> "; if a step in the workspace " + name
+                                                        + " left something there, remove it in a sandbox without this mount, or roll back")
+                                        .orElse(""));
             case MOUNT_POINT_MISSING ->
                 of(
                         entry + ": the mount point is missing",

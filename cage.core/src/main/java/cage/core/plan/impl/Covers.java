@@ -214,7 +214,9 @@ final class Covers {
         for (Site site : layout.sites()) {
             Path source = site.source();
             if (source != null
-                    && (wish.hides() ? site.isCallers() && site.entry().kind() != Protocol.MOUNT_SCRATCH : site.isWritable())
+                    && (wish.hides()
+                            ? site.isCallers() && site.entry().kind() != Protocol.MOUNT_SCRATCH
+                            : site.isWritable())
                     && !source.equals(file)
                     && source.startsWith(file)) {
                 throw wish.refused(nameOf(site) + " shows a part of it", "remove one of the two");
@@ -378,8 +380,9 @@ final class Covers {
     }
 
     private boolean isPolicys(Site site) {
-        return site.entry().replacesTarget() && policy.mounts().stream()
-                .anyMatch(mount -> mount.target().equals(site.entry().target()));
+        return site.entry().replacesTarget()
+                && policy.mounts().stream()
+                        .anyMatch(mount -> mount.target().equals(site.entry().target()));
     }
 
     private static String nameOf(Site site) {

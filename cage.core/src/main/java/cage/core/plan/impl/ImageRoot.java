@@ -30,7 +30,8 @@ final class ImageRoot extends GivenRoot {
     private static final int NOBODY = 65_534;
 
     /** The sandbox has mounts of its own here, which none for a home or a working directory may hide. */
-    private static final List<String> TAKEN = List.of("/dev", "/etc/hosts", "/etc/ssl", "/proc", "/sys", "/tmp", "/var/tmp");
+    private static final List<String> TAKEN =
+            List.of("/dev", "/etc/hosts", "/etc/ssl", "/proc", "/sys", "/tmp", "/var/tmp");
 
     /** An image never changes, so launches with one policy need not read its files again. */
     private static volatile WeakReference<ImageRoot> latest = new WeakReference<>(null);
@@ -51,7 +52,8 @@ final class ImageRoot extends GivenRoot {
         this.extensions = extensions;
         this.image = image;
         files = new RootFiles(folder);
-        folders = new ImageFolders(files, asked.hide().isEmpty() && asked.protect().isEmpty());
+        folders = new ImageFolders(
+                files, asked.hide().isEmpty() && asked.protect().isEmpty());
         RootAccounts accounts = new RootAccounts(files, title());
         User user = asked.hasUser() || asked.fakeRoot()
                 ? asked.user()
@@ -174,7 +176,8 @@ final class ImageRoot extends GivenRoot {
             }
             entries.add(MountEntry.folder(ownHome));
         }
-        String directory = asked.directory().isEmpty() ? placeFor(image.directory().orElse("/")) : null;
+        String directory =
+                asked.directory().isEmpty() ? placeFor(image.directory().orElse("/")) : null;
         if (directory != null && !directory.equals(ownHome)) {
             boolean writable = asked.writableRoot() || (ownHome != null && directory.startsWith(ownHome + "/"));
             if (!writable && isFree(directory) && !Files.exists(files.onHost(directory))) {

@@ -103,7 +103,8 @@ final class MountTable {
         }
         boolean writable = mount.host() != null && !mount.has(Protocol.ENTRY_READ_ONLY);
         // Any mount hides what an image has there.
-        boolean fromImage = workplace.kind() != Protocol.MOUNT_TMPFS || !workplace.target().equals(HOME);
+        boolean fromImage =
+                workplace.kind() != Protocol.MOUNT_TMPFS || !workplace.target().equals(HOME);
         return writable || fromImage || mount.target().equals(workplace.target());
     }
 

@@ -163,7 +163,8 @@ final class TrustView {
         for (int i = mounts.size() - 1; i >= 0; i--) {
             String target = mounts.get(i).target();
             int kind = mounts.get(i).kind();
-            boolean seenThrough = kind == Protocol.MOUNT_FOLDER || (mounts.get(i).isCover() && kind != Protocol.MOUNT_HIDDEN);
+            boolean seenThrough =
+                    kind == Protocol.MOUNT_FOLDER || (mounts.get(i).isCover() && kind != Protocol.MOUNT_HIDDEN);
             if (!seenThrough
                     && path.startsWith(target)
                     && (path.length() == target.length() || path.charAt(target.length()) == '/')) {

@@ -14,7 +14,9 @@ class ImageRootTest {
     void anImageNamesTheModuleThatIsMissing() {
         SandboxPolicy policy = SandboxPolicy.builder().image("oci:/layout:one").build();
         Extensions none = (Extensions) Proxy.newProxyInstance(
-                getClass().getClassLoader(), new Class<?>[] {Extensions.class}, (self, method, arguments) -> Optional.empty());
+                getClass().getClassLoader(),
+                new Class<?>[] {Extensions.class},
+                (self, method, arguments) -> Optional.empty());
 
         assertThatThrownBy(() -> Root.of(policy, none))
                 .isInstanceOf(SandboxException.class)

@@ -68,7 +68,8 @@ public class WritableRootContract extends WorkspaceBase {
     public void itEndsWithAPoolAndWithAKilledSandbox() throws Exception {
         try (SandboxPool pool = launcher.prepare(writable().build(), 1);
                 SandboxProcess killed = launcher.open(writable().build())) {
-            assertThat(pool.run(Command.of("sh", "-c", INSTALL)).outcome().succeeded()).isTrue();
+            assertThat(pool.run(Command.of("sh", "-c", INSTALL)).outcome().succeeded())
+                    .isTrue();
             assertThat(pool.run(Command.of("sh", "-c", LOOK)).stdoutText()).isEqualTo(BEFORE);
             killed.kill();
         }
@@ -121,16 +122,20 @@ public class WritableRootContract extends WorkspaceBase {
 
     @Test
     public void aProtectedFolderTakesMountPoints() throws Exception {
-        SandboxPolicy.Builder policy = writable().protect("/etc").protect("/opt").readOnly(host, "/opt/new/ro");
+        SandboxPolicy.Builder policy =
+                writable().protect("/etc").protect("/opt").readOnly(host, "/opt/new/ro");
 
-        assertThat(succeed(policy, "cat /etc/hostname /opt/new/ro/a; touch /etc/f /opt/f /opt/d/f /f || ls /f /*/f || true"))
+        assertThat(succeed(
+                        policy,
+                        "cat /etc/hostname /opt/new/ro/a; touch /etc/f /opt/f /opt/d/f /f || ls /f /*/f || true"))
                 .isEqualTo("sandbox\na\n/f\n");
     }
 
     @Test
     public void aProtectedPathStaysInAFolderThatAnEarlierStepMade() throws Exception {
         succeed(writable().keepChanges(NAME), "rm -r /opt; mkdir -p /opt/d; echo good >/opt/d/f");
-        SandboxProcess sandbox = closing(launcher.open(writable().keepChanges(NAME).protect("/opt/d/f").build()));
+        SandboxProcess sandbox = closing(
+                launcher.open(writable().keepChanges(NAME).protect("/opt/d/f").build()));
         workspace().checkpoint("before");
 
         step(sandbox, "mv /opt/d /opt/e || mv /opt /o || true; mkdir -p /opt/d; touch /opt/d/new; ln /opt/d/new /new");
@@ -153,14 +158,14 @@ public class WritableRootContract extends WorkspaceBase {
 
     @Test
     public void theDefaultRootsResolverAndTrustAreTheSandboxsWhateverAStepLeft() throws Exception {
-        SandboxPolicy.Builder policy = SandboxPolicy.builder().writableRoot(true).keepChanges(NAME);
+        SandboxPolicy.Builder policy =
+                SandboxPolicy.builder().writableRoot(true).keepChanges(NAME);
         succeed(policy, "ln -sf /dev/null /etc/resolv.conf; ! touch /etc/hosts");
         policy.network(Network.filtered().secret("TOKEN@api.test", "a-token-of-the-test"));
 
         assertThat(succeed(policy, """
                 test -c /dev/null; grep -c nameserver /etc/resolv.conf
-                grep -cxF -e "$(sed -n 2p $NODE_EXTRA_CA_CERTS)" /etc/ssl/certs/ca-certificates.crt"""))
-                .isEqualTo("1\n1\n");
+                grep -cxF -e "$(sed -n 2p $NODE_EXTRA_CA_CERTS)" /etc/ssl/certs/ca-certificates.crt""")).isEqualTo("1\n1\n");
     }
 
     @Test

@@ -117,7 +117,10 @@ public class ImageSettingsContract extends ModelBase {
     public void theHomeAndTmpAreWritableAndShowWhatTheImageHasThere() throws Exception {
         SandboxPolicy.Builder small = of(images.busybox("small", "mkdir root; echo rc >root/.profile"));
         SandboxPolicy.Builder large = of(
-                images.derive("small", "large", "mkdir -p root/.cache/tool tmp/build; echo 'echo tool' >root/.cache/tool/f; chmod 750 root/.cache/tool/f; ln -s .cache/tool/f root/run"));
+                images.derive(
+                        "small",
+                        "large",
+                        "mkdir -p root/.cache/tool tmp/build; echo 'echo tool' >root/.cache/tool/f; chmod 750 root/.cache/tool/f; ln -s .cache/tool/f root/run"));
         Path data = Files.createDirectory(scratch.resolve("data"));
         Files.writeString(data.resolve("f"), "bound");
         String edit = "set -e; cat ~/.profile; echo more >>~/.profile; touch ~/new /tmp/new; ! touch /etc/new";
@@ -131,7 +134,8 @@ public class ImageSettingsContract extends ModelBase {
                 .isEqualTo("bound");
         assertThat(output(large.hide("/root/.cache").hide("/root/.ssh").build(), "ls -A ~/.cache/; ! touch ~/.ssh/f"))
                 .isEmpty();
-        assertThat(output(small.build().toBuilder().hide("/root/.profile").build(), "cat ~/.profile; touch ~/new")).isEmpty();
+        assertThat(output(small.build().toBuilder().hide("/root/.profile").build(), "cat ~/.profile; touch ~/new"))
+                .isEmpty();
         assertThat(output(small.readOnly(data, "/root").build(), "ls -A ~")).isEqualTo("f");
         assertThat(store.pull(images.reference("large"))
                         .folder()
@@ -171,7 +175,8 @@ public class ImageSettingsContract extends ModelBase {
 
         for (int uid : new int[] {0, 33, 1000}) {
             assertThat(output(of(image).user(uid, 0).build(), "cat /tmp")).isEqualTo("kept");
-            assertThat(output(of(image).user(uid, 0).writableRoot(true).build(), "cat /tmp")).isEqualTo("kept");
+            assertThat(output(of(image).user(uid, 0).writableRoot(true).build(), "cat /tmp"))
+                    .isEqualTo("kept");
         }
     }
 
