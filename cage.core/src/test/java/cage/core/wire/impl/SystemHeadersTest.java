@@ -46,7 +46,8 @@ class SystemHeadersTest {
     /** Those that only the C library, the kernel itself or a recent one defines. The contract suite tries them on the kernel. */
     private static final Pattern ELSEWHERE =
             Pattern.compile("(AF|IPPROTO|SOCK|MSG|SCM|SHUT|SPLICE|IFF|ST|MNT|DT)_.*|._OK"
-                    + "|SYS_fchmodat2|MFD_EXEC|PIDFD_THREAD|LAST_SIGNAL|PTMX_MINOR|LANDLOCK_(RULE|BIND|CONNECT|SCOPE).*"
+                    + "|SYS_fchmodat2|SYS_setxattrat|MFD_EXEC|PIDFD_THREAD|LAST_SIGNAL|PTMX_MINOR"
+                    + "|LANDLOCK_(RULE|BIND|CONNECT|SCOPE).*"
                     + "|UTIME_OMIT|ERESTART.*|SECCOMP_IOCTL_NOTIF_SET_FLAGS|SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP");
 
     /** Each line has a structure, the kernel's name for it, and pairs of fields. */
