@@ -15,10 +15,11 @@ static int create_overlay(const struct builder *builder, const char *const *opti
 
 bool veil_root(struct builder *builder, const struct mount *root)
 {
-    if (has_submounts(builder->origin, root->source))
+    /* Nothing is mounted in a cache, and asking makes the kernel wait for every processor. */
+    bool cached = root->flags & ENTRY_CACHED;
+    if (!cached && has_submounts(builder->origin, root->source))
         return false;
     /* One layer alone is refused. In any but the last a folder must be readable to be found, as a cache's are. */
-    bool cached = root->flags & ENTRY_CACHED;
     if (cached)
         line_with_points(builder, "points");
     else
