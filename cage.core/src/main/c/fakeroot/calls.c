@@ -40,7 +40,13 @@ static const struct signature {
 struct root_call {
     struct call_info entry;
     const char *kinds; /* of its arguments */
-    bool repeated;
+    enum {
+        DONE,
+        FIRST_TRY,
+        COPYING, /* the thread makes another call in this one's place */
+        LAST_TRY
+    } phase;
+    loan_set loans;
 };
 
 static const char *kinds_of(long number)
@@ -57,6 +63,15 @@ static struct root_call *call_of(const struct sandbox *box, int thread)
     return row ? (struct root_call *)row->value : NULL;
 }
 
+/* Returns the first argument of this kind, or NULL. */
+static const uint64_t *argument_of(const struct root_call *call, char kind)
+{
+    for (int i = 0; call->kinds[i]; i++)
+        if (call->kinds[i] == kind)
+            return &call->entry.arguments[i];
+    return NULL;
+}
+
 /* Returns what the kernel gets in an argument's place. */
 static uint64_t tamed(char kind, uint64_t value)
 {
@@ -67,16 +82,31 @@ static uint64_t tamed(char kind, uint64_t value)
     return kind == OWNER ? UINT32_MAX : value;
 }
 
-/* A folder may have both bits, as in any sandbox. */
-static bool change_folders_mode(struct sandbox *box, int thread, const struct call_info *call)
+static int change_lent_or_folder(struct sandbox *box, int file, uint32_t mode)
+{
+    return change_lent_mode(box, file, mode) ? 0 : mode & SETUID_OR_SETGID ? change_folder(box, file, mode) : -EPERM;
+}
+
+/* Returns whether the init has made this chmod. A folder may have both bits, as in any sandbox. */
+static bool change_mode(struct sandbox *box, int thread, const struct call_info *call)
 {
     uint64_t before = clock_nanos(CLOCK_THREAD_CPUTIME_ID);
     struct seccomp_data data = { .number = call->number_or_result };
     memcpy(data.arguments, call->arguments, sizeof data.arguments);
-    int member = open_member(box, thread), error = change_mode_for(box, member, &data);
+    int member = open_member(box, thread), error = change_mode_for(box, member, &data, change_lent_or_folder);
     release(&member);
     box->deputy.cpu_time += clock_nanos(CLOCK_THREAD_CPUTIME_ID) - before;
     return !error;
+}
+
+/* A change of owner that changes nothing has overlayfs copy the file, in the thread's time and under its limits. */
+static void copy_in_place_of(int thread, const struct root_call *call)
+{
+    const uint64_t *folder = argument_of(call, FOLDER), *path = argument_of(call, FILE);
+    if (path)
+        replace_call(thread, SYS_fchownat, (uint64_t[6]){ folder ? *folder : (uint64_t)AT_FDCWD, *path, -1, -1 });
+    else
+        replace_call(thread, SYS_fchown, (uint64_t[6]){ *argument_of(call, OPEN_FILE), -1, -1 });
 }
 
 void enter_as_root(struct sandbox *box, int thread, const struct call_info *entry)
@@ -84,62 +114,87 @@ void enter_as_root(struct sandbox *box, int thread, const struct call_info *entr
     const char *kinds = kinds_of(entry->number_or_result);
     if (!kinds)
         return;
-    for (int i = 0; kinds[i]; i++) {
-        uint64_t value = tamed(kinds[i], entry->arguments[i]);
-        if (value == entry->arguments[i])
-            continue;
-        set_register(thread, ARGUMENT_REGISTERS[i], value);
-        if (kinds[i] == CHANGED_MODE && change_folders_mode(box, thread, entry))
-            skip_call(thread, 0);
-    }
     struct root_call *call = call_of(box, thread);
     if (!call && !(call = allocate(sizeof *call)))
         exit_now(1); /* as for a table's row */
     row_of(&box->fake_root.calls, thread)->value = (uint64_t)call;
     /* A signal's handler can come between a call and its repetition. */
-    if (!call->repeated || call->kinds != kinds || call->entry.stack != entry->stack) {
-        end_loans(box, thread);
-        *call = (struct root_call){ *entry, kinds, false };
+    if (call->phase == DONE || call->entry.number_or_result != entry->number_or_result ||
+        call->entry.stack != entry->stack) {
+        end_loans(box, &call->loans);
+        call->phase = FIRST_TRY;
     }
+    call->entry = *entry;
+    call->kinds = kinds;
+    if (call->phase == COPYING) {
+        copy_in_place_of(thread, call);
+        return;
+    }
+    for (int i = 0; kinds[i]; i++)
+        if (tamed(kinds[i], entry->arguments[i]) != entry->arguments[i])
+            set_register(thread, ARGUMENT_REGISTERS[i], tamed(kinds[i], entry->arguments[i]));
+    const uint64_t *mode = argument_of(call, CHANGED_MODE);
+    if (mode && (*mode & SETUID_OR_SETGID || box->fake_root.loans.open) && change_mode(box, thread, entry))
+        skip_call(thread, 0);
 }
 
-/* Returns whether the call is worth repeating. */
-static bool borrow(struct sandbox *box, int thread, const struct root_call *call)
+/* The request fails for a thread that has not yet stopped on its way out. */
+static bool is_amid_chmod(const struct table *calls)
+{
+    for (const struct row *row = calls->rows; row < calls->rows + calls->count; row++) {
+        const struct root_call *call = (struct root_call *)row->value;
+        if (call->phase != DONE && argument_of(call, CHANGED_MODE) &&
+            sys(ptrace, PTRACE_GETEVENTMSG, row->key, 0, &(uint64_t){ 0 }) < 0)
+            return true;
+    }
+    return false;
+}
+
+static enum answer borrow(struct sandbox *box, int thread, struct root_call *call)
 {
     uint64_t before = clock_nanos(CLOCK_THREAD_CPUTIME_ID);
     int member = open_member(box, thread), folder = AT_FDCWD;
-    bool lent = false;
+    enum answer all = NO_LOAN;
     for (const char *kind = call->kinds; *kind; kind++) {
         const uint64_t *argument = &call->entry.arguments[kind - call->kinds];
         if (*kind == FOLDER || *kind == OPEN_FILE)
             folder = *argument;
         if (*kind != FILE && *kind != ENTRY && *kind != OPEN_FILE)
             continue;
-        struct need need = { .thread = thread, .content = *kind != ENTRY };
+        struct need need = { .content = *kind != ENTRY, .amid_chmod = is_amid_chmod(&box->fake_root.calls) };
         need.entry = *kind == ENTRY || kind[1] == NEW_MODE || (kind[1] == OPEN_FLAGS && argument[1] & O_CREAT);
         if (*kind != OPEN_FILE)
             peek(thread, *argument, need.path, PATH_MAX - 1, true);
-        bool in_cwd = folder == AT_FDCWD || need.path[0] == '/';
-        need.start = open_at(member, in_cwd ? "cwd" : phrase("fd/", (uint32_t)folder, "").text, O_PATH);
-        lent |= lend(box, &need);
+        need.start = open_start_of(member, folder, need.path);
+        enum answer answer = lend(box, &need, &call->loans);
+        all = MAX(all, answer);
         release(&need.start);
     }
     release(&member);
     box->deputy.cpu_time += clock_nanos(CLOCK_THREAD_CPUTIME_ID) - before;
-    return lent;
+    return all;
 }
 
 /* Whether EPERM was for want of a capability alone. */
 static bool is_forgiven(int thread, const struct root_call *call)
 {
     char name[16] = { 0 };
-    for (int i = 0; call->kinds[i]; i++) {
-        if (call->kinds[i] == OWNER)
-            return true;
-        if (call->kinds[i] == ATTRIBUTE)
-            peek(thread, call->entry.arguments[i], name, sizeof name - 1, true);
-    }
-    return after_prefix(name, "security.") || after_prefix(name, "trusted.");
+    const uint64_t *attribute = argument_of(call, ATTRIBUTE);
+    if (attribute)
+        peek(thread, *attribute, name, sizeof name - 1, true);
+    return argument_of(call, OWNER) || after_prefix(name, "security.") || after_prefix(name, "trusted.");
+}
+
+static int next_phase(struct sandbox *box, int thread, struct root_call *call, int64_t result)
+{
+    static const uint8_t AFTER[] = {
+        [NO_LOAN] = DONE, [LENT] = LAST_TRY, [ASK_AGAIN] = FIRST_TRY, [COPY_FIRST] = COPYING
+    };
+    if (call->phase == FIRST_TRY && result == -EACCES)
+        return AFTER[borrow(box, thread, call)];
+    if (call->phase != COPYING || result == -ENOSPC || result == -EDQUOT)
+        return DONE;
+    return result == 0 || result == -EINTR || result == -ERESTARTSYS ? FIRST_TRY : LAST_TRY;
 }
 
 void leave_as_root(struct sandbox *box, int thread, long number, int64_t *result)
@@ -148,23 +203,33 @@ void leave_as_root(struct sandbox *box, int thread, long number, int64_t *result
     if (!call || call->entry.number_or_result != number)
         return;
     /* A compiler relies on a call to leave these registers alone. */
+    bool changed = call->phase == COPYING;
     for (int i = 0; call->kinds[i]; i++)
-        if (tamed(call->kinds[i], call->entry.arguments[i]) != call->entry.arguments[i])
-            set_register(thread, ARGUMENT_REGISTERS[i], call->entry.arguments[i]);
-    call->repeated = *result == -EACCES && !call->repeated && borrow(box, thread, call);
-    if (call->repeated) {
+        changed |= tamed(call->kinds[i], call->entry.arguments[i]) != call->entry.arguments[i];
+    if (changed)
+        restore_arguments(thread, &call->entry, *result);
+    call->phase = next_phase(box, thread, call, *result);
+    if (call->phase != LAST_TRY)
+        end_loans(box, &call->loans);
+    if (call->phase != DONE) {
         rewind_call(thread, &call->entry);
         *result = 0;
-        return;
-    }
-    end_loans(box, thread);
-    if (*result == -EPERM && is_forgiven(thread, call))
+    } else if (*result == -EPERM && is_forgiven(thread, call)) {
         set_register(thread, RESULT_REGISTER, *result = 0);
+    }
 }
 
 void forget_as_root(struct sandbox *box, int thread)
 {
-    end_loans(box, thread);
-    deallocate(call_of(box, thread), sizeof(struct root_call));
+    struct root_call *call = call_of(box, thread);
+    if (call)
+        end_loans(box, &call->loans);
+    deallocate(call, sizeof *call);
     remove_key(&box->fake_root.calls, thread);
+}
+
+void end_fake_root(struct sandbox *box)
+{
+    while (box->fake_root.calls.count > 0)
+        forget_as_root(box, box->fake_root.calls.rows[0].key);
 }

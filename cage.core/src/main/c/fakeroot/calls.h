@@ -26,3 +26,6 @@ void leave_as_root(struct sandbox *box, int thread, long number, int64_t *result
 
 /* For any thread that has ended or has executed a program. */
 void forget_as_root(struct sandbox *box, int thread);
+
+/* Ends the loans of the threads that outlive the command, as they can without a PID namespace. */
+void end_fake_root(struct sandbox *box);

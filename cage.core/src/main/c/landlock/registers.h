@@ -34,14 +34,43 @@ static inline void set_register(int thread, int index, uint64_t value)
     }
 }
 
+static inline void set_call_number(int thread, int number)
+{
+#if defined(__x86_64__)
+    set_register(thread, NUMBER_REGISTER, number);
+#else
+    sys(ptrace, PTRACE_SETREGSET, thread, NT_ARM_SYSTEM_CALL, (&(struct iovec){ &number, sizeof number }));
+#endif
+}
+
+static inline void set_arguments(int thread, const uint64_t arguments[6])
+{
+    uint64_t registers[REGISTERS];
+    if (!move_registers(PTRACE_GETREGSET, thread, registers))
+        return;
+    for (size_t i = 0; i < sizeof ARGUMENT_REGISTERS; i++)
+        registers[ARGUMENT_REGISTERS[i]] = arguments[i];
+    move_registers(PTRACE_SETREGSET, thread, registers);
+}
+
 /* At the filter's stop: has the call return this without being made. */
 static inline void skip_call(int thread, long result)
 {
-#if defined(__x86_64__)
-    set_register(thread, NUMBER_REGISTER, -1);
-#else
-    sys(ptrace, PTRACE_SETREGSET, thread, NT_ARM_SYSTEM_CALL, (&(struct iovec){ &(int){ -1 }, sizeof(int) }));
-#endif
+    set_call_number(thread, -1);
+    set_register(thread, RESULT_REGISTER, result);
+}
+
+/* At the filter's stop: has the thread make another call, which the filter judges too. */
+static inline void replace_call(int thread, int number, const uint64_t arguments[6])
+{
+    set_call_number(thread, number);
+    set_arguments(thread, arguments);
+}
+
+/* At a call's exit. On aarch64 the result is in the first argument's register. */
+static inline void restore_arguments(int thread, const struct call_info *entry, long result)
+{
+    set_arguments(thread, entry->arguments);
     set_register(thread, RESULT_REGISTER, result);
 }
 

@@ -94,7 +94,7 @@ static void answer(struct sandbox *box)
     struct seccomp_notif_resp response = { .id = notice.id };
     int thread = open_member(box, notice.pid);
     if (notice.call.number != SYS_sysinfo)
-        response.error = change_mode_for(box, thread, &notice.call);
+        response.error = change_mode_for(box, thread, &notice.call, change_folder);
     else if (!show_memory(box, thread, &notice))
         response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
     release(&thread);

@@ -74,31 +74,32 @@ int set_mode(const struct sandbox *box, int file, uint32_t mode)
     return sys(fchmodat, box->host_proc, phrase("self/fd/", file, "").text, mode, 0, 0, box->deputy.password);
 }
 
-static int change_folder(const struct sandbox *box, int start, const struct request *request)
+int open_start_of(int thread, int folder, const char *path)
 {
-    int target = find_file(box, start, request->path, request->flags & AT_SYMLINK_NOFOLLOW ? O_NOFOLLOW : 0);
-    if (target < 0)
-        return target == -ELOOP ? -EPERM : target;
-    struct statx status;
-    bool is_folder = status_at(target, "", 0, &status) == 0 && is_type(&status, S_IFDIR);
-    int error = is_folder ? set_mode(box, target, request->mode) : -EPERM;
-    release(&target);
-    return error;
+    bool in_cwd = folder == AT_FDCWD || path[0] == '/';
+    return open_at(thread, in_cwd ? "cwd" : phrase("fd/", (uint32_t)folder, "").text, O_PATH);
 }
 
-int change_mode_for(const struct sandbox *box, int thread, const struct seccomp_data *call)
+int change_folder(struct sandbox *box, int file, uint32_t mode)
+{
+    struct statx status;
+    return status_at(file, "", 0, &status) == 0 && is_type(&status, S_IFDIR) ? set_mode(box, file, mode) : -EPERM;
+}
+
+int change_mode_for(struct sandbox *box, int thread, const struct seccomp_data *call, mode_changer *change)
 {
     struct request request;
     int error = read_request(thread, call, &request);
     if (error)
         return error;
-    bool in_cwd = request.folder == AT_FDCWD || request.path[0] == '/';
-    int start = open_at(thread, in_cwd ? "cwd" : phrase("fd/", (uint32_t)request.folder, "").text, O_PATH);
+    int start = open_start_of(thread, request.folder, request.path);
     if (start < 0)
         return -EPERM;
     struct file_ids own = take_commands_ids(box);
-    error = change_folder(box, start, &request);
+    int file = find_file(box, start, request.path, request.flags & AT_SYMLINK_NOFOLLOW ? O_NOFOLLOW : 0);
+    error = file >= 0 ? change(box, file, request.mode) : file == -ELOOP ? -EPERM : file;
     take_own_ids(own);
+    release(&file);
     release(&start);
     return error;
 }

@@ -25,5 +25,12 @@ int find_file(const struct sandbox *box, int start, const char *path, int flags)
 /* Sets any bits, past the filter. Returns 0 or -errno. */
 int set_mode(const struct sandbox *box, int file, uint32_t mode);
 
+/* Takes a thread's folder in /proc. Returns an O_PATH descriptor of where the thread's path starts, or -errno. */
+int open_start_of(int thread, int folder, const char *path);
+
+/* Runs with the command's rights. Returns 0 or -errno. */
+typedef int mode_changer(struct sandbox *box, int file, uint32_t mode);
+mode_changer change_folder;
+
 /* Takes the calling thread's folder in /proc, and any of the chmod calls. Returns 0 or -errno. */
-int change_mode_for(const struct sandbox *box, int thread, const struct seccomp_data *call);
+int change_mode_for(struct sandbox *box, int thread, const struct seccomp_data *call, mode_changer *change);

@@ -71,8 +71,8 @@ static void note_exit(struct sandbox *box, int pid, int status, const struct rus
 /* Pending SIGCHLDs merge, so one may stand for many exits. Returns whether any child is left. */
 static bool collect(struct sandbox *box, int options)
 {
-    /* At a supervised thread's stop the init may have to signal thousands. */
-    uint64_t turns_end = box->isolation->supervised ? now() + LONGEST_TURN : NEVER;
+    /* At a supervised thread's stop the init may have to signal thousands, and at a fake root's wait for a disk. */
+    uint64_t turns_end = box->isolation->supervised || planned(box, PLAN_FAKE_ROOT) ? now() + LONGEST_TURN : NEVER;
     for (int count = 0;
          !(options & WNOHANG) || (count < COLLECTED_PER_TURN && (turns_end == NEVER || now() < turns_end)); count++) {
         int status = 0;
@@ -113,6 +113,7 @@ static void end_sandbox(struct sandbox *box, enum limit limit, int status)
             sys(kill, main->pid, SIGKILL);
         collect(box, 0);
     }
+    end_fake_root(box);
     close_names(&box->names);
     release_cached_root(box);
     shut_windows(box);

@@ -85,7 +85,7 @@ public final class Remedies {
 
     static String forTracing() {
         String scope = read("/proc/sys/kernel/yama/ptrace_scope");
-        String needs = "landlock isolation needs ptrace to end every process: ";
+        String needs = "landlock isolation and a fake root need ptrace: ";
         if (scope.equals("2") || scope.equals("3")) {
             return needs + "the sysctl kernel.yama.ptrace_scope is " + scope + ", and must be 0 or 1"
                     + (scope.equals("3") ? ", which takes a reboot" : "");

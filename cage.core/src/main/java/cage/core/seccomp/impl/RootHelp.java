@@ -52,6 +52,7 @@ public enum RootHelp {
                 Rule.deny(MeterRules.TRACERS_CALLS, Errno.EPERM),
                 Rule.deny("clone", Errno.EPERM, arg(0).hasAnyOf(MeterRules.CLONE_UNTRACED)),
                 Rule.deny("setuid setgid setreuid setregid setresuid setresgid setgroups capset", 0),
+                Rule.trace("chmod fchmod fchmodat fchmodat2"),
                 Rule.trace("chown fchown lchown fchownat setxattr lsetxattr fsetxattr setxattrat"),
                 Rule.trace("open", arg(1).hasNoneOf(O_PATH)),
                 Rule.trace("openat", arg(2).hasNoneOf(O_PATH)),

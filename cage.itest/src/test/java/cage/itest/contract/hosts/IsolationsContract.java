@@ -127,7 +127,7 @@ public class IsolationsContract extends HostsBase {
     @Test
     public void aHostThatDeniesTracingOrHasAListenerIsNamedAndStillHasNamespaces() throws Exception {
         assertThat(remedy(report(refusing("ptrace"), java(LANDLOCK)), "landlock"))
-                .contains("seccomp profile", "ptrace");
+                .contains("seccomp profile", "ptrace", "a fake root");
         assertThat(remedy(report(refusing("listener"), java(LANDLOCK)), "landlock"))
                 .contains("listener")
                 .doesNotContain("CONFIG_SECCOMP_FILTER");

@@ -2,6 +2,7 @@ package cage.itest.contract.roots;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import cage.api.Redirect;
 import cage.api.RunResult;
 import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
@@ -165,6 +166,58 @@ public class FakeRootContract extends ModelBase {
     }
 
     @Test
+    public void aChmodDuringALoanCounts() throws Exception {
+        write("race.py", """
+                import os, stat, threading
+                def write():
+                    while writing:
+                        os.close(os.open("file", os.O_WRONLY))
+                os.close(os.open("file", os.O_CREAT, 0o444))
+                writing, lost = True, 0
+                writer = threading.Thread(target=write)
+                writer.start()
+                for mode in [0o644, 0o440, 0o400, 0o444] * 100:
+                    os.chmod("file", mode)
+                    lost += any(stat.S_IMODE(os.stat("file").st_mode) not in (mode, mode | 0o600) for _ in range(20))
+                print(lost, writer.is_alive())
+                writing = False
+                """, "rw-r--r--");
+
+        assertThat(output(fake().build(), "python3 race.py")).isEqualTo("0 True");
+        assertThat(onHost("stat -c %a file")).isEqualTo("444");
+    }
+
+    @Test
+    public void aLoanEndsWithTheSandbox() throws Exception {
+        onHost("mkdir -m 555 closed");
+        // The writer is stopped while the folder is lent to it.
+        String script = """
+                perl -e 'open my $file, ">", "closed/file" while 1' >/dev/null 2>&1 &
+                until kill -STOP $!; until grep -q ') [tT]' /proc/$!/stat; do :; done; [ $(stat -c %a closed) = 755 ]
+                do kill -CONT $!; done; echo lent
+                """;
+
+        for (SandboxPolicy policy : variants()) {
+            assertThat(output(policy, script)).isEqualTo("lent");
+            assertThat(onHost("stat -c %a closed")).isEqualTo("555");
+        }
+        onHost("chmod 755 closed");
+    }
+
+    @Test
+    public void theThreadAndNotTheInitCopiesALargeFileToTheLayer() throws Exception {
+        // The init takes a file that has just been changed for a copy.
+        onHost("mkdir top; head -c 2M /dev/zero >top/large; chmod 444 top/large; sleep 4");
+        SandboxPolicy.Builder policy = SandboxPolicy.builder()
+                .copyOnWrite(scratch.resolve("top"), "/d")
+                .fakeRoot(true);
+        String script = "echo >>/d/large; stat -c '%a %s' /d/large";
+
+        assertThat(output(policy.build(), script)).isEqualTo("444 2097153");
+        assertThat(output(policy.denySyscalls("fchownat").build(), script)).isEqualTo("444 2097152");
+    }
+
+    @Test
     public void aFolderOfTheHostIsRenamedInAReadOnlyOne() throws Exception {
         onHost("mkdir -p top/closed/old; echo text >top/closed/old/file; chmod 555 top/closed/old top/closed");
         SandboxPolicy policy = SandboxPolicy.builder()
@@ -186,6 +239,19 @@ public class FakeRootContract extends ModelBase {
         run(policy, "for file in /shown/file setuid plain; do echo more | tee -a $file; done");
 
         assertThat(onHost("stat -c '%a %s' shown/file setuid plain")).isEqualTo("444 5\n4555 5\n444 10");
+    }
+
+    @Test
+    public void hiddenAndProtectedFilesAndStdinStayAsTheyWere() throws Exception {
+        onHost("echo text | tee hidden protected plain >input; chmod 444 hidden protected plain input");
+        SandboxPolicy policy = fake().hide("/d/hidden").protect("/d/protected").build();
+        String script = "for file in hidden protected /dev/stdin plain; do echo more >>$file; chmod 4666 $file; done;"
+                + " setfattr -n user.note -v set /dev/stdin; true";
+
+        output(policy, sh(script).stdin(Redirect.from(scratch.resolve("input"))));
+
+        assertThat(onHost("stat -c '%a %s' hidden protected input plain; getfattr input"))
+                .isEqualTo("444 5\n444 5\n444 5\n666 10");
     }
 
     @Test
