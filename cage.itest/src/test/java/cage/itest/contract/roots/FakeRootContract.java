@@ -190,12 +190,8 @@ public class FakeRootContract extends ModelBase {
     @Test
     public void aLoanEndsWithTheSandbox() throws Exception {
         onHost("mkdir -m 555 closed");
-        // The writer is stopped while the folder is lent to it.
-        String script = """
-                perl -e 'open my $file, ">", "closed/file" while 1' >/dev/null 2>&1 &
-                until kill -STOP $!; until grep -q ') [tT]' /proc/$!/stat; do :; done; [ $(stat -c %a closed) = 755 ]
-                do kill -CONT $!; done; echo lent
-                """;
+        Files.copy(Probes.compile("hold-loan"), scratch.resolve("hold"));
+        String script = "cd closed; { ../hold & } | head -1";
 
         for (SandboxPolicy policy : variants()) {
             assertThat(output(policy, script)).isEqualTo("lent");
@@ -231,6 +227,23 @@ public class FakeRootContract extends ModelBase {
     }
 
     @Test
+    public void aLogStaysWholeWhileItsFolderIsRenamed() throws Exception {
+        onHost("mkdir -p top/old; cd top/old; touch log $(seq 200)");
+        SandboxPolicy policy = SandboxPolicy.builder()
+                .copyOnWrite(scratch.resolve("top"), "/d")
+                .fakeRoot(true)
+                .build();
+        String script = """
+                cd /d; perl -e '$n++ while open(LOG, ">>old/log") && syswrite(LOG, "x"); print $n' >count &
+                until [ -s old/log ]; do :; done
+                perl -e 'rename "old", "new" or die $!' || exit; wait
+                echo $(($(cat count) - $(stat -c %s new/log)))
+                """;
+
+        assertThat(output(policy, script)).isEqualTo("0");
+    }
+
+    @Test
     public void whatTheCommandCouldNotChangeStaysClosed() throws Exception {
         onHost("mkdir shown; echo text | tee shown/file plain >setuid; chmod 444 shown/file plain; chmod 4555 setuid");
         SandboxPolicy policy =
@@ -255,14 +268,16 @@ public class FakeRootContract extends ModelBase {
     }
 
     @Test
-    public void aFurtherCommandHasTheFakeRootToo() throws Exception {
-        try (var sandbox = launcher.open(fake().build())) {
-            RunResult result = sandbox.run(
-                    sh("touch file && chown 7 file && chmod 4700 file").build());
+    public void aFurtherAndAPooledCommandHaveTheFakeRootToo() throws Exception {
+        String script = "touch %s && chown 7 %1$s && chmod 4700 %1$s && echo done";
 
-            assertThat(result.outcome().succeeded()).as(result.stderrText()).isTrue();
-        }
-        assertThat(onHost("stat -c %a file")).isEqualTo("700");
+        RunResult further = closing(launcher.open(fake().build()))
+                .run(sh(script.formatted("further")).build());
+        RunResult pooled = closing(launcher.prepare(fake().build(), 1))
+                .run(sh(script.formatted("pooled")).build());
+
+        assertThat(further.stdoutText() + pooled.stdoutText()).isEqualTo("done\ndone\n");
+        assertThat(onHost("stat -c %a further pooled")).isEqualTo("700\n700");
     }
 
     @Test
