@@ -35,6 +35,15 @@ public record FileStamp(String text, boolean isSettled) {
         return of(Files.readAttributes(folder, "unix:dev,ino,size,ctime"), clock);
     }
 
+    /** Returns whether a path still leads to this state. If not, what was read there meanwhile may be another file's. */
+    public boolean stillFits(Path file) {
+        try {
+            return of(file, Clock.systemUTC()).text.equals(text);
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
     private static FileStamp of(Map<String, Object> status, Clock clock) {
         // Every write moves the change time, and no call sets it back.
         FileTime changed = (FileTime) Objects.requireNonNull(status.get("ctime"));

@@ -27,7 +27,8 @@ public final class TreeSync {
 
     /** Returns once the tree would survive a loss of power. */
     public static void sync(Path tree) throws IOException {
-        ExecutorService threads = Executors.newFixedThreadPool(SYNC_THREADS, TreeSync::daemon);
+        Workers workers = new Workers("cage-sync");
+        ExecutorService threads = Executors.newFixedThreadPool(SYNC_THREADS, workers);
         try (Stream<Path> paths = Files.find(tree, Integer.MAX_VALUE, (path, status) -> !status.isSymbolicLink())) {
             Iterator<Path> shared = paths.iterator();
             Callable<Boolean> worker = () -> {
@@ -48,13 +49,8 @@ public final class TreeSync {
             throw e.getCause() instanceof IOException cause ? cause : new IOException(e.getCause());
         } finally {
             threads.shutdownNow();
+            workers.close();
         }
-    }
-
-    private static Thread daemon(Runnable task) {
-        Thread thread = new Thread(task, "cage-sync");
-        thread.setDaemon(true);
-        return thread;
     }
 
     private static @Nullable Path take(Iterator<Path> shared) {

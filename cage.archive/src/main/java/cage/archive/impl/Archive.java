@@ -1,28 +1,18 @@
 package cage.archive.impl;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
 import java.security.DigestInputStream;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
-import java.time.Clock;
-import java.time.Duration;
 import java.util.HexFormat;
-import java.util.Map;
-import java.util.Objects;
 import java.util.function.LongConsumer;
 
-/** A tar file as it was at one moment. */
+/** A tar file that holds a root. */
 final class Archive {
-    /** File times are this coarse at worst, so a file that is younger could change again and keep its stamp. */
-    private static final Duration TIME_GRAIN = Duration.ofSeconds(2);
-
     /**
      * Past either figure, the whole archive is held against the limits before more is written. That reads it twice,
      * which ordinary roots are spared.
@@ -32,35 +22,9 @@ final class Archive {
     private static final long SURVEY_BYTES = 1L << 30;
 
     private final Path file;
-    private final String stamp;
-    private final boolean settled;
 
-    private Archive(Path file, String stamp, boolean settled) {
+    Archive(Path file) {
         this.file = file;
-        this.stamp = stamp;
-        this.settled = settled;
-    }
-
-    static Archive at(Path file, Clock clock) throws IOException {
-        Map<String, Object> status = Files.readAttributes(file, "unix:isRegularFile,dev,ino,size,ctime");
-        if (!Boolean.TRUE.equals(status.get("isRegularFile"))) {
-            throw new IOException("it is not a regular file; save the archive to a file first");
-        }
-        // Every write moves the change time, and no call sets it back.
-        FileTime changed = (FileTime) Objects.requireNonNull(status.get("ctime"));
-        String stamp =
-                status.get("dev") + "_" + status.get("ino") + "_" + status.get("size") + "_" + changed.to(NANOSECONDS);
-        return new Archive(file, stamp, changed.toInstant().plus(TIME_GRAIN).isBefore(clock.instant()));
-    }
-
-    /** Returns a file name that stands for this state of the file, without reading it. */
-    String stamp() {
-        return stamp;
-    }
-
-    /** Returns whether any other content would have another stamp. */
-    boolean isSettled() {
-        return settled;
     }
 
     /** Returns the SHA-256 of the file. One that is too large or does not start as a tar file is refused unread. */

@@ -3,6 +3,7 @@ package cage.archive.impl;
 import cage.api.HostPath;
 import cage.api.RootCache;
 import cage.archive.cache.CacheErrors;
+import cage.archive.cache.FileStamp;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -33,17 +34,18 @@ public final class ArchiveRoots implements RootCache {
     public Path unpack(Path file, LongConsumer progress) throws IOException {
         String source = HostPath.of(file.toAbsolutePath()).toString();
         try {
-            Archive archive = Archive.at(file, clock);
+            FileStamp stamp = FileStamp.of(file, clock);
             CacheFolder cache = CacheFolder.create(folder());
-            Optional<Path> known = cache.recall(archive.stamp());
+            Optional<Path> known = cache.recall(stamp.text());
             if (known.isPresent()) {
                 return known.get();
             }
             ArchiveLimits limits = ArchiveLimits.from(properties);
+            Archive archive = new Archive(file);
             String digest = archive.digest(limits);
             Path root = cache.obtain(digest, source, target -> archive.extract(digest, target, limits, progress));
-            if (archive.isSettled()) {
-                cache.remember(archive.stamp(), digest);
+            if (stamp.isSettled() && stamp.stillFits(file)) {
+                cache.remember(stamp.text(), digest);
             }
             return root;
         } catch (IOException e) {

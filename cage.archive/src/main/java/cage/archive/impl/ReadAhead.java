@@ -1,5 +1,6 @@
 package cage.archive.impl;
 
+import cage.archive.cache.Workers;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -24,7 +25,7 @@ final class ReadAhead extends BulkStream {
     private final InputStream in;
     private final BlockingQueue<Chunk> empty = new ArrayBlockingQueue<>(CHUNKS);
     private final BlockingQueue<Chunk> filled = new ArrayBlockingQueue<>(CHUNKS);
-    private final Thread reader = new Thread(this::fill, "cage-decompress");
+    private final Workers reader = new Workers("cage-decompress");
     private Chunk current = new Chunk();
     private int position = CHUNK_BYTES;
 
@@ -38,8 +39,7 @@ final class ReadAhead extends BulkStream {
     /** The thread runs until the stream ends, fails or is closed. */
     static InputStream of(InputStream in) {
         ReadAhead stream = new ReadAhead(in);
-        stream.reader.setDaemon(true);
-        stream.reader.start();
+        stream.reader.newThread(stream::fill).start();
         return stream;
     }
 
@@ -64,18 +64,7 @@ final class ReadAhead extends BulkStream {
     /** Waits for the thread, since a decompressor must not be closed under it. */
     @Override
     public void close() throws IOException {
-        boolean interrupted = false;
-        reader.interrupt();
-        while (reader.isAlive()) {
-            try {
-                reader.join();
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+        reader.close();
         in.close();
     }
 

@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import cage.api.OutputFiles;
 import cage.api.RootCache;
+import cage.archive.cache.FileStamp;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.RandomAccessFile;
@@ -155,7 +156,7 @@ class CacheTest extends CacheFixture {
 
     /** Writes an entry, and the link from the archive's stamp, as a version of the cache has them on disk. */
     private Path plant(Path archive, String version, String files) throws Exception {
-        String stamp = Archive.at(archive, Clock.systemUTC()).stamp();
+        String stamp = FileStamp.of(archive, Clock.systemUTC()).text();
         return Path.of(shell("""
                 umask 077; entry=$(sha256sum < $1 | cut -c -64)$2
                 mkdir -p cage/roots/seen cage/roots/$entry/root/etc; ln -s $entry cage/roots/seen/$4$2
