@@ -4,6 +4,7 @@ import cage.api.ImageReference;
 import cage.api.PullPolicy;
 import cage.api.PullProgress;
 import cage.api.Units;
+import cage.archive.cache.FileStamp;
 import cage.archive.layers.ImageTar;
 import cage.archive.layers.LayerStack;
 import cage.image.cache.impl.CacheKey;
@@ -12,10 +13,10 @@ import cage.image.cache.impl.ImageCache;
 import cage.image.cache.impl.ScratchFolder;
 import cage.image.manifest.impl.BlobDescriptor;
 import cage.image.manifest.impl.Digest;
-import cage.image.manifest.impl.ImageIndex;
 import cage.image.manifest.impl.Processor;
 import cage.image.source.impl.ChosenImage;
 import cage.image.source.impl.DockerSaveSource;
+import cage.image.source.impl.Downloads;
 import cage.image.source.impl.ImageSource;
 import cage.image.source.impl.LayoutSource;
 import cage.image.source.impl.PlatformSearch;
@@ -45,7 +46,6 @@ final class ImagePull {
     @SuppressWarnings("NullAway")
     ImagePull(
             ImageReference reference,
-            CacheKey name,
             ImageCache cache,
             UnaryOperator<@Nullable String> properties,
             String architecture,
@@ -55,13 +55,13 @@ final class ImagePull {
         this.properties = properties;
         this.progress = progress;
         processor = new Processor(architecture, Path.of("/proc/cpuinfo"));
-        names.add(name);
     }
 
     CachedImage fromRegistry(PullPolicy when) throws IOException {
+        names.add(CacheKey.of(reference));
         if (!when.equals(PullPolicy.ALWAYS) && reference.digest().isPresent()) {
             Optional<CachedImage> known =
-                    cache.find(CacheKey.alias(reference.digest().get()));
+                    cache.find(inRepository(Digest.parse(reference.digest().get())));
             if (known.isPresent()) {
                 return named(known.get());
             }
@@ -71,23 +71,41 @@ final class ImagePull {
         }
         try (ScratchFolder scratch = cache.scratch();
                 ImageSource source = RegistrySource.open(reference, scratch::folder)) {
-            return named(from(source));
+            Optional<CachedImage> known =
+                    cache.find(inRepository(source.named().get(0).blob().digest()));
+            if (known.isPresent()) {
+                return named(known.get());
+            }
+            ChosenImage image = PlatformSearch.choose(source, processor);
+            image.aliases().forEach(digest -> names.add(inRepository(digest)));
+            return named(obtain(source, image));
         }
     }
 
-    CachedImage fromLayout(Path folder) throws IOException {
-        return named(from(new LayoutSource(folder, reference.tag())));
+    /**
+     * Reads a layout or an archive.
+     *
+     * @param stamped the file whose stamp stands for the image
+     */
+    CachedImage fromHost(Path path, Path stamped, FileStamp stamp) throws IOException {
+        CachedImage image = reference.source().equals(ImageReference.Source.OCI_LAYOUT)
+                ? from(new LayoutSource(path, reference.tag()))
+                : fromArchive(path);
+        if (stamp.stillFits(stamped)) {
+            names.add(CacheKey.of(reference, stamp));
+        }
+        return named(image);
     }
 
     /** A file that was only touched or copied is hashed, which writes nothing and so suits a read-only cache too. */
-    CachedImage fromArchive(Path file) throws IOException {
+    private CachedImage fromArchive(Path file) throws IOException {
         checkSize(Files.size(file));
         Digest digest = Digest.of(file);
         CacheKey content = CacheKey.alias(
                 reference.source() + " " + digest + " " + reference.tag().orElse(""));
         Optional<CachedImage> known = cache.find(content);
         if (known.isPresent()) {
-            return named(known.get());
+            return known.get();
         }
         try (ScratchFolder scratch = cache.scratch()) {
             Path folder = scratch.folder();
@@ -96,32 +114,32 @@ final class ImagePull {
                 throw new IOException("it changed while it was read; try again once it is complete");
             }
             names.add(content);
-            return named(from(
+            return from(
                     reference.source().equals(ImageReference.Source.DOCKER_ARCHIVE)
                             ? new DockerSaveSource(folder, reference.tag())
-                            : new LayoutSource(folder, reference.tag())));
+                            : new LayoutSource(folder, reference.tag()));
         }
     }
 
     private CachedImage from(ImageSource source) throws IOException {
-        List<ImageIndex.Item> items = source.named();
-        if (items.size() == 1) {
-            Optional<CachedImage> known = cache.find(alias(items.get(0).blob().digest()));
-            if (known.isPresent()) {
-                return known.get();
-            }
-        }
-        ChosenImage image = PlatformSearch.choose(source, items, processor);
-        image.aliases().forEach(digest -> names.add(alias(digest)));
+        return obtain(source, PlatformSearch.choose(source, processor));
+    }
+
+    private CachedImage obtain(ImageSource source, ChosenImage image) throws IOException {
         long size = 0;
         for (BlobDescriptor layer : image.layers()) {
             size += layer.size();
             checkSize(size);
         }
-        return cache.obtain(image, (root, downloads) -> {
-            try (LayerPipeline layers = new LayerPipeline(image, progress)) {
-                layers.fetch(source, downloads);
-                return layers.unpack(new LayerStack(root, properties));
+        return cache.obtain(image, new ImageCache.Layers() {
+            @Override
+            public long unpack(Path root, Downloads downloads) throws IOException {
+                return new LayerPipeline(source, image, progress).unpack(new LayerStack(root, properties), downloads);
+            }
+
+            @Override
+            public void verify(Downloads downloads) throws IOException {
+                new LayerPipeline(source, image, progress).verify(downloads);
             }
         });
     }
@@ -139,7 +157,8 @@ final class ImagePull {
         }
     }
 
-    private static CacheKey alias(Digest digest) {
-        return CacheKey.alias(digest.toString());
+    /** A digest is no secret, so it finds only what its own repository has served. No reference has a space. */
+    private CacheKey inRepository(Digest digest) {
+        return CacheKey.alias(reference.registry() + "/" + reference.repository() + " " + digest);
     }
 }

@@ -83,9 +83,8 @@ public final class ImagePuller implements ImageStore {
 
     private Image remote(ImageReference reference, PullPolicy when, Consumer<PullProgress> progress)
             throws IOException {
-        CacheKey key = CacheKey.of(reference);
-        Optional<CachedImage> known = when.equals(PullPolicy.ALWAYS) ? Optional.empty() : find(key);
-        return known.isPresent() ? known.get() : begin(reference, key, progress).fromRegistry(when);
+        Optional<CachedImage> known = when.equals(PullPolicy.ALWAYS) ? Optional.empty() : find(CacheKey.of(reference));
+        return known.isPresent() ? known.get() : begin(reference, progress).fromRegistry(when);
     }
 
     private Image local(ImageReference reference, Consumer<PullProgress> progress) throws IOException {
@@ -94,14 +93,10 @@ public final class ImagePuller implements ImageStore {
         if (!isLayout && Files.isDirectory(path)) {
             throw new IOException("it is a folder; an OCI layout takes oci: before its path");
         }
-        FileStamp stamp = FileStamp.of(isLayout ? LayoutSource.index(path) : path, clock);
-        CacheKey key = CacheKey.of(reference, stamp);
-        Optional<CachedImage> known = stamp.isSettled() ? find(key) : Optional.empty();
-        if (known.isPresent()) {
-            return known.get();
-        }
-        ImagePull pull = begin(reference, key, progress);
-        return isLayout ? pull.fromLayout(path) : pull.fromArchive(path);
+        Path stamped = isLayout ? LayoutSource.index(path) : path;
+        FileStamp stamp = FileStamp.of(stamped, clock);
+        Optional<CachedImage> known = stamp.isSettled() ? find(CacheKey.of(reference, stamp)) : Optional.empty();
+        return known.isPresent() ? known.get() : begin(reference, progress).fromHost(path, stamped, stamp);
     }
 
     private Optional<CachedImage> find(CacheKey key) throws IOException {
@@ -114,11 +109,10 @@ public final class ImagePuller implements ImageStore {
         return Files.exists(folder) ? recent.find(choice, key, folder, open(folder)) : Optional.empty();
     }
 
-    private ImagePull begin(ImageReference reference, CacheKey key, Consumer<PullProgress> progress)
-            throws IOException {
+    private ImagePull begin(ImageReference reference, Consumer<PullProgress> progress) throws IOException {
         Path folder = folder();
         LOCATION.create(folder);
-        return new ImagePull(reference, key, open(folder), properties, architecture, progress);
+        return new ImagePull(reference, open(folder), properties, architecture, progress);
     }
 
     private ImageCache open(Path folder) throws IOException {

@@ -3,6 +3,7 @@ package cage.image.impl;
 import cage.api.PullProgress;
 import cage.api.PullProgress.Phase;
 import cage.archive.cache.CacheErrors;
+import cage.archive.cache.Workers;
 import cage.archive.layers.LayerStack;
 import cage.image.manifest.impl.BlobDescriptor;
 import cage.image.manifest.impl.Digest;
@@ -17,99 +18,102 @@ import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.security.MessageDigest;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
 
-/** Fetches an image's layers on a few threads, while the caller's thread unpacks them in their order. */
-final class LayerPipeline implements AutoCloseable {
+/** Fetches an image's layers on a few threads, while the caller's thread unpacks them in their order. It runs once. */
+final class LayerPipeline {
+    private static final String THREAD = "cage-pull";
     private static final int FETCHERS = 4;
     private static final long REPORT_BYTES = 1 << 18;
 
+    private final ImageSource source;
     private final List<BlobDescriptor> layers;
     private final List<Digest> diffIds;
     private final Consumer<PullProgress> progress;
     private final Map<BlobDescriptor, CompletableFuture<Path>> files = new LinkedHashMap<>();
     private final Queue<BlobDescriptor> unfetched = new ConcurrentLinkedQueue<>();
-    private final List<Thread> fetchers = new ArrayList<>();
+    private final Set<BlobDescriptor> downloaded = ConcurrentHashMap.newKeySet();
 
     /** Fails with the first fetch that does, so that the pull does not wait for the layers before that one. */
     private final CompletableFuture<Path> failure = new CompletableFuture<>();
 
-    LayerPipeline(ChosenImage image, Consumer<PullProgress> progress) {
+    LayerPipeline(ImageSource source, ChosenImage image, Consumer<PullProgress> progress) {
+        this.source = source;
         layers = image.layers();
         diffIds = image.configuration().diffIds();
         this.progress = progress;
     }
 
-    /** Starts to fetch each blob once, the lowest first. */
-    void fetch(ImageSource source, Downloads downloads) throws IOException {
+    /** Returns the size of the root's files. No thread writes a download or reports progress afterwards. */
+    long unpack(LayerStack stack, Downloads downloads) throws IOException {
         for (int i = 0; i < layers.size(); i++) {
-            files.putIfAbsent(layers.get(i), new CompletableFuture<>());
             report(i, Phase.WAITING, 0);
         }
-        if (files.keySet().stream().map(BlobDescriptor::digest).distinct().count() < files.size()) {
-            throw new IOException("its manifest gives one layer two sizes");
-        }
-        unfetched.addAll(files.keySet());
-        while (fetchers.size() < Math.min(FETCHERS, files.size())) {
-            Thread fetcher = new Thread(() -> fetchAll(source, downloads), "cage-pull");
-            fetcher.setDaemon(true);
-            fetchers.add(fetcher);
-            fetcher.start();
-        }
-    }
-
-    /** Returns the size of the root's files. */
-    long unpack(LayerStack stack) throws IOException {
-        for (int i = 0; i < layers.size(); i++) {
-            Path file = await(layers.get(i));
-            MessageDigest diff = diffIds.get(i).newHash();
-            report(i, Phase.UNPACKING, 0);
-            try (InputStream in = new Reporting(Channels.newInputStream(FileChannel.open(file)), i)) {
-                stack.apply(in, diff);
-                diffIds.get(i).check("its content", diff);
-            } catch (IOException e) {
-                throw new IOException("layer " + (i + 1) + ": " + CacheErrors.reason(e), e);
+        try (Workers fetchers = new Workers(THREAD)) {
+            fetch(fetchers, downloads);
+            for (int i = 0; i < layers.size(); i++) {
+                apply(stack, i, await(layers.get(i)));
             }
-            report(i, Phase.DONE, layers.get(i).size());
         }
         return stack.finish();
     }
 
-    /** Returns once no thread writes a download or reports progress any more. */
-    @Override
-    public void close() {
-        unfetched.clear();
-        fetchers.forEach(Thread::interrupt);
-        boolean interrupted = false;
-        for (Thread fetcher : fetchers) {
-            while (fetcher.isAlive()) {
-                try {
-                    fetcher.join();
-                } catch (InterruptedException e) {
-                    interrupted = true;
+    /** Only fetches the layers, and reports those that it has to download. */
+    void verify(Downloads downloads) throws IOException {
+        try (Workers fetchers = new Workers(THREAD)) {
+            fetch(fetchers, downloads);
+            for (BlobDescriptor blob : files.keySet()) {
+                await(blob);
+                if (downloaded.contains(blob)) {
+                    report(layers.indexOf(blob), Phase.DONE, blob.size());
                 }
             }
         }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
+    }
+
+    /** Starts to fetch each blob once, the lowest first. */
+    private void fetch(Workers fetchers, Downloads downloads) throws IOException {
+        layers.forEach(layer -> files.putIfAbsent(layer, new CompletableFuture<>()));
+        if (files.keySet().stream().map(BlobDescriptor::digest).distinct().count() < files.size()) {
+            throw new IOException("its manifest gives one layer two sizes");
+        }
+        unfetched.addAll(files.keySet());
+        for (int i = 0; i < Math.min(FETCHERS, files.size()); i++) {
+            fetchers.newThread(() -> fetchAll(downloads)).start();
         }
     }
 
-    private void fetchAll(ImageSource source, Downloads downloads) {
+    private void apply(LayerStack stack, int layer, Path file) throws IOException {
+        MessageDigest diff = diffIds.get(layer).newHash();
+        report(layer, Phase.UNPACKING, 0);
+        try (InputStream in = new Reporting(Channels.newInputStream(FileChannel.open(file)), layer)) {
+            stack.apply(in, diff);
+            diffIds.get(layer).check("its content", diff);
+        } catch (IOException e) {
+            throw new IOException("layer " + (layer + 1) + ": " + CacheErrors.reason(e), e);
+        }
+        report(layer, Phase.DONE, layers.get(layer).size());
+    }
+
+    private void fetchAll(Downloads downloads) {
         try {
             for (BlobDescriptor next; (next = unfetched.poll()) != null; ) {
                 BlobDescriptor blob = next;
                 int layer = layers.indexOf(blob);
-                Path file = source.layer(blob, downloads, done -> report(layer, Phase.FETCHING, done));
+                Path file = source.layer(blob, downloads, done -> {
+                    downloaded.add(blob);
+                    report(layer, Phase.FETCHING, done);
+                });
                 Objects.requireNonNull(files.get(blob)).complete(file);
             }
         } catch (IOException | RuntimeException | Error e) {

@@ -51,7 +51,9 @@ class ConcurrentPullsTest extends StoreFixture {
                             .distinct())
                     .containsExactly("waiting", "fetching", "unpacking", "done");
         }
-        assertThat(Thread.getAllStackTraces().keySet()).map(Thread::getName).doesNotContain("cage-pull");
+        assertThat(Thread.getAllStackTraces().keySet())
+                .map(Thread::getName)
+                .doesNotContain("cage-pull", "cage-decompress", "cage-sync");
     }
 
     @Test
@@ -136,11 +138,12 @@ class ConcurrentPullsTest extends StoreFixture {
         Ref layer = layout.layer("id", "x");
         Path part = leave(partOf(layout.image(layer), layer), 10);
         Path root = leave(part.resolveSibling("../root/file").normalize(), 10);
+        Path pruned = leave(images.resolve("work/trash/blobs/layer"), 10);
         Path lock = leave(images.resolve("work/other.lock"), 0);
 
         store.pull(layout.publish(layout.marked("first")));
         assertThat(part).exists();
-        assertThat(List.of(root, lock)).noneMatch(Files::exists);
+        assertThat(List.of(root, pruned, lock)).noneMatch(Files::exists);
 
         storeIn(Duration.ofHours(25)).pull(layout.publish(layout.marked("second")));
         assertThat(images.resolve("work")).isEmptyDirectory();

@@ -67,6 +67,39 @@ class ImageCacheTest extends StoreFixture {
     }
 
     @Test
+    void aSourceGetsNoLayerAndNoRootThatOnlyAnotherHas() throws IOException {
+        Ref secret = layout.layer("id", "secret");
+        Ref image = layout.image(secret);
+        Image pulled = store.pull(registry.tag("1", image));
+        LayoutMaker copy = new LayoutMaker(scratch.resolve("copy"));
+        try (LayoutServer other = new LayoutServer(copy)) {
+            assertRefused(copy.publish(image), "lacks the file");
+            assertRefused(other.repository() + "@" + image.digest(), image.digest());
+            assertThatIOException()
+                    .isThrownBy(() -> pull(registry.host() + "/other@" + image.digest(), PullPolicy.NEVER));
+            for (Ref naming : List.of(copy.image(secret), copy.image(secret, secret))) {
+                assertRefused(copy.publish(naming), secret.hex());
+                assertRefused(other.tag("1", naming), secret.hex());
+            }
+
+            copy.layer("id", "secret");
+
+            assertThat(store.pull(copy.publish(image))).isEqualTo(pulled);
+            assertThat(store.pull(other.tag("1", image))).isEqualTo(pulled);
+        }
+        assertThat(store.pull(registry.host() + "/other:1")).isEqualTo(pulled);
+        assertThat(registry.offsetsAskedOf(secret)).hasSize(1);
+    }
+
+    @Test
+    void aNameThatWasNeverPutInPlaceIsNotListed() throws Exception {
+        copyFixture();
+        shell("cd cage/images/names; sed s/tools/draft/ $(grep -l ^reference *) > new");
+
+        assertThat(store.list()).flatMap(Image::references).map(String::valueOf).containsExactly("127.0.0.1:1/tools:1");
+    }
+
+    @Test
     void aReferenceCanHaveASha512() throws IOException {
         layout.algorithm = "sha512";
 
@@ -95,7 +128,7 @@ class ImageCacheTest extends StoreFixture {
     void aKeptLayerThatHasRottedIsDownloadedAgain() throws IOException {
         Ref base = layout.layer("base", "1");
         Path root = store.pull(registry.tag("1", layout.image(base))).folder();
-        Files.write(root.resolveSibling("blobs/sha256-" + base.hex()), tar("base", "2"));
+        Files.write(root.resolveSibling(blobName(registry.host(), base)), tar("base", "2"));
 
         Image second = store.pull(registry.tag("2", layout.image(base, layout.layer("id", "2"))));
 
@@ -186,6 +219,10 @@ class ImageCacheTest extends StoreFixture {
             assertThat(image.command()).containsExactly("echo hello", "");
         }
         Ref base = layout.layer("etc/motd", "hello");
+        Path root = store.list().get(0).folder();
+        Files.move(
+                root.resolveSibling(blobName("127.0.0.1:1", base)),
+                root.resolveSibling(blobName(registry.host(), base)));
         store.pull(registry.tag("2", layout.image(base)));
         assertThat(registry.offsetsAskedOf(base)).isEmpty();
     }

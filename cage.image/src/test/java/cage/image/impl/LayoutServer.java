@@ -39,8 +39,12 @@ final class LayoutServer implements AutoCloseable {
         threads.execute(this::accept);
     }
 
+    String host() {
+        return "127.0.0.1:" + server.getLocalPort();
+    }
+
     String repository() {
-        return "127.0.0.1:" + server.getLocalPort() + "/tools";
+        return host() + "/tools";
     }
 
     /** Points a tag at a manifest or an index, and returns the reference. */

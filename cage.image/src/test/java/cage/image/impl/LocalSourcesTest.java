@@ -18,6 +18,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.time.ZoneOffset;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -52,6 +55,36 @@ class LocalSourcesTest extends StoreFixture {
 
         assertRefused(both + ":latest", "several images", "docker.io/library/two:latest");
         assertThat(idOf(both + ":two:latest")).isEqualTo("two");
+    }
+
+    @Test
+    void whatDockerSavesBesideAnImageIsNoSecondImage() throws IOException {
+        Ref image = layout.marked("x");
+        Ref attached = layout.marked("attestation", "unknown/unknown")
+                .with("'annotations':{'io.containerd.manifest.subject':'" + image.digest() + "'}");
+
+        assertThat(idOf(layout.publish(image.tagged("1"), attached))).isEqualTo("x");
+    }
+
+    @Test
+    void aLinkThatIsTurnedDuringAPullAndBackAgainGivesItsOwnImage() throws Exception {
+        layout.publish(layout.marked("blue"));
+        LayoutMaker green = new LayoutMaker(scratch.resolve("green"));
+        green.publish(green.marked("green"));
+        shell("ln -s layout current");
+        String reference = "oci:" + scratch + "/current";
+        // The store asks the time just after it has looked at the file.
+        InstantSource turning = () -> {
+            assertThatCode(() -> shell("ln -sfn green current")).doesNotThrowAnyException();
+            return Instant.now().plusSeconds(60);
+        };
+        store = new ImagePuller(properties::get, turning.withZone(ZoneOffset.UTC), "amd64");
+        assertThat(idOf(reference)).isEqualTo("green");
+
+        shell("ln -sfn layout current");
+        store = storeIn(Duration.ofMinutes(1));
+
+        assertThat(idOf(reference)).isEqualTo("blue");
     }
 
     @Test

@@ -9,6 +9,7 @@ import cage.api.ImageStore;
 import cage.api.PullPolicy;
 import cage.api.Text;
 import cage.image.impl.LayoutMaker.Ref;
+import cage.image.manifest.impl.Digest;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -99,7 +100,11 @@ abstract class StoreFixture {
     }
 
     Path partOf(Ref image, Ref layer) {
-        return images.resolve("work/" + image.hex() + "-v1/blobs/sha256-" + layer.hex() + ".part");
+        return images.resolve("work/" + image.hex() + "-v1/" + blobName(registry.host(), layer) + ".part");
+    }
+
+    static String blobName(String host, Ref layer) {
+        return "blobs/" + Digest.of(host.getBytes(StandardCharsets.UTF_8)).hex() + "-sha256-" + layer.hex();
     }
 
     void awaitHalf(Ref image, Ref layer) throws Exception {

@@ -33,6 +33,7 @@ class StructureTest {
     @CsvSource({
         "cage.core, spi host wire seccomp cow.store cow.history cow system plan explain names sandbox launch doctor bootstrap",
         "cage.gateway, spi natives io dns inspect route keeper .",
+        "cage.image, manifest registry source cache .",
         "cage.shell, dto view . terminal verbs gogo",
         "cage.bench, support measure soak ."
     })

@@ -20,7 +20,7 @@ public record CacheKey(String text, boolean isReference, String stamp) {
         return new CacheKey(reference.toString(), true, stamp.isSettled() ? stamp.text() : "");
     }
 
-    /** Returns a name that follows from content, such as the digest of an index, and so never moves. */
+    /** Returns a name that follows from content, such as a repository with the digest of an index, and so never moves. */
     public static CacheKey alias(String text) {
         return new CacheKey(text, false, "");
     }

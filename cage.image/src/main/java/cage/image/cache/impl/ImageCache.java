@@ -16,7 +16,6 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Clock;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -41,16 +40,19 @@ import java.util.stream.Stream;
  * </pre>
  */
 public final class ImageCache {
-    /** Fills an empty root and returns the size of its files. */
-    public interface Filler {
-        long fill(Path root, Downloads downloads) throws IOException;
+    /** The layers of an image, as one source has them. */
+    public interface Layers {
+        /** Fills an empty root and returns the size of its files. */
+        long unpack(Path root, Downloads downloads) throws IOException;
+
+        /** Fails unless the source has every layer. */
+        void verify(Downloads downloads) throws IOException;
     }
 
     /** Rises whenever an image would unpack to another tree, or its configuration would be read in another way. */
     static final String VERSION = "-v1";
 
     private static final String NAMES = "names";
-    private static final Duration RESUMABLE_FOR = Duration.ofDays(1);
 
     private final Path folder;
     private final Clock clock;
@@ -64,7 +66,7 @@ public final class ImageCache {
         this.clock = clock;
         locks = new CacheLocks(folder);
         names = new NameRecords(folder.resolve(NAMES), architecture);
-        work = new WorkArea(folder.resolve("work"), locks);
+        work = new WorkArea(folder.resolve("work"), locks, clock);
     }
 
     public Optional<CachedImage> find(CacheKey name) throws IOException {
@@ -100,18 +102,27 @@ public final class ImageCache {
         }
     }
 
-    /** Returns an image, and has it filled if there is none. Of those who ask for the same one, one does the work. */
-    public CachedImage obtain(ChosenImage image, Filler filler) throws IOException {
+    /**
+     * Returns an image, and has it unpacked if there is none. Of those who ask for the same one, one does that. The others
+     * must show that they have its layers too, or a copy of a manifest would open any image in the cache.
+     */
+    public CachedImage obtain(ChosenImage image, Layers layers) throws IOException {
         CacheEntry entry = new CacheEntry(folder.resolve(image.digest().hex() + VERSION));
-        Optional<CachedImage> found = use(entry);
-        if (found.isPresent()) {
-            return found.get();
-        }
-        try (WorkArea.Bench bench = work.take(entry.name())) {
-            found = use(entry);
-            return found.isPresent()
-                    ? found.get()
-                    : add(entry, bench, image.configuration().defaults(), filler);
+        while (true) {
+            if (use(entry).isEmpty()) {
+                try (WorkArea.Bench bench = work.take(entry.name())) {
+                    if (use(entry).isEmpty()) {
+                        return add(entry, bench, image.configuration().defaults(), layers);
+                    }
+                }
+            }
+            try (ScratchFolder scratch = scratch()) {
+                layers.verify(new Downloads(scratch::folder, blobFolders()));
+            }
+            Optional<CachedImage> unpruned = use(entry);
+            if (unpruned.isPresent()) {
+                return unpruned.get();
+            }
         }
     }
 
@@ -141,14 +152,14 @@ public final class ImageCache {
     /** Removes those of the chosen images that no sandbox uses, and all that dead pulls left. */
     public List<Image> prune(Predicate<Image> which) throws IOException {
         List<Image> removed = new ArrayList<>();
-        try (ScratchFolder trash = scratch()) {
+        // This makes no folder and writes no byte, so it works on a full disk.
+        try (WorkArea.Bench trash = work.takeNew()) {
             for (CachedImage image : list()) {
                 if (which.test(image)) {
-                    Path target = trash.folder().resolve("entry");
                     CacheEntry entry = image.entry();
-                    if (locks.briefly(() -> Files.exists(entry.path()) && entry.retire(target))) {
+                    if (locks.briefly(() -> Files.exists(entry.path()) && entry.retire(trash.folder()))) {
                         removed.add(image);
-                        OutputFiles.delete(target);
+                        OutputFiles.delete(trash.folder());
                     }
                 }
             }
@@ -178,20 +189,19 @@ public final class ImageCache {
         });
     }
 
-    private CachedImage add(CacheEntry entry, WorkArea.Bench bench, RunDefaults defaults, Filler filler)
+    private CachedImage add(CacheEntry entry, WorkArea.Bench bench, RunDefaults defaults, Layers layers)
             throws IOException {
         CacheEntry draft = new CacheEntry(bench.folder());
-        Downloads downloads = downloads(draft);
+        Path blobs = Files.createDirectories(draft.path().resolve(WorkArea.BLOBS));
+        Downloads downloads = new Downloads(() -> blobs, blobFolders());
         try {
-            work.sweep(clock.instant().minus(RESUMABLE_FOR));
             bench.deleteAllButBlobs();
             draft.begin();
-            Properties info = CachedImage.describe(draft, filler.fill(draft.root(), downloads), defaults);
+            Properties info = CachedImage.describe(draft, layers.unpack(draft.root(), downloads), defaults);
             TreeSync.sync(draft.path());
-            try (ScratchFolder trash = scratch()) {
-                Path target = trash.folder().resolve("entry");
+            try (WorkArea.Bench trash = work.takeNew()) {
                 locks.briefly(() -> {
-                    entry.vacate(target);
+                    entry.vacate(trash.folder());
                     return Files.move(draft.path(), entry.path(), ATOMIC_MOVE);
                 });
             }
@@ -204,11 +214,9 @@ public final class ImageCache {
         }
     }
 
-    private Downloads downloads(CacheEntry draft) throws IOException {
-        List<Path> others = Stream.concat(CacheEntry.in(folder).stream().map(CacheEntry::path), work.benches().stream())
-                .filter(other -> !other.equals(draft.path()))
+    private List<Path> blobFolders() throws IOException {
+        return Stream.concat(CacheEntry.in(folder).stream().map(CacheEntry::path), work.benches().stream())
                 .map(other -> other.resolve(WorkArea.BLOBS))
                 .toList();
-        return new Downloads(Files.createDirectories(draft.path().resolve(WorkArea.BLOBS)), others);
     }
 }

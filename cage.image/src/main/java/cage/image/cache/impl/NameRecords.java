@@ -19,6 +19,7 @@ import java.util.Properties;
 final class NameRecords {
     private static final String ENTRY = "entry";
     private static final String REFERENCE = "reference";
+    private static final String DRAFT = "new";
 
     private final Path folder;
     private final String architecture;
@@ -37,7 +38,7 @@ final class NameRecords {
     }
 
     void put(CacheKey name, String entry) throws IOException {
-        Path draft = Files.createDirectories(folder).resolve("new");
+        Path draft = Files.createDirectories(folder).resolve(DRAFT);
         PropertyFiles.write(draft, record(name, entry));
         Files.move(draft, file(name), ATOMIC_MOVE);
     }
@@ -46,6 +47,9 @@ final class NameRecords {
     Map<String, List<ImageReference>> references() throws IOException {
         Map<String, List<ImageReference>> references = new HashMap<>();
         for (Path file : Directories.list(folder)) {
+            if (file.endsWith(DRAFT)) {
+                continue;
+            }
             Properties found = PropertyFiles.read(file);
             try {
                 ImageReference reference = ImageReference.parse(found.getProperty(REFERENCE, ""));

@@ -6,7 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** One thread's folder in the cache. It is made only if it is asked for, so a read-only cache need not make it. */
+/** One pull's folder in the cache. It is made only if it is asked for, so a read-only cache need not make it. */
 public final class ScratchFolder implements Closeable {
     private final WorkArea work;
     private WorkArea.@Nullable Bench bench;
@@ -15,16 +15,16 @@ public final class ScratchFolder implements Closeable {
         this.work = work;
     }
 
-    public Path folder() throws IOException {
+    public synchronized Path folder() throws IOException {
         if (bench == null) {
             bench = work.takeNew();
         }
-        // An archive has a folder of blobs too, which a sweep would keep if it lay at the top.
+        // Unpacking needs the folder around it too.
         return Files.createDirectories(bench.folder().resolve("scratch"));
     }
 
     @Override
-    public void close() throws IOException {
+    public synchronized void close() throws IOException {
         if (bench != null) {
             bench.close();
         }

@@ -5,6 +5,8 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -16,6 +18,7 @@ final class WorkArea {
     static final String BLOBS = "blobs";
 
     private static final String LOCK = ".lock";
+    private static final Duration RESUMABLE_FOR = Duration.ofDays(1);
 
     /** A folder that nobody else touches. Closing deletes it. */
     static final class Bench implements Closeable {
@@ -60,14 +63,17 @@ final class WorkArea {
 
     private final Path folder;
     private final CacheLocks locks;
+    private final Clock clock;
 
-    WorkArea(Path folder, CacheLocks locks) {
+    WorkArea(Path folder, CacheLocks locks, Clock clock) {
         this.folder = folder;
         this.locks = locks;
+        this.clock = clock;
     }
 
-    /** Waits until nobody else has the bench of this name. */
+    /** Waits until nobody else has the bench of this name. What dead pulls left goes first, since it may fill the disk. */
     Bench take(String name) throws IOException {
+        sweep(clock.instant().minus(RESUMABLE_FOR));
         return new Bench(Files.createDirectories(folder).resolve(name), locks.claim(folder.resolve(name + LOCK)));
     }
 
@@ -90,7 +96,8 @@ final class WorkArea {
             if (claim.isPresent()) {
                 try (Bench bench = new Bench(path, claim.get())) {
                     Path blobs = path.resolve(BLOBS);
-                    if (Files.exists(blobs)
+                    if (path.toString().endsWith(ImageCache.VERSION)
+                            && Files.exists(blobs)
                             && Files.getLastModifiedTime(blobs).toInstant().isAfter(keptAfter)) {
                         bench.keepBlobs();
                     }

@@ -25,7 +25,7 @@ public record ImageIndex(List<Item> items) implements ImageDocument {
         return new ImageIndex(List.copyOf(items));
     }
 
-    /** Schema 1 counts, so that it is refused by name. */
+    /** Schema 1 counts, so that it is refused by name. The annotations are buildx's and containerd's for what is attached. */
     private static boolean isImage(JsonValue item) throws IOException {
         String type = item.get("mediaType").text();
         String artifact = item.get("artifactType").text();
@@ -33,7 +33,10 @@ public record ImageIndex(List<Item> items) implements ImageDocument {
                         || MediaTypes.INDEXES.contains(type)
                         || type.startsWith(MediaTypes.SCHEMA_1))
                 && (artifact.isEmpty() || MediaTypes.CONFIGURATIONS.contains(artifact))
-                && !item.get("annotations").get("vnd.docker.reference.type").isPresent();
+                && !item.get("annotations").get("vnd.docker.reference.type").isPresent()
+                && !item.get("annotations")
+                        .get("io.containerd.manifest.subject")
+                        .isPresent();
     }
 
     /** Docker puts the bare tag under OCI's key, and the whole name under containerd's. */

@@ -1,30 +1,38 @@
 package cage.image.source.impl;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
 import cage.image.manifest.impl.BlobDescriptor;
+import cage.image.manifest.impl.Digest;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
 /**
- * The blobs of one image. One that another image has is shared by a hard link, so it lasts as long as any image needs
- * it, and no pull waits for another. Nothing here is trusted: a blob is checked each time that it is used.
+ * The blobs of one image. One that another image has from the same registry is shared by a hard link, so it lasts as long
+ * as any image needs it, and no pull waits for another. Nothing here is trusted: a blob is checked each time that it is
+ * used.
  */
 public final class Downloads {
+    /** Makes a folder when it is first needed. A cache that is read-only cannot. */
+    public interface Place {
+        Path folder() throws IOException;
+    }
+
     /** Completes a file, which may hold the start of the blob. */
     interface Transfer {
         void complete(Path file) throws IOException;
     }
 
-    private final Path folder;
+    private final Place place;
     private final List<Path> others;
     private volatile boolean brokeOff;
 
     /** Takes a folder that nobody else writes, and those of other images. */
-    public Downloads(Path folder, List<Path> others) {
-        this.folder = folder;
+    public Downloads(Place place, List<Path> others) {
+        this.place = place;
         this.others = List.copyOf(others);
     }
 
@@ -33,11 +41,13 @@ public final class Downloads {
         return brokeOff;
     }
 
-    Path obtain(BlobDescriptor blob, Transfer transfer) throws IOException {
-        String name = blob.digest().algorithm() + "-" + blob.digest().hex();
-        Path file = folder.resolve(name);
-        Path part = folder.resolve(name + ".part");
-        if (keepIfWhole(blob, file) || borrow(blob, name)) {
+    /** The registry is part of a file's name. A digest is no secret, so to name one must not yield another registry's blob. */
+    Path obtain(String registry, BlobDescriptor blob, Transfer transfer) throws IOException {
+        String name = Digest.of(registry.getBytes(UTF_8)).hex() + "-"
+                + blob.digest().algorithm() + "-" + blob.digest().hex();
+        Path file = place.folder().resolve(name);
+        Path part = file.resolveSibling(name + ".part");
+        if (keepIfWhole(blob, file) || borrow(blob, file)) {
             Files.deleteIfExists(part);
             return file;
         }
@@ -61,22 +71,22 @@ public final class Downloads {
             long held = Files.size(part);
             if (!Thread.currentThread().isInterrupted()
                     && held > 0
-                    && Files.getFileStore(folder).getUsableSpace() > blob.size() - held) {
+                    && Files.getFileStore(part).getUsableSpace() > blob.size() - held) {
                 brokeOff = true;
             }
             throw e;
         }
     }
 
-    private boolean borrow(BlobDescriptor blob, String name) throws IOException {
+    private boolean borrow(BlobDescriptor blob, Path file) throws IOException {
         for (Path other : others) {
             try {
-                Files.createLink(folder.resolve(name), other.resolve(name));
+                Files.createLink(file, other.resolve(file.getFileName()));
             } catch (IOException e) {
                 // That image has no such blob, or has just been pruned.
                 continue;
             }
-            if (keepIfWhole(blob, folder.resolve(name))) {
+            if (keepIfWhole(blob, file)) {
                 return true;
             }
         }

@@ -16,8 +16,9 @@ final class ImageFiles {
         this.folder = folder.toRealPath();
     }
 
+    /** What the caller may not look at counts, so that opening it tells why. */
     boolean has(String name) {
-        return Files.exists(resolve(name));
+        return !Files.notExists(resolve(name));
     }
 
     /** Returns a regular file in the folder. Opening anything else could block, or read what is not the image's. */

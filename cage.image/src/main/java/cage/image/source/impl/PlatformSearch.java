@@ -36,10 +36,9 @@ public final class PlatformSearch {
         this.processor = processor;
     }
 
-    public static ChosenImage choose(ImageSource source, List<ImageIndex.Item> named, Processor processor)
-            throws IOException {
+    public static ChosenImage choose(ImageSource source, Processor processor) throws IOException {
         PlatformSearch search = new PlatformSearch(source, processor);
-        return search.among(named, List.of())
+        return search.among(source.named(), List.of())
                 .orElseThrow(() -> new IOException(
                         search.otherPlatforms.isEmpty()
                                 ? "it holds no container image"

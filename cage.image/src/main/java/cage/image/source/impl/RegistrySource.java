@@ -14,19 +14,17 @@ import java.util.function.LongConsumer;
 
 /** An image in a registry. */
 public final class RegistrySource implements ImageSource {
-    /** Gives a folder that is deleted after the pull. A cache that is read-only has none. */
-    public interface Scratch {
-        Path folder() throws IOException;
-    }
-
+    private final String registry;
     private final RemoteRepository repository;
-    private final Scratch scratch;
+    private final Downloads.Place scratch;
     private final byte[] top;
     private final BlobDescriptor topBlob;
 
-    private RegistrySource(RemoteRepository repository, ImageReference reference, Scratch scratch) throws IOException {
+    private RegistrySource(RemoteRepository repository, ImageReference reference, Downloads.Place scratch)
+            throws IOException {
         this.repository = repository;
         this.scratch = scratch;
+        registry = reference.registry();
         top = repository
                 .manifest(reference.digest().or(reference::tag).orElseThrow())
                 .bytes();
@@ -37,7 +35,7 @@ public final class RegistrySource implements ImageSource {
     }
 
     /** Asks the registry what the reference stands for. */
-    public static ImageSource open(ImageReference reference, Scratch scratch) throws IOException {
+    public static ImageSource open(ImageReference reference, Downloads.Place scratch) throws IOException {
         RemoteRepository repository = RemoteRepository.open(reference);
         try {
             return new RegistrySource(repository, reference, scratch);
@@ -61,13 +59,13 @@ public final class RegistrySource implements ImageSource {
 
     @Override
     public byte[] configuration(BlobDescriptor blob) throws IOException {
-        return Files.readAllBytes(layer(blob, new Downloads(scratch.folder(), List.of()), done -> {}));
+        return Files.readAllBytes(layer(blob, new Downloads(scratch, List.of()), done -> {}));
     }
 
     @Override
     public Path layer(BlobDescriptor blob, Downloads downloads, LongConsumer progress) throws IOException {
         return downloads.obtain(
-                blob, file -> repository.download(blob.digest().toString(), blob.size(), file, progress));
+                registry, blob, file -> repository.download(blob.digest().toString(), blob.size(), file, progress));
     }
 
     @Override
