@@ -122,6 +122,24 @@ class ConcurrentPullsTest extends StoreFixture {
         assertThat(registry.offsetsAskedOf(layer)).containsExactly(0L, layer.size() / 2, layer.size() / 2);
     }
 
+    @Test
+    void aRateLimitCostsNoLayerThatHasArrived() throws Exception {
+        Ref base = layout.layer("base", "1");
+        Ref top = layout.layer("id", "x");
+        String reference = registry.tag("1", layout.manifest(layout.configuration("linux/", "", base, top), base, top));
+        CountDownLatch answer = registry.rateLimit(top);
+        assertThatIOException()
+                .isThrownBy(() -> store.pull(ImageReference.parse(reference), PullPolicy.MISSING, progress -> {
+                    if (progress.phase().equals(PullProgress.Phase.DONE)) {
+                        answer.countDown();
+                    }
+                }))
+                .withMessageContaining("try again in");
+
+        assertThat(idOf(reference)).isEqualTo("x");
+        assertThat(registry.offsetsAskedOf(base)).containsExactly(0L);
+    }
+
     @ParameterizedTest
     @ValueSource(ints = {-100, 0, 100})
     void aCorruptPartHeals(int extra) throws Exception {

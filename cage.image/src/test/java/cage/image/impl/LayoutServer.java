@@ -31,6 +31,8 @@ final class LayoutServer implements AutoCloseable {
     private final Set<String> breaking = ConcurrentHashMap.newKeySet();
 
     /** The digest of each request, a space, and the offset that it asked for. */
+    private final Map<String, CountDownLatch> limited = new ConcurrentHashMap<>();
+
     final List<String> requests = new CopyOnWriteArrayList<>();
 
     LayoutServer(LayoutMaker layout) throws IOException {
@@ -63,6 +65,13 @@ final class LayoutServer implements AutoCloseable {
     /** The next request for the blob gets half of it, and the one after that is refused. */
     void breakOff(Ref blob) {
         breaking.add(blob.digest());
+    }
+
+    /** The next request for the blob is told to come back in an hour, when the latch opens. */
+    CountDownLatch rateLimit(Ref blob) {
+        CountDownLatch latch = new CountDownLatch(1);
+        limited.put(blob.digest(), latch);
+        return latch;
     }
 
     List<Long> offsetsAskedOf(Ref blob) {
@@ -113,6 +122,12 @@ final class LayoutServer implements AutoCloseable {
         Path file = layout.file(new Ref("", digest, 0, ""));
         if (!Files.exists(file) || (from > 0 && breaking.remove(digest))) {
             head(out, "404 Not Found", 0);
+            return;
+        }
+        CountDownLatch limit = limited.remove(digest);
+        if (limit != null) {
+            limit.await();
+            head(out, "429 Too Many Requests\r\nRetry-After: 3600", 0);
             return;
         }
         byte[] bytes = Files.readAllBytes(file);

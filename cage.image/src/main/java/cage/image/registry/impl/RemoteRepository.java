@@ -128,6 +128,12 @@ public final class RemoteRepository implements AutoCloseable {
         }
     }
 
+    /** Returns whether a call failed because the registry was busy or out of reach, and not for what it holds. */
+    public static boolean mayPass(Throwable failure) {
+        Throwable cause = failure.getCause();
+        return failure instanceof TransientFailure || (cause != null && mayPass(cause));
+    }
+
     /** Ends its connections and threads, and makes the calls in progress and all later ones fail. */
     @Override
     public void close() {

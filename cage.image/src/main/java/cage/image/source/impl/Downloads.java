@@ -5,6 +5,7 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
 import cage.image.manifest.impl.BlobDescriptor;
 import cage.image.manifest.impl.Digest;
+import cage.image.registry.impl.RemoteRepository;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,7 +37,7 @@ public final class Downloads {
         this.others = List.copyOf(others);
     }
 
-    /** Returns whether a download failed half way, for a reason that may pass. A later pull can go on from there. */
+    /** Returns whether a download failed half way, or for a reason that may pass. A later pull can go on from there. */
     public boolean brokeOff() {
         return brokeOff;
     }
@@ -70,7 +71,7 @@ public final class Downloads {
             // An interrupt here follows from another layer's failure, and what fills the disk must not stay.
             long held = Files.size(part);
             if (!Thread.currentThread().isInterrupted()
-                    && held > 0
+                    && (held > 0 || RemoteRepository.mayPass(e))
                     && Files.getFileStore(part).getUsableSpace() > blob.size() - held) {
                 brokeOff = true;
             }
