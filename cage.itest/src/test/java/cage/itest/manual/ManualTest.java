@@ -34,6 +34,7 @@ class ManualTest {
             entry("examples.md: cd examples", "ExamplesTest runs these programs"),
             entry("examples.md: $ java ", "ExamplesTest runs these programs"),
             entry("examples.md: $ javac ", "ExamplesTest runs these programs"),
+            entry("fake-root.md: cage run --rootfs debian", "needs a Debian root; FakeRootContract installs a package"),
             entry("hosts.md: systemd-run", "needs systemd, and starts a unit on the host"),
             entry("hosts.md: FROM ", "needs Docker; DefaultContainerTest runs such a container"),
             entry("hosts.md: apiVersion:", "needs Kubernetes; DefaultContainerTest runs such a container"),
@@ -65,6 +66,9 @@ class ManualTest {
     /** A comment that says what its line prints. */
     private static final Pattern PRINTS = Pattern.compile("(?m)(?:System\\.out.*// |# .*prints )(.+)$");
 
+    /** A block that is run must not ask a registry. */
+    private static final Pattern PULLS = Pattern.compile("(--image[ =]|cage pull )(?!oci|docker-archive:)");
+
     private static final Pattern OWN_NAME = Pattern.compile("--(?:name|keep-changes) (\\S+)");
     private static final String PROMPT = "cage> ";
     private static final String CAGE = Desk.DISTRIBUTION + "/bin/cage";
@@ -82,6 +86,7 @@ class ManualTest {
             }
             for (Block block : page.blocks()) {
                 if (isRun(block)) {
+                    assertThat(block.text()).as(block.name()).doesNotContainPattern(PULLS);
                     tests.add(dynamicTest(block.name(), () -> run(block, Desk.in(scratch, page))));
                 } else if (block.language().equals("java")) {
                     tests.add(dynamicTest(block.name(), () -> JavaBlock.compile(block.text(), scratch)));
