@@ -13,7 +13,14 @@ struct builder {
     int origin;       /* the caller's working directory, where relative sources start */
     uint32_t index;   /* of the mount at work */
     struct list rest; /* the mounts after it */
+    uint64_t lined;   /* the files that the root's lining shows, and that so need no mount */
 };
+
+/* Only the first mounts have one. */
+static inline uint64_t bit_of_mount(uint32_t index)
+{
+    return index < 64 ? 1ull << index : 0;
+}
 
 static inline struct place must_reach(const struct builder *builder, struct place place)
 {

@@ -23,32 +23,44 @@ static int lay(int lining, const char *path, const struct mount *file)
         sys(mkdirat, lining, copy + 1, 0755); /* if this fails, so does the last step */
         copy[end] = '/';
     }
-    int error =
-        file ? create_file(lining, copy + 1, file->source, file->source_size) : sys(mkdirat, lining, copy + 1, 0755);
-    return error == -EEXIST ? 0 : error;
+    return file ? create_file(lining, copy + 1, file->source, file->source_size) : sys(mkdirat, lining, copy + 1, 0755);
 }
 
-static bool needs_file(const struct mount *mount, int source)
+static bool binds_file(const struct mount *mount, int source)
 {
     struct statx status;
-    if (mount->kind == MOUNT_BIND)
-        return status_at(source, "", 0, &status) == 0 && !is_type(&status, S_IFDIR);
-    return mount->kind == MOUNT_FILE;
+    return mount->kind == MOUNT_BIND && status_at(source, "", 0, &status) == 0 && !is_type(&status, S_IFDIR);
 }
 
-void line_with_points(const struct builder *builder, const char *lining)
+/* Whether nothing of the root is in the way of a lower layer's entry. */
+static bool root_lacks(const struct tree *tree, const char *path)
+{
+    struct open_how how = { O_PATH | O_NOFOLLOW | O_CLOEXEC, 0, RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS };
+    int found = sys(openat2, tree->root, path, &how, sizeof how);
+    bool lacks = found == -ENOENT;
+    release(&found);
+    return lacks;
+}
+
+uint64_t line_with_points(const struct builder *builder, const char *lining)
 {
     static const struct mount empty = { .source = "" };
+    uint64_t shown = 0;
     must_mount(builder, sys(mkdirat, builder->yard, lining, 0755));
     int top = must_mount(builder, open_at(builder->yard, lining, O_PATH));
     struct list rest = builder->rest;
     for (uint32_t index = builder->index + 1; rest.count > 0; rest.count--, index++) {
         struct mount mount = take_mount(&rest.items);
         /* A point that cannot be laid here is made the slow way, or is reported, when its turn comes. */
-        if (mount.flags & ENTRY_IN_ROOT)
-            lay(top, mount.target, needs_file(&mount, builder->box->trees[index]) ? &empty : NULL);
+        if (!(mount.flags & ENTRY_IN_ROOT))
+            continue;
+        if (mount.kind != MOUNT_FILE)
+            lay(top, mount.target, binds_file(&mount, builder->box->trees[index]) ? &empty : NULL);
+        else if (root_lacks(&builder->tree, mount.target) && lay(top, mount.target, &mount) == 0)
+            shown |= bit_of_mount(index);
     }
     release(&top);
+    return shown;
 }
 
 static int mirror_entries(int folder, int twin, int depth);
@@ -107,7 +119,8 @@ bool line_root_part(struct builder *builder, const struct mount *part, int sourc
         if (!path || path[0] != '/')
             continue;
         top = top >= 0 ? top : open_lining(builder, lining);
-        must_mount(builder, lay(top, path, &seed));
+        int error = lay(top, path, &seed);
+        must_mount(builder, error == -EEXIST ? 0 : error);
     }
     return top >= 0;
 }

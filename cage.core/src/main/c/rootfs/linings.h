@@ -6,8 +6,11 @@
 
 #include "rootfs/builder.h"
 
-/* Fills a folder of the yard with the ENTRY_IN_ROOT mount points. It goes beneath a root, whose own entries win. */
-void line_with_points(const struct builder *builder, const char *lining);
+/*
+ * Fills a folder of the yard with the ENTRY_IN_ROOT mount points. It goes beneath a root, whose own entries win.
+ * Returns the bits of the files that it will show itself.
+ */
+uint64_t line_with_points(const struct builder *builder, const char *lining);
 
 /*
  * Makes a folder of the yard that goes on top of a part of a writable root, if that needs one. It has the ENTRY_SEED

@@ -20,14 +20,14 @@ bool veil_root(struct builder *builder, const struct mount *root)
     if (!cached && has_submounts(builder->origin, root->source))
         return false;
     /* One layer alone is refused. In any but the last a folder must be readable to be found, as a cache's are. */
-    if (cached)
-        line_with_points(builder, "points");
-    else
+    uint64_t lined = cached ? line_with_points(builder, "points") : 0;
+    if (!cached)
         must_mount(builder, sys(mkdirat, builder->yard, "nothing", 0755));
     const char *options[] = { "lowerdir", cached ? "root:points" : "nothing:root", "userxattr", NULL, NULL };
     int overlay = create_overlay(builder, options, MOUNT_ATTR_RDONLY);
     if (overlay < 0)
         return false;
+    builder->lined = lined;
     must_mount(builder, park(builder->yard, overlay, "veiled"));
     release(&builder->tree.root);
     builder->tree.root = overlay;

@@ -106,7 +106,7 @@ static void add_devpts(struct builder *builder, const struct mount *mount)
 static void add(struct builder *builder, const struct mount *mount, bool given_root)
 {
     int *source = &builder->box->trees[builder->index];
-    if (mount->flags & ENTRY_SEED)
+    if (mount->flags & ENTRY_SEED || builder->lined & bit_of_mount(builder->index))
         return;
     switch (mount->kind) {
     case MOUNT_BIND:

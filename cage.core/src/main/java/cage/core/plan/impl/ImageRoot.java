@@ -21,6 +21,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,8 +34,9 @@ final class ImageRoot extends GivenRoot {
     private static final List<String> TAKEN =
             List.of("/dev", "/etc/hosts", "/etc/ssl", "/proc", "/sys", "/tmp", "/var/tmp");
 
-    /** An image never changes, so launches with one policy need not read its files again. */
-    private static volatile WeakReference<ImageRoot> latest = new WeakReference<>(null);
+    /** An image never changes, so launches with one policy need not read its files again. Its hash picks a slot. */
+    private static final AtomicReferenceArray<@Nullable WeakReference<ImageRoot>> RECENT =
+            new AtomicReferenceArray<>(251);
 
     private final SandboxPolicy asked;
     private final Extensions extensions;
@@ -71,10 +73,12 @@ final class ImageRoot extends GivenRoot {
     @SuppressWarnings("ReferenceEquality") // equal policies can have their variables in another order
     static ImageRoot of(SandboxPolicy policy, Extensions extensions) throws IOException {
         Image image = pull(policy, policy.pull(), extensions);
-        ImageRoot root = latest.get();
+        int slot = Math.floorMod(System.identityHashCode(policy), RECENT.length());
+        WeakReference<ImageRoot> recent = RECENT.get(slot);
+        ImageRoot root = recent == null ? null : recent.get();
         if (root == null || root.asked != policy || root.extensions != extensions || !root.is(image)) {
             root = new ImageRoot(policy, extensions, image);
-            latest = new WeakReference<>(root);
+            RECENT.set(slot, new WeakReference<>(root));
         }
         return root;
     }
