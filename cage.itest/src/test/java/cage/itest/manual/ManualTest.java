@@ -67,7 +67,8 @@ class ManualTest {
     private static final Pattern PRINTS = Pattern.compile("(?m)(?:System\\.out.*// |# .*prints )(.+)$");
 
     /** A block that is run must not ask a registry. */
-    private static final Pattern PULLS = Pattern.compile("(--image[ =]|cage pull )(?!oci|docker-archive:)");
+    private static final Pattern PULLS =
+            Pattern.compile("cage (run|doctor) .*--image[ =](?!oci|docker-archive:)|cage pull ");
 
     private static final Pattern OWN_NAME = Pattern.compile("--(?:name|keep-changes) (\\S+)");
     private static final String PROMPT = "cage> ";
