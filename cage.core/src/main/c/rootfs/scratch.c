@@ -31,13 +31,6 @@ static int64_t room_after(int parent, const char *folder, int64_t room, int dept
     return room;
 }
 
-static int copy_link(int from, int to, const char *name)
-{
-    char content[PATH_MAX];
-    long length = read_link(from, name, content, sizeof content);
-    return length < 0 ? length : sys(symlinkat, content, to, name);
-}
-
 static int copy_file(int from, int to, const char *name, const struct statx *status)
 {
     int file = open_at(from, name, O_RDONLY | O_NOFOLLOW);

@@ -79,16 +79,19 @@ static int create_entry(int parent, const char *name, bool folder)
     return folder ? sys(mkdirat, parent, name, 0755) : sys(mknodat, parent, name, S_IFREG | 0444, 0);
 }
 
+int copy_link(int from, int to, const char *name)
+{
+    char content[PATH_MAX];
+    long length = read_link(from, name, content, sizeof content);
+    return length < 0 ? length : sys(symlinkat, content, to, name);
+}
+
 static int copy_entry(int from, int to, const char *name)
 {
     struct statx status;
     int error = status_at(from, name, AT_SYMLINK_NOFOLLOW, &status);
-    if (!error && is_type(&status, S_IFLNK)) {
-        char target[PATH_MAX + 1];
-        long length = sys(readlinkat, from, name, target, PATH_MAX);
-        target[MAX(length, 0)] = 0;
-        return length < 0 ? length : sys(symlinkat, target, to, name);
-    }
+    if (!error && is_type(&status, S_IFLNK))
+        return copy_link(from, to, name);
     if (error || (error = create_entry(to, name, is_type(&status, S_IFDIR))))
         return error;
     int copy = sys(open_tree, from, name, OPEN_TREE_CLONE | AT_RECURSIVE | AT_SYMLINK_NOFOLLOW | O_CLOEXEC);

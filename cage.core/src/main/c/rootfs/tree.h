@@ -57,6 +57,9 @@ int attach(int mount, int at, const char *name);
  */
 int bind_by_path(const char *source, struct place point, uint64_t attributes);
 
+/* Gives one folder a link like that of the same name in another. */
+int copy_link(int from, int to, const char *name);
+
 /* Covers a read-only folder with scaffolding that shows the same entries and has room for more, and returns that. */
 int make_room(struct tree *tree, int folder);
 

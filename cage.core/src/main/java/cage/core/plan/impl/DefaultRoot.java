@@ -129,7 +129,7 @@ final class DefaultRoot implements Root {
         }
         int copied = Protocol.ENTRY_CALLERS | Protocol.ENTRY_CACHED;
         List<MountEntry> all = new ArrayList<>();
-        all.add(MountEntry.rootPart(HostPath.of(tree.folder().resolve("top")), "", copied));
+        all.add(MountEntry.rootPart(HostPath.of(tree.top()), "", copied));
         all.add(MountTable.emptyDevices());
         for (MountEntry entry : entries) {
             HostPath source = entry.host();

@@ -18,8 +18,7 @@ final class Entrypoints {
      */
     static Command complete(Command command, List<String> entrypoint, List<String> byDefault, String root)
             throws SandboxException {
-        // Some builders write a single empty word to undo the entry point of their base image.
-        List<String> words = new ArrayList<>(entrypoint.equals(List.of("")) ? List.of() : entrypoint);
+        List<String> words = new ArrayList<>(entrypoint);
         words.addAll(command.arguments().isEmpty() ? byDefault : command.arguments());
         if (words.isEmpty()) {
             throw new SandboxException(Text.printable(root + " has no entry point and no command; name a program"));

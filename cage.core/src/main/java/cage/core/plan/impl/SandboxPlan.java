@@ -44,6 +44,7 @@ public final class SandboxPlan {
     private final Identity identity;
     private final User user;
     private final Limits limits;
+    private final List<Mount> copyOnWrite;
     private final List<MountEntry> mounts;
     private final @Nullable Covers covers;
     private final List<byte[]> environment;
@@ -74,7 +75,10 @@ public final class SandboxPlan {
         observedCalls = asked.allowSyscalls().contains(SyscallGroup.DEBUG) ? new byte[0] : calls.clone();
         Identity unsettled = Identity.of(asked, host);
         limits = Limits.of(asked, host, confinement);
-        if (asked.writableRoot() || !copyOnWrite(asked).isEmpty()) {
+        copyOnWrite = asked.mounts().stream()
+                .filter(mount -> mount.kind().equals(Mount.Kind.COPY_ON_WRITE))
+                .toList();
+        if (asked.writableRoot() || !copyOnWrite.isEmpty()) {
             confinement.require(Confinement.Ability.COPY_ON_WRITE);
         } else if (asked.keepChanges().isPresent()) {
             throw new SandboxException(
@@ -186,11 +190,11 @@ public final class SandboxPlan {
 
     /** Returns the mounts that need a layer. */
     public List<Mount> copyOnWrite() {
-        return copyOnWrite(policy);
+        return copyOnWrite;
     }
 
     public boolean hasLayers() {
-        return policy.writableRoot() || !copyOnWrite().isEmpty();
+        return policy.writableRoot() || !copyOnWrite.isEmpty();
     }
 
     /** Returns what the layers of a writable root lie on. */
@@ -202,12 +206,6 @@ public final class SandboxPlan {
             }
         }
         return parts.isEmpty() ? RootBase.NONE : new RootBase(root.name(), parts);
-    }
-
-    private static List<Mount> copyOnWrite(SandboxPolicy policy) {
-        return policy.mounts().stream()
-                .filter(mount -> mount.kind().equals(Mount.Kind.COPY_ON_WRITE))
-                .toList();
     }
 
     /** Returns where a command starts unless it says otherwise. */

@@ -111,6 +111,11 @@ public sealed interface SystemFiles {
             return store.treeOf(index);
         }
 
+        /** Returns the empty folder on which the top layer of a writable root lies. */
+        public Path top() {
+            return folder().resolve(Store.TOP);
+        }
+
         /** Returns the paths, from the root, at which the host's own file or folder must be mounted. */
         public List<String> bound() {
             return index.bound();

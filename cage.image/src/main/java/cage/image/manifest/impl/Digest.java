@@ -30,14 +30,17 @@ public record Digest(String algorithm, String hex) {
 
     /** Returns the SHA-256. */
     public static Digest of(byte[] bytes) {
-        MessageDigest hash = newHash(USUAL);
-        hash.update(bytes);
-        return result(USUAL, hash);
+        return of(USUAL, bytes);
     }
 
     /** Returns the SHA-256. */
     public static Digest of(Path file) throws IOException {
         return result(USUAL, fed(newHash(USUAL), file));
+    }
+
+    /** Returns the digest of other bytes in this one's algorithm. */
+    public Digest like(byte[] bytes) {
+        return of(algorithm, bytes);
     }
 
     /** Returns an empty hash of this one's algorithm. */
@@ -57,9 +60,7 @@ public record Digest(String algorithm, String hex) {
     }
 
     public void check(String subject, byte[] bytes) throws IOException {
-        MessageDigest hash = newHash();
-        hash.update(bytes);
-        check(subject, hash);
+        check(subject, like(bytes));
     }
 
     public void check(String subject, Path file) throws IOException {
@@ -69,6 +70,12 @@ public record Digest(String algorithm, String hex) {
     @Override
     public String toString() {
         return algorithm + ":" + hex;
+    }
+
+    private static Digest of(String algorithm, byte[] bytes) {
+        MessageDigest hash = newHash(algorithm);
+        hash.update(bytes);
+        return result(algorithm, hash);
     }
 
     private static MessageDigest fed(MessageDigest hash, Path file) throws IOException {

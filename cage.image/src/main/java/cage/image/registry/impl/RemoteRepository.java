@@ -6,13 +6,12 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import cage.api.ImageReference;
 import cage.api.Text;
+import cage.image.manifest.impl.Digest;
+import cage.image.manifest.impl.JsonValue;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.IntPredicate;
@@ -25,8 +24,6 @@ import org.jspecify.annotations.Nullable;
  * An interrupt ends it with an {@link java.io.InterruptedIOException}, and the thread keeps its flag.
  */
 public final class RemoteRepository implements AutoCloseable {
-    private static final int LARGEST_MANIFEST = 4 << 20;
-
     /** A token that another thread fetched may have expired in its turn. */
     private static final int MOST_RENEWALS = 2;
 
@@ -39,7 +36,6 @@ public final class RemoteRepository implements AutoCloseable {
     private static final String SIGNED_TYPE = "application/vnd.docker.distribution.manifest.v1+prettyjws";
 
     private static final Pattern TAG = Pattern.compile("\\w[\\w.-]{0,127}");
-    private static final Pattern DIGEST = Pattern.compile("sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}");
 
     private final ImageReference reference;
     private final ClientTimeouts timeouts;
@@ -80,13 +76,11 @@ public final class RemoteRepository implements AutoCloseable {
 
     /** Returns a manifest or index of at most 4 MiB, checked against any digest that was asked for or sent with it. */
     public Document manifest(String tagOrDigest) throws IOException {
-        if (!TAG.matcher(tagOrDigest).matches()) {
-            requireDigest(tagOrDigest);
-        }
+        String path = "manifests/" + (TAG.matcher(tagOrDigest).matches() ? tagOrDigest : Digest.parse(tagOrDigest));
         Attempts attempts = new Attempts(timeouts, waits);
         try {
             while (true) {
-                try (WebReply reply = get("manifests/" + tagOrDigest, "Accept", MANIFEST_TYPES, s -> s == 200)) {
+                try (WebReply reply = get(path, "Accept", MANIFEST_TYPES, s -> s == 200)) {
                     return document(reply, tagOrDigest);
                 } catch (TransientFailure e) {
                     attempts.pauseAfter(e);
@@ -104,7 +98,8 @@ public final class RemoteRepository implements AutoCloseable {
      * @param progress gets the number of bytes that the file holds, on the calling thread
      */
     public void download(String digest, long size, Path file, LongConsumer progress) throws IOException {
-        requireDigest(digest);
+        // A digest comes from a manifest, and goes into a URL.
+        String path = "blobs/" + Digest.parse(digest);
         if (size < 0) {
             throw new IllegalArgumentException("size must not be negative: " + size);
         }
@@ -113,7 +108,7 @@ public final class RemoteRepository implements AutoCloseable {
             BlobDownload blob = new BlobDownload(channel, size, progress);
             while (blob.held() < size) {
                 long before = blob.held();
-                try (WebReply reply = get("blobs/" + digest, "Range", blob.range(), blob::expects)) {
+                try (WebReply reply = get(path, "Range", blob.range(), blob::expects)) {
                     blob.take(reply);
                 } catch (TransientFailure e) {
                     if (blob.held() - before >= Math.min(ClientTimeouts.STRIDE, size - before)) {
@@ -164,34 +159,18 @@ public final class RemoteRepository implements AutoCloseable {
     }
 
     private static Document document(WebReply reply, String asked) throws IOException {
-        byte[] bytes = reply.readAll(LARGEST_MANIFEST, "a manifest");
+        byte[] bytes = reply.readAll(JsonValue.MAX_BYTES, "a manifest");
         String type = reply.header("Content-Type").split(";", 2)[0].strip().toLowerCase(Locale.ROOT);
         String told = type.equals(SIGNED_TYPE) ? "" : reply.header("Docker-Content-Digest");
         for (String digest : List.of(asked, told)) {
-            if (DIGEST.matcher(digest).matches() && !digest.equals(digestLike(digest, bytes))) {
-                throw new IOException(reply.request().origin() + " sends a manifest with the digest "
-                        + digestLike(digest, bytes) + " instead of " + digest + "; it was changed there or on the way");
+            String found =
+                    Digest.isValid(digest) ? Digest.parse(digest).like(bytes).toString() : digest;
+            if (!found.equals(digest)) {
+                throw new IOException(reply.request().origin() + " sends a manifest with the digest " + found
+                        + " instead of " + digest + "; it was changed there or on the way");
             }
         }
         return new Document(bytes, type);
-    }
-
-    private static String digestLike(String digest, byte[] bytes) {
-        String bits = digest.substring("sha".length(), digest.indexOf(':'));
-        try {
-            return "sha" + bits + ":"
-                    + HexFormat.of()
-                            .formatHex(MessageDigest.getInstance("SHA-" + bits).digest(bytes));
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
-        }
-    }
-
-    /** A digest comes from a manifest, and goes into a URL. */
-    private static void requireDigest(String digest) throws IOException {
-        if (!DIGEST.matcher(digest).matches()) {
-            throw new IOException(Text.quoted(digest) + " is no sha256 or sha512 digest");
-        }
     }
 
     private IOException failure(String what, IOException cause) {

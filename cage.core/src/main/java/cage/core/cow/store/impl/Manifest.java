@@ -81,9 +81,8 @@ public record Manifest(
 
     private static RootBase readRoot(Properties values) {
         List<Layer.Base> parts = new ArrayList<>();
-        for (int i = 0;
-                i < Integer.parseInt(values.getProperty("root.parts", "0").strip());
-                i++) {
+        int count = Integer.parseInt(values.getProperty("root.parts", "0").strip());
+        for (int i = 0; i < count; i++) {
             parts.add(RootBase.part(
                     StoredPaths.absolute(required(values, "root." + i + ".source")),
                     required(values, "root." + i + ".target")));

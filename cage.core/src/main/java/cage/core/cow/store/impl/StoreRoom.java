@@ -117,9 +117,8 @@ public final class StoreRoom {
             long checkpoints = lengthsIn(top.resolve(LayerFolder.CHECKPOINTS));
             Manifest manifest = Manifest.read(folder);
             long layers = 0;
-            for (int i = 0;
-                    i < manifest.bases().size() + manifest.root().parts().size();
-                    i++) {
+            int count = manifest.bases().size() + manifest.root().parts().size();
+            for (int i = 0; i < count; i++) {
                 layers = sum(layers, lengthsIn(top.resolve(Integer.toString(i))));
             }
             return sum(checkpoints, ofLayers(layers, manifest));
