@@ -1,15 +1,11 @@
 package cage.image.impl;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import cage.image.impl.LayoutMaker.Ref;
-import java.io.BufferedReader;
+import cage.image.registry.impl.ScriptedServer;
+import cage.image.registry.impl.ScriptedServer.Call;
 import java.io.IOException;
-import java.io.InputStreamReader;
 import java.io.OutputStream;
-import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -18,31 +14,28 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 
 /** Serves a layout as a registry on loopback, and can stop in the middle of a blob. */
 final class LayoutServer implements AutoCloseable {
+    private static final String CLOSE = "Connection: close";
+
     private final LayoutMaker layout;
-    private final ServerSocket server;
-    private final ExecutorService threads = Executors.newCachedThreadPool();
+    private final ScriptedServer server;
     private final Map<String, String> tags = new ConcurrentHashMap<>();
     private final Map<String, CountDownLatch> stalls = new ConcurrentHashMap<>();
     private final Set<String> breaking = ConcurrentHashMap.newKeySet();
-
-    /** The digest of each request, a space, and the offset that it asked for. */
     private final Map<String, CountDownLatch> limited = new ConcurrentHashMap<>();
 
+    /** The digest of each request, a space, and the offset that it asked for. */
     final List<String> requests = new CopyOnWriteArrayList<>();
 
     LayoutServer(LayoutMaker layout) throws IOException {
         this.layout = layout;
-        server = new ServerSocket(0, 0, InetAddress.getByName("127.0.0.1"));
-        threads.execute(this::accept);
+        server = new ScriptedServer(new ServerSocket(), this::answer);
     }
 
     String host() {
-        return "127.0.0.1:" + server.getLocalPort();
+        return server.authority();
     }
 
     String repository() {
@@ -84,55 +77,36 @@ final class LayoutServer implements AutoCloseable {
     @Override
     public void close() throws IOException {
         server.close();
-        threads.shutdownNow();
     }
 
-    private void accept() {
-        try {
-            while (true) {
-                Socket client = server.accept();
-                threads.execute(() -> answer(client));
-            }
-        } catch (IOException e) {
-            // The test is over.
+    private void answer(Call call) throws IOException, InterruptedException {
+        String name = call.target().replaceFirst(".*/", "");
+        int from = Integer.parseInt("0" + call.header("Range").replaceAll("\\D", ""));
+        try (OutputStream out = call.socket().getOutputStream()) {
+            send(call, out, tags.getOrDefault(name, name), from);
         }
     }
 
-    private void answer(Socket client) {
-        try (client) {
-            BufferedReader in = new BufferedReader(new InputStreamReader(client.getInputStream(), ISO_8859_1));
-            OutputStream out = client.getOutputStream();
-            String name = in.readLine().replaceFirst(" HTTP/.*", "").replaceFirst(".*/", "");
-            int from = 0;
-            for (String line; !(line = in.readLine()).isEmpty(); ) {
-                from = line.startsWith("Range:") ? Integer.parseInt(line.replaceAll("\\D", "")) : from;
-            }
-            if (name.isEmpty()) {
-                head(out, "200 OK", 0);
-            } else {
-                send(out, tags.getOrDefault(name, name), from);
-            }
-        } catch (IOException | InterruptedException e) {
-            // The client has gone, or the test is over.
-        }
-    }
-
-    private void send(OutputStream out, String digest, int from) throws IOException, InterruptedException {
+    private void send(Call call, OutputStream out, String digest, int from) throws IOException, InterruptedException {
         requests.add(digest + " " + from);
         Path file = layout.file(new Ref("", digest, 0, ""));
         if (!Files.exists(file) || (from > 0 && breaking.remove(digest))) {
-            head(out, "404 Not Found", 0);
+            call.head(404, 0, CLOSE);
             return;
         }
         CountDownLatch limit = limited.remove(digest);
         if (limit != null) {
             limit.await();
-            head(out, "429 Too Many Requests\r\nRetry-After: 3600", 0);
+            call.head(429, 0, CLOSE, "Retry-After: 3600");
             return;
         }
         byte[] bytes = Files.readAllBytes(file);
-        String range = "\r\nContent-Range: bytes " + from + "-" + (bytes.length - 1) + "/" + bytes.length;
-        head(out, from > 0 ? "206 Partial Content" + range : "200 OK", bytes.length - from);
+        String range = "Content-Range: bytes " + from + "-" + (bytes.length - 1) + "/" + bytes.length;
+        if (from > 0) {
+            call.head(206, bytes.length - from, CLOSE, range);
+        } else {
+            call.head(200, bytes.length, CLOSE);
+        }
         CountDownLatch stall = stalls.remove(digest);
         int half = Math.max(from, bytes.length / 2);
         out.write(bytes, from, half - from);
@@ -142,10 +116,5 @@ final class LayoutServer implements AutoCloseable {
         if (!breaking.contains(digest)) {
             out.write(bytes, half, bytes.length - half);
         }
-    }
-
-    private static void head(OutputStream out, String status, int length) throws IOException {
-        out.write(("HTTP/1.1 " + status + "\r\nConnection: close\r\nContent-Length: " + length + "\r\n\r\n")
-                .getBytes(ISO_8859_1));
     }
 }

@@ -22,14 +22,15 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
 /** A server on loopback that answers with whatever bytes a test likes. It answers {@code /v2/} by itself. */
-final class ScriptedServer implements AutoCloseable {
-    interface Script {
+public final class ScriptedServer implements AutoCloseable {
+    public interface Script {
         void answer(Call call) throws Exception;
     }
 
     /** A request, with the number of those before it. */
-    record Call(int number, String method, String target, Map<String, String> headers, String body, Socket socket) {
-        String header(String name) {
+    public record Call(
+            int number, String method, String target, Map<String, String> headers, String body, Socket socket) {
+        public String header(String name) {
             return headers.getOrDefault(name, "");
         }
 
@@ -37,7 +38,7 @@ final class ScriptedServer implements AutoCloseable {
             socket.getOutputStream().write(text.getBytes(ISO_8859_1));
         }
 
-        void head(int status, int length, String... lines) throws IOException {
+        public void head(int status, int length, String... lines) throws IOException {
             StringBuilder head = new StringBuilder("HTTP/1.1 " + status + " X\r\nContent-Length: " + length + "\r\n");
             Stream.of(lines).forEach(line -> head.append(line).append("\r\n"));
             write(head + "\r\n");
@@ -75,7 +76,7 @@ final class ScriptedServer implements AutoCloseable {
     private final ServerSocket listener;
     private final Script script;
 
-    ScriptedServer(ServerSocket unbound, Script script) throws IOException {
+    public ScriptedServer(ServerSocket unbound, Script script) throws IOException {
         this.script = script;
         listener = unbound;
         listener.bind(new InetSocketAddress("127.0.0.1", 0));
@@ -93,7 +94,7 @@ final class ScriptedServer implements AutoCloseable {
         return listener.getLocalPort();
     }
 
-    String authority() {
+    public String authority() {
         return "127.0.0.1:" + port();
     }
 
