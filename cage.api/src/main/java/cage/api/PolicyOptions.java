@@ -207,6 +207,12 @@ final class PolicyOptions {
                     "Limits the copy-on-write layers (default 1G).",
                     Builder::cowSize,
                     policy -> OptionalLong.of(policy.cowSize())),
+            one(
+                    "cpus",
+                    "CPU[,CPU]",
+                    "Pins the sandbox to these processors, such as 0-3; it is not a count.",
+                    Builder::cpus,
+                    policy -> policy.cpus().isEmpty() ? Optional.empty() : Optional.of(CpuLists.format(policy.cpus()))),
             path(
                     "cgroup",
                     "DIR",
@@ -217,7 +223,13 @@ final class PolicyOptions {
                     "require-cgroup",
                     "Fails without a cgroup, rather than sample.",
                     Builder::requireCgroup,
-                    SandboxPolicy::requireCgroup));
+                    SandboxPolicy::requireCgroup),
+            many(
+                    Labels.OPTION,
+                    "KEY=VALUE",
+                    "Sets a label, for ps, events and the log.",
+                    Labels::add,
+                    policy -> Labels.format(policy.labels())));
 
     private interface UserSetter {
         void set(Builder policy, int uid, int gid);

@@ -27,6 +27,20 @@ public interface ProfileFormat {
      */
     SandboxPolicy read(Reader profile, Path base) throws IOException;
 
+    /**
+     * Loads a ceiling from a TOML file, and checks its keys and the types of its values.
+     *
+     * @throws IOException if it cannot be read or is not valid; the message has the line and the remedy
+     */
+    default Ceiling loadCeiling(Path file) throws IOException {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement loadCeiling");
+    }
+
+    /** Like {@link #loadCeiling}, for the properties of the configuration {@code cage.ceiling}. */
+    default Ceiling readCeiling(Map<String, ?> properties) throws IOException {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement readCeiling");
+    }
+
     /** Writes options, as {@link PolicyOption#describe} and {@link SandboxInfo#policy()} give them, as a profile. */
     String write(Map<String, List<String>> options);
 }

@@ -1,6 +1,8 @@
 package cage.api;
 
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import org.osgi.annotation.versioning.ProviderType;
 
 /**
@@ -25,4 +27,22 @@ public interface SandboxDirectory {
 
     /** Runs a further command in a sandbox, as {@link SandboxProcess#exec} does. */
     SandboxProcess exec(String name, Command command) throws SandboxException;
+
+    /**
+     * Waits for the sandbox that holds a name to end, and returns its outcome. If none holds it, this returns that of the
+     * last one that did, from {@link #ended()}.
+     */
+    default Outcome await(String name) throws SandboxException, InterruptedException {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement await");
+    }
+
+    /** Like {@link #await(String)}, but returns empty, and kills nothing, if the sandbox still runs after that time. */
+    default Optional<Outcome> await(String name, Duration timeout) throws SandboxException, InterruptedException {
+        throw new UnsupportedOperationException(getClass().getName() + " does not implement await");
+    }
+
+    /** Returns the sandboxes that ended recently, the latest first. */
+    default List<SandboxInfo> ended() throws SandboxException {
+        return List.of();
+    }
 }

@@ -14,7 +14,7 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One live sandbox at one moment. Only the name and the state are always known; the rest needs an answer from the
+ * One sandbox at one moment. Only the name and the state are always known; the rest needs an answer from the
  * supervisor. Pids are the host's. Pass the text through {@link Text#printable} before showing it.
  */
 public final class SandboxInfo {
@@ -28,6 +28,9 @@ public final class SandboxInfo {
 
         /** The supervisor is in a PID namespace that is not visible from here, so it cannot be signalled. */
         public static final State UNREACHABLE = new State("unreachable");
+
+        /** It is over, and {@link SandboxDirectory#ended()} has its record. */
+        public static final State ENDED = new State("ended");
 
         private State(String name) {
             super(name);
@@ -116,6 +119,21 @@ public final class SandboxInfo {
         return values.policyIsWhole;
     }
 
+    /** Returns its policy's labels, which are never cut. */
+    public Map<String, String> labels() {
+        return Labels.in(values.policy);
+    }
+
+    /** Returns when a sandbox that has ended did so. */
+    public Optional<Instant> ended() {
+        return Optional.ofNullable(values.ended);
+    }
+
+    /** Returns how a sandbox that has ended did so. */
+    public Optional<Outcome> outcome() {
+        return Optional.ofNullable(values.outcome);
+    }
+
     /** Returns the protections in force, such as {@code seccomp} and {@code landlock-scopes}. */
     public List<String> layers() {
         return values.layers;
@@ -171,6 +189,8 @@ public final class SandboxInfo {
         private List<String> missingLayers = List.of();
         private OptionalLong callerPid = OptionalLong.empty();
         private @Nullable String callerBundle;
+        private @Nullable Instant ended;
+        private @Nullable Outcome outcome;
 
         private Builder(String name, State state) {
             this.name = Objects.requireNonNull(name, "name");
@@ -194,6 +214,8 @@ public final class SandboxInfo {
             missingLayers = from.missingLayers;
             callerPid = from.callerPid;
             callerBundle = from.callerBundle;
+            ended = from.ended;
+            outcome = from.outcome;
         }
 
         private List<?> fields() {
@@ -214,7 +236,9 @@ public final class SandboxInfo {
                     layers,
                     missingLayers,
                     callerPid,
-                    callerBundle);
+                    callerBundle,
+                    ended,
+                    outcome);
         }
 
         /** Sets the supervisor's pid. */
@@ -301,6 +325,18 @@ public final class SandboxInfo {
         /** Sets the caller's bundle. */
         public Builder callerBundle(String callerBundle) {
             this.callerBundle = Objects.requireNonNull(callerBundle, "callerBundle");
+            return this;
+        }
+
+        /** Sets the end time. */
+        public Builder ended(Instant ended) {
+            this.ended = Objects.requireNonNull(ended, "ended");
+            return this;
+        }
+
+        /** Sets the outcome. */
+        public Builder outcome(Outcome outcome) {
+            this.outcome = Objects.requireNonNull(outcome, "outcome");
             return this;
         }
 

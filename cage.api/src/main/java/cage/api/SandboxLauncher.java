@@ -10,6 +10,9 @@ import org.osgi.annotation.versioning.ProviderType;
  * <p>When a {@code start} method returns, the command is executing. If any method here throws, no process of that
  * sandbox remains. Starting is not interrupted: the thread keeps its interrupt status.
  *
+ * <p>An operator's {@link Ceiling} can refuse a launch with a {@link CeilingException}, or have it wait for its turn. An
+ * interrupt ends that wait: a method that cannot throw {@link InterruptedException} throws a {@link SandboxException}.
+ *
  * <p>A name is 1 to 64 of {@code A-Z a-z 0-9 . _ -} and starts with a letter or digit; any other is an
  * {@link IllegalArgumentException}. Names are shared by all of a user's JVMs and backends in one network namespace.
  */
@@ -107,6 +110,31 @@ public interface SandboxLauncher {
      * full when this returns, so a policy that cannot be set up fails here.
      */
     SandboxPool prepare(SandboxPolicy policy, int size) throws SandboxException;
+
+    /**
+     * Judges a policy as a launch would, but starts no command, waits for no turn and fetches no image.
+     *
+     * @return the policy that a launch would get now: with the defaults of any ceiling, and with its isolation
+     * @throws CeilingException if a ceiling refuses it
+     * @throws SandboxException if its isolation cannot enforce it, or this host has none for it
+     */
+    default SandboxPolicy check(SandboxPolicy policy) throws SandboxException {
+        return policy;
+    }
+
+    /**
+     * Returns the ceilings in force, of which each binds every launch. There is usually one or none.
+     *
+     * @throws CeilingException if one cannot be read
+     */
+    default List<Ceiling> ceilings() throws SandboxException {
+        return List.of();
+    }
+
+    /** Returns what this JVM's launches amount to now, with or without a ceiling. */
+    default Load load() {
+        return Load.of(0, 0, 0);
+    }
 
     /** Returns the directory of all of this user's sandboxes, whoever started them. */
     SandboxDirectory directory();

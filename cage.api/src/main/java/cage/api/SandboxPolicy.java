@@ -3,6 +3,7 @@ package cage.api;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -17,6 +18,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,6 +65,8 @@ public final class SandboxPolicy {
     private static final Setting<Long> COW_SIZE = new Setting<>(1L << 30);
     private static final Setting<Optional<HostPath>> CGROUP = new Setting<>(Optional.empty());
     private static final Setting<Boolean> REQUIRE_CGROUP = new Setting<>(false);
+    private static final Setting<Set<Integer>> CPUS = new Setting<>(Set.of());
+    private static final Setting<Map<String, String>> LABELS = new Setting<>(Map.of());
 
     private static final User DEFAULT_USER = User.of(1000, 1000);
     private static final User ROOT_USER = User.of(0, 0);
@@ -279,6 +283,16 @@ public final class SandboxPolicy {
     /** Returns whether a launch without a cgroup is refused. */
     public boolean requireCgroup() {
         return values.get(REQUIRE_CGROUP);
+    }
+
+    /** Returns the processors in rising order, or none for those of the caller. */
+    public Set<Integer> cpus() {
+        return values.get(CPUS);
+    }
+
+    /** Returns the labels, sorted by key. */
+    public Map<String, String> labels() {
+        return values.get(LABELS);
     }
 
     Map<String, List<String>> options() {
@@ -781,6 +795,31 @@ public final class SandboxPolicy {
         /** Makes a launch fail when it has no cgroup, rather than sample its limits. */
         public Builder requireCgroup(boolean required) {
             return set(REQUIRE_CGROUP, required);
+        }
+
+        /**
+         * Pins the sandbox to processors that it cannot leave. A launch fails if the caller's cpuset lacks one.
+         *
+         * @param list their numbers as {@code taskset -c} takes them, such as {@code 0-3,8}; it is not a count
+         */
+        public Builder cpus(String list) {
+            return set(CPUS, CpuLists.parse(list));
+        }
+
+        /** Like {@link #cpus(String)}, with the number of each processor. */
+        public Builder cpus(int... numbers) {
+            return cpus(Arrays.stream(numbers).mapToObj(Integer::toString).collect(Collectors.joining(",")));
+        }
+
+        /**
+         * Sets a label, by which listings, events and log lines tell sandboxes apart. The command does not see it. A
+         * policy has up to 32.
+         *
+         * @param key up to 64 of {@code A-Z a-z 0-9 . _ / -}, starting with a letter or digit
+         * @param value up to 255 characters
+         */
+        public Builder label(String key, String value) {
+            return set(LABELS, Labels.with(get(LABELS), key, value));
         }
 
         /**
