@@ -97,6 +97,9 @@ public abstract sealed class Execution implements InitConnection.CommandReports
     /** It has ended, whether it had started or not, and nobody has been told yet. */
     abstract void onEnd(Ending end);
 
+    /** It is no longer followed, whether it had started or not, and nobody has been told yet. */
+    void onLetGo() {}
+
     /** Says why it ended before its start with no report, when nobody here has killed it. */
     abstract String vanished();
 
@@ -241,6 +244,7 @@ public abstract sealed class Execution implements InitConnection.CommandReports
         if (over.compareAndSet(false, true)) {
             connection.close();
             pipes.close();
+            onLetGo();
             abandoned.abandon();
             owner.roster().forget(this);
             ending.completeExceptionally(new SandboxDetachedException(reason));

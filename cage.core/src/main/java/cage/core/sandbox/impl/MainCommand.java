@@ -5,6 +5,7 @@ import cage.api.Connection;
 import cage.api.Outcome;
 import cage.api.SandboxException;
 import cage.core.plan.impl.SandboxPlan;
+import cage.core.spi.ProcessId;
 import cage.core.wire.impl.Failure;
 import cage.core.wire.impl.Fields;
 import java.util.ArrayList;
@@ -34,6 +35,14 @@ public record MainCommand(String name, @Nullable Command command, boolean captur
 
         /** Only a command that has started ends. */
         default void ended(Outcome outcome) {}
+
+        /**
+         * This JVM no longer follows it. A command that has started gets either this or {@link #ended}, once. It can be
+         * called on any thread.
+         *
+         * @param last the process whose exit ends the sandbox
+         */
+        default void detached(ProcessId last) {}
     }
 
     /** Returns this with one more observer. */

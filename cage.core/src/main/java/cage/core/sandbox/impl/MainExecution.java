@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,6 +27,7 @@ final class MainExecution extends Execution {
     private static final Duration TIME_TO_DRAIN = Duration.ofSeconds(1);
 
     private final Sandbox sandbox;
+    private final AtomicBoolean startedOrLetGo = new AtomicBoolean();
 
     private volatile List<MainCommand.Observer> observers = List.of();
     private volatile boolean tied = true;
@@ -130,6 +132,20 @@ final class MainExecution extends Execution {
             observer.started();
         }
         belongings().commandStarted();
+        tellIfDetached();
+    }
+
+    @Override
+    void onLetGo() {
+        tellIfDetached();
+    }
+
+    /** The report of the start can cross with a thread that lets go, so whichever comes second tells. */
+    private void tellIfDetached() {
+        if (startedOrLetGo.getAndSet(true)) {
+            ProcessId last = sandbox.last().orElseThrow();
+            observers.forEach(observer -> observer.detached(last));
+        }
     }
 
     @Override
