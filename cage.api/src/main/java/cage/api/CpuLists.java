@@ -8,12 +8,13 @@ import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Sets of processors as the kernel and {@code taskset} write them, such as {@code 0-3,8}. */
+/** Sets of processors as the kernel and {@code taskset} write them, such as {@code 0-3,8} or {@code 0-6:2}. */
 final class CpuLists {
     /** No kernel is built for more than 8,192. */
     private static final int LAST = 8191;
 
-    private static final Pattern RANGE = Pattern.compile("([0-9]{1,9})(?:\\s*-\\s*([0-9]{1,9}))?");
+    private static final Pattern RANGE =
+            Pattern.compile("([0-9]{1,9})(?:\\s*-\\s*([0-9]{1,9})(?::([1-9][0-9]{0,3}))?)?");
 
     private CpuLists() {}
 
@@ -30,7 +31,8 @@ final class CpuLists {
             if (last < first) {
                 throw new IllegalArgumentException("cpus has a range that runs backwards: " + Text.quoted(word));
             }
-            for (int cpu = first; cpu <= last; cpu++) {
+            int stride = range.group(3) == null ? 1 : Integer.parseInt(range.group(3));
+            for (int cpu = first; cpu <= last; cpu += stride) {
                 cpus.add(cpu);
             }
         }

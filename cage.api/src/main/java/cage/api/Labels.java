@@ -17,7 +17,7 @@ final class Labels {
     static Map<String, String> with(Map<String, String> labels, String key, String value) {
         if (!key.matches("[A-Za-z0-9][A-Za-z0-9._/-]{0,63}")) {
             throw new IllegalArgumentException(
-                    "label must have a key of 1 to 64 of A-Z a-z 0-9 . _ / - that starts with" + " a letter or digit: "
+                    "label must have a key of 1 to 64 of A-Z a-z 0-9 . _ / - that starts with a letter or digit: "
                             + Text.quoted(key));
         }
         if (Checks.text("label " + key, value).length() > LONGEST_VALUE) {

@@ -203,6 +203,8 @@ class PolicyOptionTest {
             case "TIME" -> "1m30s";
             case "SIZE" -> "3M";
             case "COUNT" -> "9";
+            case "CPU[,CPU]" -> "0-3,8";
+            case "KEY=VALUE" -> "team=a=b";
             default -> throw new AssertionError("add a sample for " + option.syntax());
         };
     }
