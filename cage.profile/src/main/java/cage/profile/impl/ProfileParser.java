@@ -1,13 +1,10 @@
 package cage.profile.impl;
 
-import cage.api.SandboxPolicy;
 import cage.api.Text;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.regex.Pattern;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.tomlj.Toml;
 import org.tomlj.TomlArray;
@@ -17,74 +14,88 @@ import org.tomlj.TomlParseResult;
 import org.tomlj.TomlPosition;
 import org.tomlj.TomlTable;
 
-/** Turns TOML into a policy, and says on which line it goes wrong. */
+/** Hands the keys of a profile or a ceiling to a sink, and says on which line it goes wrong. */
 final class ProfileParser {
     private static final String BYTE_ORDER_MARK = "\uFEFF";
 
-    /** Fixed, and not taken from the options, so that a new option cannot make a stored profile an error. */
-    private static final Pattern LIKE_AN_OPTION = Pattern.compile("[a-z]+(-[a-z]+)+"
-            + "|cgroup|chdir|cow|env|grace|hostname|memory|network|processes|ro|rootfs|rw|stack|timeout|tmpfs|user");
-
-    /** A variable has always been able to have these names, but not with a list or beside a filtered network. */
-    private static final Set<String> LIKE_A_RULE = Set.of("publish", "secret");
-
-    private final Settings settings;
+    private final String text;
+    private final String source;
     private int line = 1;
 
-    private ProfileParser(Path base) {
-        settings = new Settings(base);
+    ProfileParser(String text, String source) {
+        this.text = (text.startsWith(BYTE_ORDER_MARK) ? text.substring(1) : text).replace("\r\n", "\n");
+        this.source = source;
     }
 
-    static SandboxPolicy parse(String text, String source, Path base) throws IOException {
-        String clean = (text.startsWith(BYTE_ORDER_MARK) ? text.substring(1) : text).replace("\r\n", "\n");
-        TomlParseResult toml = Toml.parse(clean, TomlParseOptions.sourceless());
+    boolean isBlank() {
+        return text.isBlank();
+    }
+
+    /** Returns the line of the value that the sink is being given. */
+    int line() {
+        return line;
+    }
+
+    void parseInto(KeySink sink) throws IOException {
+        TomlParseResult toml = Toml.parse(text, TomlParseOptions.sourceless());
         if (toml.hasErrors()) {
             TomlParseError error = toml.errors().get(0);
             throw new IOException(source + ", line " + error.position().line() + ", column "
-                    + error.position().column() + ": " + explain(error, clean));
+                    + error.position().column() + ": " + explain(error));
         }
-        ProfileParser parser = new ProfileParser(base);
         try {
-            return parser.policy(toml);
+            keys(toml, sink);
         } catch (IllegalArgumentException e) {
-            throw new IOException(source + ", line " + parser.line + ": " + e.getMessage(), e);
+            throw new IOException(source + ", line " + line + ": " + e.getMessage(), e);
         }
     }
 
-    private SandboxPolicy policy(TomlTable toml) {
-        SandboxPolicy policy = SandboxPolicy.defaults();
+    private void keys(TomlTable toml, KeySink sink) {
         for (Map.Entry<String, Object> entry : toml.entrySet()) {
             String key = entry.getKey();
             at(toml.inputPositionOf(List.of(key)));
-            if (entry.getValue() instanceof TomlTable table && key.equals(Settings.ENV)) {
-                variables(table);
+            Optional<Table> table = Table.named(key);
+            if (entry.getValue() instanceof TomlTable pairs && table.isPresent()) {
+                pairs(table.get(), pairs, sink);
             } else if (entry.getValue() instanceof TomlArray array) {
-                settings.setAll(key, array.toList(), index -> at(array.inputPositionOf(index)));
+                sink.setAll(key, array.toList(), index -> at(array.inputPositionOf(index)));
             } else {
-                settings.set(key, entry.getValue());
+                sink.set(key, entry.getValue());
             }
-            // Built after each key, so that two mounts on one target are reported at the second.
-            policy = settings.build();
-        }
-        return policy;
-    }
-
-    private void variables(TomlTable table) {
-        for (Map.Entry<String, Object> variable : table.entrySet()) {
-            String name = variable.getKey();
-            at(table.inputPositionOf(List.of(name)));
-            // In TOML a table runs to the end of the file, so a limit appended to a profile would silently not apply.
-            if (LIKE_AN_OPTION.matcher(name).matches() || isRule(name, variable.getValue())) {
-                throw new IllegalArgumentException(name + " stands in the table [env], where it would be a variable;"
-                        + " move it above [env], or for a variable of that name write env = [\"" + name + "=...\"]");
-            }
-            settings.setVariable(name, variable.getValue());
+            // After each key, so that two mounts on one target are reported at the second.
+            sink.check();
         }
     }
 
-    private boolean isRule(String name, Object value) {
-        return LIKE_A_RULE.contains(name)
-                && (value instanceof TomlArray || settings.build().network().isFiltered());
+    private void pairs(Table table, TomlTable pairs, KeySink sink) {
+        // Under a heading a table runs to the end of the file, so a limit that is appended would silently not apply.
+        boolean open = table == Table.ENV || textOf(line).stripLeading().startsWith("[");
+        for (Map.Entry<String, Object> pair : pairs.entrySet()) {
+            String name = pair.getKey();
+            at(pairs.inputPositionOf(List.of(name)));
+            if (open && !isEnvironmentLabel(table, pair) && sink.isStray(table, name, pair.getValue())) {
+                throw new IllegalArgumentException(("%1$s stands in the table [%2$s], where it would be a %3$s; move it"
+                                + " above [%2$s], or for a %3$s of that name write %2$s = [\"%1$s=...\"]")
+                        .formatted(Text.printable(Keys.shortened(name)), table.key, table.member));
+            }
+            if (pair.getValue() instanceof TomlTable) {
+                throw new IllegalArgumentException("the " + table.member + " " + Text.printable(Keys.shortened(name))
+                        + " takes text in quotes, a whole number, true or false; put a name with a dot in quotes");
+            }
+            sink.setPair(table, name, pair.getValue());
+        }
+    }
+
+    /** A label such as {@code env = "prod"} is common, and would be no value for the key. */
+    private static boolean isEnvironmentLabel(Table table, Map.Entry<String, Object> pair) {
+        return table == Table.LABEL
+                && pair.getKey().equals(Table.ENV.key)
+                && pair.getValue() instanceof String value
+                && !value.contains("=");
+    }
+
+    private String textOf(int number) {
+        return text.split("\n", -1)[number - 1];
     }
 
     private void at(@Nullable TomlPosition position) {
@@ -94,10 +105,10 @@ final class ProfileParser {
     }
 
     /** The library quotes the text that it stumbled over, which may be a secret. */
-    private static String explain(TomlParseError error, String text) {
+    private String explain(TomlParseError error) {
         String message = String.valueOf(error.getMessage());
         if (message.startsWith("Unexpected '")) {
-            int c = text.split("\n", -1)[error.position().line() - 1]
+            int c = textOf(error.position().line())
                     .codePoints()
                     .skip(error.position().column() - 1L)
                     .findFirst()

@@ -1,27 +1,28 @@
 package cage.profile.impl;
 
+import static cage.profile.impl.Keys.text;
+
 import cage.api.PolicyOption;
 import cage.api.SandboxPolicy;
-import cage.api.Text;
 import java.nio.file.Path;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
+import java.util.Set;
 import java.util.function.IntConsumer;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import org.tomlj.TomlArray;
 
-/**
- * Collects typed keys and values, as TOML and Configuration Admin both have them, into a policy. Each refusal is an
- * {@link IllegalArgumentException} that names the key.
- */
-final class Settings {
-    static final String ENV = "env";
-
+/** Collects keys and values into a policy. */
+final class Settings implements KeySink {
     private static final String NETWORK = "network";
-    private static final int SHOWN_CHARS = 64;
+
+    /** Fixed, and not taken from the options, so that a new option cannot make a stored profile an error. */
+    static final Pattern LIKE_AN_OPTION = Pattern.compile("[a-z]+(-[a-z]+)+"
+            + "|cgroup|chdir|cow|env|grace|hostname|memory|network|processes|ro|rootfs|rw|stack|timeout|tmpfs|user");
+
+    /** A variable has always been able to have these names, but not with a list or beside a filtered network. */
+    private static final Set<String> LIKE_A_RULE = Set.of("publish", "secret");
 
     private final SandboxPolicy.Builder policy = SandboxPolicy.builder();
     private final Path base;
@@ -33,7 +34,8 @@ final class Settings {
         this.base = base;
     }
 
-    void set(String key, Object value) {
+    @Override
+    public void set(String key, Object value) {
         if (key.equals(NETWORK)) {
             mode = text(key, value);
         } else {
@@ -41,8 +43,8 @@ final class Settings {
         }
     }
 
-    /** Sets a key to a list, and tells {@code before} the index of each value that it applies on its own. */
-    void setAll(String key, List<?> values, IntConsumer before) {
+    @Override
+    public void setAll(String key, List<?> values, IntConsumer before) {
         PolicyOption option = option(key);
         if (option.repeatable()) {
             for (int i = 0; i < values.size(); i++) {
@@ -56,8 +58,28 @@ final class Settings {
         }
     }
 
-    void setVariable(String name, Object value) {
-        policy.env(name, text("the variable " + Text.printable(shortened(name)), value));
+    @Override
+    public void setPair(Table table, String name, Object value) {
+        if (table == Table.ENV) {
+            policy.env(name, table.text(name, value));
+        } else {
+            set(table.key, table.pair(name, value));
+        }
+    }
+
+    @Override
+    public boolean isStray(Table table, String name, Object value) {
+        if (table == Table.LABEL) {
+            return Keys.OF_PROFILE.names().contains(name);
+        }
+        return LIKE_AN_OPTION.matcher(name).matches()
+                || (value instanceof TomlArray && Keys.OF_PROFILE.names().contains(name))
+                || (LIKE_A_RULE.contains(name) && build().network().isFiltered());
+    }
+
+    @Override
+    public void check() {
+        build();
     }
 
     SandboxPolicy build() {
@@ -75,52 +97,7 @@ final class Settings {
         return built;
     }
 
-    /** A fraction or a date is refused, because its spelling is lost: 1.10 would become 1.1. */
-    private static String text(String what, Object value) {
-        if (value instanceof String || value instanceof Boolean || value instanceof Long || value instanceof Integer) {
-            return value.toString();
-        }
-        throw new IllegalArgumentException(what + " takes text in quotes, a whole number, true or false");
-    }
-
     private static PolicyOption option(String key) {
-        return PolicyOption.named(key).orElseThrow(() -> unknown(shortened(key)));
-    }
-
-    private static IllegalArgumentException unknown(String key) {
-        String typed = key.toLowerCase(Locale.ROOT);
-        Comparator<String> nearness = Comparator.<String>comparingInt(known -> kinship(typed, known))
-                .thenComparingInt(known -> distance(typed, known));
-        String nearest = Collections.min(
-                PolicyOption.all().stream().map(PolicyOption::name).toList(), nearness);
-        return new IllegalArgumentException(
-                "unknown key \"" + Text.printable(key) + "\"; the nearest known key is \"" + nearest + "\"");
-    }
-
-    /** A slip of the hand comes first, then a key that is part of the other, as with mem or max-memory. */
-    private static int kinship(String typed, String known) {
-        if (distance(typed, known) <= typed.length() / 4) {
-            return 0;
-        }
-        boolean overlaps = typed.contains(known) || known.contains(typed);
-        return overlaps && Math.min(typed.length(), known.length()) > 2 ? 1 : 2;
-    }
-
-    /** The number of characters to insert, remove or replace to turn one text into the other. */
-    private static int distance(String from, String to) {
-        int[] row = IntStream.rangeClosed(0, to.length()).toArray();
-        for (int i = 0; i < from.length(); i++) {
-            int diagonal = row[0]++;
-            for (int j = 0; j < to.length(); j++) {
-                int replaced = diagonal + (from.charAt(i) == to.charAt(j) ? 0 : 1);
-                diagonal = row[j + 1];
-                row[j + 1] = Math.min(replaced, Math.min(row[j], row[j + 1]) + 1);
-            }
-        }
-        return row[to.length()];
-    }
-
-    private static String shortened(String name) {
-        return name.length() > SHOWN_CHARS ? name.substring(0, SHOWN_CHARS) + "..." : name;
+        return PolicyOption.named(key).orElseThrow(() -> Keys.OF_PROFILE.unknown(key));
     }
 }

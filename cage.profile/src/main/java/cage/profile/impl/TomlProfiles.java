@@ -2,6 +2,7 @@ package cage.profile.impl;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import cage.api.Ceiling;
 import cage.api.HostPath;
 import cage.api.PolicyOption;
 import cage.api.ProfileFormat;
@@ -17,12 +18,14 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.stream.Collectors;
 import org.osgi.service.component.annotations.Component;
 import org.tomlj.Toml;
 
-/** Finds, reads and writes profiles. */
+/** Finds, reads and writes profiles, and reads ceilings. */
 @Component
 public final class TomlProfiles implements ProfileFormat {
     private static final int MAX_BYTES = 1 << 20;
@@ -49,14 +52,34 @@ public final class TomlProfiles implements ProfileFormat {
     public SandboxPolicy load(Path file) throws IOException {
         Path absolute = file.toAbsolutePath();
         String source = "profile " + Text.printable(text(absolute));
-        String toml;
-        try (Reader reader = new InputStreamReader(Files.newInputStream(absolute), UTF_8.newDecoder())) {
-            toml = readBounded(reader);
-        } catch (IOException e) {
-            throw new IOException(source + ": " + reason(e), e);
+        return policy(parserFor(absolute, source), folderOf(absolute));
+    }
+
+    @Override
+    public Ceiling loadCeiling(Path file) throws IOException {
+        Path absolute = file.toAbsolutePath();
+        String source = "ceiling " + Text.printable(text(absolute));
+        // Opening a FIFO would wait for a writer, and a ceiling is read more than once.
+        if (Files.exists(absolute) && !Files.isRegularFile(absolute)) {
+            throw new IOException(source + ": it is not a regular file; name a TOML file");
         }
-        return ProfileParser.parse(
-                toml, source, Optional.ofNullable(absolute.getParent()).orElse(absolute));
+        ProfileParser parser = parserFor(absolute, source);
+        if (parser.isBlank()) {
+            throw new IOException(source + ": it is empty; write its keys, or a comment if it is to have none");
+        }
+        CeilingEntries entries = new CeilingEntries(() -> OptionalInt.of(parser.line()));
+        parser.parseInto(entries);
+        return Ceiling.of(text(absolute), folderOf(absolute), entries.all());
+    }
+
+    @Override
+    public Ceiling readCeiling(Map<String, ?> properties) throws IOException {
+        String source = "configuration " + Objects.toString(properties.get("service.pid"), Ceiling.PROPERTY);
+        try {
+            return Ceiling.of(source, Path.of(""), CeilingEntries.of(properties));
+        } catch (IllegalArgumentException e) {
+            throw new IOException("ceiling " + Text.printable(source) + ": " + e.getMessage(), e);
+        }
     }
 
     @Override
@@ -67,7 +90,7 @@ public final class TomlProfiles implements ProfileFormat {
         } catch (IOException e) {
             throw new IOException("profile: " + reason(e), e);
         }
-        return ProfileParser.parse(toml, "profile", base.toAbsolutePath());
+        return policy(new ProfileParser(toml, "profile"), base.toAbsolutePath());
     }
 
     @Override
@@ -78,6 +101,24 @@ public final class TomlProfiles implements ProfileFormat {
                 .append(literal(key, values))
                 .append('\n'));
         return toml.toString();
+    }
+
+    private static SandboxPolicy policy(ProfileParser parser, Path base) throws IOException {
+        Settings settings = new Settings(base);
+        parser.parseInto(settings);
+        return settings.build();
+    }
+
+    private static ProfileParser parserFor(Path file, String source) throws IOException {
+        try (Reader reader = new InputStreamReader(Files.newInputStream(file), UTF_8.newDecoder())) {
+            return new ProfileParser(readBounded(reader), source);
+        } catch (IOException e) {
+            throw new IOException(source + ": " + reason(e), e);
+        }
+    }
+
+    private static Path folderOf(Path file) {
+        return Optional.ofNullable(file.getParent()).orElse(file);
     }
 
     /** An unknown key comes from a sandbox that a later release started. It is kept, so that loading it fails. */
@@ -107,7 +148,7 @@ public final class TomlProfiles implements ProfileFormat {
         }
         String text = read.toString();
         if (text.getBytes(UTF_8).length > MAX_BYTES) {
-            throw new IOException("it is larger than 1 MiB, the limit for a profile");
+            throw new IOException("it is larger than 1 MiB, the limit for a profile or a ceiling");
         }
         return text;
     }
