@@ -22,6 +22,7 @@ module cage.core {
             cage.gateway;
 
     uses cage.api.ImageStore;
+    uses cage.api.ProfileFormat;
     uses cage.api.RootCache;
     uses cage.api.SandboxListener;
     uses cage.core.spi.Gateway;

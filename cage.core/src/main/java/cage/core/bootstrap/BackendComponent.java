@@ -3,6 +3,7 @@ package cage.core.bootstrap;
 import cage.api.Diagnosis;
 import cage.api.ImageStore;
 import cage.api.Isolation;
+import cage.api.ProfileFormat;
 import cage.api.RootCache;
 import cage.api.SandboxBackend;
 import cage.api.SandboxListener;
@@ -39,6 +40,9 @@ public abstract class BackendComponent implements SandboxBackend, Extensions {
 
     @Reference(cardinality = ReferenceCardinality.OPTIONAL, policyOption = ReferencePolicyOption.GREEDY)
     protected volatile @Nullable Gateway gateway;
+
+    @Reference(cardinality = ReferenceCardinality.OPTIONAL, policyOption = ReferencePolicyOption.GREEDY)
+    protected volatile @Nullable ProfileFormat profileFormat;
 
     // Not injected: Felix SCR sorts a list by ranking, and cannot find a service that leaves once rankings have
     // changed.
@@ -106,6 +110,11 @@ public abstract class BackendComponent implements SandboxBackend, Extensions {
     @Override
     public final Optional<ImageStore> imageStore() {
         return Optional.ofNullable(imageStore);
+    }
+
+    @Override
+    public final Optional<ProfileFormat> profileFormat() {
+        return Optional.ofNullable(profileFormat);
     }
 
     @Override

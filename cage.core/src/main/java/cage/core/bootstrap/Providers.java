@@ -1,6 +1,7 @@
 package cage.core.bootstrap;
 
 import cage.api.ImageStore;
+import cage.api.ProfileFormat;
 import cage.api.RootCache;
 import cage.api.SandboxListener;
 import cage.core.spi.Extensions;
@@ -34,6 +35,11 @@ final class Providers implements Extensions {
         static final List<Gateway> ALL = load(Gateway.class);
     }
 
+    private static final class Formats {
+        static final Optional<ProfileFormat> FIRST =
+                load(ProfileFormat.class).stream().findFirst();
+    }
+
     @Override
     public List<SandboxListener> listeners() {
         return Listeners.ALL;
@@ -47,6 +53,11 @@ final class Providers implements Extensions {
     @Override
     public Optional<ImageStore> imageStore() {
         return ImageStores.ALL.stream().findFirst();
+    }
+
+    @Override
+    public Optional<ProfileFormat> profileFormat() {
+        return Formats.FIRST;
     }
 
     @Override

@@ -1,5 +1,6 @@
 package cage.core.host;
 
+import cage.api.Ceiling;
 import cage.api.SandboxException;
 import cage.api.Text;
 import cage.api.Units;
@@ -52,6 +53,11 @@ public final class SystemProperties {
     /** Returns the isolation of policies that have none, as it is written, if one is named. */
     public static Optional<String> isolation() {
         return named(ISOLATION);
+    }
+
+    /** Returns the name of the ceiling's file. An empty one is kept, since it is likely a variable that was not set. */
+    public static Optional<String> ceiling() {
+        return Optional.ofNullable(System.getProperty(Ceiling.PROPERTY));
     }
 
     /** Returns the delegated cgroup for policies that have none, if one is named. */

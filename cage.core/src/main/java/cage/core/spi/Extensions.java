@@ -1,6 +1,7 @@
 package cage.core.spi;
 
 import cage.api.ImageStore;
+import cage.api.ProfileFormat;
 import cage.api.RootCache;
 import cage.api.SandboxListener;
 import java.util.List;
@@ -19,4 +20,7 @@ public interface Extensions {
 
     /** Returns the gateway for filtered networks, if one is installed. */
     Optional<Gateway> gateway();
+
+    /** Returns the reader of ceilings, if one is installed. */
+    Optional<ProfileFormat> profileFormat();
 }

@@ -3,6 +3,7 @@ package cage.core.launch.impl;
 import cage.api.Isolation;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
+import cage.core.ceiling.impl.Ceilings;
 import cage.core.explain.impl.Exceptions;
 import cage.core.explain.impl.Explanation;
 import cage.core.explain.impl.Prohibitions;
@@ -30,6 +31,7 @@ public final class Gate {
     private final Roster roster;
     private final Extensions extensions;
     private final IsolationChoice choice;
+    private final Ceilings ceilings;
 
     /** A policy works out its description once, which a new copy for each launch would undo. */
     private volatile WeakReference<Settled> latest = new WeakReference<>(null);
@@ -38,6 +40,11 @@ public final class Gate {
         this.roster = roster;
         this.extensions = extensions;
         choice = new IsolationChoice(backend, new OwnTrials());
+        ceilings = new Ceilings(extensions::profileFormat);
+    }
+
+    public Ceilings ceilings() {
+        return ceilings;
     }
 
     public IsolationChoice choice() {

@@ -4,6 +4,7 @@ import cage.api.Command;
 import cage.api.ImageStore;
 import cage.api.Outcome;
 import cage.api.OutputFiles;
+import cage.api.ProfileFormat;
 import cage.api.RootCache;
 import cage.api.SandboxBackend;
 import cage.api.SandboxEvent;
@@ -98,6 +99,11 @@ abstract class FakeBackend implements Extensions, SandboxListener {
     @Override
     public final List<SandboxListener> listeners() {
         return List.of(this);
+    }
+
+    @Override
+    public Optional<ProfileFormat> profileFormat() {
+        return Optional.empty();
     }
 
     @Override
