@@ -31,7 +31,7 @@ struct mount take_mount(struct reader *reader)
 {
     struct mount mount;
     mount.kind = take_at_most(reader, MOUNT_PINNED);
-    mount.flags = take_at_most(reader, 2 * ENTRY_IN_ROOT - 1);
+    mount.flags = take_at_most(reader, 2 * ENTRY_NO_LINKS - 1);
     struct bytes source = take_bytes(reader);
     mount.source = source.data;
     mount.source_size = source.size;

@@ -1,6 +1,7 @@
 #include "rootfs/placeholders.h"
 
 #include "io/streams.h"
+#include "rootfs/sources.h"
 #include "rootfs/tree.h"
 #include "rootfs/way.h"
 #include "setup/init.h"
@@ -84,7 +85,7 @@ static int try_to_enter(struct placeholders *held, int parent, const struct way 
 static int hold_way(struct placeholders *held, const struct mount *holder, struct way way)
 {
     bool create = holder->kind == MOUNT_BIND && !(holder->flags & ENTRY_READ_ONLY);
-    int at = open_at(AT_FDCWD, holder->source, O_PATH);
+    int at = open_source(holder);
     while (at >= 0 && take_name(&way)) {
         int next, tries = 0;
         while ((next = try_to_enter(held, at, &way, create)) == -EAGAIN && ++tries < MOST_TRIES)

@@ -8,11 +8,29 @@ uint64_t bind_attributes(uint32_t flags)
            (flags & ENTRY_READ_ONLY ? MOUNT_ATTR_RDONLY : 0);
 }
 
-static int copy_tree(const char *path, uint32_t flags)
+int open_source(const struct mount *mount)
 {
-    int tree = sys(open_tree, AT_FDCWD, path, OPEN_TREE_CLONE | AT_RECURSIVE | O_CLOEXEC);
+    return mount->flags & ENTRY_NO_LINKS ? open_without_links(mount->source, O_PATH)
+                                         : open_at(AT_FDCWD, mount->source, O_PATH);
+}
+
+static int clone_source(const struct mount *mount)
+{
+    int flags = OPEN_TREE_CLONE | AT_RECURSIVE | O_CLOEXEC;
+    if (!(mount->flags & ENTRY_NO_LINKS))
+        return sys(open_tree, AT_FDCWD, mount->source, flags);
+    /* open_tree cannot be told to refuse a link on the way. */
+    int source = open_source(mount);
+    int tree = source < 0 ? source : sys(open_tree, source, "", flags | AT_EMPTY_PATH);
+    release(&source);
+    return tree;
+}
+
+static int copy_tree(const struct mount *mount)
+{
+    int tree = clone_source(mount);
     /* A copy stays a peer of the host's mount, and would share later mounts with it, until it is made private. */
-    struct mount_attr attributes = { .set = bind_attributes(flags), .propagation = MS_PRIVATE };
+    struct mount_attr attributes = { .set = bind_attributes(mount->flags), .propagation = MS_PRIVATE };
     int error =
         tree < 0 ? tree : sys(mount_setattr, tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &attributes, sizeof attributes);
     if (error)
@@ -117,7 +135,7 @@ void copy_callers_sources(struct sandbox *box)
         if (!planned(box, PLAN_ROOT_CALLER) || !(mount.flags & ENTRY_CALLERS) || !mount.source[0])
             continue;
         /* A container's root may not mount here. The init then tries, and reports a source that is really bad. */
-        int tree = box->trees[i] = copy_tree(mount.source, mount.flags);
+        int tree = box->trees[i] = copy_tree(&mount);
         if (tree >= 0 && belongs_to_command(plan, tree))
             continue;
         if (tree >= 0 && mapping < 0)
@@ -139,8 +157,7 @@ void copy_remaining_sources(struct sandbox *box)
         struct mount mount = next_source(&box->plan, &mounts, i);
         if (box->trees[i] >= 0 || !mount.source[0] || mount.flags & ENTRY_OPTIONAL)
             continue;
-        box->trees[i] = must_at(copy_tree(mount.source, mount.flags),
-                                i < box->plan.mounts.count ? STEP_MOUNT_SOURCE : STEP_LAYER, i);
+        box->trees[i] = must_at(copy_tree(&mount), i < box->plan.mounts.count ? STEP_MOUNT_SOURCE : STEP_LAYER, i);
     }
 }
 

@@ -19,6 +19,9 @@ void release_cached_root(struct sandbox *box);
 /* In the init, before anything is mounted over a source. Optional ones get no copy: they are bound by their paths. */
 void copy_remaining_sources(struct sandbox *box);
 
+/* Returns an O_PATH descriptor of what a mount shows. */
+int open_source(const struct mount *mount);
+
 /* Turns the flags of a plan's mount into the kernel's. */
 uint64_t bind_attributes(uint32_t flags);
 

@@ -221,6 +221,7 @@ enum mount_flag {
     ENTRY_ROOT_PART = 512, /* an overlay on a part of the root, whose changes never reach the host */
     ENTRY_SEED = 1024,     /* a file that such an overlay shows until the command changes it */
     ENTRY_IN_ROOT = 2048,  /* its mount point lies in a cached root, which may lack it */
+    ENTRY_NO_LINKS = 4096, /* a ceiling has judged this very path, so a link in its source is an error */
 };
 
 enum stream_kind {

@@ -103,6 +103,18 @@ public final class ImageReference {
         return Optional.ofNullable(path);
     }
 
+    /**
+     * Returns the same local image in another file or folder.
+     *
+     * @throws IllegalStateException for an image in a registry
+     */
+    public ImageReference at(Path file) {
+        if (path == null) {
+            throw new IllegalStateException("the image " + text + " has no path");
+        }
+        return new ImageReference(source, OptionValues.absolute(HostPath.of(file)), tag);
+    }
+
     /** Returns the registry's host with any port, {@code docker.io} by default. It is empty for a local image. */
     public String registry() {
         return registry;

@@ -173,6 +173,11 @@ public final class Layers implements Closeable {
         return manifest;
     }
 
+    /** Returns the copy-on-write folders as they were found. */
+    public List<Layer.Base> bases() {
+        return List.copyOf(bases);
+    }
+
     static Path sourceOf(Mount mount) throws SandboxException {
         try {
             Path source = mount.source().orElseThrow().toPath().toRealPath();

@@ -153,6 +153,10 @@ public final class Tenancy implements Closeable {
     }
 
     /** Returns a folder as {@link Layers#folder} describes it. */
+    public List<Layer.Base> bases() {
+        return manifest.bases();
+    }
+
     public Path folder() {
         return folder.path();
     }

@@ -1,5 +1,7 @@
 package cage.core.doctor.impl;
 
+import cage.api.Ceiling;
+import cage.api.CeilingException;
 import cage.api.Diagnosis;
 import cage.api.Diagnosis.Check;
 import cage.api.Isolation;
@@ -24,6 +26,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Finds out what a host allows by setting sandboxes up. They get no command and no name, so nobody sees them. */
@@ -70,6 +73,7 @@ public final class Doctor {
         } catch (SandboxException e) {
             return Diagnosis.of(List.of(failed("backend", true, e, "use another backend")));
         }
+        checks.add(checkCeiling(policy));
         Trial least = attempt(LEAST);
         Trial landlock = attempt(LANDLOCK);
         for (Trial trial : List.of(least, landlock)) {
@@ -95,6 +99,27 @@ public final class Doctor {
             checks.add(checkCgroup(hasLandlock ? LANDLOCK : LEAST));
         }
         return Diagnosis.of(checks, grant.isolation());
+    }
+
+    /** It fails if not even a policy that asks for nothing could be launched. */
+    private Check checkCeiling(SandboxPolicy policy) {
+        try {
+            List<Ceiling> ceilings = engine.gate().bounds().ceilings();
+            if (ceilings.isEmpty()) {
+                return Check.passed("ceiling", true, "none is set, so a policy may ask for anything");
+            }
+            String sources = ceilings.stream().map(Ceiling::source).collect(Collectors.joining(" and by "));
+            try {
+                engine.gate().clear(policy, null);
+            } catch (CeilingException e) {
+                throw e;
+            } catch (SandboxException e) {
+                // The check of the isolation tells of it.
+            }
+            return Check.passed("ceiling", true, Text.printable("every launch is bound by " + sources));
+        } catch (CeilingException e) {
+            return failed("ceiling", true, e, "correct the ceiling");
+        }
     }
 
     private static String describe(Grant grant, Trial least) {

@@ -10,9 +10,9 @@ import cage.api.SandboxProcess;
 import cage.core.explain.impl.Exceptions;
 import cage.core.host.Host;
 import cage.core.launch.impl.Admission;
+import cage.core.launch.impl.Clearance;
 import cage.core.launch.impl.Engine;
 import cage.core.launch.impl.Launch;
-import cage.core.plan.impl.CommandLimits;
 import cage.core.sandbox.impl.Execution;
 import cage.core.sandbox.impl.MainCommand;
 import cage.core.sandbox.impl.Owner;
@@ -78,14 +78,12 @@ public final class ObservedLaunch {
     }
 
     private Launch launch() {
-        return new Launch(engine, Names.generate(), policy, command);
+        return new Launch(engine, owner, Names.generate(), policy, command);
     }
 
-    private Execution send(MainCommand main) throws IOException {
-        Admission admission = engine.gate()
-                .admit(
-                        CommandLimits.tighten(policy, command),
-                        new Calls(Host.current().architecture()).toTable());
+    private Execution send(Clearance clearance, MainCommand main) throws IOException {
+        Admission admission =
+                engine.gate().admit(clearance, command, new Calls(Host.current().architecture()).toTable());
         examiner = new Examiner(
                 engine.gate(), admission.plan(), admission.plan().root().complete(command));
         return admission.launch(owner, main.with(examiner));

@@ -253,6 +253,14 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
             return new Explanation(
                     entry + ": it is being cleared from the cache", "launch again, which unpacks it anew", false);
         }
+        if (failure.step() == Step.MOUNT_SOURCE
+                && (entry.flags() & Protocol.ENTRY_NO_LINKS) != 0
+                && failure.errno() == Errno.ELOOP) {
+            return new Explanation(
+                    entry + ": a link is on its way that the ceiling has not judged",
+                    "launch again once nothing changes the links there, and none leads in a circle",
+                    false);
+        }
         return switch (failure.step()) {
             case MOUNT_SOURCE ->
                 refused || failure.errno() == Errno.ENOSPC

@@ -2,7 +2,6 @@ package cage.core.launch.impl;
 
 import cage.api.Isolation;
 import cage.api.SandboxException;
-import cage.api.SandboxPolicy;
 import cage.core.explain.impl.Explanation;
 import cage.core.explain.impl.Prohibitions;
 import cage.core.launch.impl.IsolationChoice.Grant;
@@ -23,14 +22,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Admission {
     private final IsolationChoice choice;
-    private final SandboxPolicy given;
-    private final Grant grant;
+    private final Clearance clearance;
     private final SandboxPlan plan;
 
-    Admission(IsolationChoice choice, SandboxPolicy given, Grant grant, SandboxPlan plan) {
+    Admission(IsolationChoice choice, Clearance clearance, SandboxPlan plan) {
         this.choice = choice;
-        this.given = given;
-        this.grant = grant;
+        this.clearance = clearance;
         this.plan = plan;
     }
 
@@ -59,12 +56,13 @@ public final class Admission {
         return sandbox;
     }
 
-    /** Returns false once the JVM's default, on which the policy relies, has changed. */
-    boolean isCurrent() throws SandboxException {
-        return choice.wishOf(given).isolation().equals(grant.wish().isolation());
+    /** Returns false once a change of the ceilings, of a link or of the default isolation would give another sandbox. */
+    boolean serves(Clearance now) {
+        return clearance.isLike(now);
     }
 
     private Optional<SandboxException> withOtherIsolation(Failure failure) {
+        Grant grant = clearance.grant;
         Explanation whyNotNamespaces = grant.whyNotNamespaces();
         if (whyNotNamespaces != null && Prohibitions.ofLandlock(failure)) {
             return Optional.of(Explanation.ofSetUp(failure, plan)
@@ -73,7 +71,7 @@ public final class Admission {
         }
         if (grant.wish().isolation().equals(Isolation.namespaces())
                 && Prohibitions.ofNamespaces(failure, plan)
-                && choice.wouldFallBack(given)) {
+                && choice.wouldFallBack(clearance.given)) {
             return Optional.of(Explanation.ofSetUp(failure, plan)
                     .offeringLandlock(choice.tryLandlock().explanation())
                     .toException());

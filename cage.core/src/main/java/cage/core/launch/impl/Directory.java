@@ -74,7 +74,7 @@ final class Directory implements SandboxDirectory {
     @Override
     public SandboxProcess exec(String name, Command command) throws SandboxException {
         Door door = Door.find(owner, lookupFor(name), name, command);
-        return new Handle(door.start(command, false), name, command);
+        return new Handle(owner.enter(name, door, command, false), name, command);
     }
 
     /** By itself it would first deliver what the sandbox has sent. After SIGTERM it only completes its log. */

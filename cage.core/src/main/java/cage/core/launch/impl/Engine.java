@@ -73,7 +73,7 @@ public final class Engine implements Closeable {
 
     /** Returns a new owner for a bundle's symbolic name, or for "" outside OSGi. */
     public Owner newOwner(String bundle) {
-        return new Owner(roster, bundle);
+        return new Owner(roster, new Entrance(gate, events), bundle);
     }
 
     /** Ends what a bundle that has stopped had tied to itself. */

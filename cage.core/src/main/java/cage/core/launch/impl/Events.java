@@ -1,13 +1,10 @@
 package cage.core.launch.impl;
 
 import cage.api.Command;
-import cage.api.Connection;
-import cage.api.Outcome;
-import cage.api.SandboxEvent;
 import cage.api.SandboxException;
 import cage.api.SandboxListener;
 import cage.api.SandboxPolicy;
-import cage.core.sandbox.impl.MainCommand;
+import cage.core.sandbox.impl.Owner;
 import cage.core.spi.Extensions;
 import java.io.Closeable;
 import java.util.List;
@@ -19,11 +16,8 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Tells the log and the listeners of launches. */
+/** Carries news to the listeners, on a thread of its own. */
 final class Events implements Closeable {
-    private record Event(String name, String backend, SandboxPolicy policy, Optional<Command> command)
-            implements SandboxEvent {}
-
     private static final Logger LOG = LoggerFactory.getLogger(Events.class);
     private static final int MOST_WAITING = 10_000;
 
@@ -46,9 +40,10 @@ final class Events implements Closeable {
         }
     }
 
-    /** Returns what tells of one launch. */
-    Announcer about(String name, SandboxPolicy policy, @Nullable Command command) {
-        return new Announcer(new Event(name, backend, policy, Optional.ofNullable(command)));
+    /** Returns what tells of one command. */
+    Announcer about(String name, Owner owner, SandboxPolicy policy, @Nullable Command command) {
+        return new Announcer(
+                this, new Announcer.Subject(name, backend, owner.bundle(), policy, Optional.ofNullable(command)));
     }
 
     /** Gives the listeners a moment to catch up. */
@@ -62,8 +57,13 @@ final class Events implements Closeable {
         worker.close();
     }
 
-    private void tell(Consumer<SandboxListener> news) {
+    void tell(Consumer<SandboxListener> news) {
         tell(news, MOST_WAITING);
+    }
+
+    /** For news that is the first to be dropped. */
+    void tellIfQuiet(Consumer<SandboxListener> news) {
+        tell(news, MOST_WAITING / 2);
     }
 
     private void tell(Consumer<SandboxListener> news, int mostWaiting) {
@@ -83,43 +83,6 @@ final class Events implements Closeable {
             news.accept(listener);
         } catch (RuntimeException | Error e) {
             LOG.warn("The listener {} threw", listener.getClass().getName(), e);
-        }
-    }
-
-    /** Tells of one launch. What it was told goes to the listeners, and never back to the launch. */
-    final class Announcer implements MainCommand.Observer {
-        private final Event event;
-
-        private Announcer(Event event) {
-            this.event = event;
-        }
-
-        @Override
-        public void started() {
-            LOG.debug(
-                    "Started {} on {}: {}",
-                    event.name(),
-                    backend,
-                    event.command().orElse(null));
-            tell(listener -> listener.started(event));
-        }
-
-        /** A sandbox can make any number, so they leave room for the news of starts and ends. */
-        @Override
-        public void connection(Connection connection) {
-            LOG.debug("{}: {}", event.name(), connection);
-            tell(listener -> listener.connection(event, connection), MOST_WAITING / 2);
-        }
-
-        void failed(SandboxException failure) {
-            LOG.debug("Could not start {} on {}: {}", event.name(), backend, failure.getMessage());
-            tell(listener -> listener.failed(event, failure));
-        }
-
-        @Override
-        public void ended(Outcome outcome) {
-            LOG.debug("{} ended: {}; {}", event.name(), outcome, outcome.usage());
-            tell(listener -> listener.ended(event, outcome));
         }
     }
 }

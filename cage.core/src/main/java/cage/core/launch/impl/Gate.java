@@ -1,14 +1,20 @@
 package cage.core.launch.impl;
 
+import cage.api.Ceiling;
+import cage.api.CeilingException;
+import cage.api.Command;
 import cage.api.Isolation;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
+import cage.api.SandboxUnavailableException;
+import cage.core.ceiling.impl.Bounds;
 import cage.core.ceiling.impl.Ceilings;
 import cage.core.explain.impl.Exceptions;
 import cage.core.explain.impl.Explanation;
 import cage.core.explain.impl.Prohibitions;
 import cage.core.host.Host;
 import cage.core.launch.impl.IsolationChoice.Grant;
+import cage.core.plan.impl.CommandLimits;
 import cage.core.plan.impl.Confinement;
 import cage.core.plan.impl.FilteredNetwork;
 import cage.core.plan.impl.Root;
@@ -18,23 +24,23 @@ import cage.core.sandbox.impl.Roster;
 import cage.core.seccomp.impl.PidScope;
 import cage.core.spi.Extensions;
 import java.io.IOException;
-import java.lang.ref.WeakReference;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The one way from a policy to a plan, for launches, pools and the doctor alike. What comes after it reads only
+ * The one way from a policy to a plan, for launches, pools and the doctor alike: a {@link Clearance} from the ceilings, then an {@link Admission} to this host. What comes after it reads only
  * {@link SandboxPlan#policy()}, never the policy that a caller gave. There the isolation is settled: it is never auto,
  * and a policy that names none has namespaces.
  */
 public final class Gate {
-    private record Settled(SandboxPolicy given, Isolation isolation, SandboxPolicy policy) {}
-
     private final Roster roster;
     private final Extensions extensions;
     private final IsolationChoice choice;
     private final Ceilings ceilings;
-
-    /** A policy works out its description once, which a new copy for each launch would undo. */
-    private volatile WeakReference<Settled> latest = new WeakReference<>(null);
+    private final Derivations filled = new Derivations();
+    private final Derivations settled = new Derivations();
+    private volatile @Nullable Bounds bounds;
 
     Gate(String backend, Roster roster, Extensions extensions) {
         this.roster = roster;
@@ -51,28 +57,86 @@ public final class Gate {
         return choice;
     }
 
+    /** Returns what the ceilings in force mean, and throws if one cannot be read or understood. */
+    @SuppressWarnings("ReferenceEquality") // the list is the same until a ceiling changes
+    public Bounds bounds() throws CeilingException {
+        List<Ceiling> current = ceilings.current();
+        Bounds known = bounds;
+        if (known == null || known.ceilings() != current) {
+            known = new Bounds(current);
+            bounds = known;
+        }
+        return known;
+    }
+
     /**
-     * Settles a policy's isolation, checks it against this host, and unpacks its root if that is an archive.
+     * Adds the ceilings' defaults to a policy, settles its isolation, and judges it.
      *
+     * @param command null for none
+     */
+    public Clearance clear(SandboxPolicy given, @Nullable Command command) throws SandboxException {
+        Bounds now = bounds();
+        SandboxPolicy full = now.bind() ? filled.of(given, now, () -> now.fill(given)) : given;
+        Grant grant = choice.grant(full);
+        SandboxPolicy judged = now.judge(settle(full, grant.isolation()));
+        if (command != null) {
+            now.judge(command);
+        }
+        return new Clearance(full, judged, grant, now);
+    }
+
+    /**
+     * Checks a cleared policy against this host, and gets its root ready.
+     *
+     * @param main the command whose own limits become the sandbox's, if it is known
      * @param needs what the launch asks of the isolation, beyond what the policy does
      */
-    public Admission admit(SandboxPolicy policy, Confinement.Ability... needs) throws SandboxException {
-        return admit(policy, new byte[0], needs);
+    public Admission admit(Clearance clearance, @Nullable Command main, Confinement.Ability... needs)
+            throws SandboxException {
+        return admit(clearance, main, new byte[0], needs);
     }
 
     /** The same for a launch in which the init reports the calls in a table. */
-    public Admission admit(SandboxPolicy policy, byte[] observedCalls, Confinement.Ability... needs)
+    public Admission admit(
+            Clearance clearance, @Nullable Command main, byte[] observedCalls, Confinement.Ability... needs)
             throws SandboxException {
-        Grant grant = choice.grant(policy);
         try {
-            return new Admission(choice, policy, grant, plan(settle(policy, grant.isolation()), observedCalls, needs));
+            SandboxPolicy policy = CommandLimits.tighten(clearance.policy, main);
+            return new Admission(choice, clearance, plan(policy, clearance.bounds.bind(), observedCalls, needs));
         } catch (IOException e) {
-            Explanation whyNotNamespaces = grant.whyNotNamespaces();
-            throw whyNotNamespaces != null && Prohibitions.isRefusedSetting(e)
-                    ? new Explanation(String.valueOf(e.getMessage()), "", false)
-                            .afterFallingBack(whyNotNamespaces)
-                            .toException()
-                    : Exceptions.of(e);
+            throw explain(e, clearance.grant);
+        }
+    }
+
+    /** Refuses what a launch would before it turns to the policy's root, and returns the policy that it would get. */
+    SandboxPolicy check(SandboxPolicy given) throws SandboxException {
+        Clearance clearance = clear(given, null);
+        SandboxPolicy policy = clearance.policy;
+        try {
+            Confinement.of(policy);
+        } catch (SandboxException e) {
+            throw explain(e, clearance.grant);
+        }
+        SandboxPolicy.Builder empty =
+                SandboxPolicy.builder().mountProc(policy.mountProc()).pidNamespace(policy.pidNamespace());
+        policy.hostUser().ifPresent(user -> empty.hostUser(user.uid(), user.gid()));
+        policy.isolation().ifPresent(empty::isolation);
+        try {
+            admitTrial(empty.build()).prepare(trialsOwner()).discard();
+        } catch (SandboxUnavailableException e) {
+            throw e;
+        } catch (SandboxException e) {
+            // It may be the fault of the default root, which the real one can do without.
+        }
+        return policy.toBuilder().isolation(clearance.grant.isolation()).build();
+    }
+
+    /** Returns the labels of a launch that got no clearance. */
+    Map<String, String> labelsOf(SandboxPolicy given) {
+        try {
+            return bounds().labelsOf(given);
+        } catch (CeilingException unreadable) {
+            return given.labels();
         }
     }
 
@@ -86,12 +150,26 @@ public final class Gate {
         }
     }
 
-    /** Sets a sandbox up, and discards it. */
+    /** Sets a sandbox up, and discards it. It gets no command, so no ceiling applies. */
     public Trial attempt(SandboxPolicy policy) throws SandboxException {
-        return Trial.of(new Owner(roster, ""), admit(policy).plan());
+        return Trial.of(trialsOwner(), admitTrial(policy).plan());
     }
 
-    private SandboxPlan plan(SandboxPolicy policy, byte[] observedCalls, Confinement.Ability... needs)
+    private Admission admitTrial(SandboxPolicy policy) throws SandboxException {
+        Grant grant = choice.grant(policy);
+        return admit(new Clearance(policy, settle(policy, grant.isolation()), grant, new Bounds(List.of())), null);
+    }
+
+    private Owner trialsOwner() {
+        return new Owner(
+                roster,
+                (owner, name, door, command, captured) -> {
+                    throw new SandboxException("a trial takes no command");
+                },
+                "");
+    }
+
+    private SandboxPlan plan(SandboxPolicy policy, boolean judged, byte[] observedCalls, Confinement.Ability... needs)
             throws IOException {
         Confinement confinement = Confinement.of(policy);
         for (Confinement.Ability need : needs) {
@@ -104,21 +182,26 @@ public final class Gate {
                 confinement,
                 () -> Root.of(policy, extensions),
                 FilteredNetwork.of(policy.network(), extensions),
+                judged,
                 observedCalls);
     }
 
-    @SuppressWarnings("ReferenceEquality") // equal policies can have their variables in another order
-    private SandboxPolicy settle(SandboxPolicy given, Isolation isolation) {
-        if (given.isolation().orElse(Isolation.namespaces()).equals(isolation)) {
-            return given;
-        }
-        Settled settled = latest.get();
-        if (settled == null || settled.given() != given || !settled.isolation().equals(isolation)) {
-            settled = new Settled(
-                    given, isolation, given.toBuilder().isolation(isolation).build());
-            latest = new WeakReference<>(settled);
-        }
-        return settled.policy();
+    private SandboxPolicy settle(SandboxPolicy given, Isolation isolation) throws SandboxException {
+        return given.isolation().orElse(Isolation.namespaces()).equals(isolation)
+                ? given
+                : settled.of(
+                        given,
+                        isolation,
+                        () -> given.toBuilder().isolation(isolation).build());
+    }
+
+    private static SandboxException explain(IOException e, Grant grant) {
+        Explanation whyNotNamespaces = grant.whyNotNamespaces();
+        return whyNotNamespaces != null && Prohibitions.isRefusedSetting(e)
+                ? new Explanation(String.valueOf(e.getMessage()), "", false)
+                        .afterFallingBack(whyNotNamespaces)
+                        .toException()
+                : Exceptions.of(e);
     }
 
     private static boolean mountsFreshProc(SandboxPolicy policy) throws SandboxException {

@@ -1,6 +1,8 @@
 package cage.core.launch.impl;
 
+import cage.api.Ceiling;
 import cage.api.Command;
+import cage.api.Load;
 import cage.api.PipelineStep;
 import cage.api.RunResult;
 import cage.api.SandboxDirectory;
@@ -9,9 +11,12 @@ import cage.api.SandboxLauncher;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
-import cage.core.plan.impl.CommandLimits;
+import cage.core.ceiling.impl.Capacity;
+import cage.core.sandbox.impl.Execution;
+import cage.core.sandbox.impl.MainCommand;
 import cage.core.sandbox.impl.Owner;
 import cage.core.wire.impl.Names;
+import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
 
@@ -33,12 +38,13 @@ public abstract class Launcher implements SandboxLauncher {
 
     @Override
     public SandboxProcess start(String name, SandboxPolicy policy, Command command) throws SandboxException {
-        return new Launch(engine, name, policy, Objects.requireNonNull(command, "command")).start(toNewSandbox(policy));
+        return new Launch(engine, owner, name, policy, Objects.requireNonNull(command, "command"))
+                .start(this::toNewSandbox);
     }
 
     @Override
     public List<SandboxProcess> startPipeline(List<PipelineStep> steps) throws SandboxException {
-        return Pipeline.start(engine, this, steps);
+        return Pipeline.start(engine, owner, steps, this::toNewSandbox);
     }
 
     @Override
@@ -49,7 +55,8 @@ public abstract class Launcher implements SandboxLauncher {
     @Override
     public RunResult run(String name, SandboxPolicy policy, Command command)
             throws SandboxException, InterruptedException {
-        return new Launch(engine, name, policy, Objects.requireNonNull(command, "command")).run(toNewSandbox(policy));
+        return new Launch(engine, owner, name, policy, Objects.requireNonNull(command, "command"))
+                .run(this::toNewSandbox);
     }
 
     @Override
@@ -59,7 +66,7 @@ public abstract class Launcher implements SandboxLauncher {
 
     @Override
     public SandboxProcess open(String name, SandboxPolicy policy) throws SandboxException {
-        return new Launch(engine, name, policy, null).start(toNewSandbox(policy));
+        return new Launch(engine, owner, name, policy, null).start(this::toNewSandbox);
     }
 
     @Override
@@ -72,9 +79,22 @@ public abstract class Launcher implements SandboxLauncher {
         return new Directory(engine, owner);
     }
 
-    private Launch.Route toNewSandbox(SandboxPolicy policy) {
-        return main -> engine.gate()
-                .admit(CommandLimits.tighten(policy, main.command()))
-                .launch(owner, main);
+    @Override
+    public SandboxPolicy check(SandboxPolicy policy) throws SandboxException {
+        return engine.gate().check(policy);
+    }
+
+    @Override
+    public List<Ceiling> ceilings() throws SandboxException {
+        return engine.gate().bounds().ceilings();
+    }
+
+    @Override
+    public Load load() {
+        return Capacity.OF_JVM.load();
+    }
+
+    private Execution toNewSandbox(Clearance clearance, MainCommand main) throws IOException {
+        return engine.gate().admit(clearance, main.command()).launch(owner, main);
     }
 }

@@ -4,11 +4,12 @@ import cage.api.Command;
 import cage.api.PipelineStep;
 import cage.api.Redirect;
 import cage.api.SandboxException;
-import cage.api.SandboxLauncher;
 import cage.api.SandboxProcess;
 import cage.core.explain.impl.Exceptions;
 import cage.core.sandbox.impl.Handle;
+import cage.core.sandbox.impl.Owner;
 import cage.core.spi.HeldPipe;
+import cage.core.wire.impl.Names;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -27,13 +28,14 @@ final class Pipeline {
 
     private Pipeline() {}
 
-    static List<SandboxProcess> start(Engine engine, SandboxLauncher launcher, List<PipelineStep> given)
+    static List<SandboxProcess> start(Engine engine, Owner owner, List<PipelineStep> given, Launch.Delivery delivery)
             throws SandboxException {
         List<PipelineStep> steps = List.copyOf(given);
         for (int i = 1; i < steps.size(); i++) {
             requirePipe("stdout", steps.get(i - 1).command().stdout(), i, "last");
             requirePipe("stdin", steps.get(i).command().stdin(), i + 1, "first");
         }
+        List<Ticket> tickets = awaitTickets(engine, owner, steps);
         List<SandboxProcess> started = new ArrayList<>();
         HeldPipe in = null;
         HeldPipe out = null;
@@ -49,7 +51,8 @@ final class Pipeline {
                     Files.setPosixFilePermissions(out.path(), PosixFilePermissions.fromString("rw-rw-rw-"));
                     command.stdout(Redirect.appendTo(out.path()));
                 }
-                started.add(launcher.start(step.policy(), command.build()));
+                started.add(new Launch(engine, owner, Names.generate(), step.policy(), command.build())
+                        .start(tickets.get(started.size()), delivery));
                 close(in);
                 in = out;
                 out = null;
@@ -59,6 +62,8 @@ final class Pipeline {
         } finally {
             if (started.size() < steps.size()) {
                 started.forEach(SandboxProcess::close);
+                tickets.subList(started.size(), steps.size())
+                        .forEach(ticket -> ticket.seat().release());
             }
             close(in);
             close(out);
@@ -66,6 +71,19 @@ final class Pipeline {
         List<SandboxProcess> all = List.copyOf(started);
         all.forEach(process -> ((Handle) process).keepReachable(all));
         return all;
+    }
+
+    private static List<Ticket> awaitTickets(Engine engine, Owner owner, List<PipelineStep> steps)
+            throws SandboxException {
+        List<Ticket.Request> requests = steps.stream()
+                .map(step -> new Ticket.Request(step.policy(), step.command()))
+                .toList();
+        try {
+            return requests.isEmpty() ? List.of() : Ticket.forAll(engine.gate(), owner, requests);
+        } catch (Ticket.Denial denial) {
+            PipelineStep step = steps.get(denial.request);
+            throw new Launch(engine, owner, Names.generate(), step.policy(), step.command()).deny(denial);
+        }
     }
 
     private static void requirePipe(String stream, Redirect redirect, int step, String exception) {

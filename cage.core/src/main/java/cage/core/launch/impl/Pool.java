@@ -3,11 +3,11 @@ package cage.core.launch.impl;
 import cage.api.Command;
 import cage.api.HostPath;
 import cage.api.RunResult;
+import cage.api.SandboxEvent;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
-import cage.core.plan.impl.CommandLimits;
 import cage.core.plan.impl.Confinement;
 import cage.core.plan.impl.MountEntry;
 import cage.core.plan.impl.SandboxPlan;
@@ -86,7 +86,7 @@ final class Pool implements SandboxPool {
             return pool;
         } catch (SandboxException e) {
             pool.close();
-            throw e;
+            throw new Launch(engine, owner, Names.generate(), policy, null).fail(e);
         }
     }
 
@@ -97,7 +97,8 @@ final class Pool implements SandboxPool {
 
     @Override
     public SandboxProcess start(String name, Command command) throws SandboxException {
-        return launch(name, command).start(main -> send(main, command));
+        Launch launch = launch(name, command);
+        return launch.start((clearance, main) -> send(launch, clearance, main, command));
     }
 
     @Override
@@ -107,7 +108,8 @@ final class Pool implements SandboxPool {
 
     @Override
     public RunResult run(String name, Command command) throws SandboxException, InterruptedException {
-        return launch(name, command).run(main -> send(main, command));
+        Launch launch = launch(name, command);
+        return launch.run((clearance, main) -> send(launch, clearance, main, command));
     }
 
     @Override
@@ -149,21 +151,25 @@ final class Pool implements SandboxPool {
         if (closed) {
             throw new IllegalStateException("the pool is closed");
         }
-        return new Launch(engine, name, policy, Objects.requireNonNull(command, "command"));
+        Launch launch = new Launch(engine, owner, name, policy, Objects.requireNonNull(command, "command"));
+        launch.goes(SandboxEvent.Route.POOL_MISS);
+        return launch;
     }
 
-    private Execution send(MainCommand main, Command command) throws IOException {
+    private Execution send(Launch launch, Clearance clearance, MainCommand main, Command command) throws IOException {
         try {
+            launch.goes(SandboxEvent.Route.POOL_HIT);
             Member next = peek();
             boolean fits = next != null && next.sandbox().canTake(command);
             for (Member member = fits ? poll() : null; member != null; member = poll()) {
-                Optional<Execution> execution = use(member, main);
+                Optional<Execution> execution = use(member, clearance, main);
                 if (execution.isPresent()) {
                     return execution.get();
                 }
             }
             misses.incrementAndGet();
-            return engine.gate().admit(CommandLimits.tighten(policy, command)).launch(owner, main);
+            launch.goes(SandboxEvent.Route.POOL_MISS);
+            return engine.gate().admit(clearance, command).launch(owner, main);
         } finally {
             // Only now, so that the refill does not compete with this launch.
             if (!refillDue.getAndSet(true) && !engine.refills().offer(this::refill)) {
@@ -172,11 +178,11 @@ final class Pool implements SandboxPool {
         }
     }
 
-    private static Optional<Execution> use(Member member, MainCommand main) throws IOException {
+    private static Optional<Execution> use(Member member, Clearance clearance, MainCommand main) throws IOException {
         WaitingSandbox sandbox = member.sandbox();
         try {
             if (sandbox.isReady()
-                    && member.admission().isCurrent()
+                    && member.admission().serves(clearance)
                     && sandbox.plan().root().isCurrent()
                     && member.keys().equals(keysOf(member.sources()))
                     && member.covered().equals(coveredKeysOf(sandbox.plan()))) {
@@ -198,8 +204,12 @@ final class Pool implements SandboxPool {
         return members.poll();
     }
 
-    private synchronized boolean hasRoom() {
-        return members.size() < size;
+    /** Those that wait have no seat, and more of them than there are seats could never be wanted at once. */
+    private boolean hasRoom() throws SandboxException {
+        int most = Math.min(size, engine.gate().bounds().caps().sandboxes());
+        synchronized (this) {
+            return members.size() < most;
+        }
     }
 
     private void refill() {
@@ -233,7 +243,7 @@ final class Pool implements SandboxPool {
     }
 
     private Member prepare() throws SandboxException {
-        Admission admission = engine.gate().admit(policy, Confinement.Ability.POOL);
+        Admission admission = engine.gate().admit(engine.gate().clear(policy, null), null, Confinement.Ability.POOL);
         List<Path> sources = sourcesOf(admission.plan());
         List<Object> keys = keysOf(sources);
         WaitingSandbox sandbox = admission.prepare(owner);

@@ -1,5 +1,6 @@
 package cage.core.plan.impl;
 
+import cage.api.CeilingException;
 import cage.api.HostPath;
 import cage.api.Mount;
 import cage.api.Network;
@@ -54,10 +55,12 @@ public final class SandboxPlan {
     private final Metering metering;
     private final RenameHelp renames;
     private final String cgroupName;
+    private final boolean judged;
 
     /**
      * Compiles a policy, and refuses what cannot be enforced.
      *
+     * @param judged whether a ceiling has allowed its host paths, in which no link may then be followed
      * @param calls the table of calls that the init is to report, as {@code protocol.h} describes it, or no bytes. A
      *     process has one tracer, so nothing is reported under a policy that allows another.
      */
@@ -67,11 +70,13 @@ public final class SandboxPlan {
             Confinement confinement,
             Root.Source source,
             Optional<FilteredNetwork> filtered,
+            boolean judged,
             byte[] calls)
             throws IOException {
         this.host = host;
         this.confinement = confinement;
         this.filtered = filtered;
+        this.judged = judged;
         observedCalls = asked.allowSyscalls().contains(SyscallGroup.DEBUG) ? new byte[0] : calls.clone();
         Identity unsettled = Identity.of(asked, host);
         limits = Limits.of(asked, host, confinement);
@@ -90,6 +95,9 @@ public final class SandboxPlan {
         user = confinement.user(policy, identity);
         mounts = new ArrayList<>(
                 confinement.realize(MountTable.of(policy, root, confinement, filtered), policy, root, user));
+        if (judged) {
+            JudgedSources.mark(mounts, policy);
+        }
         covers = hasCovers() ? addCovers() : null;
         Map<String, String> variables = new LinkedHashMap<>();
         // A call that names them by these paths needs no redirecting.
@@ -191,6 +199,13 @@ public final class SandboxPlan {
     /** Returns the mounts that need a layer. */
     public List<Mount> copyOnWrite() {
         return copyOnWrite;
+    }
+
+    /** Refuses layers that were made for other folders than a ceiling has allowed. */
+    public void requireJudged(List<Layer.Base> bases) throws CeilingException {
+        for (int i = 0; judged && i < copyOnWrite.size(); i++) {
+            JudgedSources.require(copyOnWrite.get(i), bases.get(i).source());
+        }
     }
 
     public boolean hasLayers() {

@@ -79,12 +79,20 @@ final class Belongings implements Closeable {
                     visibleTo(plan),
                     plan.policy().cowSize()));
         }
-        return new Belongings(
-                !plan.hasLayers() || tenancy != null ? null : Layers.create(folders, root),
+        Layers layers = !plan.hasLayers() || tenancy != null ? null : Layers.create(folders, root);
+        Belongings made = new Belongings(
+                layers,
                 tenancy,
                 null,
                 plan.cgroup().orElse(null),
                 plan.uplink().map(NetworkLink::new).orElse(null));
+        try {
+            plan.requireJudged(tenancy != null ? tenancy.bases() : layers != null ? layers.bases() : List.of());
+            return made;
+        } catch (SandboxException e) {
+            made.close();
+            throw e;
+        }
     }
 
     Optional<NetworkLink> network() {

@@ -4,6 +4,7 @@ import cage.api.Command;
 import cage.api.Isolation;
 import cage.api.SandboxException;
 import cage.api.SandboxInfo;
+import cage.api.SandboxPolicy;
 import cage.core.explain.impl.Exceptions;
 import cage.core.explain.impl.Explanation;
 import cage.core.names.impl.Info;
@@ -26,6 +27,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -81,7 +83,7 @@ public final class Door {
      *
      * @param captured whether this is for {@code run}
      */
-    public Execution start(Command asked, boolean captured) throws SandboxException {
+    public Execution start(Command asked, boolean captured, MainCommand.Observer observer) throws SandboxException {
         if (plan == null && asked.usesEntrypoint()) {
             throw new SandboxException(
                     "a sandbox that was found by name does not tell its entry point; name the program with Command.of");
@@ -95,24 +97,25 @@ public final class Door {
         }
         Belongings belongings = found == null ? Belongings.none() : Belongings.ofGuest(found);
         try {
-            return start(command, compiled, belongings);
+            return start(command, compiled, belongings, observer);
         } catch (SandboxException e) {
             belongings.close();
             throw e;
         }
     }
 
-    private Execution start(Command command, CommandPlan compiled, Belongings belongings) throws SandboxException {
+    private Execution start(Command command, CommandPlan compiled, Belongings belongings, MainCommand.Observer observer)
+            throws SandboxException {
         boolean byCourier = CallersStreams.haveLargeFile(command);
-        Execution execution = knock(compiled, byCourier, belongings);
+        Execution execution = knock(compiled, byCourier, belongings, observer);
         if (byCourier && (wasTurnedAway(execution, Errno.EMFILE) || wasTurnedAway(execution, Errno.EPROTO))) {
             // An init of the first release takes no stand-in, and relays the file.
             byCourier = false;
-            execution = knock(compiled, false, belongings);
+            execution = knock(compiled, false, belongings, observer);
         }
         for (int retry = 0; retry < RETRIES && wasTurnedAway(execution, Errno.EPERM); retry++) {
             Threads.await(new CompletableFuture<>(), Duration.ofMillis(1L << retry));
-            execution = knock(compiled, byCourier, belongings);
+            execution = knock(compiled, byCourier, belongings, observer);
         }
         if (!execution.awaitStart()) {
             Failure failure = execution.failure().orElseThrow(execution::unexplained);
@@ -123,6 +126,16 @@ public final class Door {
             throw Explanation.toException(failure, plan, command);
         }
         return execution;
+    }
+
+    /** Returns the policy of a sandbox that this JVM has started. */
+    public Optional<SandboxPolicy> policy() {
+        return Optional.ofNullable(plan).map(SandboxPlan::policy);
+    }
+
+    /** Returns what any other says of itself. */
+    public Optional<SandboxInfo> found() {
+        return Optional.ofNullable(found);
     }
 
     ProcessId init() {
@@ -159,14 +172,16 @@ public final class Door {
      *
      * @param byCourier whether a stage is to bring the descriptors, with a stand-in for the file on stdin
      */
-    private Execution knock(CommandPlan command, boolean byCourier, Belongings belongings) throws SandboxException {
+    private Execution knock(
+            CommandPlan command, boolean byCourier, Belongings belongings, MainCommand.Observer observer)
+            throws SandboxException {
         List<ByteBuffer> frames = new ArrayList<>(greeting(byCourier));
         frames.addAll(command.toFrames());
         Execution execution = owner.roster()
                 .connect(
                         owner,
                         driver -> new FurtherExecution(
-                                owner, open(driver, command.sources(), byCourier), this, belongings));
+                                owner, open(driver, command.sources(), byCourier), this, belongings, observer));
         execution.expect(command);
         execution.listen();
         execution.connection.send(frames);

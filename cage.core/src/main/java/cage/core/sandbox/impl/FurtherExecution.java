@@ -13,11 +13,13 @@ import java.util.Optional;
 final class FurtherExecution extends Execution {
     private final Door door;
     private final Belongings belongings;
+    private final MainCommand.Observer observer;
 
-    FurtherExecution(Owner owner, Channel channel, Door door, Belongings belongings) {
+    FurtherExecution(Owner owner, Channel channel, Door door, Belongings belongings, MainCommand.Observer observer) {
         super(owner, channel, InitConnection.NO_SET_UP, true);
         this.door = door;
         this.belongings = belongings;
+        this.observer = observer;
     }
 
     @Override
@@ -66,7 +68,9 @@ final class FurtherExecution extends Execution {
     }
 
     @Override
-    void onStart() {}
+    void onStart() {
+        observer.started();
+    }
 
     @Override
     public void observed(Fields call) {}
@@ -78,7 +82,11 @@ final class FurtherExecution extends Execution {
     }
 
     @Override
-    void onEnd(Ending end) {}
+    void onEnd(Ending end) {
+        if (hasStarted()) {
+            observer.ended(end.outcome());
+        }
+    }
 
     @Override
     String vanished() {

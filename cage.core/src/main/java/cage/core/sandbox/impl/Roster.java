@@ -1,7 +1,6 @@
 package cage.core.sandbox.impl;
 
 import cage.api.SandboxException;
-import cage.api.SandboxUnavailableException;
 import cage.core.explain.impl.Exceptions;
 import cage.core.host.PidNamespace;
 import cage.core.spi.Driver;
@@ -109,11 +108,7 @@ public final class Roster {
     <E extends Execution> E connect(Owner owner, Connector<E> connector) throws SandboxException {
         admission.readLock().lock();
         try {
-            if (owner.hasStopped()) {
-                throw new SandboxUnavailableException(
-                        "the bundle " + owner.bundle() + ", whose launcher this is, has stopped");
-            }
-            requireRunning();
+            owner.requireRunning();
             E execution = connector.connect(driver);
             executions.add(execution);
             return execution;

@@ -88,6 +88,7 @@ public final class Protocol {
     public static final int ENTRY_ROOT_PART = 512;
     public static final int ENTRY_SEED = 1024;
     public static final int ENTRY_IN_ROOT = 2048;
+    public static final int ENTRY_NO_LINKS = 4096;
 
     public static final int STREAM_NULL = 0;
     public static final int STREAM_PIPE = 1;

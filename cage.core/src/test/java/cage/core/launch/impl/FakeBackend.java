@@ -91,7 +91,7 @@ abstract class FakeBackend implements Extensions, SandboxListener {
     /** Returns all that a listener has been told. */
     final List<String> heard() throws Exception {
         driver.settle();
-        engine.events().about(LAST, POLICY, null).started();
+        engine.events().about(LAST, engine.newOwner(""), POLICY, null).started();
         caughtUp.acquire();
         return heard;
     }

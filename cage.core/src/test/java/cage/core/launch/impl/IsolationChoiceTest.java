@@ -175,7 +175,12 @@ class IsolationChoiceTest extends FakeBackend {
     }
 
     private Isolation settled(SandboxPolicy policy) throws SandboxException {
-        return engine.gate().admit(policy).plan().policy().isolation().orElse(Isolation.namespaces());
+        return engine.gate()
+                .admit(engine.gate().clear(policy, null), null)
+                .plan()
+                .policy()
+                .isolation()
+                .orElse(Isolation.namespaces());
     }
 
     private void nextFail(int setUps, Step step, int errno) {

@@ -105,6 +105,7 @@ class RoundTripTest {
                 Confinement.of(policy),
                 DefaultRoot::current,
                 Optional.empty(),
+                false,
                 new byte[0]);
 
         Lines expected = new Lines()

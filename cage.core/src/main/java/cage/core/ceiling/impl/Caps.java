@@ -1,0 +1,120 @@
+package cage.core.ceiling.impl;
+
+import cage.api.CeilingException;
+import cage.api.NoCapacityException;
+import cage.api.SandboxPolicy;
+import cage.api.Text;
+import cage.api.Units;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+
+/** What the ceilings allow all sandboxes together. Each cap is the lowest that any of them has. */
+public final class Caps {
+    private record Cap(String key, long most, Optional<Terms> terms) {
+        String cite() {
+            return terms.map(known -> known.cite(key)).orElse("the ceiling has the default " + key);
+        }
+    }
+
+    private static final int USUAL_QUEUE_SIZE = 1000;
+    private static final Duration USUAL_QUEUE_TIMEOUT = Duration.ofMinutes(1);
+
+    private final Cap sandboxes;
+    private final Cap memory;
+    private final Cap queueSize;
+    private final Cap queueTimeout;
+
+    Caps(List<Terms> all) throws CeilingException {
+        sandboxes = lowest(all, "max-sandboxes", text -> count(text, 1), Integer.MAX_VALUE);
+        memory = lowest(all, "total-memory", text -> positive(Units.parseSize(text)), Long.MAX_VALUE);
+        queueSize = lowest(all, "queue-size", text -> count(text, 0), USUAL_QUEUE_SIZE);
+        queueTimeout = lowest(
+                all,
+                "queue-timeout",
+                text -> positive(TimeUnit.NANOSECONDS.convert(Units.parseDuration(text))),
+                USUAL_QUEUE_TIMEOUT.toNanos());
+    }
+
+    /** Returns the most live sandboxes. */
+    public int sandboxes() {
+        return (int) sandboxes.most();
+    }
+
+    long memory() {
+        return memory.most();
+    }
+
+    long queueSize() {
+        return queueSize.most();
+    }
+
+    long queueNanos() {
+        return queueTimeout.most();
+    }
+
+    /** Refuses sandboxes that would not fit even if they were the only ones. */
+    void check(List<SandboxPolicy> together) throws CeilingException {
+        if (together.size() > sandboxes.most()) {
+            throw sandboxes.terms().orElseThrow().refusal(sandboxes.key(), together.size() + " sandboxes at once");
+        }
+        Terms terms = memory.terms().orElse(null);
+        long left = memory.most();
+        for (SandboxPolicy policy : terms == null ? List.<SandboxPolicy>of() : together) {
+            long asked = policy.memory()
+                    .orElseThrow(() -> terms.refusal(
+                            memory.key(), "a sandbox without memory", "set memory in the policy or in the ceiling"));
+            if (asked > left) {
+                throw terms.refusal(
+                        memory.key(),
+                        "memory " + Units.formatSize(asked)
+                                + (left < memory.most() ? " beside the steps before it" : ""));
+            }
+            left -= asked;
+        }
+    }
+
+    NoCapacityException queueFull(int live, int queued) {
+        return noTurn(queueSize, "the queue is full, with " + queued + " waiting", live);
+    }
+
+    NoCapacityException timedOut(int live) {
+        return noTurn(queueTimeout, "it waited for " + Units.formatDuration(Duration.ofNanos(queueNanos())), live);
+    }
+
+    private NoCapacityException noTurn(Cap reached, String what, int live) {
+        Cap full = live >= sandboxes.most() || memory.terms().isEmpty() ? sandboxes : memory;
+        return new NoCapacityException(
+                reached.key(),
+                Text.printable("the launch got no turn under the ceiling: " + what + " (" + reached.cite() + "), and "
+                        + live + " sandboxes are live (" + full.cite() + "); try again later"));
+    }
+
+    private static Cap lowest(List<Terms> all, String key, Function<String, Long> parser, long usual)
+            throws CeilingException {
+        Cap lowest = new Cap(key, usual, Optional.empty());
+        for (Terms terms : all) {
+            Optional<Long> own = terms.one(key, parser);
+            if (own.isPresent() && (lowest.terms().isEmpty() || own.get() < lowest.most())) {
+                lowest = new Cap(key, own.get(), Optional.of(terms));
+            }
+        }
+        return lowest;
+    }
+
+    private static long count(String text, int least) {
+        if (!text.strip().matches("[0-9]{1,9}") || Long.parseLong(text.strip()) < least) {
+            throw new IllegalArgumentException("expected a whole number from " + least + ", not " + Text.quoted(text));
+        }
+        return Long.parseLong(text.strip());
+    }
+
+    private static long positive(long value) {
+        if (value <= 0) {
+            throw new IllegalArgumentException("it must be positive");
+        }
+        return value;
+    }
+}

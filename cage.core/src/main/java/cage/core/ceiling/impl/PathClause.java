@@ -1,0 +1,184 @@
+package cage.core.ceiling.impl;
+
+import cage.api.CeilingException;
+import cage.api.HostPath;
+import cage.api.ImageReference;
+import cage.api.Mount;
+import cage.api.SandboxPolicy;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The paths of the host that a policy may name. It judges a policy whose paths are {@link RealPaths}, against where the
+ * ceiling's own lead now.
+ */
+final class PathClause implements Clause {
+    private static final String RO = "ro";
+    private static final String COW = "cow";
+    private static final String RW = "rw";
+
+    /** Each grants those before it too. */
+    private static final List<String> BINDS = List.of(RO, COW, RW);
+
+    private final Terms terms;
+    private final Map<String, List<Path>> granted = new HashMap<>();
+    private final List<ImageReference> images = new ArrayList<>();
+
+    PathClause(Terms terms) throws CeilingException {
+        this.terms = terms;
+        for (String key : BINDS) {
+            grant(
+                    key,
+                    terms.policies(key).stream()
+                            .flatMap(policy -> policy.mounts().get(0).source().stream())
+                            .toList());
+        }
+        grant(
+                "rootfs",
+                terms.policies("rootfs").stream()
+                        .flatMap(policy -> policy.rootfs().stream())
+                        .toList());
+        grant(
+                "network-log",
+                terms.policies("network-log").stream()
+                        .flatMap(policy -> policy.network().log().stream())
+                        .toList());
+        grant(
+                "cgroup",
+                terms.policy("cgroup").flatMap(SandboxPolicy::cgroup).stream().toList());
+        for (String text : terms.all("image", String::strip)) {
+            if (!text.endsWith("*")) {
+                images.add(ImageReference.parse(text, terms.base()));
+            }
+        }
+    }
+
+    @Override
+    public void fill(SandboxPolicy given, SandboxPolicy filled, SandboxPolicy.Builder policy) {
+        if (filled.cgroup().isEmpty()) {
+            pathsOf("cgroup").forEach(policy::cgroup);
+        }
+    }
+
+    @Override
+    public void check(SandboxPolicy policy) throws CeilingException {
+        Survey now = new Survey();
+        for (Mount mount : policy.mounts()) {
+            Optional<HostPath> source = mount.source();
+            if (source.isPresent()) {
+                String key = mount.kind().name();
+                now.require(key, source.get(), BINDS.subList(BINDS.indexOf(key), BINDS.size()));
+                now.requireMeant(key, source.get());
+            }
+        }
+        if (policy.rootfs().isPresent()) {
+            now.requireSteady("rootfs", policy.rootfs().get());
+            now.require("rootfs", policy.rootfs().get(), List.of("rootfs", RO, COW));
+        }
+        Optional<HostPath> file = policy.image().flatMap(ImageReference::path);
+        if (file.isPresent()) {
+            now.requireSteady("image", file.get());
+            if (images.stream().noneMatch(own -> now.isSame(own, policy.image().orElseThrow()))) {
+                now.require("image", file.get(), List.of(RO, COW));
+            }
+        }
+        if (policy.network().log().isPresent()) {
+            now.requireSteady("network-log", policy.network().log().get());
+            now.require("network-log", policy.network().log().get(), List.of("network-log"));
+        }
+        if (policy.cgroup().isPresent()) {
+            now.require("cgroup", policy.cgroup().get(), List.of("cgroup"));
+        } else if (!pathsOf("cgroup").isEmpty()) {
+            throw terms.refusal("cgroup", "a sandbox outside its cgroup");
+        }
+    }
+
+    private void grant(String key, List<HostPath> paths) {
+        granted.put(key, paths.stream().map(HostPath::toPath).toList());
+    }
+
+    private static boolean isPassage(Path path) {
+        try {
+            return Files.readAttributes(path, BasicFileAttributes.class).isOther();
+        } catch (IOException e) {
+            return false; // the init reports it
+        }
+    }
+
+    private List<Path> pathsOf(String key) {
+        return granted.getOrDefault(key, List.of());
+    }
+
+    /** One look at the host, for one policy. */
+    private final class Survey {
+        private final Map<Path, Way> ways = new HashMap<>();
+
+        void require(String key, HostPath asked, List<String> grantors) throws CeilingException {
+            Path path = asked.toPath();
+            for (String grantor : grantors) {
+                for (Path own : pathsOf(grantor)) {
+                    if (leadsTo(own).filter(path::startsWith).isPresent()) {
+                        return;
+                    }
+                }
+            }
+            throw terms.refusal(
+                    key,
+                    key + " " + asked,
+                    "name a path that it grants, after links are followed, or have the operator add this one");
+        }
+
+        /** The JVM opens these by their names, and a sandbox that can write on the way could put a link there first. */
+        void requireSteady(String key, HostPath asked) throws CeilingException {
+            if (isWritable(asked.toPath())) {
+                throw terms.refusal(
+                        RW,
+                        key + " " + asked + ", which a sandbox could replace",
+                        "keep it outside the writable folders");
+            }
+        }
+
+        /** A socket or FIFO in a read-only folder leads nowhere, but one that a policy names does. */
+        void requireMeant(String key, HostPath asked) throws CeilingException {
+            Path path = asked.toPath();
+            if (!isWritable(path)
+                    && isPassage(path)
+                    && pathsOf(key).stream().noneMatch(own -> leadsTo(own).equals(Optional.of(path)))) {
+                throw terms.refusal(
+                        key,
+                        key + " " + asked + ", which is a socket, FIFO or device",
+                        "have the operator grant it by its own name");
+            }
+        }
+
+        boolean isSame(ImageReference own, ImageReference asked) {
+            return own.source().equals(asked.source())
+                    && (own.tag().isEmpty() || own.tag().equals(asked.tag()))
+                    && own.path()
+                            .flatMap(path -> leadsTo(path.toPath()))
+                            .equals(asked.path().map(HostPath::toPath));
+        }
+
+        /** A link that a sandbox could have made grants nothing. */
+        private Optional<Path> leadsTo(Path own) {
+            Way way = wayOf(own);
+            return way.links().stream().anyMatch(this::isWritable) ? Optional.empty() : Optional.of(way.end());
+        }
+
+        private boolean isWritable(Path path) {
+            return pathsOf(RW).stream()
+                    .anyMatch(own -> path.startsWith(wayOf(own).end()));
+        }
+
+        private Way wayOf(Path own) {
+            return ways.computeIfAbsent(own, Way::of);
+        }
+    }
+}
