@@ -274,6 +274,29 @@ class ProfilesTest {
     }
 
     @Test
+    void labelsAreATableAndAVariableMayStillBeNamedLikeALaterOption() throws IOException {
+        assertThat(Profiles.load(FORMAT_1.resolve("labels.toml")))
+                .isEqualTo(SandboxPolicy.builder()
+                        .env("label", "a")
+                        .env("cpus", "4")
+                        .label("env", "prod")
+                        .label("cost-center", "7")
+                        .label("app.example.org/name", "grader")
+                        .build());
+    }
+
+    @Test
+    void aKeyUnderTheHeadingOfTheLabelsIsAnErrorButALabelCanHaveItsName() throws IOException {
+        assertThatIOException()
+                .isThrownBy(() -> read("[label]\nteam = 'red'\nmemory = '1G'"))
+                .withMessageStartingWith("profile, line 3: memory stands in the table [label]");
+
+        for (String toml : List.of("label.user = 'a'", "label = {user = 'a'}", "label = ['user=a']")) {
+            assertThat(read(toml).labels()).isEqualTo(Map.of("user", "a"));
+        }
+    }
+
+    @Test
     void theReaderStaysOpen() throws IOException {
         StringReader reader = new StringReader("rw = 'out:/out'");
 

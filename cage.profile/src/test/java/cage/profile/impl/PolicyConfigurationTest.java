@@ -47,6 +47,20 @@ class PolicyConfigurationTest {
     }
 
     @Test
+    void textCanHoldAListAndLabelsHaveKeysOfTheirOwn() {
+        PolicyConfiguration configuration = PolicyConfiguration.of(
+                Map.of("name", "a", "ro", "[\"/a\", \"/b\"]", "rw", "/c,d", "label.app.name", "grader "));
+
+        assertThat(configuration.policy())
+                .isEqualTo(SandboxPolicy.builder()
+                        .readOnly("/a", "/a")
+                        .readOnly("/b", "/b")
+                        .writable("/c,d", "/c,d")
+                        .label("app.name", "grader")
+                        .build());
+    }
+
+    @Test
     void spacesAtTheEndOfALineCountOnlyInAVariable() {
         PolicyConfiguration configuration =
                 PolicyConfiguration.of(Map.of("name", "a", "ro", "/a:/in  ", "env", "A=1 ", "env.B", "2 "));
