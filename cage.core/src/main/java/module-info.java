@@ -6,6 +6,7 @@ module cage.core {
     requires static org.jspecify;
     requires static osgi.annotation;
     requires static osgi.core;
+    requires static org.osgi.service.cm;
     requires static org.osgi.service.component.annotations;
     requires static org.osgi.service.metatype.annotations;
 

@@ -29,7 +29,7 @@ import org.osgi.service.component.annotations.ReferencePolicyOption;
 
 /** A backend in OSGi. A subclass with a public constructor is the Declarative Services component. */
 public abstract class BackendComponent implements SandboxBackend, Extensions {
-    /** The configuration that names the preferred backend and the default isolation. */
+    /** The configuration that names the preferred backend, the default isolation and a ceiling. */
     public static final String PID = "cage";
 
     @Reference(cardinality = ReferenceCardinality.OPTIONAL, policyOption = ReferencePolicyOption.GREEDY)

@@ -31,4 +31,11 @@ import org.osgi.service.metatype.annotations.Option;
                 @Option(label = "Namespaces where they work, else Landlock", value = "auto")
             })
     String cage_isolation() default "";
+
+    @AttributeDefinition(
+            name = "Ceiling",
+            description = "A TOML file with the most that any launch may ask for. It binds beside one that the system"
+                    + " property cage.ceiling names. Running sandboxes are not affected by a change.",
+            required = false)
+    String cage_ceiling() default "";
 }

@@ -41,6 +41,7 @@ final class BackendServices implements Closeable {
 
     private final BundleContext context;
     private final Engine engine;
+    private final FrameworkCeilings ceilings;
     private final Map<Bundle, Owner> owners = new ConcurrentHashMap<>();
     private final SynchronousBundleListener stops = this::bundleChanged;
     private final List<ServiceRegistration<?>> registrations = new ArrayList<>();
@@ -53,6 +54,8 @@ final class BackendServices implements Closeable {
         ranking = rankingIn(configuration);
         context.addBundleListener(stops);
         setIsolation(configuration);
+        ceilings = new FrameworkCeilings(context, engine.gate().ceilings());
+        ceilings.open();
         if (worksHere()) {
             registrations.addAll(register(ranking));
         }
@@ -78,6 +81,7 @@ final class BackendServices implements Closeable {
         registrations.forEach(ServiceRegistration::unregister);
         registrations.clear();
         engine.close();
+        ceilings.close();
         context.removeBundleListener(stops);
     }
 

@@ -36,7 +36,7 @@ class ModuleRulesTest {
     /** Beside its own packages. No module is given another's {@code impl}, and only the backends and the gateway any of the core. */
     private static final Map<String, String> MAY_USE = Map.ofEntries(
             Map.entry("cage.api", ""),
-            Map.entry("cage.core", "cage.api.folders org.slf4j.. org.osgi.framework.."),
+            Map.entry("cage.core", "cage.api.folders org.slf4j.. org.osgi.framework.. org.osgi.service.cm"),
             Map.entry("cage.backend.helper", "cage.core.spi cage.core.host cage.core.bootstrap org.slf4j.."),
             Map.entry("cage.backend.jnr", "cage.core.spi cage.core.host cage.core.bootstrap org.slf4j.. jnr.."),
             Map.entry("cage.profile", "org.tomlj org.osgi.framework"),

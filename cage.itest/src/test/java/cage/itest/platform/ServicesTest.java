@@ -77,13 +77,13 @@ public class ServicesTest extends FrameworkBase {
     }
 
     @Test
-    public void metatypeDescribesTheChoiceOfBackendAndIsolation() {
+    public void metatypeDescribesTheChoiceOfBackendIsolationAndCeiling() {
         AttributeDefinition[] attributes = metatypes
                 .getMetaTypeInformation(bundle("cage.core"))
                 .getObjectClassDefinition("cage", null)
                 .getAttributeDefinitions(ObjectClassDefinition.ALL);
 
-        assertThat(attributes).extracting(AttributeDefinition::getID).containsExactly("backend", "cage.isolation");
+        assertThat(attributes).extracting(AttributeDefinition::getID).containsExactly("backend", "cage.isolation", "cage.ceiling");
         assertThat(attributes[0].getDefaultValue()).containsExactly("helper");
         assertThat(attributes[0].getOptionValues()).containsExactlyElementsOf(BACKENDS);
         assertThat(attributes[0].validate("other")).isNotEmpty();
