@@ -107,12 +107,13 @@ bool decode_plan(struct reader frame, struct plan *plan)
     plan->limits.layer_size = take64(in);
     plan->limits.default_processes = take64(in);
     plan->resource_limits = take_list(in, MOST_RESOURCE_LIMITS, check_resource_limit);
+    plan->cpus = take_bytes(in);
     plan->cgroup_parent = take_text(in);
     plan->cgroup_name = take_text(in);
     plan->layer_folder = take_text(in);
     plan->private_folder = take_text(in);
     plan->mounts = take_list(in, MOST_MOUNTS, check_mount);
-    return read_whole(in);
+    return read_whole(in) && plan->cpus.size <= LARGEST_CPU_MASK;
 }
 
 bool decode_command(struct reader frame, struct command *command)

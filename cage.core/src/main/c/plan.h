@@ -6,6 +6,7 @@
 enum {
     MOST_MOUNTS = 32768,
     MOST_RESOURCE_LIMITS = 8,
+    LARGEST_CPU_MASK = 1024, /* in bytes, for the most processors that a kernel is built for */
     LONGEST_DESCRIPTION = 96 << 10
 };
 
@@ -43,6 +44,7 @@ struct plan {
     uint32_t name_server, range_mask;      /* of a filtered network, in the processor's byte order; else 0 */
     struct limits limits;
     struct list resource_limits; /* the resource in 32 bits, the value in 64 */
+    struct bytes cpus;           /* a bit for each processor; empty for those of the caller */
     const char *cgroup_parent, *cgroup_name, *layer_folder, *private_folder; /* "" for none */
     struct list mounts;
 };

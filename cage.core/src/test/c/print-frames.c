@@ -34,7 +34,7 @@ static void print_plan(struct plan plan)
     TEXT(plan.hostname), TEXT(plan.directory), TEXT(plan.cgroup_parent), TEXT(plan.cgroup_name);
     TEXT(plan.layer_folder), TEXT(plan.private_folder), BYTES(plan.supervised_calls);
     BYTES(plan.filter_with_scopes), BYTES(plan.filter_without_scopes), BYTES(plan.extra_filter);
-    BYTES(plan.traced_filter);
+    BYTES(plan.traced_filter), BYTES(plan.cpus);
     NUMBER(plan.limits.timeout), NUMBER(plan.limits.grace), NUMBER(plan.limits.cpu_time), NUMBER(plan.limits.memory);
     NUMBER(plan.limits.processes), NUMBER(plan.limits.output), NUMBER(plan.limits.layer_size);
     NUMBER(plan.limits.default_processes);

@@ -5,6 +5,7 @@
  */
 #include "landlock/census.h"
 #include "landlock/services.h"
+#include "setup/affinity.h"
 
 enum {
     LARGEST_ARGUMENT = 1024,
@@ -128,13 +129,33 @@ static long repeat_call(const struct call *call)
     return result == 0 && wants_old_limit ? write_memory(call, wants_old_limit, old_limit, sizeof old_limit) : result;
 }
 
+static long refusal_to_change(const struct call *call, int pid)
+{
+    return is_own_zombie(call->box, pid) ? -ESRCH : refusal(call, pid);
+}
+
+/* In a pinned sandbox the kernel must not answer even for the thread itself: see affinity.h. */
+static long change_affinity(const struct call *call)
+{
+    int pid = named_pid(call) ?: call->thread;
+    if (pid < 0)
+        return -ESRCH;
+    if (!is_own_process(call, pid) && !is_traced(pid))
+        return refusal_to_change(call, pid);
+    uint8_t mask[LARGEST_CPU_MASK];
+    uint32_t size = size_to_read(&call->box->plan, call->arguments[1]);
+    return read_memory(call, call->arguments[2], mask, size) ?: move_within_plan(call->box, pid, mask, size);
+}
+
 long serve_other_process(const struct call *call)
 {
+    if (call->number == SYS_sched_setaffinity && is_pinned(&call->box->plan))
+        return change_affinity(call);
     int pid = named_pid(call);
     if (pid <= 0 || is_own_process(call, pid)) /* none of these calls takes a group */
         return LET_KERNEL_ANSWER;
     if (!is_traced(pid))
-        return is_own_zombie(call->box, pid) ? -ESRCH : refusal(call, pid);
+        return refusal_to_change(call, pid);
     if (call->number == SYS_tgkill && (int)call->arguments[1] > 0)
         return send_signal(call, pid, call->arguments[1], call->arguments[2]);
     return repeat_call(call);

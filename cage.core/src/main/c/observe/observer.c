@@ -1,6 +1,7 @@
 #include "observe/observer.h"
 
 #include "observe/trail.h"
+#include "setup/affinity.h"
 #include "supervise/job.h"
 #include "supervise/members.h"
 #include "supervise/program.h"
@@ -179,6 +180,8 @@ static void report_call(struct sandbox *box, struct row *thread, int64_t result)
     uint32_t error = result < 0 && result > -OBSERVED_ERRORS ? -result : 0;
     const uint8_t *operands = &table[first + 2 * number];
     bool wanted = table[error / 8] >> error % 8 & 1 || (result >= 0 && makes_path(operands, call));
+    /* Of all other calls, this error is frequent and never the sandbox's doing. */
+    wanted |= error == EINVAL && number == SYS_sched_setaffinity && is_pinned(&box->plan);
     struct operand_value values[2];
     for (size_t i = 0; i < COUNT(values); i++)
         wanted |= read_operand(box, thread, operands[i], wanted, &values[i]);

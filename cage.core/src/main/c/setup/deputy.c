@@ -1,12 +1,14 @@
 #include "setup/deputy.h"
 
 #include "meter/budget.h"
+#include "setup/affinity.h"
 #include "setup/confine.h"
 #include "setup/modes.h"
 #include "supervise/members.h"
 
 enum {
-    IF_ANYONE_LISTENS = SECCOMP_RET_USER_NOTIF | 1 /* the filter's action for a call that the kernel may answer too */
+    IF_ANYONE_LISTENS = SECCOMP_RET_USER_NOTIF | 1, /* the filter's action for a call that the kernel may answer too */
+    OR_PRETEND = SECCOMP_RET_USER_NOTIF | 2         /* and for one that otherwise succeeds with no effect */
 };
 
 /* A process tree can have only one listener, so the init leaves it to a nested sandbox if it can. */
@@ -25,6 +27,7 @@ int load_filter_with_deputy(struct deputy *deputy, struct bytes filter)
     uint32_t last_argument = offsetof(struct seccomp_data, arguments[5]);
     const struct sock_filter exemption[] = {
         { BPF_LOAD_WORD, 0, 0, offsetof(struct seccomp_data, number) },
+        { BPF_IF_EQUAL, 3, 0, SYS_sched_setaffinity },
         { BPF_IF_EQUAL, 2, 0, SYS_ptrace },
         { BPF_IF_EQUAL, 1, 0, SYS_fchmodat },
         { BPF_IF_EQUAL, 0, 5, SYS_openat2 },
@@ -49,6 +52,8 @@ int load_filter_with_deputy(struct deputy *deputy, struct bytes filter)
     for (size_t i = 0; i < COUNT(program); i++)
         if (program[i].code == BPF_RETURN && program[i].value == IF_ANYONE_LISTENS)
             program[i].value = SECCOMP_RET_ALLOW;
+        else if (program[i].code == BPF_RETURN && program[i].value == OR_PRETEND)
+            program[i].value = SECCOMP_RET_ERRNO; /* with the error 0 */
     return load_filter(both, 0);
 }
 
@@ -86,6 +91,22 @@ static bool show_memory(struct sandbox *box, int thread, struct seccomp_notif *n
     return written;
 }
 
+/* The filter hands this over only where the command's pids are the init's, and none of them is the host's. */
+static int change_affinity(const struct sandbox *box, int thread, const struct seccomp_notif *notice)
+{
+    int target = (int)notice->call.arguments[0] ?: (int)notice->pid;
+    if (target == sys(getpid, 0))
+        return -EPERM;
+    int memory = open_at(thread, "mem", O_RDONLY);
+    if (memory < 0)
+        return 0; /* it is not dumpable, and stays where it is */
+    uint8_t mask[LARGEST_CPU_MASK];
+    uint32_t size = size_to_read(&box->plan, notice->call.arguments[1]);
+    long count = sys(pread64, memory, mask, size, notice->call.arguments[2]);
+    release(&memory);
+    return count == size ? move_within_plan(box, target, mask, size) : -EFAULT;
+}
+
 static void answer(struct sandbox *box)
 {
     struct seccomp_notif notice = { 0 };
@@ -93,7 +114,9 @@ static void answer(struct sandbox *box)
         return;
     struct seccomp_notif_resp response = { .id = notice.id };
     int thread = open_member(box, notice.pid);
-    if (notice.call.number != SYS_sysinfo)
+    if (notice.call.number == SYS_sched_setaffinity)
+        response.error = change_affinity(box, thread, &notice);
+    else if (notice.call.number != SYS_sysinfo)
         response.error = change_mode_for(box, thread, &notice.call, change_folder);
     else if (!show_memory(box, thread, &notice))
         response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;

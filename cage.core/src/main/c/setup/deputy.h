@@ -1,6 +1,7 @@
 /*
  * The calls that the init answers in the kernel's place, through a seccomp listener: a chmod with the setgid bit
- * (modes.h), and under a memory limit sysinfo, from which C libraries learn how much memory the machine has.
+ * (modes.h), sched_setaffinity in a pinned sandbox (affinity.h), and under a memory limit sysinfo, from which C
+ * libraries learn how much memory the machine has.
  */
 #pragma once
 
@@ -12,7 +13,7 @@ struct sandbox;
 
 struct deputy {
     struct endpoint listener; /* none if the host's own filter has one */
-    uint64_t password;        /* as a last argument, takes the init's openat2, fchmodat and ptrace past the filter */
+    uint64_t password;        /* as a last argument, takes a few of the init's own calls past the filter */
     uint64_t cpu_time;        /* that it has spent for commands, and which counts as theirs */
 };
 

@@ -43,6 +43,7 @@
 #include "landlock/folder.h"
 #include "rootfs/placeholders.h"
 #include "rootfs/sources.h"
+#include "setup/affinity.h"
 #include "setup/apart.h"
 #include "setup/idmap.h"
 #include "setup/init.h"
@@ -103,6 +104,7 @@ int main(int count, char **arguments)
     take_streams(box);
     box->host_proc = open_host_proc();
     receive_plan(box);
+    pin_stage(box);
     bool supervised = box->isolation->supervised;
     box->given[GIVEN_STAND_IN] =
         supervised ? -1 : stand_in_for_large_file(box->host_proc, box->given[0], box->plan.uid_map);

@@ -1,6 +1,7 @@
 #include "supervise/command.h"
 
 #include "meter/budget.h"
+#include "setup/affinity.h"
 #include "setup/confine.h"
 #include "supervise/members.h"
 #include "supervise/program.h"
@@ -218,6 +219,9 @@ _Noreturn void become_command(void *argument)
     if (!box->isolation->init_is_handle)
         check(launch, listen_on_names(&box->names), STEP_NAME);
     check(launch, join_cgroup(&box->cgroup), STEP_CGROUP_JOIN);
+    /* The cgroup may have another cpuset, and before Linux 6.2 a process that joins one gets all of it. */
+    if (has_cgroup(&box->cgroup))
+        check(launch, take_processors(box, launch->path), STEP_CPUS);
     check(launch, enter_session(job), STEP_SESSION);
     check(launch, enforce_ruleset(box->ruleset), STEP_LANDLOCK);
     if (box->isolation->supervised)

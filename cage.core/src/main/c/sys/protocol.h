@@ -173,6 +173,7 @@ enum step {
     STEP_COVER,
     STEP_COVER_WATCH,
     STEP_PLACEHOLDER,
+    STEP_CPUS,
 };
 
 enum plan_flag {

@@ -798,7 +798,8 @@ public final class SandboxPolicy {
         }
 
         /**
-         * Pins the sandbox to processors that it cannot leave. A launch fails if the caller's cpuset lacks one.
+         * Pins the sandbox to processors that it cannot leave. A launch fails if the host or the caller's cpuset
+         * lacks one. The caller's own affinity is no bound.
          *
          * @param list their numbers as {@code taskset -c} takes them, such as {@code 0-3,8}; it is not a count
          */

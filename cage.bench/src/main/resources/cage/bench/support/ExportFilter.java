@@ -28,6 +28,7 @@ final class ExportFilter {
                 false,
                 false,
                 false,
+                false,
                 cage.api.User.of(1000, 1000));
         Files.write(Path.of(arguments[0]), SyscallFilter.compile(spec));
     }

@@ -160,6 +160,7 @@ public final class CallerMain {
                     case "rw" -> policy.writable(parts[1], parts[parts.length - 1]);
                     case "cow" -> policy.copyOnWrite(parts[1], parts[2]);
                     case "memory" -> policy.memory(Long.parseLong(parts[1]));
+                    case "cpus" -> policy.cpus(parts[1]);
                     case "env" -> command.env(parts[1], parts[2]);
                     case "keep-env" -> command.keepEnv(parts[1]);
                     case "directory" -> command.directory(parts[1]);

@@ -60,6 +60,14 @@ final class CallFindings {
                         .build());
             }
         });
+        if (seen.deniedProcessors) {
+            findings.add(finding(
+                            "sched_setaffinity",
+                            "it asked for none of the processors in --cpus; add them there, or have the"
+                                    + " program choose from its own affinity")
+                    .minor(succeeded)
+                    .build());
+        }
         if (seen.fatalSignals.contains(SIGSYS)) {
             findings.add(finding("SIGSYS", "it ended a process, most likely a 32-bit program; use a 64-bit build")
                     .build());

@@ -52,6 +52,9 @@ final class Observations {
     /** Whether such a socket was for UDP, as a lookup's is. */
     boolean deniedDatagram;
 
+    /** Whether a program asked only for processors that the sandbox lacks. */
+    boolean deniedProcessors;
+
     private final Calls calls;
     private final Denials denials;
     private final Set<String> policysDenials;
@@ -99,6 +102,7 @@ final class Observations {
         for (int i = 0; i < arguments.length; i++) {
             arguments[i] = report.takeLong();
         }
+        deniedProcessors |= errno == Errno.EINVAL && call.equals("sched_setaffinity");
         if (errno != 0 && errno != Errno.ENOENT && wasDenied(call, arguments, errno)) {
             return;
         }

@@ -128,6 +128,7 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
                 ofMount(failure, Objects.requireNonNull(plan));
             case COVER, COVER_WATCH, PLACEHOLDER -> ofCover(failure, Objects.requireNonNull(plan));
             case RESOURCE_LIMIT -> ofLimit(Limits.optionOf(failure.index()), failure);
+            case CPUS -> Pinning.explain(failure, plan);
             case ENTER -> ofEntering(failure);
             case PROTOCOL ->
                 of(

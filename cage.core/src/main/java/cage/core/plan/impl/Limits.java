@@ -12,6 +12,7 @@ import cage.core.spi.FrameWriter;
 import cage.core.wire.impl.Protocol;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.BitSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -114,6 +115,11 @@ public record Limits(
         for (Map.Entry<Integer, Long> resource : resources.entrySet()) {
             out.putInt(resource.getKey()).putLong(resource.getValue());
         }
+        BitSet cpus = new BitSet();
+        for (int cpu : policy.cpus()) {
+            cpus.set(cpu);
+        }
+        out.putBytes(cpus.toByteArray());
     }
 
     private static void checkWithoutCgroup(SandboxPolicy policy, Host host, Confinement confinement)

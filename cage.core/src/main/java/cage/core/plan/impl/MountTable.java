@@ -33,6 +33,9 @@ final class MountTable {
         List<MountEntry> entries = new ArrayList<>(root.entries(policy));
         filtered.ifPresent(network -> entries.add(network.resolver(policy, root, confinement)));
         addDevices(entries);
+        if (!policy.cpus().isEmpty()) {
+            entries.addAll(ProcessorView.ofSys(policy.cpus(), root));
+        }
         entries.addAll(FakeRoot.entries(policy));
         if (policy.mountProc()) {
             entries.addAll(confinement.proc(policy));

@@ -50,12 +50,12 @@ final class ProcEntries {
         // A nested user namespace needs its id maps written, and may mount a proc only where one has no cover. One
         // that lies hidden beneath the other will do.
         List<MountEntry> entries = new ArrayList<>();
-        List<MountEntry> memory = MemoryView.of(policy);
-        if (!memory.isEmpty()) {
+        List<MountEntry> limits = shownLimits(policy);
+        if (!limits.isEmpty()) {
             entries.add(writable("/proc/whole", UNLISTED));
         }
         entries.add(writable("/proc", UNLISTED));
-        entries.addAll(memory);
+        entries.addAll(limits);
         return entries;
     }
 
@@ -86,7 +86,16 @@ final class ProcEntries {
         List<MountEntry> entries = new ArrayList<>(List.of(proc));
         entries.addAll(EMPTIED);
         entries.add(MountEntry.cover("/proc/sys/kernel/random/boot_id", bootId() + "\n"));
-        entries.addAll(MemoryView.of(policy));
+        entries.addAll(shownLimits(policy));
+        return entries;
+    }
+
+    /** Returns the covers that make the machine seem as small as the policy's limits. */
+    private static List<MountEntry> shownLimits(SandboxPolicy policy) throws IOException {
+        List<MountEntry> entries = new ArrayList<>(MemoryView.of(policy));
+        if (!policy.cpus().isEmpty()) {
+            entries.add(ProcessorView.ofProc(policy.cpus()));
+        }
         return entries;
     }
 

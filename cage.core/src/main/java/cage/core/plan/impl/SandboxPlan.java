@@ -375,6 +375,7 @@ public final class SandboxPlan {
                 limitsPorts() || (filtered.isPresent() && !confinement.hasNamespaces()),
                 isTraced() && confinement.hasNamespaces(),
                 policy.memory().isPresent(),
+                !policy.cpus().isEmpty(),
                 policy.fakeRoot(),
                 user);
     }

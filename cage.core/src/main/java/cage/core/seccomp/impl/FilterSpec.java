@@ -20,6 +20,7 @@ import java.util.Set;
  * @param tcpGuarded whether TCP connections are judged: by Landlock's ports, or without namespaces by the init
  * @param initTraces whether the init needs a tracer's calls, which the command's own filter then denies
  * @param showsMemory whether the init answers {@code sysinfo} with the memory limit
+ * @param pinned whether the command must stay on the processors that it starts with
  * @param fakeRoot whether changes of owner and identity seem to succeed
  * @param user the only ids that the command can have or give
  */
@@ -34,6 +35,7 @@ public record FilterSpec(
         boolean tcpGuarded,
         boolean initTraces,
         boolean showsMemory,
+        boolean pinned,
         boolean fakeRoot,
         User user) {
     /** Copies the groups. */
@@ -56,6 +58,7 @@ public record FilterSpec(
                 tcpGuarded,
                 initTraces,
                 showsMemory,
+                pinned,
                 fakeRoot,
                 user);
     }
@@ -73,6 +76,7 @@ public record FilterSpec(
                 tcpGuarded,
                 initTraces,
                 showsMemory,
+                pinned,
                 fakeRoot,
                 user);
     }

@@ -8,6 +8,8 @@ final class Rule {
     static final int NOTIFY = 0x7FC0_0000;
     /** Where the init gets no listener, it turns this action into permission. */
     static final int NOTIFY_IF_ANYONE_LISTENS = NOTIFY | 1;
+    /** And this one into a success with no effect. */
+    static final int NOTIFY_OR_PRETEND = NOTIFY | 2;
 
     private static final int TRACE = 0x7FF0_0000;
 
@@ -39,6 +41,11 @@ final class Rule {
     /** Returns a rule that lets the init answer the calls if it can, and otherwise the kernel. */
     static Rule offer(String calls, Condition... conditions) {
         return new Rule(calls, NOTIFY_IF_ANYONE_LISTENS, conditions);
+    }
+
+    /** Returns a rule that lets the init answer the calls if it can. Otherwise they succeed, with no effect. */
+    static Rule handOverOrPretend(String calls) {
+        return new Rule(calls, NOTIFY_OR_PRETEND);
     }
 
     /** Returns the names of the calls, some of which a processor may lack. */

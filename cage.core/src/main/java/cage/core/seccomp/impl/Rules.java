@@ -93,6 +93,9 @@ final class Rules {
         if (spec.showsMemory()) {
             all.rules.add(Rule.offer("sysinfo", arg(1).isNot(Protocol.PROTOCOL_MAGIC)));
         }
+        if (spec.pinned()) {
+            all.affinity();
+        }
         if (spec.tcpGuarded()) {
             all.waysAroundPortRules();
         }
@@ -172,6 +175,23 @@ final class Rules {
             deny("kill", EPERM, arg(0).is(-1));
         }
         return arg(0).isNot(0);
+    }
+
+    /**
+     * The mask is in memory, so the kernel never gets the command's own call: {@code affinity.h} makes it. Where it
+     * cannot, the call succeeds with no effect, since OpenMP and MPI programs end at an error.
+     */
+    private void affinity() {
+        String call = "sched_setaffinity";
+        if (spec.pids() == PidScope.SUPERVISED) {
+            rules.add(Rule.handOver(call));
+        } else if (spec.pids() == PidScope.HOST || allows(SyscallGroup.NAMESPACES)) {
+            // A pid could pass to a process of the host before the init has used it, or be one of a nested namespace.
+            // An error also outranks the answer of any listener that a nested sandbox has.
+            deny(call, 0);
+        } else {
+            rules.add(Rule.handOverOrPretend(call));
+        }
     }
 
     /** A PID namespace hides the number of the caller's process group, but "my own group" needs no number. */

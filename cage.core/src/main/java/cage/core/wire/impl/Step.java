@@ -48,5 +48,6 @@ public enum Step {
     COMMAND_LIMITS,
     COVER,
     COVER_WATCH,
-    PLACEHOLDER
+    PLACEHOLDER,
+    CPUS
 }

@@ -96,6 +96,7 @@ class RoundTripTest {
                 .stack(limits.get(7))
                 .processes(numbers.get(2))
                 .openFiles(numbers.get(3))
+                .cpus(0, 2, 9)
                 .build();
         IdRanges ids = IdRanges.parse("0 0 4294967295\n");
         Architecture architecture = Architecture.X86_64;
@@ -143,6 +144,7 @@ class RoundTripTest {
                     connect || bind,
                     false,
                     policy.memory().isPresent(),
+                    true,
                     false,
                     policy.user());
             expected.add(
@@ -153,6 +155,7 @@ class RoundTripTest {
                         SyscallFilter.ofCommand(
                                 architecture, Set.of("mkdirat"), Metering.NONE, RenameHelp.OFF, RootHelp.OFF, false))
                 .add("plan.traced_filter", new byte[0])
+                .add("plan.cpus", new byte[] {0b101, 0b10})
                 .add("plan.limits.timeout", Math.min(limits.get(0), LONGEST_TIME))
                 .add("plan.limits.grace", Math.min(limits.get(1), LONGEST_TIME))
                 .add("plan.limits.cpu_time", Math.min(limits.get(2), LONGEST_TIME))

@@ -32,6 +32,7 @@ final class Specs {
                         false,
                         false,
                         false,
+                        false,
                         USER))
                 .toList();
     }
@@ -43,13 +44,37 @@ final class Specs {
 
     static FilterSpec supervised(Architecture architecture, boolean tcp) {
         return new FilterSpec(
-                architecture, Set.of(), PidScope.SUPERVISED, true, false, false, true, tcp, false, true, false, USER);
+                architecture,
+                Set.of(),
+                PidScope.SUPERVISED,
+                true,
+                false,
+                false,
+                true,
+                tcp,
+                false,
+                true,
+                false,
+                false,
+                USER);
     }
 
     static FilterSpec fakeRoot(Architecture architecture) {
         User root = User.of(0, 0);
         return new FilterSpec(
-                architecture, Set.of(), PidScope.SANDBOX, false, true, true, false, false, true, false, true, root);
+                architecture,
+                Set.of(),
+                PidScope.SANDBOX,
+                false,
+                true,
+                true,
+                false,
+                false,
+                true,
+                false,
+                false,
+                true,
+                root);
     }
 
     /** The default policy, for an ordinary user's service on a recent kernel. */
@@ -70,6 +95,12 @@ final class Specs {
                 initTraces,
                 false,
                 false,
+                false,
                 user);
+    }
+
+    static FilterSpec pinned(Architecture architecture, PidScope pids, Set<SyscallGroup> allowed, boolean fakeRoot) {
+        return new FilterSpec(
+                architecture, allowed, pids, false, true, false, false, false, fakeRoot, false, true, fakeRoot, USER);
     }
 }
