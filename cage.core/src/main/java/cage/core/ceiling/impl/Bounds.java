@@ -13,9 +13,22 @@ import java.util.TreeMap;
 
 /** What the ceilings in force mean, all together. It keeps no state, so it serves every launch until one changes. */
 public final class Bounds {
+    /** What one of them means. */
+    private record Meaning(List<Clause> clauses, SettingsClause settings, GrantedPaths paths) {
+        static Meaning of(Terms terms) throws CeilingException {
+            SettingsClause settings = new SettingsClause(terms);
+            List<Clause> clauses = List.of(
+                    new ProcessClause(terms),
+                    new NetworkClause(terms),
+                    new ImageClause(terms),
+                    new LimitClause(terms),
+                    settings);
+            return new Meaning(clauses, settings, new GrantedPaths(terms));
+        }
+    }
+
     private final List<Ceiling> ceilings;
-    private final List<List<Clause>> clauses = new ArrayList<>();
-    private final List<SettingsClause> settings = new ArrayList<>();
+    private final List<Meaning> meanings = new ArrayList<>();
     private final Caps caps;
 
     /** Refuses a ceiling with an entry that has no meaning. */
@@ -24,15 +37,7 @@ public final class Bounds {
         List<Terms> all = new ArrayList<>();
         for (Ceiling ceiling : ceilings) {
             Terms terms = new Terms(ceiling);
-            SettingsClause own = new SettingsClause(terms);
-            clauses.add(List.of(
-                    new ProcessClause(terms),
-                    new NetworkClause(terms),
-                    new ImageClause(terms),
-                    new PathClause(terms),
-                    new LimitClause(terms),
-                    own));
-            settings.add(own);
+            meanings.add(Meaning.of(terms));
             all.add(terms);
         }
         caps = new Caps(all);
@@ -58,11 +63,12 @@ public final class Bounds {
     public SandboxPolicy fill(SandboxPolicy given) throws SandboxException {
         SandboxPolicy filled = given;
         try {
-            for (List<Clause> ofOne : clauses) {
+            for (Meaning meaning : meanings) {
                 SandboxPolicy.Builder policy = filled.toBuilder();
-                for (Clause clause : ofOne) {
+                for (Clause clause : meaning.clauses()) {
                     clause.fill(given, filled, policy);
                 }
+                meaning.paths().fill(filled, policy);
                 filled = policy.build();
             }
         } catch (IllegalArgumentException e) {
@@ -77,29 +83,30 @@ public final class Bounds {
      * @return the policy with its host paths as they were judged, in which no link may be followed any more
      */
     public SandboxPolicy judge(SandboxPolicy filled) throws CeilingException {
-        SandboxPolicy real = bind() ? RealPaths.in(filled) : filled;
-        for (List<Clause> ofOne : clauses) {
-            for (Clause clause : ofOne) {
-                clause.check(real);
-            }
+        if (!bind()) {
+            return filled;
         }
-        return real;
+        RealPaths paths = new RealPaths(filled);
+        for (Meaning meaning : meanings) {
+            for (Clause clause : meaning.clauses()) {
+                clause.check(filled);
+            }
+            meaning.paths().check(paths);
+        }
+        return paths.policy();
     }
 
     /** Judges what a command adds to its policy. Its own limits can only tighten that. */
     public void judge(Command command) throws CeilingException {
-        for (SettingsClause own : settings) {
-            own.checkVariables(command.keepEnv());
+        for (Meaning meaning : meanings) {
+            meaning.settings().checkVariables(command.keepEnv());
         }
     }
 
     /** Returns the labels that a policy has once it is filled. */
     public Map<String, String> labelsOf(SandboxPolicy given) {
-        if (!bind()) {
-            return given.labels();
-        }
         Map<String, String> labels = new TreeMap<>(given.labels());
-        settings.forEach(own -> labels.putAll(own.labels()));
+        meanings.forEach(meaning -> labels.putAll(meaning.settings().labels()));
         return Collections.unmodifiableMap(labels);
     }
 }

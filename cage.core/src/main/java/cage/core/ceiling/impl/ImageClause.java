@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/** The images of registries that may be a root, and when they are fetched. One in a file is a matter of {@link PathClause}. */
+/** The images of registries that may be a root, and when they are fetched. One in a file is a matter of {@link GrantedPaths}. */
 final class ImageClause implements Clause {
     private static final List<PullPolicy> EVER_MORE = List.of(PullPolicy.NEVER, PullPolicy.MISSING, PullPolicy.ALWAYS);
 

@@ -15,21 +15,33 @@ final class RealPaths {
     /** Only those that differ. */
     private final Map<HostPath, Path> moved = new HashMap<>();
 
-    private RealPaths() {}
+    private final SandboxPolicy real;
 
-    /** Returns the same policy if none of its paths has a link or dots, or is relative. */
-    static SandboxPolicy in(SandboxPolicy policy) {
-        RealPaths paths = new RealPaths();
+    RealPaths(SandboxPolicy policy) {
         for (Mount mount : policy.mounts()) {
-            mount.source().ifPresent(paths::follow);
+            mount.source().ifPresent(this::follow);
         }
         Stream.of(
                         policy.rootfs(),
                         policy.image().flatMap(ImageReference::path),
                         policy.network().log(),
                         policy.cgroup())
-                .forEach(path -> path.ifPresent(paths::follow));
-        return paths.moved.isEmpty() ? policy : paths.replaceIn(policy);
+                .forEach(path -> path.ifPresent(this::follow));
+        real = moved.isEmpty() ? policy : replaceIn(policy);
+    }
+
+    /** Returns the same policy if none of its paths has a link or dots, or is relative. */
+    SandboxPolicy policy() {
+        return real;
+    }
+
+    /** Returns one of that policy's paths as its author knows it. */
+    String describe(HostPath path) {
+        return moved.entrySet().stream()
+                .filter(named -> named.getValue().equals(path.toPath()))
+                .map(named -> named.getKey() + ", which leads to " + path)
+                .findFirst()
+                .orElse(path.toString());
     }
 
     private void follow(HostPath named) {

@@ -16,10 +16,10 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * The paths of the host that a policy may name. It judges a policy whose paths are {@link RealPaths}, against where the
+ * The paths of the host that a policy may name. It judges a policy's {@link RealPaths}, against where the
  * ceiling's own lead now.
  */
-final class PathClause implements Clause {
+final class GrantedPaths {
     private static final String RO = "ro";
     private static final String COW = "cow";
     private static final String RW = "rw";
@@ -31,7 +31,7 @@ final class PathClause implements Clause {
     private final Map<String, List<Path>> granted = new HashMap<>();
     private final List<ImageReference> images = new ArrayList<>();
 
-    PathClause(Terms terms) throws CeilingException {
+    GrantedPaths(Terms terms) throws CeilingException {
         this.terms = terms;
         for (String key : BINDS) {
             grant(
@@ -60,16 +60,15 @@ final class PathClause implements Clause {
         }
     }
 
-    @Override
-    public void fill(SandboxPolicy given, SandboxPolicy filled, SandboxPolicy.Builder policy) {
+    void fill(SandboxPolicy filled, SandboxPolicy.Builder policy) {
         if (filled.cgroup().isEmpty()) {
             pathsOf("cgroup").forEach(policy::cgroup);
         }
     }
 
-    @Override
-    public void check(SandboxPolicy policy) throws CeilingException {
-        Survey now = new Survey();
+    void check(RealPaths paths) throws CeilingException {
+        SandboxPolicy policy = paths.policy();
+        Survey now = new Survey(paths);
         for (Mount mount : policy.mounts()) {
             Optional<HostPath> source = mount.source();
             if (source.isPresent()) {
@@ -120,6 +119,12 @@ final class PathClause implements Clause {
     private final class Survey {
         private final Map<Path, Way> ways = new HashMap<>();
 
+        private final RealPaths paths;
+
+        Survey(RealPaths paths) {
+            this.paths = paths;
+        }
+
         void require(String key, HostPath asked, List<String> grantors) throws CeilingException {
             Path path = asked.toPath();
             for (String grantor : grantors) {
@@ -131,7 +136,7 @@ final class PathClause implements Clause {
             }
             throw terms.refusal(
                     key,
-                    key + " " + asked,
+                    key + " " + paths.describe(asked),
                     "name a path that it grants, after links are followed, or have the operator add this one");
         }
 
@@ -140,7 +145,7 @@ final class PathClause implements Clause {
             if (isWritable(asked.toPath())) {
                 throw terms.refusal(
                         RW,
-                        key + " " + asked + ", which a sandbox could replace",
+                        key + " " + paths.describe(asked) + ", which a sandbox could replace",
                         "keep it outside the writable folders");
             }
         }
@@ -153,7 +158,7 @@ final class PathClause implements Clause {
                     && pathsOf(key).stream().noneMatch(own -> leadsTo(own).equals(Optional.of(path)))) {
                 throw terms.refusal(
                         key,
-                        key + " " + asked + ", which is a socket, FIFO or device",
+                        key + " " + paths.describe(asked) + ", which is a socket, FIFO or device",
                         "have the operator grant it by its own name");
             }
         }
