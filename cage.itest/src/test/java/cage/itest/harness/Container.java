@@ -20,7 +20,13 @@ final class Container {
     private Container() {}
 
     static Option[] contract() {
-        return options(exam(), core(), archives(), images(), gateway(), bundles("cage.backend." + Run.backend()));
+        return options(
+                exam(),
+                core(),
+                archives(),
+                images(),
+                gateway(),
+                bundles("cage.profile", "cage.backend." + Run.backend()));
     }
 
     static Option[] platform() {

@@ -3,18 +3,27 @@ package cage.itest.platform;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import cage.api.Ceiling;
+import cage.api.CeilingException;
 import cage.api.Command;
 import cage.api.CommandNotFoundException;
+import cage.api.Network;
 import cage.api.Outcome;
 import cage.api.SandboxEvent;
 import cage.api.SandboxException;
 import cage.api.SandboxLauncher;
 import cage.api.SandboxListener;
 import cage.api.SandboxPolicy;
+import cage.api.SandboxPool;
+import cage.api.SandboxProcess;
 import cage.itest.osgi.FrameworkBase;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Hashtable;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
@@ -54,6 +63,55 @@ public class ListenersTest extends FrameworkBase {
                             subject + " started true",
                             subject + " ended with 0"));
         }
+    }
+
+    @Test
+    public void everyRouteRefusalAndFurtherCommandIsAnEventAndALogLineWithItsLabels() throws Exception {
+        StringBuffer log = captureLog();
+        Routes heard = new Routes();
+        register(SandboxListener.class, heard);
+        Path ceiling = Files.writeString(scratch.resolve("ceiling.toml"), "label = ['site=a']");
+        System.setProperty(Ceiling.PROPERTY, ceiling.toString());
+        closing(() -> System.clearProperty(Ceiling.PROPERTY));
+        SandboxPolicy policy =
+                SandboxPolicy.builder().label("job", "1\" x=\"\n").build();
+        SandboxPolicy greedy = policy.toBuilder().network(Network.host()).build();
+        Command yes = Command.of("true");
+        for (String backend : BACKENDS) {
+            heard.lines.clear();
+            SandboxLauncher launcher = launcher(backend);
+            String name = uniqueName();
+
+            SandboxPool pool = closing(launcher.prepare(policy, 1));
+            pool.run(yes);
+            pool.run(yes.toBuilder().memory(1 << 30).build());
+            assertThatThrownBy(() -> launcher.run(greedy, yes)).isInstanceOf(CeilingException.class);
+            assertThatThrownBy(() -> launcher.prepare(greedy, 1)).isInstanceOf(CeilingException.class);
+            SandboxProcess open = launcher.open(name, policy);
+            closing(() -> launcher.directory().kill(name));
+            launcher.directory().exec(name, yes).await();
+            assertThatThrownBy(() -> open.run(Command.of("missing"))).isInstanceOf(CommandNotFoundException.class);
+            open.detach();
+
+            eventually(() -> assertThat(heard.lines)
+                    .containsExactly(
+                            "started pool-hit",
+                            "ended pool-hit",
+                            "started pool-miss",
+                            "ended pool-miss",
+                            "failed fresh",
+                            "failed fresh",
+                            "started fresh",
+                            "execStarted exec",
+                            "execEnded exec",
+                            "execFailed exec",
+                            "detached fresh"));
+            assertThat(log.toString().lines().filter(line -> line.startsWith("INFO ") && line.contains(name)))
+                    .hasSize(5)
+                    .allMatch(line -> line.endsWith("; labels job=\"1\\\" x=\\\"\\n\" site=\"a\""));
+        }
+        assertThat(heard.labels).containsExactly(Map.of("job", "1\" x=\"\n", "site", "a"));
+        assertThat(log).contains("INFO Refused ");
     }
 
     @Test
@@ -174,6 +232,54 @@ public class ListenersTest extends FrameworkBase {
 
     private static Hashtable<String, Object> ranked(int ranking) {
         return new Hashtable<>(Map.of(Constants.SERVICE_RANKING, ranking));
+    }
+
+    private static final class Routes implements SandboxListener {
+        final List<String> lines = new CopyOnWriteArrayList<>();
+        final Set<Map<String, String>> labels = ConcurrentHashMap.newKeySet();
+
+        @Override
+        public void started(SandboxEvent event) {
+            note("started", event);
+        }
+
+        @Override
+        public void failed(SandboxEvent event, SandboxException failure) {
+            note("failed", event);
+        }
+
+        @Override
+        public void ended(SandboxEvent event, Outcome outcome) {
+            note("ended", event);
+        }
+
+        @Override
+        public void detached(SandboxEvent event) {
+            note("detached", event);
+        }
+
+        @Override
+        public void execStarted(SandboxEvent event) {
+            note("execStarted", event);
+        }
+
+        @Override
+        public void execFailed(SandboxEvent event, SandboxException failure) {
+            note("execFailed", event);
+        }
+
+        @Override
+        public void execEnded(SandboxEvent event, Outcome outcome) {
+            note("execEnded", event);
+        }
+
+        /** The sandboxes of earlier tests can still end. */
+        private void note(String news, SandboxEvent event) {
+            if (event.policy().labels().containsKey("job")) {
+                labels.add(event.labels());
+                lines.add(news + " " + event.route() + (event.launchTime().isZero() ? " in no time" : ""));
+            }
+        }
     }
 
     private static final class Journal implements SandboxListener {

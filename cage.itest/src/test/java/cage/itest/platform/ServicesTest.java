@@ -83,7 +83,9 @@ public class ServicesTest extends FrameworkBase {
                 .getObjectClassDefinition("cage", null)
                 .getAttributeDefinitions(ObjectClassDefinition.ALL);
 
-        assertThat(attributes).extracting(AttributeDefinition::getID).containsExactly("backend", "cage.isolation", "cage.ceiling");
+        assertThat(attributes)
+                .extracting(AttributeDefinition::getID)
+                .containsExactly("backend", "cage.isolation", "cage.ceiling");
         assertThat(attributes[0].getDefaultValue()).containsExactly("helper");
         assertThat(attributes[0].getOptionValues()).containsExactlyElementsOf(BACKENDS);
         assertThat(attributes[0].validate("other")).isNotEmpty();
