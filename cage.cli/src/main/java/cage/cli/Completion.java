@@ -29,6 +29,13 @@ public final class Completion {
         return takes(model, Arguments.SANDBOX);
     }
 
+    /** Returns the options with which {@code ps} lists the names that such a command takes. */
+    public static String sandboxListing(CommandSpec model) {
+        boolean ended = model.positionalParameters().stream()
+                .anyMatch(parameter -> List.of(parameter.description()).contains(Arguments.LIVE_OR_ENDED));
+        return ended ? "--quiet --all" : "--quiet";
+    }
+
     /** Returns whether a command takes the name of a kept set of changes. */
     public static boolean takesSet(CommandSpec model) {
         return takes(model, Arguments.KEPT);

@@ -37,7 +37,7 @@ public final class Main {
             caller.passOnInterrupt(outcome);
         }
         int status = show(caller, reply);
-        caller.passOnSignal();
+        caller.passOnSignal(reply);
         System.exit(status);
     }
 

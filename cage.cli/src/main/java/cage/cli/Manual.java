@@ -63,7 +63,10 @@ public final class Manual {
             }
             names.add(verb.name());
             table.append("    " + verb.name() + ")\n        options=(" + options + ")\n")
-                    .append(Completion.takesSandbox(model) ? "        sandbox=1\n" : "")
+                    .append(
+                            Completion.takesSandbox(model)
+                                    ? "        sandbox='" + Completion.sandboxListing(model) + "'\n"
+                                    : "")
                     .append(Completion.takesSet(model) ? "        kept=1\n" : "")
                     .append(Completion.takesImage(model) ? "        image=1\n" : "")
                     .append(Completion.takes(model, Arguments.COMMAND) ? "        program=1\n" : "")

@@ -9,6 +9,7 @@ import cage.shell.Messages;
 import cage.shell.OwnStreams;
 import cage.shell.Services;
 import cage.shell.VerbCaller;
+import cage.shell.VerbReply;
 import cage.shell.dto.OutcomeDTO;
 import java.io.Closeable;
 import java.io.FileDescriptor;
@@ -34,6 +35,7 @@ final class ProcessCaller implements VerbCaller {
     private final PrintStream err = new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8);
 
     private final Services services;
+    private volatile @Nullable String heard;
 
     ProcessCaller(Services services) {
         this.services = services;
@@ -93,11 +95,16 @@ final class ProcessCaller implements VerbCaller {
     @Override
     public Closeable listen(Consumer<Signal> listener) {
         SignalHandlers.handle("INT", () -> {
+            heard = "INT";
             interrupted.countDown();
             listener.accept(Signal.INTERRUPT);
         });
-        SignalHandlers.handle("TERM", () -> listener.accept(Signal.STOP));
-        SignalHandlers.handle("HUP", () -> listener.accept(Signal.STOP));
+        for (String name : List.of("TERM", "HUP")) {
+            SignalHandlers.handle(name, () -> {
+                heard = name;
+                listener.accept(Signal.STOP);
+            });
+        }
         SignalHandlers.handle("WINCH", () -> listener.accept(Signal.RESIZE));
         // The handlers stay: the process is about to exit, and a late signal must not replace the command's status.
         return () -> {};
@@ -119,9 +126,10 @@ final class ProcessCaller implements VerbCaller {
         return () -> undo.forEach(Runnable::run);
     }
 
-    /** Dies of the signal that {@link #interruptOnSignal} put off, if there was one. */
-    void passOnSignal() {
-        String name = putOff.get();
+    /** Dies of the signal that {@link #interruptOnSignal} put off, or of one that left a command without an outcome. */
+    void passOnSignal(VerbReply reply) {
+        boolean cutShort = reply.status() == VerbReply.INTERRUPTED && reply.value() == null;
+        String name = cutShort && heard != null ? heard : putOff.get();
         if (name != null) {
             dieOf(name);
         }

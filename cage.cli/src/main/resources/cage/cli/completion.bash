@@ -70,7 +70,8 @@ _cage() {
     elif [[ $word == -* || ! $sandbox$program$kept ]]; then
         _cage_offer < <(compgen -W "${!options[*]}" -- "$word")
     elif [[ $sandbox ]]; then
-        _cage_offer_lines "$word" "$cage" ps --quiet
+        # shellcheck disable=SC2086 # It holds the options of ps.
+        _cage_offer_lines "$word" "$cage" ps $sandbox
     elif [[ $kept ]]; then
         _cage_offer_lines "$word" "$cage" changes --quiet
     else

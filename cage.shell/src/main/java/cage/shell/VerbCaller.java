@@ -58,6 +58,11 @@ public interface VerbCaller {
         return false;
     }
 
+    /** Returns whether the caller is a shell that takes values, and shows them itself. */
+    default boolean formatsValues() {
+        return false;
+    }
+
     /** Returns the size for a command's own terminal. */
     Terminal terminal();
 

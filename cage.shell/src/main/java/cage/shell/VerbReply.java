@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 public record VerbReply(int status, @Nullable Object value) {
     /** The answer is no: no sandbox has the name, or the host cannot run one. */
     public static final int NO = 1;
+    /** {@code wait} gave up, and the sandbox runs on. */
+    public static final int STILL_RUNNING = 122;
     /** A timeout ended the command. */
     public static final int TIMEOUT = 124;
     /** cage itself failed, or was used wrongly. */

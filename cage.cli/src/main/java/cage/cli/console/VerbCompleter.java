@@ -55,7 +55,7 @@ final class VerbCompleter implements Completer {
                 candidates.add(new Candidate(option.longestName()));
             }
         } else if (Completion.takesSandbox(model.get())) {
-            offer("cage:ps --quiet", candidates);
+            offer("cage:ps " + Completion.sandboxListing(model.get()), candidates);
         } else if (Completion.takesImage(model.get())) {
             offer("cage:cache --quiet", candidates);
         } else if (Completion.takesSet(model.get()) && line.wordIndex() == 1) {

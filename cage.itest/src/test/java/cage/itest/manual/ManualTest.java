@@ -28,6 +28,7 @@ class ManualTest {
     private static final Map<String, String> BLOCKS_NOT_RUN = Map.ofEntries(
             entry("architecture.md: SandboxPolicy + Command", "a diagram"),
             entry("process-model.md: JVM, or its cage-helper", "a diagram"),
+            entry("commands.md: NAME   CPU%", "a table, whose form StatsVerbTest checks"),
             entry("CONTRIBUTING.md: .ci/run", "runs this test, and changes the checkout"),
             entry("deployment.md: tar -xzf", "installs on the host; release-check runs the unpacked archive"),
             entry("deployment.md: --enable-native-access", "options for a later JDK, which ExamplesTest gives"),

@@ -15,6 +15,8 @@ public final class BackendDTO {
     public @Nullable String isolation;
     /** What was tried. */
     public List<CheckDTO> checks = List.of();
+    /** The ceilings in force. Only {@code doctor} gives them, for the selected backend, and if they can be read. */
+    public @Nullable List<CeilingDTO> ceilings;
 
     /** Creates an empty one. */
     public BackendDTO() {}

@@ -4,7 +4,7 @@ import cage.api.Outcome;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** How {@code run} or {@code exec} ended, and the content of a report. See {@link Outcome}. */
+/** How a sandbox or a further command ended, and the content of a report. See {@link Outcome}. */
 public final class OutcomeDTO {
     /** The sandbox's name. */
     public String name = "";

@@ -5,13 +5,13 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A live sandbox, from {@code ps} and {@code inspect}. See {@link SandboxInfo}. */
+/** A live or ended sandbox, from {@code ps} and {@code inspect}. See {@link SandboxInfo}. */
 public final class SandboxDTO {
     /** The name. */
     public String name = "";
     /** The supervisor's pid on the host. */
     public @Nullable Long pid;
-    /** Such as {@code running} or {@code unresponsive}. */
+    /** Such as {@code running}, {@code unresponsive} or {@code ended}. */
     public String state = "";
     /** When it started, in ISO 8601. */
     public @Nullable String started;
@@ -39,6 +39,12 @@ public final class SandboxDTO {
     public @Nullable Long callerPid;
     /** The bundle that started it. */
     public @Nullable String callerBundle;
+    /** Its labels. */
+    public Map<String, String> labels = Map.of();
+    /** When it ended, in ISO 8601. */
+    public @Nullable String ended;
+    /** How it ended. */
+    public @Nullable OutcomeDTO outcome;
 
     /** Creates an empty one. */
     public SandboxDTO() {}

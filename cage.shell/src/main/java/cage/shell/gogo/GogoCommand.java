@@ -8,6 +8,7 @@ import cage.shell.dto.ChangeSetDTO;
 import cage.shell.dto.OutcomeDTO;
 import cage.shell.dto.RootDTO;
 import cage.shell.dto.SandboxDTO;
+import cage.shell.dto.StatsDTO;
 import cage.shell.verbs.Verb;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -61,6 +62,8 @@ final class GogoCommand implements Function, GogoHelp {
                 words.add(change.path);
             } else if (argument instanceof RootDTO root) {
                 words.add(root.digest);
+            } else if (argument instanceof StatsDTO stats) {
+                words.add(stats.name);
             } else {
                 words.add(argument instanceof SandboxDTO sandbox ? sandbox.name : argument.toString());
             }

@@ -15,8 +15,14 @@ interface GogoHelp {
     @Descriptor("Lists this user's sandboxes.")
     default void ps(@Descriptor(OPTIONS) String[] words) {}
 
+    @Descriptor("Shows the CPU, memory and processes of live sandboxes.")
+    default void stats(@Descriptor(OPTIONS) String[] words) {}
+
     @Descriptor("Shows one sandbox and what is in force on it.")
     default void inspect(@Descriptor(OPTIONS) String[] words) {}
+
+    @Descriptor("Waits for a sandbox to end, and exits as run would have.")
+    default void wait(@Descriptor(OPTIONS) String[] words) {}
 
     @Descriptor("Kills sandboxes, and returns once their names are free.")
     default void kill(@Descriptor(OPTIONS) String[] words) {}

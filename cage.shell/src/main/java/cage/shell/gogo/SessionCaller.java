@@ -119,6 +119,11 @@ final class SessionCaller implements VerbCaller {
     }
 
     @Override
+    public boolean formatsValues() {
+        return true;
+    }
+
+    @Override
     public boolean isInForeground() {
         return stage.isInForeground();
     }

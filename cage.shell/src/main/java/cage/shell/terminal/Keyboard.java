@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * control does not apply to a sandbox in another session, which would go on taking the keys that are meant for the shell.
  */
 public final class Keyboard implements Closeable {
-    private static final Path TERMINAL = Path.of("/dev/tty");
+    static final Path TERMINAL = Path.of("/dev/tty");
     private static final long WATCH_MILLIS = 50;
 
     // Fields of /proc/self/stat, counted from the one after the name.
@@ -39,14 +39,14 @@ public final class Keyboard implements Closeable {
         this.command = command;
     }
 
-    /** Returns whether the caller's stdin is the JVM's controlling terminal. */
-    public static boolean isStdinOf(VerbCaller caller) throws IOException {
-        if (!caller.inheritable(0) || !caller.isTerminal(0)) {
+    /** Returns whether the caller's stream 0, 1 or 2 is the JVM's controlling terminal. */
+    public static boolean isAt(VerbCaller caller, int stream) throws IOException {
+        if (!caller.inheritable(stream) || !caller.isTerminal(stream)) {
             return false;
         }
-        Object stdin = Files.getAttribute(Path.of("/proc/self/fd/0"), "unix:rdev");
-        return stdin.toString().equals(status()[TERMINAL_DEVICE])
-                || stdin.equals(Files.getAttribute(TERMINAL, "unix:rdev"));
+        Object device = Files.getAttribute(Path.of("/proc/self/fd/" + stream), "unix:rdev");
+        return device.toString().equals(status()[TERMINAL_DEVICE])
+                || device.equals(Files.getAttribute(TERMINAL, "unix:rdev"));
     }
 
     /** Returns whether what is typed now is meant for the caller. */

@@ -40,7 +40,9 @@ final class LayerBoard implements Consumer<PullProgress> {
                 .limit(Math.max(0, rows - 1))
                 .sorted(Comparator.comparingInt(PullProgress::layer))
                 .forEach(layer -> lines.add(line(layer)));
-        return lines.stream().map(line -> cut(Text.printable(line), columns)).toList();
+        return lines.stream()
+                .map(line -> Frames.cut(Text.printable(line), columns))
+                .toList();
     }
 
     private String heading() {
@@ -67,9 +69,5 @@ final class LayerBoard implements Consumer<PullProgress> {
                 Figures.size(layer.size()),
                 Figures.digest(layer.digest()),
                 "#".repeat((int) (share * BAR)));
-    }
-
-    private static String cut(String line, int columns) {
-        return line.substring(0, line.offsetByCodePoints(0, Math.min(columns, line.codePointCount(0, line.length()))));
     }
 }

@@ -19,12 +19,6 @@ public final class PullDisplay implements Consumer<PullProgress>, Closeable {
     private static final long FRAME_MILLIS = 100;
     private static final int FRAMES_PER_MEASURE = 20;
 
-    /** A line that wrapped, as with wide characters or after a resize, would spoil the count of lines to go back. */
-    private static final String NO_WRAP = "\033[?7l";
-
-    private static final String WRAP = "\033[?7h";
-    private static final String ERASE_BELOW = "\033[J";
-
     private final VerbCaller caller;
     private final LayerBoard board;
     private final CountDownLatch closed = new CountDownLatch(1);
@@ -90,7 +84,7 @@ public final class PullDisplay implements Consumer<PullProgress>, Closeable {
             return;
         }
         String home = shown.size() > 1 ? "\r\033[" + (shown.size() - 1) + "A" : "\r";
-        caller.err().print(home + NO_WRAP + String.join("\033[K\r\n", lines) + ERASE_BELOW + WRAP);
+        caller.err().print(home + Frames.of(lines));
         caller.err().flush();
         shown = lines;
     }

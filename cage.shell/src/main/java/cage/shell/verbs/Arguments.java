@@ -2,10 +2,12 @@ package cage.shell.verbs;
 
 import cage.api.HostPath;
 import cage.api.SandboxLauncher;
+import cage.api.Units;
 import cage.shell.Services;
 import cage.shell.VerbCaller;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -22,6 +24,8 @@ import picocli.CommandLine.ParseResult;
 public final class Arguments {
     /** The label of a parameter that names a live sandbox. */
     public static final String SANDBOX = "NAME";
+    /** The description of such a parameter that can also name one that has ended. */
+    public static final String LIVE_OR_ENDED = "The sandbox, live or recently ended.";
     /** The label of a parameter that names a kept set of changes. */
     public static final String KEPT = "SET";
     /** The label of an option that names a checkpoint of that set. */
@@ -61,14 +65,14 @@ public final class Arguments {
         return flag("--json", "Prints JSON.");
     }
 
-    static PositionalParamSpec sandboxParameter() {
+    static PositionalParamSpec sandboxParameter(String help) {
         return PositionalParamSpec.builder()
                 .index("0")
                 .arity("1")
                 .required(true)
                 .type(String.class)
                 .paramLabel(SANDBOX)
-                .description("The sandbox.")
+                .description(help)
                 .build();
     }
 
@@ -110,6 +114,15 @@ public final class Arguments {
     /** Returns the last value given to an option. */
     public Optional<String> value(String option) {
         return Optional.ofNullable(parsed.matchedOptionValue(option, null));
+    }
+
+    /** Returns the last value given to an option that takes a time. */
+    Optional<Duration> time(String option) {
+        try {
+            return value(option).map(Units::parseDuration);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(option + ": " + e.getMessage(), e);
+        }
     }
 
     /** Returns every value given to an option. */

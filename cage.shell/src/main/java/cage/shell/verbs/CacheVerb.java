@@ -6,7 +6,6 @@ import static cage.shell.verbs.Arguments.option;
 import cage.api.Image;
 import cage.api.ImageStore;
 import cage.api.RootCache;
-import cage.api.Units;
 import cage.shell.Messages;
 import cage.shell.Services;
 import cage.shell.VerbCaller;
@@ -55,7 +54,7 @@ final class CacheVerb extends Verb {
         if (arguments.isGiven("--remove")) {
             status = removeNamed(arguments.values("--remove"), rows, caller) ? 0 : VerbReply.NO;
         } else if (arguments.isGiven("--unused-for")) {
-            Instant limit = ago(arguments.value("--unused-for").orElseThrow());
+            Instant limit = Instant.now().minus(arguments.time("--unused-for").orElseThrow());
             prune(caller.services().images(), image -> image.lastUsed().isBefore(limit), rows, caller);
         } else {
             listOrClear(arguments.has("--clear"), rows, caller);
@@ -124,14 +123,6 @@ final class CacheVerb extends Verb {
             Messages.say(caller, "spared the image " + name + ", which a sandbox uses");
         }
         return spared.isEmpty();
-    }
-
-    private static Instant ago(String time) {
-        try {
-            return Instant.now().minus(Units.parseDuration(time));
-        } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException("--unused-for: " + e.getMessage(), e);
-        }
     }
 
     private static <T> Optional<T> installed(Supplier<T> service) {

@@ -1,18 +1,20 @@
 package cage.shell.verbs;
 
+import cage.api.CeilingException;
 import cage.api.Command;
 import cage.api.Examination;
 import cage.api.Isolation;
 import cage.api.Redirect;
+import cage.api.SandboxException;
 import cage.api.SandboxLauncher;
 import cage.api.SandboxPolicy;
 import cage.shell.Services;
 import cage.shell.VerbCaller;
 import cage.shell.VerbReply;
 import cage.shell.dto.BackendDTO;
+import cage.shell.dto.CeilingDTO;
 import cage.shell.dto.ExaminationDTO;
 import cage.shell.terminal.Transcript;
-import cage.shell.terminal.UnpackProgress;
 import cage.shell.view.DtoList;
 import cage.shell.view.Dtos;
 import cage.shell.view.Json;
@@ -22,6 +24,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 
 /**
@@ -66,8 +69,8 @@ final class DoctorVerb extends Verb {
             throws IOException, InterruptedException {
         Command main = CommandWords.read(arguments, asked);
         SandboxLauncher launcher = arguments.launcher(caller.services());
-        UnpackProgress.show(asked, caller);
-        SandboxPolicy policy = Pulls.ahead(asked, launcher, caller);
+        JudgedLaunch judged = JudgedLaunch.prepare(launcher, asked, caller);
+        SandboxPolicy policy = judged.inForce();
         boolean tty = arguments.has("--tty");
         Examination examination;
         // Unless it is asked for, the command gets no way to write to the terminal on which the report will be read.
@@ -78,20 +81,21 @@ final class DoctorVerb extends Verb {
                             .stdout(Redirect.pipe())
                             .stderr(Redirect.stdout())
                             .build();
-            examination = launcher.examine(policy, command, process -> {
+            examination = judged.launch(ready -> launcher.examine(ready, command, process -> {
                 try (Closeable transcript = tty
                         ? () -> {}
                         : new Transcript(process.getInputStream(), caller.err(), !policy.pidNamespace())) {
                     foreground.await(process);
                 }
-            });
+            }));
         }
         ExaminationDTO report = Dtos.of(examination);
         return new VerbReply(
                 examination.succeeded() ? 0 : VerbReply.NO, arguments.has("--json") ? Json.write(report) : report);
     }
 
-    private static VerbReply diagnose(Optional<Isolation> isolation, Arguments arguments, VerbCaller caller) {
+    private static VerbReply diagnose(Optional<Isolation> isolation, Arguments arguments, VerbCaller caller)
+            throws SandboxException {
         Services services = caller.services();
         List<BackendDTO> backends = services.backends().stream()
                 .map(backend -> Dtos.of(
@@ -100,9 +104,20 @@ final class DoctorVerb extends Verb {
         if (backends.isEmpty()) {
             throw new IllegalStateException("no backend is installed: add cage.backend.helper or cage.backend.jnr");
         }
+        for (BackendDTO backend : backends) {
+            backend.ceilings = backend.selected ? ceilings(services.launcher()) : null;
+        }
         boolean healthy = backends.stream().anyMatch(backend -> backend.selected && backend.usable);
         return new VerbReply(
                 healthy ? 0 : VerbReply.NO,
                 arguments.has("--json") ? Json.write(backends) : new DtoList<>(backends, Views::diagnoses));
+    }
+
+    private static @Nullable List<CeilingDTO> ceilings(SandboxLauncher launcher) throws SandboxException {
+        try {
+            return launcher.ceilings().stream().map(Dtos::of).toList();
+        } catch (CeilingException unreadable) {
+            return null; // The diagnosis says why.
+        }
     }
 }

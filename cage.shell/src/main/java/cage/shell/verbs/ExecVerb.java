@@ -26,7 +26,7 @@ final class ExecVerb extends Verb {
 
     @Override
     protected void define(CommandSpec model) {
-        model.addPositional(Arguments.sandboxParameter())
+        model.addPositional(Arguments.sandboxParameter("The sandbox."))
                 .addPositional(Arguments.commandParameter(1, "The program and its arguments."))
                 .addOption(Arguments.backendOption())
                 .addOption(Foreground.ttyOption());

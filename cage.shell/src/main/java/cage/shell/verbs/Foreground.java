@@ -12,11 +12,13 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.OptionSpec;
 
 /**
  * Attends to one command, from before its launch to its end: gives it the caller's streams and terminal, and turns the
- * caller's signals into a graceful stop. A signal that comes during the launch takes effect right after it.
+ * caller's signals into a graceful stop. A signal during the launch ends a wait for a turn, and else takes effect right after
+ * the launch.
  */
 final class Foreground implements Closeable {
     private final VerbCaller caller;
@@ -26,8 +28,10 @@ final class Foreground implements Closeable {
     private final boolean needsKeyboard;
     private final Closeable terminalModes;
     private final Closeable signals;
-    private final CompletableFuture<SandboxProcess> started = new CompletableFuture<>();
+    private final CompletableFuture<@Nullable SandboxProcess> started = new CompletableFuture<>();
     private final AtomicBoolean stopping = new AtomicBoolean();
+    private final Thread launchingThread = Thread.currentThread();
+    private boolean interruptedLaunch;
 
     /** Starts to listen. {@code sharesGroup} says whether the policy leaves the command in this process group. */
     Foreground(VerbCaller caller, Arguments arguments, Command asked, Duration grace, boolean sharesGroup)
@@ -45,7 +49,7 @@ final class Foreground implements Closeable {
             boolean withOutput)
             throws IOException {
         boolean tty = arguments.has("--tty");
-        boolean typedAt = (tty || !sharesGroup) && Keyboard.isStdinOf(caller);
+        boolean typedAt = (tty || !sharesGroup) && Keyboard.isAt(caller, 0);
         arguments.require(
                 !(tty && typedAt) || Keyboard.isWith(caller),
                 "--tty in the background would take the shell's keys: run it in the foreground, or add </dev/null");
@@ -73,7 +77,7 @@ final class Foreground implements Closeable {
 
     /** Waits until the command has ended and its output is delivered. An interrupt stops it, and a second kills it. */
     Outcome await(SandboxProcess process) throws IOException, InterruptedException {
-        started.complete(process);
+        endLaunch(process);
         try (terminalModes;
                 Closeable relay = caller.relay(process, command)) {
             try (Closeable keyboard = needsKeyboard ? Keyboard.connect(caller, process.getOutputStream()) : () -> {}) {
@@ -89,8 +93,8 @@ final class Foreground implements Closeable {
     }
 
     private void onSignal(VerbCaller.Signal signal) {
-        boolean launching = !started.isDone();
-        SandboxProcess process = started.exceptionally(cancelled -> null).join();
+        boolean launching = signal != VerbCaller.Signal.RESIZE && interruptLaunch();
+        SandboxProcess process = started.join();
         if (process == null) {
             return;
         }
@@ -98,6 +102,23 @@ final class Foreground implements Closeable {
             command.terminal().ifPresent(first -> process.resize(caller.terminal()));
         } else if (signal == VerbCaller.Signal.STOP || launching || !hearsCtrlC) {
             stop(process);
+        }
+    }
+
+    /** Returns whether the launch is still under way. */
+    private synchronized boolean interruptLaunch() {
+        if (started.isDone()) {
+            return false;
+        }
+        interruptedLaunch = true;
+        launchingThread.interrupt();
+        return true;
+    }
+
+    /** Takes back an interrupt that the launch did not heed: the signal's own thread stops the command. */
+    private synchronized void endLaunch(@Nullable SandboxProcess process) {
+        if (started.complete(process) && interruptedLaunch) {
+            Thread.interrupted();
         }
     }
 
@@ -114,7 +135,7 @@ final class Foreground implements Closeable {
 
     @Override
     public void close() throws IOException {
-        started.cancel(false);
+        endLaunch(null);
         try (signals) {
             terminalModes.close();
         }

@@ -1,8 +1,12 @@
 package cage.shell.verbs;
 
+import cage.api.CeilingException;
 import cage.api.HostRule;
 import cage.api.Network;
 import cage.api.Outcome;
+import cage.api.SandboxException;
+import cage.api.SandboxLauncher;
+import cage.api.SandboxPolicy;
 import cage.shell.Messages;
 import cage.shell.VerbCaller;
 import java.util.List;
@@ -12,15 +16,29 @@ import java.util.stream.Stream;
 final class MissingHosts {
     private MissingHosts() {}
 
-    static void explain(VerbCaller caller, Outcome outcome, Network network) {
+    static void explain(VerbCaller caller, Outcome outcome, SandboxPolicy policy, SandboxLauncher launcher) {
         List<String> missing = outcome.deniedHosts().stream()
-                .filter(host -> asRule(host).anyMatch(rule -> wouldHelp(rule, network)))
+                .filter(host -> asRule(host).anyMatch(rule -> wouldHelp(rule, policy.network())))
                 .toList();
         if (!outcome.succeeded() && !missing.isEmpty()) {
+            String host = missing.get(0);
+            String remedy = isPastCeiling(host, policy, launcher)
+                    ? "the ceiling does not allow " + host
+                    : "if the command needs it, add --allow-host " + host;
             Messages.say(
-                    caller,
-                    "the network denied " + missing.get(0) + (missing.size() > 1 ? " and others" : "")
-                            + "; if the command needs it, add --allow-host " + missing.get(0));
+                    caller, "the network denied " + host + (missing.size() > 1 ? " and others" : "") + "; " + remedy);
+        }
+    }
+
+    private static boolean isPastCeiling(String host, SandboxPolicy policy, SandboxLauncher launcher) {
+        try {
+            if (!launcher.ceilings().isEmpty()) {
+                launcher.check(
+                        policy.toBuilder().network(policy.network().allow(host)).build());
+            }
+            return false;
+        } catch (SandboxException e) {
+            return e instanceof CeilingException refusal && refusal.key().isPresent();
         }
     }
 

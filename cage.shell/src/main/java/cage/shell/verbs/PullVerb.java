@@ -2,6 +2,8 @@ package cage.shell.verbs;
 
 import cage.api.ImageReference;
 import cage.api.PullPolicy;
+import cage.api.SandboxLauncher;
+import cage.api.SandboxPolicy;
 import cage.shell.Messages;
 import cage.shell.VerbCaller;
 import cage.shell.VerbReply;
@@ -37,10 +39,18 @@ final class PullVerb extends Verb {
         for (String word : arguments.rest()) {
             references.add(ImageReference.parse(word, caller.directory()));
         }
+        SandboxLauncher launcher = caller.services().launcher();
+        // Without a ceiling even a host that can run no image may fill a cache, as while a container is built.
+        boolean bounded = !launcher.ceilings().isEmpty();
         List<RootDTO> pulled = new ArrayList<>();
         for (ImageReference reference : references) {
             try {
-                RootDTO image = Dtos.of(Pulls.attend(reference, PullPolicy.ALWAYS, caller));
+                SandboxPolicy asked = SandboxPolicy.builder()
+                        .image(reference)
+                        .pull(PullPolicy.ALWAYS)
+                        .build();
+                PullPolicy when = (bounded ? launcher.check(asked) : asked).pull();
+                RootDTO image = Dtos.of(Pulls.attend(reference, when, caller));
                 image.source = reference.toString();
                 pulled.add(image);
             } catch (IOException e) {

@@ -17,7 +17,6 @@ import cage.shell.VerbCaller;
 import cage.shell.VerbReply;
 import cage.shell.dto.ChangeDTO;
 import cage.shell.dto.OutcomeDTO;
-import cage.shell.terminal.UnpackProgress;
 import cage.shell.view.Dtos;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -63,7 +62,6 @@ final class RunVerb extends Verb {
         Command command = arguments.has("--idle") ? null : CommandWords.read(arguments, policy);
         arguments.require(!arguments.has("--apply") || hasCopyOnWrite(policy), "--apply needs --cow");
         SandboxLauncher launcher = arguments.launcher(caller.services());
-        UnpackProgress.show(policy, caller);
         return command == null || arguments.has("--detach")
                 ? detach(launcher, policy, command, arguments, caller)
                 : attend(launcher, policy, command, arguments, caller);
@@ -77,22 +75,24 @@ final class RunVerb extends Verb {
             VerbCaller caller)
             throws IOException, InterruptedException {
         Optional<Path> output = arguments.path("--output", caller);
-        SandboxPolicy policy = Pulls.ahead(asked, launcher, caller).toBuilder()
+        SandboxPolicy policy = asked.toBuilder()
                 .newSession(true)
                 .stopWithCaller(false)
                 .network(asked.network().ownGateway(asked.network().isFiltered()))
                 .build();
+        JudgedLaunch judged = JudgedLaunch.prepare(launcher, policy, caller);
         SandboxProcess process;
         if (main == null) {
             Optional<String> name = arguments.value("--name");
-            process = name.isPresent() ? launcher.open(name.get(), policy) : launcher.open(policy);
+            process =
+                    judged.launch(ready -> name.isPresent() ? launcher.open(name.get(), ready) : launcher.open(ready));
         } else {
             Command command = main.toBuilder()
                     .stdin(Redirect.discard())
                     .stdout(output.map(Redirect::appendTo).orElse(Redirect.discard()))
                     .stderr(Redirect.stdout())
                     .build();
-            process = start(launcher, policy, command, arguments);
+            process = judged.launch(ready -> start(launcher, ready, command, arguments));
         }
         process.detach();
         return VerbReply.of(process.name());
@@ -102,13 +102,15 @@ final class RunVerb extends Verb {
             SandboxLauncher launcher, SandboxPolicy asked, Command main, Arguments arguments, VerbCaller caller)
             throws IOException, InterruptedException {
         Optional<Path> reportFile = arguments.path("--report", caller);
-        SandboxPolicy policy = inForeground(Pulls.ahead(asked, launcher, caller), caller);
+        JudgedLaunch judged = JudgedLaunch.prepare(launcher, inForeground(asked, caller), caller);
+        SandboxPolicy policy = judged.inForce();
         try (OutcomeReport report = OutcomeReport.open(reportFile, caller);
                 Foreground foreground = new Foreground(caller, arguments, main, policy.grace(), !policy.newSession());
-                SandboxProcess process = start(launcher, policy, foreground.command(), arguments)) {
+                SandboxProcess process =
+                        judged.launch(ready -> start(launcher, ready, foreground.command(), arguments))) {
             Outcome outcome = foreground.await(process);
             ExitStatus.explain(caller, outcome, PolicyOption.describe(policy));
-            MissingHosts.explain(caller, outcome, policy.network());
+            MissingHosts.explain(caller, outcome, policy, launcher);
             OutcomeDTO result = Dtos.of(process.name(), outcome);
             try (Changes changes = process.changes().orElse(null)) {
                 String kept = null;

@@ -31,7 +31,9 @@ public abstract class Verb {
         return List.of(
                 new RunVerb(),
                 new PsVerb(),
+                new StatsVerb(),
                 new InspectVerb(),
+                new WaitVerb(),
                 new KillVerb(),
                 new ExecVerb(),
                 new BackendsVerb(),

@@ -1,5 +1,6 @@
 package cage.shell.view;
 
+import cage.api.Ceiling;
 import cage.api.Change;
 import cage.api.ChangeStore;
 import cage.api.Diagnosis;
@@ -16,8 +17,11 @@ import cage.api.SandboxBackend;
 import cage.api.SandboxInfo;
 import cage.api.Suggestion;
 import cage.api.Text;
+import cage.api.Units;
 import cage.api.Usage;
 import cage.shell.dto.BackendDTO;
+import cage.shell.dto.CeilingDTO;
+import cage.shell.dto.CeilingEntryDTO;
 import cage.shell.dto.ChangeDTO;
 import cage.shell.dto.ChangeSetDTO;
 import cage.shell.dto.CheckDTO;
@@ -26,6 +30,7 @@ import cage.shell.dto.FindingDTO;
 import cage.shell.dto.OutcomeDTO;
 import cage.shell.dto.RootDTO;
 import cage.shell.dto.SandboxDTO;
+import cage.shell.dto.StatsDTO;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -58,6 +63,27 @@ public final class Dtos {
         dto.missingLayers = info.missingLayers();
         dto.callerPid = boxed(info.callerPid());
         dto.callerBundle = info.callerBundle().orElse(null);
+        dto.labels = info.labels();
+        dto.ended = info.ended().map(Dtos::timestamp).orElse(null);
+        dto.outcome = info.outcome().map(outcome -> of(info.name(), outcome)).orElse(null);
+        if (dto.cpuMillis == null && dto.outcome != null) {
+            dto.cpuMillis = dto.outcome.cpuMillis;
+        }
+        return dto;
+    }
+
+    public static CeilingDTO of(Ceiling ceiling) {
+        CeilingDTO dto = new CeilingDTO();
+        dto.source = ceiling.source();
+        dto.entries = ceiling.entries().stream().map(Dtos::of).toList();
+        return dto;
+    }
+
+    private static CeilingEntryDTO of(Ceiling.Entry entry) {
+        CeilingEntryDTO dto = new CeilingEntryDTO();
+        dto.key = entry.key();
+        dto.value = entry.key().equals("env") ? entry.value().replaceFirst("(?s)=.*", "=...") : entry.value();
+        dto.line = boxed(entry.line());
         return dto;
     }
 
@@ -178,6 +204,28 @@ public final class Dtos {
         dto.sizeBytes = image.size();
         dto.lastUsed = timestamp(image.lastUsed());
         return dto;
+    }
+
+    public static StatsDTO stats(SandboxInfo info, @Nullable Double cpuPercent) {
+        StatsDTO dto = new StatsDTO();
+        dto.name = info.name();
+        dto.state = info.state().toString();
+        dto.cpuPercent = cpuPercent;
+        dto.cpuMillis = info.cpuTime().map(Duration::toMillis).orElse(null);
+        dto.memoryBytes = boxed(info.memory());
+        dto.memoryLimitBytes = memoryLimit(info);
+        dto.processes = boxed(info.processes());
+        dto.labels = info.labels();
+        return dto;
+    }
+
+    private static @Nullable Long memoryLimit(SandboxInfo info) {
+        List<String> limit = info.policy().getOrDefault(Limit.MEMORY.name(), List.of());
+        try {
+            return limit.isEmpty() ? null : Units.parseSize(limit.get(0));
+        } catch (IllegalArgumentException cut) {
+            return null;
+        }
     }
 
     private static String timestamp(Instant instant) {

@@ -46,6 +46,11 @@ public final class Figures {
         return since == null ? null : span(Duration.between(Instant.parse(since), Instant.now()));
     }
 
+    /** Returns the same as {@code 42s ago}. */
+    public static @Nullable String ago(@Nullable String since) {
+        return since == null ? null : age(since) + " ago";
+    }
+
     private static String span(Duration time) {
         ChronoUnit finest =
                 time.toDays() > 0 ? ChronoUnit.HOURS : time.toHours() > 0 ? ChronoUnit.MINUTES : ChronoUnit.SECONDS;

@@ -10,21 +10,34 @@ import org.jspecify.annotations.Nullable;
 /** Aligned columns of printable text. An unknown value is a dash. */
 final class Table {
     private static final String GAP = "  ";
+    private static final String UNKNOWN = "-";
 
-    private final String alignment;
+    private final StringBuilder alignment;
     private final List<List<String>> rows = new ArrayList<>();
 
     /** Creates one with a column for each letter: {@code l} is aligned left and {@code r} right. */
     Table(String alignment) {
-        this.alignment = alignment;
+        this.alignment = new StringBuilder(alignment);
     }
 
     Table row(@Nullable Object... cells) {
         List<String> row = new ArrayList<>();
         for (Object cell : cells) {
-            row.add(cell == null ? "-" : Text.printable(cell.toString()));
+            row.add(cell == null ? UNKNOWN : Text.printable(cell.toString()));
         }
         rows.add(row);
+        return this;
+    }
+
+    /** Drops those of the columns with these headings in which no value is known. No row can be added afterwards. */
+    Table withoutIfEmpty(String... headings) {
+        for (String heading : headings) {
+            int column = rows.get(0).indexOf(heading);
+            if (rows.stream().skip(1).allMatch(row -> row.get(column).equals(UNKNOWN))) {
+                rows.forEach(row -> row.remove(column));
+                alignment.deleteCharAt(column);
+            }
+        }
         return this;
     }
 

@@ -3,6 +3,8 @@ package cage.shell.view;
 import cage.api.PolicyOption;
 import cage.api.Text;
 import cage.shell.dto.BackendDTO;
+import cage.shell.dto.CeilingDTO;
+import cage.shell.dto.CeilingEntryDTO;
 import cage.shell.dto.ChangeDTO;
 import cage.shell.dto.ChangeSetDTO;
 import cage.shell.dto.CheckDTO;
@@ -11,6 +13,8 @@ import cage.shell.dto.FindingDTO;
 import cage.shell.dto.OutcomeDTO;
 import cage.shell.dto.RootDTO;
 import cage.shell.dto.SandboxDTO;
+import cage.shell.dto.StatsDTO;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -37,6 +41,10 @@ public final class Views {
             return Optional.of(examination.text.lines().map(Text::printable).collect(Collectors.joining("\n")));
         } else if (value instanceof RootDTO root) {
             return Optional.of(roots(List.of(root)));
+        } else if (value instanceof StatsDTO stats) {
+            return Optional.of(StatsView.table(List.of(stats)));
+        } else if (value instanceof CeilingDTO ceiling) {
+            return Optional.of(ceiling(ceiling));
         }
         return brief(value);
     }
@@ -47,8 +55,13 @@ public final class Views {
         if (value instanceof SandboxDTO sandbox) {
             text = sandbox.name;
         } else if (value instanceof OutcomeDTO outcome) {
-            text = (outcome.signal != null ? "signal " + outcome.signal : "exit " + outcome.exitCode)
-                    + (outcome.limit != null ? " (limit: " + outcome.limit + ")" : "");
+            text = end(outcome);
+        } else if (value instanceof StatsDTO stats) {
+            text = stats.name;
+        } else if (value instanceof CeilingDTO ceiling) {
+            text = ceiling.source;
+        } else if (value instanceof CeilingEntryDTO entry) {
+            text = entry.key + " = " + quote(entry.value);
         } else if (value instanceof ChangeDTO change) {
             text = change.kind + " " + change.path;
         } else if (value instanceof ChangeSetDTO set) {
@@ -74,8 +87,10 @@ public final class Views {
     }
 
     public static String sandboxes(List<SandboxDTO> sandboxes) {
-        Table table = new Table("lrlrrrrll")
-                .row("NAME", "PID", "STATE", "AGE", "PROCS", "CPU", "MEMORY", "BACKEND", "COMMAND");
+        Table table = new Table("lrlrrrrlrlll")
+                .row(
+                        "NAME", "PID", "STATE", "AGE", "PROCS", "CPU", "MEMORY", "BACKEND", "ENDED", "OUTCOME",
+                        "LABELS", "COMMAND");
         for (SandboxDTO sandbox : sandboxes) {
             table.row(
                     sandbox.name,
@@ -86,15 +101,37 @@ public final class Views {
                     Figures.cpu(sandbox.cpuMillis),
                     Figures.size(sandbox.memoryBytes),
                     sandbox.backend,
+                    Figures.ago(sandbox.ended),
+                    sandbox.outcome == null ? null : end(sandbox.outcome),
+                    labels(sandbox.labels),
                     commandLine(sandbox.command));
         }
-        return table.toString();
+        return table.withoutIfEmpty("ENDED", "OUTCOME", "LABELS").toString();
+    }
+
+    /** Returns how a run ended, in a few words. */
+    private static String end(OutcomeDTO outcome) {
+        return (outcome.signal != null ? "signal " + outcome.signal : "exit " + outcome.exitCode)
+                + (outcome.killed ? " (killed)" : "")
+                + (outcome.limit != null ? " (limit: " + outcome.limit + ")" : "")
+                + (outcome.outputLost ? " (output lost)" : "");
+    }
+
+    static @Nullable String labels(Map<String, String> labels) {
+        return commandLine(labels.entrySet().stream()
+                .map(label -> label.getKey() + "=" + label.getValue())
+                .toList());
     }
 
     private static String sandbox(SandboxDTO sandbox) {
-        Table table = new Table("ll")
-                .row("name", sandbox.name)
-                .row("state", sandbox.state)
+        Table table = new Table("ll").row("name", sandbox.name).row("state", sandbox.state);
+        if (sandbox.outcome != null) {
+            table.row("outcome", end(sandbox.outcome))
+                    .row("ended", sandbox.ended)
+                    .row("wall time", Figures.cpu(sandbox.outcome.wallMillis))
+                    .row("peak memory", Figures.size(sandbox.outcome.peakMemoryBytes));
+        }
+        table.row("labels", labels(sandbox.labels))
                 .row("pid", sandbox.pid)
                 .row("command", commandLine(sandbox.command))
                 .row("command pid", sandbox.commandPid)
@@ -111,8 +148,10 @@ public final class Views {
                 .row(
                         "missing layers",
                         sandbox.missingLayers.isEmpty() ? null : String.join(" ", sandbox.missingLayers));
+        Map<String, List<String>> policy = new LinkedHashMap<>(sandbox.policy);
+        policy.remove("label");
         String label = "policy";
-        for (Map.Entry<String, List<String>> option : sandbox.policy.entrySet()) {
+        for (Map.Entry<String, List<String>> option : policy.entrySet()) {
             boolean flag = PolicyOption.named(option.getKey())
                     .filter(PolicyOption::flag)
                     .isPresent();
@@ -121,7 +160,7 @@ public final class Views {
                 label = "";
             }
         }
-        if (sandbox.policy.isEmpty()) {
+        if (policy.isEmpty()) {
             table.row(label, sandbox.started == null ? null : "the defaults");
         }
         return table.toString();
@@ -153,7 +192,21 @@ public final class Views {
             sections.add("backend " + Text.printable(backend.name) + (backend.selected ? " (selected)" : "")
                     + (backend.usable ? ": usable\n" : ": unusable\n") + table);
         }
+        for (BackendDTO backend : backends) {
+            if (backend.ceilings != null) {
+                backend.ceilings.forEach(ceiling -> sections.add(ceiling(ceiling)));
+            }
+        }
         return sections.toString();
+    }
+
+    private static String ceiling(CeilingDTO ceiling) {
+        Table table = new Table("llll");
+        for (CeilingEntryDTO entry : ceiling.entries) {
+            table.row("", entry.line == null ? "" : "line " + entry.line, entry.key, quote(entry.value));
+        }
+        return "ceiling " + Text.printable(ceiling.source)
+                + (ceiling.entries.isEmpty() ? ": no entries" : "\n" + table);
     }
 
     public static String roots(List<RootDTO> roots) {

@@ -3,6 +3,8 @@ package cage.shell.verbs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.Isolation;
+import cage.api.NoSuchSandboxException;
+import cage.api.Outcome;
 import cage.api.SandboxInfo;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
@@ -39,6 +41,31 @@ final class Fakes {
                 .command(List.of(command))
                 .policy(Map.of("timeout", List.of("30s")), true)
                 .build();
+    }
+
+    static SandboxInfo labelled(String name, String... labels) {
+        return running(name, "true").toBuilder()
+                .policy(Map.of("label", List.of(labels)), true)
+                .build();
+    }
+
+    /** Returns one that started four hours ago, and ended an hour later. */
+    static SandboxInfo ended(String name, Outcome.Builder outcome) {
+        return SandboxInfo.builder(name, SandboxInfo.State.ENDED)
+                .started(Instant.now().minus(Duration.ofHours(4)))
+                .ended(Instant.now().minus(Duration.ofHours(3)))
+                .outcome(outcome.build())
+                .command(List.of("make"))
+                .policy(Map.of("timeout", List.of("1h")), true)
+                .build();
+    }
+
+    /** Returns what {@code inspect} answers when these are the live sandboxes. */
+    static Answer among(List<SandboxInfo> live) {
+        return arguments -> live.stream()
+                .filter(sandbox -> sandbox.name().equals(arguments[0]))
+                .findFirst()
+                .orElseThrow(() -> new NoSuchSandboxException((String) arguments[0]));
     }
 
     static SandboxInfo unresponsive(String name) {

@@ -3,8 +3,11 @@ package cage.shell.verbs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.api.Outcome;
+import cage.api.SandboxException;
 import cage.shell.VerbCaller.Signal;
+import cage.shell.VerbReply;
 import java.io.Closeable;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -44,12 +47,31 @@ class ForegroundTest extends VerbTestBase {
             Thread handler = new Thread(() -> signals.accept(signal));
             handler.start();
             while (handler.isAlive() && handler.getState() != Thread.State.WAITING) {
-                Thread.sleep(1);
+                Thread.yield();
             }
             return null;
         };
 
         assertThat(call("run", "x").status()).isEqualTo(143);
+        assertThat(process.calls).containsExactly("terminate");
+        assertThat(Thread.interrupted()).isFalse();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"STOP", "INTERRUPT"})
+    void aSignalEndsTheWaitForATurnInSilence(Signal signal) {
+        launch = () -> {
+            new Thread(() -> signals.accept(signal)).start();
+            while (!Thread.currentThread().isInterrupted()) {
+                LockSupport.park();
+            }
+            throw new SandboxException("interrupted in the queue");
+        };
+
+        assertThat(call("run", "--report", "report", "x")).isEqualTo(new VerbReply(130, null));
+        assertThat(stderr()).isEmpty();
+        assertThat(folder).isEmptyDirectory();
+        assertThat(Thread.interrupted()).isFalse();
     }
 
     @Test

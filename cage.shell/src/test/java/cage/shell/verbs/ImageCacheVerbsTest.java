@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import cage.api.RootCache;
 import cage.shell.VerbReply;
 import cage.shell.verbs.Fakes.Answer;
-import java.io.Closeable;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -36,7 +35,6 @@ class ImageCacheVerbsTest extends VerbTestBase {
                         "lastUsed", Instant.now().minus(Duration.ofDays(1))));
         services.put("roots", Fakes.of(RootCache.class, Map.of("list", List.of(root))));
         services.put("images", images);
-        caller.put("interruptOnSignal", (Closeable) () -> {});
     }
 
     @Test

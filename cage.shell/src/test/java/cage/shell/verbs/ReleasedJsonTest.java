@@ -3,6 +3,8 @@ package cage.shell.verbs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import cage.shell.dto.BackendDTO;
+import cage.shell.dto.CeilingDTO;
+import cage.shell.dto.CeilingEntryDTO;
 import cage.shell.dto.ChangeDTO;
 import cage.shell.dto.ChangeSetDTO;
 import cage.shell.dto.CheckDTO;
@@ -11,6 +13,7 @@ import cage.shell.dto.FindingDTO;
 import cage.shell.dto.OutcomeDTO;
 import cage.shell.dto.RootDTO;
 import cage.shell.dto.SandboxDTO;
+import cage.shell.dto.StatsDTO;
 import cage.shell.view.Json;
 import com.google.gson.JsonParser;
 import java.io.IOException;
@@ -24,6 +27,8 @@ class ReleasedJsonTest {
     void everyFieldIsKept() throws IOException {
         Stream<String> written = Stream.of(
                         new BackendDTO(),
+                        new CeilingDTO(),
+                        new CeilingEntryDTO(),
                         new ChangeDTO(),
                         new ChangeSetDTO(),
                         new CheckDTO(),
@@ -31,7 +36,8 @@ class ReleasedJsonTest {
                         new FindingDTO(),
                         new OutcomeDTO(),
                         new RootDTO(),
-                        new SandboxDTO())
+                        new SandboxDTO(),
+                        new StatsDTO())
                 .flatMap(dto -> JsonParser.parseString(Json.write(dto)).getAsJsonObject().keySet().stream()
                         .map(field -> dto.getClass().getSimpleName() + " " + field));
 

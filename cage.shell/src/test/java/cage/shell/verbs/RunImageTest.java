@@ -2,16 +2,10 @@ package cage.shell.verbs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import cage.api.Command;
-import cage.api.Isolation;
-import cage.api.Outcome;
 import cage.api.PullPolicy;
-import cage.api.SandboxLauncher;
-import cage.api.SandboxPolicy;
 import cage.api.SandboxUnavailableException;
 import cage.shell.VerbReply;
 import cage.shell.verbs.Fakes.Answer;
-import java.io.Closeable;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,20 +17,10 @@ class RunImageTest extends VerbTestBase {
     private static final String IMAGE = "localhost/tool:1";
 
     private final FakeImages images = new FakeImages();
-    private int opened;
-    private Answer host = arguments -> endedWith(Isolation.namespaces());
 
     @BeforeEach
     void addTheStore() {
-        SandboxLauncher recorder = (SandboxLauncher) services.get("launcher");
-        Answer start = arguments -> recorder.start((SandboxPolicy) arguments[0], (Command) arguments[1]);
-        Answer open = arguments -> {
-            opened++;
-            return host.to(arguments);
-        };
-        services.put("launcher", Fakes.of(SandboxLauncher.class, Map.of("start", start, "open", open)));
         services.put("images", images);
-        caller.put("interruptOnSignal", (Closeable) () -> {});
     }
 
     @Test
@@ -77,12 +61,11 @@ class RunImageTest extends VerbTestBase {
     }
 
     @Test
-    void aCachedImageCostsNeitherATrialNorARequest() {
+    void aCachedImageCostsNoRequest() {
         images.add('a', Duration.ZERO, IMAGE);
 
         assertThat(run()).isZero();
 
-        assertThat(opened).isZero();
         assertThat(images.fetched).isEmpty();
     }
 
@@ -99,12 +82,10 @@ class RunImageTest extends VerbTestBase {
 
     @Test
     void nothingIsPulledForALaunchThatTheHostWillRefuse() {
-        run("--isolation", "landlock");
-        host = arguments -> endedWith(Isolation.landlock());
-        run();
-        host = arguments -> {
+        Answer refusal = arguments -> {
             throw new SandboxUnavailableException("no namespaces");
         };
+        launcher.putAll(Map.of("check", refusal, "start", refusal));
 
         assertThat(run()).isEqualTo(VerbReply.FAILURE);
         assertThat(stderr()).contains("no namespaces");
@@ -125,11 +106,5 @@ class RunImageTest extends VerbTestBase {
         List<String> all = new ArrayList<>(List.of("--image", IMAGE));
         all.addAll(List.of(words));
         return call("run", all.toArray(new String[0])).status();
-    }
-
-    private static FakeProcess endedWith(Isolation isolation) {
-        FakeProcess trial = new FakeProcess();
-        trial.end.complete(Outcome.builder().isolation(isolation).build());
-        return trial;
     }
 }

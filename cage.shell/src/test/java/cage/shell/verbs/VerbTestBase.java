@@ -32,6 +32,7 @@ abstract class VerbTestBase {
 
     final FakeProcess process = new FakeProcess();
     final Map<String, Object> services = new HashMap<>();
+    final Map<String, Object> launcher = new HashMap<>();
     final Map<String, Object> directory = new HashMap<>();
     final Map<String, Object> caller = new HashMap<>();
     private final ByteArrayOutputStream errors = new ByteArrayOutputStream();
@@ -51,15 +52,14 @@ abstract class VerbTestBase {
             launch.call();
             return process;
         };
-        services.put(
-                "launcher",
-                Fakes.of(
-                        SandboxLauncher.class,
-                        Map.of("start", start, "directory", Fakes.of(SandboxDirectory.class, directory))));
+        launcher.putAll(Map.of("start", start, "directory", Fakes.of(SandboxDirectory.class, directory)));
+        launcher.putAll(Map.of("check", (Answer) arguments -> arguments[0], "ceilings", List.of()));
+        services.put("launcher", Fakes.of(SandboxLauncher.class, launcher));
         Closeable nothing = () -> {};
         caller.putAll(Map.of("prefix", "cage ", "services", Fakes.of(Services.class, services), "directory", folder));
         caller.putAll(Map.of("inheritable", true, "isTerminal", false, "sharesProcessGroup", true, "relay", nothing));
         caller.putAll(Map.of("terminal", Terminal.of(100, 30), "err", new PrintStream(errors, true, UTF_8)));
+        caller.putAll(Map.of("interruptOnSignal", nothing, "formatsValues", false));
         caller.put("listen", (Answer) arguments -> {
             @SuppressWarnings("unchecked")
             Consumer<VerbCaller.Signal> listener = (Consumer<VerbCaller.Signal>) arguments[0];
