@@ -112,6 +112,7 @@ bool decode_plan(struct reader frame, struct plan *plan)
     plan->cgroup_name = take_text(in);
     plan->layer_folder = take_text(in);
     plan->private_folder = take_text(in);
+    plan->history_folder = take_text(in);
     plan->mounts = take_list(in, MOST_MOUNTS, check_mount);
     return read_whole(in) && plan->cpus.size <= LARGEST_CPU_MASK;
 }

@@ -7,7 +7,7 @@ enum {
     MOST_MOUNTS = 32768,
     MOST_RESOURCE_LIMITS = 8,
     LARGEST_CPU_MASK = 1024, /* in bytes, for the most processors that a kernel is built for */
-    LONGEST_DESCRIPTION = 96 << 10
+    LONGEST_DESCRIPTION = 112 << 10
 };
 
 /* A list that stays in its frame, already checked, and is read again where it is used. */
@@ -46,6 +46,7 @@ struct plan {
     struct list resource_limits; /* the resource in 32 bits, the value in 64 */
     struct bytes cpus;           /* a bit for each processor; empty for those of the caller */
     const char *cgroup_parent, *cgroup_name, *layer_folder, *private_folder; /* "" for none */
+    const char *history_folder;                                              /* likewise */
     struct list mounts;
 };
 

@@ -13,6 +13,7 @@
 #include "setup/deputy.h"
 #include "supervise/group.h"
 #include "supervise/names.h"
+#include "supervise/record.h"
 #include "sys/files.h"
 
 struct job;
@@ -38,6 +39,7 @@ struct sandbox {
     struct supervisor supervisor;
     struct group group;
     struct names names;
+    struct record record;
     struct hatch hatch;
     struct meter meter;
     struct job *main;  /* first in the list of jobs */

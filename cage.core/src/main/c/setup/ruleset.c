@@ -42,6 +42,9 @@ struct file_rules begin_ruleset(struct sandbox *box)
     }
     bool needed = handled.files || handled.network || handled.scopes;
     box->ruleset = needed ? must(sys(landlock_create_ruleset, &handled, sizeof handled), STEP_LANDLOCK) : -1;
+    /* The init enters the domain too, and writes its record there. No mount shows that folder to a command. */
+    if (handled.files && box->record.folder >= 0)
+        add_file_rule(box->ruleset, box->record.folder, LANDLOCK_WRITE_FILE);
     return (struct file_rules){ box->ruleset, handled.files };
 }
 

@@ -34,7 +34,7 @@
  *   rename/      help for renaming a folder in a copy-on-write one
  *   fakeroot/    what a command with uid 0 expects of a root
  *   observe/     the calls that fail, for `cage doctor`
- *   supervise/   the loop, commands and their ends
+ *   supervise/   the loop, commands, their ends, and who is told of those
  */
 #include "io/channel.h"
 #include "io/courier.h"
@@ -115,6 +115,7 @@ int main(int count, char **arguments)
     hold_sources(box);
     if (!supervised)
         copy_callers_sources(box);
+    open_history(box); /* after the sources, none of which is to name its descriptor */
     if (planned(box, PLAN_SWEEP))
         sweep_private_folders(box);
     /* When the host or a container runs out of memory, the kernel is to take a sandbox before its caller. */

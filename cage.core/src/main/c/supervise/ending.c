@@ -11,7 +11,6 @@
 #include "supervise/session.h"
 
 enum {
-    SIGNAL_MASK = 0x7f,
     COLLECTED_PER_TURN = 256
 };
 
@@ -114,7 +113,6 @@ static void end_sandbox(struct sandbox *box, enum limit limit, int status)
         collect(box, 0);
     }
     end_fake_root(box);
-    close_names(&box->names);
     release_cached_root(box);
     shut_windows(box);
     if (is_alive(main)) {
@@ -126,8 +124,10 @@ static void end_sandbox(struct sandbox *box, enum limit limit, int status)
         main->limit = check_at_end(box, &main->usage);
     if (main->limit == LIMIT_NONE && !main->killed && !covers_are_in_place(box))
         main->limit = LIMIT_REPLACED_PATH;
-    dismiss_keeper(&box->placeholders, true);
     main->met_process_limit |= refused_forks(box) > 0;
+    record_fate(box, false);
+    close_names(box);
+    dismiss_keeper(&box->placeholders, true);
     act_as_caller(box);
     remove_cgroup(&box->cgroup);
     if (box->isolation->supervised)

@@ -77,12 +77,20 @@ static void obey(struct sandbox *box, struct job *job, struct frame_buffer *fram
         proceed_with_launch(box, job);
     } else if (frame->type == FRAME_UNTIE && job == box->main) {
         job->tied = false;
+    } else if (frame->type == FRAME_RECORD && job == box->main) {
+        keep_record(box);
+        if (job->state != JOB_REPORTED) {
+            begin_frame(&job->channel.outgoing, FRAME_RECORD);
+            end_frame(&job->channel.outgoing);
+        }
     } else if (frame->type == FRAME_RESIZE) {
         uint32_t columns = take32(&fields);
         resize_terminal(&job->streams.terminal, columns, take32(&fields));
     } else {
         /* SIGKILL, or a request that cannot be honoured, which must not be passed over. */
         kill_job(box, job, LIMIT_NONE);
+        /* Where the caller can signal the command itself, that may have come first. */
+        job->killed |= job->limit == LIMIT_NONE && (job->status & SIGNAL_MASK) == SIGKILL;
         cut_short(job);
         for (struct job *other = job == box->main ? job->next : NULL; other; other = other->next)
             if (other->state == JOB_DRAINING)
@@ -101,13 +109,15 @@ static void lose_caller(struct sandbox *box, struct job *job)
         job->abandoned = true;
         kill_job(box, job, LIMIT_NONE);
     } else {
+        if (job == box->main)
+            keep_record(box);
         dismiss_keeper(&job->streams.given[GIVEN_KEEPER], false);
         proceed_with_launch(box, job);
     }
 }
 
 /* What the caller sent before it left still counts, such as untying. But a dead caller's command does not start. */
-static void listen_to_caller(struct sandbox *box, struct job *job)
+void listen_to_caller(struct sandbox *box, struct job *job)
 {
     bool dead = job->caller.ready;
     int error = -EAGAIN;
@@ -135,11 +145,8 @@ static void pass_deadline(struct sandbox *box, struct job *job)
     }
 }
 
-static void report_outcome(struct job *job)
+void put_outcome(struct writer *out, const struct job *job)
 {
-    return_streams(&job->streams);
-    struct writer *out = &job->channel.outgoing;
-    begin_frame(out, FRAME_ENDED);
     put32(out, job->status);
     put32(out, job->killed);
     put32(out, job->limit);
@@ -155,7 +162,20 @@ static void report_outcome(struct job *job)
     put32(out, job->met_process_limit);
     put64(out, job->streams.relays[1].dropped);
     put64(out, job->streams.relays[2].dropped);
+}
+
+static void report_outcome(struct sandbox *box, struct job *job)
+{
+    return_streams(&job->streams);
+    struct writer *out = &job->channel.outgoing;
+    begin_frame(out, FRAME_ENDED);
+    put_outcome(out, job);
     end_frame(out);
+    if (job == box->main) {
+        record_fate(box, true);
+        flush_channel(&job->channel); /* the caller does not wait its turn behind the waiters */
+        dismiss_waiters(box);
+    }
     job->state = JOB_REPORTED;
     job->deadline = NEVER;
 }
@@ -194,7 +214,7 @@ void advance_job(struct sandbox *box, struct job *job)
     if (job->state == JOB_DRAINING && job->abandoned)
         close_streams(&job->streams);
     if (is_ready_to_report(job))
-        report_outcome(job);
+        report_outcome(box, job);
     flush_channel(&job->channel);
 }
 

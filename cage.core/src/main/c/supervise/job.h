@@ -12,7 +12,8 @@ enum job_state {
 };
 
 enum {
-    WATCHES_PER_JOB = 9
+    WATCHES_PER_JOB = 9,
+    SIGNAL_MASK = 0x7f /* of a status */
 };
 
 struct job {
@@ -67,6 +68,12 @@ static inline bool is_ready_to_report(const struct job *job)
 }
 
 void watch_job(struct watches *watches, struct job *job);
+
+/* Obeys what the last wait found on its channel, and notes a caller that has left. */
+void listen_to_caller(struct sandbox *box, struct job *job);
+
+/* Writes the fields of FRAME_ENDED. */
+void put_outcome(struct writer *out, const struct job *job);
 
 /* Does all that the last wait made possible. */
 void advance_job(struct sandbox *box, struct job *job);

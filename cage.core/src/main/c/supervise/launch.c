@@ -12,7 +12,7 @@ static void give_up(struct sandbox *box, struct job *job)
 {
     /* The caller may use the name again as soon as it hears of this. */
     if (job == box->main) {
-        close_names(&box->names);
+        close_names(box);
         release_cached_root(box);
         shut_windows(box);
         box->ended = true;
@@ -35,16 +35,23 @@ static void report_start(struct sandbox *box, struct job *job, uint64_t start_ti
     put32(out, job->host_pid);
     put64(out, start_time);
     put32(out, box->features);
+    if (job == box->main)
+        box->record.started = clock_nanos(CLOCK_REALTIME) - (now() - job->started);
+    put64(out, box->record.started);
     end_frame(out);
     job->state = JOB_RUNNING;
     if (job->budget)
         start_budget(job->budget);
     box->names.listening |= job == box->main;
+    if (box->record.wanted)
+        keep_record(box);
 }
 
 static int take_name(struct sandbox *box, const struct job *job)
 {
     int error = bind_names(&box->names, &job->command);
+    if (!error)
+        supersede_record(box);
     return error || !box->isolation->init_is_handle ? error : listen_on_names(&box->names);
 }
 

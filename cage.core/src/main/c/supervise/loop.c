@@ -12,7 +12,7 @@
 enum {
     MOST_COMMANDS = 256,
     MOST_JOBS = 4096, /* with those that have ended, and whose output something in the background still holds */
-    OWN_WATCHES = 9 + GATEWAYS
+    OWN_WATCHES = 10 + GATEWAYS
 };
 
 struct loop {
@@ -169,6 +169,9 @@ _Noreturn void supervise(struct sandbox *box)
 
     for (bool busy = true; busy;) {
         await_events(&loop);
+        /* A caller that has left must be missed before the end that came with it, or the record would be late. */
+        if (box->main->state == JOB_RUNNING)
+            listen_to_caller(box, box->main);
         heed_sentry(box);
         if (loop.signals.ready)
             read_signals(&loop);

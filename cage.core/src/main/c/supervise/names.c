@@ -16,6 +16,7 @@ void create_name_sockets(struct names *names)
 {
     names->name = create_socket();
     names->info = create_socket();
+    names->waiters.socket = create_socket();
 }
 
 static int bind_abstract(int socket, const char *name)
@@ -30,14 +31,16 @@ static int bind_abstract(int socket, const char *name)
 
 int bind_names(struct names *names, const struct command *command)
 {
-    int error = bind_abstract(names->name.fd, command->name_address);
-    return error ? error : bind_abstract(names->info.fd, command->info_address);
+    return bind_abstract(names->name.fd, command->name_address)
+               ?: bind_abstract(names->info.fd, command->info_address)
+               ?: bind_abstract(names->waiters.socket.fd, joined(command->name_address, "/end").text);
 }
 
+/* The waiters' socket listens whenever the info socket does, which is how Java tells this init from an older one. */
 int listen_on_names(const struct names *names)
 {
-    int error = sys(listen, names->info.fd, BACKLOG);
-    return error ? error : sys(listen, names->name.fd, BACKLOG);
+    return sys(listen, names->waiters.socket.fd, BACKLOG)
+               ?: sys(listen, names->info.fd, BACKLOG) ?: sys(listen, names->name.fd, BACKLOG);
 }
 
 void watch_names(struct watches *watches, struct names *names)
@@ -45,11 +48,12 @@ void watch_names(struct watches *watches, struct names *names)
     if (names->listening) {
         watch(watches, &names->name, POLLIN);
         watch(watches, &names->info, POLLIN);
+        watch_waiters(watches, &names->waiters);
     }
 }
 
 /* The init's own uid is the caller's. All others, which have no id here, appear as one that Java never gives out. */
-static bool is_callers(int client, int own_socket)
+bool is_callers(int client, int own_socket)
 {
     struct ucred peer, own;
     int size = sizeof peer;
@@ -103,12 +107,15 @@ void answer_names(struct sandbox *box)
 {
     answer(box, &box->names.name);
     answer(box, &box->names.info);
+    admit_waiters(box);
 }
 
-void close_names(struct names *names)
+void close_names(struct sandbox *box)
 {
-    /* In this order, whoever gets the name also gets the other socket. */
+    struct names *names = &box->names;
+    /* In this order, whoever gets the name also gets the other sockets. */
     close_endpoint(&names->info);
+    refuse_waiters(box);
     close_endpoint(&names->name);
     names->listening = false;
 }

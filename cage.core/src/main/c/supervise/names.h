@@ -1,16 +1,18 @@
 /*
- * The sandbox's two abstract sockets. Connecting to the name tells who holds it; connecting to the other gets one
- * FRAME_INFO. Nothing is ever read from either.
+ * The sandbox's three abstract sockets. Connecting to the name tells who holds it, connecting to the info socket gets
+ * one FRAME_INFO, and the third is for waiters. Nothing is ever read from any.
  */
 #pragma once
 
 #include "io/watch.h"
 #include "plan.h"
+#include "supervise/waiters.h"
 
 struct sandbox;
 
 struct names {
     struct endpoint name, info;
+    struct waiters waiters;
     bool listening;
 };
 
@@ -23,4 +25,7 @@ int listen_on_names(const struct names *names);
 
 void watch_names(struct watches *watches, struct names *names);
 void answer_names(struct sandbox *box);
-void close_names(struct names *names);
+void close_names(struct sandbox *box);
+
+/* Whether a client of one of these sockets has the caller's uid. */
+bool is_callers(int client, int own_socket);

@@ -12,6 +12,8 @@ enum {
     PLAN_VERSION = 2,
     /* All other frames may pass between releases, since a detached sandbox outlives an upgrade. */
     MESSAGE_VERSION = 1,
+    /* Of FRAME_ORIGIN and FRAME_FATE, which are stored. It changes only if more happens than a field added at an end. */
+    RECORD_VERSION = 1,
     FRAME_HEADER = 8,
     LARGEST_FRAME = 16 << 20,
     RESOURCE_SOFT_AT_MOST = 256 /* added to a resource: only its soft limit is lowered */
@@ -51,6 +53,12 @@ enum frame {
     FRAME_ENTER,
     /* To the caller, for a filtered network: the descriptor that leads to the hatch. */
     FRAME_HATCH,
+    /* From a caller that is about to let go, and back once the init keeps a record: see supervise/record.h. */
+    FRAME_RECORD,
+    /* To waiters and into a record: the magic, the version, the features, the start, the boot id, the description. */
+    FRAME_ORIGIN,
+    /* Likewise: the time of the end, and the fields of FRAME_ENDED. */
+    FRAME_FATE,
 };
 
 /* What a gateway asks for at the hatch. */

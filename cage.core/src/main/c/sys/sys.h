@@ -57,7 +57,7 @@ struct statfs { uint64_t type, block_size, blocks, blocks_free, blocks_available
 struct open_how { uint64_t flags, mode, resolve; };
 struct dirent { uint64_t inode, offset; uint16_t length; uint8_t type; char name[]; };
 enum { DT_UNKNOWN = 0, DT_DIR = 4, DT_REG = 8, DT_LNK = 10 };
-enum { F_UNLCK = 2, S_ISVTX = 01000, S_ISUID = 04000 };
+enum { F_WRLCK = 1, F_UNLCK = 2, S_ISVTX = 01000, S_ISUID = 04000 };
 enum { IN_MOVED_FROM = 0x40, IN_MOVE_SELF = 0x800, IN_MASK_ADD = 0x20000000 };
 struct inotify_event { int32_t wd; uint32_t mask, cookie, len; };
 struct flock { int16_t type, whence; int64_t start, length; int32_t pid; };

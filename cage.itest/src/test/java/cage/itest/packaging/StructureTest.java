@@ -31,7 +31,7 @@ class StructureTest {
     /** It reads the source, since a class file does not tell whose constants it has. A dot is the root package. */
     @ParameterizedTest
     @CsvSource({
-        "cage.core, spi host ceiling wire seccomp cow.store cow.history cow system plan explain names sandbox launch doctor bootstrap",
+        "cage.core, spi host ceiling wire seccomp cow.store cow.history cow system plan explain names history sandbox launch doctor bootstrap",
         "cage.gateway, spi natives io dns inspect route keeper .",
         "cage.image, manifest registry source cache .",
         "cage.shell, dto view . terminal verbs gogo",

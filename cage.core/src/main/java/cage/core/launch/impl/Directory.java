@@ -1,11 +1,14 @@
 package cage.core.launch.impl;
 
 import cage.api.Command;
+import cage.api.Outcome;
 import cage.api.SandboxDirectory;
 import cage.api.SandboxException;
 import cage.api.SandboxInfo;
 import cage.api.SandboxProcess;
 import cage.core.explain.impl.Exceptions;
+import cage.core.history.impl.Past;
+import cage.core.history.impl.Vigil;
 import cage.core.names.impl.Lookup;
 import cage.core.sandbox.impl.Door;
 import cage.core.sandbox.impl.Handle;
@@ -16,6 +19,7 @@ import cage.core.wire.impl.Names;
 import cage.core.wire.impl.Protocol;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
 
@@ -57,6 +61,7 @@ final class Directory implements SandboxDirectory {
         ProcessId supervisor = lookup.supervisor(name);
         try {
             Optional<ProcessId> keeper = lookup.keeper(name, supervisor);
+            Runnable noteEnd = new Past(lookup).beforeKill(name);
             engine.driver().signal(supervisor, Protocol.SIGKILL);
             if (!engine.driver().awaitExit(supervisor, Threads.PATIENCE) || !lookup.awaitRelease(name, supervisor)) {
                 throw new SandboxException(
@@ -66,6 +71,7 @@ final class Directory implements SandboxDirectory {
             if (keeper.isPresent()) {
                 end(keeper.get());
             }
+            noteEnd.run();
         } catch (IOException e) {
             throw Exceptions.of(e);
         }
@@ -75,6 +81,29 @@ final class Directory implements SandboxDirectory {
     public SandboxProcess exec(String name, Command command) throws SandboxException {
         Door door = Door.find(owner, lookupFor(name), name, command);
         return new Handle(owner.enter(name, door, command, false), name, command);
+    }
+
+    @Override
+    public Outcome await(String name) throws SandboxException, InterruptedException {
+        return await(name, ChronoUnit.FOREVER.getDuration()).orElseThrow();
+    }
+
+    @Override
+    public Optional<Outcome> await(String name, Duration timeout) throws SandboxException, InterruptedException {
+        try {
+            return new Vigil(engine::driver, Names.check(name), timeout).await();
+        } catch (IOException e) {
+            throw Exceptions.of(e);
+        }
+    }
+
+    @Override
+    public List<SandboxInfo> ended() throws SandboxException {
+        try {
+            return new Past(new Lookup(engine.driver())).list();
+        } catch (IOException e) {
+            throw Exceptions.of(e);
+        }
     }
 
     /** By itself it would first deliver what the sandbox has sent. After SIGTERM it only completes its log. */

@@ -24,7 +24,7 @@ public final class Info {
 
     /** Returns whether the supervisor is an init that takes further commands. */
     public boolean hasDoor() {
-        return has(Protocol.FEATURE_DOOR);
+        return (reply.map(Reply::features).orElse(0) & Protocol.FEATURE_DOOR) != 0;
     }
 
     /** Returns it as the API's value. */
@@ -36,37 +36,41 @@ public final class Info {
         return value.build();
     }
 
-    private void add(Reply answer, SandboxInfo.Builder value) {
-        Description description = answer.description();
+    /** Returns the isolation of a sandbox whose init has these {@code FEATURE_} flags. */
+    public static Isolation isolation(int features) {
+        return (features & Protocol.FEATURE_SUPERVISED) != 0 ? Isolation.landlock() : Isolation.namespaces();
+    }
+
+    /** Adds what holds for all of a sandbox's life. */
+    public static void describe(SandboxInfo.Builder value, Description description, int features) {
         List<String> protections = new ArrayList<>(description.protections());
         List<String> missing = new ArrayList<>();
-        boolean supervised = has(Protocol.FEATURE_SUPERVISED);
-        if (!supervised) { // a supervisor does the work of both
-            (has(Protocol.FEATURE_SCOPES) ? protections : missing).add("landlock-scopes");
-            (has(Protocol.FEATURE_SOCKET_RULES) ? protections : missing).add("landlock-sockets");
+        if ((features & Protocol.FEATURE_SUPERVISED) == 0) { // a supervisor does the work of both
+            ((features & Protocol.FEATURE_SCOPES) != 0 ? protections : missing).add("landlock-scopes");
+            ((features & Protocol.FEATURE_SOCKET_RULES) != 0 ? protections : missing).add("landlock-sockets");
         }
         if (description.wantsIdMapping()) {
-            (has(Protocol.FEATURE_ID_MAPPED) ? protections : missing).add("id-mapped-mounts");
+            ((features & Protocol.FEATURE_ID_MAPPED) != 0 ? protections : missing).add("id-mapped-mounts");
         }
-        value.isolation(supervised ? Isolation.landlock() : Isolation.namespaces())
-                .started(answer.started())
-                .processes(answer.processes())
-                .cpuTime(answer.cpuTime())
-                .memory(answer.memory())
+        value.isolation(isolation(features))
                 .backend(description.backend())
                 .command(description.command())
                 .policy(description.policy(), description.policyIsWhole())
                 .layers(protections)
                 .missingLayers(missing);
-        ifVisible(answer.commandPid(), value::commandPid);
-        ifVisible(description.callerPid(), value::callerPid);
         if (!description.bundle().isEmpty()) {
             value.callerBundle(description.bundle());
         }
     }
 
-    private boolean has(int feature) {
-        return (reply.map(Reply::features).orElse(0) & feature) != 0;
+    private void add(Reply answer, SandboxInfo.Builder value) {
+        describe(value, answer.description(), answer.features());
+        value.started(answer.started())
+                .processes(answer.processes())
+                .cpuTime(answer.cpuTime())
+                .memory(answer.memory());
+        ifVisible(answer.commandPid(), value::commandPid);
+        ifVisible(answer.description().callerPid(), value::callerPid);
     }
 
     /** The pids of a sandbox that is not visible from here are those of another namespace. */

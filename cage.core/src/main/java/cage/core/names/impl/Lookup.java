@@ -14,6 +14,7 @@ import cage.core.spi.ProcessId;
 import cage.core.spi.SystemCallException;
 import cage.core.spi.Threads;
 import cage.core.wire.impl.Names;
+import cage.core.wire.impl.Protocol;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -109,6 +110,58 @@ public final class Lookup {
             LockSupport.parkNanos(RETRY_NANOS);
         }
         return false;
+    }
+
+    /** Returns whether a sandbox of this user has a name. It waits for no answer, and spares the name socket. */
+    public boolean isHeld(String name) throws IOException {
+        return describer(name).isPresent();
+    }
+
+    /**
+     * Connects to the socket on which a sandbox of this user tells of its end.
+     *
+     * @throws SystemCallException with EAGAIN if its backlog is full
+     */
+    public Optional<Peer> dialEnd(String name) throws IOException {
+        Peer peer = dial(Names.endAddress(name));
+        if (peer != null && !isOurs(peer)) {
+            peer.close();
+            return Optional.empty();
+        }
+        return Optional.ofNullable(peer);
+    }
+
+    /** Returns whether a sandbox lacks that socket, which later inits open before the info socket and close after it. */
+    public boolean isOfFirstRelease(String name) throws IOException {
+        Optional<Integer> before = describer(name);
+        if (before.isEmpty()) {
+            return false;
+        }
+        try (Peer end = dialEnd(name).orElse(null)) {
+            return end == null && before.equals(describer(name));
+        }
+    }
+
+    /** Returns the one {@code FEATURE_} flag that shows without a supervisor's answer. */
+    public static int featuresOf(int supervisor) {
+        try {
+            String pid = Integer.toString(supervisor);
+            return SocketTable.wardenOrSelf(pid).equals(pid) ? 0 : Protocol.FEATURE_SUPERVISED;
+        } catch (IOException e) {
+            return 0;
+        }
+    }
+
+    /** Returns the pid behind a sandbox's info socket. */
+    private Optional<Integer> describer(String name) throws IOException {
+        try (Peer peer = dial(Names.infoAddress(name))) {
+            return peer != null && isOurs(peer) ? Optional.of(peer.pid()) : Optional.empty();
+        } catch (SystemCallException e) {
+            if (e.errno() != Errno.EAGAIN) {
+                throw e;
+            }
+            return Optional.ofNullable(new SocketTable().holdersOf(Set.of(name)).get(name));
+        }
     }
 
     /** Returns the JVM that serves a sandbox's filtered network alone, if it has one that can be seen from here. */

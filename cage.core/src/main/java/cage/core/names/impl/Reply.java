@@ -30,7 +30,7 @@ record Reply(
             return Optional.of(new Reply(
                     fields.takeInt(),
                     fields.takeInt(),
-                    Instant.EPOCH.plusNanos(fields.takeLong()),
+                    fields.takeInstant(),
                     fields.takeInt(),
                     Duration.ofNanos(fields.takeLong()),
                     fields.takeLong(),

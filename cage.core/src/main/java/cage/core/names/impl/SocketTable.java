@@ -78,7 +78,7 @@ final class SocketTable {
     }
 
     /** A warden has its init's descriptors, and stays the caller where a root caller's init does not. */
-    private static String wardenOrSelf(String init) throws IOException {
+    static String wardenOrSelf(String init) throws IOException {
         String parent =
                 read("/proc/" + init + "/status").split("\nPPid:\t", 2)[1].split("\n", 2)[0];
         return new File("/proc", parent).canRead() && isCalled(parent, "cage-warden") ? parent : init;

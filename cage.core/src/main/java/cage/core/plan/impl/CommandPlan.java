@@ -9,7 +9,6 @@ import cage.api.Terminal;
 import cage.api.Text;
 import cage.core.spi.FrameWriter;
 import cage.core.spi.StreamSource;
-import cage.core.wire.impl.Description;
 import cage.core.wire.impl.Protocol;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -103,9 +102,9 @@ public final class CommandPlan {
     }
 
     /** Returns the frames of a main command. */
-    public List<ByteBuffer> toFrames(String nameAddress, String infoAddress, Description description, boolean tied)
+    public List<ByteBuffer> toFrames(String nameAddress, String infoAddress, byte[] description, boolean tied)
             throws SandboxException {
-        return frames(nameAddress, infoAddress, description.toBytes(), tied);
+        return frames(nameAddress, infoAddress, description, tied);
     }
 
     /** Returns the frames of a further command. */

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the mounts that a policy names into entries. */
 final class PolicyMounts {
@@ -54,7 +55,7 @@ final class PolicyMounts {
         return entries;
     }
 
-    /** Returns covers that keep a command from changing later sandboxes' default root, and out of others' private folders. */
+    /** Returns covers that keep a command from changing later sandboxes' default root, and out of others' private folders and the history. */
     static List<MountEntry> guards(SandboxPolicy policy) throws IOException {
         return guards(policy, Map.of());
     }
@@ -69,10 +70,19 @@ final class PolicyMounts {
         Homes privateHomes = DefaultRoot.privateHomes();
         List<Homes.Holder> holders = new ArrayList<>(trees.holders());
         holders.addAll(privateHomes.holders());
+        Path history = Homes.ofHistory().first().orElse(null);
+        Object records = history == null ? null : Homes.identityOf(history);
+        if (history != null) {
+            holders.addAll(Homes.holdersOf(history));
+        }
         for (Mount mount : policy.mounts()) {
             Path source = sources.getOrDefault(
                     mount.target(), mount.source().map(HostPath::toPath).orElse(null));
             Object folder = source != null && Files.isDirectory(source) ? Homes.identityOf(source) : null;
+            if (source != null && records != null && records.equals(folder != null ? folder : parentOf(source))) {
+                throw new SandboxException(Text.printable("cannot mount " + source
+                        + ": it is cage's history of sandboxes, which no command may reach; leave it out"));
+            }
             for (Homes.Holder holder : holders) {
                 if (!holder.folder().equals(folder)) {
                     continue;
@@ -81,12 +91,21 @@ final class PolicyMounts {
                 if (!isCovered(path, mount, policy)
                         && (trees.folders().contains(holder.home())
                                 ? !mount.kind().equals(Mount.Kind.READ_ONLY) && trees.claim(holder.home())
-                                : privateHomes.first().equals(Optional.of(holder.home())))) {
+                                : holder.home().equals(history) || privateHomes.first().equals(Optional.of(holder.home())))) {
                     covers.add(MountEntry.cover(path, ""));
                 }
             }
         }
         return covers;
+    }
+
+    /** Returns the identity of the folder that holds a file. The init reports one that is missing. */
+    private static @Nullable Object parentOf(Path file) {
+        try {
+            return Homes.identityOf(file.toRealPath().resolveSibling("."));
+        } catch (IOException e) {
+            return null;
+        }
     }
 
     static boolean isHarmlessDevice(Path path) {

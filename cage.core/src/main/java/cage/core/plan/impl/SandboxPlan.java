@@ -21,6 +21,7 @@ import cage.core.seccomp.impl.SyscallFilter;
 import cage.core.spi.AddressRange;
 import cage.core.spi.FrameWriter;
 import cage.core.spi.Uplink;
+import cage.core.system.impl.Homes;
 import cage.core.wire.impl.Description;
 import cage.core.wire.impl.Protocol;
 import java.io.IOException;
@@ -312,6 +313,10 @@ public final class SandboxPlan {
         out.putBytes(layers == null ? new byte[0] : HostPath.of(layers).toBytes());
         out.putBytes(confinement
                 .privateFolder()
+                .map(folder -> HostPath.of(folder).toBytes())
+                .orElse(new byte[0]));
+        out.putBytes(Homes.ofHistory()
+                .first()
                 .map(folder -> HostPath.of(folder).toBytes())
                 .orElse(new byte[0]));
         out.putInt(mounts.size());

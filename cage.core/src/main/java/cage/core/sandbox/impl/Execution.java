@@ -97,6 +97,12 @@ public abstract sealed class Execution implements InitConnection.CommandReports
     /** It has ended, whether it had started or not, and nobody has been told yet. */
     abstract void onEnd(Ending end);
 
+    /** Its end is known, though a filtered network may still be closing. */
+    void onReport(Ending end) {}
+
+    /** Sees to it that the end of an untied sandbox can be learnt without this JVM. It can wait a moment for the init. */
+    void keepRecord() {}
+
     /** It is no longer followed, whether it had started or not, and nobody has been told yet. */
     void onLetGo() {}
 
@@ -194,6 +200,7 @@ public abstract sealed class Execution implements InitConnection.CommandReports
         Ending known = withBlame(reported.with(
                 reported.outcome().toBuilder().isolation(isolation()).build()));
         Ending end = wanted != null && hasStarted() ? wanted.withLoss(known, pid()) : known;
+        onReport(end);
         connection.close();
         if (hasStarted()) {
             pipes.commandEnded(standsForInit() && !end.outputPending());

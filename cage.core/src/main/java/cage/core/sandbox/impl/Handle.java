@@ -96,6 +96,8 @@ public final class Handle extends SandboxProcess {
         if (execution.isTied() || execution.isOver()) {
             execution.kill();
             execution.awaitEnd(Duration.ofSeconds(1));
+        } else {
+            execution.keepRecord();
         }
         execution.letGo("its handle was dropped");
         execution.pipes.release();
@@ -204,6 +206,7 @@ public final class Handle extends SandboxProcess {
     @Override
     public void detach() {
         execution.untie();
+        execution.keepRecord();
         execution.letGo("it was detached");
         unwatch.run();
         execution.release();

@@ -10,6 +10,7 @@ import cage.core.wire.impl.Protocol;
 import cage.core.wire.impl.Requests;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -27,6 +28,12 @@ final class InitConnection implements Channel.Receiver {
 
         /** The hatch of a filtered network is at this descriptor of the last process. */
         void hatchOpened(int descriptor);
+
+        /** The main command has started, which its own report says next. */
+        default void began(int features, Instant time) {}
+
+        /** The init has done what {@link Requests#record} asks. */
+        default void recording() {}
     }
 
     /** What an init says of the command. Called on the driver's thread. */
@@ -134,7 +141,13 @@ final class InitConnection implements Channel.Receiver {
             case Protocol.FRAME_READY -> setUp.ready(fields.takeInt());
             case Protocol.FRAME_HATCH -> setUp.hatchOpened(fields.takeInt());
             case Protocol.FRAME_FORKED -> command.forked(fields.takeInt());
-            case Protocol.FRAME_STARTED -> command.started(new ProcessId(fields.takeInt(), fields.takeLong()));
+            case Protocol.FRAME_STARTED -> {
+                ProcessId running = new ProcessId(fields.takeInt(), fields.takeLong());
+                int features = fields.hasMore() ? fields.takeInt() : 0;
+                setUp.began(features, fields.hasMore() ? fields.takeInstant() : Instant.now());
+                command.started(running);
+            }
+            case Protocol.FRAME_RECORD -> setUp.recording();
             case Protocol.FRAME_FAILED -> command.failed(Failure.read(fields));
             case Protocol.FRAME_OUTPUT -> command.output(fields);
             case Protocol.FRAME_OBSERVED -> command.observed(fields);

@@ -106,8 +106,11 @@ final class MainExecution extends Execution {
                 return;
             }
         }
-        // An init that outlives the command may still be passing output on, which a kill cuts short.
-        if (!sendByPidfd(signal) || (kill && !standsForInit())) {
+        // An init that outlives the command hears first: it tells waiters of the kill, and cuts its last output short.
+        if (kill && !standsForInit()) {
+            ask(Requests.signal(signal));
+            sendByPidfd(signal);
+        } else if (!sendByPidfd(signal)) {
             ask(Requests.signal(signal));
         }
     }
@@ -136,6 +139,20 @@ final class MainExecution extends Execution {
     }
 
     @Override
+    void onReport(Ending end) {
+        if (hasStarted()) {
+            sandbox.legacy().reported(end.outcome());
+        }
+    }
+
+    @Override
+    void keepRecord() {
+        if (hasStarted() && !tied) {
+            sandbox.legacy().secure(init().orElseThrow(), () -> ask(Requests.record()));
+        }
+    }
+
+    @Override
     void onLetGo() {
         tellIfDetached();
     }
@@ -144,6 +161,7 @@ final class MainExecution extends Execution {
     private void tellIfDetached() {
         if (startedOrLetGo.getAndSet(true)) {
             ProcessId last = sandbox.last().orElseThrow();
+            sandbox.legacy().lost();
             observers.forEach(observer -> observer.detached(last));
         }
     }
@@ -170,6 +188,7 @@ final class MainExecution extends Execution {
     void onEnd(Ending end) {
         sandbox.ended(end);
         if (hasStarted()) {
+            sandbox.legacy().ended(end.outcome());
             for (MainCommand.Observer observer : observers) {
                 observer.ended(end.outcome());
             }

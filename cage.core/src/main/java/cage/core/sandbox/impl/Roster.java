@@ -59,9 +59,10 @@ public final class Roster {
         alone(owner::stop);
     }
 
-    /** Kills what is tied to an owner, and waits for it. */
+    /** Kills what is tied to an owner, and waits for it. The rest will leave records, since nobody awaits their ends. */
     public void end(Owner owner) {
         endTied(owner::equals);
+        executions.stream().filter(execution -> owner.equals(execution.owner)).forEach(Execution::keepRecord);
     }
 
     /** Kills all that is tied, and lets go of the rest. */
@@ -69,6 +70,7 @@ public final class Roster {
         endTied(owner -> true);
         for (Execution execution : executions) {
             execution.awaitAnswer(Threads.PATIENCE); // Its launch may be under way.
+            execution.keepRecord();
             execution.letGo("the backend " + backend + " has stopped");
         }
     }

@@ -12,7 +12,6 @@ import cage.core.spi.Errno;
 import cage.core.spi.Hatch;
 import cage.core.spi.ProcessId;
 import cage.core.spi.StreamSource;
-import cage.core.wire.impl.Description;
 import cage.core.wire.impl.Ending;
 import cage.core.wire.impl.Failure;
 import cage.core.wire.impl.Names;
@@ -20,6 +19,7 @@ import cage.core.wire.impl.Step;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -33,6 +33,7 @@ public final class Sandbox implements InitConnection.SetUpReports {
     private final Owner owner;
     private final SandboxPlan plan;
     private final Belongings belongings;
+    private final Legacy legacy;
 
     // These complete with false and empty if the sandbox is over first.
     private final CompletableFuture<Boolean> anchored = new CompletableFuture<>();
@@ -45,6 +46,7 @@ public final class Sandbox implements InitConnection.SetUpReports {
     Sandbox(Owner owner, SandboxPlan plan, @Nullable MainCommand main) throws SandboxException {
         this.owner = owner;
         this.plan = plan;
+        legacy = new Legacy(owner.roster().driver());
         belongings = Belongings.of(plan, main);
     }
 
@@ -78,6 +80,16 @@ public final class Sandbox implements InitConnection.SetUpReports {
     @Override
     public void hatchOpened(int descriptor) {
         hatch.complete(OptionalInt.of(descriptor));
+    }
+
+    @Override
+    public void began(int found, Instant time) {
+        legacy.began(found, time);
+    }
+
+    @Override
+    public void recording() {
+        legacy.initRecords();
     }
 
     /**
@@ -138,6 +150,10 @@ public final class Sandbox implements InitConnection.SetUpReports {
         return belongings;
     }
 
+    Legacy legacy() {
+        return legacy;
+    }
+
     private MainExecution spawn(MainCommand main, CommandPlan command) throws IOException {
         try {
             List<ByteBuffer> setUp =
@@ -191,8 +207,10 @@ public final class Sandbox implements InitConnection.SetUpReports {
         if (given == null) {
             plan.confinement().require(Confinement.Ability.NO_MAIN_COMMAND);
         }
-        Description description =
-                plan.describe(owner.roster().backend(), owner.bundle(), given == null ? List.of() : given.arguments());
+        byte[] description = plan.describe(
+                        owner.roster().backend(), owner.bundle(), given == null ? List.of() : given.arguments())
+                .toBytes();
+        legacy.expect(main.name(), description, main.isTied(plan));
         List<ByteBuffer> frames = command.toFrames(
                 Names.address(main.name()), Names.infoAddress(main.name()), description, main.isTied(plan));
         belongings.commandStarts(main.name(), plan);

@@ -3,6 +3,8 @@ package cage.core.system.impl;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import cage.api.HostPath;
+import cage.api.SandboxException;
+import cage.core.host.Host;
 import cage.core.host.SystemProperties;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,7 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The folders in which a user's trees, or private folders, may be kept. Whoever can write to one chooses what sandboxes run. None is in the
+ * The folders in which a user's trees, private folders or records may be kept. Whoever can write to one chooses what sandboxes run. None is in the
  * user's home, because a sandbox can read the path of a bind in its mount table.
  *
  * @param folders in the order of preference; they need not exist
@@ -48,7 +50,16 @@ public record Homes(List<Path> folders, long uid) {
 
     /** Returns those for the private folders of sandboxes without namespaces. Programs are run from these. */
     public static Homes ofPrivateFolders(long uid, long outerUid) {
-        String name = "cage-private-".concat(Long.toString(outerUid));
+        return anywhere("cage-private-".concat(Long.toString(outerUid)), uid);
+    }
+
+    /** Returns those for the records of how this user's sandboxes ended. Only the first that can be claimed is used. */
+    public static Homes ofHistory() throws SandboxException {
+        Host host = Host.current();
+        return anywhere("cage-history-".concat(Long.toString(host.uids().outside(host.uid()))), host.uid());
+    }
+
+    private static Homes anywhere(String name, long uid) {
         return of(
                 name,
                 uid,
@@ -85,11 +96,18 @@ public record Homes(List<Path> folders, long uid) {
     public List<Holder> holders() throws IOException {
         List<Holder> found = new ArrayList<>();
         for (Path home : folders) {
-            Path parent = home.getParent();
-            Path real = parent != null && parent.toFile().isDirectory() ? parent.toRealPath() : null;
-            for (Path above = real; real != null && above != null; above = above.getParent()) {
-                found.add(new Holder(identityOf(above), home, above.relativize(real.resolve(home.getFileName()))));
-            }
+            found.addAll(holdersOf(home));
+        }
+        return found;
+    }
+
+    /** Returns the folders above one. */
+    public static List<Holder> holdersOf(Path home) throws IOException {
+        List<Holder> found = new ArrayList<>();
+        Path parent = home.getParent();
+        Path real = parent != null && parent.toFile().isDirectory() ? parent.toRealPath() : null;
+        for (Path above = real; real != null && above != null; above = above.getParent()) {
+            found.add(new Holder(identityOf(above), home, above.relativize(real.resolve(home.getFileName()))));
         }
         return found;
     }

@@ -27,6 +27,9 @@ public record Description(
     private static final int POLICY_CHARS = 12_000;
     private static final int CHARS_PER_FIELD = 2;
 
+    /** The API bounds them, at 27 KB, so they are never cut and take none of the policy's room. */
+    private static final String LABELS = "label";
+
     /** Reads one. */
     public static Description read(Fields fields) {
         String backend = fields.takeText();
@@ -55,6 +58,10 @@ public record Description(
         int left = POLICY_CHARS;
         boolean whole = policyIsWhole;
         for (Map.Entry<String, List<String>> option : policy.entrySet()) {
+            if (option.getKey().equals(LABELS)) {
+                out.putText(LABELS).putTexts(option.getValue());
+                continue;
+            }
             int before = out.size();
             List<String> kept = cut(option.getValue(), Math.max(left, 100));
             whole &= kept.equals(option.getValue());

@@ -2,7 +2,10 @@ package cage.core.wire.impl;
 
 import cage.api.Outcome;
 import cage.api.Usage;
+import cage.core.spi.FrameWriter;
 import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
 
 /**
  * A report that a command has ended.
@@ -39,6 +42,22 @@ public record Ending(Outcome outcome, Cut stdout, Cut stderr, boolean outputPend
         Cut stdout = new Cut(stdoutTruncated, fields.hasMore() ? fields.takeLong() : 0);
         Cut stderr = new Cut(stderrTruncated, fields.hasMore() ? fields.takeLong() : 0);
         return new Ending(outcome.usage(usage.build()).build(), stdout, stderr, outputPending);
+    }
+
+    /** Writes an outcome as an init reports it. */
+    public static void write(FrameWriter out, Outcome outcome) {
+        Usage usage = outcome.usage();
+        out.putInt(outcome.signal().orElse(outcome.exitCode().orElse(0) << Byte.SIZE));
+        out.putInt(outcome.killed() ? 1 : 0).putInt(choice(Protocol.LIMITS, outcome.limit()));
+        out.putInt(outcome.outputLost() ? 1 : 0).putLong(usage.wallTime().toNanos());
+        out.putLong(usage.cpuTime().orElse(Duration.ZERO).toNanos());
+        out.putInt(choice(Protocol.SOURCES, usage.cpuTimeSource()));
+        out.putLong(usage.peakMemory().orElse(0)).putInt(choice(Protocol.SOURCES, usage.peakMemorySource()));
+        out.putInt(0).putInt(0).putInt(0).putInt(outcome.processLimitMet() ? 1 : 0);
+    }
+
+    private static <T> int choice(List<T> choices, Optional<T> chosen) {
+        return chosen.map(choices::indexOf).orElse(-1) + 1;
     }
 
     /** Returns this with another outcome. */

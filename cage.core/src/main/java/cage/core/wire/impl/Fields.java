@@ -3,6 +3,7 @@ package cage.core.wire.impl;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -29,6 +30,22 @@ public final class Fields {
     /** Takes a 64-bit number. */
     public long takeLong() {
         return need(Long.BYTES).getLong();
+    }
+
+    /** Takes a time of the wall clock, in nanoseconds. */
+    public Instant takeInstant() {
+        return Instant.EPOCH.plusNanos(takeLong());
+    }
+
+    /** Takes a whole frame, which must be of this type, and returns its fields. */
+    public Fields takeFrame(int type) {
+        if (takeInt() != type) {
+            throw new IllegalArgumentException("a frame is not of the type " + type);
+        }
+        int size = takeCount();
+        Fields frame = new Fields(buffer.slice(buffer.position(), size));
+        buffer.position(buffer.position() + size);
+        return frame;
     }
 
     /** Takes a 32-bit truth. */

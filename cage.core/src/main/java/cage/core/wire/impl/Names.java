@@ -45,6 +45,11 @@ public final class Names {
         return address(name) + INFO_SUFFIX;
     }
 
+    /** Returns the socket that tells how a sandbox ends. */
+    public static String endAddress(String name) throws SandboxException {
+        return address(name) + "/end";
+    }
+
     public static boolean isValid(String name) {
         for (int i = 0; i < name.length(); i++) {
             char c = name.charAt(i);

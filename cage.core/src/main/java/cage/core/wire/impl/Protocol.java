@@ -9,6 +9,7 @@ public final class Protocol {
     public static final int PROTOCOL_MAGIC = 0x65676163;
     public static final int PLAN_VERSION = 2;
     public static final int MESSAGE_VERSION = 1;
+    public static final int RECORD_VERSION = 1;
     public static final int LARGEST_FRAME = 16 << 20;
     public static final int RESOURCE_SOFT_AT_MOST = 256;
 
@@ -30,6 +31,9 @@ public final class Protocol {
     public static final int FRAME_OBSERVED = 16;
     public static final int FRAME_ENTER = 17;
     public static final int FRAME_HATCH = 18;
+    public static final int FRAME_RECORD = 19;
+    public static final int FRAME_ORIGIN = 20;
+    public static final int FRAME_FATE = 21;
 
     public static final int OBSERVED_START = 0;
     public static final int OBSERVED_CALL = 1;

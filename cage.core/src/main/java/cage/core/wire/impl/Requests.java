@@ -36,6 +36,10 @@ public final class Requests {
         return new FrameWriter().begin(Protocol.FRAME_UNTIE).end().toBuffer();
     }
 
+    public static ByteBuffer record() {
+        return new FrameWriter().begin(Protocol.FRAME_RECORD).end().toBuffer();
+    }
+
     public static ByteBuffer resize(Terminal size) {
         return new FrameWriter()
                 .begin(Protocol.FRAME_RESIZE)

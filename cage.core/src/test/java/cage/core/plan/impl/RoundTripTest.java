@@ -254,7 +254,7 @@ class RoundTripTest {
         }
 
         assertThat(decoded(new CommandPlan(command.build(), SandboxPolicy.defaults(), capture)
-                        .toFrames("name", "info", description, tied)))
+                        .toFrames("name", "info", description.toBytes(), tied)))
                 .containsExactlyElementsOf(expected.all);
     }
 
