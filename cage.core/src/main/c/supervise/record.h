@@ -3,9 +3,9 @@
  * the two on a socket (waiters.h). A sandbox that its caller lets go also writes them to a file with its name, in the
  * user's history folder, which cage.core.history.impl reads and keeps small.
  *
- * A killed init can write nothing. So the file is begun when the caller lets go, and is locked until it is complete: one
- * with neither a lock nor a fate is that of a killed sandbox. A fate is added before the name is free, and another once
- * the output has been delivered, which can still change the outcome. The last one counts.
+ * A killed init can write nothing. So the file is begun when the caller lets go, and is locked until it is complete:
+ * one with neither a lock nor a fate is that of a killed sandbox. A fate is added before the name is free, and another
+ * once the output has been delivered, which can still change the outcome. The last one counts.
  *
  * Nothing here can fail a launch. Without a folder, or room in it, there is no record.
  */
@@ -25,7 +25,8 @@ enum {
     FATE_ROOM = 128
 };
 
-/* In the stage, while the host's tree is in sight. Like all of the init's descriptors, no command can reach this one. */
+/* In the stage, while the host's tree is in sight. Like all of the init's descriptors, no command can reach this one.
+ */
 void open_history(struct sandbox *box);
 
 /* For an init that has just taken its name and acts as the caller. The name's last record is no longer the latest. */

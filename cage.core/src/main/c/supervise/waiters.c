@@ -92,7 +92,8 @@ void admit_waiters(struct sandbox *box)
 void refuse_waiters(struct sandbox *box)
 {
     struct waiters *waiters = &box->names.waiters;
-    /* After this the kernel refuses connections but keeps the backlog. A close would reset those in it, as a kill does. */
+    /* After this the kernel refuses connections but keeps the backlog. A close would reset those in it, as a kill does.
+     */
     sys(shutdown, waiters->socket.fd, SHUT_RDWR);
     admit(box, SIZE_MAX);
     close_endpoint(&waiters->socket);

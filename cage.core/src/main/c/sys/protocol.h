@@ -12,7 +12,8 @@ enum {
     PLAN_VERSION = 2,
     /* All other frames may pass between releases, since a detached sandbox outlives an upgrade. */
     MESSAGE_VERSION = 1,
-    /* Of FRAME_ORIGIN and FRAME_FATE, which are stored. It changes only if more happens than a field added at an end. */
+    /* Of FRAME_ORIGIN and FRAME_FATE, which are stored. It changes only if more happens than a field added at an end.
+     */
     RECORD_VERSION = 1,
     FRAME_HEADER = 8,
     LARGEST_FRAME = 16 << 20,

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import cage.api.Cage;
 import cage.api.Command;
 import cage.api.NameInUseException;
+import cage.api.Outcome;
 import cage.api.PolicyOption;
 import cage.api.Redirect;
 import cage.api.SandboxDirectory;
@@ -12,6 +13,7 @@ import cage.api.SandboxException;
 import cage.api.SandboxInfo;
 import cage.api.SandboxLauncher;
 import cage.api.SandboxPolicy;
+import cage.api.Usage;
 import java.io.BufferedReader;
 import java.io.Closeable;
 import java.io.InputStreamReader;
@@ -84,6 +86,12 @@ public final class Operator {
             case "exec" -> keep(directory.exec(words[1], script(words[2]))).pid();
             case "exec-and-wait" ->
                 keep(directory.exec(words[1], script(words[2]))).await();
+            case "await" -> inFull(directory.await(words[1]));
+            case "ended" ->
+                directory.ended().stream()
+                        .filter(info -> info.name().equals(words[1]))
+                        .map(info -> info.outcome().orElseThrow())
+                        .toList();
             case "inspect" -> directory.inspect(words[1]).state();
             case "list" ->
                 directory.list().stream()
@@ -93,6 +101,13 @@ public final class Operator {
             case "race" -> race(words[1], Integer.parseInt(words[2]), script(words[3]));
             default -> throw new IllegalArgumentException(words[0]);
         };
+    }
+
+    /** Returns all that an outcome holds, to the nanosecond. */
+    public static String inFull(Outcome outcome) {
+        Usage usage = outcome.usage();
+        return List.of(outcome, outcome.isolation(), usage, usage.wallTime(), usage.cpuTime(), usage.peakMemory())
+                .toString();
     }
 
     /** Returns how many threads got the name. Any failure but a taken name ends this JVM. */

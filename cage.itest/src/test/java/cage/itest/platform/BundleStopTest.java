@@ -67,6 +67,7 @@ public class BundleStopTest extends FrameworkBase {
             assertThat(init.isAlive()).isTrue();
             other.kill(untied.name());
             assertThat(init.isAlive()).isFalse();
+            assertThat(other.await(untied.name()).killed()).isTrue();
             backendBundle(backend).start();
         }
     }

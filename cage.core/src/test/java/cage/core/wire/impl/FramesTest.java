@@ -50,10 +50,12 @@ class FramesTest {
         List<String> words = Collections.nCopies(count, "猫".repeat(length));
         Map<String, List<String>> policy = new LinkedHashMap<>();
         PolicyOption.all().forEach(option -> policy.put(option.name(), words));
+        List<String> labels = Collections.nCopies(32, "k".repeat(64) + "=" + "猫".repeat(255));
+        policy.put("label", labels);
         byte[] bytes = new Description("jnr", 1, "", words, policy, true, List.of(), false).toBytes();
-        assertThat(bytes.length).isLessThan(96 << 10);
+        assertThat(bytes.length).isLessThan(112 << 10);
         Description read = Description.read(new Fields(ByteBuffer.wrap(bytes)));
-        assertThat(read.policy()).containsOnlyKeys(policy.keySet());
+        assertThat(read.policy()).containsOnlyKeys(policy.keySet()).containsEntry("label", labels);
         assertThat(read.policyIsWhole()).isEqualTo(read.policy().equals(policy));
     }
 }

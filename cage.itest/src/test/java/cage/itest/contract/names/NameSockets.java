@@ -13,7 +13,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The two sockets of a sandbox that a test started, seen without cage. */
+/** The sockets of a sandbox that a test started, seen without cage. */
 public final class NameSockets {
     private static final int BACKLOG = 4096;
 
@@ -25,6 +25,17 @@ public final class NameSockets {
 
     public static String infoAddress(String name) {
         return address(name) + "/info";
+    }
+
+    public static String endAddress(String name) {
+        return address(name) + "/end";
+    }
+
+    /** How many connections to the socket for waiters the init has, or has yet to accept. */
+    public static long waiters(String name) throws IOException {
+        return Files.readAllLines(Path.of("/proc/net/unix"), ISO_8859_1).stream()
+                .filter(line -> line.endsWith("@" + endAddress(name)) && !line.contains(" 00010000 "))
+                .count();
     }
 
     /** The addresses that the kernel lists under a name. */
