@@ -14,7 +14,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** Turns the mounts that a policy names into entries. */
 final class PolicyMounts {
@@ -55,7 +54,10 @@ final class PolicyMounts {
         return entries;
     }
 
-    /** Returns covers that keep a command from changing later sandboxes' default root, and out of others' private folders and the history. */
+    /**
+     * Returns covers that keep a command from changing later sandboxes' default root, and out of others' private folders
+     * and the history.
+     */
     static List<MountEntry> guards(SandboxPolicy policy) throws IOException {
         return guards(policy, Map.of());
     }
@@ -63,58 +65,51 @@ final class PolicyMounts {
     /** The same with other sources for some targets. */
     static List<MountEntry> guards(SandboxPolicy policy, Map<String, Path> sources) throws IOException {
         List<MountEntry> covers = new ArrayList<>();
+        if (policy.rootfs().isPresent()) {
+            new HistoryGuard()
+                    .shownByRoot(policy.rootfs().get().toPath())
+                    .filter(path -> !isCovered(path, "", policy))
+                    .ifPresent(path -> covers.add(MountEntry.cover(path, "")));
+        }
         if (policy.mounts().isEmpty()) {
             return covers;
         }
+        HistoryGuard history = new HistoryGuard();
         Homes trees = DefaultRoot.homes();
         Homes privateHomes = DefaultRoot.privateHomes();
         List<Homes.Holder> holders = new ArrayList<>(trees.holders());
         holders.addAll(privateHomes.holders());
-        Path history = Homes.ofHistory().first().orElse(null);
-        Object records = history == null ? null : Homes.identityOf(history);
-        if (history != null) {
-            holders.addAll(Homes.holdersOf(history));
-        }
         for (Mount mount : policy.mounts()) {
             Path source = sources.getOrDefault(
                     mount.target(), mount.source().map(HostPath::toPath).orElse(null));
             Object folder = source != null && Files.isDirectory(source) ? Homes.identityOf(source) : null;
-            if (source != null && records != null && records.equals(folder != null ? folder : parentOf(source))) {
-                throw new SandboxException(Text.printable("cannot mount " + source
-                        + ": it is cage's history of sandboxes, which no command may reach; leave it out"));
-            }
             for (Homes.Holder holder : holders) {
                 if (!holder.folder().equals(folder)) {
                     continue;
                 }
                 String path = mount.target() + "/" + HostPath.of(holder.way());
-                if (!isCovered(path, mount, policy)
+                if (!isCovered(path, mount.target(), policy)
                         && (trees.folders().contains(holder.home())
                                 ? !mount.kind().equals(Mount.Kind.READ_ONLY) && trees.claim(holder.home())
-                                : holder.home().equals(history) || privateHomes.first().equals(Optional.of(holder.home())))) {
+                                : privateHomes.first().equals(Optional.of(holder.home())))) {
                     covers.add(MountEntry.cover(path, ""));
                 }
             }
+            String records = source == null ? null : history.shownBy(source, folder, mount.target()).orElse(null);
+            if (records != null && !isCovered(records, mount.target(), policy)) {
+                covers.add(MountEntry.cover(records, ""));
+            }
         }
         return covers;
-    }
-
-    /** Returns the identity of the folder that holds a file. The init reports one that is missing. */
-    private static @Nullable Object parentOf(Path file) {
-        try {
-            return Homes.identityOf(file.toRealPath().resolveSibling("."));
-        } catch (IOException e) {
-            return null;
-        }
     }
 
     static boolean isHarmlessDevice(Path path) {
         return HARMLESS.containsValue(path.toString());
     }
 
-    private static boolean isCovered(String path, Mount holder, SandboxPolicy policy) {
+    private static boolean isCovered(String path, String holder, SandboxPolicy policy) {
         return policy.mounts().stream()
-                .anyMatch(mount -> mount.target().length() > holder.target().length()
+                .anyMatch(mount -> mount.target().length() > holder.length()
                         && (path + "/").startsWith(mount.target() + "/"));
     }
 

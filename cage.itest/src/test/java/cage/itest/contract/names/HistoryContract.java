@@ -17,6 +17,7 @@ import cage.itest.control.ControlBase;
 import cage.itest.control.Operator;
 import cage.itest.control.Pids;
 import cage.itest.harness.ChildJvm;
+import cage.itest.harness.NeedsNamespaces;
 import cage.itest.harness.Run;
 import cage.itest.model.Caller;
 import java.io.IOException;
@@ -192,6 +193,24 @@ public class HistoryContract extends ControlBase {
             assertThat(folder.toFile().list()).containsOnly(name, name + "-attack");
         }
         assertThat(caller.ask("await", name)).isEqualTo(recorded).startsWith("[exit 5,");
+    }
+
+    @Test
+    @NeedsNamespaces("Landlock isolation refuses rootfs")
+    public void norThroughARootThatHoldsThem() throws Exception {
+        Path root = busyboxRoot();
+        Path system = Files.createDirectory(root.resolve("system"));
+        Files.createFile(system.resolve("control"));
+        String name = nameKilledAfterwards();
+        Caller caller = operatorWithFolder(system);
+        caller.ask("detach", name, "exit 5");
+
+        caller.ask("set", "rootfs", root.toString());
+        String script = "cat /system/control || exit 9; cat /system/%s/%s".formatted(FOLDER.getFileName(), name);
+        caller.ask("detach", name + "-attack", script);
+
+        assertThat(caller.ask("await", name + "-attack")).startsWith("[exit 1,");
+        assertThat(system.resolve(FOLDER.getFileName()).resolve(name)).isNotEmptyFile();
     }
 
     @Test
