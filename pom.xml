@@ -20,6 +20,7 @@
     <module>cage.image</module>
     <module>cage.gateway</module>
     <module>cage.gateway.http</module>
+    <module>cage.metrics</module>
     <module>cage.shell</module>
     <module>cage.cli</module>
     <module>cage.itest</module>
@@ -44,6 +45,8 @@
     <!-- The Karaf features name these too. -->
     <netty.version>4.2.22.Final</netty.version>
     <bouncy-castle.version>1.87</bouncy-castle.version>
+    <micrometer.version>1.18.0</micrometer.version>
+    <jspecify.version>1.0.1</jspecify.version>
   </properties>
 
   <dependencyManagement>
@@ -95,6 +98,11 @@
       </dependency>
       <dependency>
         <groupId>cage</groupId>
+        <artifactId>cage.metrics</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>cage</groupId>
         <artifactId>cage.shell</artifactId>
         <version>${project.version}</version>
       </dependency>
@@ -108,7 +116,7 @@
       <dependency>
         <groupId>org.jspecify</groupId>
         <artifactId>jspecify</artifactId>
-        <version>1.0.1</version>
+        <version>${jspecify.version}</version>
       </dependency>
       <dependency>
         <groupId>org.osgi</groupId>
@@ -251,6 +259,18 @@
         <groupId>org.bouncycastle</groupId>
         <artifactId>bcprov-jdk18on</artifactId>
         <version>${bouncy-castle.version}</version>
+      </dependency>
+
+      <!-- Meters -->
+      <dependency>
+        <groupId>io.micrometer</groupId>
+        <artifactId>micrometer-core</artifactId>
+        <version>${micrometer.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.micrometer</groupId>
+        <artifactId>micrometer-registry-prometheus</artifactId>
+        <version>${micrometer.version}</version>
       </dependency>
 
       <!-- Logs, options and formats -->

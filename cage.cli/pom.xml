@@ -52,6 +52,11 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
+      <groupId>cage</groupId>
+      <artifactId>cage.metrics</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>ch.qos.logback</groupId>
       <artifactId>logback-classic</artifactId>
       <scope>runtime</scope>
@@ -320,16 +325,27 @@
             </goals>
             <configuration>
               <legacyMode>true</legacyMode>
-              <sourcepath>../cage.api/src/main/java:../cage.profile/src/main/java:../cage.shell/src/main/java</sourcepath>
+              <sourcepath>../cage.api/src/main/java:../cage.profile/src/main/java:../cage.metrics/src/main/java:../cage.shell/src/main/java</sourcepath>
               <sourceFileIncludes>
                 <include>cage/api/*.java</include>
                 <include>cage/profile/*.java</include>
+                <include>cage/metrics/*.java</include>
                 <include>cage/shell/dto/*.java</include>
               </sourceFileIncludes>
               <additionalDependencies>
                 <dependency>
                   <groupId>cage</groupId>
                   <artifactId>cage.profile</artifactId>
+                  <version>${project.version}</version>
+                </dependency>
+                <dependency>
+                  <groupId>io.micrometer</groupId>
+                  <artifactId>micrometer-core</artifactId>
+                  <version>${micrometer.version}</version>
+                </dependency>
+                <dependency>
+                  <groupId>cage</groupId>
+                  <artifactId>cage.metrics</artifactId>
                   <version>${project.version}</version>
                 </dependency>
               </additionalDependencies>

@@ -19,6 +19,8 @@
     <old-netty.version>4.1.138.Final</old-netty.version>
     <pdfbox.version>3.0.6</pdfbox.version>
     <spring-boot.version>3.5.16</spring-boot.version>
+    <!-- The oldest that cage.metrics supports, which is Spring Boot's. Karaf and the module path get the distribution's. -->
+    <old-micrometer.version>1.15.12</old-micrometer.version>
 
     <!-- This module is not published. -->
     <maven.javadoc.skip>true</maven.javadoc.skip>
@@ -226,6 +228,24 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-actuator-autoconfigure</artifactId>
+      <version>${spring-boot.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <version>${old-micrometer.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+      <version>${old-micrometer.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>biz.aQute.bnd</groupId>
       <artifactId>biz.aQute.bndlib</artifactId>
       <version>7.4.0</version>
@@ -360,7 +380,7 @@
             <configuration>
               <outputDirectory>${project.build.directory}/lib</outputDirectory>
               <stripVersion>true</stripVersion>
-              <excludeGroupIds>cage,net.jqwik,org.junit.jupiter,org.springframework,io.micrometer,biz.aQute.bnd,com.tngtech.archunit</excludeGroupIds>
+              <excludeGroupIds>cage,net.jqwik,org.junit.jupiter,org.springframework,io.prometheus,com.fasterxml,biz.aQute.bnd,com.tngtech.archunit</excludeGroupIds>
               <!-- A class path has room for one framework, which brings the core API with it. -->
               <excludeArtifactIds>org.apache.felix.framework,org.eclipse.osgi,osgi.core,org.osgi.core</excludeArtifactIds>
             </configuration>

@@ -20,7 +20,22 @@
         <exclude>org.apache.felix:*</exclude>
         <exclude>org.osgi:*</exclude>
         <exclude>org.jline:*</exclude>
+        <exclude>cage:cage.metrics</exclude>
+        <exclude>io.micrometer:*</exclude>
+        <exclude>org.hdrhistogram:*</exclude>
+        <exclude>org.jspecify:*</exclude>
       </excludes>
+    </dependencySet>
+    <!-- For applications. A command would open these jars at every start, and has no registry. -->
+    <dependencySet>
+      <outputDirectory>lib/metrics</outputDirectory>
+      <fileMode>0644</fileMode>
+      <includes>
+        <include>cage:cage.metrics</include>
+        <include>io.micrometer:*</include>
+        <include>org.hdrhistogram:*</include>
+        <include>org.jspecify:*</include>
+      </includes>
     </dependencySet>
     <dependencySet>
       <outputDirectory>lib/cli</outputDirectory>

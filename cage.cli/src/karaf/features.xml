@@ -64,6 +64,16 @@
     <bundle>mvn:cage/cage.gateway.http/${project.version}</bundle>
   </feature>
 
+  <feature name="cage-metrics" version="${project.version}" description="Meters, and events for the flight recorder">
+    <feature prerequisite="true">wrap</feature>
+    <feature version="${project.version}">cage-core</feature>
+    <bundle dependency="true">mvn:org.jspecify/jspecify/${jspecify.version}</bundle>
+    <bundle dependency="true">mvn:io.micrometer/micrometer-commons/${micrometer.version}</bundle>
+    <!-- As it comes it imports com.sun.management, which Karaf does not export but delegates to the JDK. -->
+    <bundle dependency="true">wrap:mvn:io.micrometer/micrometer-core/${micrometer.version}$overwrite=merge&amp;Import-Package=io.micrometer.common.*,javax.management.*,javax.net.ssl,javax.sql</bundle>
+    <bundle>mvn:cage/cage.metrics/${project.version}</bundle>
+  </feature>
+
   <feature name="cage-shell" version="${project.version}" description="The commands cage:run, cage:ps and their kin">
     <feature version="${project.version}">cage-core</feature>
     <bundle>mvn:info.picocli/picocli/4.7.7</bundle>

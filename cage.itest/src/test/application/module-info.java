@@ -1,6 +1,7 @@
 /** An application that knows nothing of the backends. */
 module app {
     requires cage.api;
+    requires cage.metrics;
     requires cage.profile;
 
     provides cage.api.SandboxListener with

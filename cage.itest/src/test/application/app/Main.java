@@ -9,13 +9,16 @@ import cage.api.SandboxException;
 import cage.api.SandboxLauncher;
 import cage.api.SandboxListener;
 import cage.api.SandboxPolicy;
+import cage.metrics.SandboxMetrics;
 import cage.profile.Profiles;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.StringReader;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 
-/** On each backend, runs one command and fails to run another. Then prints what a listener heard of that, and runs an image. */
+/** On each backend, runs one command and fails to run another. Then prints what a listener and the meters have of that, and runs an image. */
 public final class Main {
     private static final BlockingQueue<String> HEARD = new LinkedBlockingQueue<>();
     private static volatile CompletableFuture<Void> launchesAreOver;
@@ -23,6 +26,14 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] args) throws Exception {
+        MeterRegistry registry = new SimpleMeterRegistry();
+        try (SandboxMetrics metrics = new SandboxMetrics()) {
+            metrics.bindTo(registry);
+            run(registry);
+        }
+    }
+
+    public static void run(MeterRegistry registry) throws Exception {
         SandboxPolicy policy = Profiles.read(new StringReader("env.WORD = 'pid'"));
         for (SandboxLauncher launcher : Cage.launchers()) {
             launchesAreOver = new CompletableFuture<>();
@@ -35,6 +46,7 @@ public final class Main {
             }
             System.out.println(HEARD.take() + ", " + HEARD.take() + ", " + HEARD.take());
         }
+        Metered.printOnceBothHaveFailed(registry);
         SandboxPolicy image =
                 SandboxPolicy.builder().image(System.getProperty("app.image")).build();
         System.out.print(Cage.launcher().run(image, Command.entrypoint()).stdoutText());

@@ -21,7 +21,12 @@ class ApplicationTest {
     private static final Path SOURCES = Path.of("src/test/application").toAbsolutePath();
     private static final Path MAIN = SOURCES.resolve("app/Main.java");
     private static final Path FILTERED = SOURCES.resolve("app/Filtered.java");
-    private static final String COMPILE_PATH = Build.TEST_CLASS_PATH + ":../cage.profile/target/classes";
+    private static final Path METERED = SOURCES.resolve("app/Metered.java");
+    private static final String COMPILE_PATH =
+            Build.TEST_CLASS_PATH + ":../cage.profile/target/classes:../cage.metrics/target/classes";
+    private static final String MODULE_PATH = Build.LIB + ":" + Build.METRICS;
+    private static final String SPRING_BOOTS_OWN =
+            ".*/(spring|micrometer|prometheus|jackson|HdrHistogram|LatencyUtils)-[^/]*";
 
     private static String image;
 
@@ -44,15 +49,15 @@ class ApplicationTest {
     void runsOnTheClassPath(String jdk) throws Exception {
         Path jar = jar("-cp", COMPILE_PATH, MAIN);
 
-        assertRuns(jdk, "-cp", jar + ":" + Build.LIB + "/*", "app.Main");
+        assertRuns(jdk, "-cp", jar + ":" + Build.LIB + "/*:" + Build.METRICS + "/*", "app.Main");
     }
 
     @ParameterizedTest
     @MethodSource("jdks")
     void runsOnTheModulePath(String jdk) throws Exception {
-        Path jar = jar("-p", Build.LIB, MAIN, SOURCES.resolve("module-info.java"));
+        Path jar = jar("-p", MODULE_PATH, MAIN, SOURCES.resolve("module-info.java"));
 
-        assertRuns(jdk, "-p", jar + ":" + Build.LIB, "-m", "app/app.Main");
+        assertRuns(jdk, "-p", jar + ":" + MODULE_PATH, "-m", "app/app.Main");
     }
 
     @ParameterizedTest
@@ -60,8 +65,10 @@ class ApplicationTest {
     void runsInASpringBootJar(String jdk) throws Exception {
         Path jar = jar("-cp", COMPILE_PATH, MAIN, SOURCES.resolve("app/boot/Application.java"));
         List<Path> libraries = new ArrayList<>(Build.jarsIn(Build.LIB));
+        libraries.addAll(Build.jarsIn(Build.METRICS));
+        libraries.removeIf(library -> library.toString().matches(SPRING_BOOTS_OWN));
         Stream.of(Build.TEST_CLASS_PATH.split(File.pathSeparator))
-                .filter(entry -> entry.matches(".*/(spring|micrometer)-[^/]*") && !entry.contains("loader-tools"))
+                .filter(entry -> entry.matches(SPRING_BOOTS_OWN) && !entry.contains("loader-tools"))
                 .forEach(entry -> libraries.add(Path.of(entry)));
         Repackager repackager = new Repackager(jar.toFile());
         repackager.setMainClass("app.boot.Application");
@@ -78,6 +85,7 @@ class ApplicationTest {
     @MethodSource("jdks")
     void runsInAShadedJar(String jdk) throws Exception {
         List<Path> jars = new ArrayList<>(Build.jarsIn(Build.LIB));
+        jars.addAll(Build.jarsIn(Build.METRICS));
         jars.add(jar("-cp", COMPILE_PATH, MAIN));
 
         assertRuns(jdk, "-cp", ShadedJar.write(dir.resolve("shaded.jar"), jars).toString(), "app.Main");
@@ -86,7 +94,7 @@ class ApplicationTest {
     private Path jar(Object... javacArguments) {
         Path classes = dir.resolve("classes");
         Path jar = dir.resolve("app.jar");
-        Stream<Object> options = Stream.of("--release", "17", "-proc:none", "-d", classes, FILTERED);
+        Stream<Object> options = Stream.of("--release", "17", "-proc:none", "-d", classes, FILTERED, METERED);
         Build.tool("javac", Stream.concat(options, Stream.of(javacArguments)).toArray());
         Build.tool("jar", "-cf", jar, "-C", classes, ".", "-C", SOURCES, "META-INF");
         return jar;
@@ -104,6 +112,7 @@ class ApplicationTest {
                 started on helper, ended with 0, failed
                 pid 2
                 started on jnr, ended with 0, failed
+                metered 2 launches, 2 successes and 0 live
                 from an image
                 secret: hello
                 own gateway: hello

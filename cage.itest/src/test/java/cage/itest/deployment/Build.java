@@ -18,6 +18,7 @@ public final class Build {
     static final Path DISTRIBUTION =
             Path.of("../cage.cli/target/cage").toAbsolutePath().normalize();
     static final Path LIB = DISTRIBUTION.resolve("lib");
+    static final Path METRICS = LIB.resolve("metrics");
     static final String TEST_CLASS_PATH = System.getProperty("java.class.path");
 
     private Build() {}

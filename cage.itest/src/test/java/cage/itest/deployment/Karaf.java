@@ -18,7 +18,8 @@ import java.util.stream.Stream;
 /** Karaf as Apache ships it, without SSH, JMX, a shutdown port and remote repositories, driven through its console. */
 final class Karaf implements AutoCloseable {
     private static final Path DOWNLOADS = Path.of("target/karaf").toAbsolutePath();
-    private static final Pattern BUNDLE = Pattern.compile("mvn:([^/<]+)/([^/<]+)/([^/<]+)(?:/jar/([^/<]+))?</bundle>");
+    private static final Pattern BUNDLE =
+            Pattern.compile("mvn:([^/<]+)/([^/<]+)/([^/<$]+)(?:/jar/([^/<]+))?(?:\\$[^<]*)?</bundle>");
     private static final Pattern ESCAPES = Pattern.compile("\033(\\[[0-9;?]*[@-~]|[=>])|\r");
     private static final Pattern PROMPTS = Pattern.compile("karaf@root\\(\\)> *");
 
@@ -97,6 +98,13 @@ final class Karaf implements AutoCloseable {
             output = execute(line);
         }
         assertThat(output).as("%s, with the log%n%s", line, log()).contains(text);
+    }
+
+    /** Sends Karaf's JVM a diagnostic command. */
+    void jcmd(String... words) throws IOException, InterruptedException {
+        ProcessBuilder jcmd = new ProcessBuilder(System.getProperty("java.home") + "/bin/jcmd", "" + process.pid());
+        jcmd.command().addAll(List.of(words));
+        Build.outputOf(jcmd, home);
     }
 
     String log() throws IOException {

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import jdk.jfr.consumer.RecordingFile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -29,8 +30,9 @@ class KarafTest {
     void theFeaturesInstallAndTheManualsComponentFollowsTheBackend() throws Exception {
         List<Path> jars = new ArrayList<>(Build.jarsIn(Build.LIB));
         jars.addAll(Build.jarsIn(Build.LIB.resolve("cli")));
+        jars.addAll(Build.jarsIn(Build.METRICS));
         try (Karaf karaf = new Karaf(home, FEATURES, jars)) {
-            Path consumer = featureWith(manualsComponent());
+            Path consumer = featureWith("example", manualsComponent());
             karaf.await("feature:list -i", "deployer");
             karaf.execute("feature:repo-add " + FEATURES.toUri());
             karaf.execute("feature:repo-add " + consumer.toUri());
@@ -52,6 +54,8 @@ class KarafTest {
             karaf.await(run, "from an image");
 
             assertTheGatewayServesOnceInstalled(karaf);
+            assertARegistryAndARecordingShowALaunch(karaf);
+            assertACeilingRefusesUntilItIsDeleted(karaf);
 
             karaf.execute("feature:install cage-helper; feature:uninstall cage");
             karaf.await("example:calculate '6 * 7'", "42, from helper");
@@ -78,19 +82,56 @@ class KarafTest {
         }
     }
 
-    /** Compiles the page's first listing, and has bnd make a bundle of it. */
+    private void assertARegistryAndARecordingShowALaunch(Karaf karaf) throws Exception {
+        Path registry = bundle("app.karaf", Path.of("src/test/application/app/karaf/Readings.java"));
+        karaf.execute("feature:repo-add " + featureWith("registry", registry).toUri());
+        assertThat(karaf.execute("feature:install cage-metrics registry")).doesNotContain("Error");
+        karaf.await("app:reading cage.outcomes success", "reads 0.0");
+        karaf.jcmd("JFR.start", "name=test", "settings=none");
+
+        karaf.execute("cage:run --name recorded true; cage:run true");
+
+        karaf.await("app:reading cage.outcomes success", "reads 2.0");
+        Path recording = dir.resolve("karaf.jfr");
+        karaf.jcmd("JFR.stop", "name=test", "filename=" + recording);
+        assertThat(RecordingFile.readAllEvents(recording))
+                .filteredOn(event -> event.getEventType().getName().equals("cage.End"))
+                .map(event -> event.getString("name"))
+                .contains("recorded");
+    }
+
+    private static void assertACeilingRefusesUntilItIsDeleted(Karaf karaf) throws Exception {
+        String past = "cage:run --memory 128m expr 1000 + 337";
+        karaf.execute("config:property-set -p cage.ceiling memory 64m");
+
+        karaf.await(past, "configuration cage.ceiling");
+        karaf.await("app:reading cage.refusals memory", "reads 1.0");
+        karaf.await("cage:run --memory 32m expr 1000 + 337", "1337");
+
+        karaf.execute("config:delete cage.ceiling");
+        karaf.await(past, "1337");
+    }
+
+    /** The page's first listing. */
     private Path manualsComponent() throws Exception {
         String listing = Files.readString(Path.of("../docs/osgi.md")).split("```java\n|```\n")[1];
-        Path source = Files.writeString(dir.resolve("Calculator.java"), listing);
-        Path classes = dir.resolve("classes");
+        return bundle("example", Files.writeString(dir.resolve("Calculator.java"), listing));
+    }
+
+    /** Compiles a component, and has bnd make a bundle of its package. */
+    private Path bundle(String name, Path source) throws Exception {
+        Path classes = dir.resolve(name);
         Build.tool("javac", "-proc:none", "-cp", Build.TEST_CLASS_PATH, "-d", classes, source);
-        Path bundle = dir.resolve("example.jar");
+        Path bundle = dir.resolve(name + ".jar");
         try (Builder bnd = new Builder()) {
-            bnd.setBundleSymbolicName("example");
-            bnd.setPrivatePackage("example");
+            bnd.setBundleSymbolicName(name);
+            bnd.setPrivatePackage(name);
             bnd.setProperty("-noimportjava", "true");
             bnd.addClasspath(classes.toFile());
             for (Path jar : Build.jarsIn(Build.LIB)) {
+                bnd.addClasspath(jar.toFile());
+            }
+            for (Path jar : Build.jarsIn(Build.METRICS)) {
                 bnd.addClasspath(jar.toFile());
             }
             bnd.build().write(bundle.toFile());
@@ -100,11 +141,11 @@ class KarafTest {
     }
 
     /** As part of a feature, a bundle is installed only if some bundle promises the services that it needs. */
-    private Path featureWith(Path bundle) throws Exception {
-        return Files.writeString(dir.resolve("example.xml"), """
-                <features xmlns="http://karaf.apache.org/xmlns/features/v1.6.0" name="example">
-                  <feature name="example"><bundle>%s</bundle></feature>
+    private Path featureWith(String name, Path bundle) throws Exception {
+        return Files.writeString(dir.resolve(name + ".xml"), """
+                <features xmlns="http://karaf.apache.org/xmlns/features/v1.6.0" name="%1$s">
+                  <feature name="%1$s"><bundle>%2$s</bundle></feature>
                 </features>
-                """.formatted(bundle.toUri()));
+                """.formatted(name, bundle.toUri()));
     }
 }

@@ -38,6 +38,7 @@ final class Container {
                 archives(),
                 images(),
                 gateway(),
+                bundles("micrometer-commons", "micrometer-core"),
                 bundles("cage.profile"),
                 bundles("cage.backend.helper", "cage.backend.jnr", "picocli", "cage.shell"));
     }

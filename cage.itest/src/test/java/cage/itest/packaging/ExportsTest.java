@@ -22,6 +22,7 @@ class ExportsTest {
     private static final Map<String, List<String>> PUBLIC = Map.of(
             "cage.api", List.of("cage.api"),
             "cage.profile", List.of("cage.profile"),
+            "cage.metrics", List.of("cage.metrics"),
             "cage.shell", List.of("cage.shell.dto"));
     private static final Set<String> BACKENDS = Set.of("cage.backend.helper", "cage.backend.jnr");
     private static final Set<String> BACKENDS_AND_GATEWAY =

@@ -51,6 +51,7 @@ class ModuleRulesTest {
             Map.entry(
                     "cage.gateway.http",
                     "cage.gateway.spi io.netty.buffer javax.net.ssl javax.security.auth.x500 org.bouncycastle.asn1.."),
+            Map.entry("cage.metrics", "io.micrometer.core.instrument.. jdk.jfr org.osgi.framework"),
             Map.entry(
                     "cage.shell",
                     "picocli com.google.gson com.github.difflib.."
@@ -108,6 +109,7 @@ class ModuleRulesTest {
                 "cage.core.host",
                 "cage.core.bootstrap",
                 "cage.gateway.spi",
+                "cage.metrics",
                 "cage.profile",
                 "cage.shell",
                 "cage.shell.verbs",
