@@ -25,6 +25,10 @@
       <artifactId>cage.api</artifactId>
     </dependency>
     <dependency>
+      <groupId>cage</groupId>
+      <artifactId>cage.metrics</artifactId>
+    </dependency>
+    <dependency>
       <groupId>com.google.code.gson</groupId>
       <artifactId>gson</artifactId>
     </dependency>

@@ -62,6 +62,8 @@ public final class Bench {
         measures.put("limited-launch", LimitCosts::launch);
         measures.put("limited-forks", LimitCosts::forks);
         measures.put("idle-cpu", LimitCosts::idle);
+        measures.put("operated", OperatingCosts::measure);
+        measures.put("burst", Burst::measure);
         measures.put("rename", RenameCosts::measure);
         measures.put("image-launch", ImageLaunches::launch);
         measures.put("writable-root", ImageLaunches::writableRoot);
