@@ -1,6 +1,8 @@
 package cage.bench.soak;
 
+import cage.api.Load;
 import cage.api.OutputFiles;
+import cage.api.SandboxLauncher;
 import cage.bench.support.Action;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -70,6 +72,18 @@ final class Findings {
             for (Path folder : left) {
                 OutputFiles.delete(folder);
             }
+        }
+    }
+
+    /** A place that is never given back would lower a ceiling's cap for good. */
+    void expectNoLoad(String what, SandboxLauncher launcher) throws InterruptedException {
+        Load none = Load.of(0, 0, 0);
+        long start = System.nanoTime();
+        while (!launcher.load().equals(none) && System.nanoTime() - start < PATIENCE.toNanos()) {
+            Thread.sleep(10);
+        }
+        if (!launcher.load().equals(none)) {
+            add(what + ": the load is still " + launcher.load());
         }
     }
 

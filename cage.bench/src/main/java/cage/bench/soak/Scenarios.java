@@ -49,6 +49,16 @@ final class Scenarios implements Closeable {
     }
 
     List<Map.Entry<String, Action>> all() throws IOException, InterruptedException {
+        Map<String, Action> all = thatEndInTime();
+        all.put("abandon tied", () -> launcher.start(TIED, Command.of(TREE)));
+        all.putAll(new FilteredScenarios(launcher).all());
+        all.putAll(new WorkspaceScenarios(launcher).all());
+        all.putAll(ImageScenarios.all(launcher));
+        return List.copyOf(all.entrySet());
+    }
+
+    /** Those that ask a ceiling for nothing, and whose sandboxes end without the garbage collector. */
+    Map<String, Action> thatEndInTime() {
         Map<String, Action> all = new LinkedHashMap<>();
         all.put("run", () -> echo(command -> launcher.run(UNTIED, command)));
         all.put("pool", () -> echo(pool::run));
@@ -64,13 +74,10 @@ final class Scenarios implements Closeable {
         all.put("kill by name", this::killByName);
         all.put("contested name", this::contestedName);
         all.put("interrupt", this::interrupt);
-        all.put("abandon tied", () -> launcher.start(TIED, Command.of(TREE)));
         all.put("abandon untied", () -> launcher.start(UNTIED, Command.of("echo", "unread")));
         all.put("detach", () -> launcher.start(TIED, Command.of(Processes.TRUE)).detach());
-        all.putAll(new FilteredScenarios(launcher).all());
-        all.putAll(new WorkspaceScenarios(launcher).all());
-        all.putAll(ImageScenarios.all(launcher));
-        return List.copyOf(all.entrySet());
+        all.put("await a detached one", this::awaitDetached);
+        return all;
     }
 
     /** Sleeps for up to the given time, and more often for a short one. */
@@ -156,6 +163,16 @@ final class Scenarios implements Closeable {
             launcher.directory().kill(ownName());
             Findings.expect(sandbox.await().exitValue() == 137, sandbox.outcome());
         }
+    }
+
+    /** The wait begins before, at or after the end, and an earlier sandbox of this name had another code. */
+    private void awaitDetached() throws Exception {
+        int code = ThreadLocalRandom.current().nextInt(256);
+        launcher.start(ownName(), UNTIED, Command.of("sh", "-c", "sleep 0.005; exit " + code))
+                .detach();
+        pause(20);
+        Outcome outcome = launcher.directory().await(ownName());
+        Findings.expect(outcome.exitCode().equals(OptionalInt.of(code)), outcome + " for " + code);
     }
 
     private void contestedName() throws Exception {

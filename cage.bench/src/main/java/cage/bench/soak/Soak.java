@@ -54,22 +54,37 @@ public final class Soak {
     }
 
     private void mix(String backend) throws Exception {
-        AtomicInteger launches = new AtomicInteger();
-        try (Scenarios scenarios = new Scenarios(Cage.launcher(backend))) {
-            List<Map.Entry<String, Action>> all = scenarios.all();
-            Parallel.run(THREADS, () -> {
-                for (int n = launches.incrementAndGet(); n <= size.launchesInAPhase(); n = launches.incrementAndGet()) {
-                    Map.Entry<String, Action> scenario =
-                            all.get(ThreadLocalRandom.current().nextInt(all.size()));
-                    findings.attempt(backend + ", " + scenario.getKey(), scenario.getValue());
-                    if (n % LAUNCHES_FOR_A_COLLECTION == 0) {
-                        System.gc();
-                    }
-                }
-            });
+        SandboxLauncher launcher = Cage.launcher(backend);
+        int capped = size.launchesInAPhase() / 5;
+        try (Scenarios scenarios = new Scenarios(launcher)) {
+            pickAmong(backend, scenarios.all(), size.launchesInAPhase() - capped);
         }
-        findings.expectNoSurvivor(backend, System::gc);
-        findings.expectNoPrivateFolder(backend);
+        expectNothingLeft(backend, launcher);
+        try (CappedScenarios scenarios = new CappedScenarios(launcher)) {
+            pickAmong(backend + ", capped", scenarios.all(), capped);
+            findings.attempt(backend + ", the cap", scenarios::expectTheCapHeld);
+        }
+        expectNothingLeft(backend + ", capped", launcher);
+    }
+
+    private void pickAmong(String what, List<Map.Entry<String, Action>> all, int count) throws Exception {
+        AtomicInteger launches = new AtomicInteger();
+        Parallel.run(THREADS, () -> {
+            for (int n = launches.incrementAndGet(); n <= count; n = launches.incrementAndGet()) {
+                Map.Entry<String, Action> scenario =
+                        all.get(ThreadLocalRandom.current().nextInt(all.size()));
+                findings.attempt(what + ", " + scenario.getKey(), scenario.getValue());
+                if (n % LAUNCHES_FOR_A_COLLECTION == 0) {
+                    System.gc();
+                }
+            }
+        });
+    }
+
+    private void expectNothingLeft(String what, SandboxLauncher launcher) throws Exception {
+        findings.expectNoSurvivor(what, System::gc);
+        findings.expectNoPrivateFolder(what);
+        findings.expectNoLoad(what, launcher);
     }
 
     private void hold(String backend) throws Exception {
@@ -90,6 +105,7 @@ public final class Soak {
             findings.attempt(backend + ", release", held::close);
         }
         findings.expectNoSurvivor(backend + ", hold", () -> {});
+        findings.expectNoLoad(backend + ", hold", launcher);
         findings.expectNoPrivateFolder(backend + ", hold");
     }
 
