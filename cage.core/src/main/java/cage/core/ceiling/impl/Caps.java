@@ -60,9 +60,12 @@ public final class Caps {
         if (together.size() > sandboxes.most()) {
             throw sandboxes.terms().orElseThrow().refusal(sandboxes.key(), together.size() + " sandboxes at once");
         }
-        Terms terms = memory.terms().orElse(null);
+        if (memory.terms().isEmpty()) {
+            return;
+        }
+        Terms terms = memory.terms().get();
         long left = memory.most();
-        for (SandboxPolicy policy : terms == null ? List.<SandboxPolicy>of() : together) {
+        for (SandboxPolicy policy : together) {
             long asked = policy.memory()
                     .orElseThrow(() -> terms.refusal(
                             memory.key(), "a sandbox without memory", "set memory in the policy or in the ceiling"));
