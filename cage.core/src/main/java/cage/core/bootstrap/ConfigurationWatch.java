@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.InvalidSyntaxException;
 import org.osgi.framework.ServiceReference;
@@ -26,6 +27,10 @@ final class ConfigurationWatch implements Closeable {
                     .formatted(Ceiling.PROPERTY)
             + "(service.pid=%1$s)(service.pid=%1$s|*))".formatted(BackendComponent.PID);
 
+    /** Karaf reads a file as Latin-1, and takes the mark for the start of a key, even on a comment's line. */
+    private static final String BYTE_ORDER_MARK = "\u00EF\u00BB\u00BF";
+
+    private static final Pattern MARKED_COMMENT = Pattern.compile(BYTE_ORDER_MARK + "([#!].*)?");
     private static final int ATTEMPTS = 3;
 
     private final BundleContext context;
@@ -84,7 +89,9 @@ final class ConfigurationWatch implements Closeable {
         Map<String, Object> copy = new HashMap<>();
         for (String key : Collections.list(properties.keys())) {
             Object value = properties.get(key);
-            copy.put(key, value instanceof Object[] values ? List.of(values) : value);
+            if (!MARKED_COMMENT.matcher(key).matches()) {
+                copy.put(key.replace(BYTE_ORDER_MARK, ""), value instanceof Object[] values ? List.of(values) : value);
+            }
         }
         return copy;
     }
