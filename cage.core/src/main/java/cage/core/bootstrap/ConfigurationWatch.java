@@ -23,9 +23,9 @@ import org.osgi.service.cm.SynchronousConfigurationListener;
 /** The configurations that can hold or name a ceiling. Only this class uses the types of Configuration Admin. */
 final class ConfigurationWatch implements Closeable {
     /** Also those that are aimed at one bundle, and those that Karaf makes of a file such as cage.ceiling-site.cfg. */
-    private static final String FILTER = "(|(service.pid=%1$s)(service.pid=%1$s|*)(service.factoryPid=%1$s)"
-                    .formatted(Ceiling.PROPERTY)
-            + "(service.pid=%1$s)(service.pid=%1$s|*))".formatted(BackendComponent.PID);
+    private static final String FILTER =
+            "(|(service.pid=%1$s)(service.pid=%1$s|*)(service.factoryPid=%1$s)".formatted(Ceiling.PROPERTY)
+                    + "(service.pid=%1$s)(service.pid=%1$s|*))".formatted(BackendComponent.PID);
 
     /** Karaf reads a file as Latin-1, and takes the mark for the start of a key, even on a comment's line. */
     private static final String BYTE_ORDER_MARK = "\u00EF\u00BB\u00BF";
@@ -40,7 +40,8 @@ final class ConfigurationWatch implements Closeable {
     ConfigurationWatch(BundleContext context, Runnable changed) {
         this.context = context;
         SynchronousConfigurationListener onEvent = event -> {
-            if (Objects.requireNonNullElse(event.getFactoryPid(), event.getPid()).startsWith(BackendComponent.PID)) {
+            if (Objects.requireNonNullElse(event.getFactoryPid(), event.getPid())
+                    .startsWith(BackendComponent.PID)) {
                 changed.run();
             }
         };

@@ -30,8 +30,8 @@ record Keys(List<String> names) {
         String typed = shown.toLowerCase(Locale.ROOT);
         Comparator<String> nearness = Comparator.<String>comparingInt(known -> kinship(typed, known))
                 .thenComparingInt(known -> distance(typed, known));
-        return new IllegalArgumentException("unknown key \"" + Text.printable(shown)
-                + "\"; the nearest known key is \"" + Collections.min(names, nearness) + "\"");
+        return new IllegalArgumentException("unknown key \"" + Text.printable(shown) + "\"; the nearest known key is \""
+                + Collections.min(names, nearness) + "\"");
     }
 
     /** Returns whether a word is a key, or one with a slip of the hand. */

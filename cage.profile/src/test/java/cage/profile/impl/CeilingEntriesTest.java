@@ -35,8 +35,8 @@ class CeilingEntriesTest {
                         "3 ro /srv/tests",
                         "5 ro tools",
                         "7 rw ",
-                        "8 isolation namespaces",
-                        "8 isolation landlock",
+                        "8 allow-host a.test",
+                        "8 allow-host *.b.test",
                         "9 memory 1G",
                         "10 processes 256",
                         "11 fake-root true",
@@ -63,10 +63,7 @@ class CeilingEntriesTest {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
             ro = "/a";max-sandboxs = 4   | line 2: unknown key "max-sandboxs"; the nearest known key is "max-sandboxes"
             r0 = []                      | line 1: unknown key "r0"
             [limits];memory = "1G"       | line 1: unknown key "limits"
@@ -143,10 +140,7 @@ class CeilingEntriesTest {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
             ro          | /a, /b       | ro has a comma; write a list as ["one", "two"]
             ro          | [/a, /b]     | write a list as ["one", "two"]
             ro          | "/a", "/b"   | write a list as ["one", "two"]
