@@ -56,14 +56,15 @@ final class CeilingEntries implements KeySink {
     }
 
     @Override
-    public void setPair(Table table, String name, Object value) {
+    public void setPair(PairTable table, String name, Object value) {
         set(table.key, table.pair(name, value));
     }
 
     @Override
-    public boolean isStray(Table table, String name, Object value) {
+    public boolean isStray(PairTable table, String name, Object value) {
         return Keys.OF_CEILING.resemble(name)
-                || (table == Table.ENV && Settings.LIKE_AN_OPTION.matcher(name).matches());
+                || (table == PairTable.ENV
+                        && Settings.LIKE_AN_OPTION.matcher(name).matches());
     }
 
     /** A comma may be part of a path, and a guess either way would grant or deny something else than was meant. */

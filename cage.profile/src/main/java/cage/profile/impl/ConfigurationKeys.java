@@ -32,9 +32,10 @@ final class ConfigurationKeys {
                 return;
             }
             int dot = key.indexOf('.');
-            Optional<Table> table = dot < 0 ? Optional.empty() : Table.named(key.substring(0, dot));
+            Optional<PairTable> table = dot < 0 ? Optional.empty() : PairTable.named(key.substring(0, dot));
             if (table.isPresent()) {
-                sink.setPair(table.get(), key.substring(dot + 1), table.get() == Table.ENV ? value : typed(key, value));
+                sink.setPair(
+                        table.get(), key.substring(dot + 1), table.get() == PairTable.ENV ? value : typed(key, value));
                 return;
             }
             if (value instanceof String text && !LIKE_TOML.matcher(text.strip()).matches()) {
@@ -65,7 +66,7 @@ final class ConfigurationKeys {
         // A properties file keeps the spaces at the end of a line, which would become part of a path.
         String stripped = text.strip();
         if (!LIKE_TOML.matcher(stripped).matches()) {
-            return key.equals(Table.ENV.key) ? text : stripped;
+            return key.equals(PairTable.ENV.key) ? text : stripped;
         }
         TomlParseResult toml = Toml.parse("value = " + stripped);
         Object parsed = toml.hasErrors() || toml.size() > 1 ? null : toml.get("value");

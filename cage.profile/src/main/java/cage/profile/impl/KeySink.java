@@ -14,10 +14,10 @@ interface KeySink {
     void setAll(String key, List<?> values, IntConsumer before);
 
     /** Sets one variable or label. */
-    void setPair(Table table, String name, Object value);
+    void setPair(PairTable table, String name, Object value);
 
     /** Returns whether a name in a table was probably meant as a key. */
-    boolean isStray(Table table, String name, Object value);
+    boolean isStray(PairTable table, String name, Object value);
 
     /** Checks that the keys so far fit together. */
     default void check() {}

@@ -54,7 +54,7 @@ final class ProfileParser {
         for (Map.Entry<String, Object> entry : toml.entrySet()) {
             String key = entry.getKey();
             at(toml.inputPositionOf(List.of(key)));
-            Optional<Table> table = Table.named(key);
+            Optional<PairTable> table = PairTable.named(key);
             if (entry.getValue() instanceof TomlTable pairs && table.isPresent()) {
                 pairs(table.get(), pairs, sink);
             } else if (entry.getValue() instanceof TomlArray array) {
@@ -67,9 +67,9 @@ final class ProfileParser {
         }
     }
 
-    private void pairs(Table table, TomlTable pairs, KeySink sink) {
+    private void pairs(PairTable table, TomlTable pairs, KeySink sink) {
         // Under a heading a table runs to the end of the file, so a limit that is appended would silently not apply.
-        boolean open = table == Table.ENV || textOf(line).stripLeading().startsWith("[");
+        boolean open = table == PairTable.ENV || textOf(line).stripLeading().startsWith("[");
         for (Map.Entry<String, Object> pair : pairs.entrySet()) {
             String name = pair.getKey();
             at(pairs.inputPositionOf(List.of(name)));
@@ -87,9 +87,9 @@ final class ProfileParser {
     }
 
     /** A label such as {@code env = "prod"} is common, and would be no value for the key. */
-    private static boolean isEnvironmentLabel(Table table, Map.Entry<String, Object> pair) {
-        return table == Table.LABEL
-                && pair.getKey().equals(Table.ENV.key)
+    private static boolean isEnvironmentLabel(PairTable table, Map.Entry<String, Object> pair) {
+        return table == PairTable.LABEL
+                && pair.getKey().equals(PairTable.ENV.key)
                 && pair.getValue() instanceof String value
                 && !value.contains("=");
     }

@@ -59,8 +59,8 @@ final class Settings implements KeySink {
     }
 
     @Override
-    public void setPair(Table table, String name, Object value) {
-        if (table == Table.ENV) {
+    public void setPair(PairTable table, String name, Object value) {
+        if (table == PairTable.ENV) {
             policy.env(name, table.text(name, value));
         } else {
             set(table.key, table.pair(name, value));
@@ -68,8 +68,8 @@ final class Settings implements KeySink {
     }
 
     @Override
-    public boolean isStray(Table table, String name, Object value) {
-        if (table == Table.LABEL) {
+    public boolean isStray(PairTable table, String name, Object value) {
+        if (table == PairTable.LABEL) {
             return Keys.OF_PROFILE.names().contains(name);
         }
         return LIKE_AN_OPTION.matcher(name).matches()

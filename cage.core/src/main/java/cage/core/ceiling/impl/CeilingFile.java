@@ -12,6 +12,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
+import java.time.temporal.ChronoField;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -90,7 +91,7 @@ final class CeilingFile implements CeilingSource {
 
     private static Duration tick(Map<String, Object> status) {
         FileTime changed = (FileTime) Objects.requireNonNull(status.get("ctime"));
-        return changed.toInstant().getNano() == 0 ? COARSE_TICK : FINE_TICK;
+        return changed.toInstant().get(ChronoField.NANO_OF_SECOND) == 0 ? COARSE_TICK : FINE_TICK;
     }
 
     private static List<?> wording(Ceiling ceiling) {

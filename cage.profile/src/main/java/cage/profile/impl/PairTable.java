@@ -5,19 +5,19 @@ import java.util.Arrays;
 import java.util.Optional;
 
 /** The keys whose values are pairs, which can also be written as {@code [env]} and as {@code env.NAME}. */
-enum Table {
+enum PairTable {
     ENV("env", "variable"),
     LABEL("label", "label");
 
     final String key;
     final String member;
 
-    Table(String key, String member) {
+    PairTable(String key, String member) {
         this.key = key;
         this.member = member;
     }
 
-    static Optional<Table> named(String key) {
+    static Optional<PairTable> named(String key) {
         return Arrays.stream(values()).filter(table -> table.key.equals(key)).findFirst();
     }
 
