@@ -7,7 +7,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -22,6 +24,10 @@ public final class ProcessorView {
     private static final String ONLINE = FOLDER + "/online";
     private static final String CPUINFO = "/proc/cpuinfo";
     private static final Pattern NUMBER = Pattern.compile("processor\\s*: ([0-9]+)\n");
+    private static final int WHOLE_MACHINE = -1;
+
+    /** The kernel takes long to describe a large host, so it is asked again only about a processor that is new. */
+    private static volatile Map<Integer, String> hostsParagraphs = Map.of();
 
     private ProcessorView() {}
 
@@ -46,18 +52,30 @@ public final class ProcessorView {
 
     /** Returns what to mount over the sandbox's {@code /proc}. */
     static MountEntry ofProc(Set<Integer> cpus) throws IOException {
-        return MountEntry.cover(CPUINFO, only(cpus, Files.readString(Path.of(CPUINFO))));
+        Map<Integer, String> known = hostsParagraphs;
+        if (!known.keySet().containsAll(cpus)) {
+            known = paragraphs(Files.readString(Path.of(CPUINFO)));
+            hostsParagraphs = known;
+        }
+        return MountEntry.cover(CPUINFO, only(cpus, known));
     }
 
-    /** Leaves out the paragraphs on other processors. */
-    static String only(Set<Integer> cpus, String cpuinfo) {
-        StringBuilder text = new StringBuilder();
+    /** Splits {@code /proc/cpuinfo} by processor. */
+    static Map<Integer, String> paragraphs(String cpuinfo) {
+        Map<Integer, String> paragraphs = new HashMap<>();
         for (String paragraph : cpuinfo.split("(?<=\n\n)", 0)) {
             Matcher number = NUMBER.matcher(paragraph);
-            if (!number.lookingAt() || cpus.contains(Integer.valueOf(number.group(1)))) {
-                text.append(paragraph);
-            }
+            paragraphs.merge(
+                    number.lookingAt() ? Integer.parseInt(number.group(1)) : WHOLE_MACHINE, paragraph, String::concat);
         }
-        return text.toString();
+        return paragraphs;
+    }
+
+    static String only(Set<Integer> cpus, Map<Integer, String> paragraphs) {
+        StringBuilder text = new StringBuilder();
+        for (int cpu : cpus) {
+            text.append(paragraphs.getOrDefault(cpu, ""));
+        }
+        return text.append(paragraphs.getOrDefault(WHOLE_MACHINE, "")).toString();
     }
 }

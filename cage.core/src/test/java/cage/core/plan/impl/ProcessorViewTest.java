@@ -12,7 +12,9 @@ class ProcessorViewTest {
         String eleventh = "processor\t: 11\nBogoMIPS\t: 50.00\n\n";
         String machine = "Hardware\t: Board\nRevision\t: 1\n";
 
-        assertThat(ProcessorView.only(Set.of(1), first + eleventh + machine)).isEqualTo(first + machine);
-        assertThat(ProcessorView.only(Set.of(11), first + eleventh)).isEqualTo(eleventh);
+        assertThat(ProcessorView.only(Set.of(1), ProcessorView.paragraphs(first + eleventh + machine)))
+                .isEqualTo(first + machine);
+        assertThat(ProcessorView.only(Set.of(11), ProcessorView.paragraphs(first + eleventh)))
+                .isEqualTo(eleventh);
     }
 }
