@@ -99,7 +99,7 @@ static int change_affinity(const struct sandbox *box, int thread, const struct s
         return -EPERM;
     int memory = open_at(thread, "mem", O_RDONLY);
     if (memory < 0)
-        return 0; /* it is not dumpable, and stays where it is */
+        return 0; /* a thread that the init cannot find or read stays where it is */
     uint8_t mask[LARGEST_CPU_MASK];
     uint32_t size = size_to_read(&box->plan, notice->call.arguments[1]);
     long count = sys(pread64, memory, mask, size, notice->call.arguments[2]);

@@ -55,7 +55,7 @@ public class PinningContract extends ModelBase {
         assertMoves(pinned(inside), move(outside), "EINVAL " + inside);
         assertMoves(pinned(inside), move(outside, inside), "ok " + inside);
         assertMoves(pinned(inside).memory(64 << 20).processes(16), move(outside), "EINVAL " + inside);
-        assertMoves(pinned(inside).mountProc(false), move(outside), "EINVAL " + inside);
+        assertMoves(pinned(inside).mountProc(false), move(outside, inside), "ok " + inside);
     }
 
     @Test
