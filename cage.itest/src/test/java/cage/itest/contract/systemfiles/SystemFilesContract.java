@@ -155,7 +155,7 @@ public class SystemFilesContract extends ModelBase {
             assertThat(caller.run("", "cat " + POLICY)).isEqualTo("exit 0: strict");
         } else {
             assertThat(caller.run("rw=/var/tmp=/t", "(" + script + ") 2>/dev/null; ls /t"))
-                    .matches("exit 0: cage-private-\\d+\\|cage-system-\\d+\\|file");
+                    .matches("exit 0: cage-history-\\d+\\|cage-private-\\d+\\|cage-system-\\d+\\|file");
             // The same folder, by another mount of it.
             assertThat(caller.run("rw=" + scratch + "/temporary=/t", "ls -A /t/cage-system-*"))
                     .isEqualTo("exit 0:");
