@@ -13,10 +13,12 @@ import cage.api.SandboxLauncher;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
 import cage.api.SandboxUnavailableException;
+import cage.itest.harness.Run;
 import cage.itest.model.HostProcess;
 import cage.itest.osgi.ConsumerBundle;
 import cage.itest.osgi.FrameworkBase;
 import cage.itest.osgi.Holdings;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
@@ -139,6 +141,10 @@ public class BundleStopTest extends FrameworkBase {
             assertThat(anothers.isAlive()).isTrue();
             assertStopped(() -> launcher.run(UNTIED, Command.of("true")));
             assertStopped(() -> pool.run(Command.of("true")));
+            assertThat(Path.of("/var/tmp/cage-history-" + Run.uid(), untied.name()))
+                    .isNotEmptyFile();
+            assertThat(service(SandboxDirectory.class, otherThan(backend)).await(tied.name()))
+                    .isEqualTo(tied.await());
 
             caller.bundle().start();
             assertThat(echo(caller.launcher(), "again")).isEqualTo("again");

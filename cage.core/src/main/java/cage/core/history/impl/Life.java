@@ -76,8 +76,7 @@ record Life(
 
     /** Returns what is known of a running sandbox whose init has said nothing: it started no later than now. */
     static Life unheard(String name, int features) {
-        return new Life(
-                name, features, Instant.now(), "", ByteBuffer.allocate(0), Optional.empty(), Optional.empty());
+        return new Life(name, features, Instant.now(), "", ByteBuffer.allocate(0), Optional.empty(), Optional.empty());
     }
 
     Life inBoot(String id) {
@@ -133,7 +132,8 @@ record Life(
     }
 
     SandboxInfo toValue() {
-        SandboxInfo.Builder value = SandboxInfo.builder(name, SandboxInfo.State.ENDED).started(started);
+        SandboxInfo.Builder value =
+                SandboxInfo.builder(name, SandboxInfo.State.ENDED).started(started);
         Description described = Description.read(new Fields(description));
         Info.describe(value, described, features);
         value.callerPid(described.callerPid());

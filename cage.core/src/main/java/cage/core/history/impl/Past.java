@@ -51,7 +51,8 @@ public final class Past {
         List<Mention> mentions = remembered();
         mentions.removeIf(mention -> mention.life().outcome().isEmpty());
         mentions.addAll(read(records.all()));
-        // Of two that tell of one sandbox, this JVM knows more than a file, and a file with an end more than one without.
+        // Of two that tell of one sandbox, this JVM knows more than a file, and a file with an end more than one
+        // without.
         mentions.sort(Comparator.comparing(mention -> mention.life().ended().isEmpty()));
         Set<List<?>> seen = new HashSet<>();
         return mentions.stream()
@@ -87,7 +88,10 @@ public final class Past {
         try {
             RecordFile file = records.latest(name).orElse(null);
             RecordFile.Content content = file == null ? null : file.read().orElse(null);
-            if (file == null || content == null || content.locked() || !content.account().whole()) {
+            if (file == null
+                    || content == null
+                    || content.locked()
+                    || !content.account().whole()) {
                 return Optional.empty();
             }
             Life life = content.account().life();
@@ -165,7 +169,10 @@ public final class Past {
     private Mention judge(RecordFile file, RecordFile.Content content) throws IOException {
         Life life = content.account().life();
         boolean pending = content.locked();
-        if (!pending && life.outcome().isEmpty() && !boot.isEmpty() && life.boot().equals(boot)) {
+        if (!pending
+                && life.outcome().isEmpty()
+                && !boot.isEmpty()
+                && life.boot().equals(boot)) {
             // An init that was stopped when its caller let go has not taken the record over.
             pending = !file.superseded() && lookup.isHeld(life.name());
             life = pending || !content.account().whole() ? life : life.killedUnseen(file.touched());

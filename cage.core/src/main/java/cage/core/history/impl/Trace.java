@@ -39,8 +39,7 @@ public final class Trace {
 
     /** Notes a start. It is to be followed by {@link #ended} or {@link #lost}. */
     public static Trace begin(String name, int features, Instant started, ByteBuffer description) {
-        Trace trace = new Trace(new Life(
-                name, features, started, "", description, Optional.empty(), Optional.empty()));
+        Trace trace = new Trace(new Life(name, features, started, "", description, Optional.empty(), Optional.empty()));
         FOLLOWED.put(name, trace);
         return trace;
     }

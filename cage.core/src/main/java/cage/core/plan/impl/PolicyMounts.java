@@ -95,7 +95,9 @@ final class PolicyMounts {
                     covers.add(MountEntry.cover(path, ""));
                 }
             }
-            String records = source == null ? null : history.shownBy(source, folder, mount.target()).orElse(null);
+            String records = source == null
+                    ? null
+                    : history.shownBy(source, folder, mount.target()).orElse(null);
             if (records != null && !isCovered(records, mount.target(), policy)) {
                 covers.add(MountEntry.cover(records, ""));
             }
@@ -109,8 +111,8 @@ final class PolicyMounts {
 
     private static boolean isCovered(String path, String holder, SandboxPolicy policy) {
         return policy.mounts().stream()
-                .anyMatch(mount -> mount.target().length() > holder.length()
-                        && (path + "/").startsWith(mount.target() + "/"));
+                .anyMatch(mount ->
+                        mount.target().length() > holder.length() && (path + "/").startsWith(mount.target() + "/"));
     }
 
     private static MountEntry bind(HostPath source, String target, boolean writable) throws SandboxException {

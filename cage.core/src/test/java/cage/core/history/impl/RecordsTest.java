@@ -70,7 +70,9 @@ class RecordsTest {
     void oneThatWasRunningInAnEarlierBootHasNoOutcome() throws IOException {
         put(NAME, Arrays.copyOf(fixture, originSize));
 
-        assertThat(listed()).singleElement().satisfies(info -> assertThat(info.outcome()).isEmpty());
+        assertThat(listed())
+                .singleElement()
+                .satisfies(info -> assertThat(info.outcome()).isEmpty());
         assertThatThrownBy(() -> past().outcomeOf(NAME)).hasMessageContainingAll("unknown", "went down");
     }
 
@@ -135,7 +137,9 @@ class RecordsTest {
 
     /** Other tests of this JVM leave ends in its memory. */
     private List<SandboxInfo> listed() throws IOException {
-        return past().list().stream().filter(info -> info.name().startsWith(NAME)).toList();
+        return past().list().stream()
+                .filter(info -> info.name().startsWith(NAME))
+                .toList();
     }
 
     private Path put(String name, byte[] bytes) throws IOException {

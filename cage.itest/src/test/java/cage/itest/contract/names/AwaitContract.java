@@ -29,7 +29,9 @@ public class AwaitContract extends ControlBase {
             SandboxProcess exits = start(policy, sh("read line; exit 3"));
             await(waiter, exits.name());
             exits.getOutputStream().close();
-            assertThat(waiter.readLine()).isEqualTo(Operator.inFull(endOf(exits))).contains("exit 3");
+            assertThat(waiter.readLine())
+                    .isEqualTo(Operator.inFull(endOf(exits)))
+                    .contains("exit 3");
 
             SandboxPolicy quiet = policy.toBuilder().maxOutput(10).build();
             SandboxProcess passes = start(quiet, sh("read line; while :; do echo more; done"));

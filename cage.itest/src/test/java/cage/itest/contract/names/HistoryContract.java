@@ -58,7 +58,8 @@ public class HistoryContract extends ControlBase {
                 .env("TOKEN", "of-the-policy")
                 .timeout(Duration.ofMillis(100))
                 .build();
-        Command command = Command.builder("sleep", "300").env("KEY", "of-the-command").build();
+        Command command =
+                Command.builder("sleep", "300").env("KEY", "of-the-command").build();
         launcher.start(name, policy, command).detach();
 
         Outcome outcome = directory().await(name);
@@ -84,7 +85,8 @@ public class HistoryContract extends ControlBase {
         for (SandboxPolicy policy : WITH_AND_WITHOUT_INIT) {
             String name = nameKilledAfterwards();
             for (int round = 0; round < 12; round++) {
-                SandboxProcess quick = launcher.start(name, policy, sh("exit " + round).build());
+                SandboxProcess quick =
+                        launcher.start(name, policy, sh("exit " + round).build());
                 if (round % 3 == 0) {
                     endOf(quick);
                 }
@@ -104,7 +106,8 @@ public class HistoryContract extends ControlBase {
         SandboxPool pool = closing(launcher.prepare(DEFAULTS, 1));
         for (Redirect output : List.of(Redirect.discard(), Redirect.to(scratch.resolve("out")))) {
             String name = nameKilledAfterwards();
-            pool.start(name, Command.builder("sleep", "300").stdout(output).build()).detach();
+            pool.start(name, Command.builder("sleep", "300").stdout(output).build())
+                    .detach();
 
             directory().terminate(name);
 
@@ -163,7 +166,9 @@ public class HistoryContract extends ControlBase {
         launcher.run(name, DEFAULTS, sh("exit 2").build());
 
         assertThat(directory().await(name).exitCode()).hasValue(2);
-        assertThat(other.ask("await", name)).startsWith("NoSuchSandboxException").contains("left no record");
+        assertThat(other.ask("await", name))
+                .startsWith("NoSuchSandboxException")
+                .contains("left no record");
         assertThat(other.ask("ended", name)).isEqualTo("[exit 1]");
 
         other.ask("detach", name, "exit 3");
@@ -220,12 +225,14 @@ public class HistoryContract extends ControlBase {
         directory().await(name);
 
         for (Path source : List.of(FOLDER, FOLDER.resolve(name))) {
-            assertThatThrownBy(() -> run(SandboxPolicy.builder().readOnly(source).build(), "true"))
+            assertThatThrownBy(
+                            () -> run(SandboxPolicy.builder().readOnly(source).build(), "true"))
                     .isInstanceOf(SandboxException.class)
                     .hasMessageContaining("history");
         }
         for (SandboxPolicy policy : WITH_AND_WITHOUT_INIT) {
-            String script = "for f in %s $(seq -f /proc/$PPID/fd/%%g 0 40) /proc/self/fd/*; do cat $f/%s; done; echo tried";
+            String script =
+                    "for f in %s $(seq -f /proc/$PPID/fd/%%g 0 40) /proc/self/fd/*; do cat $f/%s; done; echo tried";
             assertThat(output(policy, script.formatted(FOLDER, name))).isEqualTo("tried");
         }
     }
@@ -257,7 +264,8 @@ public class HistoryContract extends ControlBase {
         }
         SandboxPolicy policy = builder.build();
         String name = nameKilledAfterwards();
-        launcher.start(name, policy, Command.of("sh", "-c", "sleep 300", wide.repeat(9000))).detach();
+        launcher.start(name, policy, Command.of("sh", "-c", "sleep 300", wide.repeat(9000)))
+                .detach();
 
         SandboxInfo running = directory().inspect(name);
         directory().terminate(name);
