@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import jdk.jfr.consumer.RecordingFile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -56,6 +57,7 @@ class KarafTest {
             assertTheGatewayServesOnceInstalled(karaf);
             assertARegistryAndARecordingShowALaunch(karaf);
             assertACeilingRefusesUntilItIsDeleted(karaf);
+            assertADetachedSandboxIsPinnedFoundAndAwaited(karaf);
 
             karaf.execute("feature:install cage-helper; feature:uninstall cage");
             karaf.await("example:calculate '6 * 7'", "42, from helper");
@@ -110,6 +112,25 @@ class KarafTest {
 
         karaf.execute("config:delete cage.ceiling");
         karaf.await(past, "1337");
+    }
+
+    /** What is looked for is in no typed line, since the console echoes those. */
+    private static void assertADetachedSandboxIsPinnedFoundAndAwaited(Karaf karaf) throws Exception {
+        String name = "karaf-" + UUID.randomUUID();
+        String label = "--label job=" + UUID.randomUUID();
+        String cpu =
+                Files.readString(Path.of("/proc/self/status")).replaceAll("(?s).*Cpus_allowed_list:\\s*(\\d+).*", "$1");
+        karaf.execute("cage:run --detach --timeout 5m --name %s %s --cpus %s sleep 600".formatted(name, label, cpu));
+
+        assertThat(karaf.execute("cage:exec " + name + " grep allowed_list /proc/self/status"))
+                .containsPattern("Cpus_allowed_list:\\s+" + cpu + "\n");
+        assertThat(karaf.execute("cage:stats " + label)).contains(name, "running");
+        karaf.execute("cage:kill " + name);
+
+        assertThat(karaf.execute("cage:wait --json " + name)).containsPattern("\"killed\": ?true");
+        assertThat(karaf.execute("cage:ps " + label)).doesNotContain(name);
+        assertThat(karaf.execute("cage:ps --all " + label)).contains(name);
+        assertThat(karaf.execute("cage:ps --all --label job=other")).doesNotContain(name, "Error");
     }
 
     /** The page's first listing. */
