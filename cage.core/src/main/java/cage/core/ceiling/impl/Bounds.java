@@ -15,15 +15,15 @@ import java.util.TreeMap;
 public final class Bounds {
     /** What one of them means. */
     private record Meaning(List<Clause> clauses, SettingsClause settings, GrantedPaths paths) {
-        static Meaning of(Terms terms) throws CeilingException {
-            SettingsClause settings = new SettingsClause(terms);
+        static Meaning of(Wording wording) throws CeilingException {
+            SettingsClause settings = new SettingsClause(wording);
             List<Clause> clauses = List.of(
-                    new ProcessClause(terms),
-                    new NetworkClause(terms),
-                    new ImageClause(terms),
-                    new LimitClause(terms),
+                    new ProcessClause(wording),
+                    new NetworkClause(wording),
+                    new ImageClause(wording),
+                    new LimitClause(wording),
                     settings);
-            return new Meaning(clauses, settings, new GrantedPaths(terms));
+            return new Meaning(clauses, settings, new GrantedPaths(wording));
         }
     }
 
@@ -34,15 +34,15 @@ public final class Bounds {
     /** Refuses a ceiling with an entry that has no meaning. */
     public Bounds(List<Ceiling> ceilings) throws CeilingException {
         this.ceilings = ceilings;
-        List<Terms> all = new ArrayList<>();
+        List<Wording> all = new ArrayList<>();
         for (Ceiling ceiling : ceilings) {
-            Terms terms = new Terms(ceiling);
-            meanings.add(Meaning.of(terms));
-            all.add(terms);
+            Wording wording = new Wording(ceiling);
+            meanings.add(Meaning.of(wording));
+            all.add(wording);
         }
         caps = new Caps(all);
-        for (Terms terms : all) {
-            terms.requireAllRead();
+        for (Wording wording : all) {
+            wording.requireAllRead();
         }
     }
 

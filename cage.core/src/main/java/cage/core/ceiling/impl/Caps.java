@@ -13,9 +13,9 @@ import java.util.function.Function;
 
 /** What the ceilings allow all sandboxes together. Each cap is the lowest that any of them has. */
 public final class Caps {
-    private record Cap(String key, long most, Optional<Terms> terms) {
+    private record Cap(String key, long most, Optional<Wording> wording) {
         String cite() {
-            return terms.map(known -> known.cite(key)).orElse("the ceiling has the default " + key);
+            return wording.map(known -> known.cite(key)).orElse("the ceiling has the default " + key);
         }
     }
 
@@ -27,7 +27,7 @@ public final class Caps {
     private final Cap queueSize;
     private final Cap queueTimeout;
 
-    Caps(List<Terms> all) throws CeilingException {
+    Caps(List<Wording> all) throws CeilingException {
         sandboxes = lowest(all, "max-sandboxes", text -> count(text, 1), Integer.MAX_VALUE);
         memory = lowest(all, "total-memory", text -> positive(Units.parseSize(text)), Long.MAX_VALUE);
         queueSize = lowest(all, "queue-size", text -> count(text, 0), USUAL_QUEUE_SIZE);
@@ -58,19 +58,19 @@ public final class Caps {
     /** Refuses sandboxes that would not fit even if they were the only ones. */
     void check(List<SandboxPolicy> together) throws CeilingException {
         if (together.size() > sandboxes.most()) {
-            throw sandboxes.terms().orElseThrow().refusal(sandboxes.key(), together.size() + " sandboxes at once");
+            throw sandboxes.wording().orElseThrow().refusal(sandboxes.key(), together.size() + " sandboxes at once");
         }
-        if (memory.terms().isEmpty()) {
+        if (memory.wording().isEmpty()) {
             return;
         }
-        Terms terms = memory.terms().get();
+        Wording wording = memory.wording().get();
         long left = memory.most();
         for (SandboxPolicy policy : together) {
             long asked = policy.memory()
-                    .orElseThrow(() -> terms.refusal(
+                    .orElseThrow(() -> wording.refusal(
                             memory.key(), "a sandbox without memory", "set memory in the policy or in the ceiling"));
             if (asked > left) {
-                throw terms.refusal(
+                throw wording.refusal(
                         memory.key(),
                         "memory " + Units.formatSize(asked)
                                 + (left < memory.most() ? " beside the steps before it" : ""));
@@ -88,20 +88,20 @@ public final class Caps {
     }
 
     private NoCapacityException noTurn(Cap reached, String what, int live) {
-        Cap full = live >= sandboxes.most() || memory.terms().isEmpty() ? sandboxes : memory;
+        Cap full = live >= sandboxes.most() || memory.wording().isEmpty() ? sandboxes : memory;
         return new NoCapacityException(
                 reached.key(),
                 Text.printable("the launch got no turn under the ceiling: " + what + " (" + reached.cite() + "), and "
                         + live + " sandboxes are live (" + full.cite() + "); try again later"));
     }
 
-    private static Cap lowest(List<Terms> all, String key, Function<String, Long> parser, long usual)
+    private static Cap lowest(List<Wording> all, String key, Function<String, Long> parser, long usual)
             throws CeilingException {
         Cap lowest = new Cap(key, usual, Optional.empty());
-        for (Terms terms : all) {
-            Optional<Long> own = terms.one(key, parser);
-            if (own.isPresent() && (lowest.terms().isEmpty() || own.get() < lowest.most())) {
-                lowest = new Cap(key, own.get(), Optional.of(terms));
+        for (Wording wording : all) {
+            Optional<Long> own = wording.one(key, parser);
+            if (own.isPresent() && (lowest.wording().isEmpty() || own.get() < lowest.most())) {
+                lowest = new Cap(key, own.get(), Optional.of(wording));
             }
         }
         return lowest;

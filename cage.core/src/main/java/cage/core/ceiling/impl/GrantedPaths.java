@@ -27,35 +27,35 @@ final class GrantedPaths {
     /** Each grants those before it too. */
     private static final List<String> BINDS = List.of(RO, COW, RW);
 
-    private final Terms terms;
+    private final Wording wording;
     private final Map<String, List<Path>> granted = new HashMap<>();
     private final List<ImageReference> images = new ArrayList<>();
 
-    GrantedPaths(Terms terms) throws CeilingException {
-        this.terms = terms;
+    GrantedPaths(Wording wording) throws CeilingException {
+        this.wording = wording;
         for (String key : BINDS) {
             grant(
                     key,
-                    terms.policies(key).stream()
+                    wording.policies(key).stream()
                             .flatMap(policy -> policy.mounts().get(0).source().stream())
                             .toList());
         }
         grant(
                 "rootfs",
-                terms.policies("rootfs").stream()
+                wording.policies("rootfs").stream()
                         .flatMap(policy -> policy.rootfs().stream())
                         .toList());
         grant(
                 "network-log",
-                terms.policies("network-log").stream()
+                wording.policies("network-log").stream()
                         .flatMap(policy -> policy.network().log().stream())
                         .toList());
         grant(
                 "cgroup",
-                terms.policy("cgroup").flatMap(SandboxPolicy::cgroup).stream().toList());
-        for (String text : terms.all("image", String::strip)) {
+                wording.policy("cgroup").flatMap(SandboxPolicy::cgroup).stream().toList());
+        for (String text : wording.all("image", String::strip)) {
             if (!text.endsWith("*")) {
-                images.add(ImageReference.parse(text, terms.base()));
+                images.add(ImageReference.parse(text, wording.base()));
             }
         }
     }
@@ -95,7 +95,7 @@ final class GrantedPaths {
         if (policy.cgroup().isPresent()) {
             now.require("cgroup", policy.cgroup().get(), List.of("cgroup"));
         } else if (!pathsOf("cgroup").isEmpty()) {
-            throw terms.refusal("cgroup", "a sandbox outside its cgroup");
+            throw wording.refusal("cgroup", "a sandbox outside its cgroup");
         }
     }
 
@@ -134,7 +134,7 @@ final class GrantedPaths {
                     }
                 }
             }
-            throw terms.refusal(
+            throw wording.refusal(
                     key,
                     key + " " + paths.describe(asked),
                     "name a path that it grants, after links are followed, or have the operator add this one");
@@ -143,7 +143,7 @@ final class GrantedPaths {
         /** The JVM opens these by their names, and a sandbox that can write on the way could put a link there first. */
         void requireSteady(String key, HostPath asked) throws CeilingException {
             if (isWritable(asked.toPath())) {
-                throw terms.refusal(
+                throw wording.refusal(
                         RW,
                         key + " " + paths.describe(asked) + ", which a sandbox could replace",
                         "keep it outside the writable folders");
@@ -156,7 +156,7 @@ final class GrantedPaths {
             if (!isWritable(path)
                     && isPassage(path)
                     && pathsOf(key).stream().noneMatch(own -> leadsTo(own).equals(Optional.of(path)))) {
-                throw terms.refusal(
+                throw wording.refusal(
                         key,
                         key + " " + paths.describe(asked) + ", which is a socket, FIFO or device",
                         "have the operator grant it by its own name");

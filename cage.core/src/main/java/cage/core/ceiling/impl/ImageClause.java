@@ -16,14 +16,14 @@ final class ImageClause implements Clause {
     /** With two more parts, the first is read as it is in any longer name. */
     private static final String ANY_NAME = "x/x:x";
 
-    private final Terms terms;
+    private final Wording wording;
     private final List<Predicate<ImageReference>> granted;
     private final Optional<PullPolicy> pull;
 
-    ImageClause(Terms terms) throws CeilingException {
-        this.terms = terms;
-        granted = terms.all("image", text -> pattern(text.strip(), terms.base()));
-        pull = terms.policy("pull").map(SandboxPolicy::pull);
+    ImageClause(Wording wording) throws CeilingException {
+        this.wording = wording;
+        granted = wording.all("image", text -> pattern(text.strip(), wording.base()));
+        pull = wording.policy("pull").map(SandboxPolicy::pull);
     }
 
     @Override
@@ -42,10 +42,10 @@ final class ImageClause implements Clause {
         }
         ImageReference image = policy.image().orElseThrow();
         if (granted.stream().noneMatch(pattern -> pattern.test(image))) {
-            throw terms.refusal("image", "image " + image);
+            throw wording.refusal("image", "image " + image);
         }
         if (EVER_MORE.indexOf(policy.pull()) > EVER_MORE.indexOf(pull.orElse(PullPolicy.ALWAYS))) {
-            throw terms.refusal("pull", "pull " + policy.pull());
+            throw wording.refusal("pull", "pull " + policy.pull());
         }
     }
 

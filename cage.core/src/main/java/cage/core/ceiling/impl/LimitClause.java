@@ -32,13 +32,13 @@ final class LimitClause implements Clause {
             count("open-files", SandboxPolicy::openFiles),
             new Measure("cow-size", policy -> OptionalLong.of(policy.cowSize()), Units::formatSize));
 
-    private final Terms terms;
+    private final Wording wording;
     private final List<Maximum> maxima = new ArrayList<>();
 
-    LimitClause(Terms terms) throws CeilingException {
-        this.terms = terms;
+    LimitClause(Wording wording) throws CeilingException {
+        this.wording = wording;
         for (Measure measure : MEASURES) {
-            terms.policy(measure.key())
+            wording.policy(measure.key())
                     .ifPresent(policy -> maxima.add(
                             new Maximum(measure, measure.value().apply(policy).orElseThrow())));
         }
@@ -64,10 +64,10 @@ final class LimitClause implements Clause {
             Measure measure = maximum.measure();
             OptionalLong asked = measure.value().apply(policy);
             if (asked.isEmpty()) {
-                throw terms.refusal(measure.key(), "a sandbox without " + measure.key());
+                throw wording.refusal(measure.key(), "a sandbox without " + measure.key());
             }
             if (asked.getAsLong() > maximum.most()) {
-                throw terms.refusal(
+                throw wording.refusal(
                         measure.key(), measure.key() + " " + measure.text().apply(asked.getAsLong()));
             }
         }

@@ -14,7 +14,7 @@ import java.util.function.Function;
 
 /** What a sandbox may reach and be reached by. The host's network is never a default. */
 final class NetworkClause implements Clause {
-    private final Terms terms;
+    private final Wording wording;
     private final String mode;
     private final List<HostRule> allowed;
     private final List<HostRule> denied;
@@ -24,25 +24,25 @@ final class NetworkClause implements Clause {
     private final Optional<List<Integer>> connectPorts;
     private final Optional<List<Integer>> bindPorts;
 
-    NetworkClause(Terms terms) throws CeilingException {
-        this.terms = terms;
+    NetworkClause(Wording wording) throws CeilingException {
+        this.wording = wording;
         allowed = rules("allow-host", Network::allowed);
         denied = rules("deny-host", Network::denied);
         services = rules("host-service", Network::hostServices);
         published = rules("publish", Network::published);
         secrets = rules("secret", Network::secrets);
-        connectPorts =
-                terms.policy("connect-ports").flatMap(policy -> policy.network().connectPorts());
+        connectPorts = wording.policy("connect-ports")
+                .flatMap(policy -> policy.network().connectPorts());
         bindPorts =
-                terms.policy("bind-ports").flatMap(policy -> policy.network().bindPorts());
+                wording.policy("bind-ports").flatMap(policy -> policy.network().bindPorts());
         boolean filters =
                 List.of("allow-host", "deny-host", "host-service", "publish", "secret", "network-log").stream()
-                        .anyMatch(terms::has);
-        mode = terms.policy("network")
+                        .anyMatch(wording::has);
+        mode = wording.policy("network")
                 .map(policy -> policy.network().mode())
                 .orElse(filters ? Network.filtered().mode() : Network.none().mode());
         if (filters && !mode.equals(Network.filtered().mode()) && !(isHost(mode) && denied.isEmpty())) {
-            throw terms.contradiction(
+            throw wording.contradiction(
                     "network",
                     "network is " + mode
                             + ", but other keys are those of a filtered network; remove them, or set network to filtered");
@@ -70,7 +70,7 @@ final class NetworkClause implements Clause {
         Network network = policy.network();
         if (isHost(network.mode())) {
             if (!isHost(mode)) {
-                throw terms.refusal("network", "the host's network");
+                throw wording.refusal("network", "the host's network");
             }
             checkPorts("connect-ports", connectPorts, network.connectPorts());
             checkPorts("bind-ports", bindPorts, network.bindPorts());
@@ -81,17 +81,17 @@ final class NetworkClause implements Clause {
 
     /** Where the host's network is granted with all its ports, a rule can only ask for less. */
     private void checkFiltered(Network network) throws CeilingException {
-        if (!isHost(mode) || connectPorts.isPresent() || terms.has("allow-host")) {
+        if (!isHost(mode) || connectPorts.isPresent() || wording.has("allow-host")) {
             require("allow-host", allowed, network.allowed(), NetworkClause::covers);
         }
-        if (!isHost(mode) || connectPorts.isPresent() || terms.has("host-service")) {
+        if (!isHost(mode) || connectPorts.isPresent() || wording.has("host-service")) {
             require(
                     "host-service",
                     services,
                     network.hostServices(),
                     (own, asked) -> own.target().equals(asked.target()));
         }
-        if (!isHost(mode) || bindPorts.isPresent() || terms.has("publish")) {
+        if (!isHost(mode) || bindPorts.isPresent() || wording.has("publish")) {
             require(
                     "publish",
                     published,
@@ -104,10 +104,10 @@ final class NetworkClause implements Clause {
                 network.secrets(),
                 (own, asked) -> own.toString().equals(asked.toString()));
         if (mode.equals(Network.none().mode())) {
-            throw terms.refusal("network", "a filtered network");
+            throw wording.refusal("network", "a filtered network");
         }
         if (!network.denied().containsAll(denied)) {
-            throw terms.refusal("deny-host", "a filtered network without its deny-host");
+            throw wording.refusal("deny-host", "a filtered network without its deny-host");
         }
     }
 
@@ -117,7 +117,7 @@ final class NetworkClause implements Clause {
             require(
                     key,
                     granted.get(),
-                    asked.orElseThrow(() -> terms.refusal(key, "the host's network without " + key)),
+                    asked.orElseThrow(() -> wording.refusal(key, "the host's network without " + key)),
                     Integer::equals);
         }
     }
@@ -126,13 +126,13 @@ final class NetworkClause implements Clause {
             throws CeilingException {
         for (T one : asked) {
             if (granted.stream().noneMatch(own -> covers.test(own, one))) {
-                throw terms.refusal(key, key + " " + one);
+                throw wording.refusal(key, key + " " + one);
             }
         }
     }
 
     private <T> List<T> rules(String key, Function<Network, List<T>> part) throws CeilingException {
-        return terms.policies(key).stream()
+        return wording.policies(key).stream()
                 .flatMap(policy -> part.apply(policy.network()).stream())
                 .toList();
     }

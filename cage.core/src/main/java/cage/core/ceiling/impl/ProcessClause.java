@@ -11,20 +11,14 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 
 /** How a command is confined: its isolation, system calls, processors and identity on the host. */
 final class ProcessClause implements Clause {
-    private record Flag(String key, Predicate<SandboxPolicy> isOn) {}
+    private static final List<String> WEAKER = List.of("no-pid-namespace", "writable-root", "fake-root");
 
-    private static final List<Flag> WEAKER = List.of(
-            new Flag("no-pid-namespace", policy -> !policy.pidNamespace()),
-            new Flag("writable-root", SandboxPolicy::writableRoot),
-            new Flag("fake-root", SandboxPolicy::fakeRoot));
-
-    private final Terms terms;
+    private final Wording wording;
     private final boolean landlock;
-    private final List<Flag> forbidden = new ArrayList<>();
+    private final List<String> forbidden = new ArrayList<>();
     private final boolean newSession;
     private final boolean requireCgroup;
     private final Set<SyscallGroup> groups = new HashSet<>();
@@ -32,23 +26,23 @@ final class ProcessClause implements Clause {
     private final Set<Integer> cpus;
     private final Optional<User> hostUser;
 
-    ProcessClause(Terms terms) throws CeilingException {
-        this.terms = terms;
-        landlock = terms.policy("isolation")
+    ProcessClause(Wording wording) throws CeilingException {
+        this.wording = wording;
+        landlock = wording.policy("isolation")
                 .flatMap(SandboxPolicy::isolation)
                 .filter(isolation -> !isolation.equals(Isolation.namespaces()))
                 .isPresent();
-        for (Flag flag : WEAKER) {
-            if (!terms.isOn(flag.key())) {
+        for (String flag : WEAKER) {
+            if (!wording.isOn(flag)) {
                 forbidden.add(flag);
             }
         }
-        newSession = terms.isOn("new-session");
-        requireCgroup = terms.isOn("require-cgroup");
-        terms.policies("allow-syscalls").forEach(policy -> groups.addAll(policy.allowSyscalls()));
-        terms.policies("deny-syscalls").forEach(policy -> denied.addAll(policy.denySyscalls()));
-        cpus = terms.policy("cpus").map(SandboxPolicy::cpus).orElse(Set.of());
-        hostUser = terms.policy("host-user").flatMap(SandboxPolicy::hostUser);
+        newSession = wording.isOn("new-session");
+        requireCgroup = wording.isOn("require-cgroup");
+        wording.policies("allow-syscalls").forEach(policy -> groups.addAll(policy.allowSyscalls()));
+        wording.policies("deny-syscalls").forEach(policy -> denied.addAll(policy.denySyscalls()));
+        cpus = wording.policy("cpus").map(SandboxPolicy::cpus).orElse(Set.of());
+        hostUser = wording.policy("host-user").flatMap(SandboxPolicy::hostUser);
     }
 
     @Override
@@ -71,23 +65,23 @@ final class ProcessClause implements Clause {
     @Override
     public void check(SandboxPolicy policy) throws CeilingException {
         if (!landlock && policy.isolation().equals(Optional.of(Isolation.landlock()))) {
-            throw terms.refusal("isolation", "landlock isolation, which is weaker than namespaces");
+            throw wording.refusal("isolation", "landlock isolation, which is weaker than namespaces");
         }
-        for (Flag flag : forbidden) {
-            if (flag.isOn().test(policy)) {
-                throw terms.refusal(flag.key(), flag.key());
+        for (String flag : forbidden) {
+            if (PolicyOption.describe(policy).containsKey(flag)) {
+                throw wording.refusal(flag, flag);
             }
         }
         for (SyscallGroup group : policy.allowSyscalls()) {
             if (!groups.contains(group)) {
-                throw terms.refusal("allow-syscalls", "allow-syscalls " + group);
+                throw wording.refusal("allow-syscalls", "allow-syscalls " + group);
             }
         }
         if (!cpus.isEmpty() && (policy.cpus().isEmpty() || !cpus.containsAll(policy.cpus()))) {
-            throw terms.refusal("cpus", asked("cpus", policy));
+            throw wording.refusal("cpus", asked("cpus", policy));
         }
         if (!policy.hostUser().equals(hostUser)) {
-            throw terms.refusal("host-user", asked("host-user", policy));
+            throw wording.refusal("host-user", asked("host-user", policy));
         }
         requireImposed("new-session", !newSession || policy.newSession());
         requireImposed("require-cgroup", !requireCgroup || policy.requireCgroup());
@@ -96,7 +90,7 @@ final class ProcessClause implements Clause {
 
     private void requireImposed(String key, boolean has) throws CeilingException {
         if (!has) {
-            throw terms.refusal(key, "a sandbox without its " + key);
+            throw wording.refusal(key, "a sandbox without its " + key);
         }
     }
 

@@ -10,7 +10,7 @@ import java.util.Optional;
 
 /** The JVM's variables and workspaces that a policy may name, and the settings that a ceiling only supplies. */
 final class SettingsClause implements Clause {
-    private final Terms terms;
+    private final Wording wording;
     private final List<String> variables;
     private final List<String> workspaces;
     private final Map<String, String> env = new LinkedHashMap<>();
@@ -20,16 +20,16 @@ final class SettingsClause implements Clause {
     private final Optional<String> directory;
     private final boolean noProc;
 
-    SettingsClause(Terms terms) throws CeilingException {
-        this.terms = terms;
-        variables = terms.all("keep-env", SettingsClause::pattern);
-        workspaces = terms.all("keep-changes", SettingsClause::pattern);
-        terms.policies("env").forEach(policy -> env.putAll(policy.env()));
-        terms.policies("label").forEach(policy -> labels.putAll(policy.labels()));
-        hostname = terms.policy("hostname");
-        user = terms.policy("user");
-        directory = terms.policy("chdir").flatMap(SandboxPolicy::directory);
-        noProc = terms.isOn("no-proc");
+    SettingsClause(Wording wording) throws CeilingException {
+        this.wording = wording;
+        variables = wording.all("keep-env", SettingsClause::pattern);
+        workspaces = wording.all("keep-changes", SettingsClause::pattern);
+        wording.policies("env").forEach(policy -> env.putAll(policy.env()));
+        wording.policies("label").forEach(policy -> labels.putAll(policy.labels()));
+        hostname = wording.policy("hostname");
+        user = wording.policy("user");
+        directory = wording.policy("chdir").flatMap(SandboxPolicy::directory);
+        noProc = wording.isOn("no-proc");
     }
 
     /** The operator's labels win, so that they can be trusted. */
@@ -70,7 +70,7 @@ final class SettingsClause implements Clause {
     private void require(String key, List<String> patterns, Collection<String> names) throws CeilingException {
         for (String name : names) {
             if (patterns.stream().noneMatch(pattern -> matches(pattern, name))) {
-                throw terms.refusal(key, key + " " + name);
+                throw wording.refusal(key, key + " " + name);
             }
         }
     }

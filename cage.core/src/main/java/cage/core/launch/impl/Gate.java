@@ -4,6 +4,7 @@ import cage.api.Ceiling;
 import cage.api.CeilingException;
 import cage.api.Command;
 import cage.api.Isolation;
+import cage.api.PolicyOption;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxUnavailableException;
@@ -24,6 +25,7 @@ import cage.core.sandbox.impl.Roster;
 import cage.core.seccomp.impl.PidScope;
 import cage.core.spi.Extensions;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +36,9 @@ import org.jspecify.annotations.Nullable;
  * and a policy that names none has namespaces.
  */
 public final class Gate {
+    private static final List<String> WHAT_HOSTS_REFUSE =
+            List.of("isolation", "no-proc", "no-pid-namespace", "host-user");
+
     private final Roster roster;
     private final Extensions extensions;
     private final IsolationChoice choice;
@@ -117,10 +122,12 @@ public final class Gate {
         } catch (SandboxException e) {
             throw explain(e, clearance.grant);
         }
-        SandboxPolicy.Builder empty =
-                SandboxPolicy.builder().mountProc(policy.mountProc()).pidNamespace(policy.pidNamespace());
-        policy.hostUser().ifPresent(user -> empty.hostUser(user.uid(), user.gid()));
-        policy.isolation().ifPresent(empty::isolation);
+        SandboxPolicy.Builder empty = SandboxPolicy.builder();
+        for (String key : WHAT_HOSTS_REFUSE) {
+            for (String value : PolicyOption.describe(policy).getOrDefault(key, List.of())) {
+                PolicyOption.named(key).orElseThrow().apply(empty, value, Path.of("/"));
+            }
+        }
         try {
             admitTrial(empty.build()).prepare(trialsOwner()).discard();
         } catch (SandboxUnavailableException e) {

@@ -15,13 +15,13 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** One ceiling's entries as values, and the words for a refusal. It knows which keys no rule has asked for. */
-final class Terms {
+final class Wording {
     private static final int MOST_SHOWN = 8;
 
     private final Ceiling ceiling;
     private final Set<String> read = new HashSet<>();
 
-    Terms(Ceiling ceiling) {
+    Wording(Ceiling ceiling) {
         this.ceiling = ceiling;
     }
 
@@ -102,9 +102,12 @@ final class Terms {
         }
         String values = entries.stream()
                 .limit(MOST_SHOWN)
+                .filter(entry -> !entry.value().isEmpty())
                 .map(entry -> "\"" + entry.value() + "\"")
                 .collect(Collectors.joining(", ", "", entries.size() > MOST_SHOWN ? ", ..." : ""));
-        return placeOf(entries.get(0)) + ", has " + key + " = " + (entries.size() > 1 ? "[" + values + "]" : values);
+        Ceiling.Entry first = entries.get(0);
+        return placeOf(first) + (first.line().isPresent() ? "," : "") + " has " + key + " = "
+                + (entries.size() > 1 || values.isEmpty() ? "[" + values + "]" : values);
     }
 
     /** For a key that is there, and does not go with another. */
