@@ -57,13 +57,13 @@ public class CommandsUnderACeilingTest extends ImageCommandsBase {
         shell.expect("cage> ");
 
         // Of two launches one fills the queue, which the other then finds full.
-        shell.type("run echo ran | run echo ran\r");
+        shell.type("run ls /absent | run ls /absent\r");
         shell.expect("queue-size");
         shell.type("\003");
         shell.expect("cage> ");
 
         shell.type("kill " + name + "; run expr 40 + 2; exit\r");
-        assertThat(shell.end().stdout()).contains("42\n").doesNotContain("\nran", "interrupted");
+        assertThat(shell.end().stdout()).contains("42\n").doesNotContain("No such file", "interrupted");
     }
 
     private void ceiling(String... lines) throws IOException {

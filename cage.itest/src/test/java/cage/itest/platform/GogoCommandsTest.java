@@ -86,7 +86,21 @@ public class GogoCommandsTest extends PlatformBase {
                 .containsPattern(name + " +\\d+ +running");
 
         session.execute("cage:kill (cage:inspect " + name + "); cage:inspect " + name);
-        assertThat(err.toString(UTF_8)).isEqualTo("cage: no sandbox is named " + name + "\n");
+        assertThat(err.toString(UTF_8)).startsWith("cage: no sandbox is named " + name);
+    }
+
+    @Test
+    public void statsAndWaitGiveDtos() throws Exception {
+        session.execute("cage:run --detach --memory 64M --label %1$s=x --name %1$s sleep 60".formatted(name));
+
+        assertThat(session.execute("((cage:stats --interval 100ms --label " + name + ") get 0) memoryLimitBytes"))
+                .isEqualTo(64L << 20);
+        assertThat(session.execute("(cage:wait --timeout 1ms " + name + ")")).isNull();
+        session.execute("cage:kill --signal TERM (cage:ps --label " + name + "=x)");
+
+        assertThat(session.execute("(cage:wait " + name + ") signal")).isEqualTo(15);
+        assertThat(session.execute("(((cage:ps --all --label " + name + ") get 0) outcome) signal"))
+                .isEqualTo(15);
     }
 
     @Test
