@@ -95,7 +95,7 @@ public class GogoCommandsTest extends PlatformBase {
 
         assertThat(session.execute("((cage:stats --interval 100ms --label " + name + ") get 0) memoryLimitBytes"))
                 .isEqualTo(64L << 20);
-        assertThat(session.execute("(cage:wait --timeout 1ms " + name + ")")).isNull();
+        assertThat(session.execute("(cage:wait --timeout 1ms " + name + ")")).isEqualTo("");
         session.execute("cage:kill --signal TERM (cage:ps --label " + name + "=x)");
 
         assertThat(session.execute("(cage:wait " + name + ") signal")).isEqualTo(15);
