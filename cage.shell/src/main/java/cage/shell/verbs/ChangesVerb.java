@@ -162,6 +162,9 @@ final class ChangesVerb extends Verb {
         }
         ChangeSelection selection = ChangeSelection.of(changes, name, arguments, caller);
         if (arguments.has("--apply")) {
+            if (caller.services().selected().isPresent()) {
+                HostWrites.requireGranted(caller.services().launcher(), selection.chosen());
+            }
             if (arguments.has("--trust")) {
                 changes.trust(selection.which());
             }

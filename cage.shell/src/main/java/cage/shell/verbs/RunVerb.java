@@ -62,6 +62,9 @@ final class RunVerb extends Verb {
         Command command = arguments.has("--idle") ? null : CommandWords.read(arguments, policy);
         arguments.require(!arguments.has("--apply") || hasCopyOnWrite(policy), "--apply needs --cow");
         SandboxLauncher launcher = arguments.launcher(caller.services());
+        if (arguments.has("--apply")) {
+            HostWrites.requireGranted(launcher, policy);
+        }
         return command == null || arguments.has("--detach")
                 ? detach(launcher, policy, command, arguments, caller)
                 : attend(launcher, policy, command, arguments, caller);

@@ -1,5 +1,6 @@
 package cage.core.ceiling.impl;
 
+import cage.api.Text;
 import cage.api.Ceiling;
 import cage.api.CeilingException;
 import cage.api.Command;
@@ -14,7 +15,7 @@ import java.util.TreeMap;
 /** What the ceilings in force mean, all together. It keeps no state, so it serves every launch until one changes. */
 public final class Bounds {
     /** What one of them means. */
-    private record Meaning(List<Clause> clauses, SettingsClause settings, GrantedPaths paths) {
+    private record Meaning(Wording wording, List<Clause> clauses, SettingsClause settings, GrantedPaths paths) {
         static Meaning of(Wording wording) throws CeilingException {
             SettingsClause settings = new SettingsClause(wording);
             List<Clause> clauses = List.of(
@@ -23,7 +24,7 @@ public final class Bounds {
                     new ImageClause(wording),
                     new LimitClause(wording),
                     settings);
-            return new Meaning(clauses, settings, new GrantedPaths(wording));
+            return new Meaning(wording, clauses, settings, new GrantedPaths(wording));
         }
     }
 
@@ -60,19 +61,19 @@ public final class Bounds {
     }
 
     /** Returns a policy with what the ceilings supply and impose. It does not look at the host. */
-    public SandboxPolicy fill(SandboxPolicy given) throws SandboxException {
+    public SandboxPolicy fill(SandboxPolicy given) throws CeilingException {
         SandboxPolicy filled = given;
-        try {
-            for (Meaning meaning : meanings) {
+        for (Meaning meaning : meanings) {
+            try {
                 SandboxPolicy.Builder policy = filled.toBuilder();
                 for (Clause clause : meaning.clauses()) {
                     clause.fill(given, filled, policy);
                 }
                 meaning.paths().fill(filled, policy);
                 filled = policy.build();
+            } catch (IllegalArgumentException e) {
+                throw meaning.wording().clash(String.valueOf(e.getMessage()));
             }
-        } catch (IllegalArgumentException e) {
-            throw new SandboxException("the policy does not go with what the ceiling adds to it: " + e.getMessage(), e);
         }
         return filled;
     }
@@ -83,15 +84,31 @@ public final class Bounds {
      * @return the policy with its host paths as they were judged, in which no link may be followed any more
      */
     public SandboxPolicy judge(SandboxPolicy filled) throws CeilingException {
-        if (!bind()) {
-            return filled;
+        return bind() ? judge(filled, RealPaths.of(filled)) : filled;
+    }
+
+    /**
+     * Judges a sandbox that runs, under a ceiling.
+     *
+     * @param direct whether its host paths had no link when it started. Nobody knows any more where one led.
+     */
+    public void judgeRunning(SandboxPolicy policy, boolean direct) throws CeilingException {
+        if (!direct && !RealPaths.namedBy(policy).isEmpty()) {
+            throw new CeilingException(
+                    "ro",
+                    "it started under no ceiling, with host paths that may have led anywhere, so the ceiling "
+                            + Text.printable(ceilings.get(0).source()) + " cannot judge it; start it anew");
         }
-        RealPaths paths = new RealPaths(filled);
+        judge(policy, RealPaths.asWritten(policy));
+    }
+
+    private SandboxPolicy judge(SandboxPolicy filled, RealPaths paths) throws CeilingException {
         for (Meaning meaning : meanings) {
             for (Clause clause : meaning.clauses()) {
                 clause.check(filled);
             }
             meaning.paths().check(paths);
+            meaning.paths().keepOutOfReach(paths);
         }
         return paths.policy();
     }

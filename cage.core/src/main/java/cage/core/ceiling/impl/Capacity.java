@@ -1,5 +1,6 @@
 package cage.core.ceiling.impl;
 
+import java.util.concurrent.atomic.AtomicInteger;
 import cage.api.Load;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
@@ -45,6 +46,7 @@ public final class Capacity {
     private final Lock lock = new ReentrantLock();
     private final Set<Condition> queue = new LinkedHashSet<>();
     private final Map<Seat, ProcessId> detached = new HashMap<>();
+    private final AtomicInteger spares = new AtomicInteger();
     private int sweepAt = FEWEST_TO_SWEEP;
     private int live;
 
@@ -107,7 +109,7 @@ public final class Capacity {
                 return seat(demand);
             }
             if (queue.size() >= demand.caps().queueSize()) {
-                throw demand.caps().queueFull(live, queue.size());
+                throw demand.caps().queueFull(present(), demand.policies().size());
             }
             place = lock.newCondition();
             queue.add(place);
@@ -126,11 +128,23 @@ public final class Capacity {
         }
     }
 
+    /**
+     * Counts one more sandbox that waits in a pool, and returns false if there are as many as seats already. More could
+     * never be wanted at once.
+     */
+    public boolean addSpare(Caps caps) {
+        return spares.getAndUpdate(count -> count < caps.sandboxes() ? count + 1 : count) < caps.sandboxes();
+    }
+
+    public void removeSpare() {
+        spares.decrementAndGet();
+    }
+
     public Load load() {
         sweep();
         lock.lock();
         try {
-            return Load.of(live, memory, queue.size());
+            return present();
         } finally {
             lock.unlock();
         }
@@ -141,24 +155,24 @@ public final class Capacity {
             throws SandboxException, InterruptedException {
         long since = System.nanoTime();
         for (Demand demand = first; ; demand = ask(applicant)) {
-            boolean isFirst;
+            boolean looks;
             lock.lock();
             try {
-                isFirst = queue.iterator().next().equals(place);
+                boolean isFirst = queue.iterator().next().equals(place);
                 if (isFirst && fits(demand)) {
                     return seat(demand);
                 }
                 long left = demand.caps().queueNanos() - (System.nanoTime() - since);
                 if (left <= 0) {
-                    throw demand.caps().timedOut(live);
+                    throw demand.caps().timedOut(present(), demand.policies().size());
                 }
                 boolean woken = place.await(
                         Math.min(left, isFirst ? FIRST_LOOKS_NANOS : OTHERS_LOOK_NANOS), TimeUnit.NANOSECONDS);
-                isFirst &= !woken;
+                looks = isFirst && !woken;
             } finally {
                 lock.unlock();
             }
-            if (isFirst) {
+            if (looks) {
                 sweep();
             }
         }
@@ -168,6 +182,10 @@ public final class Capacity {
         Demand demand = applicant.demand();
         demand.caps().check(demand.policies());
         return demand;
+    }
+
+    private Load present() {
+        return Load.of(live, memory, queue.size());
     }
 
     private boolean fits(Demand demand) {

@@ -1,5 +1,6 @@
 package cage.core.ceiling.impl;
 
+import cage.api.Load;
 import cage.api.CeilingException;
 import cage.api.NoCapacityException;
 import cage.api.SandboxPolicy;
@@ -38,8 +39,7 @@ public final class Caps {
                 USUAL_QUEUE_TIMEOUT.toNanos());
     }
 
-    /** Returns the most live sandboxes. */
-    public int sandboxes() {
+    int sandboxes() {
         return (int) sandboxes.most();
     }
 
@@ -56,7 +56,7 @@ public final class Caps {
     }
 
     /** Refuses sandboxes that would not fit even if they were the only ones. */
-    void check(List<SandboxPolicy> together) throws CeilingException {
+    public void check(List<SandboxPolicy> together) throws CeilingException {
         if (together.size() > sandboxes.most()) {
             throw sandboxes.wording().orElseThrow().refusal(sandboxes.key(), together.size() + " sandboxes at once");
         }
@@ -79,20 +79,22 @@ public final class Caps {
         }
     }
 
-    NoCapacityException queueFull(int live, int queued) {
-        return noTurn(queueSize, "the queue is full, with " + queued + " waiting", live);
+    NoCapacityException queueFull(Load load, int asked) {
+        return noTurn(queueSize, "the queue is full, with " + load.queued() + " waiting", load, asked);
     }
 
-    NoCapacityException timedOut(int live) {
-        return noTurn(queueTimeout, "it waited for " + Units.formatDuration(Duration.ofNanos(queueNanos())), live);
+    NoCapacityException timedOut(Load load, int asked) {
+        return noTurn(queueTimeout, "it waited for " + Units.formatDuration(Duration.ofNanos(queueNanos())), load, asked);
     }
 
-    private NoCapacityException noTurn(Cap reached, String what, int live) {
-        Cap full = live >= sandboxes.most() || memory.wording().isEmpty() ? sandboxes : memory;
+    /** @param asked how many sandboxes the launch has */
+    private NoCapacityException noTurn(Cap reached, String what, Load load, int asked) {
+        String held = load.sandboxes() + (long) asked > sandboxes.most() || memory.wording().isEmpty()
+                ? "the live sandboxes number " + load.sandboxes() + " (" + sandboxes.cite() + ")"
+                : "the live sandboxes' limits add up to " + Units.formatSize(load.memory()) + " (" + memory.cite() + ")";
         return new NoCapacityException(
                 reached.key(),
-                Text.printable("the launch got no turn under the ceiling: " + what + " (" + reached.cite() + "), and "
-                        + live + " sandboxes are live (" + full.cite() + "); try again later"));
+                Text.printable("the launch got no turn under the ceiling: " + what + " (" + reached.cite() + "), and " + held + "; try again later"));
     }
 
     private static Cap lowest(List<Wording> all, String key, Function<String, Long> parser, long usual)

@@ -99,6 +99,29 @@ final class GrantedPaths {
         }
     }
 
+    /** Refuses a way to write the ceiling's own file, or to replace a link that leads to it. */
+    void keepOutOfReach(RealPaths paths) throws CeilingException {
+        SandboxPolicy policy = paths.policy();
+        for (Mount mount : policy.mounts()) {
+            if (mount.kind().equals(Mount.Kind.WRITABLE)) {
+                keepOutOfReach(RW, mount.source().orElseThrow(), paths);
+            }
+        }
+        if (policy.network().log().isPresent()) {
+            keepOutOfReach("network-log", policy.network().log().get(), paths);
+        }
+    }
+
+    private void keepOutOfReach(String key, HostPath written, RealPaths paths) throws CeilingException {
+        Path path = written.toPath();
+        if (wording.file().map(Way::of).filter(way -> way.passesThrough(path)).isPresent()) {
+            throw wording.refusal(
+                    key,
+                    key + " " + paths.describe(written) + ", through which the ceiling itself could be changed",
+                    "name a path beside it, or have the operator move the ceiling");
+        }
+    }
+
     private void grant(String key, List<HostPath> paths) {
         granted.put(key, paths.stream().map(HostPath::toPath).toList());
     }

@@ -28,10 +28,8 @@ final class ImageClause implements Clause {
 
     @Override
     public void fill(SandboxPolicy given, SandboxPolicy filled, SandboxPolicy.Builder policy) {
-        if (isRemote(given)
-                && given.pull().equals(PullPolicy.MISSING)
-                && !filled.pull().equals(PullPolicy.NEVER)) {
-            pull.ifPresent(policy::pull);
+        if (isRemote(given) && given.pull().equals(PullPolicy.MISSING) && pull.equals(Optional.of(PullPolicy.NEVER))) {
+            policy.pull(PullPolicy.NEVER);
         }
     }
 

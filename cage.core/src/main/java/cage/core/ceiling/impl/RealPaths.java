@@ -1,5 +1,8 @@
 package cage.core.ceiling.impl;
 
+import java.util.function.UnaryOperator;
+import java.util.ArrayList;
+import java.util.List;
 import cage.api.HostPath;
 import cage.api.ImageReference;
 import cage.api.Mount;
@@ -11,23 +14,53 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Puts into a policy where its host paths lead now, so that what is judged is what is used. */
-final class RealPaths {
+public final class RealPaths {
     /** Only those that differ. */
     private final Map<HostPath, Path> moved = new HashMap<>();
 
     private final SandboxPolicy real;
 
-    RealPaths(SandboxPolicy policy) {
-        for (Mount mount : policy.mounts()) {
-            mount.source().ifPresent(this::follow);
+    private RealPaths(SandboxPolicy policy, UnaryOperator<Path> resolver) {
+        for (HostPath named : namedBy(policy)) {
+            Path path = named.toPath();
+            Path end = resolver.apply(path);
+            if (!end.equals(path)) {
+                moved.put(named, end);
+            }
         }
-        Stream.of(
-                        policy.rootfs(),
-                        policy.image().flatMap(ImageReference::path),
-                        policy.network().log(),
-                        policy.cgroup())
-                .forEach(path -> path.ifPresent(this::follow));
         real = moved.isEmpty() ? policy : replaceIn(policy);
+    }
+
+    /** Follows the links that are there now. */
+    static RealPaths of(SandboxPolicy policy) {
+        return new RealPaths(policy, path -> Way.of(path).end());
+    }
+
+    /** For a sandbox whose paths had no link when it started, whatever they have now. */
+    static RealPaths asWritten(SandboxPolicy policy) {
+        return new RealPaths(policy, path -> path.toAbsolutePath().normalize());
+    }
+
+    /** Returns whether a link is on the way to any host path of a policy. */
+    public static boolean haveLinks(SandboxPolicy policy) {
+        for (HostPath named : namedBy(policy)) {
+            if (!Way.of(named.toPath()).links().isEmpty()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    static List<HostPath> namedBy(SandboxPolicy policy) {
+        List<HostPath> paths = new ArrayList<>();
+        for (Mount mount : policy.mounts()) {
+            mount.source().ifPresent(paths::add);
+        }
+        policy.rootfs().ifPresent(paths::add);
+        policy.image().flatMap(ImageReference::path).ifPresent(paths::add);
+        policy.network().log().ifPresent(paths::add);
+        policy.cgroup().ifPresent(paths::add);
+        return paths;
     }
 
     /** Returns the same policy if none of its paths has a link or dots, or is relative. */
@@ -42,14 +75,6 @@ final class RealPaths {
                 .map(named -> named.getKey() + ", which leads to " + path)
                 .findFirst()
                 .orElse(path.toString());
-    }
-
-    private void follow(HostPath named) {
-        Path path = named.toPath();
-        Path end = Way.of(path).end();
-        if (!end.equals(path)) {
-            moved.put(named, end);
-        }
     }
 
     private SandboxPolicy replaceIn(SandboxPolicy given) {

@@ -41,6 +41,11 @@ record Way(Path end, List<Path> links) {
         return new Way(end, links);
     }
 
+    /** Returns whether its end or one of its links is at or beneath a path. */
+    boolean passesThrough(Path path) {
+        return end.startsWith(path) || links.stream().anyMatch(link -> link.startsWith(path));
+    }
+
     private static @Nullable Path contentOf(Path path) {
         try {
             return Files.isSymbolicLink(path) ? Files.readSymbolicLink(path) : null;

@@ -1,5 +1,6 @@
 package cage.core.ceiling.impl;
 
+import cage.api.HostPath;
 import cage.api.Ceiling;
 import cage.api.CeilingException;
 import cage.api.PolicyOption;
@@ -113,6 +114,17 @@ final class Wording {
     /** For a key that is there, and does not go with another. */
     CeilingException contradiction(String key, String problem) {
         return invalid(entries(key).get(0), problem);
+    }
+
+    /** For a policy that cannot take what the ceiling adds. Only these keys add something that can fail. */
+    CeilingException clash(String problem) {
+        String key = problem.startsWith("label") ? "label" : problem.contains("rules") ? "deny-host" : problem.contains("secret") ? "env" : "hostname";
+        return refusal(key, "a policy that does not go with its " + key, problem);
+    }
+
+    /** Returns the ceiling's own file, if it has one. */
+    Optional<Path> file() {
+        return Optional.of(ceiling.source()).filter(name -> name.startsWith("/")).map(name -> HostPath.of(name).toPath());
     }
 
     boolean has(String key) {

@@ -109,17 +109,27 @@ public final class Doctor {
                 return Check.passed("ceiling", true, "none is set, so a policy may ask for anything");
             }
             String sources = ceilings.stream().map(Ceiling::source).collect(Collectors.joining(" and by "));
-            try {
-                engine.gate().clear(policy, null);
-            } catch (CeilingException e) {
-                throw e;
-            } catch (SandboxException e) {
-                // The check of the isolation tells of it.
+            Explanation failure = tryUnderCeiling(policy);
+            if (failure != null) {
+                return Check.failed("ceiling", true, Text.printable("with the defaults of " + sources + ": " + failure.problem()), "change the ceiling, or " + Text.printable(failure.remedy().isEmpty() ? "see the cause" : failure.remedy()));
             }
             return Check.passed("ceiling", true, Text.printable("every launch is bound by " + sources));
         } catch (CeilingException e) {
             return failed("ceiling", true, e, "correct the ceiling");
         }
+    }
+
+    /** Returns what fails only because of a ceiling's defaults. The other checks tell of the rest. */
+    private @Nullable Explanation tryUnderCeiling(SandboxPolicy policy) throws CeilingException {
+        Trial trial;
+        try {
+            trial = attempt(engine.gate().check(policy));
+        } catch (CeilingException e) {
+            throw e;
+        } catch (SandboxException e) {
+            trial = Trial.failed(e);
+        }
+        return !trial.passed() && attempt(policy).passed() ? trial.explanation() : null;
     }
 
     private static String describe(Grant grant, Trial least) {

@@ -9,7 +9,7 @@ import cage.api.SandboxPolicy;
 import cage.api.SandboxProcess;
 import cage.core.explain.impl.Exceptions;
 import cage.core.host.Host;
-import cage.core.launch.impl.Admission;
+import cage.core.launch.impl.PlannedSandbox;
 import cage.core.launch.impl.Clearance;
 import cage.core.launch.impl.Engine;
 import cage.core.launch.impl.Launch;
@@ -82,11 +82,11 @@ public final class ObservedLaunch {
     }
 
     private Execution send(Clearance clearance, MainCommand main) throws IOException {
-        Admission admission =
-                engine.gate().admit(clearance, command, new Calls(Host.current().architecture()).toTable());
+        PlannedSandbox planned =
+                engine.gate().plan(clearance, command, new Calls(Host.current().architecture()).toTable());
         examiner = new Examiner(
-                engine.gate(), admission.plan(), admission.plan().root().complete(command));
-        return admission.launch(owner, main.with(examiner));
+                engine.gate(), planned.plan(), planned.plan().root().complete(command));
+        return planned.launch(owner, main.with(examiner));
     }
 
     private Examination explain(SandboxException e) throws SandboxException {

@@ -79,7 +79,7 @@ final class Directory implements SandboxDirectory {
 
     @Override
     public SandboxProcess exec(String name, Command command) throws SandboxException {
-        Door door = Door.find(owner, lookupFor(name), name, command);
+        Door.Finder door = () -> Door.find(owner, lookupFor(name), name, command);
         return new Handle(owner.enter(name, door, command, false), name, command);
     }
 

@@ -29,15 +29,20 @@ final class Entrance implements Owner.Doorkeeper {
     }
 
     @Override
-    public Execution enter(Owner owner, String name, Door door, Command command, boolean captured)
-            throws SandboxException {
+    public Execution enter(Owner owner, String name, Door.Finder finder, Command command, boolean captured) throws SandboxException {
+        Door door;
+        try {
+            door = finder.find();
+        } catch (SandboxException e) {
+            about(name, owner, SandboxPolicy.defaults(), command).failed(e);
+            throw e;
+        }
         Known known = door.policy()
                 .map(policy -> new Known(policy, true))
-                .orElseGet(() -> toldBy(door.found().orElseThrow()));
-        Announcer announcer = events.about(name, owner, known.policy(), command);
-        announcer.goes(SandboxEvent.Route.EXEC);
+                .orElseGet(() -> toldBy(door.found().orElseThrow(), door.reach().kept()));
+        Announcer announcer = about(name, owner, known.policy(), command);
         try {
-            judge(name, known, command);
+            judge(name, known, door.reach().direct(), command);
             events.prepare();
             return door.start(command, captured, announcer);
         } catch (SandboxException e) {
@@ -46,8 +51,14 @@ final class Entrance implements Owner.Doorkeeper {
         }
     }
 
+    private Announcer about(String name, Owner owner, SandboxPolicy policy, Command command) {
+        Announcer announcer = events.about(name, owner, policy, command);
+        announcer.goes(SandboxEvent.Route.EXEC);
+        return announcer;
+    }
+
     /** The sandbox can be older than the ceiling, or another JVM's, and the command would have all that it has. */
-    private void judge(String name, Known sandbox, Command command) throws SandboxException {
+    private void judge(String name, Known sandbox, boolean direct, Command command) throws SandboxException {
         Bounds bounds = gate.bounds();
         if (!bounds.bind()) {
             return;
@@ -61,20 +72,20 @@ final class Entrance implements Owner.Doorkeeper {
                     new IllegalArgumentException("the policy is cut, or of a later release"));
         }
         try {
-            bounds.judge(sandbox.policy());
+            bounds.judgeRunning(sandbox.policy(), direct);
         } catch (CeilingException e) {
             throw new CeilingException(e.key().orElseThrow(), subject + e.getMessage());
         }
     }
 
-    /** It lists the variables that it sets among those that it keeps, and has had both since its start. */
-    private static Known toldBy(SandboxInfo info) {
+    /** Its options have the variables that it sets among those that it keeps. */
+    private static Known toldBy(SandboxInfo info, List<String> kept) {
         SandboxPolicy.Builder policy = SandboxPolicy.builder();
         info.isolation().ifPresent(policy::isolation);
         try {
             for (Map.Entry<String, List<String>> told : info.policy().entrySet()) {
                 PolicyOption option = PolicyOption.named(told.getKey()).orElseThrow(IllegalArgumentException::new);
-                for (String value : option.name().equals("keep-env") ? List.<String>of() : told.getValue()) {
+                for (String value : option.name().equals("keep-env") ? kept : told.getValue()) {
                     option.apply(policy, value, Path.of("/"));
                 }
             }

@@ -31,7 +31,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one way from a policy to a plan, for launches, pools and the doctor alike: a {@link Clearance} from the ceilings, then an {@link Admission} to this host. What comes after it reads only
+ * The one way from a policy to a plan, for launches, pools and the doctor alike: a {@link Clearance} from the ceilings, then a {@link PlannedSandbox} for this host. What comes after it reads only
  * {@link SandboxPlan#policy()}, never the policy that a caller gave. There the isolation is settled: it is never auto,
  * and a policy that names none has namespaces.
  */
@@ -96,27 +96,28 @@ public final class Gate {
      * @param main the command whose own limits become the sandbox's, if it is known
      * @param needs what the launch asks of the isolation, beyond what the policy does
      */
-    public Admission admit(Clearance clearance, @Nullable Command main, Confinement.Ability... needs)
+    public PlannedSandbox plan(Clearance clearance, @Nullable Command main, Confinement.Ability... needs)
             throws SandboxException {
-        return admit(clearance, main, new byte[0], needs);
+        return plan(clearance, main, new byte[0], needs);
     }
 
     /** The same for a launch in which the init reports the calls in a table. */
-    public Admission admit(
+    public PlannedSandbox plan(
             Clearance clearance, @Nullable Command main, byte[] observedCalls, Confinement.Ability... needs)
             throws SandboxException {
         try {
             SandboxPolicy policy = CommandLimits.tighten(clearance.policy, main);
-            return new Admission(choice, clearance, plan(policy, clearance.bounds.bind(), observedCalls, needs));
+            return new PlannedSandbox(choice, clearance, compile(policy, clearance.bounds.bind(), observedCalls, needs));
         } catch (IOException e) {
             throw explain(e, clearance.grant);
         }
     }
 
     /** Refuses what a launch would before it turns to the policy's root, and returns the policy that it would get. */
-    SandboxPolicy check(SandboxPolicy given) throws SandboxException {
+    public SandboxPolicy check(SandboxPolicy given) throws SandboxException {
         Clearance clearance = clear(given, null);
         SandboxPolicy policy = clearance.policy;
+        clearance.bounds.caps().check(List.of(policy));
         try {
             Confinement.of(policy);
         } catch (SandboxException e) {
@@ -129,7 +130,7 @@ public final class Gate {
             }
         }
         try {
-            admitTrial(empty.build()).prepare(trialsOwner()).discard();
+            planTrial(empty.build()).prepare(trialsOwner()).discard();
         } catch (SandboxUnavailableException e) {
             throw e;
         } catch (SandboxException e) {
@@ -159,12 +160,12 @@ public final class Gate {
 
     /** Sets a sandbox up, and discards it. It gets no command, so no ceiling applies. */
     public Trial attempt(SandboxPolicy policy) throws SandboxException {
-        return Trial.of(trialsOwner(), admitTrial(policy).plan());
+        return Trial.of(trialsOwner(), planTrial(policy).plan());
     }
 
-    private Admission admitTrial(SandboxPolicy policy) throws SandboxException {
+    private PlannedSandbox planTrial(SandboxPolicy policy) throws SandboxException {
         Grant grant = choice.grant(policy);
-        return admit(new Clearance(policy, settle(policy, grant.isolation()), grant, new Bounds(List.of())), null);
+        return plan(new Clearance(policy, settle(policy, grant.isolation()), grant, new Bounds(List.of())), null);
     }
 
     private Owner trialsOwner() {
@@ -176,7 +177,7 @@ public final class Gate {
                 "");
     }
 
-    private SandboxPlan plan(SandboxPolicy policy, boolean judged, byte[] observedCalls, Confinement.Ability... needs)
+    private SandboxPlan compile(SandboxPolicy policy, boolean judged, byte[] observedCalls, Confinement.Ability... needs)
             throws IOException {
         Confinement confinement = Confinement.of(policy);
         for (Confinement.Ability need : needs) {

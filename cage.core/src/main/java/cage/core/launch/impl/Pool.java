@@ -1,5 +1,7 @@
 package cage.core.launch.impl;
 
+import cage.core.ceiling.impl.Capacity;
+import cage.api.CeilingException;
 import cage.api.Command;
 import cage.api.HostPath;
 import cage.api.RunResult;
@@ -48,7 +50,7 @@ final class Pool implements SandboxPool {
      * @param covered that of each hidden or protected path just after, since the set-up makes the placeholders
      */
     private record Member(
-            Admission admission, WaitingSandbox sandbox, List<Path> sources, List<Object> keys, List<Object> covered) {}
+            PlannedSandbox planned, WaitingSandbox sandbox, List<Path> sources, List<Object> keys, List<Object> covered) {}
 
     private static final Logger LOG = LoggerFactory.getLogger(Pool.class);
     private static final int LARGEST = 1024;
@@ -98,7 +100,12 @@ final class Pool implements SandboxPool {
     @Override
     public SandboxProcess start(String name, Command command) throws SandboxException {
         Launch launch = launch(name, command);
-        return launch.start((clearance, main) -> send(launch, clearance, main, command));
+        try {
+            return launch.start((clearance, main) -> send(launch, clearance, main, command));
+        } catch (CeilingException e) {
+            orderRefill();
+            throw e;
+        }
     }
 
     @Override
@@ -109,7 +116,12 @@ final class Pool implements SandboxPool {
     @Override
     public RunResult run(String name, Command command) throws SandboxException, InterruptedException {
         Launch launch = launch(name, command);
-        return launch.run((clearance, main) -> send(launch, clearance, main, command));
+        try {
+            return launch.run((clearance, main) -> send(launch, clearance, main, command));
+        } catch (CeilingException e) {
+            orderRefill();
+            throw e;
+        }
     }
 
     @Override
@@ -134,9 +146,7 @@ final class Pool implements SandboxPool {
         shutDown = true;
         filling.lock();
         try {
-            for (Member member = poll(); member != null; member = poll()) {
-                member.sandbox().discard();
-            }
+            discardAll();
         } finally {
             filling.unlock();
         }
@@ -169,12 +179,16 @@ final class Pool implements SandboxPool {
             }
             misses.incrementAndGet();
             launch.goes(SandboxEvent.Route.POOL_MISS);
-            return engine.gate().admit(clearance, command).launch(owner, main);
+            return engine.gate().plan(clearance, command).launch(owner, main);
         } finally {
             // Only now, so that the refill does not compete with this launch.
-            if (!refillDue.getAndSet(true) && !engine.refills().offer(this::refill)) {
-                refillDue.set(false);
-            }
+            orderRefill();
+        }
+    }
+
+    private void orderRefill() {
+        if (!refillDue.getAndSet(true) && !engine.refills().offer(this::refill)) {
+            refillDue.set(false);
         }
     }
 
@@ -182,7 +196,7 @@ final class Pool implements SandboxPool {
         WaitingSandbox sandbox = member.sandbox();
         try {
             if (sandbox.isReady()
-                    && member.admission().serves(clearance)
+                    && member.planned().serves(clearance)
                     && sandbox.plan().root().isCurrent()
                     && member.keys().equals(keysOf(member.sources()))
                     && member.covered().equals(coveredKeysOf(sandbox.plan()))) {
@@ -201,15 +215,21 @@ final class Pool implements SandboxPool {
     }
 
     private synchronized @Nullable Member poll() {
-        return members.poll();
+        Member member = members.poll();
+        if (member != null) {
+            Capacity.OF_JVM.removeSpare();
+        }
+        return member;
     }
 
-    /** Those that wait have no seat, and more of them than there are seats could never be wanted at once. */
-    private boolean hasRoom() throws SandboxException {
-        int most = Math.min(size, engine.gate().bounds().caps().sandboxes());
-        synchronized (this) {
-            return members.size() < most;
+    private void discardAll() {
+        for (Member member = poll(); member != null; member = poll()) {
+            member.sandbox().discard();
         }
+    }
+
+    private synchronized boolean hasRoom() {
+        return members.size() < size;
     }
 
     private void refill() {
@@ -220,34 +240,48 @@ final class Pool implements SandboxPool {
         refillDue.set(false);
         try {
             fill();
+        } catch (CeilingException e) {
+            discardAll(); // They hold what the ceiling no longer grants.
         } catch (SandboxException e) {
             LOG.debug("Cannot refill a pool; the next launch will try again", e);
         }
     }
 
     private void fill() throws SandboxException {
-        while (hasRoom()) {
+        for (boolean added = true; added; ) {
             filling.lock();
             try {
-                if (shutDown) {
-                    return;
-                }
-                Member member = prepare();
-                synchronized (this) {
-                    members.add(member);
-                }
+                added = !shutDown && addOne(engine.gate().clear(policy, null));
             } finally {
                 filling.unlock();
             }
         }
     }
 
-    private Member prepare() throws SandboxException {
-        Admission admission = engine.gate().admit(engine.gate().clear(policy, null), null, Confinement.Ability.POOL);
-        List<Path> sources = sourcesOf(admission.plan());
+    private boolean addOne(Clearance clearance) throws SandboxException {
+        if (!hasRoom() || !Capacity.OF_JVM.addSpare(clearance.bounds.caps())) {
+            return false;
+        }
+        Member member = null;
+        try {
+            member = prepare(clearance);
+            synchronized (this) {
+                members.add(member);
+            }
+            return true;
+        } finally {
+            if (member == null) {
+                Capacity.OF_JVM.removeSpare();
+            }
+        }
+    }
+
+    private Member prepare(Clearance clearance) throws SandboxException {
+        PlannedSandbox planned = engine.gate().plan(clearance, null, Confinement.Ability.POOL);
+        List<Path> sources = sourcesOf(planned.plan());
         List<Object> keys = keysOf(sources);
-        WaitingSandbox sandbox = admission.prepare(owner);
-        return new Member(admission, sandbox, sources, keys, coveredKeysOf(admission.plan()));
+        WaitingSandbox sandbox = planned.prepare(owner);
+        return new Member(planned, sandbox, sources, keys, coveredKeysOf(planned.plan()));
     }
 
     private static List<Object> coveredKeysOf(SandboxPlan plan) {

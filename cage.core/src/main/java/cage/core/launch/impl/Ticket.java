@@ -46,7 +46,7 @@ record Ticket(Clearance clearance, Capacity.Seat seat, Duration queueTime) {
             }
             return tickets;
         } catch (SandboxException e) {
-            throw new Denial(e, application.cleared.size() % requests.size(), application.queueTime());
+            throw new Denial(e, application.refused(), application.queueTime());
         }
     }
 
@@ -80,6 +80,10 @@ record Ticket(Clearance clearance, Capacity.Seat seat, Duration queueTime) {
         @Override
         public void queued() {
             queuedAt = System.nanoTime();
+        }
+
+        int refused() {
+            return cleared.size() < requests.size() ? cleared.size() : 0;
         }
 
         Duration queueTime() {

@@ -27,6 +27,11 @@ public final class Info {
         return (reply.map(Reply::features).orElse(0) & Protocol.FEATURE_DOOR) != 0;
     }
 
+    /** Returns what one that has answered says of its reach. */
+    public Description.Reach reach() {
+        return reply.orElseThrow().description().reach();
+    }
+
     /** Returns it as the API's value. */
     public SandboxInfo toValue() {
         State state = reply.isPresent() ? State.RUNNING : State.UNRESPONSIVE;

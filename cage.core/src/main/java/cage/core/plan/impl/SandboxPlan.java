@@ -1,5 +1,6 @@
 package cage.core.plan.impl;
 
+import cage.core.ceiling.impl.RealPaths;
 import cage.api.CeilingException;
 import cage.api.HostPath;
 import cage.api.Mount;
@@ -57,6 +58,7 @@ public final class SandboxPlan {
     private final RenameHelp renames;
     private final String cgroupName;
     private final boolean judged;
+    private final boolean direct;
 
     /**
      * Compiles a policy, and refuses what cannot be enforced.
@@ -78,6 +80,7 @@ public final class SandboxPlan {
         this.confinement = confinement;
         this.filtered = filtered;
         this.judged = judged;
+        direct = judged || !RealPaths.haveLinks(asked);
         observedCalls = asked.allowSyscalls().contains(SyscallGroup.DEBUG) ? new byte[0] : calls.clone();
         Identity unsettled = Identity.of(asked, host);
         limits = Limits.of(asked, host, confinement);
@@ -246,6 +249,10 @@ public final class SandboxPlan {
         return Optional.empty();
     }
 
+    public Description.Reach reach() {
+        return new Description.Reach(List.copyOf(policy.keepEnv()), direct);
+    }
+
     /** Returns what the sandbox will say of itself. */
     public Description describe(String backend, String bundle, List<String> command) {
         List<String> protections = new ArrayList<>(confinement.protections());
@@ -268,7 +275,7 @@ public final class SandboxPlan {
                     host.isRoot() && confinement.hasNamespaces() && (entry.flags() & Protocol.ENTRY_CALLERS) != 0;
         }
         return new Description(
-                backend, host.pid(), bundle, command, PolicyOption.describe(policy), true, protections, wantsIdMapping);
+                backend, host.pid(), bundle, command, PolicyOption.describe(policy), true, protections, wantsIdMapping, reach());
     }
 
     /**

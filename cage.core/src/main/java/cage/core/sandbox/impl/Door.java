@@ -1,5 +1,7 @@
 package cage.core.sandbox.impl;
 
+import cage.core.wire.impl.Description;
+import java.util.Objects;
 import cage.api.Command;
 import cage.api.Isolation;
 import cage.api.SandboxException;
@@ -33,6 +35,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The way for further commands into a sandbox that runs. */
 public final class Door {
+    /** Looks for one. */
+    public interface Finder {
+        Door find() throws SandboxException;
+    }
+
     /** A change of ids shuts the init's door for a moment to a caller without CAP_SYS_PTRACE. These span 255 ms. */
     private static final int RETRIES = 8;
 
@@ -44,9 +51,9 @@ public final class Door {
     private final @Nullable SandboxPlan plan;
 
     /** Null for any other. */
-    private final @Nullable SandboxInfo found;
+    private final @Nullable Info found;
 
-    Door(Owner owner, ProcessId init, @Nullable SandboxPlan plan, @Nullable SandboxInfo found, Isolation isolation) {
+    Door(Owner owner, ProcessId init, @Nullable SandboxPlan plan, @Nullable Info found, Isolation isolation) {
         this.found = found;
         this.owner = owner;
         this.init = init;
@@ -66,7 +73,7 @@ public final class Door {
         // Without an init the supervisor is the untrusted command, which must never be handed descriptors. Nor
         // must a command that has bound the name itself, through the host's network, and forged the reply.
         // Where there is a warden, the courier makes sure of that.
-        Door door = new Door(owner, supervisor, null, info, info.isolation().orElseThrow());
+        Door door = new Door(owner, supervisor, null, found, info.isolation().orElseThrow());
         if (!found.hasDoor() || !(door.hasWarden() || Lookup.isInit(supervisor))) {
             throw missing(name);
         }
@@ -95,7 +102,7 @@ public final class Door {
         } catch (IOException e) {
             throw Exceptions.of(e);
         }
-        Belongings belongings = found == null ? Belongings.none() : Belongings.ofGuest(found);
+        Belongings belongings = found == null ? Belongings.none() : Belongings.ofGuest(found.toValue());
         try {
             return start(command, compiled, belongings, observer);
         } catch (SandboxException e) {
@@ -135,7 +142,11 @@ public final class Door {
 
     /** Returns what any other says of itself. */
     public Optional<SandboxInfo> found() {
-        return Optional.ofNullable(found);
+        return Optional.ofNullable(found).map(Info::toValue);
+    }
+
+    public Description.Reach reach() {
+        return plan != null ? plan.reach() : Objects.requireNonNull(found).reach();
     }
 
     ProcessId init() {

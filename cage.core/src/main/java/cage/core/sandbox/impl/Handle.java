@@ -265,7 +265,7 @@ public final class Handle extends SandboxProcess {
 
     private Execution enter(Command command, boolean capture) throws SandboxException {
         requireAttached();
-        return execution.owner.enter(name, execution.door(name), command, capture);
+        return execution.owner.enter(name, () -> execution.door(name), command, capture);
     }
 
     private void requireAttached() {

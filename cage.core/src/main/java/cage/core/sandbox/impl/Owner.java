@@ -8,7 +8,7 @@ import cage.api.SandboxUnavailableException;
 public final class Owner {
     /** Judges a further command, starts it, and tells of it. */
     public interface Doorkeeper {
-        Execution enter(Owner owner, String name, Door door, Command command, boolean captured) throws SandboxException;
+        Execution enter(Owner owner, String name, Door.Finder door, Command command, boolean captured) throws SandboxException;
     }
 
     private final Doorkeeper doorkeeper;
@@ -32,7 +32,7 @@ public final class Owner {
     }
 
     /** Returns once a further command is executing in the sandbox behind a door. */
-    public Execution enter(String name, Door door, Command command, boolean captured) throws SandboxException {
+    public Execution enter(String name, Door.Finder door, Command command, boolean captured) throws SandboxException {
         return doorkeeper.enter(this, name, door, command, captured);
     }
 

@@ -22,7 +22,16 @@ public record Description(
         Map<String, List<String>> policy,
         boolean policyIsWhole,
         List<String> protections,
-        boolean wantsIdMapping) {
+        boolean wantsIdMapping,
+        Reach reach) {
+    /**
+     * What a ceiling needs to know beside the policy, to judge a sandbox that runs.
+     *
+     * @param kept those under {@code keep-env} that came from the caller's environment
+     * @param direct whether its host paths had no link when it started
+     */
+    public record Reach(List<String> kept, boolean direct) {}
+
     private static final int COMMAND_CHARS = 8_000;
     private static final int POLICY_CHARS = 12_000;
     private static final int CHARS_PER_FIELD = 2;
@@ -48,7 +57,10 @@ public record Description(
                 Collections.unmodifiableMap(policy),
                 fields.takeBoolean(),
                 fields.takeTexts(),
-                fields.takeBoolean());
+                fields.takeBoolean(),
+                fields.hasMore()
+                        ? new Reach(fields.takeTexts(), fields.takeBoolean())
+                        : new Reach(policy.getOrDefault("keep-env", List.of()), false));
     }
 
     /** Writes it, cut so that the reply fits in a socket's buffer. A list that was cut ends in "...". */
@@ -68,9 +80,12 @@ public record Description(
             out.putText(option.getKey()).putTexts(kept);
             left -= out.size() - before;
         }
+        List<String> variables = cut(reach.kept(), POLICY_CHARS); // then the policy, which has them too, is cut as well
         return out.putInt(whole ? 1 : 0)
                 .putTexts(protections)
                 .putInt(wantsIdMapping ? 1 : 0)
+                .putTexts(variables)
+                .putInt(reach.direct() ? 1 : 0)
                 .toBytes();
     }
 

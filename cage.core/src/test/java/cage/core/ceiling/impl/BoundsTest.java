@@ -1,5 +1,8 @@
 package cage.core.ceiling.impl;
 
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.OptionalInt;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -124,6 +127,7 @@ class BoundsTest {
             allow-host=*.a.test deny-host=x.a.test | allow-host=*.a.test       | allow-host=*.a.test deny-host=x.a.test
             deny-host=x.a.test                     |                           |
             network=host connect-ports=443         | network=host              | network=host connect-ports=443
+            image=a pull=always | image=a | image=a
             image=a pull=never                     | image=a                   | image=a pull=never
             label=site=a label=zone=b              | label=site=x label=job=1  | label=site=a label=zone=b label=job=1
             env=A=1 env=B=1 hostname=h user=7 chdir=/tmp no-proc=true | env=A=2 | env=A=2 env=B=1 hostname=h user=7 chdir=/tmp no-proc=true
@@ -178,6 +182,26 @@ class BoundsTest {
             assertThat(admitted("ro=in/socket", "ro=in/socket").mounts()).hasSize(1);
             assertThat(admitted("ro=in/socket", "rw=in").mounts()).hasSize(1);
         }
+    }
+
+    @Test
+    void noSandboxCanWriteTheCeilingOrTheWayToIt() throws Exception {
+        Ceiling.Entry all = Ceiling.Entry.of("rw", ".", OptionalInt.of(1));
+        Bounds bounds = new Bounds(List.of(Ceiling.of(base + "/work/planted/ceiling.toml", base, List.of(all))));
+
+        for (String policy : List.of("rw=.:/w", "rw=work", "rw=secret", "rw=secret/ceiling.toml")) {
+            assertThatThrownBy(() -> bounds.judge(Written.policy(base, policy))).hasMessageContaining("the ceiling itself");
+        }
+        assertThat(bounds.judge(Written.policy(base, "rw=work/job ro=secret")).mounts()).hasSize(2);
+    }
+
+    @Test
+    void aLabelTooManyIsARefusal() {
+        String labels = IntStream.range(0, 32).mapToObj(i -> "label=k" + i + "=v").collect(Collectors.joining(" "));
+
+        assertThatThrownBy(() -> admitted(labels, "label=site=a"))
+                .isInstanceOf(CeilingException.class)
+                .hasMessageContaining("line 1, has label");
     }
 
     @Test

@@ -176,7 +176,7 @@ class IsolationChoiceTest extends FakeBackend {
 
     private Isolation settled(SandboxPolicy policy) throws SandboxException {
         return engine.gate()
-                .admit(engine.gate().clear(policy, null), null)
+                .plan(engine.gate().clear(policy, null), null)
                 .plan()
                 .policy()
                 .isolation()

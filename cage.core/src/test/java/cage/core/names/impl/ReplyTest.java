@@ -24,7 +24,7 @@ class ReplyTest {
             Map.of("timeout", List.of("1m")),
             true,
             List.of("seccomp"),
-            true);
+            true, new Description.Reach(List.of("TOKEN"), true));
 
     @Example
     void aReplyOfALaterVersionWithMoreFieldsIsRead() {

@@ -107,6 +107,19 @@ public class AdmissionContract extends CeilingBase {
     }
 
     @Test
+    public void allPoolsTogetherKeepNoMoreWaitingThanThereAreSeats() throws Exception {
+        ceiling("max-sandboxes = 3");
+
+        SandboxPool first = closing(launcher.prepare(DEFAULTS, 2));
+        SandboxPool second = closing(launcher.prepare(DEFAULTS, 2));
+        assertThat(List.of(first.waiting(), second.waiting())).containsExactly(2, 1);
+
+        first.close();
+        second.run(TRUE);
+        eventually(() -> assertThat(second.waiting()).isEqualTo(2));
+    }
+
+    @Test
     public void aDetachedSandboxKeepsItsSeatUntilItEnds() throws Exception {
         ceiling("max-sandboxes = 1");
         String name = nameKilledAfterwards();

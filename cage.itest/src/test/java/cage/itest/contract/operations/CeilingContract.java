@@ -70,6 +70,7 @@ public class CeilingContract extends CeilingBase {
         ceiling("rw = ['work']", "ro = ['secret']");
         routes.forEach(route -> assertRefusedFor("rw", route).hasMessageContaining("line 1"));
         assertThat(secret.toFile().list()).containsExactly("file");
+        eventually(() -> assertThat(pool.waiting()).isZero());
 
         ceiling("rw = ['secret']");
         for (ThrowingCallable route : routes) {
@@ -114,6 +115,11 @@ public class CeilingContract extends CeilingBase {
         assertThatThrownBy(() -> open.run(TRUE)).isInstanceOf(CeilingException.class);
         assertThat(launcher.backend().diagnose().usable()).isFalse();
 
+        for (String hopeless : List.of("total-memory = '1G'", "cpus = 8191")) {
+            ceiling(hopeless);
+            assertThat(launcher.backend().diagnose().usable()).as(hopeless).isFalse();
+        }
+
         Path file = ceiling();
 
         assertThat(open.run(TRUE).outcome().succeeded()).isTrue();
@@ -134,6 +140,26 @@ public class CeilingContract extends CeilingBase {
 
         ceiling("ro = ['secret']");
         assertThat(output(policy, "cat " + link + "/file")).isEqualTo("secret");
+    }
+
+    @Test
+    public void anOlderSandboxIsJudgedByWhatItGotAndNotByWhatItsNamesMeanNow() throws Exception {
+        Path link = Files.createSymbolicLink(work.resolve("link"), secret);
+        String linked = uniqueName();
+        String keeping = uniqueName();
+        String within = uniqueName();
+        SandboxProcess handle = closing(launcher.open(linked, SandboxPolicy.builder().readOnly(link).build()));
+        closing(launcher.open(keeping, SandboxPolicy.builder().keepEnv("PATH").build()));
+        closing(launcher.open(within, SandboxPolicy.builder().readOnly(work).env("A", "1").build()));
+        Files.delete(link);
+        Files.createDirectory(link);
+
+        ceiling("rw = ['work']");
+
+        assertRefusedFor("ro", () -> handle.run(TRUE));
+        assertRefusedFor("ro", () -> directory().exec(linked, TRUE));
+        assertRefusedFor("keep-env", () -> directory().exec(keeping, TRUE));
+        assertThat(endOf(closing(directory().exec(within, TRUE))).succeeded()).isTrue();
     }
 
     @Test

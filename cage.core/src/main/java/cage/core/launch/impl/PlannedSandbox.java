@@ -20,12 +20,12 @@ import org.jspecify.annotations.Nullable;
  * A policy that has passed the gate, good for one sandbox. Where the host refuses its isolation, the error also says
  * how things stand with the other.
  */
-public final class Admission {
+public final class PlannedSandbox {
     private final IsolationChoice choice;
     private final Clearance clearance;
     private final SandboxPlan plan;
 
-    Admission(IsolationChoice choice, Clearance clearance, SandboxPlan plan) {
+    PlannedSandbox(IsolationChoice choice, Clearance clearance, SandboxPlan plan) {
         this.choice = choice;
         this.clearance = clearance;
         this.plan = plan;
