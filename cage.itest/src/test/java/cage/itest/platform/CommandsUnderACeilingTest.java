@@ -45,6 +45,23 @@ public class CommandsUnderACeilingTest extends ImageCommandsBase {
     }
 
     @Test
+    public void anApplyNeedsTheGrantOfAWritableBind() throws Exception {
+        Path file = Files.createDirectory(scratch.resolve("data")).resolve("file");
+        String name = uniqueName();
+        String run = BOUND + "cage run --cow data:/data %s -- touch /data/file";
+        ceiling("cow = 'data'", "keep-changes = '*'");
+
+        assertThat(type(run.formatted("--apply")).stderr()).contains("--apply writes to the host", "ceiling.toml");
+        output(run.formatted("--keep-changes " + name));
+        assertThat(type(BOUND + "cage changes --apply " + name).stderr()).contains("--apply writes to the host");
+        assertThat(file).doesNotExist();
+
+        ceiling("rw = 'data'");
+        output(BOUND + "cage changes --apply " + name);
+        assertThat(file).exists();
+    }
+
+    @Test
     public void ctrlCInGogoEndsTheWaitForATurn() throws Exception {
         assumeProgram("script");
         String name = uniqueName();

@@ -92,7 +92,8 @@ public class ListenersTest extends FrameworkBase {
             launcher.directory().exec(name, yes).await();
             assertThatThrownBy(() -> open.run(Command.of("missing"))).isInstanceOf(CommandNotFoundException.class);
             open.detach();
-            assertThatThrownBy(() -> launcher.directory().exec(backend + "-absent", yes)).isInstanceOf(SandboxException.class);
+            assertThatThrownBy(() -> launcher.directory().exec(backend + "-absent", yes))
+                    .isInstanceOf(SandboxException.class);
             assertThat(log).contains("INFO Could not start exec in " + backend + "-absent");
 
             eventually(() -> assertThat(heard.lines)

@@ -36,7 +36,9 @@ final class HostWrites {
             Path path = change.hostPath().orElseThrow();
             folders.add(change.type().equals(Change.Type.FOLDER) ? path : Objects.requireNonNull(path.getParent()));
         }
-        require(launcher, folders.stream().filter(folder -> !isBeneath(folder, folders)).toList());
+        require(
+                launcher,
+                folders.stream().filter(folder -> !isBeneath(folder, folders)).toList());
     }
 
     private static boolean isBeneath(Path folder, Set<Path> others) {

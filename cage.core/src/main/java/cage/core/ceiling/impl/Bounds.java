@@ -1,11 +1,10 @@
 package cage.core.ceiling.impl;
 
-import cage.api.Text;
 import cage.api.Ceiling;
 import cage.api.CeilingException;
 import cage.api.Command;
-import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
+import cage.api.Text;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

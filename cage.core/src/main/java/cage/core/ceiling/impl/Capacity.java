@@ -1,6 +1,5 @@
 package cage.core.ceiling.impl;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import cage.api.Load;
 import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
@@ -14,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;

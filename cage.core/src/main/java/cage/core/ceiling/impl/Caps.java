@@ -1,7 +1,7 @@
 package cage.core.ceiling.impl;
 
-import cage.api.Load;
 import cage.api.CeilingException;
+import cage.api.Load;
 import cage.api.NoCapacityException;
 import cage.api.SandboxPolicy;
 import cage.api.Text;
@@ -84,17 +84,21 @@ public final class Caps {
     }
 
     NoCapacityException timedOut(Load load, int asked) {
-        return noTurn(queueTimeout, "it waited for " + Units.formatDuration(Duration.ofNanos(queueNanos())), load, asked);
+        return noTurn(
+                queueTimeout, "it waited for " + Units.formatDuration(Duration.ofNanos(queueNanos())), load, asked);
     }
 
     /** @param asked how many sandboxes the launch has */
     private NoCapacityException noTurn(Cap reached, String what, Load load, int asked) {
-        String held = load.sandboxes() + (long) asked > sandboxes.most() || memory.wording().isEmpty()
+        String held = load.sandboxes() + (long) asked > sandboxes.most()
+                        || memory.wording().isEmpty()
                 ? "the live sandboxes number " + load.sandboxes() + " (" + sandboxes.cite() + ")"
-                : "the live sandboxes' limits add up to " + Units.formatSize(load.memory()) + " (" + memory.cite() + ")";
+                : "the live sandboxes' limits add up to " + Units.formatSize(load.memory()) + " (" + memory.cite()
+                        + ")";
         return new NoCapacityException(
                 reached.key(),
-                Text.printable("the launch got no turn under the ceiling: " + what + " (" + reached.cite() + "), and " + held + "; try again later"));
+                Text.printable("the launch got no turn under the ceiling: " + what + " (" + reached.cite() + "), and "
+                        + held + "; try again later"));
     }
 
     private static Cap lowest(List<Wording> all, String key, Function<String, Long> parser, long usual)

@@ -1,17 +1,16 @@
 package cage.core.ceiling.impl;
 
-import java.util.function.UnaryOperator;
-import java.util.ArrayList;
-import java.util.List;
 import cage.api.HostPath;
 import cage.api.ImageReference;
 import cage.api.Mount;
 import cage.api.SandboxPolicy;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.function.UnaryOperator;
 
 /** Puts into a policy where its host paths lead now, so that what is judged is what is used. */
 public final class RealPaths {

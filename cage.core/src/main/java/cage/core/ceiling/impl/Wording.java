@@ -1,8 +1,8 @@
 package cage.core.ceiling.impl;
 
-import cage.api.HostPath;
 import cage.api.Ceiling;
 import cage.api.CeilingException;
+import cage.api.HostPath;
 import cage.api.PolicyOption;
 import cage.api.SandboxPolicy;
 import cage.api.Text;
@@ -118,13 +118,17 @@ final class Wording {
 
     /** For a policy that cannot take what the ceiling adds. Only these keys add something that can fail. */
     CeilingException clash(String problem) {
-        String key = problem.startsWith("label") ? "label" : problem.contains("rules") ? "deny-host" : problem.contains("secret") ? "env" : "hostname";
+        String key = problem.startsWith("label")
+                ? "label"
+                : problem.contains("rules") ? "deny-host" : problem.contains("secret") ? "env" : "hostname";
         return refusal(key, "a policy that does not go with its " + key, problem);
     }
 
     /** Returns the ceiling's own file, if it has one. */
     Optional<Path> file() {
-        return Optional.of(ceiling.source()).filter(name -> name.startsWith("/")).map(name -> HostPath.of(name).toPath());
+        return Optional.of(ceiling.source())
+                .filter(name -> name.startsWith("/"))
+                .map(name -> HostPath.of(name).toPath());
     }
 
     boolean has(String key) {

@@ -111,7 +111,12 @@ public final class Doctor {
             String sources = ceilings.stream().map(Ceiling::source).collect(Collectors.joining(" and by "));
             Explanation failure = tryUnderCeiling(policy);
             if (failure != null) {
-                return Check.failed("ceiling", true, Text.printable("with the defaults of " + sources + ": " + failure.problem()), "change the ceiling, or " + Text.printable(failure.remedy().isEmpty() ? "see the cause" : failure.remedy()));
+                return Check.failed(
+                        "ceiling",
+                        true,
+                        Text.printable("with the defaults of " + sources + ": " + failure.problem()),
+                        "change the ceiling, or "
+                                + Text.printable(failure.remedy().isEmpty() ? "see the cause" : failure.remedy()));
             }
             return Check.passed("ceiling", true, Text.printable("every launch is bound by " + sources));
         } catch (CeilingException e) {

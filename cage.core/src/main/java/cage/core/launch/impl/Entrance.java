@@ -29,7 +29,8 @@ final class Entrance implements Owner.Doorkeeper {
     }
 
     @Override
-    public Execution enter(Owner owner, String name, Door.Finder finder, Command command, boolean captured) throws SandboxException {
+    public Execution enter(Owner owner, String name, Door.Finder finder, Command command, boolean captured)
+            throws SandboxException {
         Door door;
         try {
             door = finder.find();

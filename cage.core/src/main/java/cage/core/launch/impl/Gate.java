@@ -107,7 +107,8 @@ public final class Gate {
             throws SandboxException {
         try {
             SandboxPolicy policy = CommandLimits.tighten(clearance.policy, main);
-            return new PlannedSandbox(choice, clearance, compile(policy, clearance.bounds.bind(), observedCalls, needs));
+            return new PlannedSandbox(
+                    choice, clearance, compile(policy, clearance.bounds.bind(), observedCalls, needs));
         } catch (IOException e) {
             throw explain(e, clearance.grant);
         }
@@ -177,7 +178,8 @@ public final class Gate {
                 "");
     }
 
-    private SandboxPlan compile(SandboxPolicy policy, boolean judged, byte[] observedCalls, Confinement.Ability... needs)
+    private SandboxPlan compile(
+            SandboxPolicy policy, boolean judged, byte[] observedCalls, Confinement.Ability... needs)
             throws IOException {
         Confinement confinement = Confinement.of(policy);
         for (Confinement.Ability need : needs) {

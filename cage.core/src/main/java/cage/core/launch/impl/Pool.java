@@ -1,6 +1,5 @@
 package cage.core.launch.impl;
 
-import cage.core.ceiling.impl.Capacity;
 import cage.api.CeilingException;
 import cage.api.Command;
 import cage.api.HostPath;
@@ -10,6 +9,7 @@ import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SandboxPool;
 import cage.api.SandboxProcess;
+import cage.core.ceiling.impl.Capacity;
 import cage.core.plan.impl.Confinement;
 import cage.core.plan.impl.MountEntry;
 import cage.core.plan.impl.SandboxPlan;
@@ -50,7 +50,11 @@ final class Pool implements SandboxPool {
      * @param covered that of each hidden or protected path just after, since the set-up makes the placeholders
      */
     private record Member(
-            PlannedSandbox planned, WaitingSandbox sandbox, List<Path> sources, List<Object> keys, List<Object> covered) {}
+            PlannedSandbox planned,
+            WaitingSandbox sandbox,
+            List<Path> sources,
+            List<Object> keys,
+            List<Object> covered) {}
 
     private static final Logger LOG = LoggerFactory.getLogger(Pool.class);
     private static final int LARGEST = 1024;

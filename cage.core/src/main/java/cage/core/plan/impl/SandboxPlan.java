@@ -1,6 +1,5 @@
 package cage.core.plan.impl;
 
-import cage.core.ceiling.impl.RealPaths;
 import cage.api.CeilingException;
 import cage.api.HostPath;
 import cage.api.Mount;
@@ -10,6 +9,7 @@ import cage.api.SandboxException;
 import cage.api.SandboxPolicy;
 import cage.api.SyscallGroup;
 import cage.api.User;
+import cage.core.ceiling.impl.RealPaths;
 import cage.core.cow.store.impl.Layer;
 import cage.core.cow.store.impl.RootBase;
 import cage.core.host.Host;
@@ -275,7 +275,15 @@ public final class SandboxPlan {
                     host.isRoot() && confinement.hasNamespaces() && (entry.flags() & Protocol.ENTRY_CALLERS) != 0;
         }
         return new Description(
-                backend, host.pid(), bundle, command, PolicyOption.describe(policy), true, protections, wantsIdMapping, reach());
+                backend,
+                host.pid(),
+                bundle,
+                command,
+                PolicyOption.describe(policy),
+                true,
+                protections,
+                wantsIdMapping,
+                reach());
     }
 
     /**

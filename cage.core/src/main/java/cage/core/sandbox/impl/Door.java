@@ -1,7 +1,5 @@
 package cage.core.sandbox.impl;
 
-import cage.core.wire.impl.Description;
-import java.util.Objects;
 import cage.api.Command;
 import cage.api.Isolation;
 import cage.api.SandboxException;
@@ -21,6 +19,7 @@ import cage.core.spi.Errno;
 import cage.core.spi.ProcessId;
 import cage.core.spi.StreamSource;
 import cage.core.spi.Threads;
+import cage.core.wire.impl.Description;
 import cage.core.wire.impl.Failure;
 import cage.core.wire.impl.Requests;
 import cage.core.wire.impl.Step;
@@ -29,6 +28,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

@@ -8,7 +8,8 @@ import cage.api.SandboxUnavailableException;
 public final class Owner {
     /** Judges a further command, starts it, and tells of it. */
     public interface Doorkeeper {
-        Execution enter(Owner owner, String name, Door.Finder door, Command command, boolean captured) throws SandboxException;
+        Execution enter(Owner owner, String name, Door.Finder door, Command command, boolean captured)
+                throws SandboxException;
     }
 
     private final Doorkeeper doorkeeper;

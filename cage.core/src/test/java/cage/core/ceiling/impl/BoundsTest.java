@@ -1,8 +1,5 @@
 package cage.core.ceiling.impl;
 
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.OptionalInt;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -19,6 +16,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalInt;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -190,14 +190,17 @@ class BoundsTest {
         Bounds bounds = new Bounds(List.of(Ceiling.of(base + "/work/planted/ceiling.toml", base, List.of(all))));
 
         for (String policy : List.of("rw=.:/w", "rw=work", "rw=secret", "rw=secret/ceiling.toml")) {
-            assertThatThrownBy(() -> bounds.judge(Written.policy(base, policy))).hasMessageContaining("the ceiling itself");
+            assertThatThrownBy(() -> bounds.judge(Written.policy(base, policy)))
+                    .hasMessageContaining("the ceiling itself");
         }
-        assertThat(bounds.judge(Written.policy(base, "rw=work/job ro=secret")).mounts()).hasSize(2);
+        assertThat(bounds.judge(Written.policy(base, "rw=work/job ro=secret")).mounts())
+                .hasSize(2);
     }
 
     @Test
     void aLabelTooManyIsARefusal() {
-        String labels = IntStream.range(0, 32).mapToObj(i -> "label=k" + i + "=v").collect(Collectors.joining(" "));
+        String labels =
+                IntStream.range(0, 32).mapToObj(i -> "label=k" + i + "=v").collect(Collectors.joining(" "));
 
         assertThatThrownBy(() -> admitted(labels, "label=site=a"))
                 .isInstanceOf(CeilingException.class)

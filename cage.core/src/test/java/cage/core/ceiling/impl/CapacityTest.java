@@ -102,7 +102,8 @@ class CapacityTest {
         under("max-sandboxes=2 total-memory=10M queue-size=0");
         take("memory=4M");
 
-        assertThatThrownBy(() -> take("memory=1M", "memory=1M")).hasMessageContainingAll("number 1", "has max-sandboxes");
+        assertThatThrownBy(() -> take("memory=1M", "memory=1M"))
+                .hasMessageContainingAll("number 1", "has max-sandboxes");
         assertThatThrownBy(() -> take("memory=7M")).hasMessageContainingAll("add up to 4M", "has total-memory");
     }
 

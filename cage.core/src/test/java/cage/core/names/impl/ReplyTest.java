@@ -24,7 +24,8 @@ class ReplyTest {
             Map.of("timeout", List.of("1m")),
             true,
             List.of("seccomp"),
-            true, new Description.Reach(List.of("TOKEN"), true));
+            true,
+            new Description.Reach(List.of("TOKEN"), true));
 
     @Example
     void aReplyOfALaterVersionWithMoreFieldsIsRead() {

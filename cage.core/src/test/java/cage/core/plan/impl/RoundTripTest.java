@@ -222,7 +222,16 @@ class RoundTripTest {
         } else {
             command.stderr(Redirect.to("/log"));
         }
-        Description description = new Description("backend", 1, texts.get(2), texts, Map.of(), true, List.of(), false, new Description.Reach(List.of(), true));
+        Description description = new Description(
+                "backend",
+                1,
+                texts.get(2),
+                texts,
+                Map.of(),
+                true,
+                List.of(),
+                false,
+                new Description.Reach(List.of(), true));
         int pipe = capture ? Protocol.STREAM_CAPTURED : Protocol.STREAM_PIPE;
 
         Lines expected = input.length > 0 ? new Lines().add("input", input) : new Lines();

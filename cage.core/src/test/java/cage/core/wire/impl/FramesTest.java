@@ -52,7 +52,9 @@ class FramesTest {
         PolicyOption.all().forEach(option -> policy.put(option.name(), words));
         List<String> labels = Collections.nCopies(32, "k".repeat(64) + "=" + "猫".repeat(255));
         policy.put("label", labels);
-        byte[] bytes = new Description("jnr", 1, "", words, policy, true, List.of(), false, new Description.Reach(List.of(), true)).toBytes();
+        byte[] bytes = new Description(
+                        "jnr", 1, "", words, policy, true, List.of(), false, new Description.Reach(List.of(), true))
+                .toBytes();
         assertThat(bytes.length).isLessThan(112 << 10);
         Description read = Description.read(new Fields(ByteBuffer.wrap(bytes)));
         assertThat(read.policy()).containsOnlyKeys(policy.keySet()).containsEntry("label", labels);

@@ -148,9 +148,11 @@ public class CeilingContract extends CeilingBase {
         String linked = uniqueName();
         String keeping = uniqueName();
         String within = uniqueName();
-        SandboxProcess handle = closing(launcher.open(linked, SandboxPolicy.builder().readOnly(link).build()));
+        SandboxProcess handle = closing(
+                launcher.open(linked, SandboxPolicy.builder().readOnly(link).build()));
         closing(launcher.open(keeping, SandboxPolicy.builder().keepEnv("PATH").build()));
-        closing(launcher.open(within, SandboxPolicy.builder().readOnly(work).env("A", "1").build()));
+        closing(launcher.open(
+                within, SandboxPolicy.builder().readOnly(work).env("A", "1").build()));
         Files.delete(link);
         Files.createDirectory(link);
 
