@@ -181,7 +181,8 @@ static uint64_t add_up(const struct sandbox *box, const struct gauge *gauge, con
     return tally->anonymous + tally->page_tables + descriptor_bytes(tally) + MAX(shared, held.files) + held.kernel;
 }
 
-static uint64_t measure(struct sandbox *box, struct gauge *gauge, struct tally *tally)
+/* A figure up to `rough` may count a shared page once for each process. */
+static uint64_t measure(struct sandbox *box, struct gauge *gauge, struct tally *tally, uint64_t rough)
 {
     *tally = (struct tally){ .faults = box->meter.tracer.ended_faults };
     if (!gauge->mark)
@@ -192,7 +193,7 @@ static uint64_t measure(struct sandbox *box, struct gauge *gauge, struct tally *
 
     struct holdings held =
         gauge->mark ? (struct holdings){ settle_scratch(&gauge->scratch), 0 } : holdings_of_sandbox(box, tally);
-    if (tally->processes > 1 && add_up(box, gauge, tally, held) > gauge->peak)
+    if (tally->processes > 1 && add_up(box, gauge, tally, held) > rough)
         tally_shares(box, gauge, tally);
     return add_up(box, gauge, tally, held);
 }
@@ -200,14 +201,20 @@ static uint64_t measure(struct sandbox *box, struct gauge *gauge, struct tally *
 uint64_t sample_memory(struct sandbox *box, struct gauge *gauge)
 {
     struct tally tally;
-    uint64_t bytes = measure(box, gauge, &tally);
+    uint64_t bytes = measure(box, gauge, &tally, gauge->peak);
     /* A process that exits during a sample leaves its share of pages to others too, so one sample convicts nobody. */
     if (bytes > gauge->limit && tally.processes > 1) {
         pause_for(MILLISECOND);
-        bytes = measure(box, gauge, &tally);
+        bytes = measure(box, gauge, &tally, gauge->peak);
     }
     gauge->peak = MAX(gauge->peak, bytes);
     return bytes;
+}
+
+uint64_t present_memory(struct sandbox *box)
+{
+    struct tally tally;
+    return measure(box, &box->meter.gauge, &tally, 0);
 }
 
 static bool is_command(const struct sandbox *box, int pid)

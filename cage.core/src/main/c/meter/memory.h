@@ -17,6 +17,9 @@ void open_command_gauge(struct sandbox *box, struct gauge *gauge, uint64_t limit
    budget, only what its processes map or hold open. */
 uint64_t sample_memory(struct sandbox *box, struct gauge *gauge);
 
+/* The same for the whole sandbox, only to tell: it raises no peak, and so ends nothing. */
+uint64_t present_memory(struct sandbox *box);
+
 /* For a traced process that is about to give memory back, or to end. */
 void look_before_release(struct sandbox *box, int pid);
 

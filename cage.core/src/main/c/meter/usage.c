@@ -106,9 +106,13 @@ struct sample take_sample(struct sandbox *box)
     for (open_members(&members, box); next_member(&members); sample.processes++) {
         char status[STATUS_SIZE];
         int thread = open_live_thread(members.folder, "status", "VmSize:", status, sizeof status);
-        sample.resident += keyed_number(status, "VmRSS:") * 1024;
+        sample.memory += keyed_number(status, "VmRSS:") * 1024;
         release(&thread);
     }
+    if (samples_memory(box))
+        sample.memory = present_memory(box);
+    else if (box->plan.limits.memory && has_cgroup(&box->cgroup))
+        sample.memory = read_cgroup(&box->cgroup, "memory.current", "");
     return sample;
 }
 

@@ -52,7 +52,7 @@ struct meter {
 struct sample {
     uint32_t processes;
     uint64_t cpu_time; /* in nanoseconds, with that of processes that have ended */
-    uint64_t resident; /* the processes' resident sets, added up */
+    uint64_t memory;   /* what counts against its limit; without one, the processes' resident sets added up */
 };
 
 struct usage {

@@ -78,7 +78,7 @@ static void describe(struct sandbox *box, int client)
     put64(&reply, clock_nanos(CLOCK_REALTIME) - (now() - box->main->started));
     put32(&reply, sample.processes);
     put64(&reply, sample.cpu_time);
-    put64(&reply, sample.resident);
+    put64(&reply, sample.memory);
     put_bytes(&reply, description.data, description.size);
     end_frame(&reply);
     /* It fits in a new socket's buffer. A client that has left gets nothing. */

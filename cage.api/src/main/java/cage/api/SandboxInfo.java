@@ -89,7 +89,7 @@ public final class SandboxInfo {
         return Optional.ofNullable(values.cpuTime);
     }
 
-    /** Returns the resident memory of its processes now, in bytes. */
+    /** Returns the bytes that now count against its memory limit. Without one, it adds up its processes' resident sets. */
     public OptionalLong memory() {
         return values.memory;
     }
@@ -271,7 +271,7 @@ public final class SandboxInfo {
             return this;
         }
 
-        /** Sets the resident memory, in bytes. */
+        /** Sets the memory, in bytes. */
         public Builder memory(long memory) {
             this.memory = OptionalLong.of(memory);
             return this;

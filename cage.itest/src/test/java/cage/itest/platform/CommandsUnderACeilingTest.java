@@ -6,6 +6,7 @@ import cage.itest.cli.Typed;
 import cage.itest.cli.Typed.Result;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.Test;
 

@@ -19,7 +19,7 @@ public final class SandboxDTO {
     public @Nullable Integer processes;
     /** The CPU time so far. */
     public @Nullable Long cpuMillis;
-    /** The resident memory now. */
+    /** What now counts against its memory limit; without one, its resident memory. */
     public @Nullable Long memoryBytes;
     /** The backend that started it. */
     public @Nullable String backend;

@@ -13,7 +13,7 @@ public final class StatsDTO {
     public @Nullable Double cpuPercent;
     /** The CPU time so far. */
     public @Nullable Long cpuMillis;
-    /** The resident memory now. */
+    /** What now counts against its memory limit; without one, its resident memory. */
     public @Nullable Long memoryBytes;
     /** The limit on its memory. */
     public @Nullable Long memoryLimitBytes;

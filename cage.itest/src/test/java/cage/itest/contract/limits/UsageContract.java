@@ -48,6 +48,19 @@ public class UsageContract extends ControlBase {
     }
 
     @Test
+    public void underALimitTheListedMemoryCountsSharedPagesOnceAndFilesInMemoryToo() throws Exception {
+        // Four shells share a variable of 8 MiB. Landlock's private folder lies on a disk.
+        String script = "head -c 12M /dev/zero > /tmp/file; v=$(head -c 8M /dev/zero | tr '\\0' x);"
+                + " for i in 1 2 3; do (sleep 300; :) & done; echo; wait";
+        String name = uniqueName();
+        SandboxPolicy policy = SandboxPolicy.builder().memory(256 * MIB).build();
+        closing(launcher.start(name, policy, sh(script).build())).inputReader().readLine();
+
+        long files = Run.isLandlock() ? 0 : 12 * MIB;
+        assertThat(directory().inspect(name).memory().orElseThrow()).isBetween(files + 8 * MIB, files + 30 * MIB);
+    }
+
+    @Test
     public void aSpikeBetweenSamplesShowsInThePeak() throws Exception {
         for (SandboxPolicy.Builder policy :
                 List.of(withProbe("use-memory"), withProbe("use-memory").memory(64L << 30))) {
