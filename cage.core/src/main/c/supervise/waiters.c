@@ -69,6 +69,8 @@ static void admit(struct sandbox *box, size_t most)
     for (int client; most > 0 && (client = sys(accept4, waiters->socket.fd, NULL, NULL, O_CLOEXEC)) >= 0; most--) {
         if (!origin.data)
             origin = compose_origin(box);
+        if (!waiters->all)
+            make_room(waiters);
         if (!is_callers(client, waiters->socket.fd) || !tell(client, &origin))
             release(&client);
         else if (waiters->count < waiters->room && box->record.started)

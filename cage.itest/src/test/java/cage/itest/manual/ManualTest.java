@@ -47,6 +47,7 @@ class ManualTest {
                     "needs a package index, which the contract suite starts for pip"),
             entry("osgi.md: package example;", "KarafTest runs it"),
             entry("osgi.md: feature:repo-add", "needs Karaf, where KarafTest installs the features"),
+            entry("osgi.md: # etc/cage.ceiling.cfg", "needs a framework; ConfiguredCeilingTest has such values"),
             entry("osgi.md: @Component", "needs a framework; ListenersTest has such a listener"),
             entry("profiles.md: @Reference", "needs a framework; ConfiguredPolicyTest does the same"),
             entry("profiles.md: profile /srv", "a message, which ProfilesTest checks"),
@@ -171,7 +172,9 @@ class ManualTest {
 
     private static String load(String profile, Desk desk) throws Exception {
         Path file = Files.writeString(desk.folder().resolve("block.toml"), profile);
-        return desk.output(CAGE, "run", "--profile", file.toString(), "true");
+        return profile.startsWith("# ceiling.toml")
+                ? desk.output("env", "CAGE_JAVA_OPTS=-Dcage.ceiling=" + file, CAGE, "run", "true")
+                : desk.output(CAGE, "run", "--profile", file.toString(), "true");
     }
 
     /** Types the lines that follow a prompt. The others are the output. */

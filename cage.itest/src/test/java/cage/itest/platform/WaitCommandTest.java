@@ -27,7 +27,7 @@ public class WaitCommandTest extends PlatformBase {
         assertThat(output("cage ps --all --label '%s=a b' --label tier"))
                 .hasLineCount(2)
                 .containsPattern(name + " .* ended .*\\(limit: timeout\\) +'" + name + "=a b' tier=1 +sleep 99");
-        assertThat(type("cage inspect %s").stderr()).contains("the last one ended", "(limit: timeout)");
+        assertThat(type("cage inspect %s").stderr()).contains("the last one on record ended", "(limit: timeout)");
     }
 
     @Test

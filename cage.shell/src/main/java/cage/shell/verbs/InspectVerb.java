@@ -25,7 +25,7 @@ final class InspectVerb extends Verb {
         model.addPositional(Arguments.sandboxParameter(Arguments.LIVE_OR_ENDED))
                 .addOption(Arguments.jsonOption())
                 .addOption(Arguments.flag("--toml", "Prints its policy as a profile, with variables by name only."))
-                .addOption(Arguments.flag("--all", "If no sandbox has the name now, shows the last one that had."))
+                .addOption(Arguments.flag("--all", "If no sandbox has the name now, shows the last one on record."))
                 .addOption(Arguments.backendOption());
     }
 
@@ -62,7 +62,7 @@ final class InspectVerb extends Verb {
     }
 
     private static String hint(SandboxInfo end, VerbCaller caller) {
-        return "; the last one ended " + Figures.ago(Dtos.of(end).ended)
+        return "; the last one on record ended " + Figures.ago(Dtos.of(end).ended)
                 + end.outcome().map(outcome -> " with " + outcome).orElse("")
                 + ", see " + caller.prefix() + "inspect --all " + end.name();
     }

@@ -22,7 +22,7 @@ final class RecentEnds {
                 .toList();
     }
 
-    /** Returns the sandbox that holds a name, or else the last one that did. */
+    /** Returns the sandbox that holds a name, or else the last one on record that did. */
     static Optional<SandboxInfo> liveOrLast(SandboxDirectory directory, String name) throws SandboxException {
         try {
             return Optional.of(directory.inspect(name));

@@ -93,7 +93,7 @@ class FindingSandboxesTest extends VerbTestBase {
         assertThat(call("inspect", "--all", "never")).isEqualTo(new VerbReply(1, null));
 
         assertThat(stderr()).isEqualTo("""
-                cage: no sandbox is named job; the last one ended 3h ago with exit 3, see cage inspect --all job
+                cage: no sandbox is named job; the last one on record ended 3h ago with exit 3, see cage inspect --all job
                 cage: no sandbox is named never
                 """);
         assertThat(shown("inspect", "--all", "job")).containsPattern("state +ended\noutcome +exit 3\n");

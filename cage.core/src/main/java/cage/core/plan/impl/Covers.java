@@ -74,11 +74,15 @@ final class Covers {
     /** Folders that lack a hidden path in a read-only mount, where the init shows a copy of their entries. */
     private final Set<Path> frozen = new LinkedHashSet<>();
 
-    /** @param directory where relative paths start */
-    Covers(SandboxPolicy policy, List<MountEntry> table, String directory) throws IOException {
+    /**
+     * @param exposed paths to hide beside the policy's
+     * @param directory where relative paths start
+     */
+    Covers(SandboxPolicy policy, List<String> exposed, List<MountEntry> table, String directory) throws IOException {
         this.policy = policy;
         layout = new Layout(table);
-        for (String path : policy.hide()) {
+        for (String path :
+                Stream.concat(policy.hide().stream(), exposed.stream()).toList()) {
             add(new Wish(Protocol.MOUNT_HIDDEN, path), directory);
         }
         for (String path : policy.protect()) {

@@ -102,7 +102,8 @@ public final class SandboxPlan {
         if (judged) {
             JudgedSources.mark(mounts, policy);
         }
-        covers = hasCovers() ? addCovers() : null;
+        List<String> exposed = ExposedFolders.takeFrom(mounts, policy, confinement);
+        covers = policy.hide().isEmpty() && policy.protect().isEmpty() && exposed.isEmpty() ? null : addCovers(exposed);
         Map<String, String> variables = new LinkedHashMap<>();
         // A call that names them by these paths needs no redirecting.
         ownFolder(MountTable.HOME).ifPresent(path -> variables.put("HOME", path));
@@ -126,13 +127,9 @@ public final class SandboxPlan {
                 : "cage-sandbox-" + Long.toHexString(ThreadLocalRandom.current().nextLong());
     }
 
-    private boolean hasCovers() {
-        return !policy.hide().isEmpty() || !policy.protect().isEmpty();
-    }
-
-    private Covers addCovers() throws IOException {
+    private Covers addCovers(List<String> exposed) throws IOException {
         confinement.require(Confinement.Ability.COVERS);
-        Covers found = new Covers(policy, List.copyOf(mounts), directory());
+        Covers found = new Covers(policy, exposed, List.copyOf(mounts), directory());
         mounts.clear();
         mounts.addAll(found.table());
         return found;
@@ -301,7 +298,7 @@ public final class SandboxPlan {
                 | (host.isRoot() ? Protocol.PLAN_ROOT_CALLER : 0)
                 | (policy.keepChanges().isPresent() ? Protocol.PLAN_WORKSPACE : 0)
                 | (policy.allowSyscalls().contains(SyscallGroup.DEBUG) ? Protocol.PLAN_DEBUGGERS : 0)
-                | (hasCovers() ? Protocol.PLAN_COVERS : 0)
+                | (covers != null ? Protocol.PLAN_COVERS : 0)
                 | (policy.fakeRoot() ? Protocol.PLAN_FAKE_ROOT : 0)
                 | (announce ? Protocol.PLAN_ANNOUNCE_READY : 0)
                 | (network.connectPorts().isPresent() ? Protocol.PLAN_LIMIT_CONNECT : 0)

@@ -86,7 +86,7 @@ class CoversTest {
         SandboxPolicy policy = builder.build();
         List<MountEntry> table = new ArrayList<>(List.of(MountEntry.link("/link", "real")));
         table.addAll(PolicyMounts.of(policy));
-        return new Covers(policy, table, "/w")
+        return new Covers(policy, List.of(), table, "/w")
                 .table().stream().skip(1).map(CoversTest::describe).toList();
     }
 

@@ -201,6 +201,26 @@ public class HistoryContract extends ControlBase {
     }
 
     @Test
+    @NeedsNamespaces("Landlock isolation refuses a bind that holds the history")
+    public void norByRenamingAFolderAboveThem() throws Exception {
+        Path top = Files.createDirectory(scratch.resolve("top"));
+        Path system = Files.createDirectories(top.resolve("above/system"));
+        Files.createDirectory(top.resolve("control"));
+        String name = nameKilledAfterwards();
+        Caller caller = operatorWithFolder(system);
+        caller.ask("detach", name, "exit 5");
+
+        caller.ask("set", "rw", top + ":/top");
+        caller.ask("detach", name + "-attack", "cd /top; mv control moved; mv above/system above/old; mv above old");
+        caller.ask("await", name + "-attack");
+
+        assertThat(top.toFile().list()).containsOnly("moved", "above");
+        assertThat(caller.ask("await", name)).startsWith("[exit 5,");
+        caller.ask("set", "allow-syscalls", "namespaces");
+        assertThat(caller.ask("detach", name + "-nested", "true")).contains("holds cage's own");
+    }
+
+    @Test
     @NeedsNamespaces("Landlock isolation refuses rootfs")
     public void norThroughARootThatHoldsThem() throws Exception {
         Path root = busyboxRoot();
