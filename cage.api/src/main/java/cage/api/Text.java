@@ -5,6 +5,8 @@ import java.nio.CharBuffer;
 import java.nio.charset.CharsetDecoder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /** Makes text that came from a user or a sandbox safe to show. */
 public final class Text {
@@ -41,6 +43,15 @@ public final class Text {
     public static String quoted(String value) {
         String shown = value.length() > QUOTED_CHARS ? value.substring(0, QUOTED_CHARS) + "..." : value;
         return '"' + printable(shown) + '"';
+    }
+
+    /** Returns labels as {@code key="value"} with spaces between. No value can end its own quotes and pass for more. */
+    public static String labels(Map<String, String> labels) {
+        return labels.entrySet().stream()
+                .map(label -> label.getKey() + "=\""
+                        + label.getValue().replace("\\", "\\\\").replace("\"", "\\\"") + '"')
+                .map(Text::printable)
+                .collect(Collectors.joining(" "));
     }
 
     /**

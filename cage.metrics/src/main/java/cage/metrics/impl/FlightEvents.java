@@ -10,7 +10,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import jdk.jfr.AnnotationElement;
 import jdk.jfr.DataAmount;
@@ -24,7 +23,7 @@ final class FlightEvents {
 
     private static final List<Field<Object>> SUBJECT = List.of(
             text("name", "Sandbox", (event, any) -> event.name()),
-            text("labels", "Labels", (event, any) -> labels(event)),
+            text("labels", "Labels", (event, any) -> Text.labels(event.labels())),
             text("backend", "Backend", (event, any) -> event.backend()),
             text("route", "Route", (event, any) -> event.route().name()),
             text("program", "Program", (event, any) -> program(event)));
@@ -80,12 +79,6 @@ final class FlightEvents {
                 (event, detail) ->
                         value.apply(event, detail).map(Duration::toNanos).orElse(UNKNOWN),
                 new AnnotationElement(Timespan.class, Timespan.NANOSECONDS));
-    }
-
-    private static String labels(SandboxEvent event) {
-        return event.labels().entrySet().stream()
-                .map(label -> label.getKey() + "=" + Text.quoted(label.getValue()))
-                .collect(Collectors.joining(" "));
     }
 
     private static @Nullable String program(SandboxEvent event) {

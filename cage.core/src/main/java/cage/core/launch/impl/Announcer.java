@@ -14,7 +14,6 @@ import cage.core.spi.ProcessId;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -158,15 +157,6 @@ final class Announcer implements MainCommand.Observer {
 
     private String context() {
         String bundle = subject.bundle().isEmpty() ? "" : "; bundle " + Text.printable(subject.bundle());
-        return labels.isEmpty()
-                ? bundle
-                : labels.entrySet().stream()
-                        .map(label -> label.getKey() + "=" + quoted(label.getValue()))
-                        .collect(Collectors.joining(" ", bundle + "; labels ", ""));
-    }
-
-    /** No value can end its own quotes, and so pass for further labels. */
-    private static String quoted(String value) {
-        return '"' + Text.printable(value.replace("\\", "\\\\").replace("\"", "\\\"")) + '"';
+        return labels.isEmpty() ? bundle : bundle + "; labels " + Text.labels(labels);
     }
 }

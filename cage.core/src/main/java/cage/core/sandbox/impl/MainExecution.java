@@ -141,14 +141,14 @@ final class MainExecution extends Execution {
     @Override
     void onReport(Ending end) {
         if (hasStarted()) {
-            sandbox.legacy().reported(end.outcome());
+            sandbox.testament().reported(end.outcome());
         }
     }
 
     @Override
     void keepRecord() {
         if (hasStarted() && !tied) {
-            sandbox.legacy().secure(init().orElseThrow(), () -> ask(Requests.record()));
+            sandbox.testament().secure(init().orElseThrow(), () -> ask(Requests.record()));
         }
     }
 
@@ -161,7 +161,7 @@ final class MainExecution extends Execution {
     private void tellIfDetached() {
         if (startedOrLetGo.getAndSet(true)) {
             ProcessId last = sandbox.last().orElseThrow();
-            sandbox.legacy().lost();
+            sandbox.testament().lost();
             observers.forEach(observer -> observer.detached(last));
         }
     }
@@ -188,7 +188,7 @@ final class MainExecution extends Execution {
     void onEnd(Ending end) {
         sandbox.ended(end);
         if (hasStarted()) {
-            sandbox.legacy().ended(end.outcome());
+            sandbox.testament().ended(end.outcome());
             for (MainCommand.Observer observer : observers) {
                 observer.ended(end.outcome());
             }

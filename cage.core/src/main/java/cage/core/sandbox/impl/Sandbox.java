@@ -33,7 +33,7 @@ public final class Sandbox implements InitConnection.SetUpReports {
     private final Owner owner;
     private final SandboxPlan plan;
     private final Belongings belongings;
-    private final Legacy legacy;
+    private final Testament testament;
 
     // These complete with false and empty if the sandbox is over first.
     private final CompletableFuture<Boolean> anchored = new CompletableFuture<>();
@@ -46,7 +46,7 @@ public final class Sandbox implements InitConnection.SetUpReports {
     Sandbox(Owner owner, SandboxPlan plan, @Nullable MainCommand main) throws SandboxException {
         this.owner = owner;
         this.plan = plan;
-        legacy = new Legacy(owner.roster().driver());
+        testament = new Testament(owner.roster().driver());
         belongings = Belongings.of(plan, main);
     }
 
@@ -84,12 +84,12 @@ public final class Sandbox implements InitConnection.SetUpReports {
 
     @Override
     public void began(int found, Instant time) {
-        legacy.began(found, time);
+        testament.began(found, time);
     }
 
     @Override
     public void recording() {
-        legacy.initRecords();
+        testament.initRecords();
     }
 
     /**
@@ -150,8 +150,8 @@ public final class Sandbox implements InitConnection.SetUpReports {
         return belongings;
     }
 
-    Legacy legacy() {
-        return legacy;
+    Testament testament() {
+        return testament;
     }
 
     private MainExecution spawn(MainCommand main, CommandPlan command) throws IOException {
@@ -210,7 +210,7 @@ public final class Sandbox implements InitConnection.SetUpReports {
         byte[] description = plan.describe(
                         owner.roster().backend(), owner.bundle(), given == null ? List.of() : given.arguments())
                 .toBytes();
-        legacy.expect(main.name(), description, main.isTied(plan));
+        testament.expect(main.name(), description, main.isTied(plan));
         List<ByteBuffer> frames = command.toFrames(
                 Names.address(main.name()), Names.infoAddress(main.name()), description, main.isTied(plan));
         belongings.commandStarts(main.name(), plan);

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * What one sandbox leaves to the history. An init begins a record by itself when its caller goes. But a caller that lets
  * go on purpose asks first, since the init may have sent the outcome already, or be killed before it notices.
  */
-final class Legacy {
+final class Testament {
     private static final Duration TIME_TO_ANSWER = Duration.ofSeconds(1);
 
     private final Driver driver;
@@ -34,7 +34,7 @@ final class Legacy {
     private volatile ByteBuffer description = ByteBuffer.allocate(0);
     private volatile @Nullable Trace trace;
 
-    Legacy(Driver driver) {
+    Testament(Driver driver) {
         this.driver = driver;
     }
 
