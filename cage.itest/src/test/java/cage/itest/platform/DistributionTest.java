@@ -115,7 +115,7 @@ public class DistributionTest extends PlatformBase {
 
         assertThat(completions("ins")).containsExactly("inspect");
         assertThat(completions("help ins")).containsExactly("inspect");
-        assertThat(completions("run --env A = b --cpu")).containsExactly("--cpu-time");
+        assertThat(completions("run --env A = b --cpu")).containsExactlyInAnyOrder("--cpus", "--cpu-time");
         assertThat(completions("run --network h")).containsExactly("host");
         assertThat(completions("run --ro inp")).containsExactly("input");
         assertThat(completions("run ls --cpu")).isEmpty();
