@@ -10,9 +10,12 @@ import java.nio.file.Path;
 public final class Capped implements Closeable {
     private final Path file = Files.createTempFile("ceiling", ".toml");
 
-    /** Caps the live sandboxes, and grants one writable folder. */
+    /** Caps the live sandboxes, and grants either isolation and one writable folder. */
     public Capped(int cap, int queue, Path folder) throws IOException {
-        Files.writeString(file, "max-sandboxes = " + cap + "\nqueue-size = " + queue + "\nrw = ['" + folder + "']\n");
+        Files.writeString(
+                file,
+                "max-sandboxes = " + cap + "\nqueue-size = " + queue + "\nrw = ['" + folder
+                        + "']\nisolation = 'auto'\n");
         System.setProperty(Ceiling.PROPERTY, file.toString());
     }
 
