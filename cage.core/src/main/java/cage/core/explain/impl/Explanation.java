@@ -245,12 +245,17 @@ public record Explanation(String problem, String remedy, boolean hostAtFault) {
                 });
     }
 
+    /** Returns whether a set-up failed because a cache was cleared of its root after the plan was made. */
+    public static boolean isClearedRoot(Failure failure, SandboxPlan plan) {
+        return failure.step() == Step.MOUNT_SOURCE
+                && (plan.mounts().get(failure.index()).flags() & Protocol.ENTRY_CACHED) != 0
+                && (failure.errno() == Errno.EBUSY || failure.errno() == Errno.ENOENT);
+    }
+
     private static Explanation ofMount(Failure failure, SandboxPlan plan) {
         MountEntry entry = plan.mounts().get(failure.index());
         boolean refused = failure.errno() == Errno.EPERM || failure.errno() == Errno.ENOSYS;
-        if (failure.step() == Step.MOUNT_SOURCE
-                && (entry.flags() & Protocol.ENTRY_CACHED) != 0
-                && (failure.errno() == Errno.EBUSY || failure.errno() == Errno.ENOENT)) {
+        if (isClearedRoot(failure, plan)) {
             return new Explanation(
                     entry + ": it is being cleared from the cache", "launch again, which unpacks it anew", false);
         }

@@ -20,6 +20,8 @@ import cage.core.plan.impl.Confinement;
 import cage.core.plan.impl.FilteredNetwork;
 import cage.core.plan.impl.Root;
 import cage.core.plan.impl.SandboxPlan;
+import cage.core.sandbox.impl.Execution;
+import cage.core.sandbox.impl.MainCommand;
 import cage.core.sandbox.impl.Owner;
 import cage.core.sandbox.impl.Roster;
 import cage.core.seccomp.impl.PidScope;
@@ -28,6 +30,8 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +40,7 @@ import org.jspecify.annotations.Nullable;
  * and a policy that names none has namespaces.
  */
 public final class Gate {
+    private static final int MOST_TRIES = 6;
     private static final List<String> WHAT_HOSTS_REFUSE =
             List.of("isolation", "no-proc", "no-pid-namespace", "host-user");
 
@@ -111,6 +116,21 @@ public final class Gate {
                     choice, clearance, compile(policy, clearance.bounds.bind(), observedCalls, needs));
         } catch (IOException e) {
             throw explain(e, clearance.grant);
+        }
+    }
+
+    /** Plans a sandbox, and returns once its command is executing. Only its init can keep a cached root from a prune. */
+    Execution launch(Clearance clearance, Owner owner, MainCommand main) throws IOException {
+        for (int tries = 1; ; tries++) {
+            PlannedSandbox planned = plan(clearance, main.command());
+            try {
+                return planned.launch(owner, main);
+            } catch (SandboxException e) {
+                if (tries == MOST_TRIES || !planned.lostItsRoot()) {
+                    throw e;
+                }
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1L << tries));
+            }
         }
     }
 

@@ -95,6 +95,6 @@ public abstract class Launcher implements SandboxLauncher {
     }
 
     private Execution toNewSandbox(Clearance clearance, MainCommand main) throws IOException {
-        return engine.gate().plan(clearance, main.command()).launch(owner, main);
+        return engine.gate().launch(clearance, owner, main);
     }
 }

@@ -24,6 +24,7 @@ public final class PlannedSandbox {
     private final IsolationChoice choice;
     private final Clearance clearance;
     private final SandboxPlan plan;
+    private final FailedStep seen = new FailedStep();
 
     PlannedSandbox(IsolationChoice choice, Clearance clearance, SandboxPlan plan) {
         this.choice = choice;
@@ -37,13 +38,18 @@ public final class PlannedSandbox {
 
     /** Sets the sandbox up, and returns once its command is executing. */
     public Execution launch(Owner owner, MainCommand main) throws IOException {
-        FailedStep seen = new FailedStep();
         try {
             return Sandbox.launch(owner, plan, main.with(seen));
         } catch (SandboxException e) {
             Failure failure = seen.failure;
             throw failure == null ? e : withOtherIsolation(failure).orElse(e);
         }
+    }
+
+    /** Returns whether its launch has failed only because its root was cleared from a cache meanwhile. */
+    boolean lostItsRoot() {
+        Failure failure = seen.failure;
+        return failure != null && Explanation.isClearedRoot(failure, plan);
     }
 
     /** Sets the sandbox up, and returns once it waits for a command. */

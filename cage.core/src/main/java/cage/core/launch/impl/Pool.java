@@ -183,7 +183,7 @@ final class Pool implements SandboxPool {
             }
             misses.incrementAndGet();
             launch.goes(SandboxEvent.Route.POOL_MISS);
-            return engine.gate().plan(clearance, command).launch(owner, main);
+            return engine.gate().launch(clearance, owner, main);
         } finally {
             // Only now, so that the refill does not compete with this launch.
             orderRefill();
