@@ -107,7 +107,6 @@ public final class Bounds {
                 clause.check(filled);
             }
             meaning.paths().check(paths);
-            meaning.paths().keepOutOfReach(paths);
         }
         return paths.policy();
     }

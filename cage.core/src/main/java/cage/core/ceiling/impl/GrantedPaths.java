@@ -33,26 +33,10 @@ final class GrantedPaths {
 
     GrantedPaths(Wording wording) throws CeilingException {
         this.wording = wording;
-        for (String key : BINDS) {
-            grant(
-                    key,
-                    wording.policies(key).stream()
-                            .flatMap(policy -> policy.mounts().get(0).source().stream())
-                            .toList());
+        for (String key : List.of(RO, COW, RW, "rootfs", "network-log")) {
+            grant(key, wording.policies(key));
         }
-        grant(
-                "rootfs",
-                wording.policies("rootfs").stream()
-                        .flatMap(policy -> policy.rootfs().stream())
-                        .toList());
-        grant(
-                "network-log",
-                wording.policies("network-log").stream()
-                        .flatMap(policy -> policy.network().log().stream())
-                        .toList());
-        grant(
-                "cgroup",
-                wording.policy("cgroup").flatMap(SandboxPolicy::cgroup).stream().toList());
+        grant("cgroup", wording.policy("cgroup").stream().toList());
         for (String text : wording.all("image", String::strip)) {
             if (!text.endsWith("*")) {
                 images.add(ImageReference.parse(text, wording.base()));
@@ -97,33 +81,23 @@ final class GrantedPaths {
         } else if (!pathsOf("cgroup").isEmpty()) {
             throw wording.refusal("cgroup", "a sandbox outside its cgroup");
         }
-    }
-
-    /** Refuses a way to write the ceiling's own file, or to replace a link that leads to it. */
-    void keepOutOfReach(RealPaths paths) throws CeilingException {
-        SandboxPolicy policy = paths.policy();
         for (Mount mount : policy.mounts()) {
             if (mount.kind().equals(Mount.Kind.WRITABLE)) {
-                keepOutOfReach(RW, mount.source().orElseThrow(), paths);
+                now.spareCeiling(RW, mount.source().orElseThrow());
             }
         }
         if (policy.network().log().isPresent()) {
-            keepOutOfReach("network-log", policy.network().log().get(), paths);
+            now.spareCeiling("network-log", policy.network().log().get());
         }
     }
 
-    private void keepOutOfReach(String key, HostPath written, RealPaths paths) throws CeilingException {
-        Path path = written.toPath();
-        if (wording.file().map(Way::of).filter(way -> way.passesThrough(path)).isPresent()) {
-            throw wording.refusal(
-                    key,
-                    key + " " + paths.describe(written) + ", through which the ceiling itself could be changed",
-                    "name a path beside it, or have the operator move the ceiling");
-        }
-    }
-
-    private void grant(String key, List<HostPath> paths) {
-        granted.put(key, paths.stream().map(HostPath::toPath).toList());
+    private void grant(String key, List<SandboxPolicy> values) {
+        granted.put(
+                key,
+                values.stream()
+                        .flatMap(policy -> RealPaths.namedBy(policy).stream())
+                        .map(HostPath::toPath)
+                        .toList());
     }
 
     private static boolean isPassage(Path path) {
@@ -183,6 +157,20 @@ final class GrantedPaths {
                         key,
                         key + " " + paths.describe(asked) + ", which is a socket, FIFO or device",
                         "have the operator grant it by its own name");
+            }
+        }
+
+        /** Refuses a way to write the ceiling's own file, or to replace a link that leads to it. */
+        void spareCeiling(String key, HostPath written) throws CeilingException {
+            Path path = written.toPath();
+            if (wording.file()
+                    .map(this::wayOf)
+                    .filter(way -> way.passesThrough(path))
+                    .isPresent()) {
+                throw wording.refusal(
+                        key,
+                        key + " " + paths.describe(written) + ", through which the ceiling itself could be changed",
+                        "name a path beside it, or have the operator move the ceiling");
             }
         }
 

@@ -35,9 +35,10 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one way from a policy to a plan, for launches, pools and the doctor alike: a {@link Clearance} from the ceilings, then a {@link PlannedSandbox} for this host. What comes after it reads only
- * {@link SandboxPlan#policy()}, never the policy that a caller gave. There the isolation is settled: it is never auto,
- * and a policy that names none has namespaces.
+ * The one way from a policy to a plan, for launches, pools and the doctor alike: a {@link Clearance} from the ceilings,
+ * then a {@link PlannedSandbox} for this host. What comes after it reads only {@link SandboxPlan#policy()}, never the
+ * policy that a caller gave. There the isolation is settled: it is never auto, and a policy that names none has
+ * namespaces.
  */
 public final class Gate {
     private static final int MOST_TRIES = 6;

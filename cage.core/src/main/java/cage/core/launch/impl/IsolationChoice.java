@@ -79,7 +79,7 @@ public final class IsolationChoice {
         return new Grant(wish, Isolation.landlock(), prohibition);
     }
 
-    Wish wishOf(SandboxPolicy policy) throws SandboxException {
+    private Wish wishOf(SandboxPolicy policy) throws SandboxException {
         Optional<Isolation> own = policy.isolation();
         if (own.isPresent()) {
             return new Wish(own.get(), "the option isolation");

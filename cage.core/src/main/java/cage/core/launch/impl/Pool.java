@@ -252,10 +252,11 @@ final class Pool implements SandboxPool {
     }
 
     private void fill() throws SandboxException {
-        for (boolean added = true; added; ) {
+        for (boolean more = true; more; ) {
             filling.lock();
             try {
-                added = !shutDown && addOne(engine.gate().clear(policy, null));
+                // A full pool is judged too, so that it learns when a ceiling has come to refuse it.
+                more = !shutDown && addOne(engine.gate().clear(policy, null)) && hasRoom();
             } finally {
                 filling.unlock();
             }

@@ -65,16 +65,18 @@ final class PolicyMounts {
     /** The same with other sources for some targets. */
     static List<MountEntry> guards(SandboxPolicy policy, Map<String, Path> sources) throws IOException {
         List<MountEntry> covers = new ArrayList<>();
+        if (policy.rootfs().isEmpty() && policy.mounts().isEmpty()) {
+            return covers;
+        }
+        HistoryGuard history = new HistoryGuard();
         if (policy.rootfs().isPresent()) {
-            new HistoryGuard()
-                    .shownByRoot(policy.rootfs().get().toPath())
+            history.shownByRoot(policy.rootfs().get().toPath())
                     .filter(path -> !isCovered(path, "", policy))
                     .ifPresent(path -> covers.add(MountEntry.cover(path, "")));
         }
         if (policy.mounts().isEmpty()) {
             return covers;
         }
-        HistoryGuard history = new HistoryGuard();
         Homes trees = DefaultRoot.homes();
         Homes privateHomes = DefaultRoot.privateHomes();
         List<Homes.Holder> holders = new ArrayList<>(trees.holders());
